@@ -1,0 +1,143 @@
+package bus
+
+import "time"
+
+const (
+	// HeartbeatInterval is about how often an idle agent repeats its state.
+	HeartbeatInterval = time.Minute
+	// NonceLifetime is how long an agent honours a nonce that it published.
+	NonceLifetime = 2 * time.Minute
+)
+
+// State is all that an agent knows. It is published whole on connect, on
+// change and every HeartbeatInterval.
+type State struct {
+	// BootID is the kernel's ID of the boot that this state describes.
+	BootID string `json:"bootID"`
+	// Uptime is CLOCK_BOOTTIME. It orders the states of one boot.
+	Uptime time.Duration `json:"uptime"`
+	// Nonce must be quoted by a reboot command, which shows the command is recent.
+	Nonce string `json:"nonce"`
+	// Echo repeats the Echo of the last report command of this boot.
+	Echo         string `json:"echo,omitempty"`
+	AgentVersion string `json:"agentVersion,omitempty"`
+
+	Host  Host  `json:"host"`
+	Check Check `json:"check"`
+	// Stage is the download that is running, done or failed in this boot.
+	Stage Stage `json:"stage,omitzero"`
+	// Reboot is the agent's stored answer about the last grant of this boot.
+	Reboot Reboot `json:"reboot,omitzero"`
+}
+
+// Host describes the running operating system.
+type Host struct {
+	Driver string `json:"driver"`
+	// Versioned is true if the driver installs a chosen version. Otherwise an
+	// update has no target, and a new boot ID is its proof.
+	Versioned bool   `json:"versioned,omitempty"`
+	OS        string `json:"os,omitempty"`
+	Variant   string `json:"variant,omitempty"`
+	Arch      string `json:"arch,omitempty"`
+	// Version is empty until the agent has read it.
+	Version string `json:"version,omitempty"`
+}
+
+// CheckResult says how the last look for an update ended.
+type CheckResult string
+
+// The results of a check. Readers treat any other value as CheckFailed.
+const (
+	CheckPending     CheckResult = "Pending"
+	CheckCurrent     CheckResult = "Current"
+	CheckWanted      CheckResult = "Wanted"
+	CheckFailed      CheckResult = "Failed"
+	CheckUnsupported CheckResult = "Unsupported"
+)
+
+// Check is the outcome of the last look for an update.
+type Check struct {
+	Result CheckResult `json:"result"`
+	// Message gives the cause of a failure, or what the host asks for.
+	Message string `json:"message,omitempty"`
+	// Offered lists the versions that the host could install, newest first. It
+	// may include the running version and older ones.
+	Offered []string `json:"offered,omitempty"`
+	// Choice is what the host would install under its owner's settings. It is
+	// older than the running version when that has been withdrawn.
+	Choice string `json:"choice,omitempty"`
+	// Lock is the version to which the host's owner has locked it, if any.
+	Lock string `json:"lock,omitempty"`
+}
+
+// StagePhase is how far a download has come.
+type StagePhase string
+
+// The phases of a download.
+const (
+	StageRunning StagePhase = "Running"
+	StageDone    StagePhase = "Done"
+	// StageFailed lasts for the agent's back-off, in which it ignores stage
+	// commands for the same target.
+	StageFailed StagePhase = "Failed"
+)
+
+// Stage is the progress of a download.
+type Stage struct {
+	// Target is empty for a driver without versions.
+	Target  string     `json:"target,omitempty"`
+	Phase   StagePhase `json:"phase"`
+	Message string     `json:"message,omitempty"`
+}
+
+// RebootAnswer is the agent's stored decision about a grant.
+type RebootAnswer string
+
+// The answers. Both are on disk before they are published.
+const (
+	// RebootAccepted means that the host may reboot at any moment.
+	RebootAccepted RebootAnswer = "Accepted"
+	// RebootRefused means that the agent will never reboot for this grant.
+	RebootRefused RebootAnswer = "Refused"
+)
+
+// Reboot is the agent's answer to a reboot, cancel or abandon command.
+type Reboot struct {
+	Grant  string       `json:"grant"`
+	Answer RebootAnswer `json:"answer"`
+	// Attempts counts the times that the host was asked to reboot.
+	Attempts int `json:"attempts,omitempty"`
+	// Message gives the cause of a refusal, or of the last failed attempt.
+	Message string `json:"message,omitempty"`
+}
+
+// Action is what a command asks of an agent.
+type Action string
+
+// The actions. An agent ignores those that it does not know.
+const (
+	// ActionReport asks for a fresh State that repeats Command.Echo.
+	ActionReport Action = "report"
+	// ActionStage asks for Command.Target to be downloaded, never activated.
+	ActionStage Action = "stage"
+	// ActionReboot asks for the staged update to be activated and booted.
+	ActionReboot Action = "reboot"
+	// ActionCancel asks for a refusal of Command.Grant. It comes too late once
+	// the host has been asked to reboot.
+	ActionCancel Action = "cancel"
+	// ActionAbandon is a person's cancel: it holds even after the host was
+	// asked to reboot and did not.
+	ActionAbandon Action = "abandon"
+)
+
+// Command is the scheduler's request to one agent. It never carries anything
+// to execute, and an agent ignores it unless NodeUID and BootID are its own.
+type Command struct {
+	Action  Action `json:"action"`
+	NodeUID string `json:"nodeUID"`
+	BootID  string `json:"bootID"`
+	Target  string `json:"target,omitempty"`
+	Grant   string `json:"grant,omitempty"`
+	Nonce   string `json:"nonce,omitempty"`
+	Echo    string `json:"echo,omitempty"`
+}

@@ -1,0 +1,24 @@
+package bus
+
+import "time"
+
+// View carries the status that a node or a policy should show. Status is a
+// type of the Kubernetes API, which this package may not import.
+type View[Status any] struct {
+	// Term rises with each leader, and Sequence with each view of that leader.
+	Term     int64  `json:"term"`
+	Sequence int64  `json:"sequence"`
+	Status   Status `json:"status"`
+}
+
+// Event says, for people, that something happened.
+type Event struct {
+	Time time.Time `json:"time"`
+	// Reason is one CamelCase word.
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Warning bool   `json:"warning,omitempty"`
+	// Source is the part that speaks, by its own account.
+	Source string `json:"source"`
+	Grant  string `json:"grant,omitempty"`
+}

@@ -1,0 +1,89 @@
+package bus
+
+// Step names a piece of work that the scheduler hands to a service.
+type Step string
+
+// The drainer's steps.
+const (
+	StepDrain   Step = "drain"
+	StepRestore Step = "restore"
+)
+
+// The verifier's steps.
+const (
+	StepVerify Step = "verify"
+	StepSettle Step = "settle"
+)
+
+// DrainerSteps and VerifierSteps divide the work queue, and the right to
+// publish results, between the two services.
+var (
+	DrainerSteps  = []Step{StepDrain, StepRestore}
+	VerifierSteps = []Step{StepVerify, StepSettle}
+)
+
+// Ticket ties a result to the task that asked for it.
+type Ticket struct {
+	Grant string `json:"grant"`
+	Step  Step   `json:"step"`
+	// Nonce changes whenever an earlier answer must no longer count.
+	Nonce string `json:"nonce"`
+}
+
+// Task asks for one step on one node. It is repeated until it has a final result.
+type Task struct {
+	Ticket
+	Verify *VerifyTask `json:"verify,omitempty"`
+	Settle *SettleTask `json:"settle,omitempty"`
+}
+
+// VerifyTask holds what a rebooted node must prove.
+type VerifyTask struct {
+	OldBootID string `json:"oldBootID"`
+	Target    string `json:"target,omitempty"`
+	// AgentBootID and AgentVersion are the boot and the OS version that the
+	// node's agent last reported.
+	AgentBootID  string          `json:"agentBootID,omitempty"`
+	AgentVersion string          `json:"agentVersion,omitempty"`
+	DaemonSets   []DaemonSetSeen `json:"daemonSets,omitempty"`
+}
+
+// DaemonSetSeen is a DaemonSet whose pod was ready before the reboot.
+type DaemonSetSeen struct {
+	// Name is namespace/name.
+	Name string `json:"name"`
+	// Run identifies the pod's containers at that time.
+	Run string `json:"run,omitempty"`
+}
+
+// SettleTask lists the workloads that a drain moved.
+type SettleTask struct {
+	Workloads []WorkloadSeen `json:"workloads"`
+}
+
+// WorkloadSeen is a workload's health before a drain.
+type WorkloadSeen struct {
+	// Name is kind/namespace/name.
+	Name     string `json:"name"`
+	Revision string `json:"revision,omitempty"`
+	Ready    int32  `json:"ready"`
+}
+
+// Outcome says whether a step is over.
+type Outcome string
+
+// The outcomes of a step.
+const (
+	OutcomeWaiting Outcome = "Waiting"
+	OutcomeDone    Outcome = "Done"
+	// OutcomeFailed means that waiting longer would not help.
+	OutcomeFailed Outcome = "Failed"
+)
+
+// Result is a service's report on a task.
+type Result struct {
+	Ticket
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason,omitempty"`
+	Message string  `json:"message,omitempty"`
+}

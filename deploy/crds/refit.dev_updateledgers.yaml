@@ -1,0 +1,325 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updateledgers.refit.dev
+spec:
+  group: refit.dev
+  names:
+    kind: UpdateLedger
+    listKind: UpdateLedgerList
+    plural: updateledgers
+    singular: updateledger
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.grants[*].node
+      name: Nodes
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpdateLedger is the scheduler's record of which nodes may be out of service.
+          A budget spans nodes and compare-and-swap protects one object, so there is one
+          ledger for the cluster. Do not edit or delete it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is written by the scheduler alone.
+            properties:
+              backoffs:
+                description: backoffs are the nodes whose recent attempts count against
+                  them.
+                items:
+                  description: Backoff keeps a node from being disrupted again and
+                    again.
+                  properties:
+                    attempts:
+                      description: attempts counts the attempts in a row that ended
+                        for this reason.
+                      format: int32
+                      type: integer
+                    message:
+                      description: message says the same for people.
+                      type: string
+                    node:
+                      description: node is the Node's name.
+                      type: string
+                    nodeUID:
+                      description: nodeUID tells the Node from a later one of the
+                        same name.
+                      type: string
+                    reason:
+                      description: reason is one word for the outcome.
+                      type: string
+                    until:
+                      description: |-
+                        until is when the node may start again. For the reason Updated it is when
+                        a further request stops counting as a repeat.
+                      format: date-time
+                      type: string
+                  required:
+                  - attempts
+                  - node
+                  - nodeUID
+                  - reason
+                  - until
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              grants:
+                description: grants are the nodes that hold a slot.
+                items:
+                  description: Grant allows one node to be out of service.
+                  properties:
+                    bootID:
+                      description: bootID is the boot that the update will end.
+                      type: string
+                    daemonSets:
+                      description: daemonSets had a ready pod on the node before the
+                        reboot.
+                      items:
+                        description: DaemonSetBaseline is a DaemonSet whose pod must
+                          be ready again after the reboot.
+                        properties:
+                          name:
+                            description: name is namespace/name.
+                            type: string
+                          run:
+                            description: |-
+                              run identifies the pod's containers, so that a status left over from
+                              before the reboot is not taken as proof.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    failure:
+                      description: failure is why the node is Failed. It keeps its
+                        slot and halts the rollout.
+                      properties:
+                        message:
+                          description: message says the same for people.
+                          type: string
+                        reason:
+                          description: reason is one word for the outcome.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    from:
+                      description: from is the version of that boot.
+                      type: string
+                    id:
+                      description: id is random, and is quoted by every task and command
+                        of this update.
+                      type: string
+                    node:
+                      description: node is the Node's name.
+                      type: string
+                    nodeUID:
+                      description: nodeUID tells the Node from a later one of the
+                        same name.
+                      type: string
+                    policy:
+                      description: policy is the UpdatePolicy whose budget the grant
+                        spends.
+                      type: string
+                    round:
+                      description: round counts the drains that pods arriving late
+                        made necessary.
+                      format: int32
+                      type: integer
+                    since:
+                      description: since is when the step began.
+                      format: date-time
+                      type: string
+                    started:
+                      description: started is when the grant was made.
+                      format: date-time
+                      type: string
+                    step:
+                      description: |-
+                        step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
+                        commit: from then on the host may restart at any moment.
+                      type: string
+                    target:
+                      description: target is the version to prove. It is empty for
+                        a driver without versions.
+                      type: string
+                    undo:
+                      description: undo is why the node is to return to service without
+                        a proven update.
+                      properties:
+                        message:
+                          description: message says the same for people.
+                          type: string
+                        reason:
+                          description: reason is one word for the outcome.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    workloads:
+                      description: workloads had a pod on the node before the drain.
+                      items:
+                        description: WorkloadBaseline is how healthy a workload was
+                          before a drain.
+                        properties:
+                          name:
+                            description: name is kind/namespace/name.
+                            type: string
+                          ready:
+                            description: ready is how many of its pods were ready,
+                              on all nodes.
+                            format: int32
+                            type: integer
+                          revision:
+                            description: revision is the pod template that ran on
+                              the node.
+                            type: string
+                        required:
+                        - name
+                        - ready
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - bootID
+                  - id
+                  - node
+                  - nodeUID
+                  - policy
+                  - since
+                  - started
+                  - step
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              policies:
+                description: policies hold each policy's rollouts and halt.
+                items:
+                  description: PolicyRecord is what the scheduler remembers of one
+                    policy.
+                  properties:
+                    halt:
+                      description: halt keeps nodes from starting until the policy
+                        is resumed.
+                      properties:
+                        message:
+                          description: message says the same for people.
+                          type: string
+                        reason:
+                          description: reason is one word for the outcome.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    lost:
+                      description: |-
+                        lost names the nodes that were deleted after their commit, since the last
+                        update that succeeded.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: name is the UpdatePolicy's name.
+                      type: string
+                    resumed:
+                      description: resumed is the last spec.resume that was honoured.
+                      maxLength: 64
+                      type: string
+                    rollouts:
+                      description: rollouts has the current or last rollout of each
+                        group of like hosts.
+                      items:
+                        description: Rollout is one pass over a policy's like hosts.
+                        properties:
+                          finished:
+                            description: finished is when its last node was done.
+                            format: date-time
+                            type: string
+                          group:
+                            description: |-
+                              group is the hosts' driver and, if it has versions, their variant and
+                              architecture.
+                            type: string
+                          started:
+                            description: started is when the rollout opened.
+                            format: date-time
+                            type: string
+                          target:
+                            description: target is the one version that the rollout
+                              installs.
+                            type: string
+                        required:
+                        - group
+                        - started
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              requests:
+                description: requests are the last one-off requests honoured for each
+                  node.
+                items:
+                  description: NodeRequests holds the last tokens of a NodeUpdate's
+                    spec that were honoured.
+                  properties:
+                    nodeUID:
+                      description: nodeUID is the Node that they were for.
+                      type: string
+                    retry:
+                      description: retry is the last spec.retry.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - nodeUID
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              schemaVersion:
+                description: schemaVersion keeps an older scheduler from writing a
+                  newer ledger.
+                format: int32
+                type: integer
+            required:
+            - schemaVersion
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the one UpdateLedger is named cluster
+          rule: self.metadata.name == 'cluster'
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,349 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updatepolicies.refit.dev
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: UpdatePolicy
+    listKind: UpdatePolicyList
+    plural: updatepolicies
+    singular: updatepolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.progress
+      name: Up-To-Date
+      type: string
+    - jsonPath: .status.nodes.updating
+      name: Updating
+      type: integer
+    - jsonPath: .status.target
+      name: Target
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Progressing")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Progressing")].message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
+          policy for the whole cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is what you want.
+            properties:
+              budget:
+                default: {}
+                description: budget limits how many nodes are out of service together.
+                properties:
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 1
+                    description: |-
+                      maxUnavailable is the most nodes of this policy that may be out of
+                      service at once: a count, or a percentage that rounds down to at least 1.
+                      Nodes that are not ready, or that someone else cordoned, count too.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'must be a count from 1, such as 3, or a percentage
+                        from 1% to 100%, such as 10%; to start nothing, set paused:
+                        true'
+                      rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
+                type: object
+              drain:
+                default: {}
+                description: drain governs moving pods off a node.
+                properties:
+                  timeout:
+                    default: 15m
+                    description: |-
+                      timeout is how long pods get to leave. When it runs out, the node returns
+                      to service without a reboot, and is tried again later.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                type: object
+              nodeSelector:
+                description: |-
+                  nodeSelector picks the nodes of this policy; omit it for all. Nodes
+                  labelled refit.dev/ignore, and nodes that can run no agent, are left out.
+                  A node that two policies select is not updated.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              paused:
+                description: |-
+                  paused starts no node and returns draining nodes to service. A node that
+                  is already rebooting is still verified and returned.
+                type: boolean
+              reboot:
+                default: {}
+                description: reboot governs the restart of a drained node.
+                properties:
+                  timeout:
+                    default: 15m
+                    description: |-
+                      timeout is how long a node gets to come back with a new boot ID. When it
+                      runs out, the node is Failed, stays cordoned and halts the rollout.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                type: object
+              resume:
+                description: |-
+                  resume lifts a halt that no single node explains. Set it to any text
+                  that it did not have before; each text is honoured once.
+                maxLength: 64
+                type: string
+              verify:
+                default: {}
+                description: verify governs the checks after the reboot.
+                properties:
+                  timeout:
+                    default: 10m
+                    description: |-
+                      timeout is how long a rebooted node gets to prove healthy, and then how
+                      long the workloads that it ran get to recover. When it runs out, the node
+                      is Failed and halts the rollout.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                type: object
+              version:
+                description: version says what to install.
+                properties:
+                  pin:
+                    description: |-
+                      pin is the one version to run, such as 1.31.0. It may be older than the
+                      running version, and overrides a host's own version lock. Omit it to
+                      follow the newest release.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be one whole version, such as 1.31.0; omit it
+                        to follow the newest release
+                      rule: self == '' || self.matches('^[vV]?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
+                type: object
+            type: object
+          status:
+            description: status is how far Refit has come.
+            properties:
+              conditions:
+                description: conditions are Ready, Progressing and Halted.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              nodes:
+                description: nodes counts the policy's nodes by what they are doing.
+                properties:
+                  blocked:
+                    description: blocked nodes need an update that something prevents.
+                    format: int32
+                    type: integer
+                  failed:
+                    description: failed nodes halt the rollout.
+                    format: int32
+                    type: integer
+                  total:
+                    description: total is all nodes that the policy covers.
+                    format: int32
+                    type: integer
+                  unknown:
+                    description: unknown nodes could not be checked.
+                    format: int32
+                    type: integer
+                  upToDate:
+                    description: upToDate nodes were checked and need nothing.
+                    format: int32
+                    type: integer
+                  updating:
+                    description: updating nodes are between their drain and their
+                      return to service.
+                    format: int32
+                    type: integer
+                  waiting:
+                    description: waiting nodes are staging, or waiting for their turn.
+                    format: int32
+                    type: integer
+                required:
+                - blocked
+                - failed
+                - total
+                - unknown
+                - upToDate
+                - updating
+                - waiting
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              progress:
+                description: progress is the nodes that are up to date, out of all,
+                  such as 3/9.
+                type: string
+              stamp:
+                description: stamp orders the writes of this status.
+                properties:
+                  sequence:
+                    description: sequence rises within a term.
+                    format: int64
+                    type: integer
+                  term:
+                    description: term rises with each leading scheduler.
+                    format: int64
+                    type: integer
+                required:
+                - sequence
+                - term
+                type: object
+              target:
+                description: |-
+                  target is the version that is being rolled out, or was last. Where
+                  variants differ, it lists each.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

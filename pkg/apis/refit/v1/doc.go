@@ -1,0 +1,9 @@
+// Package v1 holds the types of the refit.dev API group.
+//
+// There is no conversion webhook, so this version only grows: a new field is
+// optional, and no field changes its meaning.
+//
+// +k8s:deepcopy-gen=package
+// +groupName=refit.dev
+// +groupGoName=Refit
+package v1

@@ -1,0 +1,83 @@
+package v1
+
+// Reason says in one word why a node or a policy is where it is.
+type Reason string
+
+// Why a node is not managed, or its needs are not known.
+const (
+	ReasonNoPolicy        Reason = "NoPolicy"
+	ReasonIgnored         Reason = "Ignored"
+	ReasonNoAgentPossible Reason = "NoAgentPossible"
+	ReasonAgentAbsent     Reason = "AgentAbsent"
+	ReasonChecking        Reason = "Checking"
+	ReasonCheckFailed     Reason = "CheckFailed"
+	ReasonUnsupported     Reason = "Unsupported"
+)
+
+// Why a node needs nothing, or has not started.
+const (
+	ReasonUpToDate       Reason = "UpToDate"
+	ReasonHostLocked     Reason = "HostLocked"
+	ReasonNotOffered     Reason = "NotOffered"
+	ReasonNextRollout    Reason = "NextRollout"
+	ReasonPolicyConflict Reason = "PolicyConflict"
+	ReasonInvalidPolicy  Reason = "InvalidPolicy"
+	ReasonPaused         Reason = "Paused"
+	ReasonHalted         Reason = "Halted"
+	ReasonStageQueued    Reason = "StageQueued"
+	ReasonDownloading    Reason = "Downloading"
+	ReasonStageFailed    Reason = "StageFailed"
+	ReasonNodeNotReady   Reason = "NodeNotReady"
+	ReasonCordoned       Reason = "CordonedByOthers"
+	ReasonNodeLeaving    Reason = "NodeLeaving"
+	ReasonWaitingForSlot Reason = "WaitingForSlot"
+	ReasonLedgerFull     Reason = "LedgerFull"
+	ReasonNotConverging  Reason = "NotConverging"
+)
+
+// What a node in flight is waiting for.
+const (
+	ReasonCordoning         Reason = "Cordoning"
+	ReasonEvicting          Reason = "Evicting"
+	ReasonDisruptionBudget  Reason = "DisruptionBudget"
+	ReasonEvictionRefused   Reason = "EvictionRefused"
+	ReasonOwnerlessPod      Reason = "OwnerlessPod"
+	ReasonDrained           Reason = "Drained"
+	ReasonRebootRequested   Reason = "RebootRequested"
+	ReasonCancelling        Reason = "Cancelling"
+	ReasonAwaitingAgent     Reason = "AwaitingAgent"
+	ReasonDaemonSetNotReady Reason = "DaemonSetNotReady"
+	ReasonUncordoning       Reason = "Uncordoning"
+	ReasonWorkloadNotReady  Reason = "WorkloadNotReady"
+	ReasonAPIError          Reason = "APIError"
+)
+
+// How an attempt ended, beside the reasons above that can end one.
+const (
+	ReasonUpdated         Reason = "Updated"
+	ReasonDrainTimeout    Reason = "DrainTimeout"
+	ReasonUncordoned      Reason = "UncordonedByOthers"
+	ReasonPolicyGone      Reason = "PolicyGone"
+	ReasonTargetChanged   Reason = "TargetChanged"
+	ReasonUnplannedReboot Reason = "UnplannedReboot"
+	ReasonRebootRefused   Reason = "RebootRefused"
+	ReasonDidNotReboot    Reason = "DidNotReboot"
+	ReasonDidNotReturn    Reason = "DidNotReturn"
+	ReasonWrongVersion    Reason = "WrongVersion"
+	ReasonRetried         Reason = "Retried"
+	ReasonNodeDeleted     Reason = "NodeDeleted"
+)
+
+// Reasons of a policy's conditions, beside those above.
+const (
+	ReasonValid          Reason = "Valid"
+	ReasonNoNodes        Reason = "NoNodes"
+	ReasonRollingOut     Reason = "RollingOut"
+	ReasonBudgetSpent    Reason = "BudgetSpent"
+	ReasonNodesWaiting   Reason = "NodesWaiting"
+	ReasonNoFailure      Reason = "NoFailure"
+	ReasonNodeFailed     Reason = "NodeFailed"
+	ReasonNodesLost      Reason = "NodesLost"
+	ReasonLedgerLost     Reason = "LedgerLost"
+	ReasonLedgerUnusable Reason = "LedgerUnusable"
+)
