@@ -1,0 +1,112 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const maxRedeliveryDelay = 15 * time.Second
+
+// malformedError marks a message that no retry could make readable.
+type malformedError struct{ error }
+
+// ConsumeTasks hands over the tasks of the client's role, one at a time, until
+// ctx ends. Replicas share them. A task whose handler fails comes again later.
+func (c *Client) ConsumeTasks(ctx context.Context, handle func(context.Context, Node, Task) error) error {
+	if len(c.options.Role.Steps()) == 0 {
+		return fmt.Errorf("cannot receive tasks as the %s: it has no steps", c.options.Role)
+	}
+	consume(ctx, c, KindTask, 1, func(subject Subject, task Task) error { return handle(ctx, subject.Node, task) })
+	return nil
+}
+
+// ConsumeViews hands over views on up to workers goroutines, until ctx ends.
+// Replicas share them, and two views of one object may arrive in any order or
+// at once. A view whose handler fails comes again, unless a newer replaced it.
+func ConsumeViews[N, P any](ctx context.Context, c *Client, workers int,
+	node func(context.Context, Node, View[N]) error, policy func(context.Context, string, View[P]) error,
+) error {
+	if err := c.require(RoleStatusWriter, KindView); err != nil {
+		return err
+	}
+	consume(ctx, c, KindView, workers, func(subject Subject, raw View[json.RawMessage]) error {
+		if subject.Policy != "" {
+			view, err := typedView[P](raw)
+			if err != nil {
+				return malformedError{err}
+			}
+			return policy(ctx, subject.Policy, view)
+		}
+		view, err := typedView[N](raw)
+		if err != nil {
+			return malformedError{err}
+		}
+		return node(ctx, subject.Node, view)
+	})
+	return nil
+}
+
+// ConsumeEvents hands over events on up to workers goroutines, until ctx ends.
+// Replicas share them. An event whose handler fails comes again later.
+func (c *Client) ConsumeEvents(ctx context.Context, workers int, handle func(context.Context, Topic, Event) error) error {
+	if err := c.require(RoleStatusWriter, KindEvent); err != nil {
+		return err
+	}
+	consume(ctx, c, KindEvent, workers, func(subject Subject, event Event) error { return handle(ctx, subject.Topic, event) })
+	return nil
+}
+
+// consume reads the role's shared durable. It asks for a message only when a
+// worker is free, so that a busy replica holds none back from the others.
+func consume[T payload[T]](ctx context.Context, c *Client, kind Kind, workers int, handle func(Subject, T) error) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	busy := make(chan struct{}, max(workers, 1))
+	awaitWorker := func() {
+		busy <- struct{}{}
+		<-busy
+	}
+	c.onEveryLink(ctx, kind, func(ctx context.Context, l *link) error {
+		consumer, err := l.js.Consumer(ctx, kind.Stream(), c.options.Role.Durable())
+		if err != nil {
+			return err
+		}
+		return pull(ctx, consumer, 1, func(msg jetstream.Msg) {
+			busy <- struct{}{}
+			running.Go(func() {
+				defer func() { <-busy }()
+				subject, message, err := decode[T](kind, msg.Subject(), msg.Data())
+				if err != nil {
+					c.settle(kind, msg, malformedError{err})
+					return
+				}
+				c.settle(kind, msg, handle(subject, message))
+			})
+			awaitWorker()
+		})
+	})
+}
+
+// settle tells the bus how a message fared. If that is lost, the message comes
+// again, which is harmless.
+func (c *Client) settle(kind Kind, msg jetstream.Msg, outcome error) {
+	switch {
+	case outcome == nil:
+		_ = msg.Ack()
+	case errors.As(outcome, &malformedError{}):
+		c.drop(kind, msg.Subject(), outcome)
+		_ = msg.Term()
+	default:
+		attempt := 1
+		if metadata, err := msg.Metadata(); err == nil {
+			attempt = int(metadata.NumDelivered)
+		}
+		_ = msg.NakWithDelay(backoff(attempt, maxRedeliveryDelay))
+	}
+}
