@@ -1,0 +1,11 @@
+#! ytt prints files in the order of their paths: this one, crds/, templates/.
+#@ load("@ytt:data", "data")
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: #@ data.values.namespace
+  labels:
+    app.kubernetes.io/name: refit
+    #! For the agent's access to its host. The services meet the restricted level.
+    pod-security.kubernetes.io/enforce: privileged

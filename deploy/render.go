@@ -1,0 +1,76 @@
+// Package deploy holds the ytt templates of an installation, and renders them
+// as "ytt -f deploy --data-values-file VALUES" does.
+package deploy
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	"carvel.dev/ytt/pkg/cmd/template"
+	"carvel.dev/ytt/pkg/cmd/ui"
+	"carvel.dev/ytt/pkg/files"
+)
+
+//go:embed *.yml crds templates
+var sources embed.FS
+
+// Render returns the whole installation as YAML documents: the Namespace, the
+// CRDs, then the rest. values is plain YAML for values-schema.yml, and may be
+// empty.
+func Render(values []byte) ([]byte, error) {
+	if err := checkValues(values); err != nil {
+		return nil, err
+	}
+	options := template.NewOptions()
+	options.DataValuesFlags.FromFiles = []string{"values.yml"}
+	options.DataValuesFlags.ReadFilesFunc = func(path string) ([]*files.File, error) {
+		file, err := files.NewFileFromSource(files.NewBytesSource(path, values))
+		return []*files.File{file}, err
+	}
+	return runYtt(options)
+}
+
+func runYtt(options *template.Options) ([]byte, error) {
+	var input []*files.File
+	err := fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := sources.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		file, err := files.NewFileFromSource(files.NewBytesSource(path, data))
+		input = append(input, file)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the templates: %w", err)
+	}
+	quiet := ui.NewCustomWriterTTY(false, io.Discard, io.Discard)
+	output := options.RunWithFiles(template.Input{Files: files.NewSortedFiles(input)}, quiet)
+	if output.Err != nil {
+		return nil, summarize(output.Err)
+	}
+	return output.DocSet.AsBytes()
+}
+
+// brokenRule matches one value in ytt's report of failed @schema/validation rules.
+var brokenRule = regexp.MustCompile(`(?m)^  (\S+)\n    from: .*\n    - must be: (.*) \(by: .*\)$`)
+
+// summarize puts ytt's report, which has many lines, on one.
+func summarize(err error) error {
+	var problems []string
+	for _, match := range brokenRule.FindAllStringSubmatch(err.Error(), -1) {
+		problems = append(problems, fmt.Sprintf("value %s must be %s", match[1], match[2]))
+	}
+	if problems == nil {
+		return errors.New(strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return errors.New(strings.Join(problems, "; "))
+}

@@ -1,0 +1,42 @@
+#@ load("@ytt:data", "data")
+
+#@ def labels(component):
+app.kubernetes.io/name: refit
+app.kubernetes.io/component: #@ component
+#@ end
+
+#@ def metadata(component, namespace=data.values.namespace):
+name: #@ "refit-" + component
+#@ if namespace:
+namespace: #@ namespace
+#@ end
+labels: #@ labels(component)
+#@ end
+
+---
+#! The kubelet rewrites the ConfigMap and the token in place, which it would
+#! not do under a subPath.
+#@ bus_client_flags = ["--bus-dir=/etc/refit/bus", "--token-file=/etc/refit/token/token"]
+
+#@ def bus_client_mounts():
+- name: bus
+  mountPath: /etc/refit/bus
+  readOnly: true
+- name: bus-token
+  mountPath: /etc/refit/token
+  readOnly: true
+#@ end
+
+#! The bus writes this ConfigMap, so its clients start only after it has.
+#@ def bus_client_volumes(token_seconds):
+- name: bus
+  configMap:
+    name: refit-bus
+- name: bus-token
+  projected:
+    sources:
+    - serviceAccountToken:
+        path: token
+        audience: refit-bus
+        expirationSeconds: #@ token_seconds
+#@ end

@@ -1,0 +1,37 @@
+#@ load("@ytt:data", "data")
+#@ load("@ytt:template", "template")
+#@ load("rbac.lib.yml", "account", "role")
+#@ load("service.lib.yml", "deployment")
+
+#@ def cluster_rules():
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [refit.dev]
+  resources: [updatepolicies]
+  verbs: [get, list, watch]
+- apiGroups: [refit.dev]
+  resources: [nodeupdates]
+  verbs: [list, watch]
+- apiGroups: [refit.dev]
+  resources: [updateledgers]
+  verbs: [get, list, watch, create, update]
+#@ end
+
+#@ def namespace_rules():
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [refit-scheduler]
+  verbs: [get, update]
+#@ end
+
+--- #@ template.replace(account("scheduler"))
+--- #@ template.replace(role("scheduler", cluster_rules()))
+--- #@ template.replace(role("scheduler", namespace_rules(), data.values.namespace))
+--- #@ deployment("scheduler")
