@@ -14,6 +14,8 @@ import (
 	"carvel.dev/ytt/pkg/cmd/template"
 	"carvel.dev/ytt/pkg/cmd/ui"
 	"carvel.dev/ytt/pkg/files"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 //go:embed *.yml crds templates
@@ -23,6 +25,10 @@ var sources embed.FS
 // CRDs, then the rest. values is plain YAML for values-schema.yml, and may be
 // empty.
 func Render(values []byte) ([]byte, error) {
+	values, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), values)
+	if err != nil {
+		return nil, fmt.Errorf("cannot decode the values: %w", err)
+	}
 	if err := checkValues(values); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func run(stdin string, args ...string) (status int, stdout, stderr string) {
+	var out, errOut strings.Builder
+	status = Run(args, strings.NewReader(stdin), &out, &errOut)
+	return status, out.String(), errOut.String()
+}
+
+func TestManifestsTakesValuesFromAFileOrStandardInput(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "my values")
+	if err := os.WriteFile(file, []byte("namespace: from-file"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const piped = "namespace: piped\n"
+	for name, test := range map[string]struct {
+		args             []string
+		stdin, namespace string
+	}{
+		"Nowhere":       {[]string{"manifests"}, piped, "refit-system"},
+		"File":          {[]string{"manifests", "-f", file}, piped, "from-file"},
+		"StandardInput": {[]string{"manifests", "-f", "-"}, piped, "piped"},
+		"AtTheLimit":    {[]string{"manifests", "-f", "-"}, piped + strings.Repeat("#", 1<<20-len(piped)), "piped"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			status, stdout, stderr := run(test.stdin, test.args...)
+			want := "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: " + test.namespace + "\n"
+			if status != 0 || stderr != "" || !strings.HasPrefix(stdout, want) {
+				t.Errorf("got status %d, stderr %q, stdout %.80q; want stdout to start with %q", status, stderr, stdout, want)
+			}
+		})
+	}
+}
+
+func TestAFailureIsOneLineOnStandardError(t *testing.T) {
+	dir := t.TempDir()
+	for name, test := range map[string]struct {
+		args        []string
+		stdin, want string
+	}{
+		"UnknownCommand":    {[]string{"manifest"}, "", `unknown command "manifest"`},
+		"UnknownFlag":       {[]string{"manifests", "--set"}, "", "unknown flag: --set"},
+		"FileWithoutFlag":   {[]string{"manifests", "values.yml"}, "", `unexpected argument "values.yml"`},
+		"TwoFiles":          {[]string{"manifests", "-f", "a", "-f", "b"}, "", "only once"},
+		"MissingFile":       {[]string{"manifests", "-f", filepath.Join(dir, "gone.yml")}, "", "gone.yml: no such file"},
+		"EmptyFileName":     {[]string{"manifests", "-f", ""}, "", "cannot read values"},
+		"Directory":         {[]string{"manifests", "-f", dir}, "", "is a directory"},
+		"TooLarge":          {[]string{"manifests", "-f", "-"}, strings.Repeat("#", 1<<20+1), "standard input is larger than the limit of 1 MiB"},
+		"BadValue":          {[]string{"manifests", "-f", "-"}, "imag: x", `cannot use standard input: unknown value "imag"`},
+		"ControlCharacters": {[]string{"manifests", "-f", filepath.Join(dir, "a\x1b[2J\nb")}, "", "a [2J b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			status, stdout, stderr := run(test.stdin, test.args...)
+			if status == 0 || stdout != "" || !strings.Contains(stderr, test.want) || strings.Count(stderr, "\n") != 1 {
+				t.Errorf("got status %d, stdout %.80q, stderr %q; want a failure and one line with %q", status, stdout, stderr, test.want)
+			}
+		})
+	}
+}
