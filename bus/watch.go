@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"time"
 
@@ -65,6 +66,8 @@ func watch[T payload[T]](ctx context.Context, c *Client, kind Kind, handle func(
 	}
 	c.onEveryLink(ctx, kind, func(ctx context.Context, l *link) error {
 		consumer, err := l.js.CreateConsumer(ctx, kind.Stream(), jetstream.ConsumerConfig{
+			// The bus keeps viewers away from consumers that bear a role's name.
+			Name:              RoleScheduler.Durable() + "-" + rand.Text(),
 			AckPolicy:         jetstream.AckNonePolicy,
 			InactiveThreshold: pullExpiry,
 		})

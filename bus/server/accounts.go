@@ -1,0 +1,131 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/bus/server/access"
+)
+
+// accounts keep agents and viewers apart from the streams. NATS answers to any
+// reply subject that a client names, whatever its permissions, so nothing that
+// they send may reach JetStream unchecked. What they may read is imported; what
+// they send passes through the relay and the gate.
+type accounts struct {
+	services, agents, viewers *natsserver.Account
+}
+
+func createAccounts(server *natsserver.Server) (accounts, error) {
+	agents, agentsErr := server.RegisterAccount("agents")
+	viewers, viewersErr := server.RegisterAccount("viewers")
+	if err := errors.Join(agentsErr, viewersErr); err != nil {
+		return accounts{}, fmt.Errorf("cannot create the bus's accounts: %w", err)
+	}
+	services := server.GlobalAccount()
+	share := func(subject string, with *natsserver.Account) error {
+		return errors.Join(
+			services.AddStreamExport(subject, []*natsserver.Account{with}),
+			with.AddStreamImport(services, subject, ""))
+	}
+	if err := errors.Join(
+		share(bus.KindCommand.Wildcard(), agents),
+		share(bus.Prefix+".>", viewers),
+		share(bus.RoleViewer.InboxPrefix()+".>", viewers),
+		services.AddServiceExportWithResponse(jetStreamPrefix+">", natsserver.Streamed, []*natsserver.Account{viewers}),
+		viewers.AddServiceImport(services, vettedPrefix+">", jetStreamPrefix+">"),
+	); err != nil {
+		return accounts{}, fmt.Errorf("cannot link the bus's accounts: %w", err)
+	}
+	return accounts{services: services, agents: agents, viewers: viewers}, nil
+}
+
+func (a accounts) of(role bus.Role) *natsserver.Account {
+	switch role {
+	case bus.RoleAgent:
+		return a.agents
+	case bus.RoleViewer:
+		return a.viewers
+	default:
+		return a.services
+	}
+}
+
+// doorman authenticates every connection.
+type doorman struct {
+	ctx      context.Context
+	verifier *access.Verifier
+	metrics  *metrics
+	log      *slog.Logger
+	// secret admits the bus's own connections, which never leave the process.
+	secret string
+	// open is closed once the streams exist and accounts is set.
+	open     chan struct{}
+	accounts accounts
+	logEach  map[access.Cause]*rate.Sometimes
+}
+
+func newDoorman(ctx context.Context, verifier *access.Verifier, metrics *metrics, log *slog.Logger) *doorman {
+	d := &doorman{
+		ctx: ctx, verifier: verifier, metrics: metrics, log: log,
+		secret: rand.Text(), open: make(chan struct{}), logEach: map[access.Cause]*rate.Sometimes{},
+	}
+	for _, cause := range access.Causes {
+		d.logEach[cause] = &rate.Sometimes{Interval: 10 * time.Minute}
+	}
+	return d
+}
+
+// connectInProcess opens an unrestricted connection to the role's account.
+func (d *doorman) connectInProcess(server *natsserver.Server, role bus.Role) (*nats.Conn, error) {
+	conn, err := nats.Connect("", nats.InProcessServer(server), nats.UserInfo(string(role), d.secret),
+		nats.Name("refit-bus"), nats.CustomInboxPrefix("_REFIT_INBOX.bus"), nats.Timeout(startTimeout),
+		nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			server.Warnf("The bus's own connection has a problem: %v", err)
+		}))
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to the embedded server: %w", err)
+	}
+	return conn, nil
+}
+
+// Check implements natsserver.Authentication.
+func (d *doorman) Check(client natsserver.ClientAuthentication) bool {
+	options, remote := client.GetOpts(), client.RemoteAddress()
+	if remote != nil && remote.Network() == "pipe" && options.Password == d.secret {
+		client.RegisterUser(&natsserver.User{Account: d.accounts.of(bus.Role(options.Username))})
+		return true
+	}
+	select {
+	case <-d.open:
+	case <-d.ctx.Done():
+		return false
+	}
+	identity, refusal := d.verifier.Verify(d.ctx, options.Token)
+	if refusal != nil {
+		d.metrics.refusals.WithLabelValues(string(refusal.Cause)).Inc()
+		d.logEach[refusal.Cause].Do(func() {
+			d.log.Warn("Refused a client", "cause", refusal.Cause, "detail", refusal.Detail, "address", fmt.Sprint(remote))
+		})
+		return false
+	}
+	permissions := identity.Permissions()
+	client.RegisterUser(&natsserver.User{
+		Account:            d.accounts.of(identity.Role),
+		ConnectionDeadline: identity.Expires,
+		Permissions: &natsserver.Permissions{
+			Publish:   &natsserver.SubjectPermission{Allow: permissions.Publish},
+			Subscribe: &natsserver.SubjectPermission{Allow: permissions.Subscribe},
+		},
+	})
+	return true
+}

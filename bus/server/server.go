@@ -1,0 +1,208 @@
+// Package server runs Refit's bus: an embedded nats-server with JetStream.
+//
+// It reads the cluster's signing keys and its own Service. It alone writes
+// Secret refit-bus-ca and ConfigMap refit-bus. It publishes nothing of its own.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"time"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/bus/server/access"
+)
+
+const (
+	startTimeout     = 30 * time.Second
+	handshakeSeconds = 10
+	// maxControlLine leaves room for a token in the CONNECT line.
+	maxControlLine   = 16 << 10
+	maxSubscriptions = 256
+)
+
+// Config says where the bus runs.
+type Config struct {
+	Kube      kubernetes.Interface
+	Namespace string
+	// Listen is a port with an optional IP address. The default is ":4222",
+	// and port 0 picks a free one.
+	Listen string
+	// StoreDir holds the events. The default is a temporary directory, which
+	// Run removes when it ends.
+	StoreDir string
+	// Advertise replaces the discovered addresses. Each entry is one or more
+	// IP:port pairs separated by commas. Port 0 stands for the port bound.
+	Advertise []string
+	Log       *slog.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	// OnReady is called once clients are accepted and the ConfigMap is written.
+	OnReady func()
+}
+
+// Run serves until ctx ends, and then returns nil. It waits for an API server
+// that is away, and keeps serving without one.
+func Run(ctx context.Context, config Config) error {
+	config.Log = cmp.Or(config.Log, slog.Default())
+	running, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	err := run(running, config, fail)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return cmp.Or(context.Cause(running), err)
+}
+
+func run(ctx context.Context, config Config, fail func(error)) error {
+	listen, err := parseListen(config.Listen)
+	if err != nil {
+		return err
+	}
+	fixed, err := fixedAddresses(listen, config.Advertise)
+	if err != nil {
+		return err
+	}
+	if config.StoreDir == "" {
+		if config.StoreDir, err = os.MkdirTemp("", "refit-bus-"); err != nil {
+			return fmt.Errorf("cannot create the bus's store: %w", err)
+		}
+		defer func() { _ = os.RemoveAll(config.StoreDir) }()
+	}
+	k := &keeper{
+		trust:    &trust{kube: config.Kube, namespace: config.Namespace},
+		verifier: access.NewVerifier(config.Kube, config.Namespace),
+		log:      config.Log,
+		fixed:    fixed,
+	}
+	if err := k.insist(ctx, func(ctx context.Context) error { return k.trust.syncSecret(ctx, time.Now()) }); err != nil {
+		return err
+	}
+
+	metrics := newMetrics()
+	door := newDoorman(ctx, k.verifier, metrics, config.Log)
+	server, err := natsserver.NewServer(serverOptions(listen, config.StoreDir, k.trust, door))
+	if err != nil {
+		return fmt.Errorf("cannot configure the bus: %w", err)
+	}
+	metrics.server = server
+	server.SetLogger(newLogger(config.Log, metrics, fail), false, false)
+	broker := &broker{server: server, door: door, metrics: metrics}
+	defer broker.stop()
+	if err := broker.start(ctx); err != nil {
+		fail(err) // Releases clients that wait at the door.
+		return err
+	}
+	if config.Metrics != nil {
+		if err := config.Metrics.Register(metrics); err != nil {
+			return fmt.Errorf("cannot register the bus's metrics: %w", err)
+		}
+		defer config.Metrics.Unregister(metrics)
+	}
+
+	k.port = server.Addr().(*net.TCPAddr).AddrPort().Port()
+	if err := k.insist(ctx, func(ctx context.Context) error {
+		if err := k.refreshAddresses(ctx); err != nil {
+			return err
+		}
+		return k.trust.syncConfigMap(ctx, k.addresses)
+	}); err != nil {
+		return err
+	}
+	// Without the keys the bus still works, by token reviews.
+	fetch, cancel := context.WithTimeout(ctx, apiTimeout)
+	k.report(k.verifier.Refresh(fetch))
+	cancel()
+
+	config.Log.Info("The bus is ready", "listen", server.Addr().String(), "advertise", fmt.Sprint(k.addresses))
+	if config.OnReady != nil {
+		config.OnReady()
+	}
+	k.run(ctx)
+	return nil
+}
+
+func serverOptions(listen netip.AddrPort, storeDir string, trust *trust, door *doorman) *natsserver.Options {
+	return &natsserver.Options{
+		ServerName:                 bus.ServerName,
+		Host:                       listen.Addr().String(),
+		Port:                       cmp.Or(int(listen.Port()), natsserver.RANDOM_PORT),
+		NoSigs:                     true,
+		JetStream:                  true,
+		DisableJetStreamBanner:     true,
+		StoreDir:                   storeDir,
+		JetStreamMaxMemory:         storeLimit,
+		JetStreamMaxStore:          storeLimit,
+		TLSConfig:                  trust.tlsConfig(),
+		TLSTimeout:                 handshakeSeconds,
+		AuthTimeout:                handshakeSeconds,
+		CustomClientAuthentication: door,
+		MaxPayload:                 bus.MaxPayload,
+		MaxControlLine:             maxControlLine,
+		MaxSubs:                    maxSubscriptions,
+		// An early ping would break the handshake of a client whose token is under review.
+		DisableShortFirstPing: true,
+	}
+}
+
+// broker is the embedded server and the bus's own connections to it.
+type broker struct {
+	server  *natsserver.Server
+	door    *doorman
+	metrics *metrics
+	conns   []*nats.Conn
+}
+
+func (b *broker) start(ctx context.Context) (err error) {
+	// Start returns once it listens, or has reported a fatal error, which ends ctx.
+	b.server.Start()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if !b.server.ReadyForConnections(startTimeout) {
+		return errors.New("cannot run the bus: the embedded server did not start")
+	}
+	if b.door.accounts, err = createAccounts(b.server); err != nil {
+		return err
+	}
+	for _, role := range [ownConnections]bus.Role{bus.RoleScheduler, bus.RoleAgent, bus.RoleViewer} {
+		conn, err := b.door.connectInProcess(b.server, role)
+		if err != nil {
+			return err
+		}
+		b.conns = append(b.conns, conn)
+	}
+	services, agents, viewers := b.conns[0], b.conns[1], b.conns[2]
+	js, err := jetstream.New(services, jetstream.WithDefaultTimeout(startTimeout))
+	if err != nil {
+		return fmt.Errorf("cannot use JetStream: %w", err)
+	}
+	if err := createStreams(ctx, js); err != nil {
+		return err
+	}
+	if err := errors.Join(startRelay(agents, services, b.metrics), gate{viewers, js, b.metrics}.start(ctx)); err != nil {
+		return err
+	}
+	close(b.door.open)
+	return nil
+}
+
+func (b *broker) stop() {
+	for _, conn := range b.conns {
+		conn.Close()
+	}
+	b.server.Shutdown()
+	b.server.WaitForShutdown()
+}

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+const (
+	mebibyte = 1 << 20
+	// storeLimit is above the sum of the streams' limits, in memory and on disk.
+	storeLimit = 1024 * mebibyte
+	ackWait    = 30 * time.Second
+	// maxAckPending lets every node's message wait for a retry without holding up the rest.
+	maxAckPending = 20_000
+	// maxEventDeliveries gives up on an event after about five minutes of failures.
+	maxEventDeliveries = 32
+)
+
+func streamConfigs() []jetstream.StreamConfig {
+	stream := func(kind bus.Kind, description string, perSubject int64, maxAge time.Duration, maxBytes int64) jetstream.StreamConfig {
+		return jetstream.StreamConfig{
+			Name:              kind.Stream(),
+			Description:       description,
+			Subjects:          []string{kind.Wildcard()},
+			Storage:           jetstream.MemoryStorage,
+			MaxMsgsPerSubject: perSubject,
+			MaxAge:            maxAge,
+			MaxBytes:          maxBytes,
+			AllowDirect:       true,
+			// An acknowledgement would go to whatever subject the sender names.
+			NoAck: true,
+			// Nothing sends message IDs. This is the shortest window there is.
+			Duplicates: 100 * time.Millisecond,
+		}
+	}
+	tasks := stream(bus.KindTask, "Work for the drainer and the verifier", 1, time.Hour, 64*mebibyte)
+	tasks.Retention = jetstream.WorkQueuePolicy
+	events := stream(bus.KindEvent, "What happened", 256, 7*day, 128*mebibyte)
+	events.Storage = jetstream.FileStorage
+	return []jetstream.StreamConfig{
+		stream(bus.KindState, "The last state of each agent", 1, day, 128*mebibyte),
+		stream(bus.KindCommand, "The last command to each agent", 1, day, 16*mebibyte),
+		tasks,
+		stream(bus.KindResult, "The last results of each step on each node", 4, time.Hour, 64*mebibyte),
+		stream(bus.KindView, "The last view of each node and policy", 1, day, 128*mebibyte),
+		events,
+	}
+}
+
+func createStreams(ctx context.Context, js jetstream.JetStream) error {
+	for _, config := range streamConfigs() {
+		if _, err := js.CreateOrUpdateStream(ctx, config); err != nil {
+			return fmt.Errorf("cannot create stream %s: %w", config.Name, err)
+		}
+	}
+	for _, durable := range []struct {
+		kind       bus.Kind
+		role       bus.Role
+		maxDeliver int
+	}{
+		{kind: bus.KindTask, role: bus.RoleDrainer},
+		{kind: bus.KindTask, role: bus.RoleVerifier},
+		{kind: bus.KindView, role: bus.RoleStatusWriter},
+		{kind: bus.KindEvent, role: bus.RoleStatusWriter, maxDeliver: maxEventDeliveries},
+	} {
+		config := jetstream.ConsumerConfig{
+			Durable:       durable.role.Durable(),
+			AckPolicy:     jetstream.AckExplicitPolicy,
+			AckWait:       ackWait,
+			MaxAckPending: maxAckPending,
+			MaxDeliver:    durable.maxDeliver,
+		}
+		for _, step := range durable.role.Steps() {
+			config.FilterSubjects = append(config.FilterSubjects, durable.kind.StepWildcard(step))
+		}
+		if _, err := js.CreateOrUpdateConsumer(ctx, durable.kind.Stream(), config); err != nil {
+			return fmt.Errorf("cannot create consumer %s of stream %s: %w", config.Durable, durable.kind.Stream(), err)
+		}
+	}
+	return nil
+}
