@@ -1,0 +1,150 @@
+package agent
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+// maxFieldLength bounds the parts of a command that are stored or repeated.
+const maxFieldLength = 256
+
+// facts are all that a decision may depend on. The boot is that of the record.
+type facts struct {
+	nodeUID string
+	uptime  time.Duration
+	record  record
+	nonces  nonces
+	host    bus.Host
+	check   bus.Check
+	stage   bus.Stage
+}
+
+// decision is what to do about a command. The record is stored first, and
+// nothing else happens unless that works.
+type decision struct {
+	record record
+	// stage, if it has a phase, replaces the current download.
+	stage bus.Stage
+	// publish asks for a state even if nothing changed.
+	publish bool
+	// ignored says why the command is not obeyed, for the log.
+	ignored string
+}
+
+func decide(f facts, command bus.Command) decision {
+	switch {
+	case command.NodeUID != f.nodeUID || command.BootID != f.record.BootID:
+		return decision{record: f.record, ignored: "it is for another node or boot"}
+	case max(len(command.Grant), len(command.Target), len(command.Echo)) > maxFieldLength:
+		return decision{record: f.record, ignored: "a field is too long"}
+	}
+	switch command.Action {
+	case bus.ActionReport:
+		return answer(f.record)
+	case bus.ActionStage:
+		return decideStage(f, command.Target)
+	case bus.ActionReboot, bus.ActionCancel, bus.ActionAbandon:
+		return decideGrant(f, command)
+	}
+	return decision{record: f.record, ignored: "its action is unknown"}
+}
+
+func answer(r record) decision { return decision{record: r, publish: true} }
+
+func decline(r record, why string) decision { return decision{record: r, publish: true, ignored: why} }
+
+func startStage(r record, target string) decision {
+	r.Staged = bus.Stage{}
+	return decision{record: r, stage: bus.Stage{Target: target, Phase: bus.StageRunning}, publish: true}
+}
+
+// nothingWanted reports whether a host without versions has no use for a reboot.
+func (f facts) nothingWanted() bool {
+	return !f.host.Versioned && (f.check.Result == bus.CheckCurrent || f.check.Result == bus.CheckUnsupported)
+}
+
+func decideStage(f facts, target string) decision {
+	if !f.host.Versioned {
+		target = ""
+	}
+	switch {
+	case f.stage.Phase != "" && f.stage.Target == target:
+		return answer(f.record)
+	case f.record.rebooting():
+		return decline(f.record, "a reboot is under way")
+	case f.nothingWanted():
+		return decline(f.record, "the host wants no reboot")
+	}
+	return startStage(f.record, target)
+}
+
+func decideGrant(f facts, command bus.Command) decision {
+	r, grant := f.record, command.Grant
+	last := grant == r.Reboot.Grant
+	switch {
+	case grant == "":
+		return decision{record: r, ignored: "it names no grant"}
+	case r.hasRefused(grant) && (last || r.accepted()):
+		// A late command about an old grant must not hide an acceptance.
+		return answer(r)
+	case r.hasRefused(grant):
+		return answer(r.refuse(grant, "The grant was refused earlier"))
+	case command.Action == bus.ActionReboot && last:
+		return answer(r)
+	case command.Action == bus.ActionReboot:
+		return decideReboot(f, command)
+	case command.Action == bus.ActionAbandon:
+		return refusal(r, grant, "The reboot was abandoned")
+	case last && r.Reboot.Attempts > 0:
+		return decline(r, "the host has already been asked to reboot")
+	}
+	return refusal(r, grant, "The reboot was cancelled")
+}
+
+// refusal refuses a grant, without disturbing a reboot for another.
+func refusal(r record, grant, cause string) decision {
+	if r.rebooting() && r.Reboot.Grant != grant {
+		return answer(r.bar(grant))
+	}
+	return answer(r.refuse(grant, cause))
+}
+
+// decideReboot handles a grant that has no answer yet. The scheduler waits for
+// one without a timer, so every path must lead to it when the command repeats.
+func decideReboot(f facts, command bus.Command) decision {
+	r, grant := f.record, command.Grant
+	switch {
+	case !f.nonces.honour(command.Nonce, f.uptime):
+		return decline(r, "its nonce is stale")
+	case f.nothingWanted():
+		return refusal(r, grant, cmp.Or(f.check.Message, "The host no longer asks for a reboot"))
+	case !f.host.Versioned && command.Target != "":
+		return refusal(r, grant, "The "+f.host.Driver+" driver cannot install a chosen version")
+	case f.stage.Phase == "" && !r.rebooting():
+		// The record or the image was lost. Staging finds out which.
+		return startStage(r, command.Target)
+	case f.stage.Phase == "" || f.stage.Target != command.Target:
+		return refusal(r, grant, "The host does not have "+command.Target+" staged")
+	case f.stage.Phase == bus.StageRunning:
+		return decline(r, "the download is still running")
+	case f.stage.Phase == bus.StageFailed:
+		return refusal(r, grant, f.stage.Message)
+	}
+	return answer(r.accept(command, f.uptime))
+}
+
+// lapsed says why an acceptance may no longer be acted on, or "" if it may.
+func lapsed(f facts) string {
+	r := f.record
+	switch {
+	case !r.accepted():
+		return ""
+	case r.Acceptance.NodeUID != f.nodeUID:
+		return "The Node was replaced after the reboot was accepted"
+	case r.Reboot.Attempts == 0 && f.uptime-r.Acceptance.At >= bus.NonceLifetime:
+		return "The reboot could not start within " + bus.NonceLifetime.String() + " of the command"
+	}
+	return ""
+}

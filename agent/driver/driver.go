@@ -1,0 +1,29 @@
+// Package driver defines what the agent needs from an operating system.
+package driver
+
+import (
+	"context"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+// Driver updates one kind of host. The agent may die during any method, so each
+// starts from what the host says and is safe to repeat. Only Describe may be
+// called while another runs. A target is empty for a driver without versions.
+type Driver interface {
+	// Describe names the running system, without using the network. It fills
+	// in Driver and Versioned even when it fails.
+	Describe(ctx context.Context) (bus.Host, error)
+	// Check looks for an update, as the host's owner would see it.
+	Check(ctx context.Context) (bus.Check, error)
+	// Stage downloads the target. Afterwards a reboot still changes nothing.
+	Stage(ctx context.Context, target string) error
+	// Staged reports whether what Stage achieved still holds.
+	Staged(ctx context.Context, target string) (bool, error)
+	// Activate makes the next boot take the staged target.
+	Activate(ctx context.Context, target string) error
+	// Disarm undoes Activate, whether or not that succeeded.
+	Disarm(ctx context.Context) error
+	// Reboot asks the host to reboot. An error does not prove that it will not.
+	Reboot(ctx context.Context) error
+}

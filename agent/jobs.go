@@ -1,0 +1,163 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+const (
+	// A check may have to wait for a download that an earlier process began.
+	checkTimeout = 15 * time.Minute
+	stageTimeout = 30 * time.Minute
+	// verifyInterval is how often a finished download is looked at again.
+	verifyInterval = 10 * time.Second
+
+	firstRetry      = 2 * time.Second
+	firstStageRetry = 15 * time.Second
+	lastStageRetry  = 30 * time.Minute
+)
+
+// job is one use of the driver, on a goroutine of its own.
+type job struct {
+	// wanted is asked by the loop. Once it says no, the job is dropped.
+	wanted  func() bool
+	cancel  context.CancelFunc
+	done    chan func()
+	dropped bool
+}
+
+func (j *job) finished() <-chan func() {
+	if j == nil {
+		return nil
+	}
+	return j.done
+}
+
+// drop interrupts the job and discards its outcome.
+func (j *job) drop() {
+	if j != nil {
+		j.dropped = true
+		j.cancel()
+	}
+}
+
+// start runs work, which must not touch the agent's state. It returns a
+// function that does, and the loop calls that.
+func (a *agent) start(ctx context.Context, timeout time.Duration, wanted func() bool, work func(context.Context) func()) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	done := make(chan func(), 1)
+	a.job = &job{wanted: wanted, cancel: cancel, done: done}
+	go func() { done <- work(ctx) }()
+}
+
+// dispatch gives the driver the most urgent job.
+func (a *agent) dispatch(ctx context.Context) {
+	if a.job != nil {
+		if !a.job.wanted() {
+			a.job.drop()
+		}
+		return
+	}
+	now, b := a.uptime(), &a.boot
+	switch {
+	case a.record.rebooting():
+		a.carryOnRebooting(ctx)
+	case a.record.mustDisarm() && now >= b.disarmAt:
+		a.startDisarm(ctx)
+	case b.stage.Phase == bus.StageRunning:
+		a.startStage(ctx)
+	case b.stage.Phase == bus.StageDone && now >= b.verifyAt:
+		a.startVerify(ctx)
+	case now >= b.checkAt:
+		a.startCheck(ctx)
+	}
+}
+
+// nothingUrgent reports whether routine work may keep the driver.
+func (a *agent) nothingUrgent() bool {
+	return !a.record.rebooting() && (!a.record.mustDisarm() || a.boot.disarmError != "")
+}
+
+func (a *agent) startCheck(ctx context.Context) {
+	a.start(ctx, checkTimeout, a.nothingUrgent, func(ctx context.Context) func() {
+		var check bus.Check
+		host, err := a.driver.Describe(ctx)
+		if err == nil {
+			check, err = a.driver.Check(ctx)
+		}
+		return func() {
+			b := &a.boot
+			if host.Version != "" {
+				b.host = host
+			}
+			if a.failed("Cannot check for updates", err) {
+				b.check = bus.Check{Result: bus.CheckFailed, Message: clean(err.Error())}
+				b.checkAt = a.uptime() + b.checkFailures.next(firstRetry, a.config.CheckInterval)
+				return
+			}
+			b.check, b.checkFailures, b.verifyAt = check, 0, 0
+			b.checkAt = a.uptime() + jitter(a.config.CheckInterval)
+		}
+	})
+}
+
+func (a *agent) startStage(ctx context.Context) {
+	running := a.boot.stage
+	wanted := func() bool { return a.boot.stage == running }
+	a.start(ctx, stageTimeout, wanted, func(ctx context.Context) func() {
+		err := a.driver.Stage(ctx, running.Target)
+		return func() {
+			done := bus.Stage{Target: running.Target, Phase: bus.StageDone}
+			if err == nil {
+				err = a.setStaged(done)
+			}
+			if err != nil {
+				a.failStage(running.Target, err)
+				a.announce(bus.Event{Reason: "StageFailed", Message: a.boot.stage.Message, Warning: true})
+				return
+			}
+			a.boot.verifyAt = a.uptime() + verifyInterval
+			message := "The host is ready to reboot"
+			if done.Target != "" {
+				message = "Downloaded " + done.Target
+			}
+			a.announce(bus.Event{Reason: "Staged", Message: message})
+		}
+	})
+}
+
+func (a *agent) setStaged(stage bus.Stage) error {
+	next := a.record
+	next.Staged = stage
+	if err := a.store(next); err != nil {
+		return err
+	}
+	a.boot.stage = stage
+	return nil
+}
+
+func (a *agent) failStage(target string, cause error) {
+	b := &a.boot
+	if b.failedTarget != target {
+		b.failedTarget, b.stageFailures = target, 0
+	}
+	b.stage = bus.Stage{Target: target, Phase: bus.StageFailed, Message: clean(cause.Error())}
+	b.restageAt = a.uptime() + b.stageFailures.next(firstStageRetry, lastStageRetry)
+}
+
+func (a *agent) startVerify(ctx context.Context) {
+	done := a.boot.stage
+	wanted := func() bool { return a.boot.stage == done && a.nothingUrgent() }
+	a.start(ctx, checkTimeout, wanted, func(ctx context.Context) func() {
+		holds, err := a.driver.Staged(ctx, done.Target)
+		return func() {
+			a.boot.verifyAt = a.uptime() + verifyInterval
+			if !a.failed("Cannot look at the staged update", err) && !holds && a.setStaged(bus.Stage{}) == nil {
+				a.log.Info("The staged update is gone", "target", done.Target)
+				a.boot.checkAt = 0
+			}
+		}
+	})
+}

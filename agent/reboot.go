@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+const (
+	// armTimeout bounds activating and disarming.
+	armTimeout      = bus.NonceLifetime
+	rebootTimeout   = time.Minute
+	flushTimeout    = 2 * time.Second
+	lastDisarmRetry = time.Minute
+)
+
+func (a *agent) askAgainAt() time.Duration {
+	return a.record.Acceptance.AskedAt + a.config.RebootRetryInterval
+}
+
+// carryOnRebooting takes the next step for an accepted grant.
+func (a *agent) carryOnRebooting(ctx context.Context) {
+	reboot := a.record.Reboot
+	stillAccepted := func() bool { return a.record.accepted() && a.record.Reboot.Grant == reboot.Grant }
+	switch {
+	case lapsed(a.facts()) != "":
+		// The refusal is yet to be stored.
+	case reboot.Attempts == 0 && a.boot.activated != reboot.Grant:
+		if a.uptime() >= a.boot.activateAt {
+			a.startActivate(ctx, stillAccepted)
+		}
+	case reboot.Attempts == 0 || a.uptime() >= a.askAgainAt():
+		a.startReboot(ctx, stillAccepted)
+	}
+}
+
+func (a *agent) startActivate(ctx context.Context, wanted func() bool) {
+	grant, target := a.record.Reboot.Grant, a.record.Acceptance.Target
+	a.publish()
+	a.start(ctx, armTimeout, wanted, func(ctx context.Context) func() {
+		err := a.driver.Activate(ctx, target)
+		return func() {
+			if err == nil {
+				a.boot.activated = grant
+				return
+			}
+			// The back-off keeps the node from being drained again at once.
+			a.failStage(target, fmt.Errorf("cannot activate the update: %w", err))
+			next := a.record.refuse(grant, a.boot.stage.Message)
+			next.Staged = bus.Stage{}
+			if a.store(next) != nil {
+				a.boot.activateAt = a.uptime() + firstRetry
+			}
+		}
+	})
+}
+
+// startReboot counts the attempt first: the agent may not outlive it.
+func (a *agent) startReboot(ctx context.Context, wanted func() bool) {
+	next := a.record
+	next.Reboot.Attempts++
+	next.Acceptance.AskedAt = a.uptime()
+	if a.store(next) != nil {
+		return
+	}
+	message := "Asking the host to reboot"
+	if target := next.Acceptance.Target; target != "" {
+		message += " into " + target
+	}
+	if attempt := next.Reboot.Attempts; attempt > 1 {
+		message += fmt.Sprintf(" (attempt %d of %d)", attempt, maxAttempts)
+	}
+	a.announce(bus.Event{Reason: "Rebooting", Message: message, Grant: next.Reboot.Grant, Warning: next.Reboot.Attempts > 1})
+	a.publish()
+	a.start(ctx, rebootTimeout, wanted, func(ctx context.Context) func() {
+		err := a.reboot(ctx, next.BootID)
+		return func() {
+			// A host that is going down would only fail its check.
+			a.boot.checkAt = max(a.boot.checkAt, a.askAgainAt())
+			if a.failed("The host did not confirm the reboot", err) {
+				failed := a.record
+				failed.Reboot.Message = clean(err.Error())
+				_ = a.store(failed)
+			}
+		}
+	})
+}
+
+func (a *agent) reboot(ctx context.Context, bootID string) error {
+	flushCtx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	// The grant stands whether or not the bus has heard.
+	_ = a.link.Flush(flushCtx)
+
+	current, err := a.root.BootID()
+	if err != nil {
+		return err
+	}
+	if current != bootID {
+		return errors.New("the host has already rebooted")
+	}
+	return a.driver.Reboot(ctx)
+}
+
+func (a *agent) startDisarm(ctx context.Context) {
+	a.start(ctx, armTimeout, func() bool { return true }, func(ctx context.Context) func() {
+		err := a.driver.Disarm(ctx)
+		return func() {
+			if !a.record.mustDisarm() {
+				return
+			}
+			if err == nil {
+				next := a.record
+				next.Acceptance = acceptance{}
+				err = a.store(next)
+			}
+			if a.failed("Cannot disarm the host", err) {
+				a.boot.disarmError = clean(err.Error())
+				a.boot.disarmAt = a.uptime() + a.boot.disarmFailures.next(firstRetry, lastDisarmRetry)
+			}
+		}
+	})
+}

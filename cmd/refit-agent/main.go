@@ -1,0 +1,89 @@
+// Command refit-agent runs on each node, and updates it when the scheduler says so.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/refit-operator/refit/agent"
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/version"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	config, err := parse(args, stdout, stderr)
+	if err == nil {
+		err = agent.Run(ctx, config)
+	}
+	if err == nil || errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	_, _ = fmt.Fprintln(stderr, "refit-agent:", bus.CleanText(err.Error(), 1024))
+	return 1
+}
+
+// parse returns flag.ErrHelp if it has printed all that was asked for.
+func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
+	var (
+		config agent.Config
+		level  slog.Level
+	)
+	flags := flag.NewFlagSet("refit-agent", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&config.BusDir, "bus-dir", "", "`directory` of the mounted refit-bus ConfigMap (required)")
+	flags.StringVar(&config.TokenFile, "token-file", "", "`file` with the ServiceAccount token, which names the node (required)")
+	flags.StringVar(&config.StateDir, "state-dir", "", "`directory` for the agent's state (required)")
+	flags.StringVar(&config.HostRoot, "host-root", "", "`directory` where the host's files are mounted (required)")
+	flags.StringVar(&config.Driver, "driver", agent.DriverAuto, "bottlerocket, sentinel, or auto to go by the host's os-release")
+	flags.Func("reboot-command", "`command` with which the sentinel driver reboots; split into words, run with no shell", func(value string) (err error) {
+		config.RebootCommand, err = shellquote.Split(value)
+		return err
+	})
+	flags.BoolVar(&config.IgnoreWaves, "ignore-waves", false, "offer Bottlerocket releases before this host's wave opens")
+	flags.DurationVar(&config.CheckInterval, "check-interval", 0, "time between looks for an update (default 5m for bottlerocket, 2s for sentinel)")
+	flags.DurationVar(&config.RebootRetryInterval, "reboot-retry-interval", agent.DefaultRebootRetryInterval, "time that the host gets to go down before it is asked again")
+	flags.TextVar(&level, "log-level", slog.LevelInfo, "`level`: debug, info, warn or error")
+	format := flags.String("log-format", "text", "text or json")
+	showVersion := flags.Bool("version", false, "print the version and exit")
+
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		flags.SetOutput(stdout)
+		flags.Usage()
+		return config, err
+	case err != nil:
+		return config, fmt.Errorf("%w (see --help)", err)
+	case flags.NArg() > 0:
+		return config, fmt.Errorf("unexpected argument %q (see --help)", flags.Arg(0))
+	case *showVersion:
+		_, _ = fmt.Fprintln(stdout, version.Version())
+		return config, flag.ErrHelp
+	}
+
+	options := &slog.HandlerOptions{Level: level}
+	switch *format {
+	case "text":
+		config.Log = slog.New(slog.NewTextHandler(stderr, options))
+	case "json":
+		config.Log = slog.New(slog.NewJSONHandler(stderr, options))
+	default:
+		return config, fmt.Errorf("--log-format must be text or json, not %q", *format)
+	}
+	return config, nil
+}
