@@ -201,7 +201,7 @@ func (a *agent) followBoot(ctx context.Context) bool {
 	}
 	if bootID != a.record.BootID {
 		a.record = a.record.inBoot(bootID)
-		a.job.drop()
+		a.job.outliveBoot()
 		a.enterBoot(ctx)
 	}
 	return true

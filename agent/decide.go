@@ -8,7 +8,7 @@ import (
 )
 
 // maxFieldLength bounds the parts of a command that are stored or repeated.
-const maxFieldLength = 256
+const maxFieldLength = 128
 
 // facts are all that a decision may depend on. The boot is that of the record.
 type facts struct {

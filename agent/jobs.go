@@ -26,6 +26,8 @@ type job struct {
 	cancel  context.CancelFunc
 	done    chan func()
 	dropped bool
+	// endsBoot marks the job that a new boot is the result of, not a bar to.
+	endsBoot bool
 }
 
 func (j *job) finished() <-chan func() {
@@ -37,9 +39,16 @@ func (j *job) finished() <-chan func() {
 
 // drop interrupts the job and discards its outcome.
 func (j *job) drop() {
-	if j != nil {
+	j.dropped = true
+	j.cancel()
+}
+
+// outliveBoot discards the outcome of a job that began in an earlier boot.
+func (j *job) outliveBoot() {
+	if j != nil && j.endsBoot {
 		j.dropped = true
-		j.cancel()
+	} else if j != nil {
+		j.drop()
 	}
 }
 
@@ -55,7 +64,7 @@ func (a *agent) start(ctx context.Context, timeout time.Duration, wanted func() 
 // dispatch gives the driver the most urgent job.
 func (a *agent) dispatch(ctx context.Context) {
 	if a.job != nil {
-		if !a.job.wanted() {
+		if !a.job.dropped && !a.job.wanted() {
 			a.job.drop()
 		}
 		return

@@ -87,6 +87,7 @@ func (a *agent) startReboot(ctx context.Context, wanted func() bool) {
 			}
 		}
 	})
+	a.job.endsBoot = true
 }
 
 func (a *agent) reboot(ctx context.Context, bootID string) error {

@@ -1,0 +1,168 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+func order(action bus.Action, grant string) bus.Command {
+	return bus.Command{Action: action, NodeUID: "uid", BootID: "boot", Target: "2.0.0", Grant: grant, Nonce: "nonce"}
+}
+
+func stagedFacts() facts {
+	done := bus.Stage{Target: "2.0.0", Phase: bus.StageDone}
+	return facts{
+		nodeUID: "uid", uptime: time.Hour, record: record{BootID: "boot", Staged: done},
+		nonces: nonces{{value: "nonce", issued: time.Hour - time.Minute}},
+		host:   bus.Host{Versioned: true}, check: bus.Check{Result: bus.CheckWanted}, stage: done,
+	}
+}
+
+type change func(*facts, *bus.Command)
+
+func accepted(grant string, attempts int) change {
+	return func(f *facts, _ *bus.Command) {
+		f.record = f.record.accept(order(bus.ActionReboot, grant), f.uptime)
+		f.record.Reboot.Attempts = attempts
+	}
+}
+
+func refused(grant string) change {
+	return func(f *facts, _ *bus.Command) { f.record = f.record.refuse(grant, "because") }
+}
+
+func staging(target string, phase bus.StagePhase) change {
+	return func(f *facts, _ *bus.Command) { f.stage = bus.Stage{Target: target, Phase: phase} }
+}
+
+func unversioned(result bus.CheckResult) change {
+	return func(f *facts, c *bus.Command) {
+		f.host.Versioned, f.check.Result, f.stage.Target, c.Target = false, result, "", ""
+	}
+}
+
+func summary(d decision) string {
+	var parts []string
+	if r := d.record.Reboot; r.Grant != "" {
+		parts = append(parts, r.Grant+" "+string(r.Answer))
+	}
+	if len(d.record.Refused) > 0 {
+		parts = append(parts, fmt.Sprint("barred", d.record.Refused))
+	}
+	if d.record.mustDisarm() {
+		parts = append(parts, "disarm")
+	}
+	if d.stage.Phase != "" {
+		parts = append(parts, fmt.Sprintf("stage(%s)", d.stage.Target))
+	}
+	if d.publish {
+		parts = append(parts, "publish")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func TestDecide(t *testing.T) {
+	const reboot, cancel, abandon, stage = bus.ActionReboot, bus.ActionCancel, bus.ActionAbandon, bus.ActionStage
+	for name, tc := range map[string]struct {
+		action bus.Action
+		given  []change
+		want   string
+	}{
+		"a report is answered":         {bus.ActionReport, nil, "publish"},
+		"an unknown action is ignored": {"format", nil, ""},
+
+		"a matching reboot is accepted": {reboot, nil, "g Accepted, publish"},
+		"another node's reboot":         {reboot, []change{func(_ *facts, c *bus.Command) { c.NodeUID = "other" }}, ""},
+		"another boot's reboot":         {reboot, []change{func(_ *facts, c *bus.Command) { c.BootID = "other" }}, ""},
+		"a reboot without a grant":      {reboot, []change{func(_ *facts, c *bus.Command) { c.Grant = "" }}, ""},
+		"an oversized grant":            {cancel, []change{func(_ *facts, c *bus.Command) { c.Grant = strings.Repeat("g", 129) }}, ""},
+		"an unknown nonce":              {reboot, []change{func(_ *facts, c *bus.Command) { c.Nonce = "other" }}, "publish"},
+		"no nonce":                      {reboot, []change{func(_ *facts, c *bus.Command) { c.Nonce = "" }}, "publish"},
+		"a nonce in its last moment":    {reboot, []change{func(f *facts, _ *bus.Command) { f.uptime += time.Minute - 1 }}, "g Accepted, publish"},
+		"an expired nonce":              {reboot, []change{func(f *facts, _ *bus.Command) { f.uptime += time.Minute }}, "publish"},
+
+		"a reboot for another target is refused":   {reboot, []change{staging("3.0.0", bus.StageDone)}, "g Refused, barred[g], publish"},
+		"a reboot waits for its download":          {reboot, []change{staging("2.0.0", bus.StageRunning)}, "publish"},
+		"a reboot after a failed download":         {reboot, []change{staging("2.0.0", bus.StageFailed)}, "g Refused, barred[g], publish"},
+		"a reboot with nothing staged stages":      {reboot, []change{staging("", "")}, "stage(2.0.0), publish"},
+		"a repeated reboot repeats the answer":     {reboot, []change{accepted("g", 1)}, "g Accepted, publish"},
+		"a refused grant stays refused":            {reboot, []change{refused("g")}, "g Refused, barred[g], publish"},
+		"a refusal outlasts a later one":           {reboot, []change{refused("g"), refused("h")}, "g Refused, barred[g h], publish"},
+		"an old refusal hides no acceptance":       {reboot, []change{refused("g"), accepted("h", 3)}, "h Accepted, barred[g], publish"},
+		"a new grant ends the one before":          {reboot, []change{accepted("f", 3)}, "g Accepted, barred[f], publish"},
+		"a sentinel host reboots without a target": {reboot, []change{unversioned(bus.CheckWanted)}, "g Accepted, publish"},
+		"a sentinel that went away":                {reboot, []change{unversioned(bus.CheckCurrent)}, "g Refused, barred[g], publish"},
+		"a sentinel host that cannot reboot":       {reboot, []change{unversioned(bus.CheckUnsupported)}, "g Refused, barred[g], publish"},
+
+		"a cancel that overtakes its reboot":       {cancel, nil, "g Refused, barred[g], publish"},
+		"a cancel needs no nonce":                  {cancel, []change{func(f *facts, _ *bus.Command) { f.nonces = nil }}, "g Refused, barred[g], publish"},
+		"a cancel before the host was asked":       {cancel, []change{accepted("g", 0)}, "g Refused, barred[g], disarm, publish"},
+		"a cancel after the host was asked":        {cancel, []change{accepted("g", 1)}, "g Accepted, publish"},
+		"a cancel spares another grant's reboot":   {cancel, []change{accepted("h", 1)}, "h Accepted, barred[g], publish"},
+		"a cancel replaces a grant that is spent":  {cancel, []change{accepted("f", 3)}, "g Refused, barred[f g], disarm, publish"},
+		"an abandon after the host was asked":      {abandon, []change{accepted("g", 1)}, "g Refused, barred[g], disarm, publish"},
+		"a late abandon spares a later acceptance": {abandon, []change{refused("g"), accepted("h", 3)}, "h Accepted, barred[g], publish"},
+
+		"a first stage starts":                 {stage, []change{staging("", "")}, "stage(2.0.0), publish"},
+		"a repeated stage starts nothing":      {stage, []change{staging("2.0.0", bus.StageRunning)}, "publish"},
+		"a failed stage waits out its backoff": {stage, []change{staging("2.0.0", bus.StageFailed)}, "publish"},
+		"a new target replaces the old":        {stage, []change{staging("1.5.0", bus.StageRunning)}, "stage(2.0.0), publish"},
+		"no stage disturbs a reboot":           {stage, []change{staging("1.5.0", bus.StageDone), accepted("g", 1)}, "g Accepted, publish"},
+		"no stage without a sentinel":          {stage, []change{unversioned(bus.CheckCurrent), staging("", "")}, "publish"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, command := stagedFacts(), order(tc.action, "g")
+			for _, apply := range tc.given {
+				apply(&f, &command)
+			}
+			if got := summary(decide(f, command)); got != tc.want {
+				t.Errorf("got %q, want %q", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestAnAcceptanceLapsesOnlyIfTheHostWasNotAskedInTime(t *testing.T) {
+	for name, tc := range map[string]struct {
+		attempts int
+		age      time.Duration
+		nodeUID  string
+		want     bool
+	}{
+		"young":         {0, bus.NonceLifetime - 1, "uid", false},
+		"old":           {0, bus.NonceLifetime, "uid", true},
+		"old but asked": {1, time.Hour, "uid", false},
+		"node replaced": {1, 0, "other", true},
+	} {
+		f := stagedFacts()
+		accepted("g", tc.attempts)(&f, nil)
+		f.uptime, f.nodeUID = f.uptime+tc.age, tc.nodeUID
+		if got := lapsed(f); (got != "") != tc.want {
+			t.Errorf("%s: got %q, want lapsed=%v", name, got, tc.want)
+		}
+	}
+}
+
+func TestThePublishedNonceOutlivesTheNextHeartbeat(t *testing.T) {
+	var live nonces
+	for now := time.Duration(0); now < 10*time.Minute; now += 700 * time.Millisecond {
+		live = live.renewed(now, now.String)
+		if !live.honour(live[len(live)-1].value, now+bus.HeartbeatInterval+50*time.Second) || len(live) > 25 {
+			t.Fatalf("at %s the nonces are %v", now, live)
+		}
+	}
+}
+
+func TestOnlyTheOldestRefusalsAreForgotten(t *testing.T) {
+	var r record
+	for i := range maxRefusals + 1 {
+		r = r.refuse(fmt.Sprint(i), "")
+	}
+	if r = r.inBoot("next"); r.hasRefused("0") || !r.hasRefused("1") || len(r.Refused) != maxRefusals {
+		t.Errorf("refused: %v", r.Refused)
+	}
+}

@@ -1,0 +1,85 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+const bootIDFile = "proc/sys/kernel/random/boot_id"
+
+// newSentinelRig lays a host out as Debian does, behind absolute links.
+func newSentinelRig(t *testing.T, rebootCommand ...string) *rig {
+	r := newRig(t)
+	r.config.RebootCommand, r.config.CheckInterval = rebootCommand, 10*time.Millisecond
+	root := r.config.HostRoot
+	writeFile(t, root, bootIDFile, "first\n")
+	writeFile(t, root, "usr/lib/os-release", "# A host\r\nID=example\r\nVERSION_ID=\"13\" # stable\r\n")
+	writeFile(t, root, "run/reboot-required", "")
+	for link, destination := range map[string]string{"etc/os-release": "/usr/lib/os-release", "var/run": "/run"} {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, link)), 0o755))
+		must(t, os.Symlink(destination, filepath.Join(root, link)))
+	}
+	return r
+}
+
+func TestASentinelLeadsToTheRebootCommand(t *testing.T) {
+	mark := filepath.Join(t.TempDir(), "no shell; $HOME")
+	r := newSentinelRig(t, "touch", mark)
+	r.start()
+	if host := r.checked(bus.CheckWanted).Host; host.Driver != "sentinel" || host.OS != "example" || host.Version != "13" || host.Versioned {
+		t.Errorf("host: %+v", host)
+	}
+	r.stage("", bus.StageDone)
+	r.answer(bus.ActionReboot, "g", bus.RebootAccepted)
+	r.until("the command", func(bus.State) bool { _, err := os.Stat(mark); return err == nil })
+
+	writeFile(t, r.config.HostRoot, bootIDFile, "second\n")
+	r.until("a new request in the new boot", func(s bus.State) bool {
+		return s.BootID == "second" && s.Check.Result == bus.CheckWanted && s.Stage == bus.Stage{} && s.Reboot == bus.Reboot{}
+	})
+}
+
+func TestASentinelThatGoesAwayClearsTheStage(t *testing.T) {
+	r := newSentinelRig(t, "true")
+	r.start()
+	r.stage("", bus.StageDone)
+	must(t, os.Remove(filepath.Join(r.config.HostRoot, "run/reboot-required")))
+	r.until("the stage to clear", func(s bus.State) bool { return s.Check.Result == bus.CheckCurrent && s.Stage == bus.Stage{} })
+	r.answer(bus.ActionReboot, "g", bus.RebootRefused)
+}
+
+func TestAHostThatCannotBeRebootedIsUnsupported(t *testing.T) {
+	for name, command := range map[string][]string{"no command": nil, "missing program": {"/no/such/program"}} {
+		t.Run(name, func(t *testing.T) {
+			r := newSentinelRig(t, command...)
+			r.start()
+			if message := r.checked(bus.CheckUnsupported).Check.Message; !strings.Contains(message, "--reboot-command") {
+				t.Errorf("message: %q", message)
+			}
+			r.answer(bus.ActionReboot, "g", bus.RebootRefused)
+		})
+	}
+}
+
+func TestAFailedRebootCommandShowsItsOutputAndStaysAccepted(t *testing.T) {
+	r := newSentinelRig(t, "sh", "-c", "echo inhibited >&2; exit 3")
+	r.start()
+	r.answer(bus.ActionReboot, "g", bus.RebootAccepted)
+	reboot := r.until("the cause", func(s bus.State) bool { return s.Reboot.Message != "" }).Reboot
+	if reboot.Answer != bus.RebootAccepted || !strings.Contains(reboot.Message, "exit status 3: inhibited") {
+		t.Errorf("answer: %+v", reboot)
+	}
+}
+
+func TestAnIdleAgentRepeatsItsStateWithANewNonce(t *testing.T) {
+	r := newSentinelRig(t, "true")
+	r.start()
+	before := r.checked(bus.CheckWanted)
+	r.skew.Add(int64(bus.HeartbeatInterval))
+	r.until("a heartbeat", func(s bus.State) bool { return s.Uptime > before.Uptime && s.Nonce != before.Nonce })
+}
