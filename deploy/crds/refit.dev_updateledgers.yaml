@@ -263,6 +263,12 @@ spec:
                             description: finished is when its last node was done.
                             format: date-time
                             type: string
+                          firstGrant:
+                            description: |-
+                              firstGrant is when its first node started. Nodes that join later wait
+                              for another rollout.
+                            format: date-time
+                            type: string
                           group:
                             description: |-
                               group is the hosts' driver and, if it has versions, their variant and

@@ -1,6 +1,9 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // NodeUpdate shows where one node is in its update, and why. Refit creates one
 // for each Node, under the Node's name.
@@ -31,6 +34,16 @@ type NodeUpdate struct {
 	Status NodeUpdateStatus `json:"status,omitzero"`
 }
 
+// IsFor is false if the object belongs to another Node of the same name.
+func (u *NodeUpdate) IsFor(node types.UID) bool {
+	for _, owner := range u.OwnerReferences {
+		if owner.Kind == "Node" {
+			return owner.UID == node
+		}
+	}
+	return true
+}
+
 // NodeUpdateSpec holds a user's overrides for one node.
 type NodeUpdateSpec struct {
 	// retry returns a Failed node to service and frees its slot, or ends a
@@ -58,6 +71,16 @@ const (
 	PhaseSettling  Phase = "Settling"
 	PhaseFailed    Phase = "Failed"
 )
+
+// HoldsSlot reports whether a node in this phase spends its policy's budget.
+func (p Phase) HoldsSlot() bool {
+	switch p {
+	case PhaseDraining, PhaseRebooting, PhaseVerifying, PhaseRestoring, PhaseSettling, PhaseFailed:
+		return true
+	default:
+		return false
+	}
+}
 
 // The conditions of a NodeUpdate.
 const (

@@ -160,6 +160,10 @@ type Rollout struct {
 	Target string `json:"target,omitempty"`
 	// started is when the rollout opened.
 	Started metav1.Time `json:"started"`
+	// firstGrant is when its first node started. Nodes that join later wait
+	// for another rollout.
+	// +optional
+	FirstGrant *metav1.Time `json:"firstGrant,omitempty"`
 	// finished is when its last node was done.
 	// +optional
 	Finished *metav1.Time `json:"finished,omitempty"`

@@ -369,6 +369,10 @@ func (in *RebootPolicy) DeepCopy() *RebootPolicy {
 func (in *Rollout) DeepCopyInto(out *Rollout) {
 	*out = *in
 	in.Started.DeepCopyInto(&out.Started)
+	if in.FirstGrant != nil {
+		in, out := &in.FirstGrant, &out.FirstGrant
+		*out = (*in).DeepCopy()
+	}
 	if in.Finished != nil {
 		in, out := &in.Finished, &out.Finished
 		*out = (*in).DeepCopy()

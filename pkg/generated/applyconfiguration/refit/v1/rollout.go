@@ -18,6 +18,9 @@ type RolloutApplyConfiguration struct {
 	Target *string `json:"target,omitempty"`
 	// started is when the rollout opened.
 	Started *metav1.Time `json:"started,omitempty"`
+	// firstGrant is when its first node started. Nodes that join later wait
+	// for another rollout.
+	FirstGrant *metav1.Time `json:"firstGrant,omitempty"`
 	// finished is when its last node was done.
 	Finished *metav1.Time `json:"finished,omitempty"`
 }
@@ -49,6 +52,14 @@ func (b *RolloutApplyConfiguration) WithTarget(value string) *RolloutApplyConfig
 // If called multiple times, the Started field is set to the value of the last call.
 func (b *RolloutApplyConfiguration) WithStarted(value metav1.Time) *RolloutApplyConfiguration {
 	b.Started = &value
+	return b
+}
+
+// WithFirstGrant sets the FirstGrant field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the FirstGrant field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithFirstGrant(value metav1.Time) *RolloutApplyConfiguration {
+	b.FirstGrant = &value
 	return b
 }
 

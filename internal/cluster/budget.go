@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Budget is what Refit needs of a PodDisruptionBudget.
+type Budget struct {
+	metav1.ObjectMeta
+
+	Selector labels.Selector
+	// Allowed is how many of its pods may be evicted now.
+	Allowed int32
+}
+
+// NewBudget reduces a PodDisruptionBudget.
+func NewBudget(pdb *policyv1.PodDisruptionBudget) *Budget {
+	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+	if err != nil {
+		// The eviction API, too, lets such a budget match nothing.
+		selector = labels.Nothing()
+	}
+	return &Budget{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: pdb.Namespace, Name: pdb.Name, UID: pdb.UID,
+			ResourceVersion: pdb.ResourceVersion, Generation: pdb.Generation,
+		},
+		Selector: selector,
+		Allowed:  pdb.Status.DisruptionsAllowed,
+	}
+}
+
+// Key is namespace/name.
+func (b *Budget) Key() string { return b.Namespace + "/" + b.Name }
+
+// Budgets finds the disruption budgets of a namespace.
+type Budgets func(namespace string) []*Budget
+
+// Covering lists the budgets that select the pod.
+func (in Budgets) Covering(pod *Pod) []*Budget {
+	var covering []*Budget
+	for _, b := range in(pod.Namespace) {
+		if b.Selector.Matches(labels.Set(pod.Labels)) {
+			covering = append(covering, b)
+		}
+	}
+	return covering
+}
+
+// NewBudgetSet indexes a fixed list of budgets.
+func NewBudgetSet(budgets ...*Budget) Budgets {
+	byNamespace := map[string][]*Budget{}
+	for _, b := range budgets {
+		byNamespace[b.Namespace] = append(byNamespace[b.Namespace], b)
+	}
+	return func(namespace string) []*Budget { return byNamespace[namespace] }
+}

@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// NodeReady reports whether the node's Ready condition is true.
+func NodeReady(node *corev1.Node) bool {
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c.Status == corev1.ConditionTrue
+		}
+	}
+	return false
+}
+
+// GrantOn returns the grant under which Refit cordoned the node, or nil. An
+// annotation that is unreadable, or was copied from another Node, is no grant.
+func GrantOn(node *corev1.Node) *v1.Grant {
+	text, ok := node.Annotations[v1.GrantAnnotation]
+	if !ok {
+		return nil
+	}
+	var grant v1.Grant
+	if json.Unmarshal([]byte(text), &grant) != nil || grant.ID == "" || grant.NodeUID != node.UID {
+		return nil
+	}
+	return &grant
+}
+
+// MarkedFor reports whether the node carries the annotation of this grant.
+func MarkedFor(node *corev1.Node, grantID string) bool {
+	grant := GrantOn(node)
+	return grant != nil && grant.ID == grantID
+}
+
+// TrimNode keeps what Refit reads of a Node. Heartbeats do not change the result.
+func TrimNode(node *corev1.Node) *corev1.Node {
+	trimmed := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion,
+			Labels: node.Labels, Annotations: node.Annotations,
+			CreationTimestamp: node.CreationTimestamp, DeletionTimestamp: node.DeletionTimestamp,
+		},
+		Spec:   corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID}},
+	}
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			trimmed.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status}}
+		}
+	}
+	return trimmed
+}

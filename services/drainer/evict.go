@@ -1,0 +1,113 @@
+package drainer
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+)
+
+const (
+	concurrentEvictions = 8
+	maxRefusalBytes     = 300
+)
+
+// eviction is the last attempt to evict a pod.
+type eviction struct {
+	at       time.Time
+	accepted bool
+	refusal  string
+	byBudget bool
+	// opening is what openingFor said just before the attempt.
+	opening string
+}
+
+func (d *drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, pods []*cluster.Pod) {
+	// Evictions under one budget would only conflict with each other on its status.
+	queues := map[string][]*cluster.Pod{}
+	for _, pod := range pods {
+		queue := string(pod.UID)
+		if budgets := d.budgets.Covering(pod); len(budgets) > 0 {
+			queue = budgets[0].Key()
+		}
+		queues[queue] = append(queues[queue], pod)
+	}
+	var group errgroup.Group
+	group.SetLimit(concurrentEvictions)
+	for _, queue := range queues {
+		group.Go(func() error {
+			for _, pod := range queue {
+				d.evict(ctx, node, task, pod)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+func (d *drainer) evict(ctx context.Context, node bus.Node, task bus.Task, pod *cluster.Pod) {
+	attempt := eviction{at: time.Now(), opening: openingFor(d.budgets.Covering(pod))}
+	// The UID spares a StatefulSet's new pod of the same name. Without
+	// MaxRetries, the client would sit out a budget's Retry-After ten times.
+	err := d.env.Kube.CoreV1().RESTClient().Post().
+		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).
+		Body(&policyv1.Eviction{
+			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+			DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
+		}).Do(ctx).Error()
+	switch {
+	case err == nil:
+		attempt.accepted = true
+		d.announce(node, task, "Evicted", "Evicted pod "+pod.Key())
+	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
+		// Most likely gone or replaced, which the cache is about to show. If
+		// not, it is tried again.
+	default:
+		attempt.refusal = bus.CleanText(err.Error(), maxRefusalBytes)
+		attempt.byBudget = apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
+	}
+	d.evictions.record(pod.UID, attempt)
+	if now := d.pods.Get(pod.Key()); now == nil || now.UID != pod.UID {
+		d.evictions.forget(pod.UID)
+	}
+}
+
+// evictionLog saves repeating requests while the cache catches up. Losing it is harmless.
+type evictionLog struct {
+	mu    sync.Mutex
+	byPod map[types.UID]eviction
+}
+
+func newEvictionLog() *evictionLog { return &evictionLog{byPod: map[types.UID]eviction{}} }
+
+func (l *evictionLog) record(pod types.UID, e eviction) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.byPod[pod] = e
+}
+
+func (l *evictionLog) forget(pod types.UID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.byPod, pod)
+}
+
+func (l *evictionLog) of(pods []*cluster.Pod) map[types.UID]eviction {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tried := map[types.UID]eviction{}
+	for _, pod := range pods {
+		if e, ok := l.byPod[pod.UID]; ok {
+			tried[pod.UID] = e
+		}
+	}
+	return tried
+}

@@ -1,0 +1,75 @@
+package service
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	policyinformers "k8s.io/client-go/informers/policy/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	refitinformers "github.com/refit-operator/refit/pkg/generated/informers/externalversions/refit/v1"
+)
+
+// WatchNodes caches trimmed Nodes.
+func (e *Env) WatchNodes() Cache[*corev1.Node] {
+	return NewCache(e, coreinformers.NewNodeInformer(e.Kube, 0, cache.Indexers{}), cluster.TrimNode)
+}
+
+// PodCache is cluster.Pods over an informer.
+type PodCache struct {
+	Cache[*cluster.Pod]
+	onNode, ofWorkload func(string) []*cluster.Pod
+}
+
+// WatchPods caches the pods of all namespaces.
+func (e *Env) WatchPods() PodCache {
+	pods := NewCache(e, coreinformers.NewPodInformer(e.Kube, metav1.NamespaceAll, 0, cache.Indexers{}), cluster.NewPod)
+	return PodCache{
+		Cache:      pods,
+		onNode:     pods.index("node", func(p *cluster.Pod) string { return p.Node }),
+		ofWorkload: pods.index("workload", func(p *cluster.Pod) string { return p.Workload }),
+	}
+}
+
+// OnNode lists the pods bound to a node.
+func (c PodCache) OnNode(name string) []*cluster.Pod { return c.onNode(name) }
+
+// OfWorkload lists the pods of a workload.
+func (c PodCache) OfWorkload(workload string) []*cluster.Pod { return c.ofWorkload(workload) }
+
+// BudgetCache holds the PodDisruptionBudgets.
+type BudgetCache struct {
+	Cache[*cluster.Budget]
+	cluster.Budgets
+}
+
+// WatchBudgets caches the PodDisruptionBudgets of all namespaces.
+func (e *Env) WatchBudgets() BudgetCache {
+	informer := policyinformers.NewPodDisruptionBudgetInformer(e.Kube, metav1.NamespaceAll, 0, cache.Indexers{})
+	budgets := NewCache(e, informer, cluster.NewBudget)
+	return BudgetCache{budgets, budgets.index("namespace", (*cluster.Budget).GetNamespace)}
+}
+
+// WatchPolicies caches UpdatePolicies.
+func (e *Env) WatchPolicies() Cache[*v1.UpdatePolicy] {
+	return NewCache(e, refitinformers.NewUpdatePolicyInformer(e.Refit, 0, cache.Indexers{}), withoutManagedFields[*v1.UpdatePolicy])
+}
+
+// WatchNodeUpdates caches NodeUpdates.
+func (e *Env) WatchNodeUpdates() Cache[*v1.NodeUpdate] {
+	return NewCache(e, refitinformers.NewNodeUpdateInformer(e.Refit, 0, cache.Indexers{}), withoutManagedFields[*v1.NodeUpdate])
+}
+
+// WatchLedgers caches the UpdateLedger.
+func (e *Env) WatchLedgers() Cache[*v1.UpdateLedger] {
+	return NewCache(e, refitinformers.NewUpdateLedgerInformer(e.Refit, 0, cache.Indexers{}), withoutManagedFields[*v1.UpdateLedger])
+}
+
+func withoutManagedFields[T metav1.Object](object T) T {
+	if object.GetManagedFields() != nil {
+		object.SetManagedFields(nil)
+	}
+	return object
+}

@@ -1,0 +1,65 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/refit-operator/refit/internal/version"
+	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
+)
+
+// The API server's own flow control does the fine work; these only stop a runaway.
+const (
+	requestsPerSecond = 200
+	requestBurst      = 400
+)
+
+func (e *Env) connectKubernetes(kubeconfig string) error {
+	config, err := loadConfig(kubeconfig)
+	if err != nil {
+		return err
+	}
+	config.UserAgent = "refit-" + e.Name + "/" + version.Version()
+	config.QPS, config.Burst = requestsPerSecond, requestBurst
+	requests := promauto.With(e.Metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "refit_api_requests_total",
+		Help: "Requests to the Kubernetes API server.",
+	}, []string{"method", "code"})
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return promhttp.InstrumentRoundTripperCounter(requests, next)
+	})
+
+	var errs [3]error
+	e.Kube, errs[0] = kubernetes.NewForConfig(config)
+	e.Leases, errs[1] = kubernetes.NewForConfig(config)
+	e.Refit, errs[2] = versioned.NewForConfig(config)
+	for _, err := range errs {
+		if err != nil {
+			return fmt.Errorf("cannot make a Kubernetes client: %w", err)
+		}
+	}
+	return nil
+}
+
+func loadConfig(kubeconfig string) (*rest.Config, error) {
+	if kubeconfig != "" {
+		config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read --kubeconfig: %w", err)
+		}
+		return config, nil
+	}
+	config, err := rest.InClusterConfig()
+	if errors.Is(err, rest.ErrNotInCluster) {
+		return nil, errors.New("not running in a pod: pass --kubeconfig")
+	}
+	return config, err
+}

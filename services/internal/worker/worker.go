@@ -1,0 +1,208 @@
+// Package worker runs the scheduler's tasks for the drainer and the verifier.
+//
+// A task is acknowledged on receipt and held in memory for a short while, so
+// that the service can look again the moment that something changes. Nothing
+// is lost with that memory: the scheduler repeats a task until it has a result.
+package worker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/service"
+)
+
+const (
+	// holdFor outlasts two of the scheduler's repeats.
+	holdFor     = 40 * time.Second
+	concurrency = 16
+)
+
+// ErrObsolete drops a task without a result: its grant has moved on.
+var ErrObsolete = errors.New("the task is obsolete")
+
+// Pass does what can be done for a task now, and says where it stands. It must
+// be short, and safe to repeat.
+type Pass func(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error)
+
+// Done reports that a step is over.
+func Done(reason v1.Reason, message string) bus.Result {
+	return bus.Result{Outcome: bus.OutcomeDone, Reason: string(reason), Message: message}
+}
+
+// Waiting reports what a step waits for.
+func Waiting(reason v1.Reason, message string) bus.Result {
+	return bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(reason), Message: message}
+}
+
+// Failed reports that waiting would not help.
+func Failed(reason v1.Reason, message string) bus.Result {
+	return bus.Result{Outcome: bus.OutcomeFailed, Reason: string(reason), Message: message}
+}
+
+type job struct {
+	node     bus.Node
+	task     bus.Task
+	received time.Time
+	reported bus.Result
+}
+
+// Worker runs one pass at a time for each node.
+type Worker struct {
+	env     *service.Env
+	pass    Pass
+	queue   workqueue.TypedDelayingInterface[string]
+	backoff workqueue.TypedRateLimiter[string]
+	passes  *prometheus.CounterVec
+
+	mu sync.Mutex
+	// jobs has the open tasks of each node name.
+	jobs map[string]map[bus.Step]*job
+}
+
+// New returns a Worker that has not started.
+func New(env *service.Env, pass Pass) *Worker {
+	return &Worker{
+		env: env, pass: pass,
+		queue:   workqueue.NewTypedDelayingQueue[string](),
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](20*time.Millisecond, 15*time.Second),
+		jobs:    map[string]map[bus.Step]*job{},
+		passes: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "refit_task_passes_total",
+			Help: "Passes that this replica made over tasks.",
+		}, []string{"step"}),
+	}
+}
+
+// NodeChanged looks again at the tasks of one node.
+func (w *Worker) NodeChanged(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.jobs[name]) > 0 {
+		w.queue.Add(name)
+	}
+}
+
+// Changed looks again at the tasks that a change affects.
+func (w *Worker) Changed(affects func(bus.Task) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for name, steps := range w.jobs {
+		for _, j := range steps {
+			if affects(j.task) {
+				w.queue.Add(name)
+			}
+		}
+	}
+}
+
+// Run takes tasks from the bus until ctx ends.
+func (w *Worker) Run(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer w.queue.ShutDown()
+	for range concurrency {
+		running.Go(func() {
+			for w.next(ctx) {
+			}
+		})
+	}
+	return w.env.Bus.ConsumeTasks(ctx, w.receive)
+}
+
+func (w *Worker) receive(_ context.Context, node bus.Node, task bus.Task) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.jobs[node.Name] == nil {
+		w.jobs[node.Name] = map[bus.Step]*job{}
+	}
+	w.jobs[node.Name][task.Step] = &job{node: node, task: task, received: time.Now()}
+	w.queue.Add(node.Name)
+	return nil
+}
+
+func (w *Worker) next(ctx context.Context) bool {
+	name, stopped := w.queue.Get()
+	if stopped {
+		return false
+	}
+	defer w.queue.Done(name)
+
+	failed := false
+	for _, j := range w.open(name) {
+		failed = !w.work(ctx, j) || failed
+	}
+	if failed {
+		w.queue.AddAfter(name, wait.Jitter(w.backoff.When(name), 0.5))
+		return true
+	}
+	w.backoff.Forget(name)
+	if len(w.open(name)) > 0 {
+		// Comes back only to drop a task that the scheduler no longer repeats.
+		w.queue.AddAfter(name, holdFor)
+	}
+	return true
+}
+
+func (w *Worker) work(ctx context.Context, j *job) (ok bool) {
+	if time.Since(j.received) >= holdFor || ctx.Err() != nil {
+		w.drop(j)
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
+	defer cancel()
+	w.passes.WithLabelValues(string(j.task.Step)).Inc()
+
+	result, err := w.pass(ctx, j.node, j.task)
+	switch {
+	case errors.Is(err, ErrObsolete):
+		w.drop(j)
+		return true
+	case apierrors.IsConflict(err):
+		return false
+	case err != nil:
+		w.env.Log.Warn("cannot finish a pass", "node", j.node.Name, "step", j.task.Step, "error", err)
+		result = Waiting(v1.ReasonAPIError, "The "+w.env.Name+" "+err.Error())
+	}
+	result.Ticket = j.task.Ticket
+	if result != j.reported && w.env.Bus.PublishResult(j.node, result) == nil {
+		j.reported = result
+	}
+	if result.Outcome != bus.OutcomeWaiting {
+		w.drop(j)
+	}
+	return err == nil
+}
+
+func (w *Worker) open(name string) []*job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var jobs []*job
+	for _, j := range w.jobs[name] {
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
+// drop leaves a newer task for the same step in place.
+func (w *Worker) drop(j *job) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	steps := w.jobs[j.node.Name]
+	if steps[j.task.Step] == j {
+		delete(steps, j.task.Step)
+	}
+	if len(steps) == 0 {
+		delete(w.jobs, j.node.Name)
+	}
+}

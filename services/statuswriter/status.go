@@ -1,0 +1,83 @@
+package statuswriter
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const maxHistory = 5
+
+func stampOf[S v1.NodeUpdateStatus | v1.UpdatePolicyStatus](view bus.View[S]) v1.Stamp {
+	return v1.Stamp{Term: view.Term, Sequence: view.Sequence}
+}
+
+// nextNodeStatus merges a view into what is stored, and says if that is worth a write.
+func nextNodeStatus(stored *v1.NodeUpdate, view bus.View[v1.NodeUpdateStatus], now time.Time) (v1.NodeUpdateStatus, bool) {
+	next := *stored.Status.DeepCopy()
+	if !stampOf(view).After(next.Stamp) {
+		return next, false
+	}
+	facts := view.Status.NodeFacts
+	if facts.Phase != next.Phase || facts.Reason != next.Reason {
+		next.Since = &metav1.Time{Time: now}
+	}
+	next.NodeFacts = facts
+	for _, condition := range nodeConditions(facts) {
+		condition.ObservedGeneration, condition.LastTransitionTime = stored.Generation, metav1.NewTime(now)
+		meta.SetStatusCondition(&next.Conditions, condition)
+	}
+	for _, attempt := range slices.Backward(view.Status.History) {
+		if !slices.ContainsFunc(next.History, func(a v1.Attempt) bool { return a.Grant == attempt.Grant }) {
+			next.History = slices.Insert(next.History, 0, attempt)
+		}
+	}
+	next.History = next.History[:min(len(next.History), maxHistory)]
+
+	changed := !equality.Semantic.DeepEqual(next, stored.Status)
+	next.Stamp = stampOf(view)
+	return next, changed
+}
+
+func nodeConditions(facts v1.NodeFacts) []metav1.Condition {
+	condition := func(kind string, holds bool) metav1.Condition {
+		c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(facts.Reason)}
+		if holds {
+			c.Status = metav1.ConditionTrue
+		}
+		return c
+	}
+	upToDate := condition(v1.NodeUpToDate, facts.Phase == v1.PhaseUpToDate)
+	upToDate.Message = facts.Message
+	if facts.Phase == v1.PhaseUnknown || facts.Phase == v1.PhaseUnmanaged {
+		upToDate.Status = metav1.ConditionUnknown
+	}
+	failed := condition(v1.NodeFailed, facts.Phase == v1.PhaseFailed)
+	if facts.Phase != v1.PhaseFailed {
+		failed.Reason = string(v1.ReasonNoFailure)
+	}
+	return []metav1.Condition{upToDate, condition(v1.NodeUpdating, facts.Phase.HoldsSlot()), failed}
+}
+
+// nextPolicyStatus merges a view into what is stored, and says if that is worth a write.
+func nextPolicyStatus(stored *v1.UpdatePolicy, view bus.View[v1.UpdatePolicyStatus], now time.Time) (v1.UpdatePolicyStatus, bool) {
+	// A view from a later generation is of a deleted policy of the same name, or ahead of the cache.
+	if !stampOf(view).After(stored.Status.Stamp) || view.Status.ObservedGeneration > stored.Generation {
+		return stored.Status, false
+	}
+	next := view.Status
+	next.Stamp, next.Conditions = stored.Status.Stamp, slices.Clone(stored.Status.Conditions)
+	for _, condition := range view.Status.Conditions {
+		condition.ObservedGeneration, condition.LastTransitionTime = next.ObservedGeneration, metav1.NewTime(now)
+		meta.SetStatusCondition(&next.Conditions, condition)
+	}
+	changed := !equality.Semantic.DeepEqual(next, stored.Status)
+	next.Stamp = stampOf(view)
+	return next, changed
+}

@@ -1,0 +1,83 @@
+// Package statuswriter turns the scheduler's views, and everyone's events,
+// into what people see with kubectl.
+//
+// It alone writes NodeUpdates, the status of policies, and Events. It is outside
+// the safety path: if it lags or dies, only the view is stale.
+package statuswriter
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/service"
+)
+
+const (
+	viewWorkers  = 16
+	eventWorkers = 4
+	fieldManager = "refit-status-writer"
+	// Strict validation makes a CRD that is older than this program an error, not a silent loss.
+	strict = metav1.FieldValidationStrict
+)
+
+type writer struct {
+	env         *service.Env
+	nodeUpdates recentCache[*v1.NodeUpdate]
+	policies    recentCache[*v1.UpdatePolicy]
+	eventRate   *topicLimiter
+}
+
+// Run is the status writer service.
+func Run(ctx context.Context, env *service.Env) error {
+	w := &writer{
+		env:         env,
+		nodeUpdates: newRecentCache(env.WatchNodeUpdates()),
+		policies:    newRecentCache(env.WatchPolicies()),
+		eventRate:   newTopicLimiter(),
+	}
+	return env.WithCaches(ctx,
+		func(ctx context.Context) error {
+			return bus.ConsumeViews(ctx, env.Bus, viewWorkers, w.writeNode, w.writePolicy)
+		},
+		func(ctx context.Context) error { return env.Bus.ConsumeEvents(ctx, eventWorkers, w.writeEvent) },
+	)
+}
+
+// write tries with the cached object, and again with a fresh one if the cache was behind.
+func (w *writer) write(ctx context.Context, what string, attempt func(ctx context.Context, fresh bool) error) error {
+	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
+	defer cancel()
+	err := attempt(ctx, false)
+	if raced(err) {
+		err = attempt(ctx, true)
+	}
+	if err != nil && !raced(err) {
+		w.env.Log.Warn("cannot write "+what, "error", err)
+	}
+	return err
+}
+
+func raced(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+}
+
+// recentCache adds the writer's own latest writes to an informer, which saves
+// a conflict when a node moves faster than the watch.
+type recentCache[T metav1.Object] struct{ cache.MutationCache }
+
+func newRecentCache[T metav1.Object](c service.Cache[T]) recentCache[T] {
+	return recentCache[T]{cache.NewIntegerResourceVersionMutationCache(klog.Background(), c.Store(), nil, 5*time.Second, true)}
+}
+
+func (c recentCache[T]) get(name string) T {
+	object, _, _ := c.GetByKey(name)
+	typed, _ := object.(T)
+	return typed
+}

@@ -1,0 +1,85 @@
+package statuswriter
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func (w *writer) writeNode(ctx context.Context, node bus.Node, view bus.View[v1.NodeUpdateStatus]) error {
+	client := w.env.Refit.RefitV1().NodeUpdates()
+	return w.write(ctx, "a NodeUpdate", func(ctx context.Context, fresh bool) (err error) {
+		stored := w.nodeUpdates.get(node.Name)
+		if fresh {
+			if stored, err = client.Get(ctx, node.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+				stored = nil
+			} else if err != nil {
+				return err
+			}
+		}
+		if stored != nil && !stored.IsFor(types.UID(node.UID)) {
+			if !stampOf(view).After(stored.Status.Stamp) {
+				return nil
+			}
+			// A Node that was re-created under its name inherits nothing.
+			if err := client.Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(stored.UID))); err != nil {
+				return err
+			}
+			stored = nil
+		}
+		if stored == nil {
+			if stored, err = client.Create(ctx, newNodeUpdate(node), metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: strict}); err != nil {
+				return err
+			}
+		}
+
+		status, changed := nextNodeStatus(stored, view, time.Now())
+		if !changed {
+			return nil
+		}
+		next := stored.DeepCopy()
+		next.Status = status
+		if next, err = client.UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: strict}); err == nil {
+			w.nodeUpdates.Mutation(next)
+		}
+		return err
+	})
+}
+
+func newNodeUpdate(node bus.Node) *v1.NodeUpdate {
+	return &v1.NodeUpdate{ObjectMeta: metav1.ObjectMeta{
+		Name:            node.Name,
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: types.UID(node.UID)}},
+	}}
+}
+
+func (w *writer) writePolicy(ctx context.Context, name string, view bus.View[v1.UpdatePolicyStatus]) error {
+	client := w.env.Refit.RefitV1().UpdatePolicies()
+	return w.write(ctx, "a policy's status", func(ctx context.Context, fresh bool) (err error) {
+		stored := w.policies.get(name)
+		if fresh || stored == nil || stored.Generation < view.Status.ObservedGeneration {
+			if stored, err = client.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		status, changed := nextPolicyStatus(stored, view, time.Now())
+		if !changed {
+			return nil
+		}
+		// The spec stays out of the request: a field of it that this program
+		// does not know, or that its CRD lacks, must not matter here.
+		next := &v1.UpdatePolicy{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}
+		if next, err = client.UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: strict}); err == nil {
+			w.policies.Mutation(next)
+		}
+		return err
+	})
+}

@@ -1,0 +1,47 @@
+package verifier
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/worker"
+)
+
+// judgeNode requires a new boot, the target version, a Ready node, and the
+// DaemonSet pods that were ready before.
+func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod) bus.Result {
+	boot := node.Status.NodeInfo.BootID
+	switch {
+	case boot == "" || boot == task.OldBootID:
+		return worker.Waiting(v1.ReasonDidNotReturn, "The Node still shows its old boot ID")
+	case task.AgentBootID != boot, task.Target != "" && task.AgentVersion == "":
+		return worker.Waiting(v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since")
+	case task.Target != "" && task.AgentVersion != task.Target:
+		return worker.Failed(v1.ReasonWrongVersion, fmt.Sprintf("The node came back on %s, not on %s", task.AgentVersion, task.Target))
+	case !cluster.NodeReady(node):
+		return worker.Waiting(v1.ReasonNodeNotReady, "The node has rebooted, but is not Ready")
+	}
+
+	var missing []string
+	for _, before := range task.DaemonSets {
+		if !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return runsAgain(pod, before) }) {
+			missing = append(missing, before.Name)
+		}
+	}
+	if len(missing) > 0 {
+		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing))
+	}
+	return worker.Done(v1.ReasonUpdated, "The node has a new boot ID, is Ready, and runs its DaemonSet pods")
+}
+
+// runsAgain disregards a Ready that is left over from before the reboot, as it
+// is after one that was too quick for Kubernetes to notice.
+func runsAgain(pod *cluster.Pod, before bus.DaemonSetSeen) bool {
+	return pod.DaemonSet() == before.Name && pod.Ready && (before.Run == "" || pod.Run != before.Run)
+}

@@ -1,0 +1,89 @@
+// Package verifier proves that an update worked.
+//
+// It consumes verify and settle tasks, and publishes their results. It writes
+// nothing in Kubernetes.
+package verifier
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/internal/worker"
+)
+
+type verifier struct {
+	env   *service.Env
+	nodes service.Cache[*corev1.Node]
+	pods  service.PodCache
+}
+
+// Run is the verifier service.
+func Run(ctx context.Context, env *service.Env) error {
+	v := &verifier{env: env, nodes: env.WatchNodes(), pods: env.WatchPods()}
+	w := worker.New(env, v.pass)
+
+	v.nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
+	v.pods.OnChange(func(before, after *cluster.Pod) {
+		pod := cmp.Or(after, before)
+		w.NodeChanged(pod.Node)
+		w.Changed(func(task bus.Task) bool {
+			return task.Settle != nil && slices.ContainsFunc(task.Settle.Workloads, func(w bus.WorkloadSeen) bool { return w.Name == pod.Workload })
+		})
+	})
+	return env.WithCaches(ctx, w.Run)
+}
+
+func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
+	switch {
+	case task.Step == bus.StepVerify && task.Verify != nil:
+		node := v.nodes.Get(ref.Name)
+		if node == nil || string(node.UID) != ref.UID {
+			return bus.Result{}, worker.ErrObsolete
+		}
+		return judgeNode(*task.Verify, node, v.pods.OnNode(ref.Name)), nil
+	case task.Step == bus.StepSettle && task.Settle != nil:
+		return judgeWorkloads(task.Settle.Workloads, v.pods, func(workload string) (int32, error) { return v.desired(ctx, workload) })
+	default:
+		return bus.Result{}, worker.ErrObsolete
+	}
+}
+
+// desired reads how many pods a workload wants. It is 0 for one that is gone,
+// or of a kind that Refit cannot read.
+func (v *verifier) desired(ctx context.Context, workload string) (int32, error) {
+	kind, key, _ := strings.Cut(workload, "/")
+	namespace, name, _ := strings.Cut(key, "/")
+	var (
+		apps  = v.env.Kube.AppsV1()
+		scale *autoscalingv1.Scale
+		err   error
+	)
+	switch kind {
+	case "Deployment":
+		scale, err = apps.Deployments(namespace).GetScale(ctx, name, metav1.GetOptions{})
+	case "StatefulSet":
+		scale, err = apps.StatefulSets(namespace).GetScale(ctx, name, metav1.GetOptions{})
+	case "ReplicaSet":
+		scale, err = apps.ReplicaSets(namespace).GetScale(ctx, name, metav1.GetOptions{})
+	default:
+		return 0, nil
+	}
+	if apierrors.IsNotFound(err) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, fmt.Errorf("cannot read the scale of %s: %w", cluster.DescribeWorkload(workload), err)
+	}
+	return scale.Spec.Replicas, nil
+}
