@@ -80,7 +80,10 @@ func NewVerifier(kube kubernetes.Interface, namespace string) *Verifier {
 type claims struct {
 	jwt.Claims
 	Kubernetes struct {
-		Node bus.Node `json:"node"`
+		Node struct {
+			UID  string `json:"uid"`
+			Name string `json:"name"`
+		} `json:"node"`
 	} `json:"kubernetes.io"`
 }
 
@@ -123,7 +126,7 @@ func (c claims) identity(namespace string, now time.Time) (Identity, *Refusal) {
 		return identity, refuse(CauseAccount, "%s is not one of Refit's accounts in namespace %s", c.Subject, namespace)
 	}
 	if identity.Role == bus.RoleAgent {
-		identity.Node = c.Kubernetes.Node
+		identity.Node = bus.Node(c.Kubernetes.Node)
 		if err := identity.Node.Validate(); err != nil {
 			return identity, refuse(CauseNoNode, "the agent's token is not bound to a pod on a Node: %v", err)
 		}
