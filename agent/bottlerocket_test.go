@@ -44,8 +44,7 @@ func TestAnUpdateStagesActivatesAndReboots(t *testing.T) {
 	}
 }
 
-// Each start leaves the owner following a release newer than the target, or
-// locked, unless it is about adopting the owner's own choice.
+// starts are the states that a host can be found in, and the downloads that each needs.
 var starts = map[string]struct {
 	prepare   func(*rig)
 	downloads int
