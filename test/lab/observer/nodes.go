@@ -1,0 +1,163 @@
+package observer
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/test/lab/controlplane"
+)
+
+// mark is something that can be put on a Node.
+type mark struct{ kind, key string }
+
+var (
+	cordonMark = mark{kind: "cordon"}
+	grantMark  = mark{"annotation", refitv1.GrantAnnotation}
+)
+
+func (m mark) String() string { return strings.TrimSpace(m.kind + " " + m.key) }
+
+// named is true of a mark that is Refit's whoever wrote it.
+func (m mark) named() bool {
+	domain, _, _ := strings.Cut(m.key, "/")
+	return strings.HasSuffix("."+domain, ".refit.dev") && m.key != refitv1.IgnoreLabel
+}
+
+func marksOf(node *corev1.Node) map[mark]string {
+	marks := map[mark]string{}
+	for key, value := range node.Labels {
+		marks[mark{"label", key}] = value
+	}
+	for key, value := range node.Annotations {
+		marks[mark{"annotation", key}] = value
+	}
+	for _, taint := range node.Spec.Taints {
+		marks[mark{"taint", taint.Key + ":" + string(taint.Effect)}] = taint.Value
+	}
+	if node.Spec.Unschedulable {
+		marks[cordonMark] = ""
+	}
+	return marks
+}
+
+// nodeState is a Node at one point of the replay.
+type nodeState struct {
+	node  *corev1.Node
+	marks map[mark]string
+	// ours holds the marks that Refit made.
+	ours map[mark]bool
+	// lostSince is when the node became NotReady or cordoned by others.
+	lostSince time.Time
+}
+
+// refitRevisions finds the versions of Nodes that Refit wrote. A write that
+// changes nothing returns the present version too, so the first answer counts.
+func (h history) refitRevisions() map[int64]bool {
+	first := map[int64]controlplane.Request{}
+	for _, request := range h.requests {
+		if request.Resource != "nodes" || request.Code >= http.StatusMultipleChoices || request.DryRun {
+			continue
+		}
+		at := revision(request.NodeVersion)
+		if earlier, ok := first[at]; !ok || request.Answered.Before(earlier.Answered) {
+			first[at] = request
+		}
+	}
+	ours := map[int64]bool{}
+	for at, request := range first {
+		ours[at] = request.Account(Namespace) != ""
+	}
+	return ours
+}
+
+// judgeNodes replays every version of every Node.
+func (h history) judgeNodes(r *Report) {
+	byRefit, fleet, reboots, cordoned := h.refitRevisions(), map[string]*nodeState{}, h.reboots, map[string]bool{}
+	// A node that Refit has cordoned was judged then, and its reboot takes out no more.
+	rebootsUntil := func(until time.Time) {
+		for ; len(reboots) > 0 && (until.IsZero() || reboots[0].time.Before(until)); reboots = reboots[1:] {
+			if name := reboots[0].name; fleet[name] != nil && !cordoned[name] {
+				h.judgeBudget(r, fleet, name, reboots[0].time)
+			}
+		}
+	}
+	for _, v := range h.nodes {
+		rebootsUntil(v.time)
+		name := v.object.Name
+		if v.deleted || fleet[name] != nil && fleet[name].node.UID != v.object.UID {
+			delete(fleet, name)
+			delete(cordoned, name)
+		}
+		if v.deleted {
+			continue
+		}
+		if fleet[name] == nil {
+			fleet[name] = &nodeState{ours: map[mark]bool{}}
+		}
+		state := fleet[name]
+		state.advance(r, v, byRefit[v.revision])
+		if !state.ours[cordonMark] {
+			delete(cordoned, name)
+		} else if !cordoned[name] {
+			cordoned[name] = true
+			r.MostCordoned = max(r.MostCordoned, len(cordoned))
+			if byRefit[v.revision] {
+				h.judgeBudget(r, fleet, name, v.time)
+			}
+		}
+	}
+	rebootsUntil(time.Time{})
+	h.judgeLeftovers(r, fleet)
+}
+
+func (s *nodeState) advance(r *Report, v version[*corev1.Node], byRefit bool) {
+	before, after := s.marks, marksOf(v.object)
+	for m, old := range before {
+		value, kept := after[m]
+		if kept && value == old {
+			continue
+		}
+		if byRefit && !s.ours[m] {
+			r.violate(ForeignChange, v.object.Name, "Refit changed or removed the %s", m)
+		}
+		if !kept || !byRefit && !m.named() {
+			delete(s.ours, m)
+		}
+	}
+	_, granted := after[grantMark]
+	_, wasGranted := before[grantMark]
+	for m := range after {
+		// A test may plant a cordon and its grant, as a restored backup would.
+		planted := m == cordonMark && granted && !wasGranted
+		if _, old := before[m]; !old && (byRefit || m.named() || planted) {
+			s.ours[m] = true
+		}
+	}
+	s.node, s.marks = v.object, after
+	if nodeReady(s.node) && (!s.node.Spec.Unschedulable || s.ours[cordonMark]) {
+		s.lostSince = time.Time{}
+	} else if s.lostSince.IsZero() {
+		s.lostSince = v.time
+	}
+}
+
+func (h history) judgeLeftovers(r *Report, fleet map[string]*nodeState) {
+	for _, name := range slices.Sorted(maps.Keys(fleet)) {
+		var left []string
+		for m := range fleet[name].ours {
+			left = append(left, m.String())
+		}
+		slices.Sort(left)
+		if failed := slices.Contains(h.failed, name); failed && !fleet[name].ours[cordonMark] {
+			r.violate(Leftover, name, "it should be Failed, but Refit's cordon is gone")
+		} else if !failed && len(left) > 0 {
+			r.violate(Leftover, name, "Refit left its %s", strings.Join(left, ", "))
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package observer
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/test/lab/controlplane"
+)
+
+func mayStay(pod *corev1.Pod) bool {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOf(pod)
+	return mirror || owner != nil && owner.Kind == "DaemonSet" || pod.Namespace == Namespace ||
+		pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func (h history) judgeReboots(r *Report) {
+	for _, boot := range h.reboots {
+		r.Reboots[boot.name]++
+		if !boot.cordoned {
+			r.violate(UnsafeReboot, boot.name, "it was not cordoned")
+		}
+		for _, pod := range boot.pods {
+			if !mayStay(pod) {
+				r.violate(UnsafeReboot, boot.name, "pod %s was still on it", podName(pod))
+			}
+		}
+	}
+}
+
+func (h history) judgeEvictions(r *Report) {
+	counted := map[*podLife]bool{}
+	for _, request := range h.requests {
+		evicts := request.Verb == "create" && request.Subresource == "eviction" || request.Verb == "delete"
+		if request.Resource != "pods" || !evicts || request.DryRun || request.Account(Namespace) == "" {
+			continue
+		}
+		name := request.Namespace + "/" + request.Name
+		if request.Namespace == Namespace {
+			r.violate(OwnEviction, name, "asked by %s", request.Account(Namespace))
+		}
+		life := h.target(request)
+		if request.Code >= http.StatusMultipleChoices || life == nil || counted[life] {
+			continue
+		}
+		counted[life] = true
+		r.Evictions[name]++
+		if node := life.pod.Spec.NodeName; life.leaving.revision > 0 && !h.cordonedBefore(node, life.leaving) {
+			r.violate(EarlyEviction, name, "node %q was not cordoned", node)
+		}
+	}
+}
+
+// target finds the pod that a request hit: a StatefulSet's pods share a name.
+func (h history) target(request controlplane.Request) (found *podLife) {
+	for _, life := range h.pods {
+		if life.pod.Namespace != request.Namespace || life.pod.Name != request.Name {
+			continue
+		}
+		if life.pod.UID == request.UID || request.UID == "" && (found == nil || life.created.Before(request.Received)) {
+			found = life
+		}
+	}
+	return found
+}
+
+// cordonedBefore is true if a cordon was stored before the write, and was not
+// lifted so long before it that Refit must have known.
+func (h history) cordonedBefore(name string, write moment) bool {
+	var cordoned bool
+	var lifted time.Time
+	for _, v := range h.nodes {
+		if v.object.Name != name || v.revision > write.revision {
+			continue
+		}
+		now := v.object.Spec.Unschedulable && !v.deleted
+		if cordoned && !now {
+			lifted = v.time
+		}
+		cordoned = now
+	}
+	return cordoned || write.time.Sub(lifted) < Grace
+}
+
+func (h history) measureOwnTime(r *Report) {
+	for _, s := range h.slots {
+		if !s.end.IsZero() {
+			r.OwnTime[s.node] += uncovered(s.span, h.waits(s))
+		}
+	}
+}
+
+// waits lists the spans in which a slot's node waited for the cluster. A pod
+// that never got ready excuses nothing.
+func (h history) waits(s slot) []span {
+	var waits []span
+	moved := map[types.UID]bool{}
+	for _, life := range h.pods {
+		if life.pod.Spec.NodeName == s.node && life.gone.After(s.start) && life.leaving.time.Before(s.end) {
+			waits = append(waits, span{life.leaving.time, life.gone})
+			if owner := metav1.GetControllerOf(life.pod); owner != nil {
+				moved[owner.UID] = true
+			}
+		}
+	}
+	for _, life := range h.pods {
+		owner := metav1.GetControllerOf(life.pod)
+		if life.pod.Spec.NodeName == s.node || owner != nil && moved[owner.UID] {
+			waits = append(waits, life.notReady...)
+		}
+	}
+	for _, boot := range h.reboots {
+		if boot.name == s.node {
+			waits = append(waits, span{boot.time, h.returned(boot)})
+		}
+	}
+	return waits
+}
+
+// returned is when the Node was first Ready in a later boot.
+func (h history) returned(boot reboot) time.Time {
+	var old string
+	for _, v := range h.nodes {
+		switch {
+		case v.object.Name != boot.name:
+		case v.time.Before(boot.time):
+			old = v.object.Status.NodeInfo.BootID
+		case v.object.Status.NodeInfo.BootID != old && nodeReady(v.object):
+			return v.time
+		}
+	}
+	return time.Time{}
+}
+
+// uncovered is how much of whole lies in none of the closed spans.
+func uncovered(whole span, spans []span) (total time.Duration) {
+	slices.SortFunc(spans, func(a, b span) int { return a.start.Compare(b.start) })
+	reached := whole.start
+	for _, s := range spans {
+		if s.end.After(reached) && s.start.Before(whole.end) {
+			total += max(0, s.start.Sub(reached))
+			reached = s.end
+		}
+	}
+	return total + max(0, whole.end.Sub(reached))
+}

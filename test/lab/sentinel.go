@@ -1,0 +1,101 @@
+package lab
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
+)
+
+const (
+	sentinelFile = "var/run/reboot-required"
+	bootIDFile   = "proc/sys/kernel/random/boot_id"
+)
+
+// SentinelHost is a Linux that patches itself and asks for a reboot with a file.
+type SentinelHost struct {
+	host *Host
+	// requests is a named pipe. The agent's reboot command only writes a line to it.
+	requests *os.File
+
+	bootID                      atomic.Value
+	keepsAsking, ignoresReboots atomic.Bool
+	rebootRequests              atomic.Int64
+}
+
+func newSentinelHost(h *Host) (*SentinelHost, error) {
+	s := &SentinelHost{host: h}
+	pipe := h.lab.path(h.Name, "reboot-requests")
+	_ = os.Remove(pipe) // An earlier host may have had this name.
+	err := errors.Join(
+		syscall.Mkfifo(pipe, 0o600),
+		os.WriteFile(s.script(), []byte(`printf '%s\n' "$(cat "${0%/*}/root/`+bootIDFile+`")" > "${0%/*}/reboot-requests"`+"\n"), 0o600),
+		s.write("etc/os-release", fmt.Sprintf("ID=simulated\nPRETTY_NAME=\"Simulated Linux\"\nVERSION_ID=%q\n", s.Version())),
+		s.PowerOn(),
+		s.write(sentinelFile, ""),
+	)
+	if err != nil {
+		return nil, err
+	}
+	// Opened for writing too, so that the pipe does not end with each writer.
+	if s.requests, err = os.OpenFile(pipe, os.O_RDWR, 0); err != nil {
+		return nil, err
+	}
+	h.lab.background.Go(func() {
+		for lines := bufio.NewScanner(s.requests); lines.Scan(); {
+			s.rebootRequests.Add(1)
+			if !s.ignoresReboots.Load() && lines.Text() == s.BootID() {
+				h.obeyReboot()
+			}
+		}
+	})
+	return s, nil
+}
+
+func (s *SentinelHost) script() string { return s.host.lab.path(s.host.Name, "tell-the-lab.sh") }
+
+func (s *SentinelHost) write(name, content string) error {
+	return writeFile(filepath.Join(s.host.Root(), name), content)
+}
+
+// Ask makes the host ask for a reboot, or stop asking.
+func (s *SentinelHost) Ask(asking bool) { s.host.lab.check(s.ask(asking)) }
+
+func (s *SentinelHost) ask(asking bool) error {
+	if asking {
+		return s.write(sentinelFile, "")
+	}
+	return os.RemoveAll(filepath.Join(s.host.Root(), sentinelFile))
+}
+
+// KeepAsking makes the host ask again after every boot.
+func (s *SentinelHost) KeepAsking(keep bool) { s.keepsAsking.Store(keep) }
+
+// IgnoreReboots makes the reboot command succeed and do nothing.
+func (s *SentinelHost) IgnoreReboots(ignore bool) { s.ignoresReboots.Store(ignore) }
+
+// RebootRequests counts the runs of the reboot command.
+func (s *SentinelHost) RebootRequests() int { return int(s.rebootRequests.Load()) }
+
+// BootID is that of the present or last boot.
+func (s *SentinelHost) BootID() string { return s.bootID.Load().(string) }
+
+// Version never changes.
+func (s *SentinelHost) Version() string { return s.host.spec.Version }
+
+// PowerOn starts a new boot. Use the Host's, which tells the kubelet too.
+func (s *SentinelHost) PowerOn() error {
+	s.bootID.Store(string(uuid.NewUUID()))
+	return errors.Join(s.write(bootIDFile, s.BootID()+"\n"), s.ask(s.keepsAsking.Load()))
+}
+
+// PowerOff has nothing to stop, as the host is only files.
+func (s *SentinelHost) PowerOff() {}
+
+// Close stops listening for reboot requests.
+func (s *SentinelHost) Close() { _ = s.requests.Close() }
