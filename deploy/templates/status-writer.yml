@@ -3,9 +3,6 @@
 #@ load("service.lib.yml", "deployment")
 
 #@ def cluster_rules():
-- apiGroups: [""]
-  resources: [nodes]
-  verbs: [list, watch]
 - apiGroups: [refit.dev]
   resources: [nodeupdates]
   verbs: [get, list, watch, create, delete]

@@ -6,6 +6,10 @@
 - apiGroups: [""]
   resources: [nodes, pods]
   verbs: [list, watch]
+#! To tell a workload that was scaled down from one whose pods were not created again.
+- apiGroups: [apps]
+  resources: [deployments/scale, replicasets/scale, statefulsets/scale]
+  verbs: [get]
 #@ end
 
 --- #@ template.replace(account("verifier"))

@@ -42,6 +42,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.NodeUpdateSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeUpdateStatus"):
 		return &refitv1.NodeUpdateStatusApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("PolicyFacts"):
+		return &refitv1.PolicyFactsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PolicyRecord"):
 		return &refitv1.PolicyRecordApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("RebootPolicy"):

@@ -151,6 +151,20 @@ const (
 
 // UpdatePolicyStatus is written by the status writer alone.
 type UpdatePolicyStatus struct {
+	PolicyFacts `json:",inline"`
+
+	// conditions are Ready, Progressing and Halted.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// stamp orders the writes of this status.
+	// +optional
+	Stamp Stamp `json:"stamp,omitzero"`
+}
+
+// PolicyFacts is the scheduler's account of a policy.
+type PolicyFacts struct {
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -164,14 +178,6 @@ type UpdatePolicyStatus struct {
 	// nodes counts the policy's nodes by what they are doing.
 	// +optional
 	Nodes NodeCounts `json:"nodes"`
-	// conditions are Ready, Progressing and Halted.
-	// +listType=map
-	// +listMapKey=type
-	// +optional
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// stamp orders the writes of this status.
-	// +optional
-	Stamp Stamp `json:"stamp,omitzero"`
 }
 
 // NodeCounts divides a policy's nodes. The other counts add up to total.

@@ -11,15 +11,7 @@ import (
 //
 // UpdatePolicyStatus is written by the status writer alone.
 type UpdatePolicyStatusApplyConfiguration struct {
-	// observedGeneration is the generation of the spec that this status describes.
-	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
-	// progress is the nodes that are up to date, out of all, such as 3/9.
-	Progress *string `json:"progress,omitempty"`
-	// target is the version that is being rolled out, or was last. Where
-	// variants differ, it lists each.
-	Target *string `json:"target,omitempty"`
-	// nodes counts the policy's nodes by what they are doing.
-	Nodes *NodeCountsApplyConfiguration `json:"nodes,omitempty"`
+	PolicyFactsApplyConfiguration `json:""`
 	// conditions are Ready, Progressing and Halted.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 	// stamp orders the writes of this status.
@@ -36,7 +28,7 @@ func UpdatePolicyStatus() *UpdatePolicyStatusApplyConfiguration {
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the ObservedGeneration field is set to the value of the last call.
 func (b *UpdatePolicyStatusApplyConfiguration) WithObservedGeneration(value int64) *UpdatePolicyStatusApplyConfiguration {
-	b.ObservedGeneration = &value
+	b.PolicyFactsApplyConfiguration.ObservedGeneration = &value
 	return b
 }
 
@@ -44,7 +36,7 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithObservedGeneration(value int6
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Progress field is set to the value of the last call.
 func (b *UpdatePolicyStatusApplyConfiguration) WithProgress(value string) *UpdatePolicyStatusApplyConfiguration {
-	b.Progress = &value
+	b.PolicyFactsApplyConfiguration.Progress = &value
 	return b
 }
 
@@ -52,7 +44,7 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithProgress(value string) *Updat
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Target field is set to the value of the last call.
 func (b *UpdatePolicyStatusApplyConfiguration) WithTarget(value string) *UpdatePolicyStatusApplyConfiguration {
-	b.Target = &value
+	b.PolicyFactsApplyConfiguration.Target = &value
 	return b
 }
 
@@ -60,7 +52,7 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithTarget(value string) *UpdateP
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Nodes field is set to the value of the last call.
 func (b *UpdatePolicyStatusApplyConfiguration) WithNodes(value *NodeCountsApplyConfiguration) *UpdatePolicyStatusApplyConfiguration {
-	b.Nodes = value
+	b.PolicyFactsApplyConfiguration.Nodes = value
 	return b
 }
 

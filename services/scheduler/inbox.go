@@ -1,0 +1,108 @@
+package scheduler
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+const (
+	// keptBoots covers an agent that is ahead of its Node's status, and a late state from before.
+	keptBoots = 3
+	// forgetAfter drops what a deleted node's agent said with its last token.
+	forgetAfter = time.Hour
+)
+
+// inbox holds the latest that agents and workers have said.
+type inbox struct {
+	changed service.Signal
+
+	mu      sync.Mutex
+	agents  map[types.UID][]plan.Agent
+	results map[resultKey]bus.Result
+}
+
+type resultKey struct {
+	node types.UID
+	step bus.Step
+}
+
+func newInbox(changed service.Signal) *inbox {
+	return &inbox{changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}}
+}
+
+func (b *inbox) putState(node bus.Node, state bus.State, heard time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	uid := types.UID(node.UID)
+	boots, news := withState(b.agents[uid], plan.Agent{State: state, Heard: heard})
+	b.agents[uid] = boots
+	if news {
+		b.changed.Raise()
+	}
+}
+
+// withState returns a new list, since a pass may be reading the old one. Within
+// a boot, states are ordered by uptime alone. A mere heartbeat is not news.
+func withState(boots []plan.Agent, next plan.Agent) (_ []plan.Agent, news bool) {
+	i := slices.IndexFunc(boots, func(a plan.Agent) bool { return a.BootID == next.BootID })
+	if i < 0 {
+		return append([]plan.Agent{next}, boots[:min(len(boots), keptBoots-1)]...), true
+	}
+	last := boots[i]
+	if next.Uptime < last.Uptime {
+		return boots, false
+	}
+	boots = slices.Clone(boots)
+	boots[i] = next
+	last.Uptime, last.Nonce = next.Uptime, next.Nonce
+	return boots, !reflect.DeepEqual(last.State, next.State) || next.Heard.Sub(last.Heard) > 2*bus.HeartbeatInterval
+}
+
+func (b *inbox) putResult(node bus.Node, result bus.Result) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if key := (resultKey{types.UID(node.UID), result.Step}); b.results[key] != result {
+		b.results[key] = result
+		b.changed.Raise()
+	}
+}
+
+func (b *inbox) forget(node types.UID) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.agents, node)
+	for _, step := range slices.Concat(bus.DrainerSteps, bus.VerifierSteps) {
+		delete(b.results, resultKey{node, step})
+	}
+}
+
+// snapshot returns all states, and the results about open grants.
+func (b *inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]plan.Agent, map[bus.Ticket]bus.Result) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.agents, func(_ types.UID, boots []plan.Agent) bool {
+		return !slices.ContainsFunc(boots, func(a plan.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
+	})
+	results := map[bus.Ticket]bus.Result{}
+	if ledger != nil {
+		steps := slices.Concat(bus.DrainerSteps, bus.VerifierSteps)
+		for _, g := range ledger.Grants {
+			for _, step := range steps {
+				if result, ok := b.results[resultKey{g.NodeUID, step}]; ok {
+					results[result.Ticket] = result
+				}
+			}
+		}
+	}
+	return maps.Clone(b.agents), results
+}

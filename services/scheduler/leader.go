@@ -1,0 +1,174 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+const (
+	firstRetry   = 20 * time.Millisecond
+	longestRetry = 15 * time.Second
+)
+
+// leader is one term of leadership.
+type leader struct {
+	*scheduler
+	ledger *ledgerStore
+	live   *liveChecker
+	views  *viewPublisher
+	outbox *outbox
+
+	// These start anew with each connection to the bus.
+	session uint64
+	steady  time.Time
+	epoch   string
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// lead makes a pass whenever something has changed or a timer is due.
+func (s *scheduler) lead(ctx context.Context) {
+	s.env.Log.Info("leading")
+	s.metrics.leading.Set(1)
+	defer s.metrics.stepDown()
+
+	l := &leader{
+		scheduler: s,
+		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
+		live:      &liveChecker{env: s.env},
+		views:     newViewPublisher(s),
+	}
+	for retry := firstRetry; ctx.Err() == nil; {
+		began := time.Now()
+		wake, err := l.pass(ctx)
+		if err != nil {
+			if !apierrors.IsConflict(err) && ctx.Err() == nil {
+				s.env.Log.Warn("cannot finish a pass", "error", err)
+				// Time without the API server counts against no deadline.
+				l.steady = time.Now()
+			}
+			sleepUntil(ctx, time.Now().Add(wait.Jitter(retry, 0.5)))
+			retry = min(2*retry, longestRetry)
+			continue
+		}
+		retry = firstRetry
+		s.metrics.passSeconds.Observe(time.Since(began).Seconds())
+		sleepUntil(ctx, l.ledger.restUntil())
+		l.await(ctx, wake)
+	}
+}
+
+func sleepUntil(ctx context.Context, t time.Time) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(t)):
+	}
+}
+
+func (l *leader) await(ctx context.Context, wake time.Time) {
+	var due <-chan time.Time
+	if !wake.IsZero() {
+		due = time.After(time.Until(wake))
+	}
+	select {
+	case <-ctx.Done():
+	case <-l.changed:
+	case <-l.env.BusChanged:
+	case <-due:
+	}
+}
+
+// pass gathers, decides, stores and acts, in that order. It returns when to look again.
+func (l *leader) pass(ctx context.Context) (time.Time, error) {
+	session := l.env.Bus.Session()
+	if !session.Connected {
+		return time.Time{}, nil
+	}
+	if session.Serial != l.session {
+		l.session, l.steady, l.epoch = session.Serial, time.Now(), newID()
+		l.outbox = newOutbox(l.env)
+		l.views.forgetSent()
+	}
+	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
+	defer cancel()
+
+	in, err := l.gather(ctx, session)
+	if err != nil {
+		return time.Time{}, err
+	}
+	decision := plan.Plan(in)
+	live, liveAgain := l.live.answer(ctx, decision.LiveChecks)
+	if len(live) > 0 {
+		in.Live, in.Now = live, time.Now()
+		decision = plan.Plan(in)
+	}
+
+	if err := l.ledger.swap(ctx, decision.Ledger); err != nil {
+		l.live.forget()
+		if refusal := refusalOf(err); refusal != "" {
+			in.Frozen = refusal
+			l.views.publish(plan.Plan(in))
+		}
+		return time.Time{}, err
+	}
+	sendAgain := l.outbox.send(decision)
+	for _, event := range decision.Events {
+		l.env.Announce(event.About, event.Event)
+	}
+	l.metrics.observe(decision)
+	return earliest(decision.Wake, liveAgain, sendAgain, l.views.publish(decision)), nil
+}
+
+func (l *leader) gather(ctx context.Context, session bus.Session) (plan.Input, error) {
+	ledger, err := l.ledger.load(ctx)
+	if err != nil {
+		return plan.Input{}, err
+	}
+	in := plan.Input{
+		Now: time.Now(), Steady: l.steady, Listening: cmp.Or(session.StreamsCreated, l.steady),
+		Epoch: l.epoch, NewID: newID, Namespace: l.env.Namespace,
+		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods,
+	}
+	if l.started.After(in.Listening) {
+		// The stored states take a moment to arrive.
+		in.Listening = l.started
+	}
+	in.Agents, in.Results = l.inbox.snapshot(in.Now, ledger)
+	return in, nil
+}
+
+// refusalOf explains a write that trying again will not mend.
+func refusalOf(err error) string {
+	var status *apierrors.StatusError
+	switch {
+	case !errors.As(err, &status):
+		return ""
+	case apierrors.IsBadRequest(err), apierrors.IsInvalid(err):
+		return "The API server refuses the ledger; apply the CRDs of this release of Refit. It says: " + status.Error()
+	case apierrors.IsForbidden(err):
+		return "The scheduler may not write the ledger; apply the manifests of this release of Refit. The API server says: " + status.Error()
+	default:
+		return ""
+	}
+}
+
+// earliest disregards zero times.
+func earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}

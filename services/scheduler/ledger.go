@@ -1,0 +1,93 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	refitv1 "github.com/refit-operator/refit/pkg/generated/clientset/versioned/typed/refit/v1"
+	"github.com/refit-operator/refit/services/internal/service"
+)
+
+// A large ledger that is written without pause fills etcd with its revisions.
+const (
+	largeLedgerGrants = 50
+	largeLedgerPause  = 500 * time.Millisecond
+)
+
+// ledgerStore is a leader's copy of the ledger. It is ahead of the informer,
+// which serves only to notice that someone else has written.
+type ledgerStore struct {
+	client refitv1.UpdateLedgerInterface
+	cache  service.Cache[*v1.UpdateLedger]
+
+	// current is nil if the cluster has no ledger.
+	current *v1.UpdateLedger
+	// known lists the resource versions that are no news, oldest first. If it
+	// is empty, current is not to be trusted.
+	known   []string
+	written time.Time
+}
+
+func versionOf(ledger *v1.UpdateLedger) string {
+	if ledger == nil {
+		return ""
+	}
+	return ledger.ResourceVersion
+}
+
+// load returns the ledger's content, or nil if there is none.
+func (s *ledgerStore) load(ctx context.Context) (*v1.UpdateLedgerSpec, error) {
+	cached := versionOf(s.cache.Get(v1.LedgerName))
+	if i := slices.Index(s.known, cached); i >= 0 {
+		s.known = s.known[i:]
+	} else {
+		live, err := s.client.Get(ctx, v1.LedgerName, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			live = nil
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot read the ledger: %w", err)
+		}
+		s.current, s.known = live, []string{cached, versionOf(live)}
+	}
+	if s.current == nil {
+		return nil, nil
+	}
+	return &s.current.Spec, nil
+}
+
+// swap stores next, provided that nobody has written since load.
+func (s *ledgerStore) swap(ctx context.Context, next v1.UpdateLedgerSpec) (err error) {
+	var written *v1.UpdateLedger
+	switch {
+	case s.current == nil:
+		ledger := &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName}, Spec: next}
+		written, err = s.client.Create(ctx, ledger, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	case equality.Semantic.DeepEqual(s.current.Spec, next):
+		return nil
+	default:
+		ledger := &v1.UpdateLedger{ObjectMeta: s.current.ObjectMeta, Spec: next}
+		written, err = s.client.Update(ctx, ledger, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict})
+	}
+	if err != nil {
+		// The write may have taken effect all the same.
+		s.known = nil
+		return fmt.Errorf("cannot write the ledger: %w", err)
+	}
+	s.current, s.known, s.written = written, append(s.known, written.ResourceVersion), time.Now()
+	return nil
+}
+
+// restUntil is the earliest time for the next write.
+func (s *ledgerStore) restUntil() time.Time {
+	if s.current == nil || len(s.current.Spec.Grants) <= largeLedgerGrants {
+		return time.Time{}
+	}
+	return s.written.Add(largeLedgerPause)
+}

@@ -1,0 +1,122 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+const (
+	// liveCheckEvery spaces out the checks of one node, and with them its reboot commands.
+	liveCheckEvery = 2 * time.Second
+	// liveCheckWithin bounds how old the first answer is when the last arrives.
+	liveCheckWithin      = 3 * time.Second
+	concurrentLiveChecks = 16
+	liveChecksPerPass    = 64
+)
+
+// liveChecker reads past the caches, for the decisions that must not rest on them.
+type liveChecker struct {
+	env  *service.Env
+	last map[types.UID]lastCheck
+}
+
+type lastCheck struct {
+	at       time.Time
+	occasion string
+}
+
+// forget makes every check due, after a pass whose answers came to nothing.
+func (c *liveChecker) forget() { c.last = nil }
+
+// answer makes the checks that are due, and says when the others will be.
+func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ map[types.UID]plan.Live, again time.Time) {
+	now, last := time.Now(), c.last
+	c.last = map[types.UID]lastCheck{}
+	var due []plan.LiveCheck
+	for _, check := range checks {
+		uid := types.UID(check.Node.UID)
+		switch before := last[uid]; {
+		case now.Sub(before.at) < liveCheckEvery && (check.Occasion == "" || check.Occasion == before.occasion):
+			c.last[uid] = before
+		case len(due) < liveChecksPerPass:
+			c.last[uid], due = lastCheck{now, check.Occasion}, append(due, check)
+		default:
+			again = now
+			continue
+		}
+		again = earliest(again, c.last[uid].at.Add(liveCheckEvery))
+	}
+	return c.readAll(ctx, due), again
+}
+
+func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[types.UID]plan.Live {
+	ctx, cancel := context.WithTimeout(ctx, liveCheckWithin)
+	defer cancel()
+	var (
+		mu       sync.Mutex
+		answers  = map[types.UID]plan.Live{}
+		policies = map[string]func() (*v1.UpdatePolicy, error){}
+		group    errgroup.Group
+	)
+	group.SetLimit(concurrentLiveChecks)
+	for _, check := range checks {
+		if policies[check.Policy] == nil {
+			policies[check.Policy] = sync.OnceValues(func() (*v1.UpdatePolicy, error) {
+				return orNil(c.env.Refit.RefitV1().UpdatePolicies().Get(ctx, check.Policy, metav1.GetOptions{}))
+			})
+		}
+		policy := policies[check.Policy]
+		group.Go(func() error {
+			live, err := c.read(ctx, check.Node.Name, policy)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				answers[types.UID(check.Node.UID)] = live
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		c.env.Log.Warn("cannot make a live check", "error", err)
+	}
+	return answers
+}
+
+func (c *liveChecker) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live plan.Live, err error) {
+	core := c.env.Kube.CoreV1()
+	// The pods come before the Node: a cordon that held throughout let none arrive since.
+	pods, err := core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
+	if err != nil {
+		return live, fmt.Errorf("cannot list the pods of node %s: %w", node, err)
+	}
+	for i := range pods.Items {
+		live.Pods = append(live.Pods, cluster.NewPod(&pods.Items[i]))
+	}
+	if live.Node, err = orNil(core.Nodes().Get(ctx, node, metav1.GetOptions{})); err != nil {
+		return live, fmt.Errorf("cannot read node %s: %w", node, err)
+	}
+	if live.Policy, err = policy(); err != nil {
+		return live, fmt.Errorf("cannot read the policy of node %s: %w", node, err)
+	}
+	return live, nil
+}
+
+func orNil[T any](object *T, err error) (*T, error) {
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return object, err
+}

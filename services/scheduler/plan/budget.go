@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// budget is a policy's room for more nodes, once those in flight have been advanced.
+type budget struct {
+	halt  *v1.Cause
+	limit int
+	// ours counts the nodes with a grant.
+	ours int
+	// others names the nodes that are out of service without one.
+	others []string
+}
+
+func (pol *policy) takeStock() {
+	pol.budget = budget{halt: pol.halt(), limit: pol.rules.MaxUnavailable.Of(len(pol.nodes))}
+	for _, n := range pol.nodes {
+		if n.grant == nil && n.unavailable() {
+			pol.budget.others = append(pol.budget.others, n.Name)
+		}
+	}
+	pol.granted = slices.DeleteFunc(pol.granted, func(n *node) bool { return n.grant == nil })
+	pol.budget.ours = len(pol.granted)
+}
+
+func (b budget) spentByOthers() bool { return len(b.others) >= b.limit }
+
+func budgetSpent(p *pass, n *node) *status {
+	b := n.policy().budget
+	switch {
+	case b.spentByOthers():
+		return held(v1.PhaseWaiting, v1.ReasonBudgetSpent, "Nodes that are not Ready, or that others cordoned, use up the budget of %s; policy %s names them",
+			words.Count(b.limit, "node"), n.policy().Name)
+	case b.ours+len(b.others) >= b.limit, p.unconfirmed:
+		// The message names no node, or every waiting node's status would be rewritten at each step.
+		return held(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Staged, and waiting its turn; the budget allows %s at a time", words.Count(b.limit, "node"))
+	}
+	return nil
+}

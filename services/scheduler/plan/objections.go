@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// objection says why a granted node should not reboot after all, going by the caches.
+func (p *pass) objection(n *node) *v1.Cause {
+	g := n.grant
+	pol := p.byName[g.Policy]
+	if cause := p.policyObjection(g, pol, n.Node); cause != nil {
+		return cause
+	}
+	if conflict := policyConflict(p, n); conflict != nil {
+		return &conflict.Cause
+	}
+	if halt := pol.halt(); halt != nil {
+		return because(v1.ReasonHalted, "The rollout halted. %s", halt.Message)
+	}
+	if cluster.MarkedFor(n.Node, g.ID) && !n.Spec.Unschedulable {
+		return uncordoned()
+	}
+	if stage := n.stage(g.Target); stage.Phase == bus.StageFailed {
+		return because(v1.ReasonStageFailed, "The staged update was lost: %s", stage.Message)
+	}
+	if n.checked() && !slices.Contains(p.candidatesOf(n, pol), g.Target) {
+		return because(v1.ReasonTargetChanged, "The node no longer needs, or is no longer offered, this update")
+	}
+	return nil
+}
+
+// liveObjection is the same question, asked of objects fresh from the API server.
+func (p *pass) liveObjection(g *v1.Grant, live Live) *v1.Cause {
+	var pol *policy
+	if live.Policy != nil {
+		pol = newPolicy(live.Policy)
+	}
+	if cause := p.policyObjection(g, pol, live.Node); cause != nil {
+		return cause
+	}
+	if !cluster.MarkedFor(live.Node, g.ID) || !live.Node.Spec.Unschedulable {
+		return uncordoned()
+	}
+	return nil
+}
+
+func (p *pass) policyObjection(g *v1.Grant, pol *policy, node *corev1.Node) *v1.Cause {
+	switch {
+	case pol == nil || pol.DeletionTimestamp != nil:
+		return because(v1.ReasonPolicyGone, "Policy %s was deleted", g.Policy)
+	case pol.invalid != nil:
+		return because(v1.ReasonInvalidPolicy, "Policy %s is invalid: %v", pol.Name, pol.invalid)
+	case !pol.selects(node):
+		return because(v1.ReasonPolicyGone, "Policy %s no longer covers the node", pol.Name)
+	case pol.Spec.Paused:
+		return because(v1.ReasonPaused, "Policy %s was paused", pol.Name)
+	case g.Target != "" && pol.rules.Pin != "" && pol.rules.Pin != g.Target:
+		return because(v1.ReasonTargetChanged, "Policy %s now pins %s", pol.Name, pol.rules.Pin)
+	}
+	return nil
+}
+
+func uncordoned() *v1.Cause {
+	return because(v1.ReasonUncordoned, "Something else uncordoned the node before its reboot")
+}

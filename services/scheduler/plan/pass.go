@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// pass is the working state of one call of Plan. The ledger is taken apart
+// into its nodes and policies at the start, and put together again at the end.
+type pass struct {
+	Input
+	out Decision
+
+	// nodes and policies are sorted by name.
+	nodes    []*node
+	policies []*policy
+	byUID    map[types.UID]*node
+	byName   map[string]*policy
+
+	// unconfirmed is set while a Node seems to carry a grant that the ledger lacks.
+	unconfirmed bool
+	load        load
+	versions    versionCache
+}
+
+func newPass(in Input) *pass {
+	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}}
+	for _, object := range in.Policies {
+		pol := newPolicy(object)
+		p.policies, p.byName[pol.Name] = append(p.policies, pol), pol
+	}
+	slices.SortFunc(p.policies, func(a, b *policy) int { return cmp.Compare(a.Name, b.Name) })
+
+	updates := make(map[string]*v1.NodeUpdate, len(in.NodeUpdates))
+	for _, update := range in.NodeUpdates {
+		updates[update.Name] = update
+	}
+	for _, object := range in.Nodes {
+		n := &node{Node: object}
+		if update := updates[n.Name]; update != nil && update.IsFor(n.UID) {
+			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
+		}
+		p.nodes, p.byUID[n.UID] = append(p.nodes, n), n
+	}
+	slices.SortFunc(p.nodes, func(a, b *node) int { return cmp.Compare(a.Name, b.Name) })
+	for _, n := range p.nodes {
+		p.findAgent(n)
+		p.findPolicy(n)
+	}
+	p.openLedger()
+	return p
+}
+
+func (p *pass) finish() Decision {
+	p.out.Ledger = p.closeLedger()
+	p.out.Nodes = make([]NodeView, len(p.nodes))
+	for i, n := range p.nodes {
+		p.out.Nodes[i] = NodeView{Node: n.ref(), NodeFacts: p.facts(n), Finished: n.finished}
+		n.shown = p.out.Nodes[i].NodeFacts
+	}
+	for _, pol := range p.policies {
+		p.out.Policies = append(p.out.Policies, PolicyView{Name: pol.Name, Status: p.policyStatus(pol)})
+	}
+	return p.out
+}
+
+// stamp is now, as precisely as the API server stores it.
+func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.Now.Truncate(time.Second)) }
+
+// reached reports whether t has come, and if not asks for a pass when it does.
+func (p *pass) reached(t time.Time) bool {
+	if !p.Now.Before(t) {
+		return true
+	}
+	if p.out.Wake.IsZero() || t.Before(p.out.Wake) {
+		p.out.Wake = t
+	}
+	return false
+}
+
+// overdue reports whether a grant's step has taken longer than limit.
+func (p *pass) overdue(g *v1.Grant, limit time.Duration) bool {
+	// Since was rounded down to the second.
+	start := g.Since.Add(time.Second)
+	if p.Steady.After(start) {
+		start = p.Steady
+	}
+	return p.reached(start.Add(limit))
+}
+
+func (p *pass) tell(about bus.Topic, event bus.Event) {
+	p.out.Events = append(p.out.Events, Event{About: about, Event: event})
+}
+
+func (p *pass) tellGrant(g *v1.Grant, reason, message string) {
+	p.tell(grantTopic(g), bus.Event{Reason: reason, Message: message, Grant: g.ID})
+}
+
+func (p *pass) warnGrant(g *v1.Grant, cause v1.Cause) {
+	p.tell(grantTopic(g), bus.Event{Reason: string(cause.Reason), Message: cause.Message, Grant: g.ID, Warning: true})
+}
+
+func (p *pass) tellPolicy(pol *policy, reason, message string) {
+	p.tell(bus.Topic{Policy: pol.Name}, bus.Event{Reason: reason, Message: message})
+}
+
+func (p *pass) warnPolicy(pol *policy, reason, message string) {
+	p.tell(bus.Topic{Policy: pol.Name}, bus.Event{Reason: reason, Message: message, Warning: true})
+}
+
+func grantTopic(g *v1.Grant) bus.Topic {
+	return bus.Topic{Node: bus.Node{UID: string(g.NodeUID), Name: g.Node}}
+}

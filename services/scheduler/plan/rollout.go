@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// A node that joins during a rollout waits for a later one, or an autoscaler
+// with an old image would keep it going for ever.
+const (
+	joinerCoolDown = 30 * time.Minute
+	// joinerPatience keeps a rollout that never ends from holding joiners for ever.
+	joinerPatience = 24 * time.Hour
+)
+
+// rollout is a Rollout with the checked nodes of its group.
+type rollout struct {
+	v1.Rollout
+	nodes []*node
+	// offered is true while any of them is offered the target.
+	offered bool
+}
+
+func (r *rollout) open() bool { return !r.Started.IsZero() && r.Finished == nil }
+
+// wants reports whether a node is offered the rollout's target, and needs it.
+func (r *rollout) wants(n *node) bool { return slices.Contains(n.candidates, r.Target) }
+
+func (r *rollout) targetOffered() bool {
+	return slices.ContainsFunc(r.nodes, func(n *node) bool { return slices.Contains(n.agent.Check.Offered, r.Target) })
+}
+
+func groupOf(host bus.Host) string {
+	if !host.Versioned {
+		return host.Driver
+	}
+	return host.Driver + "/" + host.Variant + "/" + host.Arch
+}
+
+// chooseTargets sorts a policy's nodes into rollouts, and opens those that have work.
+func (p *pass) chooseTargets(pol *policy) {
+	if pol.invalid != nil {
+		return
+	}
+	for _, n := range pol.nodes {
+		if n.policy() != pol || !n.checked() {
+			continue
+		}
+		group := groupOf(n.agent.Host)
+		i := slices.IndexFunc(pol.rollouts, func(r *rollout) bool { return r.Group == group })
+		if i < 0 {
+			i, pol.rollouts = len(pol.rollouts), append(pol.rollouts, &rollout{Rollout: v1.Rollout{Group: group}})
+		}
+		n.rollout, n.candidates = pol.rollouts[i], p.candidatesOf(n, pol)
+		n.rollout.nodes = append(n.rollout.nodes, n)
+	}
+	for _, r := range pol.rollouts {
+		if target, ok := p.nextTarget(pol, r); ok && (target != r.Target || !r.open()) {
+			r.Rollout = v1.Rollout{Group: r.Group, Target: target, Started: p.stamp()}
+			p.tellPolicy(pol, "RolloutStarted", "Started "+r.describe())
+		}
+		r.offered = r.targetOffered()
+	}
+	pol.rollouts = slices.DeleteFunc(pol.rollouts, func(r *rollout) bool { return r.Started.IsZero() })
+}
+
+// nextTarget is what a group should be rolling out, if anything.
+func (p *pass) nextTarget(pol *policy, r *rollout) (target string, ok bool) {
+	if pol.rules.Pin == "" && r.open() && r.FirstGrant != nil && p.underWay(pol, r) {
+		return r.Target, true
+	}
+	// While the last target is still on offer, hosts that have not been offered
+	// it wait for it, and spare themselves a reboot into something older.
+	awaited := r.targetOffered()
+	for _, n := range r.nodes {
+		if len(n.candidates) == 0 || n.grant != nil && n.grant.Step != v1.StepDrain {
+			continue
+		}
+		best := n.candidates[0]
+		if best == r.Target && p.joinedLate(n, r) || awaited && p.versions.newer(r.Target, best) && p.onlyChoice(n, pol) == "" {
+			continue
+		}
+		if !ok || p.versions.newer(best, target) {
+			target, ok = best, true
+		}
+	}
+	return target, ok
+}
+
+// underWay reports whether a rollout can still get further. It keeps its target
+// until then, but a few stuck nodes do not keep a newer release from the rest.
+func (p *pass) underWay(pol *policy, r *rollout) bool {
+	return p.inFlight(pol, r) ||
+		slices.ContainsFunc(pol.nodes, func(n *node) bool { return !n.checked() && p.reconnecting(n) && n.shown.Driver != "" }) ||
+		slices.ContainsFunc(r.nodes, func(n *node) bool { return r.wants(n) && !p.joinedLate(n, r) && firstHold(p, n, nodeChecks) == nil })
+}
+
+// inFlight includes nodes that are rebooting, whose group cannot be known.
+func (p *pass) inFlight(pol *policy, r *rollout) bool {
+	return slices.ContainsFunc(pol.granted, func(n *node) bool {
+		return n.grant != nil && n.grant.Target == r.Target && (n.rollout == r || n.rollout == nil)
+	})
+}
+
+func (p *pass) joinedLate(n *node, r *rollout) bool {
+	joined := n.CreationTimestamp.Time
+	switch {
+	case r.FirstGrant == nil || !joined.After(r.FirstGrant.Time):
+		return false
+	case r.Finished == nil:
+		return !p.reached(joined.Add(joinerPatience))
+	default:
+		return !joined.After(r.Finished.Time) && !p.reached(r.Finished.Add(joinerCoolDown))
+	}
+}
+
+func (p *pass) closeRollouts(pol *policy) {
+	if pol.invalid != nil {
+		return
+	}
+	for _, r := range pol.rollouts {
+		if r.open() && !p.inFlight(pol, r) && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return p.keepsOpen(n, r) }) {
+			r.Finished = new(p.stamp())
+			p.tellPolicy(pol, "RolloutFinished", "Finished "+r.describe())
+		}
+	}
+	slices.SortFunc(pol.rollouts, func(a, b *rollout) int { return cmp.Compare(a.Group, b.Group) })
+}
+
+// keepsOpen holds for a node that needs the target or, if it cannot be checked
+// now, did when last seen. Silence never ends a rollout.
+func (p *pass) keepsOpen(n *node, r *rollout) bool {
+	switch {
+	case n.policy() == nil:
+		return false
+	case n.checked():
+		return n.rollout == r && r.wants(n) && !p.joinedLate(n, r)
+	case n.agent != nil && n.agent.Check.Result == bus.CheckPending, p.reconnecting(n) && n.shown.Driver != "":
+		return true
+	default:
+		return r.Target != "" && n.shown.Target == r.Target && p.version(n) != r.Target
+	}
+}
+
+func (r *rollout) describe() string {
+	if r.Target == "" {
+		return fmt.Sprintf("rebooting the %s hosts that ask for it", r.Group)
+	}
+	return fmt.Sprintf("rolling out %s to %s hosts", r.Target, r.Group)
+}

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// lastCallWithin is how long the agent of an overdue node gets to show that
+// the host never went down.
+const lastCallWithin = 3 * time.Second
+
+// reboot waits out a commit. The host may restart at any moment, so no timer
+// ends this step: only a new boot ID, the agent's stored refusal, or a person.
+func (p *pass) reboot(n *node, g *v1.Grant) *status {
+	if boot := n.bootID(); boot != g.BootID && boot != "" {
+		if retried(g) {
+			return p.undo(g, g.Undo)
+		}
+		g.Undo = nil
+		p.enter(g, v1.StepVerify)
+		p.tellGrant(g, "Rebooted", "The node is back with a new boot ID")
+		return nil
+	}
+
+	answer := n.answer()
+	switch {
+	case answer.Answer == bus.RebootRefused && g.Undo != nil:
+		return p.undo(g, g.Undo)
+	case answer.Answer == bus.RebootRefused:
+		return p.undo(g, because(v1.ReasonRebootRefused, "The agent did not reboot: %s", answer.Message))
+	case retried(g):
+		return p.abandon(n, g)
+	}
+
+	p.checkRebootDeadline(n, g)
+	if g.Undo == nil && answer.Answer != bus.RebootAccepted {
+		g.Undo = p.sendReboot(n, g)
+	}
+	if g.Undo != nil {
+		p.command(n, bus.Command{Action: bus.ActionCancel, Grant: g.ID})
+		return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent not to reboot. %s", g.Undo.Message)
+	}
+	return held(v1.PhaseRebooting, v1.ReasonRebootRequested, "Waiting for the node to reboot%s", into(g.Target))
+}
+
+// sendReboot sends the command after a live check of its own, or returns why it should be cancelled.
+func (p *pass) sendReboot(n *node, g *v1.Grant) *v1.Cause {
+	if n.agent == nil {
+		return nil
+	}
+	if cause := p.objection(n); cause != nil {
+		return stored(*cause)
+	}
+	if !p.staged(n, g.Target) {
+		return nil
+	}
+	live, ok := p.live(n, "")
+	if !ok {
+		return nil
+	}
+	if cause := p.liveObjection(g, live); cause != nil {
+		return stored(*cause)
+	}
+	if late := p.leaving(live.Pods); len(late) > 0 {
+		return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node: %s", words.List(late)))
+	}
+	p.command(n, bus.Command{Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce})
+	return nil
+}
+
+func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
+	limit := p.rulesFor(g).RebootTimeout
+	if g.Failure != nil || !p.overdue(g, limit) {
+		return
+	}
+	switch stillUp := p.echoes(n, g.ID+"/overdue"); {
+	case stillUp && cluster.NodeReady(n.Node):
+		cause := because(v1.ReasonDidNotReboot, "The host is still in the same boot %s after it was asked to reboot", words.Duration(limit))
+		if message := n.answer().Message; message != "" {
+			cause.Message += ": " + message
+		}
+		p.fail(g, *cause)
+	case p.overdue(g, limit+lastCallWithin):
+		p.fail(g, *because(v1.ReasonDidNotReturn, "The node did not come back within %s of its reboot", words.Duration(limit)))
+	}
+}
+
+// abandon ends a commit on a person's word. An agent that can be reached is
+// stopped first, so that it does not reboot a node that is back in service.
+func (p *pass) abandon(n *node, g *v1.Grant) *status {
+	if !cluster.NodeReady(n.Node) || p.overdue(g, answerWithin) {
+		return p.undo(g, g.Undo)
+	}
+	p.command(n, bus.Command{Action: bus.ActionAbandon, Grant: g.ID})
+	return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent to give up its reboot")
+}

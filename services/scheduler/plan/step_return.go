@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// verify goes on asking after a failure, so that a node which turns healthy
+// later returns by itself.
+func (p *pass) verify(n *node, g *v1.Grant) *status {
+	task := &bus.VerifyTask{OldBootID: g.BootID, Target: g.Target}
+	if n.agent != nil {
+		task.AgentBootID, task.AgentVersion = n.agent.BootID, n.agent.Host.Version
+	}
+	for _, ds := range g.DaemonSets {
+		task.DaemonSets = append(task.DaemonSets, bus.DaemonSetSeen(ds))
+	}
+	result := p.ask(n, bus.StepVerify, bus.Task{Verify: task})
+	waiting := reported(result, held(v1.PhaseVerifying, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since"))
+
+	limit := p.rulesFor(g).VerifyTimeout
+	switch {
+	case result.Outcome == bus.OutcomeDone:
+		g.Failure = nil
+		p.enter(g, v1.StepRestore)
+		p.tellGrant(g, "Verified", result.Message)
+		return nil
+	case result.Outcome == bus.OutcomeFailed:
+		p.fail(g, waiting.Cause)
+	case p.overdue(g, limit):
+		if result.Reason == "" {
+			waiting.Message = "The verifier has not answered"
+		}
+		p.fail(g, *because(waiting.Reason, "Not healthy %s after its reboot. %s", words.Duration(limit), waiting.Message))
+	}
+	return waiting
+}
+
+// restore ends only when the cache shows it too. The node would otherwise look
+// like an orphan, or like one that someone else had cordoned.
+func (p *pass) restore(n *node, g *v1.Grant) *status {
+	result := p.ask(n, bus.StepRestore, bus.Task{})
+	if result.Outcome == bus.OutcomeDone && !cluster.MarkedFor(n.Node, g.ID) {
+		p.enter(g, v1.StepSettle)
+		return nil
+	}
+	waiting := held(v1.PhaseRestoring, v1.ReasonUncordoning, "Returning the node to service")
+	if g.Undo != nil {
+		waiting = held(v1.PhaseRestoring, g.Undo.Reason, "Returning the node to service. %s", g.Undo.Message)
+	}
+	return reported(result, waiting)
+}
+
+// settle keeps the slot until the moved workloads have recovered.
+func (p *pass) settle(n *node, g *v1.Grant) *status {
+	if len(g.Workloads) == 0 || retried(g) {
+		return p.release(n, g)
+	}
+	task := &bus.SettleTask{}
+	for _, w := range g.Workloads {
+		task.Workloads = append(task.Workloads, bus.WorkloadSeen(w))
+	}
+	result := p.ask(n, bus.StepSettle, bus.Task{Settle: task})
+	if result.Outcome == bus.OutcomeDone {
+		return p.release(n, g)
+	}
+	waiting := reported(result, held(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
+	if limit := p.rulesFor(g).VerifyTimeout; p.overdue(g, limit) {
+		if result.Reason == "" {
+			waiting.Message = "The verifier has not answered"
+		}
+		p.fail(g, *because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", words.Duration(limit), waiting.Message))
+	}
+	return waiting
+}

@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func (p *pass) advanceAll(at func(v1.Step) bool) {
+	for _, n := range p.nodes {
+		if n.grant != nil && at(n.grant.Step) {
+			p.advance(n)
+		}
+	}
+}
+
+// advance takes a grant through as many steps as are already complete. A step
+// returns what it waits for, or nil once it has moved the grant on.
+func (p *pass) advance(n *node) {
+	for g := n.grant; n.grant != nil; {
+		var waiting *status
+		switch g.Step {
+		case v1.StepDrain:
+			waiting = p.drain(n, g)
+		case v1.StepReboot:
+			waiting = p.reboot(n, g)
+		case v1.StepVerify:
+			waiting = p.verify(n, g)
+		case v1.StepRestore:
+			waiting = p.restore(n, g)
+		case v1.StepSettle:
+			waiting = p.settle(n, g)
+		default:
+			waiting = held(v1.PhaseFailed, v1.ReasonLedgerUnusable, "The ledger has this node in step %q, which this scheduler does not know", g.Step)
+		}
+		if waiting == nil {
+			continue
+		}
+		if n.status = *waiting; g.Failure != nil {
+			n.status = *held(v1.PhaseFailed, g.Failure.Reason, "%s. Repair the node, or set spec.retry to a new value to go on", g.Failure.Message)
+		}
+		return
+	}
+}
+
+func (p *pass) enter(g *v1.Grant, step v1.Step) { g.Step, g.Since = step, p.stamp() }
+
+// ask hands out a task unless it is done, and returns its latest result.
+func (p *pass) ask(n *node, step bus.Step, task bus.Task) bus.Result {
+	task.Ticket = bus.Ticket{Grant: n.grant.ID, Step: step, Nonce: fmt.Sprintf("%s-%d-%.8s", p.Epoch, n.grant.Round, n.bootID())}
+	result := p.Results[task.Ticket]
+	if result.Outcome != bus.OutcomeDone {
+		p.out.Tasks = append(p.out.Tasks, Task{Node: n.ref(), Task: task})
+	}
+	return result
+}
+
+// reported turns a worker's result into a status. Before the first, it shows the given one.
+func reported(result bus.Result, before *status) *status {
+	if result.Reason == "" {
+		return before
+	}
+	return &status{before.phase, v1.Cause{Reason: v1.Reason(result.Reason), Message: result.Message}}
+}
+
+// undo sends a node that will not reboot back to service.
+func (p *pass) undo(g *v1.Grant, cause *v1.Cause) *status {
+	g.Undo, g.Failure = stored(*cause), nil
+	p.enter(g, v1.StepRestore)
+	return nil
+}
+
+// fail keeps the first cause, unless a later step has learnt a better one.
+func (p *pass) fail(g *v1.Grant, cause v1.Cause) {
+	if g.Failure != nil && g.Failure.Reason == cause.Reason {
+		return
+	}
+	first := g.Failure == nil
+	g.Failure = stored(cause)
+	p.warnGrant(g, cause)
+	if pol := p.byName[g.Policy]; pol != nil && first {
+		p.warnPolicy(pol, "RolloutHalted", fmt.Sprintf("Node %s failed with %s: %s", g.Node, cause.Reason, cause.Message))
+	}
+}
+
+// release frees a node's slot.
+func (p *pass) release(n *node, g *v1.Grant) *status {
+	outcome := cmp.Or(g.Undo, because(v1.ReasonUpdated, "Rebooted, verified and back in service"))
+	switch {
+	case g.Undo != nil:
+		p.tell(grantTopic(g), bus.Event{Reason: "UpdateUndone", Message: "The update did not complete: " + outcome.Message, Grant: g.ID, Warning: true})
+	case g.Target != "":
+		outcome.Message = fmt.Sprintf("Updated from %s to %s, and back in service", g.From, g.Target)
+		fallthrough
+	default:
+		p.tellGrant(g, string(outcome.Reason), outcome.Message)
+		if pol := p.byName[g.Policy]; pol != nil {
+			pol.record.Lost = nil
+		}
+	}
+	n.finished = &v1.Attempt{Grant: g.ID, From: g.From, Target: g.Target, Started: g.Started, Finished: p.stamp(), Cause: *outcome}
+	p.recordOutcome(n, g, *outcome)
+	n.grant = nil
+	p.load.grants--
+	p.load.baselines -= len(g.Workloads) + len(g.DaemonSets)
+	return nil
+}

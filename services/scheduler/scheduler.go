@@ -1,0 +1,87 @@
+// Package scheduler decides which node goes next, and each of its steps.
+//
+// It reads policies, nodes and pods from the API server, and agents' states and
+// workers' results from the bus. It alone writes the ledger. It publishes
+// commands, tasks, views and events. The deciding is in package plan; this
+// package gathers its input and carries out its decision.
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/service"
+)
+
+// Options are the scheduler's own settings.
+type Options struct {
+	// LeaseDuration is how long a standby waits for a silent leader.
+	LeaseDuration time.Duration
+}
+
+// scheduler is what leaders and standbys both keep up to date.
+type scheduler struct {
+	env     *service.Env
+	changed service.Signal
+	metrics *metrics
+	started time.Time
+
+	nodes       service.Cache[*corev1.Node]
+	pods        service.PodCache
+	policies    service.Cache[*v1.UpdatePolicy]
+	nodeUpdates service.Cache[*v1.NodeUpdate]
+	ledgers     service.Cache[*v1.UpdateLedger]
+	inbox       *inbox
+}
+
+// Run is the scheduler service.
+func Run(ctx context.Context, env *service.Env, opts Options) error {
+	s := &scheduler{
+		env: env, changed: service.NewSignal(), metrics: newMetrics(env.Metrics), started: time.Now(),
+		nodes: env.WatchNodes(), pods: env.WatchPods(),
+		policies: env.WatchPolicies(), nodeUpdates: env.WatchNodeUpdates(), ledgers: env.WatchLedgers(),
+	}
+	s.inbox = newInbox(s.changed)
+	s.wakeOnChanges()
+	return env.WithCaches(ctx,
+		func(ctx context.Context) error { return env.Bus.WatchStates(ctx, s.inbox.putState) },
+		func(ctx context.Context) error { return env.Bus.WatchResults(ctx, s.inbox.putResult) },
+		func(ctx context.Context) error { return s.stand(ctx, opts.LeaseDuration) },
+	)
+}
+
+// wakeOnChanges asks for a pass after each change that could alter a decision.
+func (s *scheduler) wakeOnChanges() {
+	s.nodes.OnChange(func(before, after *corev1.Node) {
+		if before != nil && (after == nil || after.UID != before.UID) {
+			s.inbox.forget(before.UID)
+		}
+		if before == nil || after == nil || !sameNode(before, after) {
+			s.changed.Raise()
+		}
+	})
+	s.policies.OnChange(func(before, after *v1.UpdatePolicy) {
+		if before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation {
+			s.changed.Raise()
+		}
+	})
+	s.nodeUpdates.OnChange(func(before, after *v1.NodeUpdate) {
+		if after == nil || cmp.Or(before, &v1.NodeUpdate{}).Spec != after.Spec {
+			s.changed.Raise()
+		}
+	})
+	s.ledgers.OnChange(func(_, _ *v1.UpdateLedger) { s.changed.Raise() })
+}
+
+func sameNode(a, b *corev1.Node) bool {
+	return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
+		cluster.NodeReady(a) == cluster.NodeReady(b) && a.Status.NodeInfo == b.Status.NodeInfo &&
+		equality.Semantic.DeepEqual(a.Spec, b.Spec) &&
+		equality.Semantic.DeepEqual(a.Labels, b.Labels) && equality.Semantic.DeepEqual(a.Annotations, b.Annotations)
+}

@@ -1,0 +1,120 @@
+// Package services is the command line of refit-service. It starts one of the
+// services below it, none of which imports or calls another.
+package services
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/klog/v2"
+
+	"github.com/refit-operator/refit/bus/server"
+	"github.com/refit-operator/refit/internal/version"
+	"github.com/refit-operator/refit/services/drainer"
+	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/scheduler"
+	"github.com/refit-operator/refit/services/statuswriter"
+	"github.com/refit-operator/refit/services/verifier"
+)
+
+const names = "bus, scheduler, drainer, verifier or status-writer"
+
+// Main runs the service that args name until ctx ends. Help goes to stdout, logs to stderr.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	if len(args) == 0 {
+		return errors.New("name a service: " + names)
+	}
+	opts := service.Options{Name: args[0]}
+	flags := pflag.NewFlagSet("refit-service "+opts.Name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+
+	var body service.Func
+	switch opts.Name {
+	case "bus":
+		body = busService(flags)
+	case "scheduler":
+		body = schedulerService(flags)
+	case "drainer":
+		body = drainer.Run
+	case "verifier":
+		body = verifier.Run
+	case "status-writer":
+		body = statuswriter.Run
+	case "-h", "--help", "help":
+		_, err := fmt.Fprintf(stdout, "Usage: refit-service NAME [flags]\n\nNAME is %s. Add --help for its flags.\n", names)
+		return err
+	case "--version":
+		_, err := fmt.Fprintln(stdout, version.Version())
+		return err
+	default:
+		return fmt.Errorf("%q is not a service: use %s", opts.Name, names)
+	}
+
+	flags.StringVar(&opts.Kubeconfig, "kubeconfig", "", "kubeconfig `file`; omit it in a pod")
+	flags.StringVar(&opts.Namespace, "namespace", "refit-system", "the namespace that Refit is installed in")
+	flags.StringVar(&opts.MetricsAddress, "metrics-address", ":8080", "`host:port` for /metrics, /healthz and /readyz")
+	level := flags.String("log-level", "info", "debug, info, warn or error")
+	format := flags.String("log-format", "text", "text or json")
+	required := []string{"store-dir"}
+	if opts.Name != "bus" {
+		flags.StringVar(&opts.BusDir, "bus-dir", "", "`directory` where ConfigMap refit-bus is mounted")
+		flags.StringVar(&opts.TokenFile, "token-file", "", "`file` with a service account token for audience refit-bus")
+		required = []string{"bus-dir", "token-file"}
+	}
+
+	err := parse(flags, args[1:], required)
+	if errors.Is(err, pflag.ErrHelp) {
+		_, err := fmt.Fprintf(stdout, "Usage: %s [flags]\n\n%s", flags.Name(), flags.FlagUsages())
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("%w; see %s --help", err, flags.Name())
+	}
+	if opts.Log, err = service.NewLog(stderr, *level, *format); err != nil {
+		return err
+	}
+	klog.SetSlogLogger(opts.Log)
+	return service.Run(ctx, opts, body)
+}
+
+func parse(flags *pflag.FlagSet, args, required []string) error {
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	for _, name := range required {
+		if strings.TrimSpace(flags.Lookup(name).Value.String()) == "" {
+			return fmt.Errorf("--%s is required", name)
+		}
+	}
+	return nil
+}
+
+func busService(flags *pflag.FlagSet) service.Func {
+	var config server.Config
+	flags.StringVar(&config.Listen, "listen", ":4222", "`host:port` for NATS clients")
+	flags.StringVar(&config.StoreDir, "store-dir", "", "`directory` for the event history")
+	flags.StringSliceVar(&config.Advertise, "advertise", nil, "`ip:port` addresses that clients dial, in place of the discovered ones")
+	return func(ctx context.Context, env *service.Env) error {
+		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
+		return server.Run(ctx, config)
+	}
+}
+
+func schedulerService(flags *pflag.FlagSet) service.Func {
+	var opts scheduler.Options
+	flags.DurationVar(&opts.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a silent leader")
+	return func(ctx context.Context, env *service.Env) error {
+		if opts.LeaseDuration < time.Second {
+			return fmt.Errorf("--lease-duration is %s: use 1s or more", opts.LeaseDuration)
+		}
+		return scheduler.Run(ctx, env, opts)
+	}
+}
