@@ -29,9 +29,10 @@ type leader struct {
 	views  *viewPublisher
 	outbox *outbox
 
+	// steady is since when it has had the lead, the bus and the API server.
+	steady time.Time
 	// These start anew with each connection to the bus.
 	session uint64
-	steady  time.Time
 	epoch   string
 }
 
@@ -48,6 +49,7 @@ func (s *scheduler) lead(ctx context.Context) {
 		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
 		live:      &liveChecker{env: s.env},
 		views:     newViewPublisher(s),
+		steady:    time.Now(),
 	}
 	for retry := firstRetry; ctx.Err() == nil; {
 		began := time.Now()
@@ -96,9 +98,13 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	if session.Serial != l.session {
-		l.session, l.steady, l.epoch = session.Serial, time.Now(), newID()
+		l.session, l.epoch = session.Serial, newID()
 		l.outbox = newOutbox(l.env)
 		l.views.forgetSent()
+	}
+	// Since outlasts the reconnect at each token's expiry, which must restart no deadline.
+	if session.Since.After(l.steady) {
+		l.steady = session.Since
 	}
 	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
 	defer cancel()

@@ -22,7 +22,7 @@ type Input struct {
 	Steady time.Time
 	// Listening is since when agents have been able to reach the scheduler.
 	Listening time.Time
-	// Epoch is new each time that Steady is. Results of another epoch do not count.
+	// Epoch is new with each term and each connection to the bus. Results of another epoch do not count.
 	Epoch string
 	// NewID returns a random grant ID.
 	NewID func() string

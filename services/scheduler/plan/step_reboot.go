@@ -74,7 +74,7 @@ func (p *pass) sendReboot(n *node, g *v1.Grant) *v1.Cause {
 
 func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
 	limit := p.rulesFor(g).RebootTimeout
-	if g.Failure != nil || !p.overdue(g, limit) {
+	if g.Failure != nil && g.Failure.Reason == v1.ReasonDidNotReboot || !p.overdue(g, limit) {
 		return
 	}
 	switch stillUp := p.echoes(n, g.ID+"/overdue"); {
@@ -84,7 +84,7 @@ func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
 			cause.Message += ": " + message
 		}
 		p.fail(g, *cause)
-	case p.overdue(g, limit+lastCallWithin):
+	case g.Failure == nil && p.overdue(g, limit+lastCallWithin):
 		p.fail(g, *because(v1.ReasonDidNotReturn, "The node did not come back within %s of its reboot", words.Duration(limit)))
 	}
 }

@@ -1,0 +1,33 @@
+package scheduler
+
+import (
+	"testing"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
+	state := func(boot string, uptime time.Duration, echo string) plan.Agent {
+		return plan.Agent{State: bus.State{BootID: boot, Uptime: uptime, Echo: echo, Nonce: uptime.String()}}
+	}
+	held := state("b1", time.Minute, "held")
+	for name, tc := range map[string]struct {
+		next     plan.Agent
+		wantEcho string
+		wantNews bool
+	}{
+		"Newer":             {state("b1", time.Hour, "newer"), "newer", true},
+		"OlderArrivesLate":  {state("b1", time.Second, "older"), "held", false},
+		"HeartbeatIsNoNews": {state("b1", time.Hour, "held"), "held", false},
+		"OtherBootStandsBy": {state("b0", time.Hour, "other"), "held", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			boots, news := withState([]plan.Agent{held}, tc.next)
+			if got := boots[len(boots)-1].Echo; got != tc.wantEcho || news != tc.wantNews {
+				t.Errorf("boot b1 has %q, news %v; want %q, %v", got, news, tc.wantEcho, tc.wantNews)
+			}
+		})
+	}
+}
