@@ -1,0 +1,156 @@
+// The demo rolls an update over a simulated fleet, with Refit's real processes
+// and a real Kubernetes control plane.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"k8s.io/klog/v2"
+
+	"github.com/refit-operator/refit/test/lab"
+	"github.com/refit-operator/refit/test/lab/controlplane"
+)
+
+func main() {
+	name := flag.String("scenario", scenarios[0].name, "what to show: "+strings.Join(scenarioNames(), ", "))
+	keep := flag.Bool("keep", false, "keep the cluster running afterwards, for kubectl and the nats CLI")
+	flag.Parse()
+	klog.SetLogger(klog.Logger{})
+	// SIGPIPE too, so that a reader who leaves does not leave files behind.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := run(ctx, *name, *keep)
+	switch {
+	case err != nil && ctx.Err() != nil && !errors.Is(err, errBroken):
+		fmt.Fprintln(os.Stderr, "Interrupted. Everything has been stopped and removed.")
+		os.Exit(130)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "refit-demo:", err)
+		os.Exit(1)
+	}
+	stop()
+}
+
+var errBroken = errors.New("a promise was broken")
+
+func run(ctx context.Context, name string, keep bool) error {
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; pick a scenario with --scenario", flag.Arg(0))
+	}
+	s, err := findScenario(name)
+	if err != nil {
+		return err
+	}
+	programs, err := findPrograms(ctx)
+	if err != nil {
+		return err
+	}
+	manifests, err := programs.Manifests(ctx, "")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s\n\nStarting etcd, kube-apiserver, the controller manager and the scheduler, and installing Refit.\n", s.story)
+	plane, err := controlplane.Start(ctx, controlplane.Options{Manifests: manifests})
+	if err != nil {
+		return err
+	}
+	defer plane.Stop()
+
+	options := fleet()
+	fmt.Printf("Starting Refit's five services, and an agent on each of %d simulated Bottlerocket hosts.\n", len(options.Nodes))
+	l, err := lab.Start(ctx, plane, programs, options)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+
+	verdict := play(l, s, keep)
+	if keep && l.Context().Err() == nil {
+		if verdict != nil {
+			fmt.Println(verdict)
+		}
+		fmt.Println("\nThe cluster is still running.")
+		if err := printAccess(l); err != nil {
+			return err
+		}
+		fmt.Println("Press Ctrl-C to stop it.")
+		<-l.Context().Done()
+	}
+	return verdict
+}
+
+func play(l *lab.Lab, s scenario, keep bool) error {
+	fmt.Println("Starting the workloads.")
+	if err := errors.Join(l.Run(workloads...), l.CollectEvents()); err != nil {
+		return err
+	}
+	if keep {
+		if err := printAccess(l); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("Applying an UpdatePolicy with this spec:\n\n    %s\n\n", strings.ReplaceAll(s.policy, "\n", "\n    "))
+	started := time.Now()
+	stopShowing := showLive(l, started)
+	err := s.play(l, func() error { return l.ApplyPolicy(policyName, s.policy) })
+	took := time.Since(started)
+	stopShowing()
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, l.Logs(10))
+	}
+	return summarize(l, took)
+}
+
+// findPrograms takes the programs that make built beside the demo, or builds them under go run.
+func findPrograms(ctx context.Context) (lab.Programs, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot find Refit's programs: %w", err)
+	}
+	programs := lab.Programs(filepath.Dir(self))
+	if _, err := os.Stat(programs.Path("refit-service")); err == nil {
+		return programs, nil
+	}
+	return lab.Build(ctx)
+}
+
+func printAccess(l *lab.Lab) error {
+	command, err := l.NATSCommand()
+	if err != nil {
+		return err
+	}
+	// A token is too long to paste, so a script beside the kubeconfig holds it.
+	script := filepath.Join(l.Dir, "bin", "nats")
+	if err := os.MkdirAll(filepath.Dir(script), 0o700); err != nil {
+		return fmt.Errorf("cannot write %s: %w", script, err)
+	}
+	for i, word := range command {
+		command[i] = quote(word)
+	}
+	if err := os.WriteFile(script, []byte("#!/bin/sh\nexec "+strings.Join(command, " ")+` "$@"`+"\n"), 0o700); err != nil {
+		return fmt.Errorf("cannot write %s: %w", script, err)
+	}
+	fmt.Printf(`To look at it from another terminal:
+
+    export KUBECONFIG=%s
+    export PATH=%s:"$PATH"
+    kubectl get nodeupdates --watch
+    nats sub 'refit.v1.event.>'
+
+The nats CLI runs as the read-only account. Logs are in %s.
+`, quote(l.Kubeconfig()), quote(filepath.Dir(script)), l.LogDir())
+	if err := os.Symlink(l.Program("kubectl"), filepath.Join(filepath.Dir(script), "kubectl")); err != nil && !os.IsExist(err) {
+		return fmt.Errorf("cannot link kubectl: %w", err)
+	}
+	return nil
+}
+
+func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/test/lab"
+)
+
+const policyName = "workers"
+
+// scenario is one story on the demo's fleet.
+type scenario struct {
+	name, story string
+	// policy is the spec of the UpdatePolicy.
+	policy string
+	// play sets its faults up, calls start, and returns when the story has ended.
+	play func(l *lab.Lab, start func() error) error
+}
+
+// The first is the default.
+var scenarios = []scenario{
+	{
+		name:   "rollout",
+		story:  "Refit updates nine nodes in three zones from " + lab.OldVersion + " to " + lab.NewVersion + ", two at a time.",
+		policy: "budget: {maxUnavailable: 2}",
+		play: func(l *lab.Lab, start func() error) error {
+			if err := start(); err != nil {
+				return err
+			}
+			if err := l.WaitUntilUpdated(); err != nil {
+				return err
+			}
+			_, err := l.WaitForPolicy(policyName, refitv1.PolicyProgressing, metav1.ConditionFalse, "")
+			return err
+		},
+	},
+}
+
+func scenarioNames() (names []string) {
+	for _, s := range scenarios {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func findScenario(name string) (scenario, error) {
+	for _, s := range scenarios {
+		if strings.EqualFold(s.name, name) {
+			return s, nil
+		}
+	}
+	return scenario{}, fmt.Errorf("there is no scenario %q; choose from: %s", name, strings.Join(scenarioNames(), ", "))
+}
+
+func fleet() lab.Options {
+	options := lab.Options{
+		RebootTime: 2 * time.Second, PodStartTime: 500 * time.Millisecond, PodStopTime: 500 * time.Millisecond,
+		Timeout: 5 * time.Minute,
+	}
+	for _, zone := range []string{"a", "b", "c"} {
+		for i := 1; i <= 3; i++ {
+			options.Nodes = append(options.Nodes, lab.NodeSpec{Name: fmt.Sprintf("node-%s%d", zone, i), Zone: "zone-" + zone})
+		}
+	}
+	return options
+}
+
+var workloads = []lab.Workload{
+	{Namespace: "shop", Name: "web", Replicas: 9, MaxUnavailable: "3"},
+	{Namespace: "shop", Name: "api", Replicas: 6, MaxUnavailable: "2"},
+	{Kind: lab.StatefulSet, Namespace: "shop", Name: "db", Replicas: 3, MaxUnavailable: "1"},
+	{Kind: lab.DaemonSet, Namespace: "monitoring", Name: "logs"},
+}
