@@ -113,7 +113,7 @@ func (s *Service) start(pod *corev1.Pod, extra []string) (*Replica, error) {
 	defer s.mu.Unlock()
 	l, name := s.lab, string(s.name)
 	dir := l.path("services", fmt.Sprintf("%s-%d", name, len(s.replicas)+1))
-	token, err := l.ControlPlane.Token(l.ctx, controlplane.TokenRequest{Namespace: Namespace, Account: s.name.Account()})
+	token, err := l.Token(l.ctx, controlplane.TokenRequest{Namespace: Namespace, Account: s.name.Account()})
 	if err != nil {
 		return nil, err
 	}
