@@ -72,7 +72,7 @@ type Worker struct {
 
 // New returns a Worker that has not started.
 func New(env *service.Env, pass Pass) *Worker {
-	return &Worker{
+	w := &Worker{
 		env: env, pass: pass,
 		queue:   workqueue.NewTypedDelayingQueue[string](),
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](20*time.Millisecond, 15*time.Second),
@@ -82,6 +82,15 @@ func New(env *service.Env, pass Pass) *Worker {
 			Help: "Passes that this replica made over tasks.",
 		}, []string{"step"}),
 	}
+	promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "refit_task_nodes",
+		Help: "Nodes for which this replica holds a task.",
+	}, func() float64 {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return float64(len(w.jobs))
+	})
+	return w
 }
 
 // NodeChanged looks again at the tasks of one node.
