@@ -33,22 +33,22 @@ linters:
             - pkg: github.com/refit-operator/refit/bus/server
               desc: the agent links no nats-server
         scheduler:
-          files: ["${base-path}/services/**", "!${base-path}/services/scheduler/**"]
+          files: ["${base-path}/services/*/**", "!${base-path}/services/scheduler/**"]
           deny:
             - pkg: github.com/refit-operator/refit/services/scheduler
               desc: services meet only on the bus and in the API
         drainer:
-          files: ["${base-path}/services/**", "!${base-path}/services/drainer/**"]
+          files: ["${base-path}/services/*/**", "!${base-path}/services/drainer/**"]
           deny:
             - pkg: github.com/refit-operator/refit/services/drainer
               desc: services meet only on the bus and in the API
         verifier:
-          files: ["${base-path}/services/**", "!${base-path}/services/verifier/**"]
+          files: ["${base-path}/services/*/**", "!${base-path}/services/verifier/**"]
           deny:
             - pkg: github.com/refit-operator/refit/services/verifier
               desc: services meet only on the bus and in the API
         statuswriter:
-          files: ["${base-path}/services/**", "!${base-path}/services/statuswriter/**"]
+          files: ["${base-path}/services/*/**", "!${base-path}/services/statuswriter/**"]
           deny:
             - pkg: github.com/refit-operator/refit/services/statuswriter
               desc: services meet only on the bus and in the API
