@@ -98,6 +98,7 @@ func decideGrant(f facts, command bus.Command) decision {
 	case command.Action == bus.ActionAbandon:
 		return refusal(r, grant, "The reboot was abandoned")
 	case last && r.Reboot.Attempts > 0:
+		r.Acceptance.Cancelled = r.accepted()
 		return decline(r, "the host has already been asked to reboot")
 	}
 	return refusal(r, grant, "The reboot was cancelled")

@@ -37,6 +37,8 @@ type acceptance struct {
 	Target  string        `json:"target,omitempty"`
 	At      time.Duration `json:"at"`
 	AskedAt time.Duration `json:"askedAt,omitempty"`
+	// Cancelled means that a cancel came after the host was asked. It is not asked again.
+	Cancelled bool `json:"cancelled,omitempty"`
 }
 
 func (r record) inBoot(bootID string) record {
@@ -49,7 +51,9 @@ func (r record) inBoot(bootID string) record {
 func (r record) accepted() bool { return r.Reboot.Answer == bus.RebootAccepted }
 
 // rebooting reports whether the host will be asked to reboot, perhaps again.
-func (r record) rebooting() bool { return r.accepted() && r.Reboot.Attempts < maxAttempts }
+func (r record) rebooting() bool {
+	return r.accepted() && r.Reboot.Attempts < maxAttempts && !r.Acceptance.Cancelled
+}
 
 func (r record) mustDisarm() bool { return !r.accepted() && r.Acceptance != acceptance{} }
 

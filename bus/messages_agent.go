@@ -122,8 +122,8 @@ const (
 	ActionStage Action = "stage"
 	// ActionReboot asks for the staged update to be activated and booted.
 	ActionReboot Action = "reboot"
-	// ActionCancel asks for a refusal of Command.Grant. It comes too late once
-	// the host has been asked to reboot.
+	// ActionCancel asks for a refusal of Command.Grant. Once the host has been
+	// asked to reboot, it only keeps the agent from asking again.
 	ActionCancel Action = "cancel"
 	// ActionAbandon is a person's cancel: it holds even after the host was
 	// asked to reboot and did not.

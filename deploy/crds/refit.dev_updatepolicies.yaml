@@ -95,6 +95,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
+                    - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
                     - message: must be a duration in hours, minutes or seconds, such
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
@@ -148,6 +150,10 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: an operator must be In, NotIn, Exists or DoesNotExist
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e,
+                    e.operator in [''In'', ''NotIn'', ''Exists'', ''DoesNotExist''])'
               paused:
                 description: |-
                   paused starts no node and returns draining nodes to service. A node that
@@ -165,6 +171,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
+                    - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
                     - message: must be a duration in hours, minutes or seconds, such
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
@@ -188,6 +196,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
+                    - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
                     - message: must be a duration in hours, minutes or seconds, such
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')

@@ -6,9 +6,9 @@
 - apiGroups: [""]
   resources: [nodes, pods]
   verbs: [list, watch]
-#! To tell a workload that was scaled down from one whose pods were not created again.
+#! To tell a workload that was scaled down or deleted from one whose pods were not created again.
 - apiGroups: [apps]
-  resources: [deployments/scale, replicasets/scale, statefulsets/scale]
+  resources: [daemonsets, deployments/scale, replicasets/scale, statefulsets/scale]
   verbs: [get]
 #@ end
 

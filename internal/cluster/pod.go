@@ -5,6 +5,7 @@ package cluster
 import (
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -47,6 +48,8 @@ type Pod struct {
 	Ready    bool
 	Finished bool
 	Critical bool
+	// ToleratesCordon means that the pod may be scheduled on a cordoned node.
+	ToleratesCordon bool
 }
 
 // NewPod reduces a pod.
@@ -65,6 +68,9 @@ func NewPod(pod *corev1.Pod) *Pod {
 			p.Ready = c.Status == corev1.ConditionTrue && !p.Finished && !p.Terminating()
 		}
 	}
+	p.ToleratesCordon = slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	})
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
 		p.Run = run(pod)
@@ -119,13 +125,6 @@ func (p *Pod) Terminating() bool { return p.DeletionTimestamp != nil }
 
 // Active reports whether the pod is meant to be running.
 func (p *Pod) Active() bool { return !p.Finished && !p.Terminating() }
-
-// MustLeave reports whether the pod has to be gone before its node reboots.
-// Refit's own pods, in ownNamespace, stay: they must outlive the drain.
-func (p *Pod) MustLeave(ownNamespace string) bool {
-	own := p.Namespace == ownNamespace && p.Labels["app.kubernetes.io/name"] == "refit"
-	return !own && !p.Finished && p.Owner != OwnerDaemonSet && p.Owner != OwnerKubelet
-}
 
 // DaemonSet is namespace/name of the pod's DaemonSet, or empty.
 func (p *Pod) DaemonSet() string {

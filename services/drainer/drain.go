@@ -2,6 +2,7 @@ package drainer
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
@@ -14,9 +15,10 @@ import (
 // drain makes one pass. While there is only waiting to do, it makes no request.
 func (d *drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
 	cached := d.nodes.Get(ref.Name)
-	held := cached != nil && cached.Spec.Unschedulable && cluster.MarkedFor(cached, task.Grant)
-	if now := d.look(ref); held && len(now.due()) == 0 {
-		return now.result(), nil
+	if cached != nil && cached.Spec.Unschedulable && cluster.MarkedFor(cached, task.Grant) {
+		if now := d.look(cluster.GrantOn(cached)); len(now.due()) == 0 {
+			return now.result(), nil
+		}
 	}
 
 	// The Node is read before the ledger. A restore follows its ledger write
@@ -39,20 +41,23 @@ func (d *drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 			return bus.Result{}, err
 		}
 		message := "Cordoned the node"
-		if staying := d.look(ref).staying(); len(staying) > 0 {
+		if staying := d.look(grant).staying(); len(staying) > 0 {
 			message += "; these pods stay: " + words.List(cluster.Keys(staying))
 		}
 		d.announce(ref, task, "Cordoned", message)
 	}
 
-	d.evictAll(ctx, ref, task, d.look(ref).due())
-	return d.look(ref).result(), nil
+	now := d.look(grant)
+	due := now.due()
+	d.evictAll(ctx, ref, task, due)
+	d.evictions.noteChased(grant, slices.DeleteFunc(due, func(pod *cluster.Pod) bool { return !now.Late(pod) }))
+	return d.look(grant).result(), nil
 }
 
-func (d *drainer) look(node bus.Node) drainState {
-	pods := d.pods.OnNode(node.Name)
+func (d *drainer) look(grant *v1.Grant) drainState {
+	pods := d.pods.OnNode(grant.Node)
 	return drainState{
-		now: time.Now(), ownNamespace: d.env.Namespace,
-		pods: pods, budgets: d.budgets.Budgets, tried: d.evictions.of(pods),
+		Drain: cluster.Drain{OwnNamespace: d.env.Namespace, Began: grant.Started.Time}, now: time.Now(),
+		pods: pods, budgets: d.budgets.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
 }

@@ -2,14 +2,12 @@ package drainer
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -78,36 +76,4 @@ func (d *drainer) evict(ctx context.Context, node bus.Node, task bus.Task, pod *
 	if now := d.pods.Get(pod.Key()); now == nil || now.UID != pod.UID {
 		d.evictions.forget(pod.UID)
 	}
-}
-
-// evictionLog saves repeating requests while the cache catches up. Losing it is harmless.
-type evictionLog struct {
-	mu    sync.Mutex
-	byPod map[types.UID]eviction
-}
-
-func newEvictionLog() *evictionLog { return &evictionLog{byPod: map[types.UID]eviction{}} }
-
-func (l *evictionLog) record(pod types.UID, e eviction) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.byPod[pod] = e
-}
-
-func (l *evictionLog) forget(pod types.UID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.byPod, pod)
-}
-
-func (l *evictionLog) of(pods []*cluster.Pod) map[types.UID]eviction {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	tried := map[types.UID]eviction{}
-	for _, pod := range pods {
-		if e, ok := l.byPod[pod.UID]; ok {
-			tried[pod.UID] = e
-		}
-	}
-	return tried
 }

@@ -18,13 +18,18 @@ import (
 // retryAfter spaces out evictions that were refused, unless their budget opens.
 const retryAfter = 5 * time.Second
 
+// maxChased is how many of a workload's late pods are evicted before that is given up.
+const maxChased = 3
+
 // drainState is one node's drain at one moment. Its methods decide, and do no I/O.
 type drainState struct {
-	now          time.Time
-	ownNamespace string
-	pods         []*cluster.Pod
-	budgets      cluster.Budgets
-	tried        map[types.UID]eviction
+	cluster.Drain
+	now     time.Time
+	pods    []*cluster.Pod
+	budgets cluster.Budgets
+	tried   map[types.UID]eviction
+	// chased counts, by workload, the evictions of pods that arrived during this drain.
+	chased map[string]int
 }
 
 // tier orders a drain. Pods that may be refused go first, so that a drain that
@@ -33,6 +38,7 @@ type tier int
 
 const (
 	tierOwnerless tier = iota
+	tierReturning
 	tierBudgeted
 	tierPlain
 	tierCritical
@@ -44,6 +50,8 @@ func (s drainState) tier(pod *cluster.Pod) tier {
 	switch {
 	case pod.Owner == cluster.OwnerNone && !pod.Terminating():
 		return tierOwnerless
+	case s.Late(pod) && s.chased[pod.Workload] >= maxChased && !pod.Terminating():
+		return tierReturning
 	case pod.Critical && !closed:
 		return tierCritical
 	case len(budgets) > 0:
@@ -60,7 +68,7 @@ func (s drainState) current() (tier, []*cluster.Pod) {
 		pods  []*cluster.Pod
 	)
 	for _, pod := range s.pods {
-		if !pod.MustLeave(s.ownNamespace) {
+		if !s.MustLeave(pod) {
 			continue
 		}
 		switch t := s.tier(pod); {
@@ -75,13 +83,13 @@ func (s drainState) current() (tier, []*cluster.Pod) {
 }
 
 func (s drainState) staying() []*cluster.Pod {
-	return slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool { return p.MustLeave(s.ownNamespace) || p.Finished })
+	return slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool { return s.MustLeave(p) || p.Finished })
 }
 
 // due lists the pods to evict now.
 func (s drainState) due() []*cluster.Pod {
 	first, pods := s.current()
-	if first == tierOwnerless {
+	if first < tierBudgeted {
 		return nil
 	}
 	return slices.DeleteFunc(pods, func(pod *cluster.Pod) bool {
@@ -123,6 +131,9 @@ func (s drainState) result() bus.Result {
 	}
 	if first == tierOwnerless {
 		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted: "+words.List(cluster.Keys(pods)))
+	}
+	if first == tierReturning {
+		return worker.Waiting(v1.ReasonPodReturns, "These pods were put on the cordoned node in place of evicted ones, as a fixed nodeName does: "+words.List(cluster.Keys(pods)))
 	}
 	refused := slices.DeleteFunc(slices.Clone(pods), func(p *cluster.Pod) bool { return p.Terminating() || s.tried[p.UID].refusal == "" })
 	if len(refused) == 0 {

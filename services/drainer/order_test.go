@@ -28,6 +28,8 @@ func pod(name string, edits ...func(*cluster.Pod)) *cluster.Pod {
 }
 
 func ownedBy(owner cluster.Owner) func(*cluster.Pod) { return func(p *cluster.Pod) { p.Owner = owner } }
+func tolerant(p *cluster.Pod)                        { p.ToleratesCordon = true }
+func late(p *cluster.Pod)                            { p.CreationTimestamp.Time = noon.Add(time.Second) }
 func critical(p *cluster.Pod)                        { p.Critical = true }
 func finished(p *cluster.Pod)                        { p.Finished = true }
 func terminating(p *cluster.Pod)                     { p.DeletionTimestamp = &metav1.Time{Time: noon} }
@@ -65,6 +67,10 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		"CriticalFirstIfItWouldBlock":       {pods: pods{pod("web"), pod("dns", critical)}, budgets: budgets{budget("dns", "dns", 0)}, evict: "shop/dns", reason: v1.ReasonEvicting},
 		"OwnerlessPodDisturbsNothing":       {pods: pods{pod("web"), pod("bare", ownedBy(cluster.OwnerNone))}, reason: v1.ReasonOwnerlessPod, says: "shop/bare"},
 		"AcceptedIsNotRepeated":             {pods: pods{pod("web")}, tried: tried{"web": {accepted: true}}, reason: v1.ReasonEvicting},
+		"TolerantPodIsEvictedOnce":          {pods: pods{pod("web", tolerant)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"ItsReplacementStays":               {pods: pods{pod("web", tolerant, late)}, reason: v1.ReasonDrained, says: "shop/web"},
+		"OtherLatePodIsEvicted":             {pods: pods{pod("web", late)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"ButNotForEver":                     {pods: pods{pod("web", late, func(p *cluster.Pod) { p.Workload = "pinned" })}, reason: v1.ReasonPodReturns},
 		"RefusalNamesTheBudget": {
 			pods: pods{pod("db")}, budgets: budgets{budget("quorum", "db", 0)}, tried: tried{"db": refused},
 			reason: v1.ReasonDisruptionBudget, says: "Pod shop/db is protected by PodDisruptionBudget shop/quorum",
@@ -84,7 +90,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := drainState{now: noon, ownNamespace: "refit-system", pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
+			s := drainState{Drain: cluster.Drain{OwnNamespace: "refit-system", Began: noon}, now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
 			if got := cluster.Keys(s.due()); !slices.Equal(got, strings.Fields(tc.evict)) {
 				t.Errorf("evicts %v, want %q", got, tc.evict)
 			}

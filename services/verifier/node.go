@@ -13,9 +13,36 @@ import (
 	"github.com/refit-operator/refit/services/internal/worker"
 )
 
+// wantedFunc says whether a DaemonSet still exists and selects the node.
+type wantedFunc func(daemonSet string) (bool, error)
+
 // judgeNode requires a new boot, the target version, a Ready node, and the
 // DaemonSet pods that were ready before.
-func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod) bus.Result {
+func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod, wanted wantedFunc) (bus.Result, error) {
+	if result := judgeBoot(task, node); result.Outcome != bus.OutcomeDone {
+		return result, nil
+	}
+	var missing []string
+	for _, before := range task.DaemonSets {
+		if slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return runsAgain(pod, before) }) {
+			continue
+		}
+		if !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.DaemonSet() == before.Name }) {
+			if still, err := wanted(before.Name); err != nil {
+				return bus.Result{}, err
+			} else if !still {
+				continue
+			}
+		}
+		missing = append(missing, before.Name)
+	}
+	if len(missing) > 0 {
+		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing)), nil
+	}
+	return worker.Done(v1.ReasonUpdated, "The node has a new boot ID, is Ready, and runs its DaemonSet pods"), nil
+}
+
+func judgeBoot(task bus.VerifyTask, node *corev1.Node) bus.Result {
 	boot := node.Status.NodeInfo.BootID
 	switch {
 	case boot == "" || boot == task.OldBootID:
@@ -27,17 +54,7 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod) bus.
 	case !cluster.NodeReady(node):
 		return worker.Waiting(v1.ReasonNodeNotReady, "The node has rebooted, but is not Ready")
 	}
-
-	var missing []string
-	for _, before := range task.DaemonSets {
-		if !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return runsAgain(pod, before) }) {
-			missing = append(missing, before.Name)
-		}
-	}
-	if len(missing) > 0 {
-		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing))
-	}
-	return worker.Done(v1.ReasonUpdated, "The node has a new boot ID, is Ready, and runs its DaemonSet pods")
+	return worker.Done("", "")
 }
 
 // runsAgain disregards a Ready that is left over from before the reboot, as it

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -51,12 +52,26 @@ func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 		if node == nil || string(node.UID) != ref.UID {
 			return bus.Result{}, worker.ErrObsolete
 		}
-		return judgeNode(*task.Verify, node, v.pods.OnNode(ref.Name)), nil
+		return judgeNode(*task.Verify, node, v.pods.OnNode(ref.Name), func(daemonSet string) (bool, error) { return v.wanted(ctx, daemonSet, node) })
 	case task.Step == bus.StepSettle && task.Settle != nil:
 		return judgeWorkloads(task.Settle.Workloads, v.pods, func(workload string) (int32, error) { return v.desired(ctx, workload) })
 	default:
 		return bus.Result{}, worker.ErrObsolete
 	}
+}
+
+func (v *verifier) wanted(ctx context.Context, daemonSet string, node *corev1.Node) (bool, error) {
+	namespace, name, _ := strings.Cut(daemonSet, "/")
+	ds, err := v.env.Kube.AppsV1().DaemonSets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("cannot read DaemonSet %s: %w", daemonSet, err)
+	}
+	// An affinity that cannot be read selects no node.
+	selects, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: ds.Spec.Template.Spec}).Match(node)
+	return selects && ds.DeletionTimestamp == nil, nil
 }
 
 // desired reads how many pods a workload wants. It is 0 for one that is gone,

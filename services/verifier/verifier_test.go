@@ -12,9 +12,10 @@ import (
 
 func TestWhatProvesANode(t *testing.T) {
 	type facts struct {
-		task bus.VerifyTask
-		node corev1.Node
-		cni  cluster.Pod
+		task    bus.VerifyTask
+		node    corev1.Node
+		cni     cluster.Pod
+		deleted bool
 	}
 	for name, tc := range map[string]struct {
 		edit    func(*facts)
@@ -30,6 +31,8 @@ func TestWhatProvesANode(t *testing.T) {
 		"NotReady":            {func(f *facts) { f.node.Status.Conditions = nil }, bus.OutcomeWaiting, v1.ReasonNodeNotReady},
 		"DaemonSetUnready":    {func(f *facts) { f.cni.Ready = false }, bus.OutcomeWaiting, v1.ReasonDaemonSetNotReady},
 		"ReadyFromTheOldBoot": {func(f *facts) { f.cni.Run = "before" }, bus.OutcomeWaiting, v1.ReasonDaemonSetNotReady},
+		"DaemonSetPodMissing": {func(f *facts) { f.cni = cluster.Pod{} }, bus.OutcomeWaiting, v1.ReasonDaemonSetNotReady},
+		"DaemonSetDeleted":    {func(f *facts) { f.cni, f.deleted = cluster.Pod{}, true }, bus.OutcomeDone, v1.ReasonUpdated},
 		"UnreadyBeforeToo":    {func(f *facts) { f.cni.Ready, f.task.DaemonSets = false, nil }, bus.OutcomeDone, v1.ReasonUpdated},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -45,7 +48,8 @@ func TestWhatProvesANode(t *testing.T) {
 				cni: cluster.Pod{Owner: cluster.OwnerDaemonSet, Workload: "DaemonSet/kube-system/cni", Run: "after", Ready: true},
 			}
 			tc.edit(&f)
-			if got := judgeNode(f.task, &f.node, []*cluster.Pod{&f.cni}); got.Outcome != tc.outcome || got.Reason != string(tc.reason) {
+			got, err := judgeNode(f.task, &f.node, []*cluster.Pod{&f.cni}, func(string) (bool, error) { return !f.deleted, nil })
+			if err != nil || got.Outcome != tc.outcome || got.Reason != string(tc.reason) {
 				t.Errorf("got %+v, want %s %s", got, tc.outcome, tc.reason)
 			}
 		})

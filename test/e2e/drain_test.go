@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -108,4 +109,18 @@ func TestNodeThatRunsRefitItselfIsVisiblyDrainedAndUpdated(t *testing.T) {
 	l.WaitUntilUpdated()
 	expectReboots(t, l, "n1")
 	l.Wait("the evicted pod to run again", func() bool { pod := podOn(l, "web", "n1"); return pod != nil && lab.PodReady(pod) })
+}
+
+func TestPodThatToleratesTheCordonIsNotChased(t *testing.T) {
+	t.Parallel()
+	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(1, lab.NodeSpec{}), PodStopTime: time.Second})
+	l.Run(lab.Workload{Name: "operator", Edit: func(pod *corev1.PodTemplateSpec) {
+		pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	}})
+	l.ApplyPolicy("all", "")
+	l.WaitUntilUpdated()
+	// A replacement from the second in which the drain began counts as having been there before.
+	if evictions := l.Report().Evictions; len(evictions) == 0 || len(evictions) > 2 {
+		t.Errorf("evictions: %v", evictions)
+	}
 }

@@ -89,12 +89,14 @@ func TestDeletedNodeUpdateComesBack(t *testing.T) {
 func TestBadPolicyGetsOneClearMessageAndDisruptsNothing(t *testing.T) {
 	l := start(t, 1, lab.NodeSpec{})
 	for spec, want := range map[string]string{
-		"budget: {maxUnavailable: 0}":          "set paused: true",
-		"budget: {maxUnavailable: ten}":        "such as 10%",
-		"budget: {maxUnavailable: 9999999999}": "maxUnavailable",
-		"drain: {timeout: 2d}":                 "such as 90s, 15m",
-		"version: {pin: latest}":               "such as 1.31.0",
-		"drian: {}":                            "drian",
+		"budget: {maxUnavailable: 0}":                                "set paused: true",
+		"budget: {maxUnavailable: ten}":                              "such as 10%",
+		"budget: {maxUnavailable: 9999999999}":                       "maxUnavailable",
+		"drain: {timeout: 2d}":                                       "such as 90s, 15m",
+		"version: {pin: latest}":                                     "such as 1.31.0",
+		"reboot: {timeout: 0s}":                                      "above zero",
+		"nodeSelector: {matchExpressions: [{key: a, operator: in}]}": "must be In, NotIn",
+		"drian: {}": "drian",
 	} {
 		policy := "{apiVersion: refit.dev/v1, kind: UpdatePolicy, metadata: {name: bad}, spec: {" + spec + "}}"
 		if _, err := l.Lab.Kubectl(l.Context(), "---\n"+policy, "apply", "-f", "-"); err == nil || !strings.Contains(err.Error(), want) {
@@ -102,7 +104,7 @@ func TestBadPolicyGetsOneClearMessageAndDisruptsNothing(t *testing.T) {
 		}
 	}
 
-	l.ApplyPolicy("all", "reboot: {timeout: 0s}")
+	l.ApplyPolicy("all", "reboot: {timeout: 9999999999h}")
 	expectMentions(t, l.WaitForPolicy("all", v1.PolicyReady, metav1.ConditionFalse, v1.ReasonInvalidPolicy).Message, "spec.reboot.timeout", "15m")
 	l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonInvalidPolicy)
 	expectReboots(t, l)

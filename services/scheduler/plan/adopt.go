@@ -34,7 +34,7 @@ func (p *pass) adopt(n *node, g *v1.Grant) {
 	for _, pol := range p.policies {
 		if pol.Name == g.Policy || pol == n.policy() {
 			p.haltPolicy(pol, because(v1.ReasonLedgerLost,
-				"The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, set spec.resume to a new value", n.Name))
+				"The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, set spec.resume to any new text", n.Name))
 		}
 	}
 }

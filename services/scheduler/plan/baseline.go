@@ -26,7 +26,7 @@ func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 	var baseline []v1.WorkloadBaseline
 	for _, pod := range pods {
-		if pod.Owner == cluster.OwnerService && pod.Ready && pod.MustLeave(p.Namespace) {
+		if pod.Owner == cluster.OwnerService && pod.Ready && p.drainNow().MustLeave(pod) {
 			baseline = append(baseline, v1.WorkloadBaseline{Name: pod.Workload, Revision: pod.Revision})
 		}
 	}
@@ -38,4 +38,9 @@ func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 		baseline[i].Ready = cluster.CountReady(p.Pods.OfWorkload(baseline[i].Name))
 	}
 	return baseline
+}
+
+// drainNow is a drain that would begin at this moment.
+func (p *pass) drainNow() cluster.Drain {
+	return cluster.Drain{OwnNamespace: p.Namespace, Began: p.Now}
 }

@@ -30,6 +30,30 @@ func (pol *policy) takeStock() {
 
 func (b budget) spentByOthers() bool { return len(b.others) >= b.limit }
 
+// overBudget is for a draining node, whose policy may since have lost other
+// nodes or some of its budget. Nodes that joined since were never in service.
+func (p *pass) overBudget(n *node) *v1.Cause {
+	pol := p.byName[n.grant.Policy]
+	if pol.down == nil {
+		pol.down = slices.DeleteFunc(slices.Clone(pol.nodes), func(n *node) bool { return n.grant != nil || !n.unavailable() })
+	}
+	out := 0
+	for _, other := range pol.down {
+		if other.CreationTimestamp.Before(&n.grant.Started) {
+			out++
+		}
+	}
+	for _, other := range pol.granted {
+		if g := other.grant; g != nil && (g.Undo == nil || g.Step == v1.StepReboot) {
+			out++
+		}
+	}
+	if limit := pol.rules.MaxUnavailable.Of(len(pol.nodes)); out > limit {
+		return because(v1.ReasonBudgetSpent, "More nodes are now out of service than the budget of %d allows", limit)
+	}
+	return nil
+}
+
 func budgetSpent(p *pass, n *node) *status {
 	b := n.policy().budget
 	switch {

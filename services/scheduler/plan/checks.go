@@ -160,7 +160,7 @@ func notReady(_ *pass, n *node) *status {
 func notConverging(_ *pass, n *node) *status {
 	if b := n.backoff; b != nil && b.Reason == v1.ReasonUpdated && b.Attempts >= maxRepeats {
 		return held(v1.PhaseBlocked, v1.ReasonNotConverging,
-			"The host still asks for a reboot after %d in a row; find what asks, then set spec.retry to a new value", b.Attempts)
+			"The host still asks for a reboot after %d in a row; find what asks, then set spec.retry to any new text", b.Attempts)
 	}
 	return nil
 }

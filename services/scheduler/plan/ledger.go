@@ -100,7 +100,7 @@ func (p *pass) nodeMissing(g *v1.Grant) {
 	}
 	if pol.record.Lost = append(pol.record.Lost, g.Node); len(pol.record.Lost) >= lossesThatHalt {
 		p.haltPolicy(pol, because(v1.ReasonNodesLost,
-			"Nodes %s were deleted after their reboot began, so the update may not boot. To go on, set spec.resume to a new value", words.List(pol.record.Lost)))
+			"Nodes %s were deleted after their reboot began, so the update may not boot. To go on, set spec.resume to any new text", words.List(pol.record.Lost)))
 	}
 }
 

@@ -21,6 +21,8 @@ type policy struct {
 	nodes []*node
 	// granted are the nodes that have held a grant of this policy, or while in it, during this pass.
 	granted []*node
+	// down caches the nodes that are out of service without a grant.
+	down []*node
 
 	record   v1.PolicyRecord
 	rollouts []*rollout

@@ -20,6 +20,9 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 	if cause := p.objection(n); cause != nil {
 		return p.undo(g, cause)
 	}
+	if cause := p.overBudget(n); cause != nil {
+		return p.undo(g, cause)
+	}
 	// An agent's last heartbeat may be minutes old. Pods are moved only for one that answers.
 	if !cluster.MarkedFor(n.Node, g.ID) && !p.echoes(n, g.ID) {
 		if p.overdue(g, answerWithin) {
@@ -29,7 +32,7 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 	}
 
 	result := p.ask(n, bus.StepDrain, bus.Task{})
-	waiting := reported(result, draining())
+	waiting := p.reported(g, "drainer", result, draining())
 	switch result.Outcome {
 	case bus.OutcomeFailed:
 		return p.undo(g, &waiting.Cause)
@@ -69,7 +72,7 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 	if cause := p.liveObjection(g, live); cause != nil {
 		return p.undo(g, cause)
 	}
-	if len(p.leaving(live.Pods)) > 0 {
+	if len(p.drainOf(g).Leaving(live.Pods)) > 0 {
 		// A new round has a new nonce, so the drainer must look again.
 		g.Round++
 		p.ask(n, bus.StepDrain, bus.Task{})
@@ -101,14 +104,8 @@ func (p *pass) live(n *node, occasion string) (Live, bool) {
 	return live, ok
 }
 
-func (p *pass) leaving(pods []*cluster.Pod) []string {
-	var keys []string
-	for _, pod := range pods {
-		if pod.MustLeave(p.Namespace) {
-			keys = append(keys, pod.Key())
-		}
-	}
-	return keys
+func (p *pass) drainOf(g *v1.Grant) cluster.Drain {
+	return cluster.Drain{OwnNamespace: p.Namespace, Began: g.Started.Time}
 }
 
 func into(target string) string {

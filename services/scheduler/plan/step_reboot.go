@@ -28,6 +28,9 @@ func (p *pass) reboot(n *node, g *v1.Grant) *status {
 
 	answer := n.answer()
 	switch {
+	case answer.Answer == bus.RebootRefused && g.Failure != nil:
+		// With a back-off, or the node would take the slot that this frees.
+		return p.undo(g, because(v1.ReasonRebootRefused, "%s", g.Failure.Message))
 	case answer.Answer == bus.RebootRefused && g.Undo != nil:
 		return p.undo(g, g.Undo)
 	case answer.Answer == bus.RebootRefused:
@@ -37,25 +40,26 @@ func (p *pass) reboot(n *node, g *v1.Grant) *status {
 	}
 
 	p.checkRebootDeadline(n, g)
-	if g.Undo == nil && answer.Answer != bus.RebootAccepted {
-		g.Undo = p.sendReboot(n, g)
+	if g.Undo == nil && n.agent != nil {
+		g.Undo = p.pursueReboot(n, g)
 	}
 	if g.Undo != nil {
+		// If the host has been asked, this only keeps it from being asked again.
 		p.command(n, bus.Command{Action: bus.ActionCancel, Grant: g.ID})
+	}
+	if g.Undo != nil && answer.Attempts == 0 {
 		return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent not to reboot. %s", g.Undo.Message)
 	}
 	return held(v1.PhaseRebooting, v1.ReasonRebootRequested, "Waiting for the node to reboot%s", into(g.Target))
 }
 
-// sendReboot sends the command after a live check of its own, or returns why it should be cancelled.
-func (p *pass) sendReboot(n *node, g *v1.Grant) *v1.Cause {
-	if n.agent == nil {
-		return nil
-	}
+// pursueReboot returns why the reboot should be cancelled. Otherwise, until the
+// agent has accepted, it sends the command, each time after a live check.
+func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 	if cause := p.objection(n); cause != nil {
 		return stored(*cause)
 	}
-	if !p.staged(n, g.Target) {
+	if n.answer().Answer == bus.RebootAccepted || !p.staged(n, g.Target) {
 		return nil
 	}
 	live, ok := p.live(n, "")
@@ -65,8 +69,8 @@ func (p *pass) sendReboot(n *node, g *v1.Grant) *v1.Cause {
 	if cause := p.liveObjection(g, live); cause != nil {
 		return stored(*cause)
 	}
-	if late := p.leaving(live.Pods); len(late) > 0 {
-		return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node: %s", words.List(late)))
+	if late := p.drainOf(g).Leaving(live.Pods); len(late) > 0 {
+		return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node: %s", words.List(cluster.Keys(late))))
 	}
 	p.command(n, bus.Command{Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce})
 	return nil
@@ -92,7 +96,7 @@ func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
 // abandon ends a commit on a person's word. An agent that can be reached is
 // stopped first, so that it does not reboot a node that is back in service.
 func (p *pass) abandon(n *node, g *v1.Grant) *status {
-	if !cluster.NodeReady(n.Node) || p.overdue(g, answerWithin) {
+	if n.agent == nil && !cluster.NodeReady(n.Node) || p.overdue(g, answerWithin) {
 		return p.undo(g, g.Undo)
 	}
 	p.command(n, bus.Command{Action: bus.ActionAbandon, Grant: g.ID})

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"time"
+
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/words"
@@ -18,7 +20,7 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 		task.DaemonSets = append(task.DaemonSets, bus.DaemonSetSeen(ds))
 	}
 	result := p.ask(n, bus.StepVerify, bus.Task{Verify: task})
-	waiting := reported(result, held(v1.PhaseVerifying, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since"))
+	waiting := p.reported(g, "verifier", result, held(v1.PhaseVerifying, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since"))
 
 	limit := p.rulesFor(g).VerifyTimeout
 	switch {
@@ -29,10 +31,7 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 		return nil
 	case result.Outcome == bus.OutcomeFailed:
 		p.fail(g, waiting.Cause)
-	case p.overdue(g, limit):
-		if result.Reason == "" {
-			waiting.Message = "The verifier has not answered"
-		}
+	case p.outOfTime(g, limit, result):
 		p.fail(g, *because(waiting.Reason, "Not healthy %s after its reboot. %s", words.Duration(limit), waiting.Message))
 	}
 	return waiting
@@ -50,7 +49,7 @@ func (p *pass) restore(n *node, g *v1.Grant) *status {
 	if g.Undo != nil {
 		waiting = held(v1.PhaseRestoring, g.Undo.Reason, "Returning the node to service. %s", g.Undo.Message)
 	}
-	return reported(result, waiting)
+	return p.reported(g, "drainer", result, waiting)
 }
 
 // settle keeps the slot until the moved workloads have recovered.
@@ -66,12 +65,14 @@ func (p *pass) settle(n *node, g *v1.Grant) *status {
 	if result.Outcome == bus.OutcomeDone {
 		return p.release(n, g)
 	}
-	waiting := reported(result, held(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
-	if limit := p.rulesFor(g).VerifyTimeout; p.overdue(g, limit) {
-		if result.Reason == "" {
-			waiting.Message = "The verifier has not answered"
-		}
+	waiting := p.reported(g, "verifier", result, held(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
+	if limit := p.rulesFor(g).VerifyTimeout; p.outOfTime(g, limit, result) {
 		p.fail(g, *because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", words.Duration(limit), waiting.Message))
 	}
 	return waiting
+}
+
+// outOfTime lets no mere lack of an answer replace the cause of a failure.
+func (p *pass) outOfTime(g *v1.Grant, limit time.Duration, result bus.Result) bool {
+	return p.overdue(g, limit) && (g.Failure == nil || result.Reason != "")
 }

@@ -39,7 +39,7 @@ func (p *pass) advance(n *node) {
 			continue
 		}
 		if n.status = *waiting; g.Failure != nil {
-			n.status = *held(v1.PhaseFailed, g.Failure.Reason, "%s. Repair the node, or set spec.retry to a new value to go on", g.Failure.Message)
+			n.status = *held(v1.PhaseFailed, g.Failure.Reason, "%s. Repair the node, or set spec.retry to any new text to go on", g.Failure.Message)
 		}
 		return
 	}
@@ -57,12 +57,16 @@ func (p *pass) ask(n *node, step bus.Step, task bus.Task) bus.Result {
 	return result
 }
 
-// reported turns a worker's result into a status. Before the first, it shows the given one.
-func reported(result bus.Result, before *status) *status {
-	if result.Reason == "" {
+// reported turns a service's result into a status. Before the first, it shows the given one.
+func (p *pass) reported(g *v1.Grant, service string, result bus.Result, before *status) *status {
+	switch {
+	case result.Reason != "":
+		return &status{before.phase, v1.Cause{Reason: v1.Reason(result.Reason), Message: result.Message}}
+	case result.Outcome == "" && p.overdue(g, answerWithin):
+		return held(before.phase, v1.ReasonNoAnswer, "The %s has not answered; check Deployment refit-%[1]s", service)
+	default:
 		return before
 	}
-	return &status{before.phase, v1.Cause{Reason: v1.Reason(result.Reason), Message: result.Message}}
 }
 
 // undo sends a node that will not reboot back to service.

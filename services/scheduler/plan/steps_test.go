@@ -107,7 +107,7 @@ func TestResultOfAnEarlierEpochDoesNotCount(t *testing.T) {
 func TestDeadlinesStartAgainAfterAnOutage(t *testing.T) {
 	w := newWorld(t, "", "a").plan().cordon("a")
 	w.Steady = w.Now.Add(time.Hour)
-	w.after(time.Hour + 14*time.Minute).expect("a=Draining")
+	w.after(time.Hour + 14*time.Minute).expect("a=Draining/NoAnswer")
 	if want := w.Now.Add(time.Minute); !w.last.Wake.Equal(want) {
 		t.Errorf("wakes at %v, want %v", w.last.Wake, want)
 	}
@@ -182,4 +182,37 @@ func TestMarkThatOnlyAStaleCacheShowsIsNotAdopted(t *testing.T) {
 	w.Ledger.Grants = nil
 	w.fresh = func(l *Live) { l.Node.Annotations = nil }
 	w.plan().expectCondition(v1.PolicyHalted, "False/NoFailure")
+}
+
+func TestDrainIsUndoneWhenOtherNodesUseUpTheBudget(t *testing.T) {
+	w := newWorld(t, "budget: {maxUnavailable: 2}", "a", "b", "c").plan().after(time.Minute)
+	w.setReady(w.addNode("joining").Name, false)
+	w.plan().expect("a=Draining b=Draining")
+	w.setReady("c", false)
+	w.plan().expect("a=Restoring/BudgetSpent b=Draining")
+}
+
+func TestAgentStopsAskingOnceTheNodeIsUncordoned(t *testing.T) {
+	w := newWorld(t, "", "a").plan().drain("a").answer("a", bus.RebootAccepted).expectCommand("a", bus.ActionCancel, false)
+	w.node("a").Spec.Unschedulable = false
+	w.plan().expectCommand("a", bus.ActionCancel, true).expect("a=Rebooting")
+}
+
+func TestRetryReachesTheAgentOfANodeThatIsNotReady(t *testing.T) {
+	w := newWorld(t, "", "a").plan().drain("a").answer("a", bus.RebootAccepted)
+	w.setReady("a", false)
+	w.after(16 * time.Minute).expect("a=Failed")
+	w.update("a").Spec.Retry = "1"
+	w.plan().expectCommand("a", bus.ActionAbandon, true)
+}
+
+func TestNodeThatNeverAcceptedItsRebootBacksOff(t *testing.T) {
+	w := newWorld(t, "", "a", "b").plan().drain("a").after(16 * time.Minute).expect("a=Failed")
+	w.answer("a", bus.RebootRefused).restore("a").expect("a=Blocked/RebootRefused b=Draining")
+}
+
+func TestCauseOfAFailureOutlastsAReconnect(t *testing.T) {
+	w := newWorld(t, "", "a").plan().drain("a").boot("a").report("a", bus.StepVerify, bus.OutcomeFailed, v1.ReasonWrongVersion)
+	w.Epoch = "e2"
+	w.after(time.Hour).expect("a=Failed/WrongVersion")
 }

@@ -215,7 +215,7 @@ func (w *world) cordon(name string) *world {
 func (w *world) drain(name string) *world {
 	w.t.Helper()
 	for _, pod := range w.pods {
-		if pod.Node == name && pod.MustLeave(w.Namespace) {
+		if pod.Node == name && (cluster.Drain{Began: w.Now}).MustLeave(pod) {
 			pod.Node, pod.Ready, pod.CreationTimestamp = "", false, metav1.NewTime(w.Now)
 		}
 	}

@@ -19,6 +19,21 @@ func mayStay(pod *corev1.Pod) bool {
 		pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
+// cameBack is true for a pod that tolerates every taint, and took the place of
+// one that left the same node.
+func (h history) cameBack(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil || !slices.Contains(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
+		return false
+	}
+	for _, life := range h.pods {
+		if before := metav1.GetControllerOf(life.pod); before != nil && before.UID == owner.UID && life.pod.Spec.NodeName == pod.Spec.NodeName && !life.gone.IsZero() {
+			return true
+		}
+	}
+	return false
+}
+
 func (h history) judgeReboots(r *Report) {
 	for _, boot := range h.reboots {
 		r.Reboots[boot.name]++
@@ -26,7 +41,7 @@ func (h history) judgeReboots(r *Report) {
 			r.violate(UnsafeReboot, boot.name, "it was not cordoned")
 		}
 		for _, pod := range boot.pods {
-			if !mayStay(pod) {
+			if !mayStay(pod) && !h.cameBack(pod) {
 				r.violate(UnsafeReboot, boot.name, "pod %s was still on it", podName(pod))
 			}
 		}

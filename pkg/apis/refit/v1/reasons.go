@@ -42,6 +42,8 @@ const (
 	ReasonDisruptionBudget  Reason = "DisruptionBudget"
 	ReasonEvictionRefused   Reason = "EvictionRefused"
 	ReasonOwnerlessPod      Reason = "OwnerlessPod"
+	ReasonPodReturns        Reason = "PodReturns"
+	ReasonNoAnswer          Reason = "NoAnswer"
 	ReasonDrained           Reason = "Drained"
 	ReasonRebootRequested   Reason = "RebootRequested"
 	ReasonCancelling        Reason = "Cancelling"

@@ -38,6 +38,7 @@ type UpdatePolicySpec struct {
 	// nodeSelector picks the nodes of this policy; omit it for all. Nodes
 	// labelled refit.dev/ignore, and nodes that can run no agent, are left out.
 	// A node that two policies select is not updated.
+	// +kubebuilder:validation:XValidation:rule=`!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn', 'Exists', 'DoesNotExist'])`,message="an operator must be In, NotIn, Exists or DoesNotExist"
 	// +optional
 	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
 
@@ -115,6 +116,7 @@ type DrainPolicy struct {
 	// timeout is how long pods get to leave. When it runs out, the node returns
 	// to service without a reboot, and is tried again later.
 	// +kubebuilder:default="15m"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 }
@@ -124,6 +126,7 @@ type RebootPolicy struct {
 	// timeout is how long a node gets to come back with a new boot ID. When it
 	// runs out, the node is Failed, stays cordoned and halts the rollout.
 	// +kubebuilder:default="15m"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 }
@@ -134,6 +137,7 @@ type VerifyPolicy struct {
 	// long the workloads that it ran get to recover. When it runs out, the node
 	// is Failed and halts the rollout.
 	// +kubebuilder:default="10m"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 }
