@@ -28,6 +28,16 @@ type State struct {
 	Stage Stage `json:"stage,omitzero"`
 	// Reboot is the agent's stored answer about the last grant of this boot.
 	Reboot Reboot `json:"reboot,omitzero"`
+	// Probes are the results of this boot's last report command that asked for them.
+	Probes []Probe `json:"probes,omitempty"`
+}
+
+// Probe is one try of the node's network.
+type Probe struct {
+	// Name says what was tried, such as "dns 10.96.0.10:53". It is the same in every boot.
+	Name string `json:"name"`
+	// Failure is empty if the probe passed.
+	Failure string `json:"failure,omitempty"`
 }
 
 // Host describes the running operating system.
@@ -140,4 +150,6 @@ type Command struct {
 	Grant   string `json:"grant,omitempty"`
 	Nonce   string `json:"nonce,omitempty"`
 	Echo    string `json:"echo,omitempty"`
+	// Probe makes a report wait for a run of the agent's network probes.
+	Probe bool `json:"probe,omitempty"`
 }
