@@ -1,31 +1,254 @@
-#@ load("@ytt:regexp", "regexp")
-
-#@ def matches(pattern):
-#@   return lambda v: regexp.match(pattern, v)
-#@ end
-
-#@ def choice(*choices):
-#@   return ("one of " + ", ".join(choices), lambda v: v.lower() in choices)
-#@ end
-
-#@ dns_label = ("at most 63 lower-case letters, digits and inner hyphens", matches("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"))
-#@ not_shared = ("a namespace of Refit's own, not default or kube-*", lambda v: v != "default" and not v.startswith("kube-"))
+#@ load("rules.star", "rule")
 
 #@data/values-schema
 ---
 #@schema/desc "The namespace to create and run in. It admits privileged pods and is deleted with Refit, so put nothing else in it."
-#@schema/validation dns_label, not_shared
+#@schema/validation rule("namespace")
 namespace: refit-system
 
 #@schema/desc "The image that holds /refit-service and /refit-agent. None is published, so name your own build."
-#@schema/validation ("an image reference such as registry.example.com/refit:v1.0.0", matches("^[a-zA-Z0-9\\[][-a-zA-Z0-9._:/@\\]]*$"))
+#@schema/validation rule("image")
 image: localhost/refit:dev
 
-#@schema/desc "The agent, which runs on every Linux node except those of Fargate and EKS Auto Mode."
-agent:
-  #@schema/desc "How a host is updated: bottlerocket, sentinel, or auto to choose by the host's os-release."
-  #@schema/validation choice("auto", "bottlerocket", "sentinel")
-  driver: auto
+#@schema/desc "With Always, a node that has just rebooted cannot start its agent while the registry is away."
+#@schema/validation rule("pullPolicy")
+imagePullPolicy: IfNotPresent
 
-  #@schema/desc "The command with which the sentinel driver reboots a host. It is split into words, with no shell, and runs in the agent's container, where the host's root is /host. If empty, the sentinel driver reboots nothing."
-  rebootCommand: ""
+#@schema/desc "Names of Secrets in Refit's namespace."
+imagePullSecrets:
+#@schema/validation rule("name")
+- ""
+
+#@schema/desc "The logs of the services and the agent."
+log:
+  #@schema/desc "debug, info, warn or error."
+  #@schema/validation rule("logLevel")
+  level: info
+  #@schema/desc "json or text."
+  #@schema/validation rule("logFormat")
+  format: json
+
+#@schema/desc "Where the services reach the API server, as https://IP:PORT. If empty, they use the kubernetes Service."
+#@schema/validation rule("apiServer")
+apiServer: ""
+
+#@schema/desc "Run the services and the agent on their nodes' network, for clusters whose pod network may be down."
+hostNetwork: false
+
+#@schema/desc "A NetworkPolicy for traffic to Refit's pods."
+networkPolicy:
+  #@schema/desc "Admit only metrics, probes and the bus's clients."
+  enabled: false
+
+#@schema/desc "The bus, which is always one pod."
+bus:
+  #@schema/desc "If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more."
+  #@schema/type any=True
+  #@schema/validation rule("resources")
+  resources: {}
+  #@schema/desc "Labels that its nodes must have."
+  #@schema/type any=True
+  #@schema/validation rule("labels")
+  nodeSelector: {}
+  #@schema/desc "Added to the built-in tolerations."
+  #@schema/type any=True
+  #@schema/validation rule("tolerations")
+  tolerations: []
+  #@schema/desc "The pod's affinity."
+  #@schema/type any=True
+  #@schema/validation rule("affinity")
+  affinity: {}
+  #@schema/desc "The pod's priority class, or empty for none."
+  #@schema/validation rule("optionalName")
+  priorityClassName: system-cluster-critical
+  #@schema/desc "A port on the bus's node that clients try when the Service and the pod's IP fail, or 0 for none."
+  #@schema/type any=True
+  #@schema/validation rule("port")
+  hostPort: 0
+  #@schema/desc "A volume for the history of events."
+  volumeClaim:
+    #@schema/desc "Keep events when the bus's pod is replaced. The bus can then run only where the volume can attach."
+    enabled: false
+    #@schema/desc "Events take up to 128 MiB."
+    #@schema/validation rule("size")
+    size: 1Gi
+    #@schema/desc "If empty, the cluster's default class."
+    #@schema/validation rule("optionalName")
+    storageClassName: ""
+
+#@schema/desc "The scheduler, which decides which node goes next."
+scheduler:
+  #@schema/desc "One replica leads, and the others stand by."
+  #@schema/type any=True
+  #@schema/validation rule("replicas")
+  replicas: 1
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/type any=True
+  #@schema/validation rule("resources")
+  resources: {}
+  #@schema/desc "Labels that its nodes must have."
+  #@schema/type any=True
+  #@schema/validation rule("labels")
+  nodeSelector: {}
+  #@schema/desc "Added to the built-in tolerations."
+  #@schema/type any=True
+  #@schema/validation rule("tolerations")
+  tolerations: []
+  #@schema/desc "The pod's affinity."
+  #@schema/type any=True
+  #@schema/validation rule("affinity")
+  affinity: {}
+  #@schema/desc "The pod's priority class, or empty for none."
+  #@schema/validation rule("optionalName")
+  priorityClassName: system-cluster-critical
+
+#@schema/desc "The drainer, which cordons, evicts and restores."
+drainer:
+  #@schema/desc "Replicas share the work."
+  #@schema/type any=True
+  #@schema/validation rule("replicas")
+  replicas: 1
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/type any=True
+  #@schema/validation rule("resources")
+  resources: {}
+  #@schema/desc "Labels that its nodes must have."
+  #@schema/type any=True
+  #@schema/validation rule("labels")
+  nodeSelector: {}
+  #@schema/desc "Added to the built-in tolerations."
+  #@schema/type any=True
+  #@schema/validation rule("tolerations")
+  tolerations: []
+  #@schema/desc "The pod's affinity."
+  #@schema/type any=True
+  #@schema/validation rule("affinity")
+  affinity: {}
+  #@schema/desc "The pod's priority class, or empty for none."
+  #@schema/validation rule("optionalName")
+  priorityClassName: system-cluster-critical
+
+#@schema/desc "The verifier, which proves that nodes and workloads came back."
+verifier:
+  #@schema/desc "Replicas share the work."
+  #@schema/type any=True
+  #@schema/validation rule("replicas")
+  replicas: 1
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/type any=True
+  #@schema/validation rule("resources")
+  resources: {}
+  #@schema/desc "Labels that its nodes must have."
+  #@schema/type any=True
+  #@schema/validation rule("labels")
+  nodeSelector: {}
+  #@schema/desc "Added to the built-in tolerations."
+  #@schema/type any=True
+  #@schema/validation rule("tolerations")
+  tolerations: []
+  #@schema/desc "The pod's affinity."
+  #@schema/type any=True
+  #@schema/validation rule("affinity")
+  affinity: {}
+  #@schema/desc "The pod's priority class, or empty for none."
+  #@schema/validation rule("optionalName")
+  priorityClassName: system-cluster-critical
+
+#@schema/desc "The status writer, which writes statuses and Events."
+statusWriter:
+  #@schema/desc "Replicas share the work."
+  #@schema/type any=True
+  #@schema/validation rule("replicas")
+  replicas: 1
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/type any=True
+  #@schema/validation rule("resources")
+  resources: {}
+  #@schema/desc "Labels that its nodes must have."
+  #@schema/type any=True
+  #@schema/validation rule("labels")
+  nodeSelector: {}
+  #@schema/desc "Added to the built-in tolerations."
+  #@schema/type any=True
+  #@schema/validation rule("tolerations")
+  tolerations: []
+  #@schema/desc "The pod's affinity."
+  #@schema/type any=True
+  #@schema/validation rule("affinity")
+  affinity: {}
+  #@schema/desc "The pod's priority class, or empty for none."
+  #@schema/validation rule("optionalName")
+  priorityClassName: system-cluster-critical
+
+#@schema/desc "The agent, which runs on Linux nodes except those of Fargate and EKS Auto Mode."
+agent:
+  #@schema/desc "If empty, it requests 5m of CPU and 32Mi, with no limit. A limit also binds the commands that it runs."
+  #@schema/type any=True
+  #@schema/validation rule("resources")
+  resources: {}
+  #@schema/desc "The pod's priority class, or empty for none."
+  #@schema/validation rule("optionalName")
+  priorityClassName: system-node-critical
+  #@schema/desc "Network probes. What passed before a reboot must pass after it."
+  probes:
+    #@schema/desc "Probe the kubernetes Service, cluster DNS and the addresses below."
+    enabled: true
+    #@schema/desc "Further IP:PORT pairs to connect to over TCP."
+    addresses:
+    #@schema/validation rule("address")
+    - ""
+  #@schema/desc "One DaemonSet each. A node belongs to the first pool that selects it. If empty, one pool named default has every node."
+  pools:
+  -
+    #@schema/desc "Required. The DaemonSet is refit-agent-NAME, or refit-agent for the name default."
+    #@schema/validation rule("poolName")
+    name: ""
+    #@schema/desc "Labels that its nodes must have."
+    #@schema/type any=True
+    #@schema/validation rule("labels")
+    nodeSelector: {}
+    #@schema/desc "The pod's affinity."
+    #@schema/type any=True
+    #@schema/validation rule("affinity")
+    affinity: {}
+    #@schema/desc "If empty, it tolerates every taint."
+    #@schema/type any=True
+    #@schema/validation rule("tolerations")
+    tolerations: []
+    #@schema/desc "bottlerocket, sentinel, command, or auto to choose between the first two by the host's os-release."
+    #@schema/validation rule("driver")
+    driver: auto
+    #@schema/desc "If empty, agent.resources."
+    #@schema/type any=True
+    #@schema/validation rule("resources")
+    resources: {}
+    #@schema/desc "The time between checks for an update. If empty, the driver's default."
+    #@schema/validation rule("duration")
+    checkInterval: ""
+    #@schema/desc "A command that reboots the host. If empty, the agent signals systemd. Not for the bottlerocket driver."
+    rebootCommand: ""
+    #@schema/desc "For the drivers bottlerocket and auto."
+    bottlerocket:
+      #@schema/desc "Offer a release before the host's wave opens."
+      ignoreWaves: false
+    #@schema/desc "For the drivers sentinel and auto. With neither value, the host's os-release picks built-in settings."
+    sentinel:
+      #@schema/desc "A file on the host that exists while a reboot is needed."
+      #@schema/validation rule("path")
+      file: ""
+      #@schema/desc "A command that exits with 0 while a reboot is needed."
+      command: ""
+    #@schema/desc "For the driver command. Give a recipe, or check and apply."
+    command:
+      #@schema/desc "Built-in commands: apt. Each command below replaces that part of it."
+      #@schema/validation rule("recipe")
+      recipe: ""
+      #@schema/desc "The command that looks for an update."
+      check: ""
+      #@schema/desc "The command that downloads it, before the drain."
+      stage: ""
+      #@schema/desc "The command that installs it, after the drain."
+      apply: ""
+      #@schema/desc "How long a command may run. If empty, the agent's default."
+      #@schema/validation rule("duration")
+      timeout: ""

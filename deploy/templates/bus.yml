@@ -2,7 +2,7 @@
 #@ load("@ytt:template", "template")
 #@ load("common.lib.yml", "labels", "metadata")
 #@ load("rbac.lib.yml", "account", "role")
-#@ load("service.lib.yml", "deployment")
+#@ load("service.lib.yml", "deployment", "host_metrics_ports")
 
 #@ def cluster_rules():
 - apiGroups: [authentication.k8s.io]
@@ -32,16 +32,45 @@
 #@ end
 
 ---
+#@ bus = data.values.bus
+#@ host_port = int(bus.hostPort or 0)
+#@ if data.values.hostNetwork:
+#@   host_port = host_port or 4222
+#@ end
+#@ port = host_port if data.values.hostNetwork else 4222
+#@ if data.values.hostNetwork and port in host_metrics_ports.values():
+#@   fail("value bus.hostPort must not be from 4223 to 4227, where the services serve metrics on the host's network")
+#@ end
+
 #! Recreate, because two buses at once would each hold half of the clients.
 #@ def server():
 strategy: Recreate
-flags: ["--listen=:4222", --store-dir=/var/lib/refit-bus]
+memory: 128Mi
+flags:
+- #@ "--listen=:{}".format(port)
+- --store-dir=/var/lib/refit-bus
+#@ if host_port:
+- #@ "--advertise-also=$(HOST_IP):{}".format(host_port)
+#@ end
+#@ if/end host_port:
+env:
+- name: HOST_IP
+  valueFrom:
+    fieldRef: {fieldPath: status.hostIP}
 ports:
-- {name: nats, containerPort: 4222}
+- name: nats
+  containerPort: #@ port
+  #@ if/end host_port:
+  hostPort: #@ host_port
 mounts:
 - {name: store, mountPath: /var/lib/refit-bus}
 volumes:
-- {name: store, emptyDir: {}}
+- name: store
+  #@ if bus.volumeClaim.enabled:
+  persistentVolumeClaim: {claimName: refit-bus}
+  #@ else:
+  emptyDir: {}
+  #@ end
 #@ end
 
 --- #@ template.replace(account("bus"))
@@ -55,4 +84,18 @@ spec:
   selector: #@ labels("bus")
   ports:
   - {name: nats, port: 4222, targetPort: nats}
---- #@ deployment("bus", **server())
+
+#@ if/end bus.volumeClaim.enabled:
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: #@ metadata("bus")
+spec:
+  accessModes: [ReadWriteOnce]
+  #@ if/end bus.volumeClaim.storageClassName:
+  storageClassName: #@ bus.volumeClaim.storageClassName
+  resources:
+    requests:
+      storage: #@ bus.volumeClaim.size
+
+--- #@ deployment("bus", bus, **server())

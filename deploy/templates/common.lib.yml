@@ -1,4 +1,5 @@
 #@ load("@ytt:data", "data")
+#@ load("@ytt:struct", "struct")
 
 #@ def labels(component):
 app.kubernetes.io/name: refit
@@ -39,4 +40,27 @@ labels: #@ labels(component)
         path: token
         audience: refit-bus
         expirationSeconds: #@ token_seconds
+#@ end
+
+---
+#@ log_flags = ["--log-level=" + data.values.log.level.lower(), "--log-format=" + data.values.log.format.lower()]
+
+#! The part of a pod's spec that services and agents share.
+#@ def pod_basics(priority_class, node_selector):
+#@ if/end priority_class:
+priorityClassName: #@ priority_class
+#@ if/end data.values.imagePullSecrets:
+imagePullSecrets: #@ [{"name": name} for name in data.values.imagePullSecrets]
+#@ if data.values.hostNetwork:
+hostNetwork: true
+#! So that the agent's probe still asks cluster DNS.
+dnsPolicy: ClusterFirstWithHostNet
+#@ end
+enableServiceLinks: false
+nodeSelector: #@ dict({"kubernetes.io/os": "linux"}, **plain(node_selector))
+#@ end
+
+#! Turns a free-form map among the values into a dictionary.
+#@ def plain(value):
+#@   return struct.decode(value) if value else {}
 #@ end

@@ -1,3 +1,4 @@
+#@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
@@ -22,4 +23,4 @@
 
 --- #@ template.replace(account("drainer"))
 --- #@ template.replace(role("drainer", cluster_rules()))
---- #@ deployment("drainer")
+--- #@ deployment("drainer", data.values.drainer)

@@ -34,4 +34,4 @@
 --- #@ template.replace(account("scheduler"))
 --- #@ template.replace(role("scheduler", cluster_rules()))
 --- #@ template.replace(role("scheduler", namespace_rules(), data.values.namespace))
---- #@ deployment("scheduler")
+--- #@ deployment("scheduler", data.values.scheduler)

@@ -1,16 +1,24 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
-#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes", "labels", "metadata")
+#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes", "labels", "log_flags", "metadata", "plain", "pod_basics")
+
+#! On the host's network each service needs a port of its own. Declaring it
+#! makes Kubernetes put replicas on different nodes.
+#@ host_metrics_ports = {"bus": 4223, "scheduler": 4224, "drainer": 4225, "verifier": 4226, "status-writer": 4227}
 
 #! A Deployment of refit-service. The defaults make it a client of the bus.
-#@ def deployment(component, strategy="RollingUpdate", flags=bus_client_flags, ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):
+#@ def deployment(component, values, strategy="RollingUpdate", memory="64Mi", flags=bus_client_flags, env=[], ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):
+#@ metrics_port = host_metrics_ports[component] if data.values.hostNetwork else 8080
 apiVersion: apps/v1
 kind: Deployment
 metadata: #@ metadata(component)
 spec:
-  replicas: 1
+  replicas: #@ int(getattr(values, "replicas", 1))
   strategy:
     type: #@ strategy
+    #! With no spare node, a new pod would wait for ever for the old one's port.
+    #@ if/end data.values.hostNetwork and strategy == "RollingUpdate":
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   selector:
     matchLabels: #@ labels(component)
   template:
@@ -18,10 +26,9 @@ spec:
       labels: #@ labels(component)
     spec:
       serviceAccountName: #@ "refit-" + component
-      priorityClassName: system-cluster-critical
-      enableServiceLinks: false
-      nodeSelector:
-        kubernetes.io/os: linux
+      _: #@ template.replace(pod_basics(values.priorityClassName, values.nodeSelector))
+      #@ if/end plain(values.affinity):
+      affinity: #@ values.affinity
       tolerations:
       #! Or nothing could ever uncordon the only node of a cluster.
       - {key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}
@@ -30,6 +37,7 @@ spec:
       #! The default of five minutes would stall a rollout that reboots this pod's node.
       - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
       - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+      - #@ template.replace(values.tolerations or [])
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -40,17 +48,25 @@ spec:
       containers:
       - name: #@ component
         image: #@ data.values.image
-        imagePullPolicy: IfNotPresent
+        imagePullPolicy: #@ data.values.imagePullPolicy
         command: [/refit-service]
         args:
         - #@ component
         - #@ "--namespace=" + data.values.namespace
-        - --metrics-address=:8080
-        - --log-level=info
-        - --log-format=json
+        - #@ "--metrics-address=:{}".format(metrics_port)
+        - #@ template.replace(log_flags)
+        #@ if/end data.values.apiServer:
+        - #@ "--api-server=" + data.values.apiServer.rstrip("/")
         - #@ template.replace(flags)
+        env:
+        #! Go collects harder near the limit, which is the node's memory if none is set.
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef: {resource: limits.memory, divisor: "1"}
+        - #@ template.replace(env)
         ports:
-        - {name: metrics, containerPort: 8080}
+        - name: metrics
+          containerPort: #@ metrics_port
         - #@ template.replace(ports)
         livenessProbe:
           httpGet: {path: /healthz, port: metrics}
@@ -61,8 +77,7 @@ spec:
           periodSeconds: 5
           timeoutSeconds: 5
         #! No limits: memory grows with the cluster.
-        resources:
-          requests: {cpu: 10m, memory: 64Mi}
+        resources: #@ plain(values.resources) or {"requests": {"cpu": "10m", "memory": memory}}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true

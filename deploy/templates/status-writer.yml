@@ -1,3 +1,4 @@
+#@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
@@ -24,4 +25,4 @@
 --- #@ template.replace(account("status-writer"))
 --- #@ template.replace(role("status-writer", cluster_rules()))
 --- #@ template.replace(role("status-writer", event_rules(), "default"))
---- #@ deployment("status-writer")
+--- #@ deployment("status-writer", data.values.statusWriter)

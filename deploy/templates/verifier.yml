@@ -1,3 +1,4 @@
+#@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
@@ -14,4 +15,4 @@
 
 --- #@ template.replace(account("verifier"))
 --- #@ template.replace(role("verifier", cluster_rules()))
---- #@ deployment("verifier")
+--- #@ deployment("verifier", data.values.verifier)
