@@ -17,6 +17,7 @@ import (
 
 	"github.com/refit-operator/refit/agent/driver"
 	"github.com/refit-operator/refit/agent/internal/hostfs"
+	"github.com/refit-operator/refit/agent/internal/probe"
 	"github.com/refit-operator/refit/agent/internal/statefile"
 	"github.com/refit-operator/refit/bus"
 )
@@ -42,10 +43,13 @@ type agent struct {
 	driver driver.Driver
 	link   link
 	uptime func() time.Duration
+	probes []probe.Probe
 
 	record record
 	boot   boot
 	job    *job // nil while the driver is idle
+	// probing is nil while no probes run.
+	probing chan probeRun
 	// logged is the last error of each kind, which is not logged again.
 	logged map[string]string
 }
@@ -58,6 +62,9 @@ type boot struct {
 	stage  bus.Stage
 	echo   string
 	nonces nonces
+	probes []bus.Probe
+	// toProbe is the latest command that waits for the probes to start.
+	toProbe *bus.Command
 	// activated is the grant for which this process has armed the host.
 	activated string
 	// disarmError is why the last try left the host armed.
@@ -124,6 +131,10 @@ func newAgent(config Config, hostDriver driver.Driver) (*agent, error) {
 		config: config, log: config.Log, root: hostfs.Root(config.HostRoot),
 		driver: hostDriver, uptime: uptime, logged: map[string]string{},
 	}
+	var err error
+	if a.probes, err = config.newProbes(); err != nil {
+		return nil, err
+	}
 	bootID, err := a.root.BootID()
 	if err != nil {
 		return nil, err
@@ -150,6 +161,7 @@ func (a *agent) run(ctx context.Context, commands <-chan bus.Command, linkChange
 		now := a.uptime()
 		a.expire()
 		a.dispatch(ctx)
+		a.startProbes(ctx)
 		a.publish()
 		timer.Reset(a.nextWake(now) - a.uptime())
 
@@ -164,6 +176,9 @@ func (a *agent) run(ctx context.Context, commands <-chan bus.Command, linkChange
 			if a.followBoot(ctx) {
 				a.handle(command)
 			}
+		case run := <-a.probing:
+			a.followBoot(ctx)
+			a.finishProbes(ctx, run)
 		case conclude := <-a.job.finished():
 			a.followBoot(ctx)
 			finished := a.job
@@ -173,6 +188,9 @@ func (a *agent) run(ctx context.Context, commands <-chan bus.Command, linkChange
 				conclude()
 			}
 		}
+	}
+	if a.probing != nil {
+		<-a.probing
 	}
 	if a.job != nil {
 		<-a.job.finished()
@@ -235,11 +253,10 @@ func (a *agent) handle(command bus.Command) {
 	if d.stage.Phase != "" {
 		a.boot.stage = d.stage
 	}
-	if d.publish {
+	if d.publish && command.Action == bus.ActionReport {
+		a.report(command)
+	} else if d.publish {
 		a.boot.publishAt = 0
-		if command.Action == bus.ActionReport {
-			a.boot.echo = command.Echo
-		}
 	}
 }
 

@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"syscall"
 	"time"
 
 	"github.com/refit-operator/refit/agent/bottlerocket"
+	"github.com/refit-operator/refit/agent/command"
 	"github.com/refit-operator/refit/agent/driver"
+	"github.com/refit-operator/refit/agent/internal/hostexec"
 	"github.com/refit-operator/refit/agent/internal/hostfs"
+	"github.com/refit-operator/refit/agent/internal/probe"
 	"github.com/refit-operator/refit/agent/sentinel"
+	"github.com/refit-operator/refit/bus"
 )
 
 // DriverAuto picks the driver from the host's os-release.
@@ -27,62 +32,180 @@ type Config struct {
 	StateDir string
 	HostRoot string
 
-	// Driver is "bottlerocket", "sentinel", or by default DriverAuto.
-	Driver string
-	// RebootCommand is the sentinel driver's program and its arguments.
-	RebootCommand []string
+	// Driver is "bottlerocket", "sentinel", "command", or by default DriverAuto.
+	Driver    string
+	RunOnHost bool
+	// RebootCommand, like every command, is a program and its arguments.
+	RebootCommand   []string
+	RebootSignal    string
+	SentinelFile    string
+	SentinelCommand []string
+	// Recipe supplies the Commands that are not set.
+	Recipe   string
+	Commands command.Commands
 	// IgnoreWaves offers Bottlerocket releases before the host's wave opens.
 	IgnoreWaves bool
-	// CheckInterval defaults to what suits the driver.
-	CheckInterval time.Duration
+	// CheckInterval and CommandTimeout default to what suits the driver.
+	CheckInterval, CommandTimeout time.Duration
 	// RebootRetryInterval is how long a host gets to go down before it is asked again.
-	RebootRetryInterval time.Duration
-	Log                 *slog.Logger
+	RebootRetryInterval      time.Duration
+	ProbeAddresses, ProbeDNS []string
+	Log                      *slog.Logger
+
+	// guessed means that the os-release chose the driver.
+	guessed bool
+	signal  syscall.Signal
+}
+
+func (c Config) validate() error {
+	hasSentinel := c.SentinelFile != "" || len(c.SentinelCommand) > 0
+	switch {
+	case c.BusDir == "":
+		return errors.New("--bus-dir is required")
+	case c.TokenFile == "":
+		return errors.New("--token-file is required")
+	case c.StateDir == "":
+		return errors.New("--state-dir is required")
+	case c.HostRoot == "":
+		return errors.New("--host-root is required")
+	case c.CheckInterval < 0:
+		return errors.New("--check-interval cannot be negative")
+	case c.RebootRetryInterval < 0:
+		return errors.New("--reboot-retry-interval cannot be negative")
+	case c.CommandTimeout < 0 || c.CommandTimeout > 24*time.Hour:
+		return errors.New("--command-timeout cannot be negative or above 24h")
+	case c.RebootSignal != "" && len(c.RebootCommand) > 0:
+		return errors.New("--reboot-signal and --reboot-command cannot both be set")
+	case c.SentinelFile != "" && len(c.SentinelCommand) > 0:
+		return errors.New("--sentinel-file and --sentinel-command cannot both be set")
+	case hasSentinel && (c.Driver == command.Name || c.Driver == bottlerocket.Name):
+		return fmt.Errorf("--sentinel-file and --sentinel-command are not for --driver %s", c.Driver)
+	case c.hasCommands() && (c.Driver == sentinel.Name || c.Driver == bottlerocket.Name || hasSentinel):
+		return errors.New("--recipe, --check-command, --stage-command and --apply-command are only for --driver command")
+	case len(c.ProbeAddresses)+len(c.ProbeDNS) > bus.MaxProbes:
+		return fmt.Errorf("--probe-address and --probe-dns may be given %d times in all", bus.MaxProbes)
+	}
+	return nil
+}
+
+func (c Config) hasCommands() bool {
+	return c.Recipe != "" || len(c.Commands.Check)+len(c.Commands.Stage)+len(c.Commands.Apply) > 0
 }
 
 // complete validates the configuration and fills in its defaults.
 func (c Config) complete() (Config, error) {
-	switch {
-	case c.BusDir == "":
-		return c, errors.New("--bus-dir is required")
-	case c.TokenFile == "":
-		return c, errors.New("--token-file is required")
-	case c.StateDir == "":
-		return c, errors.New("--state-dir is required")
-	case c.HostRoot == "":
-		return c, errors.New("--host-root is required")
-	case c.CheckInterval < 0:
-		return c, errors.New("--check-interval cannot be negative")
-	case c.RebootRetryInterval < 0:
-		return c, errors.New("--reboot-retry-interval cannot be negative")
+	err := c.validate()
+	if err != nil {
+		return c, err
 	}
-	if c.Driver == "" || c.Driver == DriverAuto {
-		release, err := hostfs.Root(c.HostRoot).Release()
-		if err != nil {
-			return c, fmt.Errorf("cannot choose a driver: %w", err)
+	if c.RebootSignal != "" {
+		if c.signal, err = hostexec.ParseSignal(c.RebootSignal); err != nil {
+			return c, fmt.Errorf("cannot use --reboot-signal %q: %w", c.RebootSignal, err)
 		}
-		c.Driver = sentinel.Name
-		if release.ID == bottlerocket.Name {
-			c.Driver = bottlerocket.Name
+	}
+	if c.Commands, err = c.Commands.WithRecipe(c.Recipe); err != nil {
+		return c, err
+	}
+	if c.guessed = c.Driver == "" || c.Driver == DriverAuto; c.guessed {
+		if c.Driver, err = c.guessDriver(); err != nil {
+			return c, fmt.Errorf("cannot choose a driver: %w", err)
 		}
 	}
 	switch c.Driver {
 	case bottlerocket.Name:
 		c.CheckInterval = cmp.Or(c.CheckInterval, 5*time.Minute)
 	case sentinel.Name:
+		if c.newSentinel().RunsCommands() {
+			c.CheckInterval = cmp.Or(c.CheckInterval, 5*time.Minute)
+		}
 		c.CheckInterval = cmp.Or(c.CheckInterval, 2*time.Second)
+		c.CommandTimeout = cmp.Or(c.CommandTimeout, time.Minute)
+	case command.Name:
+		if len(c.Commands.Check) == 0 || len(c.Commands.Apply) == 0 {
+			return c, errors.New("--driver command needs --recipe, or --check-command and --apply-command")
+		}
+		c.CheckInterval = cmp.Or(c.CheckInterval, time.Hour)
+		c.CommandTimeout = cmp.Or(c.CommandTimeout, 30*time.Minute)
 	default:
-		return c, fmt.Errorf("--driver must be %s, %s or %s, not %q", DriverAuto, bottlerocket.Name, sentinel.Name, c.Driver)
+		return c, fmt.Errorf("--driver must be %s, %s, %s or %s, not %q", DriverAuto, bottlerocket.Name, sentinel.Name, command.Name, c.Driver)
 	}
 	c.RebootRetryInterval = cmp.Or(c.RebootRetryInterval, DefaultRebootRetryInterval)
 	c.Log = cmp.Or(c.Log, slog.Default())
 	return c, nil
 }
 
+func (c Config) guessDriver() (string, error) {
+	switch release, err := hostfs.Root(c.HostRoot).Release(); {
+	case err != nil:
+		return "", err
+	case release.ID == bottlerocket.Name:
+		return bottlerocket.Name, nil
+	case c.hasCommands():
+		return command.Name, nil
+	}
+	return sentinel.Name, nil
+}
+
+// commandTime is added to the agent's own limits. One call of the command
+// driver runs two commands at most, or waits for one and then runs one.
+func (c Config) commandTime() time.Duration {
+	if c.Driver != command.Name {
+		return 0
+	}
+	return 2 * c.CommandTimeout
+}
+
+func (c Config) runner() hostexec.Runner {
+	if c.RunOnHost {
+		return hostexec.Runner{Host: hostfs.Root(c.HostRoot)}
+	}
+	return hostexec.Runner{}
+}
+
+func (c Config) rebooter() hostexec.Rebooter {
+	return hostexec.Rebooter{Runner: c.runner(), Command: c.RebootCommand, Signal: c.signal, Kill: syscall.Kill}
+}
+
+func (c Config) newSentinel() *sentinel.Driver {
+	return &sentinel.Driver{
+		Root: hostfs.Root(c.HostRoot), Runner: c.runner(), Rebooter: c.rebooter(),
+		File: c.SentinelFile, Command: c.SentinelCommand, Timeout: c.CommandTimeout, Guessed: c.guessed,
+	}
+}
+
 func (c Config) newDriver() (driver.Driver, error) {
 	root := hostfs.Root(c.HostRoot)
-	if c.Driver == bottlerocket.Name {
+	switch c.Driver {
+	case bottlerocket.Name:
 		return bottlerocket.New(bottlerocket.Config{Dial: root.Dial, StateDir: c.StateDir, IgnoreWaves: c.IgnoreWaves})
+	case command.Name:
+		return command.New(command.Config{
+			Root: root, StateDir: c.StateDir, Runner: c.runner(), Rebooter: c.rebooter(),
+			Commands: c.Commands, Timeout: c.CommandTimeout,
+		})
 	}
-	return sentinel.Driver{Root: root, RebootCommand: c.RebootCommand}, nil
+	return c.newSentinel(), nil
+}
+
+func (c Config) newProbes() ([]probe.Probe, error) {
+	var probes []probe.Probe
+	for _, address := range c.ProbeAddresses {
+		p, err := probe.TCP(address)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use --probe-address %q: %w", address, err)
+		}
+		probes = append(probes, p)
+	}
+	for _, server := range c.ProbeDNS {
+		if server == "resolv.conf" {
+			probes = append(probes, probe.Nameserver("/etc/resolv.conf"))
+			continue
+		}
+		p, err := probe.DNS(server)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use --probe-dns %q: %w or resolv.conf", server, err)
+		}
+		probes = append(probes, p)
+	}
+	return probes, nil
 }

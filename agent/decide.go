@@ -139,13 +139,14 @@ func decideReboot(f facts, command bus.Command) decision {
 // lapsed says why an acceptance may no longer be acted on, or "" if it may.
 func lapsed(f facts) string {
 	r := f.record
+	limit := bus.NonceLifetime + r.Acceptance.Allowance
 	switch {
 	case !r.accepted():
 		return ""
 	case r.Acceptance.NodeUID != f.nodeUID:
 		return "The Node was replaced after the reboot was accepted"
-	case r.Reboot.Attempts == 0 && f.uptime-r.Acceptance.At >= bus.NonceLifetime:
-		return "The reboot could not start within " + bus.NonceLifetime.String() + " of the command"
+	case r.Reboot.Attempts == 0 && f.uptime-r.Acceptance.At >= limit:
+		return "The reboot could not start within " + limit.String() + " of the command"
 	}
 	return ""
 }

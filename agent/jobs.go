@@ -55,7 +55,7 @@ func (j *job) outliveBoot() {
 // start runs work, which must not touch the agent's state. It returns a
 // function that does, and the loop calls that.
 func (a *agent) start(ctx context.Context, timeout time.Duration, wanted func() bool, work func(context.Context) func()) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout+a.config.commandTime())
 	done := make(chan func(), 1)
 	a.job = &job{wanted: wanted, cancel: cancel, done: done}
 	go func() { done <- work(ctx) }()
@@ -106,6 +106,7 @@ func (a *agent) startCheck(ctx context.Context) {
 				b.checkAt = a.uptime() + b.checkFailures.next(firstRetry, a.config.CheckInterval)
 				return
 			}
+			check.Message = clean(check.Message)
 			b.check, b.checkFailures, b.verifyAt = check, 0, 0
 			b.checkAt = a.uptime() + jitter(a.config.CheckInterval)
 		}

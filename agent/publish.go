@@ -17,7 +17,7 @@ func clean(text string) string { return bus.CleanText(text, maxMessageLength) }
 func (a *agent) publish() {
 	b := &a.boot
 	state := bus.State{
-		BootID: a.record.BootID, Echo: b.echo,
+		BootID: a.record.BootID, Echo: b.echo, Probes: b.probes,
 		Host: b.host, Check: b.check, Stage: b.stage, Reboot: a.shownAnswer(),
 	}
 	now := a.uptime()

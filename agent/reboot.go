@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/refit-operator/refit/agent/internal/hostexec"
 	"github.com/refit-operator/refit/bus"
 )
 
 const (
-	// armTimeout bounds activating and disarming.
+	// armTimeout bounds activating and disarming, beyond the time for commands.
 	armTimeout      = bus.NonceLifetime
-	rebootTimeout   = time.Minute
+	rebootTimeout   = flushTimeout + hostexec.RebootTimeout
 	flushTimeout    = 2 * time.Second
 	lastDisarmRetry = time.Minute
 )
@@ -39,6 +40,12 @@ func (a *agent) carryOnRebooting(ctx context.Context) {
 
 func (a *agent) startActivate(ctx context.Context, wanted func() bool) {
 	grant, target := a.record.Reboot.Grant, a.record.Acceptance.Target
+	allowed := a.record
+	allowed.Acceptance.Allowance = a.config.commandTime()
+	if a.store(allowed) != nil {
+		a.boot.activateAt = a.uptime() + firstRetry
+		return
+	}
 	a.publish()
 	a.start(ctx, armTimeout, wanted, func(ctx context.Context) func() {
 		err := a.driver.Activate(ctx, target)

@@ -37,6 +37,8 @@ type acceptance struct {
 	Target  string        `json:"target,omitempty"`
 	At      time.Duration `json:"at"`
 	AskedAt time.Duration `json:"askedAt,omitempty"`
+	// Allowance is the time given to an apply command, from when one starts.
+	Allowance time.Duration `json:"allowance,omitempty"`
 	// Cancelled means that a cancel came after the host was asked. It is not asked again.
 	Cancelled bool `json:"cancelled,omitempty"`
 }

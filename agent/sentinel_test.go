@@ -15,7 +15,7 @@ const bootIDFile = "proc/sys/kernel/random/boot_id"
 // newSentinelRig lays a host out as Debian does, behind absolute links.
 func newSentinelRig(t *testing.T, rebootCommand ...string) *rig {
 	r := newRig(t)
-	r.config.RebootCommand, r.config.CheckInterval = rebootCommand, 10*time.Millisecond
+	r.config.Driver, r.config.RebootCommand, r.config.CheckInterval = "sentinel", rebootCommand, 10*time.Millisecond
 	root := r.config.HostRoot
 	writeFile(t, root, bootIDFile, "first\n")
 	writeFile(t, root, "usr/lib/os-release", "# A host\r\nID=example\r\nVERSION_ID=\"13\" # stable\r\n")

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 // MaxPayload is the size in bytes of the largest message of any kind.
 const MaxPayload = 128 << 10
 
+// MaxProbes is how many probes a State can hold.
+const MaxProbes = 8
+
 // Caps on fields, in bytes. A message within them is within its size limit,
 // even if JSON has to escape every character.
 const (
@@ -19,6 +23,7 @@ const (
 	maxMessage       = 1024
 	maxResultMessage = 4096
 	maxOffered       = 256
+	maxProbeFailure  = 128
 )
 
 func (k Kind) sizeLimit() int {
@@ -102,6 +107,16 @@ func (s State) normalized(Subject) (State, error) {
 		offered = append(offered, CleanText(version, maxWord))
 	}
 	s.Check.Offered = offered
+	var probes []Probe
+	for _, probe := range s.Probes[:min(len(s.Probes), MaxProbes)] {
+		// A failure must not turn into a pass for want of printable text.
+		if probe.Failure != "" {
+			probe.Failure = cmp.Or(CleanText(probe.Failure, maxProbeFailure), "failed")
+		}
+		clean(maxWord, &probe.Name)
+		probes = append(probes, probe)
+	}
+	s.Probes = probes
 	switch {
 	case s.BootID == "":
 		return s, errors.New("it has no boot ID")

@@ -90,6 +90,7 @@ func TestTheLongestMessagesAreTrimmedAndNotDropped(t *testing.T) {
 		Check:  Check{Result: CheckResult(long), Message: long, Choice: long, Lock: long, Offered: slices.Repeat([]string{long}, 1000)},
 		Stage:  Stage{Target: long, Phase: StagePhase(long), Message: long},
 		Reboot: Reboot{Grant: long, Answer: RebootAnswer(long), Message: long},
+		Probes: slices.Repeat([]Probe{{Name: long, Failure: long}}, 1000),
 	})
 	if len(state.Check.Offered) != maxOffered || len(state.Check.Message) != maxMessage {
 		t.Errorf("kept %d versions and %d bytes of message", len(state.Check.Offered), len(state.Check.Message))
@@ -115,5 +116,12 @@ func TestAddressesAreReadAsPeopleWriteThem(t *testing.T) {
 		if _, err := ParseAddresses(text); err == nil {
 			t.Errorf("ParseAddresses(%q) succeeded", text)
 		}
+	}
+}
+
+func TestProbesAreCleanedAndAFailureStaysOne(t *testing.T) {
+	state := survives(t, Subject{Kind: KindState}, State{BootID: "b", Probes: []Probe{{Name: "a\nb"}, {Name: "c", Failure: "\x1b[2J"}}})
+	if want := []Probe{{Name: "a b"}, {Name: "c", Failure: "failed"}}; !slices.Equal(state.Probes, want) {
+		t.Errorf("got %q, want %q", state.Probes, want)
 	}
 }

@@ -1,5 +1,5 @@
-// Package sentinel drives a host that patches itself, and leaves a file when
-// it wants a reboot.
+// Package sentinel drives a host that patches itself, and says through a file
+// or a command when it wants a reboot.
 package sentinel
 
 import (
@@ -7,11 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"runtime"
-	"strings"
 	"time"
 
+	"github.com/refit-operator/refit/agent/internal/hostexec"
 	"github.com/refit-operator/refit/agent/internal/hostfs"
 	"github.com/refit-operator/refit/bus"
 )
@@ -19,61 +17,80 @@ import (
 // Name selects this driver.
 const Name = "sentinel"
 
-const (
-	file      = "/var/run/reboot-required"
-	maxOutput = 512
-)
-
 // Driver implements driver.Driver.
 type Driver struct {
-	Root hostfs.Root
-	// RebootCommand is a program and its arguments. There is no default.
-	RebootCommand []string
+	Root     hostfs.Root
+	Runner   hostexec.Runner
+	Rebooter hostexec.Rebooter
+	// File or Command is the sentinel. With neither, the host's os-release decides.
+	File    string
+	Command []string
+	Timeout time.Duration
+	// Guessed means that nobody chose this driver, so nobody has said that an
+	// unknown system ever creates the usual file.
+	Guessed bool
+
+	// last is the outcome of the last check that had one.
+	last bus.CheckResult
 }
 
 // Describe reads os-release.
-func (d Driver) Describe(context.Context) (bus.Host, error) {
-	release, err := d.Root.Release()
-	if err != nil {
-		return bus.Host{Driver: Name}, err
+func (d *Driver) Describe(context.Context) (bus.Host, error) { return d.Root.Describe(Name) }
+
+// RunsCommands reports whether a check costs more than a look at a file.
+func (d *Driver) RunsCommands() bool {
+	if d.File != "" || len(d.Command) > 0 {
+		return d.File == ""
 	}
-	return bus.Host{
-		Driver:  Name,
-		OS:      cmp.Or(release.ID, "linux"),
-		Variant: release.VariantID,
-		Arch:    runtime.GOARCH,
-		Version: cmp.Or(release.VersionID, release.BuildID, "unknown"),
-	}, nil
+	// A check reports an os-release that cannot be read.
+	release, _ := d.Root.Release()
+	return mechanismOf(release) == byNeedsRestarting
 }
 
-// Check looks for the file. A reboot that could not be carried out is not
-// wanted, so that no node is drained for it.
-func (d Driver) Check(context.Context) (bus.Check, error) {
-	wanted, err := d.Root.Exists(file)
-	if err != nil {
-		return bus.Check{}, fmt.Errorf("cannot look for %s: %w", file, err)
+// Check asks the sentinel.
+func (d *Driver) Check(ctx context.Context) (check bus.Check, err error) {
+	switch {
+	case d.File != "":
+		check, err = d.checkFile(d.File)
+	case len(d.Command) > 0:
+		check, err = d.checkCommand(ctx)
+	default:
+		check, err = d.checkBuiltIn(ctx)
 	}
-	if !wanted {
+	d.last = cmp.Or(check.Result, d.last)
+	return check, err
+}
+
+func (d *Driver) checkFile(file string) (bus.Check, error) {
+	switch exists, err := d.Root.Exists(file); {
+	case err != nil:
+		return bus.Check{}, fmt.Errorf("cannot look for %s: %w", file, err)
+	case exists:
+		return d.Rebooter.Wanted(file + " exists"), nil
+	}
+	return bus.Check{Result: bus.CheckCurrent}, nil
+}
+
+func (d *Driver) checkCommand(ctx context.Context) (bus.Check, error) {
+	if err := d.Runner.Find(d.Command[0]); err != nil {
+		return unsupported("Cannot run the sentinel command: " + err.Error()), nil
+	}
+	result, err := d.Runner.Run(ctx, d.Command, d.Timeout)
+	switch {
+	case err != nil || result.Code > 1:
+		return bus.Check{}, fmt.Errorf("the sentinel command failed: %w", cmp.Or(err, result.Err))
+	case result.Code == 1:
 		return bus.Check{Result: bus.CheckCurrent}, nil
 	}
-	if err := d.canReboot(); err != nil {
-		return bus.Check{Result: bus.CheckUnsupported, Message: "The host asks for a reboot, but " + err.Error()}, nil
-	}
-	return bus.Check{Result: bus.CheckWanted, Message: file + " exists"}, nil
+	return d.Rebooter.Wanted(cmp.Or(result.FirstLine(), "The sentinel command asks for a reboot")), nil
 }
 
-func (d Driver) canReboot() error {
-	if len(d.RebootCommand) == 0 {
-		return errors.New("the agent has no --reboot-command")
-	}
-	if _, err := exec.LookPath(d.RebootCommand[0]); err != nil {
-		return fmt.Errorf("the agent cannot run its --reboot-command: %w", err)
-	}
-	return nil
+func unsupported(cause string) bus.Check {
+	return bus.Check{Result: bus.CheckUnsupported, Message: cause + "; set agent.pools[].sentinel.file or agent.pools[].sentinel.command"}
 }
 
 // Stage has nothing to download. It confirms that a reboot is wanted.
-func (d Driver) Stage(ctx context.Context, _ string) error {
+func (d *Driver) Stage(ctx context.Context, _ string) error {
 	check, err := d.Check(ctx)
 	if err == nil && check.Result != bus.CheckWanted {
 		return errors.New(cmp.Or(check.Message, "the host no longer asks for a reboot"))
@@ -81,43 +98,20 @@ func (d Driver) Stage(ctx context.Context, _ string) error {
 	return err
 }
 
-// Staged reports whether a reboot is still wanted.
-func (d Driver) Staged(ctx context.Context, _ string) (bool, error) {
+// Staged reports whether a reboot is still wanted. It is asked too often to run a command.
+func (d *Driver) Staged(ctx context.Context, _ string) (bool, error) {
+	if d.last != "" && d.RunsCommands() {
+		return d.last == bus.CheckWanted, nil
+	}
 	check, err := d.Check(ctx)
 	return check.Result == bus.CheckWanted, err
 }
 
 // Activate confirms once more that a reboot is wanted.
-func (d Driver) Activate(ctx context.Context, target string) error { return d.Stage(ctx, target) }
+func (d *Driver) Activate(ctx context.Context, target string) error { return d.Stage(ctx, target) }
 
 // Disarm has nothing to undo.
-func (Driver) Disarm(context.Context) error { return nil }
+func (*Driver) Disarm(context.Context) error { return nil }
 
-// Reboot runs the command, until ctx ends.
-func (d Driver) Reboot(ctx context.Context) error {
-	if err := d.canReboot(); err != nil {
-		return err
-	}
-	var output head
-	command := exec.CommandContext(ctx, d.RebootCommand[0], d.RebootCommand[1:]...)
-	command.Stdout, command.Stderr = &output, &output
-	// A command may leave a child behind that holds its output open.
-	command.WaitDelay = time.Second
-	err := command.Run()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
-	}
-	err = fmt.Errorf("cannot run %s: %w", d.RebootCommand[0], cmp.Or(ctx.Err(), err))
-	if text := strings.TrimSpace(string(output)); text != "" {
-		return fmt.Errorf("%w: %s", err, text)
-	}
-	return err
-}
-
-// head keeps the first maxOutput bytes that are written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxOutput-len(*h))]...)
-	return len(p), nil
-}
+// Reboot asks the host to reboot.
+func (d *Driver) Reboot(ctx context.Context) error { return d.Rebooter.Reboot(ctx) }

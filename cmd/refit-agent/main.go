@@ -55,13 +55,21 @@ func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
 	flags.StringVar(&config.TokenFile, "token-file", "", "`file` with the ServiceAccount token, which names the node (required)")
 	flags.StringVar(&config.StateDir, "state-dir", "", "`directory` for the agent's state (required)")
 	flags.StringVar(&config.HostRoot, "host-root", "", "`directory` where the host's files are mounted (required)")
-	flags.StringVar(&config.Driver, "driver", agent.DriverAuto, "bottlerocket, sentinel, or auto to go by the host's os-release")
-	flags.Func("reboot-command", "`command` with which the sentinel driver reboots; split into words, run with no shell", func(value string) (err error) {
-		config.RebootCommand, err = shellquote.Split(value)
-		return err
-	})
+	flags.StringVar(&config.Driver, "driver", agent.DriverAuto, "bottlerocket, sentinel, command, or auto to go by the host's os-release")
+	flags.BoolVar(&config.RunOnHost, "run-on-host", false, "run commands on the host; needs a privileged pod with hostPID")
+	flags.Func("reboot-command", "`command` that reboots; like all commands, split into words and run with no shell", splitInto(&config.RebootCommand))
+	flags.StringVar(&config.RebootSignal, "reboot-signal", "", "reboot by sending this `signal`, such as SIGRTMIN+5, to PID 1")
+	flags.StringVar(&config.SentinelFile, "sentinel-file", "", "`path` on the host that exists when a reboot is needed")
+	flags.Func("sentinel-command", "`command` that exits with 0 if a reboot is needed, and 1 if not", splitInto(&config.SentinelCommand))
+	flags.StringVar(&config.Recipe, "recipe", "", "built-in commands for the command driver: apt")
+	flags.Func("check-command", "`command` that exits with 10 if there is an update, and 0 if not", splitInto(&config.Commands.Check))
+	flags.Func("stage-command", "`command` that downloads the update, before the drain", splitInto(&config.Commands.Stage))
+	flags.Func("apply-command", "`command` that installs the update, after the drain", splitInto(&config.Commands.Apply))
+	flags.DurationVar(&config.CommandTimeout, "command-timeout", 0, "time after which a command is killed (default 30m for the command driver, 1m for sentinel)")
+	flags.Func("probe-address", "`IP:PORT` to connect to before and after a reboot; repeatable", appendTo(&config.ProbeAddresses))
+	flags.Func("probe-dns", "DNS `server` to query before and after a reboot: IP:PORT or resolv.conf; repeatable", appendTo(&config.ProbeDNS))
 	flags.BoolVar(&config.IgnoreWaves, "ignore-waves", false, "offer Bottlerocket releases before this host's wave opens")
-	flags.DurationVar(&config.CheckInterval, "check-interval", 0, "time between looks for an update (default 5m for bottlerocket, 2s for sentinel)")
+	flags.DurationVar(&config.CheckInterval, "check-interval", 0, "time between looks for an update (default 5m for bottlerocket, 2s for a sentinel file, 5m for a sentinel command, 1h for command)")
 	flags.DurationVar(&config.RebootRetryInterval, "reboot-retry-interval", agent.DefaultRebootRetryInterval, "time that the host gets to go down before it is asked again")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "`level`: debug, info, warn or error")
 	format := flags.String("log-format", "text", "text or json")
@@ -91,4 +99,18 @@ func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
 		return config, fmt.Errorf("--log-format must be text or json, not %q", *format)
 	}
 	return config, nil
+}
+
+func splitInto(words *[]string) func(string) error {
+	return func(value string) (err error) {
+		*words, err = shellquote.Split(value)
+		return err
+	}
+}
+
+func appendTo(values *[]string) func(string) error {
+	return func(value string) error {
+		*values = append(*values, value)
+		return nil
+	}
 }

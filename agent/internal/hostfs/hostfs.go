@@ -2,6 +2,7 @@
 package hostfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
+
+	"github.com/refit-operator/refit/bus"
 )
 
 const maxFileSize = 64 << 10
@@ -95,6 +99,8 @@ func (r Root) BootID() (string, error) {
 // Release holds the fields of os-release that the agent uses.
 type Release struct {
 	ID, VersionID, BuildID, VariantID string
+	// Like lists the IDs of related systems, with spaces between them.
+	Like string
 }
 
 // Release reads the host's os-release.
@@ -109,11 +115,29 @@ func (r Root) Release() (Release, error) {
 	}
 	for line := range strings.Lines(content) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		if field := fields[key]; field != nil {
+		if key == "ID_LIKE" {
+			value, _, _ = strings.Cut(value, "#")
+			release.Like = strings.Trim(value, `"' `)
+		} else if field := fields[key]; field != nil {
 			// These four fields hold no spaces, so what follows one is a comment.
 			value, _, _ = strings.Cut(value, " ")
 			*field = strings.Trim(value, `"'`)
 		}
 	}
 	return release, nil
+}
+
+// Describe names the running system, for a driver without versions.
+func (r Root) Describe(driver string) (bus.Host, error) {
+	release, err := r.Release()
+	if err != nil {
+		return bus.Host{Driver: driver}, err
+	}
+	return bus.Host{
+		Driver:  driver,
+		OS:      cmp.Or(release.ID, "linux"),
+		Variant: release.VariantID,
+		Arch:    runtime.GOARCH,
+		Version: cmp.Or(release.VersionID, release.BuildID, "unknown"),
+	}, nil
 }

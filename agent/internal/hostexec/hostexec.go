@@ -1,0 +1,156 @@
+// Package hostexec runs the commands of the agent's configuration, in its
+// container or on the host.
+package hostexec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/refit-operator/refit/agent/internal/hostfs"
+)
+
+const hostPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"
+
+// Runner runs commands. Its zero value runs them beside the agent.
+type Runner struct {
+	// Host is set if commands are to run on the host that is mounted there.
+	Host hostfs.Root
+}
+
+// Find returns an error if the program could not be started.
+func (r Runner) Find(program string) error {
+	if r.Host == "" {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("%s is not in the agent's container, and --run-on-host is not set", program)
+		}
+		return nil
+	}
+	for _, needed := range []string{"nsenter", "systemd-run", program} {
+		if _, err := r.findOnHost(needed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Runner) findOnHost(program string) (string, error) {
+	dirs := filepath.SplitList(hostPath)
+	if strings.Contains(program, "/") {
+		dirs = []string{"/"}
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, program)
+		if found, err := r.Host.Exists(path); found || err != nil {
+			return path, err
+		}
+	}
+	return "", fmt.Errorf("the host has no %s", program)
+}
+
+// prepare makes a process that leads its own group.
+func (r Runner) prepare(words []string) (*exec.Cmd, error) {
+	if r.Host == "" {
+		process := exec.Command(words[0], words[1:]...)
+		process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return process, nil
+	}
+	nsenter, err := r.findOnHost("nsenter")
+	if err != nil {
+		return nil, err
+	}
+	// The chroot only serves to reach nsenter. The scope takes the process out
+	// of the pod's cgroup, and each program in the chain becomes the next, so the
+	// process and its exit status are the command's.
+	return &exec.Cmd{
+		Path: nsenter,
+		Args: []string{
+			"nsenter", "--target=1", "--mount", "--uts", "--ipc", "--net", "--",
+			"systemd-run", "--scope", "--quiet", "--description=Refit", "--", "/bin/sh",
+		},
+		Stdin:       strings.NewReader(launchScript(words)),
+		Env:         []string{"PATH=" + hostPath, "HOME=/root", "LC_ALL=C"},
+		Dir:         "/",
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Chroot: string(r.Host)},
+	}, nil
+}
+
+// launchScript carries the words past systemd-run, of which some versions
+// expand variables in arguments. Its empty line shows that the host was reached.
+func launchScript(words []string) string {
+	return "{ echo 0 >/proc/self/oom_score_adj; } 2>/dev/null; echo; exec " + shellquote.Join(words...) + " </dev/null\n"
+}
+
+// Result is how a command ended by itself.
+type Result struct {
+	Code int
+	// Output is the start of its standard output.
+	Output string
+	// Err describes the exit, with the last lines of all output. It is nil for code 0.
+	Err error
+}
+
+// FirstLine returns the first line of Output that is not blank.
+func (r Result) FirstLine() string {
+	line, _, _ := strings.Cut(strings.TrimSpace(r.Output), "\n")
+	return strings.TrimSpace(line)
+}
+
+// Run returns an error if the command did not start or did not exit by itself.
+// When ctx or the timeout ends, it kills the command's process group.
+func (r Runner) Run(ctx context.Context, words []string, timeout time.Duration) (Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
+	defer cancel()
+	process, err := r.prepare(words)
+	if err != nil {
+		return Result{}, err
+	}
+	var (
+		first head
+		last  tail
+	)
+	process.Stdout, process.Stderr = io.MultiWriter(&first, &last), &last
+	// A command may leave a child behind that holds its output open.
+	process.WaitDelay = time.Second
+	if err := process.Start(); err != nil {
+		return Result{}, err
+	}
+	spare := context.AfterFunc(ctx, func() { killGroup(process.Process.Pid) })
+	err = process.Wait()
+	killed := !spare()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	switch code := process.ProcessState.ExitCode(); {
+	case code < 0 && killed:
+		return Result{}, last.explain(context.Cause(ctx))
+	case code < 0:
+		return Result{}, last.explain(err)
+	case r.Host != "" && len(first) == 0:
+		// nsenter and systemd-run fail with 1, which must not pass for an answer.
+		return Result{}, last.explain(errors.New("cannot reach the host, which takes a privileged pod with hostPID"))
+	default:
+		return Result{Code: code, Output: string(first), Err: last.explain(err)}, nil
+	}
+}
+
+// Succeed is Run for a command that must exit with 0.
+func (r Runner) Succeed(ctx context.Context, words []string, timeout time.Duration) error {
+	result, err := r.Run(ctx, words, timeout)
+	return errors.Join(err, result.Err)
+}
+
+func timedOut(timeout time.Duration) error { return fmt.Errorf("timed out after %s", timeout) }
+
+func killGroup(leader int) {
+	// It fails only if the group is gone.
+	_ = syscall.Kill(-leader, syscall.SIGKILL)
+}

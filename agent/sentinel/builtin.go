@@ -1,0 +1,75 @@
+package sentinel
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/refit-operator/refit/agent/internal/hostfs"
+	"github.com/refit-operator/refit/bus"
+)
+
+const usualFile = "/var/run/reboot-required"
+
+// mechanism is how a kind of system says that it wants a reboot.
+type mechanism int
+
+const (
+	unknown mechanism = iota
+	byUsualFile
+	byNeedsRestarting
+)
+
+func mechanismOf(release hostfs.Release) mechanism {
+	for id := range strings.FieldsSeq(strings.ToLower(release.ID + " " + release.Like)) {
+		switch id {
+		case "debian", "ubuntu", "flatcar":
+			return byUsualFile
+		case "rhel", "centos", "fedora", "amzn":
+			return byNeedsRestarting
+		}
+	}
+	return unknown
+}
+
+// checkBuiltIn honours the usual file on every system.
+func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
+	check, err := d.checkFile(usualFile)
+	if check.Result != bus.CheckCurrent {
+		return check, err
+	}
+	release, err := d.Root.Release()
+	switch mechanism := mechanismOf(release); {
+	case err != nil:
+		return bus.Check{}, err
+	case mechanism == byNeedsRestarting:
+		return d.checkNeedsRestarting(ctx)
+	case mechanism == unknown && d.Guessed:
+		return unsupported("No way is known to tell when " + cmp.Or(release.ID, "this system") + " needs a reboot"), nil
+	}
+	return check, nil
+}
+
+func (d *Driver) checkNeedsRestarting(ctx context.Context) (bus.Check, error) {
+	words := []string{"needs-restarting", "-r"}
+	if err := d.Runner.Find(words[0]); err != nil {
+		// The program is a wrapper, in a package of its own, for a plugin of dnf.
+		if d.Runner.Find("dnf") != nil {
+			return unsupported("Cannot tell whether a reboot is needed: " + err.Error()), nil
+		}
+		words = append([]string{"dnf"}, words...)
+	}
+	result, err := d.Runner.Run(ctx, words, d.Timeout)
+	switch {
+	case err != nil:
+	case result.Code == 0:
+		return bus.Check{Result: bus.CheckCurrent}, nil
+	// It exits with 1 on errors too.
+	case result.Code == 1 && strings.Contains(result.Output, "Reboot is required"):
+		return d.Rebooter.Wanted("needs-restarting says that a reboot is required"), nil
+	case strings.Contains(result.Err.Error(), "No such command"), strings.Contains(result.Err.Error(), "Unknown argument"):
+		return unsupported("The host's dnf has no needs-restarting plugin"), nil
+	}
+	return bus.Check{}, fmt.Errorf("needs-restarting failed: %w", cmp.Or(err, result.Err))
+}
