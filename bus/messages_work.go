@@ -46,6 +46,8 @@ type VerifyTask struct {
 	AgentBootID  string          `json:"agentBootID,omitempty"`
 	AgentVersion string          `json:"agentVersion,omitempty"`
 	DaemonSets   []DaemonSetSeen `json:"daemonSets,omitempty"`
+	// Probes are those that passed before the reboot, with their latest result.
+	Probes []Probe `json:"probes,omitempty"`
 }
 
 // DaemonSetSeen is a DaemonSet whose pod was ready before the reboot.

@@ -148,6 +148,13 @@ spec:
                       description: policy is the UpdatePolicy whose budget the grant
                         spends.
                       type: string
+                    probes:
+                      description: probes are the agent's network probes that passed
+                        before the reboot.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     round:
                       description: round counts the drains that pods arriving late
                         made necessary.

@@ -17,7 +17,7 @@ import (
 type wantedFunc func(daemonSet string) (bool, error)
 
 // judgeNode requires a new boot, the target version, a Ready node, and the
-// DaemonSet pods that were ready before.
+// DaemonSet pods and network probes that were well before.
 func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod, wanted wantedFunc) (bus.Result, error) {
 	if result := judgeBoot(task, node); result.Outcome != bus.OutcomeDone {
 		return result, nil
@@ -38,6 +38,15 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod, want
 	}
 	if len(missing) > 0 {
 		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing)), nil
+	}
+	var failures []string
+	for _, probe := range task.Probes {
+		if probe.Failure != "" {
+			failures = append(failures, fmt.Sprintf("%s (%s)", probe.Name, probe.Failure))
+		}
+	}
+	if len(failures) > 0 {
+		return worker.Waiting(v1.ReasonProbeFailed, "These answered the node before its reboot, and do not now: "+words.List(failures)), nil
 	}
 	return worker.Done(v1.ReasonUpdated, "The node has a new boot ID, is Ready, and runs its DaemonSet pods"), nil
 }

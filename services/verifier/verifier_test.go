@@ -33,6 +33,7 @@ func TestWhatProvesANode(t *testing.T) {
 		"ReadyFromTheOldBoot": {func(f *facts) { f.cni.Run = "before" }, bus.OutcomeWaiting, v1.ReasonDaemonSetNotReady},
 		"DaemonSetPodMissing": {func(f *facts) { f.cni = cluster.Pod{} }, bus.OutcomeWaiting, v1.ReasonDaemonSetNotReady},
 		"DaemonSetDeleted":    {func(f *facts) { f.cni, f.deleted = cluster.Pod{}, true }, bus.OutcomeDone, v1.ReasonUpdated},
+		"ProbeFails":          {func(f *facts) { f.task.Probes = []bus.Probe{{Name: "dns", Failure: "timeout"}} }, bus.OutcomeWaiting, v1.ReasonProbeFailed},
 		"UnreadyBeforeToo":    {func(f *facts) { f.cni.Ready, f.task.DaemonSets = false, nil }, bus.OutcomeDone, v1.ReasonUpdated},
 	} {
 		t.Run(name, func(t *testing.T) {

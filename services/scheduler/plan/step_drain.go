@@ -24,7 +24,7 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 		return p.undo(g, cause)
 	}
 	// An agent's last heartbeat may be minutes old. Pods are moved only for one that answers.
-	if !cluster.MarkedFor(n.Node, g.ID) && !p.echoes(n, g.ID) {
+	if !cluster.MarkedFor(n.Node, g.ID) && !p.echoes(n, bus.Command{Echo: g.ID}) {
 		if p.overdue(g, answerWithin) {
 			return p.undo(g, because(v1.ReasonAgentAbsent, "The agent did not answer within %s, so the node was not drained", words.Duration(answerWithin)))
 		}
@@ -50,18 +50,19 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 func draining() *status { return held(v1.PhaseDraining, v1.ReasonCordoning, "Cordoning the node") }
 
 // echoes reports whether the agent has answered a question, and otherwise asks it.
-func (p *pass) echoes(n *node, question string) bool {
-	if n.agent != nil && strings.HasPrefix(n.agent.Echo, question) {
+func (p *pass) echoes(n *node, question bus.Command) bool {
+	if n.agent != nil && strings.HasPrefix(n.agent.Echo, question.Echo) {
 		return true
 	}
-	p.command(n, bus.Command{Action: bus.ActionReport, Echo: question})
+	question.Action = bus.ActionReport
+	p.command(n, question)
 	return false
 }
 
 // commit moves a drained node past the point of no return, if a last look past
 // all caches agrees.
 func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
-	if !p.echoes(n, g.ID+"/"+drained.Nonce) || !p.staged(n, g.Target) {
+	if !p.echoes(n, bus.Command{Echo: g.ID + "/" + drained.Nonce, Probe: true}) || !p.staged(n, g.Target) {
 		return held(v1.PhaseDraining, v1.ReasonDrained, "%s. Waiting for the agent to confirm its update", drained.Message)
 	}
 	checking := held(v1.PhaseDraining, v1.ReasonDrained, "%s. Making a last check", drained.Message)
@@ -79,7 +80,7 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 		return checking
 	}
 
-	g.DaemonSets = daemonSetBaseline(live.Pods)
+	g.DaemonSets, g.Probes = daemonSetBaseline(live.Pods), probeBaseline(n.agent.Probes)
 	p.enter(g, v1.StepReboot)
 	p.tellGrant(g, "Drained", drained.Message)
 	p.tellGrant(g, "RebootCommitted", "Asking the agent to reboot"+into(g.Target))

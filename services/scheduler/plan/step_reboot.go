@@ -81,7 +81,7 @@ func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
 	if g.Failure != nil && g.Failure.Reason == v1.ReasonDidNotReboot || !p.overdue(g, limit) {
 		return
 	}
-	switch stillUp := p.echoes(n, g.ID+"/overdue"); {
+	switch stillUp := p.echoes(n, bus.Command{Echo: g.ID + "/overdue"}); {
 	case stillUp && cluster.NodeReady(n.Node):
 		cause := because(v1.ReasonDidNotReboot, "The host is still in the same boot %s after it was asked to reboot", words.Duration(limit))
 		if message := n.answer().Message; message != "" {

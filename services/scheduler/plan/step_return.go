@@ -15,6 +15,7 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 	task := &bus.VerifyTask{OldBootID: g.BootID, Target: g.Target}
 	if n.agent != nil {
 		task.AgentBootID, task.AgentVersion = n.agent.BootID, n.agent.Host.Version
+		task.Probes = p.probeAgain(n, g)
 	}
 	for _, ds := range g.DaemonSets {
 		task.DaemonSets = append(task.DaemonSets, bus.DaemonSetSeen(ds))

@@ -216,3 +216,15 @@ func TestCauseOfAFailureOutlastsAReconnect(t *testing.T) {
 	w.Epoch = "e2"
 	w.after(time.Hour).expect("a=Failed/WrongVersion")
 }
+
+func TestOnlyProbesThatPassedAfterTheDrainAreRequired(t *testing.T) {
+	w := newWorld(t, "", "a").plan()
+	w.agent("a").Probes = []bus.Probe{{Name: "dns", Failure: "timeout"}, {Name: "tcp"}}
+	w.drain("a").agent("a").Probes = []bus.Probe{{Name: "dns", Failure: "timeout"}, {Name: "tcp", Failure: "refused"}}
+	w.boot("a").expectCommand("a", bus.ActionReport, true)
+	if diff := cmp.Diff([]bus.Probe{{Name: "tcp", Failure: "refused"}}, w.task("a", bus.StepVerify).Verify.Probes); diff != "" {
+		t.Error(diff)
+	}
+	w.agent("a").Probes[1].Failure = ""
+	w.plan().expectCommand("a", bus.ActionReport, false)
+}

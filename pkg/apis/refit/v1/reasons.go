@@ -49,6 +49,7 @@ const (
 	ReasonCancelling        Reason = "Cancelling"
 	ReasonAwaitingAgent     Reason = "AwaitingAgent"
 	ReasonDaemonSetNotReady Reason = "DaemonSetNotReady"
+	ReasonProbeFailed       Reason = "ProbeFailed"
 	ReasonUncordoning       Reason = "Uncordoning"
 	ReasonWorkloadNotReady  Reason = "WorkloadNotReady"
 	ReasonAPIError          Reason = "APIError"

@@ -102,6 +102,10 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	DaemonSets []DaemonSetBaseline `json:"daemonSets,omitempty"`
+	// probes are the agent's network probes that passed before the reboot.
+	// +listType=atomic
+	// +optional
+	Probes []string `json:"probes,omitempty"`
 	// workloads had a pod on the node before the drain.
 	// +listType=atomic
 	// +optional

@@ -137,6 +137,11 @@ func (in *Grant) DeepCopyInto(out *Grant) {
 		*out = make([]DaemonSetBaseline, len(*in))
 		copy(*out, *in)
 	}
+	if in.Probes != nil {
+		in, out := &in.Probes, &out.Probes
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Workloads != nil {
 		in, out := &in.Workloads, &out.Workloads
 		*out = make([]WorkloadBaseline, len(*in))

@@ -42,6 +42,8 @@ type GrantApplyConfiguration struct {
 	Failure *CauseApplyConfiguration `json:"failure,omitempty"`
 	// daemonSets had a ready pod on the node before the reboot.
 	DaemonSets []DaemonSetBaselineApplyConfiguration `json:"daemonSets,omitempty"`
+	// probes are the agent's network probes that passed before the reboot.
+	Probes []string `json:"probes,omitempty"`
 	// workloads had a pod on the node before the drain.
 	Workloads []WorkloadBaselineApplyConfiguration `json:"workloads,omitempty"`
 }
@@ -165,6 +167,16 @@ func (b *GrantApplyConfiguration) WithDaemonSets(values ...*DaemonSetBaselineApp
 			panic("nil value passed to WithDaemonSets")
 		}
 		b.DaemonSets = append(b.DaemonSets, *values[i])
+	}
+	return b
+}
+
+// WithProbes adds the given value to the Probes field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Probes field.
+func (b *GrantApplyConfiguration) WithProbes(values ...string) *GrantApplyConfiguration {
+	for i := range values {
+		b.Probes = append(b.Probes, values[i])
 	}
 	return b
 }
