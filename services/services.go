@@ -56,6 +56,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 
 	flags.StringVar(&opts.Kubeconfig, "kubeconfig", "", "kubeconfig `file`; omit it in a pod")
+	flags.StringVar(&opts.APIServer, "api-server", "", "`URL` of the API server, such as https://10.0.0.1:6443, if its usual address cannot be reached")
 	flags.StringVar(&opts.Namespace, "namespace", "refit-system", "the namespace that Refit is installed in")
 	flags.StringVar(&opts.MetricsAddress, "metrics-address", ":8080", "`host:port` for /metrics, /healthz and /readyz")
 	level := flags.String("log-level", "info", "debug, info, warn or error")
@@ -102,6 +103,7 @@ func busService(flags *pflag.FlagSet) service.Func {
 	flags.StringVar(&config.Listen, "listen", ":4222", "`host:port` for NATS clients")
 	flags.StringVar(&config.StoreDir, "store-dir", "", "`directory` for the event history")
 	flags.StringSliceVar(&config.Advertise, "advertise", nil, "`ip:port` addresses that clients dial, in place of the discovered ones")
+	flags.StringSliceVar(&config.AdvertiseAlso, "advertise-also", nil, "`ip:port` addresses that clients dial after the others")
 	return func(ctx context.Context, env *service.Env) error {
 		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
 		return server.Run(ctx, config)

@@ -43,6 +43,13 @@ func fixedAddresses(listen netip.AddrPort, advertise []string) ([]netip.AddrPort
 		}
 		return []netip.AddrPort{listen}, nil
 	}
+	return dialable(advertise)
+}
+
+func dialable(advertise []string) ([]netip.AddrPort, error) {
+	if len(advertise) == 0 {
+		return nil, nil
+	}
 	addresses, err := bus.ParseAddresses(strings.Join(advertise, ","))
 	if err != nil {
 		return nil, fmt.Errorf("cannot advertise the bus: %w", err)
@@ -71,7 +78,7 @@ func (k *keeper) findAddresses(ctx context.Context) ([]netip.AddrPort, error) {
 		}
 		addresses = append(addresses, podAddresses(interfaces)...)
 	}
-	if len(addresses) == 0 {
+	if addresses = append(addresses, k.also...); len(addresses) == 0 {
 		return nil, errors.New("cannot find an address to advertise: the pod has no IP, and Service " + serviceName + " has no ClusterIP with a port named " + servicePortName)
 	}
 	for i, address := range addresses {

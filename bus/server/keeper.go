@@ -27,6 +27,7 @@ type keeper struct {
 	verifier *access.Verifier
 	log      *slog.Logger
 	fixed    []netip.AddrPort
+	also     []netip.AddrPort
 	port     uint16
 
 	addresses []netip.AddrPort

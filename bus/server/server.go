@@ -46,7 +46,9 @@ type Config struct {
 	// Advertise replaces the discovered addresses. Each entry is one or more
 	// IP:port pairs separated by commas. Port 0 stands for the port bound.
 	Advertise []string
-	Log       *slog.Logger
+	// AdvertiseAlso adds addresses after the others, such as that of a host port.
+	AdvertiseAlso []string
+	Log           *slog.Logger
 	// Metrics may be nil.
 	Metrics prometheus.Registerer
 	// OnReady is called once clients are accepted and the ConfigMap is written.
@@ -75,6 +77,10 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 	if err != nil {
 		return err
 	}
+	also, err := dialable(config.AdvertiseAlso)
+	if err != nil {
+		return err
+	}
 	if config.StoreDir == "" {
 		if config.StoreDir, err = os.MkdirTemp("", "refit-bus-"); err != nil {
 			return fmt.Errorf("cannot create the bus's store: %w", err)
@@ -86,6 +92,7 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 		verifier: access.NewVerifier(config.Kube, config.Namespace),
 		log:      config.Log,
 		fixed:    fixed,
+		also:     also,
 	}
 	if err := k.insist(ctx, func(ctx context.Context) error { return k.trust.syncSecret(ctx, time.Now()) }); err != nil {
 		return err

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
+	"net/url"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -22,10 +24,15 @@ const (
 	requestBurst      = 400
 )
 
-func (e *Env) connectKubernetes(kubeconfig string) error {
-	config, err := loadConfig(kubeconfig)
+func (e *Env) connectKubernetes(opts Options) error {
+	config, err := loadConfig(opts.Kubeconfig)
 	if err != nil {
 		return err
+	}
+	if opts.APIServer != "" {
+		if err := redirect(config, opts.APIServer); err != nil {
+			return err
+		}
 	}
 	config.UserAgent = "refit-" + e.Name + "/" + version.Version()
 	config.QPS, config.Burst = requestsPerSecond, requestBurst
@@ -62,4 +69,17 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 		return nil, errors.New("not running in a pod: pass --kubeconfig")
 	}
 	return config, err
+}
+
+func redirect(config *rest.Config, server string) error {
+	address, err := url.Parse(server)
+	if err != nil || address.Scheme != "https" || address.Hostname() == "" {
+		return fmt.Errorf("--api-server is %q: use a URL such as https://10.0.0.1:6443", server)
+	}
+	config.Host = server
+	if _, err := netip.ParseAddr(address.Hostname()); err == nil {
+		// A certificate seldom lists every IP, but always has this name.
+		config.ServerName = "kubernetes.default.svc"
+	}
+	return nil
 }

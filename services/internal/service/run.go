@@ -23,6 +23,7 @@ import (
 type Options struct {
 	Name           string
 	Kubeconfig     string
+	APIServer      string
 	Namespace      string
 	MetricsAddress string
 	// BusDir and TokenFile are empty for the bus service itself.
@@ -37,7 +38,7 @@ func Run(ctx context.Context, opts Options, body Func) error {
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	env := &Env{Name: opts.Name, Namespace: opts.Namespace, Log: opts.Log, Metrics: registry, BusChanged: NewSignal()}
 
-	if err := env.connectKubernetes(opts.Kubeconfig); err != nil {
+	if err := env.connectKubernetes(opts); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", opts.MetricsAddress)
