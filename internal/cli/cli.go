@@ -3,8 +3,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -13,8 +15,9 @@ import (
 	"github.com/refit-operator/refit/internal/version"
 )
 
-// Run executes a command line, less the program's name, and returns the exit status.
-func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// Run executes a command line and returns the exit status. Under the name
+// kubectl-refit, the program is a kubectl plugin.
+func Run(ctx context.Context, program string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "refit",
 		Short:         "Refit updates the operating system of Kubernetes nodes in place",
@@ -22,12 +25,15 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(manifestsCommand())
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
+	}
+	root.AddCommand(manifestsCommand(), uninstallCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := root.Execute(); err != nil {
+	if err := root.ExecuteContext(ctx); err != nil {
 		_, _ = fmt.Fprintln(stderr, "refit:", oneLine(err.Error()))
 		return 1
 	}

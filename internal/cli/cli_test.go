@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,7 +10,7 @@ import (
 
 func run(stdin string, args ...string) (status int, stdout, stderr string) {
 	var out, errOut strings.Builder
-	status = Run(args, strings.NewReader(stdin), &out, &errOut)
+	status = Run(context.Background(), "refit", args, strings.NewReader(stdin), &out, &errOut)
 	return status, out.String(), errOut.String()
 }
 
@@ -61,5 +62,27 @@ func TestAFailureIsOneLineOnStandardError(t *testing.T) {
 				t.Errorf("got status %d, stdout %.80q, stderr %q; want a failure and one line with %q", status, stdout, stderr, test.want)
 			}
 		})
+	}
+}
+
+func TestLinkedAsAKubectlPluginItsHelpSaysSo(t *testing.T) {
+	var out strings.Builder
+	Run(t.Context(), "/usr/local/bin/kubectl-refit", []string{"uninstall", "--help"}, nil, &out, &out)
+	if !strings.Contains(out.String(), "kubectl refit uninstall [flags]") {
+		t.Errorf("the help is:\n%s", out.String())
+	}
+}
+
+func TestVersionNeedsNoCluster(t *testing.T) {
+	if status, stdout, _ := run("", "version"); status != 0 || !strings.HasPrefix(stdout, "refit dev ") {
+		t.Errorf("got status %d and %q", status, stdout)
+	}
+}
+
+func TestWithoutAClusterUninstallSaysWhatToSet(t *testing.T) {
+	t.Setenv("KUBECONFIG", os.DevNull)
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	if status, _, stderr := run("", "uninstall"); status == 0 || !strings.Contains(stderr, "--kubeconfig") {
+		t.Errorf("got status %d and %q", status, stderr)
 	}
 }

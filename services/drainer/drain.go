@@ -7,6 +7,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/marks"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
@@ -37,7 +38,7 @@ func (d *drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 	case !marked && node.Spec.Unschedulable:
 		return worker.Failed(v1.ReasonCordoned, "Someone else cordoned the node first"), nil
 	case !marked:
-		if err := d.patchNode(ctx, node, cordoned(node, grant)); err != nil {
+		if err := d.patchNode(ctx, node, marks.Cordoned(node, grant)); err != nil {
 			return bus.Result{}, err
 		}
 		message := "Cordoned the node"

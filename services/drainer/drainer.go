@@ -15,6 +15,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/marks"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
@@ -88,6 +89,10 @@ func (d *drainer) liveGrant(ctx context.Context, node bus.Node, id string, step 
 		}
 	}
 	return nil, worker.ErrObsolete
+}
+
+func (d *drainer) patchNode(ctx context.Context, read, next *corev1.Node) error {
+	return marks.Patch(ctx, d.env.Kube.CoreV1().Nodes(), read, next)
 }
 
 func (d *drainer) announce(node bus.Node, task bus.Task, reason, message string) {

@@ -3,8 +3,12 @@ package drainer
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/marks"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -24,7 +28,7 @@ func (d *drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 	case other == nil:
 		err = d.fence(ctx, node)
 	case other.ID == grant.ID:
-		next := restored(node)
+		next := marks.Restored(node)
 		if err = d.patchNode(ctx, node, next); err == nil && node.Spec.Unschedulable && !next.Spec.Unschedulable {
 			d.announce(ref, task, "Uncordoned", "Returned the node to service")
 		}
@@ -32,4 +36,18 @@ func (d *drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 		// Another grant's cordon has replaced the Node that a late cordon could have read.
 	}
 	return worker.Done("", "Refit's marks are gone"), err
+}
+
+// fence changes an unmarked Node's resourceVersion, so that a cordon still on
+// its way conflicts. A write that changes nothing would not, so it sets the
+// annotation to something that is no grant, and removes it again.
+func (d *drainer) fence(ctx context.Context, node *corev1.Node) error {
+	touched := node.DeepCopy()
+	metav1.SetMetaDataAnnotation(&touched.ObjectMeta, v1.GrantAnnotation, "restoring "+node.ResourceVersion)
+	if err := d.patchNode(ctx, node, touched); err != nil {
+		return err
+	}
+	clean := touched.DeepCopy()
+	delete(clean.Annotations, v1.GrantAnnotation)
+	return d.patchNode(ctx, touched, clean)
 }

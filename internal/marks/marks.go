@@ -1,4 +1,5 @@
-package drainer
+// Package marks is all that Refit writes on a Node, and how it is undone.
+package marks
 
 import (
 	"encoding/json"
@@ -7,15 +8,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// fieldManager is the name under which the API server records the drainer's writes.
-const fieldManager = "refit-drainer"
+// FieldManager is the name under which the API server records the drainer's writes.
+const FieldManager = "refit-drainer"
 
-// cordoned returns the node with the cordon and, in the same write, the
+// Cordoned returns the node with the cordon and, in the same write, the
 // annotation that says whose it is.
-func cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
+func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	text, _ := json.Marshal(grant) // Plain data, which always encodes.
 	next := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, v1.GrantAnnotation, string(text))
@@ -23,12 +25,13 @@ func cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	return next
 }
 
-// restored returns a marked node without Refit's marks. A cordon that someone
+// Restored returns the node without a grant's marks. A cordon that someone
 // else has put in place of Refit's stays.
-func restored(node *corev1.Node) *corev1.Node {
+func Restored(node *corev1.Node) *corev1.Node {
 	next := node.DeepCopy()
 	delete(next.Annotations, v1.GrantAnnotation)
-	if managers := cordonManagers(node); len(managers) == 0 || slices.Equal(managers, []string{fieldManager}) {
+	managers := cordonManagers(node)
+	if cluster.GrantOn(node) != nil && (len(managers) == 0 || slices.Equal(managers, []string{FieldManager})) {
 		next.Spec.Unschedulable = false
 	}
 	return next

@@ -1,0 +1,129 @@
+package uninstall
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func (u *uninstaller) pause(ctx context.Context) error {
+	client := u.refit.RefitV1().UpdatePolicies()
+	policies, err := client.List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot list the policies: %w", err)
+	}
+	for _, policy := range policies.Items {
+		if policy.Spec.Paused {
+			continue
+		}
+		_, err := client.Patch(ctx, policy.Name, types.MergePatchType, []byte(`{"spec":{"paused":true}}`), metav1.PatchOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("cannot pause policy %s: %w", policy.Name, err)
+		}
+		u.did("Paused UpdatePolicy %s", policy.Name)
+	}
+	return nil
+}
+
+// awaitNodes lets the scheduler see its nodes through, if it can, and warns of those that it leaves.
+func (u *uninstaller) awaitNodes(ctx context.Context, patient bool) error {
+	var (
+		grants  []v1.Grant
+		waiting string
+	)
+	err := wait.PollUntilContextTimeout(ctx, pollEvery, u.Timeout, true, func(context.Context) (bool, error) {
+		ledger, err := u.refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			grants = nil
+			return true, nil
+		case err != nil && waiting != "":
+			// The node being waited for may be the one that runs the API server.
+			return false, nil
+		case err != nil:
+			return false, fmt.Errorf("cannot read the ledger: %w", err)
+		}
+		grants = ledger.Spec.Grants
+		now := outOfService(grants)
+		if now != waiting && now != "" && patient {
+			u.note("Waiting for %s", now)
+		}
+		waiting = now
+		return !patient || waiting == "", nil
+	})
+	if ctx.Err() == nil && wait.Interrupted(err) {
+		return fmt.Errorf("after %s, these nodes are still being updated: %s; the policies are paused and nothing was removed, so run this again, or add --force",
+			words.Duration(u.Timeout), waiting)
+	}
+	for _, g := range grants {
+		switch {
+		case err != nil:
+		case g.Failure != nil:
+			u.note("Warning: node %s failed its update, and returns to service all the same; check it, or cordon it. %s", g.Node, g.Failure.Message)
+		case g.Step == v1.StepReboot || g.Step == v1.StepVerify:
+			u.note("Warning: node %s was told to reboot, and returns to service unverified", g.Node)
+		}
+	}
+	return err
+}
+
+// outOfService leaves out Failed nodes, which no wait would bring back, and settling ones, which are back.
+func outOfService(grants []v1.Grant) string {
+	var nodes []string
+	for _, g := range grants {
+		if g.Failure == nil && g.Step != v1.StepSettle {
+			nodes = append(nodes, fmt.Sprintf("%s (%s)", g.Node, g.Step))
+		}
+	}
+	return words.List(nodes)
+}
+
+func (u *uninstaller) cleanNodes(ctx context.Context) error {
+	nodes, err := u.kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("cannot list the nodes: %w", err)
+	}
+	for i := range nodes.Items {
+		if err := u.cleanNode(ctx, &nodes.Items[i]); err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("node %s: %w", nodes.Items[i].Name, err)
+		}
+	}
+	return nil
+}
+
+func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node) error {
+	client, name := u.kube.CoreV1().Nodes(), node.Name
+	return retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		if node == nil {
+			if node, err = client.Get(ctx, name, metav1.GetOptions{}); err != nil {
+				return err
+			}
+		}
+		read, clean := node, marks.Restored(node)
+		if node = nil; equality.Semantic.DeepEqual(read, clean) {
+			return nil
+		}
+		if err := marks.Patch(ctx, client, read, clean); err != nil {
+			return err
+		}
+		if read.Spec.Unschedulable && !clean.Spec.Unschedulable {
+			u.did("Uncordoned Node %s", name)
+		}
+		u.did("Removed Refit's marks from Node %s", name)
+		return nil
+	})
+}

@@ -1,0 +1,94 @@
+// Package uninstall takes Refit out of a cluster.
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
+)
+
+const (
+	ownLabel  = "app.kubernetes.io/name=refit"
+	pollEvery = 500 * time.Millisecond
+)
+
+// Options say how to uninstall.
+type Options struct {
+	Timeout        time.Duration
+	Force          bool
+	DeletePolicies bool
+	// Done gets a line for each act, and Progress the waits and warnings.
+	Done, Progress io.Writer
+}
+
+type uninstaller struct {
+	Options
+	kube    kubernetes.Interface
+	refit   versioned.Interface
+	objects metadata.Interface
+	acts    int
+}
+
+// Run can be interrupted, and run again, at any point.
+func Run(ctx context.Context, config *rest.Config, opts Options) error {
+	u := &uninstaller{Options: opts}
+	var errs [3]error
+	u.kube, errs[0] = kubernetes.NewForConfig(config)
+	u.refit, errs[1] = versioned.NewForConfig(config)
+	u.objects, errs[2] = metadata.NewForConfig(config)
+	if err := errors.Join(errs[:]...); err != nil {
+		return fmt.Errorf("cannot make a Kubernetes client: %w", err)
+	}
+
+	schedulers, err := u.kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: ownLabel + ",app.kubernetes.io/component=scheduler"})
+	if err != nil {
+		return fmt.Errorf("cannot look for Refit: %w", err)
+	}
+	if err := u.pause(ctx); err != nil {
+		return err
+	}
+	if err := u.awaitNodes(ctx, !u.Force && anyWanted(schedulers.Items)); err != nil {
+		return err
+	}
+	// The services go before their marks, or they would put them back.
+	for _, step := range []func(context.Context) error{u.stopServices, u.cleanNodes, u.deleteState, u.deleteInstallation} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	if u.acts == 0 {
+		u.note("There was nothing of Refit's to remove")
+	}
+	return nil
+}
+
+func anyWanted(deployments []appsv1.Deployment) bool {
+	for _, d := range deployments {
+		if d.DeletionTimestamp == nil && (d.Spec.Replicas == nil || *d.Spec.Replicas > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+const maxLineBytes = 1000
+
+func (u *uninstaller) did(format string, args ...any) {
+	u.acts++
+	_, _ = fmt.Fprintln(u.Done, bus.CleanText(fmt.Sprintf(format, args...), maxLineBytes))
+}
+
+func (u *uninstaller) note(format string, args ...any) {
+	_, _ = fmt.Fprintln(u.Progress, bus.CleanText(fmt.Sprintf(format, args...), maxLineBytes))
+}
