@@ -10,6 +10,7 @@ import (
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/kubelet"
 	"github.com/refit-operator/refit/test/lab/labtest"
+	"github.com/refit-operator/refit/test/lab/observer"
 )
 
 func TestDeletedNodeFreesItsSlotInEveryPhase(t *testing.T) {
@@ -37,6 +38,8 @@ func TestDeletedNodeFreesItsSlotInEveryPhase(t *testing.T) {
 			l.WaitForNode("n1", phase, "")
 
 			l.ApplyPolicy("all", "")
+			// An agent that starts just now gets a token without a node, and rightly exits.
+			l.Observer.Allow(observer.Exit, "agent/n1")
 			l.Host("n1").DeleteNode()
 			waitForEvent(l, "n1", v1.ReasonNodeDeleted)
 			release()
