@@ -1,6 +1,7 @@
 # What a value must look like, beyond its type. Each rule is a piece of JSON
 # Schema, so that the Helm chart's schema can be generated from it.
 
+load("@ytt:json", "json")
 load("@ytt:regexp", "regexp")
 load("@ytt:yaml", "yaml")
 
@@ -57,7 +58,7 @@ rules = {
     podAffinity=_map,
     podAntiAffinity=_map,
   )),
-  "apiServer": _text("a URL with an IP address and a port, such as https://10.0.0.1:6443", "|https://" + _address + "/?"),
+  "apiServer": _text("a URL such as https://10.0.0.1:6443", "|https://([-.a-zA-Z0-9]+|\\[[0-9a-fA-F:]+\\])(:(" + _port + "))?/?"),
   "driver": _choice("auto", "bottlerocket", "sentinel", "command"),
   "duration": _text("a duration such as 90s or 1h30m", "|([0-9]+(\\.[0-9]+)?(ms|s|m|h))+"),
   "image": _text("an image reference such as registry.example.com/refit:v1.0.0", "[a-zA-Z0-9\\[][-a-zA-Z0-9._:/@\\]]*"),
@@ -131,4 +132,9 @@ def rule(name):
     return fault == None
   end
   return (rules[name]["title"], holds)
+end
+
+# For hack/chartgen.
+def as_json(name):
+  return json.encode(rules[name])
 end

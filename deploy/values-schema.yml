@@ -28,7 +28,7 @@ log:
   #@schema/validation rule("logFormat")
   format: json
 
-#@schema/desc "Where the services reach the API server, as https://IP:PORT. If empty, they use the kubernetes Service."
+#@schema/desc "Where the services reach the API server, as https://IP:PORT. A host name works too, but needs DNS. If empty, they use the kubernetes Service."
 #@schema/validation rule("apiServer")
 apiServer: ""
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes the deep copies, the clients and the CRDs from pkg/apis.
+# Writes the deep copies, the clients and the CRDs from pkg/apis, then the chart from deploy/.
 # Usage: hack/generate.sh TOOLS_DIR
 set -euo pipefail
 tools=$(cd "$1" && pwd)
@@ -10,7 +10,7 @@ api=$module/pkg/apis/refit/v1
 out=pkg/generated
 header=(--go-header-file /dev/null)
 
-rm -rf "$out" deploy/crds
+rm -rf "$out" deploy/crds charts/refit/templates/generated
 "$tools/deepcopy-gen" "${header[@]}" --output-file zz_generated.deepcopy.go "$api"
 "$tools/applyconfiguration-gen" "${header[@]}" \
   --output-dir "$out/applyconfiguration" --output-pkg "$module/$out/applyconfiguration" "$api"
@@ -23,3 +23,4 @@ rm -rf "$out" deploy/crds
   --versioned-clientset-package "$module/$out/clientset/versioned" --listers-package "$module/$out/listers" \
   --output-dir "$out/informers" --output-pkg "$module/$out/informers" "$api"
 "$tools/controller-gen" crd paths=./pkg/apis/... output:crd:dir=deploy/crds
+go run ./hack/chartgen "$tools/ytt"

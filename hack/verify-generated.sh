@@ -8,13 +8,13 @@ cd "$(dirname "$0")/.."
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 mkdir "$copy/hack"
-cp -R go.mod go.sum pkg "$copy"
-cp hack/generate.sh "$copy/hack"
+cp -R go.mod go.sum pkg deploy charts "$copy"
+cp -R hack/generate.sh hack/chartgen "$copy/hack"
 "$copy/hack/generate.sh" "$tools"
 
 status=0
-for dir in pkg deploy/crds; do
-  diff -ruN "$dir" "$copy/$dir" || status=1
+for path in pkg deploy/crds charts docs/values.md; do
+  diff -ruN "$path" "$copy/$path" || status=1
 done
 ((status == 0)) || echo "Generated files are out of date. Run make generate." >&2
 exit "$status"

@@ -56,6 +56,9 @@ spec:
       serviceAccountName: refit-agent
       automountServiceAccountToken: false
       _: #@ template.replace(pod_basics(agent.priorityClassName, pool.nodeSelector))
+      #! So that the probe still asks cluster DNS.
+      #@ if/end data.values.hostNetwork:
+      dnsPolicy: ClusterFirstWithHostNet
       #@ if/end access["hostPID"]:
       hostPID: true
       affinity: #@ affinity(index)

@@ -51,11 +51,8 @@ labels: #@ labels(component)
 priorityClassName: #@ priority_class
 #@ if/end data.values.imagePullSecrets:
 imagePullSecrets: #@ [{"name": name} for name in data.values.imagePullSecrets]
-#@ if data.values.hostNetwork:
+#@ if/end data.values.hostNetwork:
 hostNetwork: true
-#! So that the agent's probe still asks cluster DNS.
-dnsPolicy: ClusterFirstWithHostNet
-#@ end
 enableServiceLinks: false
 nodeSelector: #@ dict({"kubernetes.io/os": "linux"}, **plain(node_selector))
 #@ end

@@ -1,0 +1,892 @@
+{{- /* Generated from deploy/ by make generate. Do not edit. */}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: nodeupdates.refit.dev
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: NodeUpdate
+    listKind: NodeUpdateList
+    plural: nodeupdates
+    shortNames:
+    - nu
+    singular: nodeupdate
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.target
+      name: Target
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .status.since
+      name: Since
+      type: date
+    - jsonPath: .status.policy
+      name: Policy
+      priority: 1
+      type: string
+    - jsonPath: .status.driver
+      name: Driver
+      priority: 1
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          NodeUpdate shows where one node is in its update, and why. Refit creates one
+          for each Node, under the Node's name.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec holds your overrides for this node. Refit never writes it.
+            properties:
+              retry:
+                description: |-
+                  retry returns a Failed node to service and frees its slot, or ends a
+                  Blocked node's back-off. Set it to any text that it did not have before;
+                  each text is honoured once.
+                maxLength: 64
+                type: string
+            type: object
+          status:
+            description: status says where the node is, and why.
+            properties:
+              conditions:
+                description: conditions are UpToDate, Updating and Failed.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              driver:
+                description: driver is how the agent updates this host.
+                type: string
+              history:
+                description: history lists the node's last attempts, newest first.
+                items:
+                  description: Attempt records one time that a node held a slot.
+                  properties:
+                    finished:
+                      description: finished is when the slot was freed.
+                      format: date-time
+                      type: string
+                    from:
+                      description: from is the version before.
+                      type: string
+                    grant:
+                      description: grant is the ID under which the attempt ran. Events carry it too.
+                      type: string
+                    message:
+                      description: message says the same for people.
+                      type: string
+                    reason:
+                      description: reason is one word for the outcome.
+                      type: string
+                    started:
+                      description: started is when the slot was granted.
+                      format: date-time
+                      type: string
+                    target:
+                      description: target is the version aimed at.
+                      type: string
+                  required:
+                  - finished
+                  - grant
+                  - reason
+                  - started
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              message:
+                description: message says the same for people, and names what to look at.
+                type: string
+              phase:
+                description: |-
+                  phase is Unmanaged, Unknown, UpToDate, Staging, Waiting, Blocked,
+                  Draining, Rebooting, Verifying, Restoring, Settling or Failed.
+                type: string
+              policy:
+                description: policy is the UpdatePolicy that covers the node.
+                type: string
+              reason:
+                description: reason says in one word why the node is in this phase.
+                type: string
+              since:
+                description: since is when phase or reason last changed.
+                format: date-time
+                type: string
+              stamp:
+                description: stamp orders the writes of this status.
+                properties:
+                  sequence:
+                    description: sequence rises within a term.
+                    format: int64
+                    type: integer
+                  term:
+                    description: term rises with each leading scheduler.
+                    format: int64
+                    type: integer
+                required:
+                - sequence
+                - term
+                type: object
+              target:
+                description: target is the version that the node should run, if its driver has versions.
+                type: string
+              version:
+                description: version is the running version of the operating system.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updateledgers.refit.dev
+spec:
+  group: refit.dev
+  names:
+    kind: UpdateLedger
+    listKind: UpdateLedgerList
+    plural: updateledgers
+    singular: updateledger
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.grants[*].node
+      name: Nodes
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpdateLedger is the scheduler's record of which nodes may be out of service.
+          A budget spans nodes and compare-and-swap protects one object, so there is one
+          ledger for the cluster. Do not edit or delete it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is written by the scheduler alone.
+            properties:
+              backoffs:
+                description: backoffs are the nodes whose recent attempts count against them.
+                items:
+                  description: Backoff keeps a node from being disrupted again and again.
+                  properties:
+                    attempts:
+                      description: attempts counts the attempts in a row that ended for this reason.
+                      format: int32
+                      type: integer
+                    message:
+                      description: message says the same for people.
+                      type: string
+                    node:
+                      description: node is the Node's name.
+                      type: string
+                    nodeUID:
+                      description: nodeUID tells the Node from a later one of the same name.
+                      type: string
+                    reason:
+                      description: reason is one word for the outcome.
+                      type: string
+                    until:
+                      description: |-
+                        until is when the node may start again. For the reason Updated it is when
+                        a further request stops counting as a repeat.
+                      format: date-time
+                      type: string
+                  required:
+                  - attempts
+                  - node
+                  - nodeUID
+                  - reason
+                  - until
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              grants:
+                description: grants are the nodes that hold a slot.
+                items:
+                  description: Grant allows one node to be out of service.
+                  properties:
+                    bootID:
+                      description: bootID is the boot that the update will end.
+                      type: string
+                    daemonSets:
+                      description: daemonSets had a ready pod on the node before the reboot.
+                      items:
+                        description: DaemonSetBaseline is a DaemonSet whose pod must be ready again after the reboot.
+                        properties:
+                          name:
+                            description: name is namespace/name.
+                            type: string
+                          run:
+                            description: |-
+                              run identifies the pod's containers, so that a status left over from
+                              before the reboot is not taken as proof.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    failure:
+                      description: failure is why the node is Failed. It keeps its slot and halts the rollout.
+                      properties:
+                        message:
+                          description: message says the same for people.
+                          type: string
+                        reason:
+                          description: reason is one word for the outcome.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    from:
+                      description: from is the version of that boot.
+                      type: string
+                    id:
+                      description: id is random, and is quoted by every task and command of this update.
+                      type: string
+                    node:
+                      description: node is the Node's name.
+                      type: string
+                    nodeUID:
+                      description: nodeUID tells the Node from a later one of the same name.
+                      type: string
+                    policy:
+                      description: policy is the UpdatePolicy whose budget the grant spends.
+                      type: string
+                    probes:
+                      description: probes are the agent's network probes that passed before the reboot.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    round:
+                      description: round counts the drains that pods arriving late made necessary.
+                      format: int32
+                      type: integer
+                    since:
+                      description: since is when the step began.
+                      format: date-time
+                      type: string
+                    started:
+                      description: started is when the grant was made.
+                      format: date-time
+                      type: string
+                    step:
+                      description: |-
+                        step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
+                        commit: from then on the host may restart at any moment.
+                      type: string
+                    target:
+                      description: target is the version to prove. It is empty for a driver without versions.
+                      type: string
+                    undo:
+                      description: undo is why the node is to return to service without a proven update.
+                      properties:
+                        message:
+                          description: message says the same for people.
+                          type: string
+                        reason:
+                          description: reason is one word for the outcome.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    workloads:
+                      description: workloads had a pod on the node before the drain.
+                      items:
+                        description: WorkloadBaseline is how healthy a workload was before a drain.
+                        properties:
+                          name:
+                            description: name is kind/namespace/name.
+                            type: string
+                          ready:
+                            description: ready is how many of its pods were ready, on all nodes.
+                            format: int32
+                            type: integer
+                          revision:
+                            description: revision is the pod template that ran on the node.
+                            type: string
+                        required:
+                        - name
+                        - ready
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - bootID
+                  - id
+                  - node
+                  - nodeUID
+                  - policy
+                  - since
+                  - started
+                  - step
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              policies:
+                description: policies hold each policy's rollouts and halt.
+                items:
+                  description: PolicyRecord is what the scheduler remembers of one policy.
+                  properties:
+                    halt:
+                      description: halt keeps nodes from starting until the policy is resumed.
+                      properties:
+                        message:
+                          description: message says the same for people.
+                          type: string
+                        reason:
+                          description: reason is one word for the outcome.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    lost:
+                      description: |-
+                        lost names the nodes that were deleted after their commit, since the last
+                        update that succeeded.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: name is the UpdatePolicy's name.
+                      type: string
+                    resumed:
+                      description: resumed is the last spec.resume that was honoured.
+                      maxLength: 64
+                      type: string
+                    rollouts:
+                      description: rollouts has the current or last rollout of each group of like hosts.
+                      items:
+                        description: Rollout is one pass over a policy's like hosts.
+                        properties:
+                          finished:
+                            description: finished is when its last node was done.
+                            format: date-time
+                            type: string
+                          firstGrant:
+                            description: |-
+                              firstGrant is when its first node started. Nodes that join later wait
+                              for another rollout.
+                            format: date-time
+                            type: string
+                          group:
+                            description: |-
+                              group is the hosts' driver and, if it has versions, their variant and
+                              architecture.
+                            type: string
+                          started:
+                            description: started is when the rollout opened.
+                            format: date-time
+                            type: string
+                          target:
+                            description: target is the one version that the rollout installs.
+                            type: string
+                        required:
+                        - group
+                        - started
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              requests:
+                description: requests are the last one-off requests honoured for each node.
+                items:
+                  description: NodeRequests holds the last tokens of a NodeUpdate's spec that were honoured.
+                  properties:
+                    nodeUID:
+                      description: nodeUID is the Node that they were for.
+                      type: string
+                    retry:
+                      description: retry is the last spec.retry.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - nodeUID
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              schemaVersion:
+                description: schemaVersion keeps an older scheduler from writing a newer ledger.
+                format: int32
+                type: integer
+            required:
+            - schemaVersion
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the one UpdateLedger is named cluster
+          rule: self.metadata.name == 'cluster'
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updatepolicies.refit.dev
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: UpdatePolicy
+    listKind: UpdatePolicyList
+    plural: updatepolicies
+    singular: updatepolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.progress
+      name: Up-To-Date
+      type: string
+    - jsonPath: .status.nodes.updating
+      name: Updating
+      type: integer
+    - jsonPath: .status.target
+      name: Target
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Progressing")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Progressing")].message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
+          policy for the whole cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is what you want.
+            properties:
+              budget:
+                default: {}
+                description: budget limits how many nodes are out of service together.
+                properties:
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 1
+                    description: |-
+                      maxUnavailable is the most nodes of this policy that may be out of
+                      service at once: a count, or a percentage that rounds down to at least 1.
+                      Nodes that are not ready, or that someone else cordoned, count too.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'must be a count from 1, such as 3, or a percentage from 1% to 100%, such as 10%; to start nothing, set paused: true'
+                      rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
+                type: object
+              drain:
+                default: {}
+                description: drain governs moving pods off a node.
+                properties:
+                  timeout:
+                    default: 15m
+                    description: |-
+                      timeout is how long pods get to leave. When it runs out, the node returns
+                      to service without a reboot, and is tried again later.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                type: object
+              nodeSelector:
+                description: |-
+                  nodeSelector picks the nodes of this policy; omit it for all. Nodes
+                  labelled refit.dev/ignore, and nodes that can run no agent, are left out.
+                  A node that two policies select is not updated.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: an operator must be In, NotIn, Exists or DoesNotExist
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in [''In'', ''NotIn'', ''Exists'', ''DoesNotExist''])'
+              paused:
+                description: |-
+                  paused starts no node and returns draining nodes to service. A node that
+                  is already rebooting is still verified and returned.
+                type: boolean
+              reboot:
+                default: {}
+                description: reboot governs the restart of a drained node.
+                properties:
+                  timeout:
+                    default: 15m
+                    description: |-
+                      timeout is how long a node gets to come back with a new boot ID. When it
+                      runs out, the node is Failed, stays cordoned and halts the rollout.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                type: object
+              resume:
+                description: |-
+                  resume lifts a halt that no single node explains. Set it to any text
+                  that it did not have before; each text is honoured once.
+                maxLength: 64
+                type: string
+              verify:
+                default: {}
+                description: verify governs the checks after the reboot.
+                properties:
+                  timeout:
+                    default: 10m
+                    description: |-
+                      timeout is how long a rebooted node gets to prove healthy, and then how
+                      long the workloads that it ran get to recover. When it runs out, the node
+                      is Failed and halts the rollout.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                type: object
+              version:
+                description: version says what to install.
+                properties:
+                  pin:
+                    description: |-
+                      pin is the one version to run, such as 1.31.0. It may be older than the
+                      running version, and overrides a host's own version lock. Omit it to
+                      follow the newest release.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be one whole version, such as 1.31.0; omit it to follow the newest release
+                      rule: self == '' || self.matches('^[vV]?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
+                type: object
+            type: object
+          status:
+            description: status is how far Refit has come.
+            properties:
+              conditions:
+                description: conditions are Ready, Progressing and Halted.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              nodes:
+                description: nodes counts the policy's nodes by what they are doing.
+                properties:
+                  blocked:
+                    description: blocked nodes need an update that something prevents.
+                    format: int32
+                    type: integer
+                  failed:
+                    description: failed nodes halt the rollout.
+                    format: int32
+                    type: integer
+                  total:
+                    description: total is all nodes that the policy covers.
+                    format: int32
+                    type: integer
+                  unknown:
+                    description: unknown nodes could not be checked.
+                    format: int32
+                    type: integer
+                  upToDate:
+                    description: upToDate nodes were checked and need nothing.
+                    format: int32
+                    type: integer
+                  updating:
+                    description: updating nodes are between their drain and their return to service.
+                    format: int32
+                    type: integer
+                  waiting:
+                    description: waiting nodes are staging, or waiting for their turn.
+                    format: int32
+                    type: integer
+                required:
+                - blocked
+                - failed
+                - total
+                - unknown
+                - upToDate
+                - updating
+                - waiting
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that this status describes.
+                format: int64
+                type: integer
+              progress:
+                description: progress is the nodes that are up to date, out of all, such as 3/9.
+                type: string
+              stamp:
+                description: stamp orders the writes of this status.
+                properties:
+                  sequence:
+                    description: sequence rises within a term.
+                    format: int64
+                    type: integer
+                  term:
+                    description: term rises with each leading scheduler.
+                    format: int64
+                    type: integer
+                required:
+                - sequence
+                - term
+                type: object
+              target:
+                description: |-
+                  target is the version that is being rolled out, or was last. Where
+                  variants differ, it lists each.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,19 @@
+{{- $holdsRelease := eq .Release.Namespace .Values.namespace }}
+{{- /* Helm 3 would create it twice, and fail half way. Without a cluster, no lookup finds anything. */}}
+{{- if and $holdsRelease (hasPrefix "v3." .Capabilities.HelmVersion.Version) }}
+{{- if and (lookup "v1" "Namespace" "" "kube-system") (not (lookup "v1" "Namespace" "" .Values.namespace)) }}
+{{- fail (printf "the chart creates the namespace %s, so Helm 3 cannot keep the release there: leave out --namespace and --create-namespace, or use Helm 4" .Values.namespace) }}
+{{- end }}
+{{- end }}
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: {{ quote .Values.namespace }}
+  labels:
+    app.kubernetes.io/name: refit
+    pod-security.kubernetes.io/enforce: privileged
+  {{- if $holdsRelease }}
+  annotations:
+    {{- /* Or an uninstall would delete Helm's record of the release while Helm still needs it. */}}
+    helm.sh/resource-policy: keep
+  {{- end }}

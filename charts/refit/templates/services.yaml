@@ -1,0 +1,130 @@
+{{- $values := .Values }}
+{{- $hostMetricsPorts := dict "bus" 4223 "scheduler" 4224 "drainer" 4225 "verifier" 4226 "status-writer" 4227 }}
+{{- $hostPort := int $values.bus.hostPort }}
+{{- $port := 4222 }}
+{{- if $values.hostNetwork }}
+  {{- $hostPort = $hostPort | default 4222 }}
+  {{- $port = $hostPort }}
+  {{- if has $port (values $hostMetricsPorts) }}
+    {{- fail "value bus.hostPort must not be from 4223 to 4227, where the services serve metrics on the host's network" }}
+  {{- end }}
+{{- end }}
+{{- range $component, $service := dict "bus" $values.bus "scheduler" $values.scheduler "drainer" $values.drainer "verifier" $values.verifier "status-writer" $values.statusWriter }}
+{{- $isBus := eq $component "bus" }}
+{{- $metricsPort := ternary (get $hostMetricsPorts $component) 8080 $values.hostNetwork }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "refit.metadata" (list $ $component) | nindent 2 }}
+spec:
+  replicas: {{ $service.replicas | default 1 | int }}
+  strategy:
+    type: {{ ternary "Recreate" "RollingUpdate" $isBus }}
+    {{- if and $values.hostNetwork (not $isBus) }}
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- end }}
+  selector:
+    matchLabels:
+      {{- include "refit.labels" $component | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "refit.labels" $component | nindent 8 }}
+    spec:
+      serviceAccountName: refit-{{ $component }}
+      {{- include "refit.podBasics" (list $values $service.priorityClassName $service.nodeSelector) | nindent 6 }}
+      {{- with $service.affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      tolerations:
+      - {key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}
+      - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+      - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+      - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+      - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+      {{- with $service.tolerations }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: {{ $component }}
+        image: {{ quote $values.image }}
+        imagePullPolicy: {{ $values.imagePullPolicy }}
+        command: [/refit-service]
+        args:
+        - {{ $component }}
+        - --namespace={{ $values.namespace }}
+        - --metrics-address=:{{ $metricsPort }}
+        {{- include "refit.logFlags" $values | nindent 8 }}
+        {{- with $values.apiServer }}
+        - --api-server={{ trimSuffix "/" . }}
+        {{- end }}
+        {{- if $isBus }}
+        - --listen=:{{ $port }}
+        - --store-dir=/var/lib/refit-bus
+        {{- with $hostPort }}
+        - --advertise-also=$(HOST_IP):{{ . }}
+        {{- end }}
+        {{- else }}
+        {{- include "refit.busClientFlags" . | nindent 8 }}
+        {{- end }}
+        env:
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef: {resource: limits.memory, divisor: "1"}
+        {{- if and $isBus $hostPort }}
+        - name: HOST_IP
+          valueFrom:
+            fieldRef: {fieldPath: status.hostIP}
+        {{- end }}
+        ports:
+        - name: metrics
+          containerPort: {{ $metricsPort }}
+        {{- if $isBus }}
+        - name: nats
+          containerPort: {{ $port }}
+          {{- with $hostPort }}
+          hostPort: {{ . }}
+          {{- end }}
+        {{- end }}
+        livenessProbe:
+          httpGet: {path: /healthz, port: metrics}
+          timeoutSeconds: 5
+          failureThreshold: 6
+        readinessProbe:
+          httpGet: {path: /readyz, port: metrics}
+          periodSeconds: 5
+          timeoutSeconds: 5
+        resources:
+          {{- $service.resources | default (dict "requests" (dict "cpu" "10m" "memory" (ternary "128Mi" "64Mi" $isBus))) | toYaml | nindent 10 }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+        terminationMessagePolicy: FallbackToLogsOnError
+      {{- if $isBus }}
+        volumeMounts:
+        - {name: store, mountPath: /var/lib/refit-bus}
+      volumes:
+      - name: store
+        {{- if $service.volumeClaim.enabled }}
+        persistentVolumeClaim: {claimName: refit-bus}
+        {{- else }}
+        emptyDir: {}
+        {{- end }}
+      {{- else }}
+        volumeMounts:
+        {{- include "refit.busClientMounts" . | nindent 8 }}
+      volumes:
+      {{- include "refit.busClientVolumes" 600 | nindent 6 }}
+      {{- end }}
+{{- end }}

@@ -1,0 +1,129 @@
+# Generated from deploy/ by make generate. Do not edit.
+
+# The namespace to create and run in. It admits privileged pods and is deleted with Refit, so put nothing else in it.
+namespace: refit-system
+
+# The image that holds /refit-service and /refit-agent. None is published, so name your own build.
+image: localhost/refit:dev
+
+# With Always, a node that has just rebooted cannot start its agent while the registry is away.
+imagePullPolicy: IfNotPresent
+
+# Names of Secrets in Refit's namespace.
+imagePullSecrets: []
+
+# The logs of the services and the agent.
+log:
+  # debug, info, warn or error.
+  level: info
+  # json or text.
+  format: json
+
+# Where the services reach the API server, as https://IP:PORT. A host name works too, but needs DNS. If empty, they use the kubernetes Service.
+apiServer: ""
+
+# Run the services and the agent on their nodes' network, for clusters whose pod network may be down.
+hostNetwork: false
+
+# A NetworkPolicy for traffic to Refit's pods.
+networkPolicy:
+  # Admit only metrics, probes and the bus's clients.
+  enabled: false
+
+# The bus, which is always one pod.
+bus:
+  # If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more.
+  resources: {}
+  # Labels that its nodes must have.
+  nodeSelector: {}
+  # Added to the built-in tolerations.
+  tolerations: []
+  # The pod's affinity.
+  affinity: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-cluster-critical
+  # A port on the bus's node that clients try when the Service and the pod's IP fail, or 0 for none.
+  hostPort: 0
+  # A volume for the history of events.
+  volumeClaim:
+    # Keep events when the bus's pod is replaced. The bus can then run only where the volume can attach.
+    enabled: false
+    # Events take up to 128 MiB.
+    size: 1Gi
+    # If empty, the cluster's default class.
+    storageClassName: ""
+
+# The scheduler, which decides which node goes next.
+scheduler:
+  # One replica leads, and the others stand by.
+  replicas: 1
+  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  resources: {}
+  # Labels that its nodes must have.
+  nodeSelector: {}
+  # Added to the built-in tolerations.
+  tolerations: []
+  # The pod's affinity.
+  affinity: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-cluster-critical
+
+# The drainer, which cordons, evicts and restores.
+drainer:
+  # Replicas share the work.
+  replicas: 1
+  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  resources: {}
+  # Labels that its nodes must have.
+  nodeSelector: {}
+  # Added to the built-in tolerations.
+  tolerations: []
+  # The pod's affinity.
+  affinity: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-cluster-critical
+
+# The verifier, which proves that nodes and workloads came back.
+verifier:
+  # Replicas share the work.
+  replicas: 1
+  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  resources: {}
+  # Labels that its nodes must have.
+  nodeSelector: {}
+  # Added to the built-in tolerations.
+  tolerations: []
+  # The pod's affinity.
+  affinity: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-cluster-critical
+
+# The status writer, which writes statuses and Events.
+statusWriter:
+  # Replicas share the work.
+  replicas: 1
+  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  resources: {}
+  # Labels that its nodes must have.
+  nodeSelector: {}
+  # Added to the built-in tolerations.
+  tolerations: []
+  # The pod's affinity.
+  affinity: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-cluster-critical
+
+# The agent, which runs on Linux nodes except those of Fargate and EKS Auto Mode.
+agent:
+  # If empty, it requests 5m of CPU and 32Mi, with no limit. A limit also binds the commands that it runs.
+  resources: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-node-critical
+  # Network probes. What passed before a reboot must pass after it.
+  probes:
+    # Probe the kubernetes Service, cluster DNS and the addresses below.
+    enabled: true
+    # Further IP:PORT pairs to connect to over TCP.
+    addresses: []
+  # One DaemonSet each. A node belongs to the first pool that selects it. If empty, one pool named default has every node.
+  pools: []
