@@ -9,23 +9,30 @@ LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-ope
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build demo test generate verify help
+.PHONY: build image demo test test-vm generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
+
+# IMAGE and VERSION count only on the command line, so that a stray variable pushes nothing.
+image: ## Write dist/refit-image.tar (IMAGE=registry/name:tag pushes it instead, PLATFORMS=linux/amd64 narrows it)
+	go run ./hack/image --push '$(if $(filter command line,$(origin IMAGE)),$(IMAGE))' --platforms '$(PLATFORMS)' --version '$(if $(filter command line,$(origin VERSION)),$(VERSION))'
 
 demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet (SCENARIO=name picks one, KEEP=1 keeps it running)
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
 # -count=1, because Go's test cache cannot see the programs that tests start.
-test: $(TOOLS)/nats $(TOOLS)/ytt ## Run every test
+test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test
 	go test -count=1 -timeout 60m ./...
 
-generate: $(GENERATORS) ## Write the clients and the CRDs from pkg/apis
+test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
+	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
+
+generate: $(GENERATORS) $(TOOLS)/ytt ## Write the clients and the CRDs from pkg/apis, and the chart's shared parts from deploy/
 	hack/generate.sh $(TOOLS)
 
-verify: $(GENERATORS) $(TOOLS)/golangci-lint ## Check format, vet, lint, go.mod and generated files, changing nothing
+verify: $(GENERATORS) $(TOOLS)/ytt $(TOOLS)/golangci-lint ## Check format, vet, lint, go.mod and generated files, changing nothing
 	hack/verify.sh $(TOOLS)
 
 help: ## List the targets
@@ -40,3 +47,15 @@ $(GENERATORS) $(TOOLS)/nats $(TOOLS)/ytt: hack/tools/go.mod hack/tools/go.sum
 # A module of its own, so that its many dependencies move none of the generators'.
 $(TOOLS)/golangci-lint: hack/tools/golangci-lint/go.mod hack/tools/golangci-lint/go.sum
 	$(call build-tool,hack/tools/golangci-lint)
+
+# Helm takes minutes to build, so conda-forge's build of the same minor version comes first.
+$(TOOLS)/helm: hack/tools/helm/go.mod hack/tools/helm/go.sum
+ifeq ($(shell command -v micromamba),)
+	$(call build-tool,hack/tools/helm)
+else
+	rm -rf $@-conda
+	micromamba create --yes --quiet --prefix '$(CURDIR)/$@-conda' --override-channels --channel conda-forge \
+		"kubernetes-helm=$$(sed -n 's|.*helm.sh/helm/v4 v\([0-9]*\.[0-9]*\).*|\1|p' $<)"
+	cp $@-conda/bin/helm $@
+	rm -rf $@-conda
+endif
