@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -32,6 +33,9 @@ type Options struct {
 	Manifests string
 	// These flags come after the lab's own, and so override them.
 	APIServerFlags, ControllerManagerFlags []string
+	// NodeFacingIP makes a cluster for real kubelets. The API server listens
+	// there and not on loopback, so it must be in a private network namespace.
+	NodeFacingIP string
 }
 
 // ControlPlane is a running cluster without nodes. Its clients are an
@@ -103,9 +107,7 @@ func (c *ControlPlane) start(ctx context.Context) (err error) {
 	if err := c.run("kube-controller-manager", append([]string{
 		"--kubeconfig", c.Kubeconfig(), "--secure-port=0", "--leader-elect=false", "--controllers", controllers,
 		"--kube-api-qps=500", "--kube-api-burst=1000", "--node-monitor-period=500ms",
-		// A simulated kubelet reports its own outage, so a starved test never loses a node.
-		"--node-monitor-grace-period=1h", "--node-startup-grace-period=1h",
-	}, c.options.ControllerManagerFlags...)...); err != nil {
+	}, slices.Concat(c.controllerFlagsForNodes(), c.options.ControllerManagerFlags)...)...); err != nil {
 		return err
 	}
 	return c.run("kube-scheduler", "--config", c.path("scheduler.yaml"), "--secure-port=0")
@@ -165,17 +167,15 @@ func (c *ControlPlane) Program(name string) string { return filepath.Join(c.bin,
 func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
 	if err := c.run("kube-apiserver", append([]string{
 		"--etcd-servers=http://" + c.etcdPort.Address(),
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port", strconv.Itoa(c.apiPort.Number),
-		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--bind-address", c.ip(), "--advertise-address", c.ip(), "--secure-port", strconv.Itoa(c.apiPort.Number),
+		"--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file", c.path("serving.crt"), "--tls-private-key-file", c.path("serving.key"),
 		"--token-auth-file", c.path("tokens.csv"), "--authorization-mode=RBAC", "--allow-privileged",
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file", c.path("signing.key"), "--service-account-signing-key-file", c.path("signing.key"),
-		// No container runs, so a pod needs no account of its namespace.
-		"--disable-admission-plugins=ServiceAccount",
 		"--audit-policy-file", c.path("audit-policy.yaml"), "--audit-log-path", c.path("audit.log"), "--audit-log-maxsize=100000",
 		"--delete-collection-workers=4", "--profiling=false",
-	}, c.options.APIServerFlags...)...); err != nil {
+	}, slices.Concat(c.apiFlagsForNodes(), c.options.APIServerFlags)...)...); err != nil {
 		return err
 	}
 	var last error

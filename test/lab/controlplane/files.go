@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -44,7 +45,7 @@ podMaxBackoffSeconds: 1
 func (c *ControlPlane) path(name string) string { return filepath.Join(c.Dir, name) }
 
 func (c *ControlPlane) writeFiles() error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey(c.ip(), []net.IP{net.ParseIP(serviceIP)}, []string{"kubernetes.default.svc"})
 	if err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func (c *ControlPlane) writeFiles() error {
 	if err != nil {
 		return err
 	}
-	c.Config.Host, c.Config.CAData, c.Config.BearerToken = "https://"+c.apiPort.Address(), certificate, rand.Text()
+	c.Config.Host, c.Config.CAData, c.Config.BearerToken = fmt.Sprintf("https://%s:%d", c.ip(), c.apiPort.Number), certificate, rand.Text()
 	for name, content := range map[string][]byte{
 		"serving.crt":       certificate,
 		"serving.key":       key,
