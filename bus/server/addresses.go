@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,11 +47,18 @@ func fixedAddresses(listen netip.AddrPort, advertise []string) ([]netip.AddrPort
 	return dialable(advertise)
 }
 
+var bareIPv6 = regexp.MustCompile(`^([0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*):([0-9]+)$`)
+
 func dialable(advertise []string) ([]netip.AddrPort, error) {
 	if len(advertise) == 0 {
 		return nil, nil
 	}
-	addresses, err := bus.ParseAddresses(strings.Join(advertise, ","))
+	var list []string
+	for _, entry := range advertise {
+		// A manifest joins the host's IP to a port without knowing its family.
+		list = append(list, bareIPv6.ReplaceAllString(entry, "[$1]:$2"))
+	}
+	addresses, err := bus.ParseAddresses(strings.Join(list, ","))
 	if err != nil {
 		return nil, fmt.Errorf("cannot advertise the bus: %w", err)
 	}
