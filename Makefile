@@ -9,7 +9,7 @@ LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-ope
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build image demo test test-vm generate verify help
+.PHONY: build image dist demo test test-vm generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
@@ -17,6 +17,9 @@ build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 s
 # IMAGE and VERSION count only on the command line, so that a stray variable pushes nothing.
 image: ## Write dist/refit-image.tar (IMAGE=registry/name:tag pushes it instead, PLATFORMS=linux/amd64 narrows it)
 	go run ./hack/image --push '$(if $(filter command line,$(origin IMAGE)),$(IMAGE))' --platforms '$(PLATFORMS)' --version '$(if $(filter command line,$(origin VERSION)),$(VERSION))'
+
+dist: $(TOOLS)/helm ## Write a release to dist/: CLI archives, chart and manifests (VERSION=v1.2.3 names it, PLATFORMS narrows it)
+	hack/dist.sh $(TOOLS)/helm '$(if $(filter command line,$(origin VERSION)),$(VERSION),v0.0.0-dev)' '$(PLATFORMS)'
 
 demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet (SCENARIO=name picks one, KEEP=1 keeps it running)
 	go build -o bin/refit-demo ./hack/demo
