@@ -66,14 +66,28 @@ func runYtt(options *template.Options) ([]byte, error) {
 	return output.DocSet.AsBytes()
 }
 
-// brokenRule matches one value in ytt's report of failed @schema/validation rules.
-var brokenRule = regexp.MustCompile(`(?m)^  (\S+)\n    from: .*\n    - must be: (.*) \(by: .*\)$`)
+var (
+	// brokenRule matches one value in ytt's report of failed @schema/validation rules.
+	brokenRule = regexp.MustCompile(`(?m)^  (\S+)\n    from: .*\n    - must be: (.*) \(by: .*\)$(?:\n      found: (see .*))?`)
+	// refusal matches a template's own objection to the values.
+	refusal = regexp.MustCompile(`(?m)^- fail: (value .*)$`)
+)
 
 // summarize puts ytt's report, which has many lines, on one.
 func summarize(err error) error {
+	if match := refusal.FindStringSubmatch(err.Error()); match != nil {
+		return errors.New(match[1])
+	}
 	var problems []string
 	for _, match := range brokenRule.FindAllStringSubmatch(err.Error(), -1) {
-		problems = append(problems, fmt.Sprintf("value %s must be %s", match[1], match[2]))
+		name, want, part := match[1], match[2], match[3]
+		if want == "not null" {
+			want = "filled in: remove it to get the default"
+		}
+		if part != "" {
+			want += " (" + part + ")"
+		}
+		problems = append(problems, fmt.Sprintf("value %s must be %s", name, want))
 	}
 	if problems == nil {
 		return errors.New(strings.Join(strings.Fields(err.Error()), " "))

@@ -1,9 +1,7 @@
 package deploy
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,11 +15,13 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const everyValue = `namespace: os-updates
+const someValues = `namespace: os-updates
 image: registry.example.com:5000/refit:v1.2.3
 agent:
-  driver: sentinel
-  rebootCommand: /host/sbin/restart --now
+  pools:
+  - name: default
+    driver: sentinel
+    rebootCommand: /sbin/restart --now
 `
 
 func render(t *testing.T, values string) string {
@@ -96,13 +96,13 @@ func TestNamespaceAndCRDsComeFirstAndNamesAreFixed(t *testing.T) {
 }
 
 func TestValuesReachEveryObject(t *testing.T) {
-	manifests := render(t, everyValue)
+	manifests := render(t, someValues)
 	for text, want := range map[string]int{
 		"refit-system":           0,
 		"--namespace=os-updates": 5,
 		"image: registry.example.com:5000/refit:v1.2.3": 6,
 		"--driver=sentinel":                             1,
-		"--reboot-command=/host/sbin/restart --now":     1,
+		"--reboot-command=/sbin/restart --now":          1,
 	} {
 		equal(t, "count of "+text, want, strings.Count(manifests, text))
 	}
@@ -114,9 +114,9 @@ func TestRebootCommandStaysOneLiteralArgument(t *testing.T) {
 		want   []string
 	}{
 		"NoneByDefault":  {"", nil},
-		"Blank":          {`agent: {rebootCommand: " "}`, nil},
-		"YttSyntax":      {`agent: {rebootCommand: "say (@= 1 @) #@ x: y"}`, []string{"say (@= 1 @) #@ x: y"}},
-		"KubeletsSyntax": {`agent: {rebootCommand: "say $(HOME)"}`, []string{"say $$(HOME)"}},
+		"Blank":          {`agent: {pools: [{name: a, rebootCommand: " "}]}`, nil},
+		"YttSyntax":      {`agent: {pools: [{name: a, rebootCommand: "say (@= 1 @) #@ x: y"}]}`, []string{"say (@= 1 @) #@ x: y"}},
+		"KubeletsSyntax": {`agent: {pools: [{name: a, rebootCommand: "say $(HOME)"}]}`, []string{"say $$(HOME)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
@@ -222,13 +222,9 @@ func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 }
 
 func TestPlainYttPrintsTheSame(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "values.yml")
-	if err := os.WriteFile(file, []byte(everyValue), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for values, args := range map[string][]string{
-		"":         {"-f", "."},
-		everyValue: {"-f", ".", "--data-values-file", file},
+		"":                 {"-f", "."},
+		sample(t, "pools"): {"-f", ".", "--data-values-file", "testdata/pools.values"},
 	} {
 		output, err := exec.CommandContext(t.Context(), "../bin/tools/ytt", args...).CombinedOutput()
 		if err != nil {
@@ -239,21 +235,22 @@ func TestPlainYttPrintsTheSame(t *testing.T) {
 }
 
 func TestValuesAsPeopleSaveThemGiveTheSameManifests(t *testing.T) {
-	crlf := strings.ReplaceAll(everyValue, "\n", "\r\n")
+	crlf := strings.ReplaceAll(someValues, "\n", "\r\n")
 	var powerShell []byte
 	for _, unit := range utf16.Encode([]rune("\ufeff" + crlf)) {
 		powerShell = append(powerShell, byte(unit), byte(unit>>8))
 	}
 	for name, test := range map[string]struct{ saved, clean string }{
-		"CRLF":           {crlf, everyValue},
-		"BOM":            {"\ufeff" + crlf, everyValue},
-		"BOMThenComment": {"\ufeff# Ours\r\n---\r\n" + crlf, everyValue},
-		"UTF16":          {string(powerShell), everyValue},
-		"Comments":       {"# Ours\n" + strings.ReplaceAll(everyValue, "\n", " # why\n"), everyValue},
+		"CRLF":           {crlf, someValues},
+		"BOM":            {"\ufeff" + crlf, someValues},
+		"BOMThenComment": {"\ufeff# Ours\r\n---\r\n" + crlf, someValues},
+		"UTF16":          {string(powerShell), someValues},
+		"Comments":       {"# Ours\n" + strings.ReplaceAll(someValues, "\n", " # why\n"), someValues},
 		"OnlyComments":   {"# Nothing yet\n", ""},
-		"Documents":      {"---\n" + strings.Replace(everyValue, "agent:", "---\nagent:", 1) + "---\n", everyValue},
-		"JSON":           {`{"agent": {"driver": "sentinel"}}`, "agent:\n  driver: sentinel"},
-		"LetterCase":     {"agent: {driver: Bottlerocket}", "agent: {driver: bottlerocket}"},
+		"Documents":      {"---\n" + strings.Replace(someValues, "agent:", "---\nagent:", 1) + "---\n", someValues},
+		"JSON":           {`{"log": {"level": "warn"}}`, "log:\n  level: warn"},
+		"LetterCase":     {"agent: {pools: [{name: a, driver: Bottlerocket}]}", "agent: {pools: [{name: a, driver: bottlerocket}]}"},
+		"QuotedNumber":   {`drainer: {replicas: "2"}`, "drainer: {replicas: 2}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			equal(t, "manifests", render(t, test.clean), render(t, test.saved))
@@ -263,24 +260,26 @@ func TestValuesAsPeopleSaveThemGiveTheSameManifests(t *testing.T) {
 
 func TestBadValuesGetOneLineThatNamesThem(t *testing.T) {
 	for name, test := range map[string]struct{ values, want string }{
-		"Unknown":          {"namepsace: x", `unknown value "namepsace": expected one of agent, image, namespace`},
-		"UnknownNested":    {"agent: {drivr: auto}", `unknown value "agent.drivr"`},
-		"UnknownLater":     {"image: x\n---\nimag: y", `unknown value "imag"`},
-		"NumberForString":  {"namespace: 123", "value namespace must be a string, not a whole number: put it in quotes"},
-		"BooleanForString": {"namespace: no", "value namespace must be a string, not a boolean"},
-		"ListForString":    {"agent: {rebootCommand: [a, b]}", "value agent.rebootCommand must be a string, not a list"},
-		"StringForMap":     {"agent: sentinel", "value agent must be a map, not a string"},
-		"Empty":            {"image:", "value image must be a string, not empty"},
-		"NotAMap":          {"- image: x", "the values must be a map, not a list"},
-		"Repeated":         {"image: a\nimage: b", `line 2: key "image" already set`},
-		"NotYAML":          {"image: a\n\tnamespace: b", "line 2"},
-		"Template":         {"#@ fail('ran')\nimage: x", "Expected to be plain YAML"},
-		"NotAChoice":       {"agent: {driver: apt}", "value agent.driver must be one of auto, bottlerocket, sentinel"},
-		"NotAName":         {"namespace: Refit_System", "value namespace must be at most 63 lower-case"},
-		"LongName":         {"namespace: " + strings.Repeat("a", 64), "value namespace must be at most 63"},
-		"SharedNamespace":  {"namespace: kube-system", "value namespace must be a namespace of Refit's own"},
-		"NoImage":          {`image: ""`, "value image must be an image reference"},
-		"TwoAtOnce":        {"image: a b\nagent: {driver: x}", "; value agent.driver must be"},
+		"Unknown":              {"namepsace: x", `unknown value "namepsace": expected one of agent, apiServer, bus`},
+		"UnknownNested":        {"agent: {drivr: auto}", `unknown value "agent.drivr"`},
+		"UnknownLater":         {"image: x\n---\nimag: y", `unknown value "imag"`},
+		"NumberForString":      {"namespace: 123", "value namespace must be a string, not a whole number: put it in quotes"},
+		"BooleanForString":     {"namespace: no", "value namespace must be a string, not a boolean"},
+		"ListForString":        {"agent: {pools: [{rebootCommand: [a, b]}]}", "value agent.pools[0].rebootCommand must be a string, not a list"},
+		"StringForMap":         {"agent: sentinel", "value agent must be a map, not a string"},
+		"Empty":                {"image:", "value image must be a string, not empty"},
+		"NotAMap":              {"- image: x", "the values must be a map, not a list"},
+		"Repeated":             {"image: a\nimage: b", `line 2: key "image" already set`},
+		"NotYAML":              {"image: a\n\tnamespace: b", "line 2"},
+		"Template":             {"#@ fail('ran')\nimage: x", "Expected to be plain YAML"},
+		"NotAChoice":           {"log: {format: xml}", "value log.format must be one of json, text"},
+		"NotAName":             {"namespace: Refit_System", "value namespace must be at most 63 lower-case"},
+		"LongName":             {"namespace: " + strings.Repeat("a", 64), "value namespace must be at most 63"},
+		"SharedNamespace":      {"namespace: kube-system", "not default or kube-*"},
+		"NoImage":              {`image: ""`, "value image must be an image reference"},
+		"TwoAtOnce":            {"image: a b\nlog: {level: x}", "; value log.level must be"},
+		"InsideAFreeFormValue": {"bus: {resources: {limits: {memory: 1GB}}}", "64Mi (see limits.memory)"},
+		"EmptyNumber":          {"drainer: {replicas: }", "value drainer.replicas must be filled in"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Render([]byte(test.values))

@@ -63,7 +63,7 @@ bus:
   priorityClassName: system-cluster-critical
   #@schema/desc "A port on the bus's node that clients try when the Service and the pod's IP fail, or 0 for none."
   #@schema/type any=True
-  #@schema/validation rule("port")
+  #@schema/validation rule("port"), not_null=True
   hostPort: 0
   #@schema/desc "A volume for the history of events."
   volumeClaim:
@@ -80,7 +80,7 @@ bus:
 scheduler:
   #@schema/desc "One replica leads, and the others stand by."
   #@schema/type any=True
-  #@schema/validation rule("replicas")
+  #@schema/validation rule("replicas"), not_null=True
   replicas: 1
   #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
   #@schema/type any=True
@@ -106,7 +106,7 @@ scheduler:
 drainer:
   #@schema/desc "Replicas share the work."
   #@schema/type any=True
-  #@schema/validation rule("replicas")
+  #@schema/validation rule("replicas"), not_null=True
   replicas: 1
   #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
   #@schema/type any=True
@@ -132,7 +132,7 @@ drainer:
 verifier:
   #@schema/desc "Replicas share the work."
   #@schema/type any=True
-  #@schema/validation rule("replicas")
+  #@schema/validation rule("replicas"), not_null=True
   replicas: 1
   #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
   #@schema/type any=True
@@ -158,7 +158,7 @@ verifier:
 statusWriter:
   #@schema/desc "Replicas share the work."
   #@schema/type any=True
-  #@schema/validation rule("replicas")
+  #@schema/validation rule("replicas"), not_null=True
   replicas: 1
   #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
   #@schema/type any=True

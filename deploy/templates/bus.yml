@@ -33,7 +33,7 @@
 
 ---
 #@ bus = data.values.bus
-#@ host_port = int(bus.hostPort or 0)
+#@ host_port = int(bus.hostPort)
 #@ if data.values.hostNetwork:
 #@   host_port = host_port or 4222
 #@ end

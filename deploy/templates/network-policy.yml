@@ -19,7 +19,7 @@ spec:
   - ports:
     - {protocol: TCP, port: 4222}
     #! Traffic through a host port may arrive from a node's address.
-    #@ if/end not int(data.values.bus.hostPort or 0):
+    #@ if/end not int(data.values.bus.hostPort):
     from:
     - podSelector:
         matchLabels: {app.kubernetes.io/name: refit}

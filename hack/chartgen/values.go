@@ -53,7 +53,11 @@ func readSchema(ytt ytt) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	titled := strings.NewReplacer("#@schema/validation rule(", "#@schema/title rule(", `"rule")`, `rule="as_json")`).Replace(string(source))
+	titled := strings.NewReplacer(
+		"#@schema/validation rule(", "#@schema/title rule(",
+		`"rule")`, `rule="as_json")`,
+		", not_null=True", "",
+	).Replace(string(source))
 	exported, err := ytt.run(titled, "-f", "deploy/rules.star", "-f", "-", "--data-values-schema-inspect", "-o", "openapi-v3")
 	if err != nil {
 		return value{}, err

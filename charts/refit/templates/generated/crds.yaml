@@ -7,6 +7,8 @@ metadata:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
   name: nodeupdates.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
 spec:
   group: refit.dev
   names:
@@ -236,6 +238,8 @@ metadata:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
   name: updateledgers.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
 spec:
   group: refit.dev
   names:
@@ -551,6 +555,8 @@ metadata:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
   name: updatepolicies.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
 spec:
   group: refit.dev
   names:
