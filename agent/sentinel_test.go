@@ -83,3 +83,38 @@ func TestAnIdleAgentRepeatsItsStateWithANewNonce(t *testing.T) {
 	r.skew.Add(int64(bus.HeartbeatInterval))
 	r.until("a heartbeat", func(s bus.State) bool { return s.Uptime > before.Uptime && s.Nonce != before.Nonce })
 }
+
+func TestACancelAfterTheHostWasAskedStopsFurtherAttemptsAndStaysAccepted(t *testing.T) {
+	r := newSentinelRig(t, "true")
+	r.start()
+	r.answer(bus.ActionReboot, "g", bus.RebootAccepted)
+	r.until("the first attempt", func(s bus.State) bool { return s.Reboot.Attempts == 1 })
+	r.send(bus.Command{Action: bus.ActionCancel, Grant: "g"})
+	r.pass(2 * DefaultRebootRetryInterval)
+	r.kill()
+	r.start()
+	// An agent that still meant to reboot would do that, and not check.
+	if got := r.checked(bus.CheckWanted).Reboot; got.Answer != bus.RebootAccepted || got.Attempts != 1 {
+		t.Errorf("answer: %+v", got)
+	}
+}
+
+func TestCommandsAreRunLessOftenThanFilesAreLookedAt(t *testing.T) {
+	for _, c := range []struct {
+		release string
+		config  Config
+		want    time.Duration
+	}{
+		{"ID=debian", Config{}, 2 * time.Second},
+		{"ID=rhel", Config{}, 5 * time.Minute},
+		{"ID=rhel", Config{SentinelFile: "/run/mine"}, 2 * time.Second},
+		{"ID=debian", Config{SentinelCommand: []string{"ask"}}, 5 * time.Minute},
+		{"ID=debian", Config{Recipe: "apt"}, time.Hour},
+	} {
+		c.config.BusDir, c.config.TokenFile, c.config.StateDir, c.config.HostRoot = "unused", "unused", "unused", t.TempDir()
+		writeFile(t, c.config.HostRoot, "etc/os-release", c.release)
+		if got, err := c.config.complete(); err != nil || got.CheckInterval != c.want {
+			t.Errorf("%+v: got %s, %v", c, got.CheckInterval, err)
+		}
+	}
+}

@@ -43,24 +43,33 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 		}
 	}
 	for arg, want := range map[string]string{
-		"--nonsense":                        "not defined: -nonsense",
-		"stray":                             `"stray"`,
-		"--host-root=":                      "--host-root is required",
-		"--host-root=" + dir:                "os-release",
-		"--driver=apt":                      `not "apt"`,
-		"--log-format=xml":                  `not "xml"`,
-		"--log-level=loud":                  "log-level",
-		"--check-interval=-1s":              "negative",
-		"--reboot-command=echo 'open":       "reboot-command",
-		"--token-file=" + dir + "/absent":   "cannot read the token",
-		"--token-file=" + dir + "/token":    "ServiceAccount token",
-		"--state-dir=" + dir + "/token/sub": "state directory",
-		"--state-dir=" + dir + "/torn":      "torn/agent.json",
-		"--state-dir=" + dir + "/newer":     "format 2",
+		"--nonsense":                  "not defined: -nonsense",
+		"stray":                       `"stray"`,
+		"--host-root=":                "--host-root is required",
+		"--host-root=" + dir:          "os-release",
+		"--driver=apt":                `not "apt"`,
+		"--driver=command":            "needs --recipe",
+		"--recipe=yum":                `not "yum"`,
+		"--reboot-signal=SIGNONE":     `--reboot-signal "SIGNONE"`,
+		"--command-timeout=-1s":       "--command-timeout",
+		"--probe-address=localhost:1": "IP:PORT",
+		"--probe-dns=127.0.0.1":       "IP:PORT or resolv.conf",
+		"--reboot-signal=none\n--reboot-command=true": "cannot both be set",
+		"--sentinel-file=/a\n--sentinel-command=true": "cannot both be set",
+		"--driver=sentinel\n--apply-command=true":     "only for --driver command",
+		"--log-format=xml":                            `not "xml"`,
+		"--log-level=loud":                            "log-level",
+		"--check-interval=-1s":                        "negative",
+		"--reboot-command=echo 'open":                 "reboot-command",
+		"--token-file=" + dir + "/absent":             "cannot read the token",
+		"--token-file=" + dir + "/token":              "ServiceAccount token",
+		"--state-dir=" + dir + "/token/sub":           "state directory",
+		"--state-dir=" + dir + "/torn":                "torn/agent.json",
+		"--state-dir=" + dir + "/newer":               "format 2",
 	} {
 		var stderr strings.Builder
-		args := []string{"--bus-dir", dir, "--token-file", dir + "/token", "--state-dir", dir + "/state", "--host-root", dir + "/host", arg}
-		code := run(t.Context(), args, io.Discard, &stderr)
+		args := []string{"--bus-dir", dir, "--token-file", dir + "/token", "--state-dir", dir + "/state", "--host-root", dir + "/host"}
+		code := run(t.Context(), append(args, strings.Split(arg, "\n")...), io.Discard, &stderr)
 		if got := stderr.String(); code == 0 || strings.Count(got, "\n") != 1 || !strings.Contains(got, want) {
 			t.Errorf("%s: exit %d and %q, want one line with %q", arg, code, got, want)
 		}
@@ -69,7 +78,7 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 
 func TestThereIsNoDefaultWayToReboot(t *testing.T) {
 	config, err := parse(nil, io.Discard, io.Discard)
-	if err != nil || config.HostRoot != "" || config.RebootCommand != nil {
+	if err != nil || config.HostRoot != "" || config.RebootCommand != nil || config.RebootSignal != "" || config.RunOnHost {
 		t.Errorf("got %+v, %v", config, err)
 	}
 }

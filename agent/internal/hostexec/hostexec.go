@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/refit-operator/refit/agent/internal/hostfs"
 )
 
@@ -86,7 +84,12 @@ func (r Runner) prepare(words []string) (*exec.Cmd, error) {
 // launchScript carries the words past systemd-run, of which some versions
 // expand variables in arguments. Its empty line shows that the host was reached.
 func launchScript(words []string) string {
-	return "{ echo 0 >/proc/self/oom_score_adj; } 2>/dev/null; echo; exec " + shellquote.Join(words...) + " </dev/null\n"
+	script := "{ echo 0 >/proc/self/oom_score_adj; } 2>/dev/null; echo; exec"
+	for _, word := range words {
+		// shellquote.Join would let a word that starts with # begin a comment.
+		script += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return script + " </dev/null\n"
 }
 
 // Result is how a command ended by itself.
@@ -107,12 +110,16 @@ func (r Result) FirstLine() string {
 // Run returns an error if the command did not start or did not exit by itself.
 // When ctx or the timeout ends, it kills the command's process group.
 func (r Runner) Run(ctx context.Context, words []string, timeout time.Duration) (Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
-	defer cancel()
 	process, err := r.prepare(words)
 	if err != nil {
 		return Result{}, err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut(timeout))
+	defer cancel()
+	return r.run(ctx, process)
+}
+
+func (r Runner) run(ctx context.Context, process *exec.Cmd) (Result, error) {
 	var (
 		first head
 		last  tail
@@ -124,7 +131,7 @@ func (r Runner) Run(ctx context.Context, words []string, timeout time.Duration) 
 		return Result{}, err
 	}
 	spare := context.AfterFunc(ctx, func() { killGroup(process.Process.Pid) })
-	err = process.Wait()
+	err := process.Wait()
 	killed := !spare()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
