@@ -29,6 +29,8 @@ func Render(values []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot decode the values: %w", err)
 	}
+	// YAML reads both as a line feed, but ytt panics at a lone CR.
+	values = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(values)))
 	if err := checkValues(values); err != nil {
 		return nil, err
 	}

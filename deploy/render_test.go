@@ -242,6 +242,7 @@ func TestValuesAsPeopleSaveThemGiveTheSameManifests(t *testing.T) {
 	}
 	for name, test := range map[string]struct{ saved, clean string }{
 		"CRLF":           {crlf, someValues},
+		"CR":             {strings.ReplaceAll(sample(t, "pools"), "\n", "\r"), sample(t, "pools")},
 		"BOM":            {"\ufeff" + crlf, someValues},
 		"BOMThenComment": {"\ufeff# Ours\r\n---\r\n" + crlf, someValues},
 		"UTF16":          {string(powerShell), someValues},

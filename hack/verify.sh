@@ -14,7 +14,7 @@ formatted() {
 
 tidy() {
   local module status=0
-  for module in . hack/tools hack/tools/golangci-lint; do
+  for module in . hack/tools hack/tools/golangci-lint hack/tools/helm; do
     go -C "$module" mod tidy -diff || { echo "Run go -C $module mod tidy." >&2 && status=1; }
   done
   return "$status"
@@ -29,7 +29,7 @@ check() {
 check gofmt formatted
 check go.mod tidy
 check generated-files hack/verify-generated.sh "$tools"
-check vet go vet ./...
+check vet go vet -tags vm ./...
 check lint "$tools/golangci-lint" run ./...
 
 if ((${#failed[@]})); then
