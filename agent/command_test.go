@@ -70,10 +70,14 @@ func TestAnUpdateIsStagedThenAppliedThenBooted(t *testing.T) {
 	r.checked(bus.CheckCurrent)
 }
 
-func TestALongApplyOutlastsTheNonceAndTheAgent(t *testing.T) {
+func TestALongApplyOutlastsTheAgentWhileTheCommandIsRenewed(t *testing.T) {
 	r := newCommandRig(t)
 	r.beginApply()
-	r.pass(20 * time.Minute)
+	for range 20 {
+		r.pass(time.Minute)
+		r.answer(bus.ActionReboot, "g", bus.RebootAccepted)
+		r.pass(0)
+	}
 	r.kill()
 	r.start()
 	if s := r.pass(time.Minute); s.Reboot.Answer != bus.RebootAccepted {
@@ -82,6 +86,15 @@ func TestALongApplyOutlastsTheNonceAndTheAgent(t *testing.T) {
 	r.remove("hold")
 	// The new agent cannot know how the first run ended.
 	r.took("stage apply applied apply applied reboot")
+}
+
+func TestALongApplyEndsInNoRebootOnceTheSchedulerFallsSilent(t *testing.T) {
+	r := newCommandRig(t)
+	r.beginApply()
+	r.pass(bus.NonceLifetime)
+	r.remove("hold")
+	r.answer(bus.ActionReboot, "g", bus.RebootRefused)
+	r.took("stage apply applied")
 }
 
 func TestACancelLetsTheApplyFinishAndTheHostStillWantsItsReboot(t *testing.T) {

@@ -92,6 +92,10 @@ func decideGrant(f facts, command bus.Command) decision {
 	case r.hasRefused(grant):
 		return answer(r.refuse(grant, "The grant was refused earlier"))
 	case command.Action == bus.ActionReboot && last:
+		// A long install outlives a command. The scheduler renews it, after a live check, for as long as it holds.
+		if r.accepted() && r.Reboot.Attempts == 0 && f.nonces.honour(command.Nonce, f.uptime) && lapsed(f) == "" {
+			r.Acceptance.At = f.uptime
+		}
 		return answer(r)
 	case command.Action == bus.ActionReboot:
 		return decideReboot(f, command)
@@ -139,14 +143,13 @@ func decideReboot(f facts, command bus.Command) decision {
 // lapsed says why an acceptance may no longer be acted on, or "" if it may.
 func lapsed(f facts) string {
 	r := f.record
-	limit := bus.NonceLifetime + r.Acceptance.Allowance
 	switch {
 	case !r.accepted():
 		return ""
 	case r.Acceptance.NodeUID != f.nodeUID:
 		return "The Node was replaced after the reboot was accepted"
-	case r.Reboot.Attempts == 0 && f.uptime-r.Acceptance.At >= limit:
-		return "The reboot could not start within " + limit.String() + " of the command"
+	case r.Reboot.Attempts == 0 && f.uptime-r.Acceptance.At >= bus.NonceLifetime:
+		return "The reboot could not start within " + bus.NonceLifetime.String() + " of the last command"
 	}
 	return ""
 }

@@ -40,12 +40,6 @@ func (a *agent) carryOnRebooting(ctx context.Context) {
 
 func (a *agent) startActivate(ctx context.Context, wanted func() bool) {
 	grant, target := a.record.Reboot.Grant, a.record.Acceptance.Target
-	allowed := a.record
-	allowed.Acceptance.Allowance = a.config.commandTime()
-	if a.store(allowed) != nil {
-		a.boot.activateAt = a.uptime() + firstRetry
-		return
-	}
 	a.publish()
 	a.start(ctx, armTimeout, wanted, func(ctx context.Context) func() {
 		err := a.driver.Activate(ctx, target)

@@ -33,12 +33,11 @@ type record struct {
 
 // acceptance holds the terms of an accepted grant. Times are CLOCK_BOOTTIME.
 type acceptance struct {
-	NodeUID string        `json:"nodeUID"`
-	Target  string        `json:"target,omitempty"`
+	NodeUID string `json:"nodeUID"`
+	Target  string `json:"target,omitempty"`
+	// At is when the reboot was last commanded.
 	At      time.Duration `json:"at"`
 	AskedAt time.Duration `json:"askedAt,omitempty"`
-	// Allowance is the time given to an apply command, from when one starts.
-	Allowance time.Duration `json:"allowance,omitempty"`
 	// Cancelled means that a cancel came after the host was asked. It is not asked again.
 	Cancelled bool `json:"cancelled,omitempty"`
 }

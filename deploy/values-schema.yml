@@ -182,7 +182,7 @@ statusWriter:
 
 #@schema/desc "The agent, which runs on Linux nodes except those of Fargate and EKS Auto Mode."
 agent:
-  #@schema/desc "If empty, it requests 5m of CPU and 32Mi, with no limit. A limit also binds the commands that it runs."
+  #@schema/desc "If empty, it requests 5m of CPU and 32Mi, with no limit."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}
@@ -193,7 +193,7 @@ agent:
   probes:
     #@schema/desc "Probe the kubernetes Service, cluster DNS and the addresses below."
     enabled: true
-    #@schema/desc "Further IP:PORT pairs to connect to over TCP."
+    #@schema/desc "Up to 6 further IP:PORT pairs to connect to over TCP."
     addresses:
     #@schema/validation rule("address")
     - ""
@@ -249,6 +249,6 @@ agent:
       stage: ""
       #@schema/desc "The command that installs it, after the drain."
       apply: ""
-      #@schema/desc "How long a command may run. If empty, the agent's default."
+      #@schema/desc "How long a command may run, up to 24h. If empty, the agent's default."
       #@schema/validation rule("duration")
       timeout: ""

@@ -115,7 +115,7 @@ statusWriter:
 
 # The agent, which runs on Linux nodes except those of Fargate and EKS Auto Mode.
 agent:
-  # If empty, it requests 5m of CPU and 32Mi, with no limit. A limit also binds the commands that it runs.
+  # If empty, it requests 5m of CPU and 32Mi, with no limit.
   resources: {}
   # The pod's priority class, or empty for none.
   priorityClassName: system-node-critical
@@ -123,7 +123,7 @@ agent:
   probes:
     # Probe the kubernetes Service, cluster DNS and the addresses below.
     enabled: true
-    # Further IP:PORT pairs to connect to over TCP.
+    # Up to 6 further IP:PORT pairs to connect to over TCP.
     addresses: []
   # One DaemonSet each. A node belongs to the first pool that selects it. If empty, one pool named default has every node.
   pools: []

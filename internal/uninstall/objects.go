@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,8 +47,9 @@ var (
 		{"ClusterRole", rbacv1.SchemeGroupVersion.WithResource("clusterroles")},
 		{"RoleBinding", rbacv1.SchemeGroupVersion.WithResource("rolebindings")},
 		{"Role", rbacv1.SchemeGroupVersion.WithResource("roles")},
-		{"Namespace", corev1.SchemeGroupVersion.WithResource("namespaces")},
+		namespaceKind,
 	}
+	namespaceKind  = kind{"Namespace", corev1.SchemeGroupVersion.WithResource("namespaces")}
 	definitionKind = kind{"CustomResourceDefinition", schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}}
 )
 
@@ -55,7 +58,10 @@ func (u *uninstaller) listOwn(ctx context.Context, k kind) ([]metav1.PartialObje
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", k.resource.Resource, err)
 	}
-	return slices.DeleteFunc(list.Items, func(o metav1.PartialObjectMetadata) bool { return o.DeletionTimestamp != nil }), nil
+	return slices.DeleteFunc(list.Items, func(o metav1.PartialObjectMetadata) bool {
+		// The label alone is something that anyone may have used.
+		return o.DeletionTimestamp != nil || k != namespaceKind && !strings.HasPrefix(o.Name, "refit-")
+	}), nil
 }
 
 func (u *uninstaller) delete(ctx context.Context, k kind, name cache.ObjectName) error {
@@ -144,10 +150,40 @@ func (u *uninstaller) deleteInstallation(ctx context.Context) error {
 				u.did("To remove the rest, run: helm uninstall %s --namespace %s", release, object.Annotations[helmNamespace])
 				return nil
 			}
+			if k == namespaceKind {
+				if foreign, err := u.foreignIn(ctx, object.Name); err != nil {
+					return err
+				} else if len(foreign) > 0 {
+					u.note("Namespace %s stays, since it holds what is not Refit's: %s", object.Name, words.List(foreign))
+					continue
+				}
+			}
 			if err := u.delete(ctx, k, cache.MetaObjectToName(&objects[i])); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// foreignIn lists other people's workloads and data in a namespace.
+func (u *uninstaller) foreignIn(ctx context.Context, namespace string) ([]string, error) {
+	var foreign []string
+	for _, k := range append([]kind{
+		{"StatefulSet", appsv1.SchemeGroupVersion.WithResource("statefulsets")},
+		{"CronJob", batchv1.SchemeGroupVersion.WithResource("cronjobs")},
+		{"Pod", corev1.SchemeGroupVersion.WithResource("pods")},
+		{"PersistentVolumeClaim", corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")},
+	}, workloadKinds...) {
+		list, err := u.objects.Resource(k.resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("cannot list %s: %w", k.resource.Resource, err)
+		}
+		for _, object := range list.Items {
+			if !strings.HasPrefix(object.Name, "refit-") {
+				foreign = append(foreign, k.name+" "+object.Name)
+			}
+		}
+	}
+	return foreign, nil
 }

@@ -29,6 +29,8 @@ type leader struct {
 	views  *viewPublisher
 	outbox *outbox
 
+	// planning is how long the last decision took.
+	planning time.Duration
 	// steady is since when it has had the lead, the bus and the API server.
 	steady time.Time
 	// These start anew with each connection to the bus.
@@ -67,6 +69,8 @@ func (s *scheduler) lead(ctx context.Context) {
 		retry = firstRetry
 		s.metrics.passSeconds.Observe(time.Since(began).Seconds())
 		sleepUntil(ctx, l.ledger.restUntil())
+		// In a cluster whose pods never rest, planning takes at most half a core.
+		sleepUntil(ctx, time.Now().Add(l.planning))
 		l.await(ctx, wake)
 	}
 }
@@ -114,6 +118,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		return time.Time{}, err
 	}
 	decision := plan.Plan(in)
+	l.planning = time.Since(in.Now)
 	live, liveAgain := l.live.answer(ctx, decision.LiveChecks)
 	if len(live) > 0 {
 		in.Live, in.Now = live, time.Now()
@@ -128,6 +133,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		}
 		return time.Time{}, err
 	}
+	l.busy.Store(len(decision.Ledger.Grants) > 0)
 	sendAgain := l.outbox.send(decision)
 	for _, event := range decision.Events {
 		l.env.Announce(event.About, event.Event)

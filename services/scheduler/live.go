@@ -20,7 +20,8 @@ import (
 
 const (
 	// liveCheckEvery spaces out the checks of one node, and with them its reboot commands.
-	liveCheckEvery = 2 * time.Second
+	liveCheckEvery      = 2 * time.Second
+	leisurelyCheckEvery = 20 * time.Second
 	// liveCheckWithin bounds how old the first answer is when the last arrives.
 	liveCheckWithin      = 3 * time.Second
 	concurrentLiveChecks = 16
@@ -48,8 +49,12 @@ func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ ma
 	var due []plan.LiveCheck
 	for _, check := range checks {
 		uid := types.UID(check.Node.UID)
+		every := liveCheckEvery
+		if check.Leisurely {
+			every = leisurelyCheckEvery
+		}
 		switch before := last[uid]; {
-		case now.Sub(before.at) < liveCheckEvery && (check.Occasion == "" || check.Occasion == before.occasion):
+		case now.Sub(before.at) < every && (check.Occasion == "" || check.Occasion == before.occasion):
 			c.last[uid] = before
 		case len(due) < liveChecksPerPass:
 			c.last[uid], due = lastCheck{now, check.Occasion}, append(due, check)
@@ -57,7 +62,7 @@ func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ ma
 			again = now
 			continue
 		}
-		again = earliest(again, c.last[uid].at.Add(liveCheckEvery))
+		again = earliest(again, c.last[uid].at.Add(every))
 	}
 	return c.readAll(ctx, due), again
 }

@@ -9,6 +9,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,8 @@ type scheduler struct {
 	nodeUpdates service.Cache[*v1.NodeUpdate]
 	ledgers     service.Cache[*v1.UpdateLedger]
 	inbox       *inbox
+	// busy is set while pods can matter to a decision.
+	busy atomic.Bool
 }
 
 // Run is the scheduler service.
@@ -73,6 +76,11 @@ func (s *scheduler) wakeOnChanges() {
 	})
 	s.nodeUpdates.OnChange(func(before, after *v1.NodeUpdate) {
 		if after == nil || cmp.Or(before, &v1.NodeUpdate{}).Spec != after.Spec {
+			s.changed.Raise()
+		}
+	})
+	s.pods.OnChange(func(_, _ *cluster.Pod) {
+		if s.busy.Load() {
 			s.changed.Raise()
 		}
 	})

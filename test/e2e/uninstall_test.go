@@ -98,11 +98,17 @@ func TestUninstallCleansNodesWhenTheServicesAreAlreadyGone(t *testing.T) {
 	}
 	l.Kubectl("delete", "deployments", "--all", "--namespace", lab.Namespace)
 
+	l.Kubectl("create", "deployment", "guest", "--image=guest", "--replicas=0", "--namespace", lab.Namespace)
+	l.Kubectl("label", "deployment", "guest", "app.kubernetes.io/name=refit", "--namespace", lab.Namespace)
+
 	output, err := refit(l, "uninstall", "--delete-policies")
 	l.Must(err)
 
 	expectMentions(t, output, "Paused UpdatePolicy all", "Uncordoned Node n1", "Deleted CustomResourceDefinition updatepolicies.refit.dev")
 	expectMarks(t, l, before)
+	if strings.Contains(output, "guest") || strings.Contains(output, "Deleted Namespace") {
+		t.Errorf("someone else's Deployment was deleted:\n%s", output)
+	}
 	l.Wait("the CRDs to go, held by no finalizer", func() bool { return !strings.Contains(l.Kubectl("get", "crds"), "refit.dev") })
 	if again, err := refit(l, "uninstall"); err != nil || again != "" {
 		t.Errorf("a second run printed %q, %v", again, err)

@@ -32,7 +32,7 @@ func (r Runner) Find(program string) error {
 		}
 		return nil
 	}
-	for _, needed := range []string{"nsenter", "systemd-run", program} {
+	for _, needed := range []string{"nsenter", program} {
 		if _, err := r.findOnHost(needed); err != nil {
 			return err
 		}
@@ -68,12 +68,13 @@ func (r Runner) prepare(words []string) (*exec.Cmd, error) {
 	// The chroot only serves to reach nsenter. The scope takes the process out
 	// of the pod's cgroup, and each program in the chain becomes the next, so the
 	// process and its exit status are the command's.
+	args := []string{"nsenter", "--target=1", "--mount", "--uts", "--ipc", "--net", "--"}
+	if _, err := r.findOnHost("systemd-run"); err == nil {
+		args = append(args, "systemd-run", "--scope", "--quiet", "--description=Refit", "--")
+	}
 	return &exec.Cmd{
-		Path: nsenter,
-		Args: []string{
-			"nsenter", "--target=1", "--mount", "--uts", "--ipc", "--net", "--",
-			"systemd-run", "--scope", "--quiet", "--description=Refit", "--", "/bin/sh",
-		},
+		Path:        nsenter,
+		Args:        append(args, "/bin/sh"),
 		Stdin:       strings.NewReader(launchScript(words)),
 		Env:         []string{"PATH=" + hostPath, "HOME=/root", "LC_ALL=C"},
 		Dir:         "/",

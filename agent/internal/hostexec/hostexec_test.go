@@ -72,13 +72,13 @@ func TestAFailureToReachTheHostIsNotTheCommandsAnswer(t *testing.T) {
 
 func TestAProgramIsLookedForOnTheHostAlone(t *testing.T) {
 	for missing, r := range map[string]Runner{
-		"nsenter": hostWith(t, "systemd-run", "sh"), "systemd-run": hostWith(t, "nsenter", "sh"), "sh": hostWith(t, "nsenter", "systemd-run"),
+		"nsenter": hostWith(t, "systemd-run", "sh"), "sh": hostWith(t, "nsenter", "systemd-run"),
 	} {
 		if err := r.Find("sh"); err == nil || err.Error() != "the host has no "+missing {
 			t.Errorf("without %s: %v", missing, err)
 		}
 	}
-	must(t, hostWith(t, "nsenter", "systemd-run", "tool").Find("/usr/bin/tool"))
+	must(t, hostWith(t, "nsenter", "tool").Find("/usr/bin/tool"))
 }
 
 func TestLongOutputIsBoundedAndItsEndIsShown(t *testing.T) {

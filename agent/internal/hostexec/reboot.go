@@ -60,6 +60,8 @@ func (r Rebooter) usable() error {
 	switch {
 	case r.Signal != 0 && os.Getpid() == 1:
 		return errors.New("--reboot-signal needs a pod with hostPID")
+	case r.Signal >= sigRTMin && r.Runner.Host != "" && r.Runner.Find("systemctl") != nil:
+		return errors.New("only systemd reboots on that signal, and the host has no systemctl: set agent.pools[].rebootCommand")
 	case r.Signal != 0:
 		return nil
 	case len(r.Command) == 0:

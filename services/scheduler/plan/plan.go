@@ -57,6 +57,8 @@ type LiveCheck struct {
 	Policy string
 	// Occasion changes when an answer is needed at once, not just again.
 	Occasion string
+	// Leisurely checks only keep an accepted command from lapsing.
+	Leisurely bool
 }
 
 // Live answers a LiveCheck. Node and Policy are nil if they do not exist.

@@ -66,7 +66,7 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 		return held(v1.PhaseDraining, v1.ReasonDrained, "%s. Waiting for the agent to confirm its update", drained.Message)
 	}
 	checking := held(v1.PhaseDraining, v1.ReasonDrained, "%s. Making a last check", drained.Message)
-	live, ok := p.live(n, drained.Nonce)
+	live, ok := p.live(n, LiveCheck{Occasion: drained.Nonce})
 	if !ok {
 		return checking
 	}
@@ -97,11 +97,12 @@ func (p *pass) staged(n *node, target string) bool {
 }
 
 // live returns a fresh look at a granted node in its granted boot, or asks for one.
-func (p *pass) live(n *node, occasion string) (Live, bool) {
+func (p *pass) live(n *node, check LiveCheck) (Live, bool) {
 	live, ok := p.Live[n.UID]
 	// Of another Node or boot, the cache is about to tell.
 	ok = ok && live.Node != nil && live.Node.UID == n.UID && live.Node.Status.NodeInfo.BootID == n.grant.BootID
-	p.out.LiveChecks = append(p.out.LiveChecks, LiveCheck{Node: n.ref(), Policy: n.grant.Policy, Occasion: occasion})
+	check.Node, check.Policy = n.ref(), n.grant.Policy
+	p.out.LiveChecks = append(p.out.LiveChecks, check)
 	return live, ok
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
@@ -12,6 +13,9 @@ import (
 // lastCallWithin is how long the agent of an overdue node gets to show that
 // the host never went down.
 const lastCallWithin = 3 * time.Second
+
+// slowInstall is when an activation is worth a status of its own.
+const slowInstall = 5 * time.Second
 
 // reboot waits out a commit. The host may restart at any moment, so no timer
 // ends this step: only a new boot ID, the agent's stored refusal, or a person.
@@ -39,6 +43,11 @@ func (p *pass) reboot(n *node, g *v1.Grant) *status {
 		return p.abandon(n, g)
 	}
 
+	installing := answer.Answer == bus.RebootAccepted && answer.Attempts == 0
+	if installing && p.overdue(g, p.rulesFor(g).RebootTimeout/2) {
+		// The agent's own timeout bounds an install. This deadline is for the reboot.
+		g.Since = p.stamp()
+	}
 	p.checkRebootDeadline(n, g)
 	if g.Undo == nil && n.agent != nil {
 		g.Undo = p.pursueReboot(n, g)
@@ -50,19 +59,26 @@ func (p *pass) reboot(n *node, g *v1.Grant) *status {
 	if g.Undo != nil && answer.Attempts == 0 {
 		return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent not to reboot. %s", g.Undo.Message)
 	}
+	if installing && p.reached(g.Since.Add(slowInstall)) {
+		return held(v1.PhaseRebooting, v1.ReasonInstalling, "The agent is installing the update")
+	}
 	return held(v1.PhaseRebooting, v1.ReasonRebootRequested, "Waiting for the node to reboot%s", into(g.Target))
 }
 
 // pursueReboot returns why the reboot should be cancelled. Otherwise, until the
-// agent has accepted, it sends the command, each time after a live check.
+// host has been asked, it sends the command, each time after a live check.
 func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 	if cause := p.objection(n); cause != nil {
 		return stored(*cause)
 	}
-	if n.answer().Answer == bus.RebootAccepted || !p.staged(n, g.Target) {
+	if late := slices.DeleteFunc(p.drainOf(g).Leaving(p.Pods.OnNode(n.Name)), (*cluster.Pod).Terminating); slices.ContainsFunc(late, p.drainOf(g).Late) {
+		return podsArrived(late)
+	}
+	accepted := n.answer().Answer == bus.RebootAccepted
+	if n.answer().Attempts > 0 || !accepted && !p.staged(n, g.Target) {
 		return nil
 	}
-	live, ok := p.live(n, "")
+	live, ok := p.live(n, LiveCheck{Leisurely: accepted})
 	if !ok {
 		return nil
 	}
@@ -70,10 +86,14 @@ func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 		return stored(*cause)
 	}
 	if late := p.drainOf(g).Leaving(live.Pods); len(late) > 0 {
-		return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node: %s", words.List(cluster.Keys(late))))
+		return podsArrived(late)
 	}
 	p.command(n, bus.Command{Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce})
 	return nil
+}
+
+func podsArrived(pods []*cluster.Pod) *v1.Cause {
+	return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node: %s", words.List(cluster.Keys(pods))))
 }
 
 func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {

@@ -228,3 +228,11 @@ func TestOnlyProbesThatPassedAfterTheDrainAreRequired(t *testing.T) {
 	w.agent("a").Probes[1].Failure = ""
 	w.plan().expectCommand("a", bus.ActionReport, false)
 }
+
+func TestLongInstallIsNoFailureAndStaysUnderLiveChecks(t *testing.T) {
+	w := newWorld(t, "", "a").plan().drain("a").answer("a", bus.RebootAccepted)
+	w.agent("a").Reboot.Attempts = 0
+	w.after(20*time.Minute).after(time.Minute).expect("a=Rebooting/Installing").expectCommand("a", bus.ActionReboot, true)
+	w.addPod("intruder", "a")
+	w.plan().expectCommand("a", bus.ActionReboot, false).expectCommand("a", bus.ActionCancel, true)
+}

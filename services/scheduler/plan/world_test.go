@@ -225,6 +225,9 @@ func (w *world) drain(name string) *world {
 func (w *world) answer(name string, answer bus.RebootAnswer) *world {
 	w.t.Helper()
 	w.agent(name).Reboot = bus.Reboot{Grant: w.grant(name).ID, Answer: answer}
+	if answer == bus.RebootAccepted {
+		w.agent(name).Reboot.Attempts = 1
+	}
 	return w.plan()
 }
 

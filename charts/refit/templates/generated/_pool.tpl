@@ -46,6 +46,6 @@ command:
   stage: ""
   # The command that installs it, after the drain.
   apply: ""
-  # How long a command may run. If empty, the agent's default.
+  # How long a command may run, up to 24h. If empty, the agent's default.
   timeout: ""
 {{- end }}

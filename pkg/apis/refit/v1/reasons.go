@@ -46,6 +46,7 @@ const (
 	ReasonNoAnswer          Reason = "NoAnswer"
 	ReasonDrained           Reason = "Drained"
 	ReasonRebootRequested   Reason = "RebootRequested"
+	ReasonInstalling        Reason = "Installing"
 	ReasonCancelling        Reason = "Cancelling"
 	ReasonAwaitingAgent     Reason = "AwaitingAgent"
 	ReasonDaemonSetNotReady Reason = "DaemonSetNotReady"
