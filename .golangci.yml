@@ -63,3 +63,4 @@ issues:
 
 run:
   relative-path-mode: gomod
+  build-tags: [vm]
