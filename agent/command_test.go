@@ -75,8 +75,8 @@ func TestALongApplyOutlastsTheAgentWhileTheCommandIsRenewed(t *testing.T) {
 	r.beginApply()
 	for range 20 {
 		r.pass(time.Minute)
-		r.answer(bus.ActionReboot, "g", bus.RebootAccepted)
-		r.pass(0)
+		r.send(bus.Command{Action: bus.ActionReboot, Grant: "g"})
+		r.pass(time.Second)
 	}
 	r.kill()
 	r.start()

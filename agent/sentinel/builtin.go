@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/refit-operator/refit/agent/internal/hostfs"
 	"github.com/refit-operator/refit/bus"
 )
 
-const usualFile = "/var/run/reboot-required"
+const (
+	usualFile   = "/var/run/reboot-required"
+	kernelHooks = "/etc/kernel/postinst.d"
+)
 
 // mechanism is how a kind of system says that it wants a reboot.
 type mechanism int
@@ -18,13 +22,17 @@ type mechanism int
 const (
 	unknown mechanism = iota
 	byUsualFile
+	// byKernelHook is the usual file, which a new kernel creates only if a package has added a hook.
+	byKernelHook
 	byNeedsRestarting
 )
 
 func mechanismOf(release hostfs.Release) mechanism {
 	for id := range strings.FieldsSeq(strings.ToLower(release.ID + " " + release.Like)) {
 		switch id {
-		case "debian", "ubuntu", "flatcar":
+		case "debian", "ubuntu":
+			return byKernelHook
+		case "flatcar":
 			return byUsualFile
 		case "rhel", "centos", "fedora", "amzn":
 			return byNeedsRestarting
@@ -45,10 +53,18 @@ func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
 		return bus.Check{}, err
 	case mechanism == byNeedsRestarting:
 		return d.checkNeedsRestarting(ctx)
-	case mechanism == unknown && d.Guessed:
+	case mechanism == byKernelHook && d.lacksKernelHook():
+		return unsupported("No hook in " + kernelHooks + " creates " + usualFile + ", as those of unattended-upgrades and reboot-notifier do"), nil
+	case mechanism == unknown && (d.Guessed || d.Runner.Host != ""):
 		return unsupported("No way is known to tell when " + cmp.Or(release.ID, "this system") + " needs a reboot"), nil
 	}
 	return check, nil
+}
+
+// lacksKernelHook is true if the host runs hooks for a new kernel, and none asks for a reboot.
+func (d *Driver) lacksKernelHook() bool {
+	hooks, err := d.Root.ReadAll(kernelHooks)
+	return err == nil && !slices.ContainsFunc(hooks, func(script string) bool { return strings.Contains(script, "reboot-required") })
 }
 
 func (d *Driver) checkNeedsRestarting(ctx context.Context) (bus.Check, error) {

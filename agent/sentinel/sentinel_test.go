@@ -53,6 +53,8 @@ func TestEachKindOfHostIsAskedInItsOwnWay(t *testing.T) {
 		"debian":                 {auto, "ID=debian", nil, bus.CheckCurrent, ""},
 		"ubuntu that asks":       {auto, "ID=ubuntu", usual, bus.CheckWanted, usualFile},
 		"kin of ubuntu":          {auto, "ID=pop\nID_LIKE='ubuntu debian'", nil, bus.CheckCurrent, ""},
+		"debian with a hook":     {auto, "ID=debian", files{kernelHooks + "/notify": "touch " + usualFile}, bus.CheckCurrent, ""},
+		"debian that never asks": {auto, "ID=debian", files{kernelHooks + "/initramfs": "true"}, bus.CheckUnsupported, advice},
 		"flatcar":                {auto, "ID=flatcar\nID_LIKE=coreos", nil, bus.CheckCurrent, ""},
 		"unknown":                {auto, "ID=alpine", nil, bus.CheckUnsupported, advice},
 		"unknown that asks":      {auto, "ID=alpine", usual, bus.CheckWanted, usualFile},

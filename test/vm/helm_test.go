@@ -33,6 +33,8 @@ func TestTheOnlyNodeRebootsWithHelmAndGracefulShutdown(t *testing.T) {
 		c.waitForReboots(t, askForReboot)
 	}
 
+	// As unattended-upgrades has one. Without it, the agent rightly reports that it cannot tell.
+	g.shell(t, "echo 'touch /var/run/reboot-required' > /etc/kernel/postinst.d/ask; sync")
 	note("with default values:")
 	askForReboot()
 	run(t, "", built("helm"), "install", "refit", built("chart"))

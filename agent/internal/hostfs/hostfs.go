@@ -50,6 +50,22 @@ func (r Root) read(name string) (string, error) {
 	return string(content), err
 }
 
+// ReadAll returns the contents of the files in a directory, less those that cannot be read.
+func (r Root) ReadAll(dir string) ([]string, error) {
+	path, err := r.resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(path)
+	var contents []string
+	for _, entry := range entries {
+		if content, err := r.read(filepath.Join(dir, entry.Name())); err == nil {
+			contents = append(contents, content)
+		}
+	}
+	return contents, err
+}
+
 // Exists reports whether the host has the file.
 func (r Root) Exists(name string) (bool, error) {
 	path, err := r.resolve(name)
