@@ -150,6 +150,11 @@ type Command struct {
 	Grant   string `json:"grant,omitempty"`
 	Nonce   string `json:"nonce,omitempty"`
 	Echo    string `json:"echo,omitempty"`
+	// Plain asks for a reboot with nothing staged or activated.
+	Plain bool `json:"plain,omitempty"`
+	// Before, if set, is the uptime from which the host must not be asked to
+	// reboot: the end of the window, on a clock that cannot be set.
+	Before time.Duration `json:"before,omitempty"`
 	// Probe makes a report wait for a run of the agent's network probes.
 	Probe bool `json:"probe,omitempty"`
 }

@@ -7,19 +7,23 @@ type Step string
 const (
 	StepDrain   Step = "drain"
 	StepRestore Step = "restore"
+	// StepMark needs no grant and has no result: the scheduler watches the Node.
+	StepMark Step = "mark"
 )
 
 // The verifier's steps.
 const (
 	StepVerify Step = "verify"
 	StepSettle Step = "settle"
+	// StepGate, before a node has been picked, has the policy's UID and name in its subject.
+	StepGate Step = "gate"
 )
 
 // DrainerSteps and VerifierSteps divide the work queue, and the right to
 // publish results, between the two services.
 var (
-	DrainerSteps  = []Step{StepDrain, StepRestore}
-	VerifierSteps = []Step{StepVerify, StepSettle}
+	DrainerSteps  = []Step{StepDrain, StepRestore, StepMark}
+	VerifierSteps = []Step{StepVerify, StepSettle, StepGate}
 )
 
 // Ticket ties a result to the task that asked for it.
@@ -33,8 +37,42 @@ type Ticket struct {
 // Task asks for one step on one node. It is repeated until it has a final result.
 type Task struct {
 	Ticket
+	Drain  *DrainTask  `json:"drain,omitempty"`
+	Mark   *MarkTask   `json:"mark,omitempty"`
+	Gate   *GateTask   `json:"gate,omitempty"`
 	Verify *VerifyTask `json:"verify,omitempty"`
 	Settle *SettleTask `json:"settle,omitempty"`
+}
+
+// PolicyRef names the UpdatePolicy whose settings a task follows. A service
+// waits until it has seen that generation.
+type PolicyRef struct {
+	Name       string `json:"name"`
+	Generation int64  `json:"generation"`
+}
+
+// DrainTask says how to drain.
+type DrainTask struct {
+	Policy PolicyRef `json:"policy"`
+	// Overdue allows what the policy's drain.deletePastBudget does.
+	Overdue bool `json:"overdue,omitempty"`
+	// Quarantine evicts only the pods that have a controller and are not ready.
+	Quarantine bool `json:"quarantine,omitempty"`
+}
+
+// MarkTask sets the marks that a Node carries outside of a grant.
+type MarkTask struct {
+	// Pending says whether the Node should have the taint of a waiting node.
+	Pending bool `json:"pending,omitempty"`
+	// Unshield removes the protection from autoscalers that a restore left in place.
+	Unshield bool `json:"unshield,omitempty"`
+}
+
+// GateTask asks whether a policy's gates are open.
+type GateTask struct {
+	Policy PolicyRef `json:"policy"`
+	// BeforeReboot asks about a drained node. Otherwise it is about the next drain.
+	BeforeReboot bool `json:"beforeReboot,omitempty"`
 }
 
 // VerifyTask holds what a rebooted node must prove.

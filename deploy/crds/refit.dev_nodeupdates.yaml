@@ -73,6 +73,21 @@ spec:
             description: spec holds your overrides for this node. Refit never writes
               it.
             properties:
+              hold:
+                description: hold keeps this node from being updated, and ends a drain
+                  that has begun.
+                type: boolean
+              ignoreSchedule:
+                description: ignoreSchedule lets the reboot asked for in spec.reboot
+                  pass over windows and freezes.
+                type: boolean
+              reboot:
+                description: |-
+                  reboot asks for one drain and reboot ahead of all other nodes, with the
+                  update if there is one. Budgets, gates, a pause and a halt still apply. Set
+                  it to any text that it did not have before; each text is honoured once.
+                maxLength: 64
+                type: string
               retry:
                 description: |-
                   retry returns a Failed node to service and frees its slot, or ends a

@@ -71,6 +71,40 @@ spec:
                       description: nodeUID tells the Node from a later one of the
                         same name.
                       type: string
+                    obstacle:
+                      description: obstacle ends the wait early if it changes.
+                      properties:
+                        budgets:
+                          description: budgets are the PodDisruptionBudgets that allowed
+                            no eviction.
+                          items:
+                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            properties:
+                              generation:
+                                description: generation rises with each change of
+                                  its spec.
+                                format: int64
+                                type: integer
+                              namespace:
+                                description: namespace is the budget's.
+                                type: string
+                              uid:
+                                description: uid is the budget's.
+                                type: string
+                            required:
+                            - generation
+                            - namespace
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        room:
+                          description: room is how many nodes could take pods.
+                          format: int32
+                          type: integer
+                      required:
+                      - room
+                      type: object
                     reason:
                       description: reason is one word for the outcome.
                       type: string
@@ -86,6 +120,28 @@ spec:
                   - nodeUID
                   - reason
                   - until
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              bars:
+                description: bars are the releases that no policy installs, since
+                  pods failed on them.
+                items:
+                  description: Bar keeps a bad release off all nodes of its group.
+                  properties:
+                    group:
+                      description: group is the driver, variant and architecture.
+                      type: string
+                    policy:
+                      description: policy found the fault. Resuming it lifts the bar.
+                      type: string
+                    version:
+                      description: version is the release.
+                      type: string
+                  required:
+                  - group
+                  - policy
+                  - version
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -117,6 +173,10 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    drained:
+                      description: drained is when a witness had lost its last pod.
+                      format: date-time
+                      type: string
                     failure:
                       description: failure is why the node is Failed. It keeps its
                         slot and halts the rollout.
@@ -130,8 +190,16 @@ spec:
                       required:
                       - reason
                       type: object
+                    finishing:
+                      description: finishing is set while the drain waits for pods
+                        that must finish.
+                      type: boolean
                     from:
                       description: from is the version of that boot.
+                      type: string
+                    group:
+                      description: group is that of the rollout which the grant is
+                        part of.
                       type: string
                     id:
                       description: id is random, and is quoted by every task and command
@@ -144,6 +212,44 @@ spec:
                       description: nodeUID tells the Node from a later one of the
                         same name.
                       type: string
+                    obstacle:
+                      description: obstacle is what kept the drain from finishing.
+                      properties:
+                        budgets:
+                          description: budgets are the PodDisruptionBudgets that allowed
+                            no eviction.
+                          items:
+                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            properties:
+                              generation:
+                                description: generation rises with each change of
+                                  its spec.
+                                format: int64
+                                type: integer
+                              namespace:
+                                description: namespace is the budget's.
+                                type: string
+                              uid:
+                                description: uid is the budget's.
+                                type: string
+                            required:
+                            - generation
+                            - namespace
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        room:
+                          description: room is how many nodes could take pods.
+                          format: int32
+                          type: integer
+                      required:
+                      - room
+                      type: object
+                    overdue:
+                      description: overdue is set once the drain may delete pods past
+                        their budget.
+                      type: boolean
                     policy:
                       description: policy is the UpdatePolicy whose budget the grant
                         spends.
@@ -155,6 +261,13 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    purpose:
+                      description: purpose is Reboot, Quarantine or Rollback, or empty
+                        for an update.
+                      type: string
+                    requested:
+                      description: requested is set if a user asked for this reboot.
+                      type: boolean
                     round:
                       description: round counts the drains that pods arriving late
                         made necessary.
@@ -190,6 +303,14 @@ spec:
                       required:
                       - reason
                       type: object
+                    unscheduled:
+                      description: unscheduled is set if they let it pass over the
+                        schedule.
+                      type: boolean
+                    witness:
+                      description: witness may drain but not commit while its pods
+                        prove the release elsewhere.
+                      type: boolean
                     workloads:
                       description: workloads had a pod on the node before the drain.
                       items:
@@ -232,6 +353,14 @@ spec:
                   description: PolicyRecord is what the scheduler remembers of one
                     policy.
                   properties:
+                    approved:
+                      description: approved is the last spec.approve that was honoured.
+                      maxLength: 64
+                      type: string
+                    domain:
+                      description: domain is the value of budget.topologyKey on the
+                        last node that started.
+                      type: string
                     halt:
                       description: halt keeps nodes from starting until the policy
                         is resumed.
@@ -260,12 +389,27 @@ spec:
                       description: resumed is the last spec.resume that was honoured.
                       maxLength: 64
                       type: string
+                    returns:
+                      description: |-
+                        returns counts the nodes that have returned to service. A gate's health
+                        must hold anew after each.
+                      format: int64
+                      type: integer
                     rollouts:
                       description: rollouts has the current or last rollout of each
                         group of like hosts.
                       items:
                         description: Rollout is one pass over a policy's like hosts.
                         properties:
+                          approved:
+                            description: approved is set once a person has let the
+                              rollout go past its canaries.
+                            type: boolean
+                          drainSeconds:
+                            description: drainSeconds is how long its last node took
+                              to drain.
+                            format: int32
+                            type: integer
                           finished:
                             description: finished is when its last node was done.
                             format: date-time
@@ -276,10 +420,35 @@ spec:
                               for another rollout.
                             format: date-time
                             type: string
+                          from:
+                            description: from is the version that its first node ran
+                              before.
+                            type: string
                           group:
                             description: |-
                               group is the hosts' driver and, if it has versions, their variant and
                               architecture.
+                            type: string
+                          nodeSeconds:
+                            description: nodeSeconds is how long its last node held
+                              its slot.
+                            format: int32
+                            type: integer
+                          proven:
+                            description: proven is set once they have done so for
+                              the whole soak.
+                            type: boolean
+                          rebooted:
+                            description: rebooted names the last of them, if their
+                              hosts have no versions to tell by.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          soaking:
+                            description: soaking is since when moved pods have run
+                              well on updated nodes.
+                            format: date-time
                             type: string
                           started:
                             description: started is when the rollout opened.
@@ -289,6 +458,41 @@ spec:
                             description: target is the one version that the rollout
                               installs.
                             type: string
+                          updated:
+                            description: updated counts the nodes that it has updated.
+                            format: int32
+                            type: integer
+                          watched:
+                            description: watched are the workloads that its drains
+                              moved lately.
+                            items:
+                              description: WatchedWorkload halts the rollout if it
+                                fails on updated nodes.
+                              properties:
+                                moved:
+                                  description: moved is when the node that it left
+                                    returned to service.
+                                  format: date-time
+                                  type: string
+                                name:
+                                  description: name is kind/namespace/name.
+                                  type: string
+                                ready:
+                                  description: ready is how many of its pods were
+                                    ready, on all nodes.
+                                  format: int32
+                                  type: integer
+                                revision:
+                                  description: revision is the pod template that ran
+                                    on the node.
+                                  type: string
+                              required:
+                              - moved
+                              - name
+                              - ready
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                         required:
                         - group
                         - started
@@ -310,6 +514,10 @@ spec:
                     nodeUID:
                       description: nodeUID is the Node that they were for.
                       type: string
+                    reboot:
+                      description: reboot is the last spec.reboot.
+                      maxLength: 64
+                      type: string
                     retry:
                       description: retry is the last spec.retry.
                       maxLength: 64
@@ -324,6 +532,24 @@ spec:
                   newer ledger.
                 format: int32
                 type: integer
+              versions:
+                description: versions says when each version on offer was first seen.
+                items:
+                  description: VersionSeen starts the clock of version.minAge.
+                  properties:
+                    firstSeen:
+                      description: firstSeen is when a host was first offered it.
+                      format: date-time
+                      type: string
+                    version:
+                      description: version is the release.
+                      type: string
+                  required:
+                  - firstSeen
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - schemaVersion
             type: object

@@ -63,6 +63,12 @@ spec:
             default: {}
             description: spec is what you want.
             properties:
+              approve:
+                description: |-
+                  approve lets a rollout that waits for approval go on. Set it to any text
+                  that it did not have before; each text is honoured once.
+                maxLength: 64
+                type: string
               budget:
                 default: {}
                 description: budget limits how many nodes are out of service together.
@@ -82,11 +88,296 @@ spec:
                         from 1% to 100%, such as 10%; to start nothing, set paused:
                         true'
                       rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
+                  topologyKey:
+                    description: |-
+                      topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
+                      that differ in it are never updated together.
+                    maxLength: 317
+                    type: string
+                type: object
+              canary:
+                default: {}
+                description: canary governs the first nodes of each rollout.
+                properties:
+                  nodes:
+                    default: 1
+                    description: |-
+                      nodes is how many go first. After them, the number of nodes at a time
+                      doubles up to the budget. 0 skips the canary, its proof and the doubling.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  requireApproval:
+                    description: requireApproval stops each rollout after its canaries,
+                      until spec.approve changes.
+                    type: boolean
+                  soak:
+                    default: 10m
+                    description: |-
+                      soak is how long pods that Refit moved must run well on updated nodes
+                      before the release counts as proven. 0s skips the proof.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
               drain:
                 default: {}
                 description: drain governs moving pods off a node.
                 properties:
+                  deletePastBudget:
+                    description: |-
+                      deletePastBudget allows deleting these pods, in breach of their
+                      PodDisruptionBudget, once the timeout has run out.
+                    items:
+                      description: PodMatch picks the pods that meet all of its fields.
+                      properties:
+                        namespaces:
+                          description: namespaces are where the pods are. Omit it
+                            for any.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector picks pods by their labels. Omit it
+                            for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces:
+                          [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 ||
+                          has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  evictOwnerless:
+                    description: |-
+                      evictOwnerless allows evicting these pods although no controller would
+                      create them again. Any other such pod blocks its node.
+                    items:
+                      description: PodMatch picks the pods that meet all of its fields.
+                      properties:
+                        namespaces:
+                          description: namespaces are where the pods are. Omit it
+                            for any.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector picks pods by their labels. Omit it
+                            for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces:
+                          [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 ||
+                          has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  gracePeriod:
+                    description: gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  loadBalancerDelay:
+                    description: |-
+                      loadBalancerDelay, if above zero, takes the node out of external load
+                      balancers, and waits this long before the first eviction.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  mustFinish:
+                    default: {}
+                    description: mustFinish names pods that are waited for, not evicted.
+                    properties:
+                      pods:
+                        description: |-
+                          pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
+                          waited for. Meanwhile the node is cordoned, and its other pods stay.
+                        items:
+                          description: PodMatch picks the pods that meet all of its
+                            fields.
+                          properties:
+                            namespaces:
+                              description: namespaces are where the pods are. Omit
+                                it for any.
+                              items:
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            selector:
+                              description: selector picks pods by their labels. Omit
+                                it for any.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'must have namespaces or a selector, such as
+                              {namespaces: [batch]}; selector: {} picks every pod'
+                            rule: has(self.namespaces) && size(self.namespaces) >
+                              0 || has(self.selector)
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      timeout:
+                        default: 1h
+                        description: |-
+                          timeout is how long to wait for them, before drain.timeout starts. When
+                          it runs out, the node returns to service and is tried again later.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be above zero, such as 1h
+                          rule: self.matches('[1-9]')
+                        - message: must be a duration in hours, minutes or seconds,
+                            such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    type: object
                   timeout:
                     default: 15m
                     description: |-
@@ -101,6 +392,26 @@ spec:
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
+              gates:
+                description: |-
+                  gates must all be open before a node is drained, and before it reboots.
+                  One that cannot be checked is closed. None keeps a node from returning to service.
+                items:
+                  description: Gate is a condition outside Refit that must hold before
+                    a node is disrupted.
+                  properties:
+                    name:
+                      description: name shows in the status of the nodes that wait
+                        for the gate.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               nodeSelector:
                 description: |-
                   nodeSelector picks the nodes of this policy; omit it for all. Nodes
@@ -179,10 +490,14 @@ spec:
                 type: object
               resume:
                 description: |-
-                  resume lifts a halt that no single node explains. Set it to any text
+                  resume lifts a halt, and the bar on a bad release. Set it to any text
                   that it did not have before; each text is honoured once.
                 maxLength: 64
                 type: string
+              schedule:
+                description: schedule says when nodes may be drained and rebooted.
+                  Omit it for any time.
+                type: object
               verify:
                 default: {}
                 description: verify governs the checks after the reboot.
@@ -205,6 +520,32 @@ spec:
               version:
                 description: version says what to install.
                 properties:
+                  autoRollback:
+                    description: |-
+                      autoRollback takes a node on which a release has failed back to its
+                      earlier version, if its agent still answers. The rollout stays halted.
+                    type: boolean
+                  deny:
+                    description: deny lists versions that are never installed.
+                    items:
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be one whole version, such as 1.31.0
+                        rule: self.matches('^[vV]?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  minAge:
+                    description: |-
+                      minAge is how long ago Refit must first have seen a version before it
+                      installs it, such as 72h. A pin does not wait.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   pin:
                     description: |-
                       pin is the one version to run, such as 1.31.0. It may be older than the
@@ -222,7 +563,8 @@ spec:
             description: status is how far Refit has come.
             properties:
               conditions:
-                description: conditions are Ready, Progressing and Halted.
+                description: conditions are Ready, Progressing, Halted, FallingBehind
+                  and NewNodesOutdated.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -281,6 +623,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              nextWindows:
+                description: nextWindows are the next times at which the schedule
+                  is open, the present one included.
+                items:
+                  description: Opening is a time in which a schedule is open.
+                  properties:
+                    end:
+                      description: end is the first instant after it.
+                      format: date-time
+                      type: string
+                    start:
+                      description: start is its first instant.
+                      format: date-time
+                      type: string
+                  required:
+                  - end
+                  - start
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               nodes:
                 description: nodes counts the policy's nodes by what they are doing.
                 properties:

@@ -5,8 +5,10 @@ package cluster
 import (
 	"fmt"
 	"hash/fnv"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -48,6 +50,13 @@ type Pod struct {
 	Ready    bool
 	Finished bool
 	Critical bool
+	// Crashing means that a container keeps failing, or cannot start.
+	Crashing bool
+	// Unschedulable means that no node had room for the pod.
+	Unschedulable bool
+	// ReadyChanged is when the pod last became ready or unready.
+	ReadyChanged time.Time
+	GracePeriod  time.Duration
 	// ToleratesCordon means that the pod may be scheduled on a cordoned node.
 	ToleratesCordon bool
 }
@@ -66,11 +75,19 @@ func NewPod(pod *corev1.Pod) *Pod {
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodReady {
 			p.Ready = c.Status == corev1.ConditionTrue && !p.Finished && !p.Terminating()
+			p.ReadyChanged = c.LastTransitionTime.Time
+		}
+		if c.Type == corev1.PodScheduled {
+			p.Unschedulable = c.Status == corev1.ConditionFalse
 		}
 	}
 	p.ToleratesCordon = slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})
+	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
+		p.GracePeriod = time.Duration(min(*seconds, math.MaxInt32)) * time.Second
+	}
+	p.Crashing = !p.Ready && (slices.ContainsFunc(pod.Status.ContainerStatuses, crashing) || slices.ContainsFunc(pod.Status.InitContainerStatuses, crashing))
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
 		p.Run = run(pod)
@@ -103,6 +120,14 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 		}
 	}
 	p.Workload = kind + "/" + pod.Namespace + "/" + name
+}
+
+// crashing lets one crash pass, as after a dependency that was not up yet.
+func crashing(c corev1.ContainerStatus) bool {
+	if waiting := c.State.Waiting; waiting != nil {
+		return slices.Contains([]string{"CrashLoopBackOff", "RunContainerError", "CreateContainerError"}, waiting.Reason)
+	}
+	return c.State.Terminated != nil && c.State.Terminated.ExitCode != 0 && c.RestartCount >= 2
 }
 
 func run(pod *corev1.Pod) string {

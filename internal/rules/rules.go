@@ -5,6 +5,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/refit-operator/refit/internal/gates"
+	"github.com/refit-operator/refit/internal/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -22,8 +26,13 @@ type Rules struct {
 	Selector labels.Selector
 	// Pin is a version without a leading v, or empty.
 	Pin            string
+	MinAge         time.Duration
+	Deny           []string
 	MaxUnavailable Share
-	DrainTimeout   time.Duration
+	CanaryNodes    int
+	Soak           time.Duration
+	Schedule       schedule.Schedule
+	Drain          Drain
 	RebootTimeout  time.Duration
 	VerifyTimeout  time.Duration
 }
@@ -33,7 +42,9 @@ func Default() Rules {
 	return Rules{
 		Selector:       labels.Everything(),
 		MaxUnavailable: Share{Count: 1},
-		DrainTimeout:   15 * time.Minute,
+		CanaryNodes:    1,
+		Soak:           10 * time.Minute,
+		Drain:          Drain{Timeout: 15 * time.Minute, MustFinishTimeout: time.Hour},
 		RebootTimeout:  15 * time.Minute,
 		VerifyTimeout:  10 * time.Minute,
 	}
@@ -44,9 +55,17 @@ func Default() Rules {
 func Read(spec v1.UpdatePolicySpec) (Rules, error) {
 	r, read := Default(), &reader{}
 	read.selector("nodeSelector", spec.NodeSelector, &r.Selector)
-	read.version("version.pin", spec.Version.Pin, &r.Pin)
 	read.share("budget.maxUnavailable", spec.Budget.MaxUnavailable, &r.MaxUnavailable)
-	read.timeout("drain.timeout", spec.Drain.Timeout, &r.DrainTimeout)
+	read.versions(spec.Version, &r)
+	read.labelKey("budget.topologyKey", spec.Budget.TopologyKey)
+	if spec.Canary.Nodes != nil {
+		r.CanaryNodes = int(max(0, *spec.Canary.Nodes))
+	}
+	read.duration("canary.soak", spec.Canary.Soak, &r.Soak)
+	read.drain(spec.Drain, &r.Drain)
+	var err error
+	r.Schedule, err = schedule.Read(spec.Schedule)
+	read.err = cmp.Or(read.err, err, gates.Validate(spec.Gates))
 	read.timeout("reboot.timeout", spec.Reboot.Timeout, &r.RebootTimeout)
 	read.timeout("verify.timeout", spec.Verify.Timeout, &r.VerifyTimeout)
 	return r, read.err
@@ -92,6 +111,36 @@ func (r *reader) version(field, text string, into *string) {
 		return
 	}
 	*into = version.String()
+}
+
+func (r *reader) versions(spec v1.VersionPolicy, into *Rules) {
+	r.version("version.pin", spec.Pin, &into.Pin)
+	r.duration("version.minAge", spec.MinAge, &into.MinAge)
+	into.Deny = make([]string, len(spec.Deny))
+	for i, text := range spec.Deny {
+		r.version(fmt.Sprintf("version.deny[%d]", i), text, &into.Deny[i])
+	}
+	if into.Pin != "" && slices.Contains(into.Deny, into.Pin) {
+		r.fail("version.pin", "is %s, which version.deny lists: remove one of the two", into.Pin)
+	}
+}
+
+func (r *reader) labelKey(field, key string) {
+	if key != "" && len(validation.IsQualifiedName(key)) > 0 {
+		r.fail(field, "is %q: use the key of a node label, such as topology.kubernetes.io/zone", key)
+	}
+}
+
+func (r *reader) duration(field string, text v1.Duration, into *time.Duration) {
+	if text == "" {
+		return
+	}
+	d, err := time.ParseDuration(string(text))
+	if err != nil || d < 0 {
+		r.fail(field, "is %q: use a duration such as 0s, 15m or 72h", text)
+		return
+	}
+	*into = d
 }
 
 func (r *reader) share(field string, from *intstr.IntOrString, into *Share) {

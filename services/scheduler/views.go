@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -115,7 +116,7 @@ func shows(status, view v1.UpdatePolicyStatus) bool {
 			return false
 		}
 	}
-	return status.PolicyFacts == view.PolicyFacts
+	return equality.Semantic.DeepEqual(status.PolicyFacts, view.PolicyFacts)
 }
 
 func publishView[S v1.NodeUpdateStatus | v1.UpdatePolicyStatus](p *viewPublisher, about bus.Topic, status S, stored v1.Stamp) {

@@ -20,16 +20,26 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.AttemptApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Backoff"):
 		return &refitv1.BackoffApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Bar"):
+		return &refitv1.BarApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Budget"):
 		return &refitv1.BudgetApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("BudgetSeen"):
+		return &refitv1.BudgetSeenApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("CanaryPolicy"):
+		return &refitv1.CanaryPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Cause"):
 		return &refitv1.CauseApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DaemonSetBaseline"):
 		return &refitv1.DaemonSetBaselineApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DrainPolicy"):
 		return &refitv1.DrainPolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Gate"):
+		return &refitv1.GateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Grant"):
 		return &refitv1.GrantApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("MustFinish"):
+		return &refitv1.MustFinishApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeCounts"):
 		return &refitv1.NodeCountsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeFacts"):
@@ -42,6 +52,12 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.NodeUpdateSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeUpdateStatus"):
 		return &refitv1.NodeUpdateStatusApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Obstacle"):
+		return &refitv1.ObstacleApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Opening"):
+		return &refitv1.OpeningApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("PodMatch"):
+		return &refitv1.PodMatchApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PolicyFacts"):
 		return &refitv1.PolicyFactsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PolicyRecord"):
@@ -66,6 +82,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.VerifyPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("VersionPolicy"):
 		return &refitv1.VersionPolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("VersionSeen"):
+		return &refitv1.VersionSeenApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("WatchedWorkload"):
+		return &refitv1.WatchedWorkloadApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("WorkloadBaseline"):
 		return &refitv1.WorkloadBaselineApplyConfiguration{}
 

@@ -41,7 +41,7 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 			return nil
 		}
 	}
-	if limit := p.rulesFor(g).DrainTimeout; p.overdue(g, limit) {
+	if limit := p.rulesFor(g).Drain.Timeout; p.overdue(g, limit) {
 		return p.undo(g, because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", words.Duration(limit), waiting.Message))
 	}
 	return waiting

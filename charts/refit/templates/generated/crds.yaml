@@ -76,6 +76,19 @@ spec:
           spec:
             description: spec holds your overrides for this node. Refit never writes it.
             properties:
+              hold:
+                description: hold keeps this node from being updated, and ends a drain that has begun.
+                type: boolean
+              ignoreSchedule:
+                description: ignoreSchedule lets the reboot asked for in spec.reboot pass over windows and freezes.
+                type: boolean
+              reboot:
+                description: |-
+                  reboot asks for one drain and reboot ahead of all other nodes, with the
+                  update if there is one. Budgets, gates, a pause and a halt still apply. Set
+                  it to any text that it did not have before; each text is honoured once.
+                maxLength: 64
+                type: string
               retry:
                 description: |-
                   retry returns a Failed node to service and frees its slot, or ends a
@@ -302,6 +315,38 @@ spec:
                     nodeUID:
                       description: nodeUID tells the Node from a later one of the same name.
                       type: string
+                    obstacle:
+                      description: obstacle ends the wait early if it changes.
+                      properties:
+                        budgets:
+                          description: budgets are the PodDisruptionBudgets that allowed no eviction.
+                          items:
+                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            properties:
+                              generation:
+                                description: generation rises with each change of its spec.
+                                format: int64
+                                type: integer
+                              namespace:
+                                description: namespace is the budget's.
+                                type: string
+                              uid:
+                                description: uid is the budget's.
+                                type: string
+                            required:
+                            - generation
+                            - namespace
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        room:
+                          description: room is how many nodes could take pods.
+                          format: int32
+                          type: integer
+                      required:
+                      - room
+                      type: object
                     reason:
                       description: reason is one word for the outcome.
                       type: string
@@ -317,6 +362,27 @@ spec:
                   - nodeUID
                   - reason
                   - until
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              bars:
+                description: bars are the releases that no policy installs, since pods failed on them.
+                items:
+                  description: Bar keeps a bad release off all nodes of its group.
+                  properties:
+                    group:
+                      description: group is the driver, variant and architecture.
+                      type: string
+                    policy:
+                      description: policy found the fault. Resuming it lifts the bar.
+                      type: string
+                    version:
+                      description: version is the release.
+                      type: string
+                  required:
+                  - group
+                  - policy
+                  - version
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -346,6 +412,10 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    drained:
+                      description: drained is when a witness had lost its last pod.
+                      format: date-time
+                      type: string
                     failure:
                       description: failure is why the node is Failed. It keeps its slot and halts the rollout.
                       properties:
@@ -358,8 +428,14 @@ spec:
                       required:
                       - reason
                       type: object
+                    finishing:
+                      description: finishing is set while the drain waits for pods that must finish.
+                      type: boolean
                     from:
                       description: from is the version of that boot.
+                      type: string
+                    group:
+                      description: group is that of the rollout which the grant is part of.
                       type: string
                     id:
                       description: id is random, and is quoted by every task and command of this update.
@@ -370,6 +446,41 @@ spec:
                     nodeUID:
                       description: nodeUID tells the Node from a later one of the same name.
                       type: string
+                    obstacle:
+                      description: obstacle is what kept the drain from finishing.
+                      properties:
+                        budgets:
+                          description: budgets are the PodDisruptionBudgets that allowed no eviction.
+                          items:
+                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            properties:
+                              generation:
+                                description: generation rises with each change of its spec.
+                                format: int64
+                                type: integer
+                              namespace:
+                                description: namespace is the budget's.
+                                type: string
+                              uid:
+                                description: uid is the budget's.
+                                type: string
+                            required:
+                            - generation
+                            - namespace
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        room:
+                          description: room is how many nodes could take pods.
+                          format: int32
+                          type: integer
+                      required:
+                      - room
+                      type: object
+                    overdue:
+                      description: overdue is set once the drain may delete pods past their budget.
+                      type: boolean
                     policy:
                       description: policy is the UpdatePolicy whose budget the grant spends.
                       type: string
@@ -379,6 +490,12 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    purpose:
+                      description: purpose is Reboot, Quarantine or Rollback, or empty for an update.
+                      type: string
+                    requested:
+                      description: requested is set if a user asked for this reboot.
+                      type: boolean
                     round:
                       description: round counts the drains that pods arriving late made necessary.
                       format: int32
@@ -411,6 +528,12 @@ spec:
                       required:
                       - reason
                       type: object
+                    unscheduled:
+                      description: unscheduled is set if they let it pass over the schedule.
+                      type: boolean
+                    witness:
+                      description: witness may drain but not commit while its pods prove the release elsewhere.
+                      type: boolean
                     workloads:
                       description: workloads had a pod on the node before the drain.
                       items:
@@ -449,6 +572,13 @@ spec:
                 items:
                   description: PolicyRecord is what the scheduler remembers of one policy.
                   properties:
+                    approved:
+                      description: approved is the last spec.approve that was honoured.
+                      maxLength: 64
+                      type: string
+                    domain:
+                      description: domain is the value of budget.topologyKey on the last node that started.
+                      type: string
                     halt:
                       description: halt keeps nodes from starting until the policy is resumed.
                       properties:
@@ -476,11 +606,24 @@ spec:
                       description: resumed is the last spec.resume that was honoured.
                       maxLength: 64
                       type: string
+                    returns:
+                      description: |-
+                        returns counts the nodes that have returned to service. A gate's health
+                        must hold anew after each.
+                      format: int64
+                      type: integer
                     rollouts:
                       description: rollouts has the current or last rollout of each group of like hosts.
                       items:
                         description: Rollout is one pass over a policy's like hosts.
                         properties:
+                          approved:
+                            description: approved is set once a person has let the rollout go past its canaries.
+                            type: boolean
+                          drainSeconds:
+                            description: drainSeconds is how long its last node took to drain.
+                            format: int32
+                            type: integer
                           finished:
                             description: finished is when its last node was done.
                             format: date-time
@@ -491,10 +634,30 @@ spec:
                               for another rollout.
                             format: date-time
                             type: string
+                          from:
+                            description: from is the version that its first node ran before.
+                            type: string
                           group:
                             description: |-
                               group is the hosts' driver and, if it has versions, their variant and
                               architecture.
+                            type: string
+                          nodeSeconds:
+                            description: nodeSeconds is how long its last node held its slot.
+                            format: int32
+                            type: integer
+                          proven:
+                            description: proven is set once they have done so for the whole soak.
+                            type: boolean
+                          rebooted:
+                            description: rebooted names the last of them, if their hosts have no versions to tell by.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          soaking:
+                            description: soaking is since when moved pods have run well on updated nodes.
+                            format: date-time
                             type: string
                           started:
                             description: started is when the rollout opened.
@@ -503,6 +666,36 @@ spec:
                           target:
                             description: target is the one version that the rollout installs.
                             type: string
+                          updated:
+                            description: updated counts the nodes that it has updated.
+                            format: int32
+                            type: integer
+                          watched:
+                            description: watched are the workloads that its drains moved lately.
+                            items:
+                              description: WatchedWorkload halts the rollout if it fails on updated nodes.
+                              properties:
+                                moved:
+                                  description: moved is when the node that it left returned to service.
+                                  format: date-time
+                                  type: string
+                                name:
+                                  description: name is kind/namespace/name.
+                                  type: string
+                                ready:
+                                  description: ready is how many of its pods were ready, on all nodes.
+                                  format: int32
+                                  type: integer
+                                revision:
+                                  description: revision is the pod template that ran on the node.
+                                  type: string
+                              required:
+                              - moved
+                              - name
+                              - ready
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                         required:
                         - group
                         - started
@@ -522,6 +715,10 @@ spec:
                     nodeUID:
                       description: nodeUID is the Node that they were for.
                       type: string
+                    reboot:
+                      description: reboot is the last spec.reboot.
+                      maxLength: 64
+                      type: string
                     retry:
                       description: retry is the last spec.retry.
                       maxLength: 64
@@ -535,6 +732,24 @@ spec:
                 description: schemaVersion keeps an older scheduler from writing a newer ledger.
                 format: int32
                 type: integer
+              versions:
+                description: versions says when each version on offer was first seen.
+                items:
+                  description: VersionSeen starts the clock of version.minAge.
+                  properties:
+                    firstSeen:
+                      description: firstSeen is when a host was first offered it.
+                      format: date-time
+                      type: string
+                    version:
+                      description: version is the release.
+                      type: string
+                  required:
+                  - firstSeen
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - schemaVersion
             type: object
@@ -615,6 +830,12 @@ spec:
             default: {}
             description: spec is what you want.
             properties:
+              approve:
+                description: |-
+                  approve lets a rollout that waits for approval go on. Set it to any text
+                  that it did not have before; each text is honoured once.
+                maxLength: 64
+                type: string
               budget:
                 default: {}
                 description: budget limits how many nodes are out of service together.
@@ -632,11 +853,272 @@ spec:
                     x-kubernetes-validations:
                     - message: 'must be a count from 1, such as 3, or a percentage from 1% to 100%, such as 10%; to start nothing, set paused: true'
                       rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
+                  topologyKey:
+                    description: |-
+                      topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
+                      that differ in it are never updated together.
+                    maxLength: 317
+                    type: string
+                type: object
+              canary:
+                default: {}
+                description: canary governs the first nodes of each rollout.
+                properties:
+                  nodes:
+                    default: 1
+                    description: |-
+                      nodes is how many go first. After them, the number of nodes at a time
+                      doubles up to the budget. 0 skips the canary, its proof and the doubling.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  requireApproval:
+                    description: requireApproval stops each rollout after its canaries, until spec.approve changes.
+                    type: boolean
+                  soak:
+                    default: 10m
+                    description: |-
+                      soak is how long pods that Refit moved must run well on updated nodes
+                      before the release counts as proven. 0s skips the proof.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
               drain:
                 default: {}
                 description: drain governs moving pods off a node.
                 properties:
+                  deletePastBudget:
+                    description: |-
+                      deletePastBudget allows deleting these pods, in breach of their
+                      PodDisruptionBudget, once the timeout has run out.
+                    items:
+                      description: PodMatch picks the pods that meet all of its fields.
+                      properties:
+                        namespaces:
+                          description: namespaces are where the pods are. Omit it for any.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector picks pods by their labels. Omit it for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces: [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 || has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  evictOwnerless:
+                    description: |-
+                      evictOwnerless allows evicting these pods although no controller would
+                      create them again. Any other such pod blocks its node.
+                    items:
+                      description: PodMatch picks the pods that meet all of its fields.
+                      properties:
+                        namespaces:
+                          description: namespaces are where the pods are. Omit it for any.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector picks pods by their labels. Omit it for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces: [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 || has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  gracePeriod:
+                    description: gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  loadBalancerDelay:
+                    description: |-
+                      loadBalancerDelay, if above zero, takes the node out of external load
+                      balancers, and waits this long before the first eviction.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  mustFinish:
+                    default: {}
+                    description: mustFinish names pods that are waited for, not evicted.
+                    properties:
+                      pods:
+                        description: |-
+                          pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
+                          waited for. Meanwhile the node is cordoned, and its other pods stay.
+                        items:
+                          description: PodMatch picks the pods that meet all of its fields.
+                          properties:
+                            namespaces:
+                              description: namespaces are where the pods are. Omit it for any.
+                              items:
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            selector:
+                              description: selector picks pods by their labels. Omit it for any.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'must have namespaces or a selector, such as {namespaces: [batch]}; selector: {} picks every pod'
+                            rule: has(self.namespaces) && size(self.namespaces) > 0 || has(self.selector)
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      timeout:
+                        default: 1h
+                        description: |-
+                          timeout is how long to wait for them, before drain.timeout starts. When
+                          it runs out, the node returns to service and is tried again later.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be above zero, such as 1h
+                          rule: self.matches('[1-9]')
+                        - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    type: object
                   timeout:
                     default: 15m
                     description: |-
@@ -650,6 +1132,24 @@ spec:
                     - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
+              gates:
+                description: |-
+                  gates must all be open before a node is drained, and before it reboots.
+                  One that cannot be checked is closed. None keeps a node from returning to service.
+                items:
+                  description: Gate is a condition outside Refit that must hold before a node is disrupted.
+                  properties:
+                    name:
+                      description: name shows in the status of the nodes that wait for the gate.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               nodeSelector:
                 description: |-
                   nodeSelector picks the nodes of this policy; omit it for all. Nodes
@@ -724,10 +1224,13 @@ spec:
                 type: object
               resume:
                 description: |-
-                  resume lifts a halt that no single node explains. Set it to any text
+                  resume lifts a halt, and the bar on a bad release. Set it to any text
                   that it did not have before; each text is honoured once.
                 maxLength: 64
                 type: string
+              schedule:
+                description: schedule says when nodes may be drained and rebooted. Omit it for any time.
+                type: object
               verify:
                 default: {}
                 description: verify governs the checks after the reboot.
@@ -749,6 +1252,31 @@ spec:
               version:
                 description: version says what to install.
                 properties:
+                  autoRollback:
+                    description: |-
+                      autoRollback takes a node on which a release has failed back to its
+                      earlier version, if its agent still answers. The rollout stays halted.
+                    type: boolean
+                  deny:
+                    description: deny lists versions that are never installed.
+                    items:
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be one whole version, such as 1.31.0
+                        rule: self.matches('^[vV]?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  minAge:
+                    description: |-
+                      minAge is how long ago Refit must first have seen a version before it
+                      installs it, such as 72h. A pin does not wait.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   pin:
                     description: |-
                       pin is the one version to run, such as 1.31.0. It may be older than the
@@ -765,7 +1293,7 @@ spec:
             description: status is how far Refit has come.
             properties:
               conditions:
-                description: conditions are Ready, Progressing and Halted.
+                description: conditions are Ready, Progressing, Halted, FallingBehind and NewNodesOutdated.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -823,6 +1351,25 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              nextWindows:
+                description: nextWindows are the next times at which the schedule is open, the present one included.
+                items:
+                  description: Opening is a time in which a schedule is open.
+                  properties:
+                    end:
+                      description: end is the first instant after it.
+                      format: date-time
+                      type: string
+                    start:
+                      description: start is its first instant.
+                      format: date-time
+                      type: string
+                  required:
+                  - end
+                  - start
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               nodes:
                 description: nodes counts the policy's nodes by what they are doing.
                 properties:

@@ -7,6 +7,12 @@ const (
 	// GrantAnnotation is on a Node while Refit has it cordoned. It holds the
 	// whole Grant as JSON, so that a lost ledger can be rebuilt.
 	GrantAnnotation = "refit.dev/grant"
+	// MarksAnnotation lists the labels and annotations of other projects that
+	// Refit added to a Node, so that it removes those and no others.
+	MarksAnnotation = "refit.dev/marks"
+	// PendingTaint, with effect PreferNoSchedule, is on nodes that wait their
+	// turn in a running rollout, so that evicted pods move only once.
+	PendingTaint = "refit.dev/update-pending"
 	// LedgerName is the name of the cluster's one UpdateLedger.
 	LedgerName = "cluster"
 )

@@ -51,6 +51,20 @@ type NodeUpdateSpec struct {
 	// each text is honoured once.
 	// +optional
 	Retry Token `json:"retry,omitempty"`
+
+	// hold keeps this node from being updated, and ends a drain that has begun.
+	// +optional
+	Hold bool `json:"hold,omitempty"`
+
+	// reboot asks for one drain and reboot ahead of all other nodes, with the
+	// update if there is one. Budgets, gates, a pause and a halt still apply. Set
+	// it to any text that it did not have before; each text is honoured once.
+	// +optional
+	Reboot Token `json:"reboot,omitempty"`
+
+	// ignoreSchedule lets the reboot asked for in spec.reboot pass over windows and freezes.
+	// +optional
+	IgnoreSchedule bool `json:"ignoreSchedule,omitempty"`
 }
 
 // Phase is where a node is in its update.

@@ -46,6 +46,14 @@ type UpdateLedgerSpec struct {
 	// +listType=atomic
 	// +optional
 	Backoffs []Backoff `json:"backoffs,omitempty"`
+	// versions says when each version on offer was first seen.
+	// +listType=atomic
+	// +optional
+	Versions []VersionSeen `json:"versions,omitempty"`
+	// bars are the releases that no policy installs, since pods failed on them.
+	// +listType=atomic
+	// +optional
+	Bars []Bar `json:"bars,omitempty"`
 	// requests are the last one-off requests honoured for each node.
 	// +listType=atomic
 	// +optional
@@ -55,13 +63,28 @@ type UpdateLedgerSpec struct {
 // Step is the part of its update that a granted node is in.
 type Step string
 
-// The steps of a grant, in order. A grant never goes back.
+// The steps of a grant, in order. Only a rollback starts them again.
 const (
 	StepDrain   Step = "Drain"
 	StepReboot  Step = "Reboot"
 	StepVerify  Step = "Verify"
 	StepRestore Step = "Restore"
 	StepSettle  Step = "Settle"
+)
+
+// Purpose is why a node was granted.
+type Purpose string
+
+// The purposes of a grant.
+const (
+	// PurposeUpdate installs the rollout's target.
+	PurposeUpdate Purpose = ""
+	// PurposeReboot only reboots, on a user's request.
+	PurposeReboot Purpose = "Reboot"
+	// PurposeQuarantine keeps pods off a node on which a release failed. It never reboots.
+	PurposeQuarantine Purpose = "Quarantine"
+	// PurposeRollback takes such a node back to its earlier version.
+	PurposeRollback Purpose = "Rollback"
 )
 
 // Grant allows one node to be out of service.
@@ -74,6 +97,21 @@ type Grant struct {
 	NodeUID types.UID `json:"nodeUID"`
 	// policy is the UpdatePolicy whose budget the grant spends.
 	Policy string `json:"policy"`
+	// purpose is Reboot, Quarantine or Rollback, or empty for an update.
+	// +optional
+	Purpose Purpose `json:"purpose,omitempty"`
+	// group is that of the rollout which the grant is part of.
+	// +optional
+	Group string `json:"group,omitempty"`
+	// witness may drain but not commit while its pods prove the release elsewhere.
+	// +optional
+	Witness bool `json:"witness,omitempty"`
+	// requested is set if a user asked for this reboot.
+	// +optional
+	Requested bool `json:"requested,omitempty"`
+	// unscheduled is set if they let it pass over the schedule.
+	// +optional
+	Unscheduled bool `json:"unscheduled,omitempty"`
 	// bootID is the boot that the update will end.
 	BootID string `json:"bootID"`
 	// from is the version of that boot.
@@ -92,6 +130,18 @@ type Grant struct {
 	// round counts the drains that pods arriving late made necessary.
 	// +optional
 	Round int32 `json:"round,omitempty"`
+	// finishing is set while the drain waits for pods that must finish.
+	// +optional
+	Finishing bool `json:"finishing,omitempty"`
+	// overdue is set once the drain may delete pods past their budget.
+	// +optional
+	Overdue bool `json:"overdue,omitempty"`
+	// drained is when a witness had lost its last pod.
+	// +optional
+	Drained *metav1.Time `json:"drained,omitempty"`
+	// obstacle is what kept the drain from finishing.
+	// +optional
+	Obstacle *Obstacle `json:"obstacle,omitempty"`
 	// undo is why the node is to return to service without a proven update.
 	// +optional
 	Undo *Cause `json:"undo,omitempty"`
@@ -110,6 +160,44 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	Workloads []WorkloadBaseline `json:"workloads,omitempty"`
+}
+
+// Obstacle is the state of what blocked a drain. When it changes, the node is tried again early.
+type Obstacle struct {
+	// budgets are the PodDisruptionBudgets that allowed no eviction.
+	// +listType=atomic
+	// +optional
+	Budgets []BudgetSeen `json:"budgets,omitempty"`
+	// room is how many nodes could take pods.
+	Room int32 `json:"room"`
+}
+
+// BudgetSeen is one spec of a PodDisruptionBudget.
+type BudgetSeen struct {
+	// namespace is the budget's.
+	Namespace string `json:"namespace"`
+	// uid is the budget's.
+	UID types.UID `json:"uid"`
+	// generation rises with each change of its spec.
+	Generation int64 `json:"generation"`
+}
+
+// VersionSeen starts the clock of version.minAge.
+type VersionSeen struct {
+	// version is the release.
+	Version string `json:"version"`
+	// firstSeen is when a host was first offered it.
+	FirstSeen metav1.Time `json:"firstSeen"`
+}
+
+// Bar keeps a bad release off all nodes of its group.
+type Bar struct {
+	// group is the driver, variant and architecture.
+	Group string `json:"group"`
+	// version is the release.
+	Version string `json:"version"`
+	// policy found the fault. Resuming it lifts the bar.
+	Policy string `json:"policy"`
 }
 
 // DaemonSetBaseline is a DaemonSet whose pod must be ready again after the reboot.
@@ -140,6 +228,16 @@ type PolicyRecord struct {
 	// resumed is the last spec.resume that was honoured.
 	// +optional
 	Resumed Token `json:"resumed,omitempty"`
+	// approved is the last spec.approve that was honoured.
+	// +optional
+	Approved Token `json:"approved,omitempty"`
+	// returns counts the nodes that have returned to service. A gate's health
+	// must hold anew after each.
+	// +optional
+	Returns int64 `json:"returns,omitempty"`
+	// domain is the value of budget.topologyKey on the last node that started.
+	// +optional
+	Domain string `json:"domain,omitempty"`
 	// halt keeps nodes from starting until the policy is resumed.
 	// +optional
 	Halt *Cause `json:"halt,omitempty"`
@@ -171,6 +269,42 @@ type Rollout struct {
 	// finished is when its last node was done.
 	// +optional
 	Finished *metav1.Time `json:"finished,omitempty"`
+	// from is the version that its first node ran before.
+	// +optional
+	From string `json:"from,omitempty"`
+	// updated counts the nodes that it has updated.
+	// +optional
+	Updated int32 `json:"updated,omitempty"`
+	// rebooted names the last of them, if their hosts have no versions to tell by.
+	// +listType=atomic
+	// +optional
+	Rebooted []string `json:"rebooted,omitempty"`
+	// soaking is since when moved pods have run well on updated nodes.
+	// +optional
+	Soaking *metav1.Time `json:"soaking,omitempty"`
+	// proven is set once they have done so for the whole soak.
+	// +optional
+	Proven bool `json:"proven,omitempty"`
+	// approved is set once a person has let the rollout go past its canaries.
+	// +optional
+	Approved bool `json:"approved,omitempty"`
+	// watched are the workloads that its drains moved lately.
+	// +listType=atomic
+	// +optional
+	Watched []WatchedWorkload `json:"watched,omitempty"`
+	// drainSeconds is how long its last node took to drain.
+	// +optional
+	DrainSeconds int32 `json:"drainSeconds,omitempty"`
+	// nodeSeconds is how long its last node held its slot.
+	// +optional
+	NodeSeconds int32 `json:"nodeSeconds,omitempty"`
+}
+
+// WatchedWorkload halts the rollout if it fails on updated nodes.
+type WatchedWorkload struct {
+	WorkloadBaseline `json:",inline"`
+	// moved is when the node that it left returned to service.
+	Moved metav1.Time `json:"moved"`
 }
 
 // Backoff keeps a node from being disrupted again and again.
@@ -184,6 +318,9 @@ type Backoff struct {
 	// until is when the node may start again. For the reason Updated it is when
 	// a further request stops counting as a repeat.
 	Until metav1.Time `json:"until"`
+	// obstacle ends the wait early if it changes.
+	// +optional
+	Obstacle *Obstacle `json:"obstacle,omitempty"`
 
 	Cause `json:",inline"`
 }
@@ -195,6 +332,9 @@ type NodeRequests struct {
 	// retry is the last spec.retry.
 	// +optional
 	Retry Token `json:"retry,omitempty"`
+	// reboot is the last spec.reboot.
+	// +optional
+	Reboot Token `json:"reboot,omitempty"`
 }
 
 // UpdateLedgerList is a list of UpdateLedger objects.

@@ -2,7 +2,6 @@ package v1
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
@@ -47,10 +46,15 @@ type UpdatePolicySpec struct {
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
-	// resume lifts a halt that no single node explains. Set it to any text
+	// resume lifts a halt, and the bar on a bad release. Set it to any text
 	// that it did not have before; each text is honoured once.
 	// +optional
 	Resume Token `json:"resume,omitempty"`
+
+	// approve lets a rollout that waits for approval go on. Set it to any text
+	// that it did not have before; each text is honoured once.
+	// +optional
+	Approve Token `json:"approve,omitempty"`
 
 	// version says what to install.
 	// +optional
@@ -60,6 +64,23 @@ type UpdatePolicySpec struct {
 	// +kubebuilder:default={}
 	// +optional
 	Budget Budget `json:"budget,omitzero"`
+
+	// canary governs the first nodes of each rollout.
+	// +kubebuilder:default={}
+	// +optional
+	Canary CanaryPolicy `json:"canary,omitzero"`
+
+	// schedule says when nodes may be drained and rebooted. Omit it for any time.
+	// +optional
+	Schedule Schedule `json:"schedule,omitzero"`
+
+	// gates must all be open before a node is drained, and before it reboots.
+	// One that cannot be checked is closed. None keeps a node from returning to service.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Gates []Gate `json:"gates,omitempty"`
 
 	// drain governs moving pods off a node.
 	// +kubebuilder:default={}
@@ -87,61 +108,6 @@ type Token string
 // +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')`,message="must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h"
 type Duration string
 
-// VersionPolicy chooses among the versions that hosts are offered. It has no
-// effect on hosts whose driver has no versions.
-type VersionPolicy struct {
-	// pin is the one version to run, such as 1.31.0. It may be older than the
-	// running version, and overrides a host's own version lock. Omit it to
-	// follow the newest release.
-	// +kubebuilder:validation:MaxLength=64
-	// +kubebuilder:validation:XValidation:rule=`self == '' || self.matches('^[vV]?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')`,message="must be one whole version, such as 1.31.0; omit it to follow the newest release"
-	// +optional
-	Pin string `json:"pin,omitempty"`
-}
-
-// Budget limits disruption.
-type Budget struct {
-	// maxUnavailable is the most nodes of this policy that may be out of
-	// service at once: a count, or a percentage that rounds down to at least 1.
-	// Nodes that are not ready, or that someone else cordoned, count too.
-	// +kubebuilder:default=1
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? (self >= 1 && self <= 100000) : self.matches('^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$')`,message="must be a count from 1, such as 3, or a percentage from 1% to 100%, such as 10%; to start nothing, set paused: true"
-	// +optional
-	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
-}
-
-// DrainPolicy governs moving pods off a node.
-type DrainPolicy struct {
-	// timeout is how long pods get to leave. When it runs out, the node returns
-	// to service without a reboot, and is tried again later.
-	// +kubebuilder:default="15m"
-	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
-	// +optional
-	Timeout Duration `json:"timeout,omitempty"`
-}
-
-// RebootPolicy governs the restart of a drained node.
-type RebootPolicy struct {
-	// timeout is how long a node gets to come back with a new boot ID. When it
-	// runs out, the node is Failed, stays cordoned and halts the rollout.
-	// +kubebuilder:default="15m"
-	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
-	// +optional
-	Timeout Duration `json:"timeout,omitempty"`
-}
-
-// VerifyPolicy governs the checks after the reboot.
-type VerifyPolicy struct {
-	// timeout is how long a rebooted node gets to prove healthy, and then how
-	// long the workloads that it ran get to recover. When it runs out, the node
-	// is Failed and halts the rollout.
-	// +kubebuilder:default="10m"
-	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
-	// +optional
-	Timeout Duration `json:"timeout,omitempty"`
-}
-
 // The conditions of an UpdatePolicy.
 const (
 	// PolicyReady is true when the spec is understood and in force.
@@ -151,13 +117,17 @@ const (
 	PolicyProgressing = "Progressing"
 	// PolicyHalted is true when a failure keeps any further node from starting.
 	PolicyHalted = "Halted"
+	// PolicyFallingBehind is true when the rollout will not fit into one window.
+	PolicyFallingBehind = "FallingBehind"
+	// PolicyNewNodesOutdated is true when nodes join the cluster on an old version.
+	PolicyNewNodesOutdated = "NewNodesOutdated"
 )
 
 // UpdatePolicyStatus is written by the status writer alone.
 type UpdatePolicyStatus struct {
 	PolicyFacts `json:",inline"`
 
-	// conditions are Ready, Progressing and Halted.
+	// conditions are Ready, Progressing, Halted, FallingBehind and NewNodesOutdated.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -179,6 +149,10 @@ type PolicyFacts struct {
 	// variants differ, it lists each.
 	// +optional
 	Target string `json:"target,omitempty"`
+	// nextWindows are the next times at which the schedule is open, the present one included.
+	// +listType=atomic
+	// +optional
+	NextWindows []Opening `json:"nextWindows,omitempty"`
 	// nodes counts the policy's nodes by what they are doing.
 	// +optional
 	Nodes NodeCounts `json:"nodes"`

@@ -21,7 +21,9 @@ type BackoffApplyConfiguration struct {
 	Attempts *int32 `json:"attempts,omitempty"`
 	// until is when the node may start again. For the reason Updated it is when
 	// a further request stops counting as a repeat.
-	Until                   *metav1.Time `json:"until,omitempty"`
+	Until *metav1.Time `json:"until,omitempty"`
+	// obstacle ends the wait early if it changes.
+	Obstacle                *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
 	CauseApplyConfiguration `json:""`
 }
 
@@ -60,6 +62,14 @@ func (b *BackoffApplyConfiguration) WithAttempts(value int32) *BackoffApplyConfi
 // If called multiple times, the Until field is set to the value of the last call.
 func (b *BackoffApplyConfiguration) WithUntil(value metav1.Time) *BackoffApplyConfiguration {
 	b.Until = &value
+	return b
+}
+
+// WithObstacle sets the Obstacle field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Obstacle field is set to the value of the last call.
+func (b *BackoffApplyConfiguration) WithObstacle(value *ObstacleApplyConfiguration) *BackoffApplyConfiguration {
+	b.Obstacle = value
 	return b
 }
 

@@ -15,6 +15,9 @@ type BudgetApplyConfiguration struct {
 	// service at once: a count, or a percentage that rounds down to at least 1.
 	// Nodes that are not ready, or that someone else cordoned, count too.
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
+	// that differ in it are never updated together.
+	TopologyKey *string `json:"topologyKey,omitempty"`
 }
 
 // BudgetApplyConfiguration constructs a declarative configuration of the Budget type for use with
@@ -28,5 +31,13 @@ func Budget() *BudgetApplyConfiguration {
 // If called multiple times, the MaxUnavailable field is set to the value of the last call.
 func (b *BudgetApplyConfiguration) WithMaxUnavailable(value intstr.IntOrString) *BudgetApplyConfiguration {
 	b.MaxUnavailable = &value
+	return b
+}
+
+// WithTopologyKey sets the TopologyKey field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the TopologyKey field is set to the value of the last call.
+func (b *BudgetApplyConfiguration) WithTopologyKey(value string) *BudgetApplyConfiguration {
+	b.TopologyKey = &value
 	return b
 }

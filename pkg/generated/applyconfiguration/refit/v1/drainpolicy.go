@@ -14,6 +14,19 @@ type DrainPolicyApplyConfiguration struct {
 	// timeout is how long pods get to leave. When it runs out, the node returns
 	// to service without a reboot, and is tried again later.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
+	// gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+	GracePeriod *refitv1.Duration `json:"gracePeriod,omitempty"`
+	// loadBalancerDelay, if above zero, takes the node out of external load
+	// balancers, and waits this long before the first eviction.
+	LoadBalancerDelay *refitv1.Duration `json:"loadBalancerDelay,omitempty"`
+	// mustFinish names pods that are waited for, not evicted.
+	MustFinish *MustFinishApplyConfiguration `json:"mustFinish,omitempty"`
+	// evictOwnerless allows evicting these pods although no controller would
+	// create them again. Any other such pod blocks its node.
+	EvictOwnerless []PodMatchApplyConfiguration `json:"evictOwnerless,omitempty"`
+	// deletePastBudget allows deleting these pods, in breach of their
+	// PodDisruptionBudget, once the timeout has run out.
+	DeletePastBudget []PodMatchApplyConfiguration `json:"deletePastBudget,omitempty"`
 }
 
 // DrainPolicyApplyConfiguration constructs a declarative configuration of the DrainPolicy type for use with
@@ -27,5 +40,55 @@ func DrainPolicy() *DrainPolicyApplyConfiguration {
 // If called multiple times, the Timeout field is set to the value of the last call.
 func (b *DrainPolicyApplyConfiguration) WithTimeout(value refitv1.Duration) *DrainPolicyApplyConfiguration {
 	b.Timeout = &value
+	return b
+}
+
+// WithGracePeriod sets the GracePeriod field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the GracePeriod field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithGracePeriod(value refitv1.Duration) *DrainPolicyApplyConfiguration {
+	b.GracePeriod = &value
+	return b
+}
+
+// WithLoadBalancerDelay sets the LoadBalancerDelay field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the LoadBalancerDelay field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithLoadBalancerDelay(value refitv1.Duration) *DrainPolicyApplyConfiguration {
+	b.LoadBalancerDelay = &value
+	return b
+}
+
+// WithMustFinish sets the MustFinish field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the MustFinish field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithMustFinish(value *MustFinishApplyConfiguration) *DrainPolicyApplyConfiguration {
+	b.MustFinish = value
+	return b
+}
+
+// WithEvictOwnerless adds the given value to the EvictOwnerless field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the EvictOwnerless field.
+func (b *DrainPolicyApplyConfiguration) WithEvictOwnerless(values ...*PodMatchApplyConfiguration) *DrainPolicyApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithEvictOwnerless")
+		}
+		b.EvictOwnerless = append(b.EvictOwnerless, *values[i])
+	}
+	return b
+}
+
+// WithDeletePastBudget adds the given value to the DeletePastBudget field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the DeletePastBudget field.
+func (b *DrainPolicyApplyConfiguration) WithDeletePastBudget(values ...*PodMatchApplyConfiguration) *DrainPolicyApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithDeletePastBudget")
+		}
+		b.DeletePastBudget = append(b.DeletePastBudget, *values[i])
+	}
 	return b
 }

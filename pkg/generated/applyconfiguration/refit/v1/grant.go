@@ -21,6 +21,16 @@ type GrantApplyConfiguration struct {
 	NodeUID *types.UID `json:"nodeUID,omitempty"`
 	// policy is the UpdatePolicy whose budget the grant spends.
 	Policy *string `json:"policy,omitempty"`
+	// purpose is Reboot, Quarantine or Rollback, or empty for an update.
+	Purpose *refitv1.Purpose `json:"purpose,omitempty"`
+	// group is that of the rollout which the grant is part of.
+	Group *string `json:"group,omitempty"`
+	// witness may drain but not commit while its pods prove the release elsewhere.
+	Witness *bool `json:"witness,omitempty"`
+	// requested is set if a user asked for this reboot.
+	Requested *bool `json:"requested,omitempty"`
+	// unscheduled is set if they let it pass over the schedule.
+	Unscheduled *bool `json:"unscheduled,omitempty"`
 	// bootID is the boot that the update will end.
 	BootID *string `json:"bootID,omitempty"`
 	// from is the version of that boot.
@@ -36,6 +46,14 @@ type GrantApplyConfiguration struct {
 	Since *metav1.Time `json:"since,omitempty"`
 	// round counts the drains that pods arriving late made necessary.
 	Round *int32 `json:"round,omitempty"`
+	// finishing is set while the drain waits for pods that must finish.
+	Finishing *bool `json:"finishing,omitempty"`
+	// overdue is set once the drain may delete pods past their budget.
+	Overdue *bool `json:"overdue,omitempty"`
+	// drained is when a witness had lost its last pod.
+	Drained *metav1.Time `json:"drained,omitempty"`
+	// obstacle is what kept the drain from finishing.
+	Obstacle *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
 	// undo is why the node is to return to service without a proven update.
 	Undo *CauseApplyConfiguration `json:"undo,omitempty"`
 	// failure is why the node is Failed. It keeps its slot and halts the rollout.
@@ -83,6 +101,46 @@ func (b *GrantApplyConfiguration) WithNodeUID(value types.UID) *GrantApplyConfig
 // If called multiple times, the Policy field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithPolicy(value string) *GrantApplyConfiguration {
 	b.Policy = &value
+	return b
+}
+
+// WithPurpose sets the Purpose field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Purpose field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithPurpose(value refitv1.Purpose) *GrantApplyConfiguration {
+	b.Purpose = &value
+	return b
+}
+
+// WithGroup sets the Group field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Group field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithGroup(value string) *GrantApplyConfiguration {
+	b.Group = &value
+	return b
+}
+
+// WithWitness sets the Witness field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Witness field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithWitness(value bool) *GrantApplyConfiguration {
+	b.Witness = &value
+	return b
+}
+
+// WithRequested sets the Requested field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Requested field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithRequested(value bool) *GrantApplyConfiguration {
+	b.Requested = &value
+	return b
+}
+
+// WithUnscheduled sets the Unscheduled field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Unscheduled field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithUnscheduled(value bool) *GrantApplyConfiguration {
+	b.Unscheduled = &value
 	return b
 }
 
@@ -139,6 +197,38 @@ func (b *GrantApplyConfiguration) WithSince(value metav1.Time) *GrantApplyConfig
 // If called multiple times, the Round field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithRound(value int32) *GrantApplyConfiguration {
 	b.Round = &value
+	return b
+}
+
+// WithFinishing sets the Finishing field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Finishing field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithFinishing(value bool) *GrantApplyConfiguration {
+	b.Finishing = &value
+	return b
+}
+
+// WithOverdue sets the Overdue field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Overdue field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithOverdue(value bool) *GrantApplyConfiguration {
+	b.Overdue = &value
+	return b
+}
+
+// WithDrained sets the Drained field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Drained field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithDrained(value metav1.Time) *GrantApplyConfiguration {
+	b.Drained = &value
+	return b
+}
+
+// WithObstacle sets the Obstacle field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Obstacle field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithObstacle(value *ObstacleApplyConfiguration) *GrantApplyConfiguration {
+	b.Obstacle = value
 	return b
 }
 

@@ -16,6 +16,8 @@ type NodeRequestsApplyConfiguration struct {
 	NodeUID *types.UID `json:"nodeUID,omitempty"`
 	// retry is the last spec.retry.
 	Retry *refitv1.Token `json:"retry,omitempty"`
+	// reboot is the last spec.reboot.
+	Reboot *refitv1.Token `json:"reboot,omitempty"`
 }
 
 // NodeRequestsApplyConfiguration constructs a declarative configuration of the NodeRequests type for use with
@@ -37,5 +39,13 @@ func (b *NodeRequestsApplyConfiguration) WithNodeUID(value types.UID) *NodeReque
 // If called multiple times, the Retry field is set to the value of the last call.
 func (b *NodeRequestsApplyConfiguration) WithRetry(value refitv1.Token) *NodeRequestsApplyConfiguration {
 	b.Retry = &value
+	return b
+}
+
+// WithReboot sets the Reboot field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Reboot field is set to the value of the last call.
+func (b *NodeRequestsApplyConfiguration) WithReboot(value refitv1.Token) *NodeRequestsApplyConfiguration {
+	b.Reboot = &value
 	return b
 }

@@ -15,6 +15,14 @@ type NodeUpdateSpecApplyConfiguration struct {
 	// Blocked node's back-off. Set it to any text that it did not have before;
 	// each text is honoured once.
 	Retry *refitv1.Token `json:"retry,omitempty"`
+	// hold keeps this node from being updated, and ends a drain that has begun.
+	Hold *bool `json:"hold,omitempty"`
+	// reboot asks for one drain and reboot ahead of all other nodes, with the
+	// update if there is one. Budgets, gates, a pause and a halt still apply. Set
+	// it to any text that it did not have before; each text is honoured once.
+	Reboot *refitv1.Token `json:"reboot,omitempty"`
+	// ignoreSchedule lets the reboot asked for in spec.reboot pass over windows and freezes.
+	IgnoreSchedule *bool `json:"ignoreSchedule,omitempty"`
 }
 
 // NodeUpdateSpecApplyConfiguration constructs a declarative configuration of the NodeUpdateSpec type for use with
@@ -28,5 +36,29 @@ func NodeUpdateSpec() *NodeUpdateSpecApplyConfiguration {
 // If called multiple times, the Retry field is set to the value of the last call.
 func (b *NodeUpdateSpecApplyConfiguration) WithRetry(value refitv1.Token) *NodeUpdateSpecApplyConfiguration {
 	b.Retry = &value
+	return b
+}
+
+// WithHold sets the Hold field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Hold field is set to the value of the last call.
+func (b *NodeUpdateSpecApplyConfiguration) WithHold(value bool) *NodeUpdateSpecApplyConfiguration {
+	b.Hold = &value
+	return b
+}
+
+// WithReboot sets the Reboot field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Reboot field is set to the value of the last call.
+func (b *NodeUpdateSpecApplyConfiguration) WithReboot(value refitv1.Token) *NodeUpdateSpecApplyConfiguration {
+	b.Reboot = &value
+	return b
+}
+
+// WithIgnoreSchedule sets the IgnoreSchedule field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the IgnoreSchedule field is set to the value of the last call.
+func (b *NodeUpdateSpecApplyConfiguration) WithIgnoreSchedule(value bool) *NodeUpdateSpecApplyConfiguration {
+	b.IgnoreSchedule = &value
 	return b
 }

@@ -14,6 +14,8 @@ type PolicyFactsApplyConfiguration struct {
 	// target is the version that is being rolled out, or was last. Where
 	// variants differ, it lists each.
 	Target *string `json:"target,omitempty"`
+	// nextWindows are the next times at which the schedule is open, the present one included.
+	NextWindows []OpeningApplyConfiguration `json:"nextWindows,omitempty"`
 	// nodes counts the policy's nodes by what they are doing.
 	Nodes *NodeCountsApplyConfiguration `json:"nodes,omitempty"`
 }
@@ -45,6 +47,19 @@ func (b *PolicyFactsApplyConfiguration) WithProgress(value string) *PolicyFactsA
 // If called multiple times, the Target field is set to the value of the last call.
 func (b *PolicyFactsApplyConfiguration) WithTarget(value string) *PolicyFactsApplyConfiguration {
 	b.Target = &value
+	return b
+}
+
+// WithNextWindows adds the given value to the NextWindows field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the NextWindows field.
+func (b *PolicyFactsApplyConfiguration) WithNextWindows(values ...*OpeningApplyConfiguration) *PolicyFactsApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithNextWindows")
+		}
+		b.NextWindows = append(b.NextWindows, *values[i])
+	}
 	return b
 }
 

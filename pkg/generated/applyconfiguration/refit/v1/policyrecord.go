@@ -15,6 +15,13 @@ type PolicyRecordApplyConfiguration struct {
 	Name *string `json:"name,omitempty"`
 	// resumed is the last spec.resume that was honoured.
 	Resumed *refitv1.Token `json:"resumed,omitempty"`
+	// approved is the last spec.approve that was honoured.
+	Approved *refitv1.Token `json:"approved,omitempty"`
+	// returns counts the nodes that have returned to service. A gate's health
+	// must hold anew after each.
+	Returns *int64 `json:"returns,omitempty"`
+	// domain is the value of budget.topologyKey on the last node that started.
+	Domain *string `json:"domain,omitempty"`
 	// halt keeps nodes from starting until the policy is resumed.
 	Halt *CauseApplyConfiguration `json:"halt,omitempty"`
 	// lost names the nodes that were deleted after their commit, since the last
@@ -43,6 +50,30 @@ func (b *PolicyRecordApplyConfiguration) WithName(value string) *PolicyRecordApp
 // If called multiple times, the Resumed field is set to the value of the last call.
 func (b *PolicyRecordApplyConfiguration) WithResumed(value refitv1.Token) *PolicyRecordApplyConfiguration {
 	b.Resumed = &value
+	return b
+}
+
+// WithApproved sets the Approved field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Approved field is set to the value of the last call.
+func (b *PolicyRecordApplyConfiguration) WithApproved(value refitv1.Token) *PolicyRecordApplyConfiguration {
+	b.Approved = &value
+	return b
+}
+
+// WithReturns sets the Returns field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Returns field is set to the value of the last call.
+func (b *PolicyRecordApplyConfiguration) WithReturns(value int64) *PolicyRecordApplyConfiguration {
+	b.Returns = &value
+	return b
+}
+
+// WithDomain sets the Domain field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Domain field is set to the value of the last call.
+func (b *PolicyRecordApplyConfiguration) WithDomain(value string) *PolicyRecordApplyConfiguration {
+	b.Domain = &value
 	return b
 }
 

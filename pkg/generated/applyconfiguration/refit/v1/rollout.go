@@ -23,6 +23,24 @@ type RolloutApplyConfiguration struct {
 	FirstGrant *metav1.Time `json:"firstGrant,omitempty"`
 	// finished is when its last node was done.
 	Finished *metav1.Time `json:"finished,omitempty"`
+	// from is the version that its first node ran before.
+	From *string `json:"from,omitempty"`
+	// updated counts the nodes that it has updated.
+	Updated *int32 `json:"updated,omitempty"`
+	// rebooted names the last of them, if their hosts have no versions to tell by.
+	Rebooted []string `json:"rebooted,omitempty"`
+	// soaking is since when moved pods have run well on updated nodes.
+	Soaking *metav1.Time `json:"soaking,omitempty"`
+	// proven is set once they have done so for the whole soak.
+	Proven *bool `json:"proven,omitempty"`
+	// approved is set once a person has let the rollout go past its canaries.
+	Approved *bool `json:"approved,omitempty"`
+	// watched are the workloads that its drains moved lately.
+	Watched []WatchedWorkloadApplyConfiguration `json:"watched,omitempty"`
+	// drainSeconds is how long its last node took to drain.
+	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
+	// nodeSeconds is how long its last node held its slot.
+	NodeSeconds *int32 `json:"nodeSeconds,omitempty"`
 }
 
 // RolloutApplyConfiguration constructs a declarative configuration of the Rollout type for use with
@@ -68,5 +86,84 @@ func (b *RolloutApplyConfiguration) WithFirstGrant(value metav1.Time) *RolloutAp
 // If called multiple times, the Finished field is set to the value of the last call.
 func (b *RolloutApplyConfiguration) WithFinished(value metav1.Time) *RolloutApplyConfiguration {
 	b.Finished = &value
+	return b
+}
+
+// WithFrom sets the From field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the From field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithFrom(value string) *RolloutApplyConfiguration {
+	b.From = &value
+	return b
+}
+
+// WithUpdated sets the Updated field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Updated field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithUpdated(value int32) *RolloutApplyConfiguration {
+	b.Updated = &value
+	return b
+}
+
+// WithRebooted adds the given value to the Rebooted field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Rebooted field.
+func (b *RolloutApplyConfiguration) WithRebooted(values ...string) *RolloutApplyConfiguration {
+	for i := range values {
+		b.Rebooted = append(b.Rebooted, values[i])
+	}
+	return b
+}
+
+// WithSoaking sets the Soaking field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Soaking field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithSoaking(value metav1.Time) *RolloutApplyConfiguration {
+	b.Soaking = &value
+	return b
+}
+
+// WithProven sets the Proven field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Proven field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithProven(value bool) *RolloutApplyConfiguration {
+	b.Proven = &value
+	return b
+}
+
+// WithApproved sets the Approved field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Approved field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithApproved(value bool) *RolloutApplyConfiguration {
+	b.Approved = &value
+	return b
+}
+
+// WithWatched adds the given value to the Watched field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Watched field.
+func (b *RolloutApplyConfiguration) WithWatched(values ...*WatchedWorkloadApplyConfiguration) *RolloutApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithWatched")
+		}
+		b.Watched = append(b.Watched, *values[i])
+	}
+	return b
+}
+
+// WithDrainSeconds sets the DrainSeconds field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the DrainSeconds field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithDrainSeconds(value int32) *RolloutApplyConfiguration {
+	b.DrainSeconds = &value
+	return b
+}
+
+// WithNodeSeconds sets the NodeSeconds field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NodeSeconds field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithNodeSeconds(value int32) *RolloutApplyConfiguration {
+	b.NodeSeconds = &value
 	return b
 }

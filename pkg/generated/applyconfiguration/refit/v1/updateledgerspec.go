@@ -15,6 +15,10 @@ type UpdateLedgerSpecApplyConfiguration struct {
 	Policies []PolicyRecordApplyConfiguration `json:"policies,omitempty"`
 	// backoffs are the nodes whose recent attempts count against them.
 	Backoffs []BackoffApplyConfiguration `json:"backoffs,omitempty"`
+	// versions says when each version on offer was first seen.
+	Versions []VersionSeenApplyConfiguration `json:"versions,omitempty"`
+	// bars are the releases that no policy installs, since pods failed on them.
+	Bars []BarApplyConfiguration `json:"bars,omitempty"`
 	// requests are the last one-off requests honoured for each node.
 	Requests []NodeRequestsApplyConfiguration `json:"requests,omitempty"`
 }
@@ -68,6 +72,32 @@ func (b *UpdateLedgerSpecApplyConfiguration) WithBackoffs(values ...*BackoffAppl
 			panic("nil value passed to WithBackoffs")
 		}
 		b.Backoffs = append(b.Backoffs, *values[i])
+	}
+	return b
+}
+
+// WithVersions adds the given value to the Versions field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Versions field.
+func (b *UpdateLedgerSpecApplyConfiguration) WithVersions(values ...*VersionSeenApplyConfiguration) *UpdateLedgerSpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithVersions")
+		}
+		b.Versions = append(b.Versions, *values[i])
+	}
+	return b
+}
+
+// WithBars adds the given value to the Bars field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Bars field.
+func (b *UpdateLedgerSpecApplyConfiguration) WithBars(values ...*BarApplyConfiguration) *UpdateLedgerSpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithBars")
+		}
+		b.Bars = append(b.Bars, *values[i])
 	}
 	return b
 }

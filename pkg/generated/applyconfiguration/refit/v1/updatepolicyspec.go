@@ -19,13 +19,23 @@ type UpdatePolicySpecApplyConfiguration struct {
 	// paused starts no node and returns draining nodes to service. A node that
 	// is already rebooting is still verified and returned.
 	Paused *bool `json:"paused,omitempty"`
-	// resume lifts a halt that no single node explains. Set it to any text
+	// resume lifts a halt, and the bar on a bad release. Set it to any text
 	// that it did not have before; each text is honoured once.
 	Resume *refitv1.Token `json:"resume,omitempty"`
+	// approve lets a rollout that waits for approval go on. Set it to any text
+	// that it did not have before; each text is honoured once.
+	Approve *refitv1.Token `json:"approve,omitempty"`
 	// version says what to install.
 	Version *VersionPolicyApplyConfiguration `json:"version,omitempty"`
 	// budget limits how many nodes are out of service together.
 	Budget *BudgetApplyConfiguration `json:"budget,omitempty"`
+	// canary governs the first nodes of each rollout.
+	Canary *CanaryPolicyApplyConfiguration `json:"canary,omitempty"`
+	// schedule says when nodes may be drained and rebooted. Omit it for any time.
+	Schedule *refitv1.Schedule `json:"schedule,omitempty"`
+	// gates must all be open before a node is drained, and before it reboots.
+	// One that cannot be checked is closed. None keeps a node from returning to service.
+	Gates []GateApplyConfiguration `json:"gates,omitempty"`
 	// drain governs moving pods off a node.
 	Drain *DrainPolicyApplyConfiguration `json:"drain,omitempty"`
 	// reboot governs the restart of a drained node.
@@ -64,6 +74,14 @@ func (b *UpdatePolicySpecApplyConfiguration) WithResume(value refitv1.Token) *Up
 	return b
 }
 
+// WithApprove sets the Approve field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Approve field is set to the value of the last call.
+func (b *UpdatePolicySpecApplyConfiguration) WithApprove(value refitv1.Token) *UpdatePolicySpecApplyConfiguration {
+	b.Approve = &value
+	return b
+}
+
 // WithVersion sets the Version field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Version field is set to the value of the last call.
@@ -77,6 +95,35 @@ func (b *UpdatePolicySpecApplyConfiguration) WithVersion(value *VersionPolicyApp
 // If called multiple times, the Budget field is set to the value of the last call.
 func (b *UpdatePolicySpecApplyConfiguration) WithBudget(value *BudgetApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
 	b.Budget = value
+	return b
+}
+
+// WithCanary sets the Canary field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Canary field is set to the value of the last call.
+func (b *UpdatePolicySpecApplyConfiguration) WithCanary(value *CanaryPolicyApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	b.Canary = value
+	return b
+}
+
+// WithSchedule sets the Schedule field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Schedule field is set to the value of the last call.
+func (b *UpdatePolicySpecApplyConfiguration) WithSchedule(value refitv1.Schedule) *UpdatePolicySpecApplyConfiguration {
+	b.Schedule = &value
+	return b
+}
+
+// WithGates adds the given value to the Gates field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Gates field.
+func (b *UpdatePolicySpecApplyConfiguration) WithGates(values ...*GateApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithGates")
+		}
+		b.Gates = append(b.Gates, *values[i])
+	}
 	return b
 }
 

@@ -12,7 +12,7 @@ import (
 // UpdatePolicyStatus is written by the status writer alone.
 type UpdatePolicyStatusApplyConfiguration struct {
 	PolicyFactsApplyConfiguration `json:""`
-	// conditions are Ready, Progressing and Halted.
+	// conditions are Ready, Progressing, Halted, FallingBehind and NewNodesOutdated.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 	// stamp orders the writes of this status.
 	Stamp *StampApplyConfiguration `json:"stamp,omitempty"`
@@ -45,6 +45,19 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithProgress(value string) *Updat
 // If called multiple times, the Target field is set to the value of the last call.
 func (b *UpdatePolicyStatusApplyConfiguration) WithTarget(value string) *UpdatePolicyStatusApplyConfiguration {
 	b.PolicyFactsApplyConfiguration.Target = &value
+	return b
+}
+
+// WithNextWindows adds the given value to the NextWindows field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the NextWindows field.
+func (b *UpdatePolicyStatusApplyConfiguration) WithNextWindows(values ...*OpeningApplyConfiguration) *UpdatePolicyStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithNextWindows")
+		}
+		b.PolicyFactsApplyConfiguration.NextWindows = append(b.PolicyFactsApplyConfiguration.NextWindows, *values[i])
+	}
 	return b
 }
 

@@ -2,6 +2,10 @@
 
 package v1
 
+import (
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
 // VersionPolicyApplyConfiguration represents a declarative configuration of the VersionPolicy type for use
 // with apply.
 //
@@ -12,6 +16,14 @@ type VersionPolicyApplyConfiguration struct {
 	// running version, and overrides a host's own version lock. Omit it to
 	// follow the newest release.
 	Pin *string `json:"pin,omitempty"`
+	// minAge is how long ago Refit must first have seen a version before it
+	// installs it, such as 72h. A pin does not wait.
+	MinAge *refitv1.Duration `json:"minAge,omitempty"`
+	// deny lists versions that are never installed.
+	Deny []string `json:"deny,omitempty"`
+	// autoRollback takes a node on which a release has failed back to its
+	// earlier version, if its agent still answers. The rollout stays halted.
+	AutoRollback *bool `json:"autoRollback,omitempty"`
 }
 
 // VersionPolicyApplyConfiguration constructs a declarative configuration of the VersionPolicy type for use with
@@ -25,5 +37,31 @@ func VersionPolicy() *VersionPolicyApplyConfiguration {
 // If called multiple times, the Pin field is set to the value of the last call.
 func (b *VersionPolicyApplyConfiguration) WithPin(value string) *VersionPolicyApplyConfiguration {
 	b.Pin = &value
+	return b
+}
+
+// WithMinAge sets the MinAge field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the MinAge field is set to the value of the last call.
+func (b *VersionPolicyApplyConfiguration) WithMinAge(value refitv1.Duration) *VersionPolicyApplyConfiguration {
+	b.MinAge = &value
+	return b
+}
+
+// WithDeny adds the given value to the Deny field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Deny field.
+func (b *VersionPolicyApplyConfiguration) WithDeny(values ...string) *VersionPolicyApplyConfiguration {
+	for i := range values {
+		b.Deny = append(b.Deny, values[i])
+	}
+	return b
+}
+
+// WithAutoRollback sets the AutoRollback field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the AutoRollback field is set to the value of the last call.
+func (b *VersionPolicyApplyConfiguration) WithAutoRollback(value bool) *VersionPolicyApplyConfiguration {
+	b.AutoRollback = &value
 	return b
 }
