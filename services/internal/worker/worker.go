@@ -102,6 +102,10 @@ func (w *Worker) NodeChanged(name string) {
 	}
 }
 
+// After looks again at the tasks of one node once d has passed. Only the
+// earliest such wish is kept, so each pass must repeat its own.
+func (w *Worker) After(nodeName string, d time.Duration) { w.queue.AddAfter(nodeName, d) }
+
 // Changed looks again at the tasks that a change affects.
 func (w *Worker) Changed(affects func(bus.Task) bool) {
 	w.mu.Lock()

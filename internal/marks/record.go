@@ -1,0 +1,77 @@
+package marks
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const (
+	// BalancerLabel takes a node out of external load balancers.
+	BalancerLabel = corev1.LabelNodeExcludeBalancers
+	// AutoscalerShield keeps cluster-autoscaler from removing a node.
+	AutoscalerShield = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	// KarpenterShield keeps Karpenter from disrupting a node.
+	KarpenterShield = cluster.DoNotDisrupt
+
+	// on is the value of each label and annotation that Refit adds.
+	on = "true"
+)
+
+var shields = []string{AutoscalerShield, KarpenterShield}
+
+// record is the value of v1.MarksAnnotation.
+type record struct {
+	// NodeUID keeps a record that was copied to another Node from counting there.
+	NodeUID     types.UID `json:"nodeUID"`
+	Labels      []string  `json:"labels,omitempty"`
+	Annotations []string  `json:"annotations,omitempty"`
+	// LeftBalancers is when the drain's load balancer delay began.
+	LeftBalancers time.Time `json:"leftBalancers,omitzero"`
+	Restored      time.Time `json:"restored,omitzero"`
+}
+
+func recordOn(node *corev1.Node) record {
+	var r record
+	text, ok := node.Annotations[v1.MarksAnnotation]
+	if !ok || json.Unmarshal([]byte(text), &r) != nil || r.NodeUID != node.UID {
+		return record{NodeUID: node.UID}
+	}
+	return r
+}
+
+func (r record) writeTo(node *corev1.Node) {
+	if len(r.Labels) == 0 && len(r.Annotations) == 0 && r.LeftBalancers.IsZero() {
+		delete(node.Annotations, v1.MarksAnnotation)
+		return
+	}
+	text, _ := json.Marshal(r) // Plain data, which always encodes.
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, v1.MarksAnnotation, string(text))
+}
+
+// Pending reports whether the node has the taint of those that wait their turn.
+func Pending(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }
+
+func isPending(taint corev1.Taint) bool { return taint.Key == v1.PendingTaint }
+
+// ShieldedSince reports whether Refit's shields are on a node that has no
+// grant, and when that node was restored.
+func ShieldedSince(node *corev1.Node) (time.Time, bool) {
+	if r := recordOn(node); len(r.Annotations) > 0 && cluster.GrantOn(node) == nil {
+		return r.Restored, true
+	}
+	return time.Time{}, false
+}
+
+// Stray reports whether the node has the grant annotation with no grant in it.
+func Stray(node *corev1.Node) bool {
+	_, annotated := node.Annotations[v1.GrantAnnotation]
+	return annotated && cluster.GrantOn(node) == nil
+}
