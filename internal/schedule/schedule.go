@@ -2,17 +2,29 @@
 package schedule
 
 import (
+	"iter"
 	"time"
-
-	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // Schedule is a policy's windows and freezes. Its zero value is always open.
-type Schedule struct{}
+type Schedule struct {
+	zone    *time.Location
+	windows []window
+	// freezes are in the order of their starts, and may overlap.
+	freezes []freeze
+}
+
+type freeze struct {
+	from, until time.Time
+	reason      string
+}
 
 // Opening is an unbroken time in which a schedule is open: windows that touch
-// are joined, and freezes are cut out. A zero Start or End means no bound.
+// are joined, and freezes are cut out. A zero Start or End means no bound, or
+// that windows join up for more than a year in that direction.
 type Opening struct{ Start, End time.Time }
+
+func (o Opening) endsAfter(t time.Time) bool { return o.End.IsZero() || o.End.After(t) }
 
 // Moment is a schedule at one instant.
 type Moment struct {
@@ -24,11 +36,77 @@ type Moment struct {
 	FreezeReason string
 }
 
-// Read returns an error that starts with the faulty field and shows its right form.
-func Read(v1.Schedule) (Schedule, error) { return Schedule{}, nil }
+// Zone is the zone in which the windows are written.
+func (s Schedule) Zone() *time.Location {
+	if s.zone == nil {
+		return time.UTC
+	}
+	return s.zone
+}
 
 // At says where the schedule stands at t.
-func (Schedule) At(time.Time) Moment { return Moment{Open: true} }
+func (s Schedule) At(t time.Time) Moment {
+	var m Moment
+	for m.Opening = range s.openings(t) {
+		m.Open = !m.Start.After(t)
+		break
+	}
+	for _, f := range s.freezes {
+		if !t.Before(f.from) && t.Before(f.until) {
+			m.Frozen, m.FreezeReason = true, f.reason
+		}
+	}
+	return m
+}
 
-// Next lists up to n openings that end after from.
-func (Schedule) Next(from time.Time, n int) []Opening { return nil }
+// Next lists up to n openings that end after from, in UTC. A schedule that is
+// always open lists none.
+func (s Schedule) Next(from time.Time, n int) []Opening {
+	var next []Opening
+	for o := range s.openings(from) {
+		if n <= 0 || o.Start.IsZero() && o.End.IsZero() {
+			break
+		}
+		if next = append(next, o); len(next) == n {
+			break
+		}
+	}
+	return next
+}
+
+// openings yields, in order, the openings that end after from.
+func (s Schedule) openings(from time.Time) iter.Seq[Opening] {
+	return func(yield func(Opening) bool) {
+		c := newCalendar(s.Zone(), s.windows)
+		for _, thaw := range s.thaws() {
+			if !thaw.endsAfter(from) {
+				continue
+			}
+			for o := range c.within(thaw, latest(from, thaw.Start)) {
+				if !yield(o) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// thaws are the times before, between and after the freezes.
+func (s Schedule) thaws() []Opening {
+	var thaws []Opening
+	var since time.Time
+	for _, f := range s.freezes {
+		if f.from.After(since) {
+			thaws = append(thaws, Opening{since, f.from})
+		}
+		since = latest(since, f.until)
+	}
+	return append(thaws, Opening{Start: since})
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -16,6 +16,8 @@ import (
 func ForKind(kind schema.GroupVersionKind) interface{} {
 	switch kind {
 	// Group=refit.dev, Version=v1
+	case v1.SchemeGroupVersion.WithKind("AlertsGate"):
+		return &refitv1.AlertsGateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Attempt"):
 		return &refitv1.AttemptApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Backoff"):
@@ -34,8 +36,12 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.DaemonSetBaselineApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DrainPolicy"):
 		return &refitv1.DrainPolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Freeze"):
+		return &refitv1.FreezeApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Gate"):
 		return &refitv1.GateApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("GateServer"):
+		return &refitv1.GateServerApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Grant"):
 		return &refitv1.GrantApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("MustFinish"):
@@ -52,6 +58,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.NodeUpdateSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeUpdateStatus"):
 		return &refitv1.NodeUpdateStatusApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("ObjectsGate"):
+		return &refitv1.ObjectsGateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Obstacle"):
 		return &refitv1.ObstacleApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Opening"):
@@ -62,10 +70,14 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.PolicyFactsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PolicyRecord"):
 		return &refitv1.PolicyRecordApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("QueryGate"):
+		return &refitv1.QueryGateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("RebootPolicy"):
 		return &refitv1.RebootPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Rollout"):
 		return &refitv1.RolloutApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Schedule"):
+		return &refitv1.ScheduleApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Stamp"):
 		return &refitv1.StampApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedger"):
@@ -86,6 +98,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.VersionSeenApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("WatchedWorkload"):
 		return &refitv1.WatchedWorkloadApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Window"):
+		return &refitv1.WindowApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("WorkloadBaseline"):
 		return &refitv1.WorkloadBaselineApplyConfiguration{}
 

@@ -1139,12 +1139,228 @@ spec:
                 items:
                   description: Gate is a condition outside Refit that must hold before a node is disrupted.
                   properties:
+                    alertmanagerAlerts:
+                      description: |-
+                        alertmanagerAlerts is closed while there is an alert that is neither
+                        silenced nor inhibited.
+                      properties:
+                        credentials:
+                          description: |-
+                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
+                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                          maxLength: 63
+                          type: string
+                        exclude:
+                          description: exclude lists, in the same way, alerts that never count, such as Watchdog.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        include:
+                          description: |-
+                            include lists the alerts that count, as regular expressions that match a
+                            whole name in any letter case, such as Ceph.*. Omit it for all.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        url:
+                          description: |-
+                            url is where the server is, without /api, such as
+                            http://prometheus.monitoring.svc:9090. Redirects are not followed.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query; put those in the Secret refit-gates
+                            rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                      required:
+                      - url
+                      type: object
+                    before:
+                      description: |-
+                        before lists when the gate must be open: Drain, Reboot or, if omitted,
+                        both. Use [Drain] for anything that the drain itself degrades, such as
+                        replicated storage.
+                      items:
+                        description: GateMoment is a step of an update that a gate can hold up.
+                        enum:
+                        - Drain
+                        - Reboot
+                        type: string
+                      maxItems: 2
+                      type: array
+                      x-kubernetes-list-type: set
+                    holdFor:
+                      description: |-
+                        holdFor is how long the gate must have been open, without a break, before
+                        a drain. It starts again whenever a node returns to service, and does not
+                        apply before a reboot.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     name:
                       description: name shows in the status of the nodes that wait for the gate.
+                      maxLength: 63
+                      minLength: 1
                       type: string
+                    objects:
+                      description: objects is open while a CEL expression is true of some Kubernetes objects.
+                      properties:
+                        apiVersion:
+                          description: apiVersion is that of the objects, such as ceph.rook.io/v1.
+                          maxLength: 317
+                          type: string
+                        expression:
+                          description: |-
+                            expression is CEL that must be true of each object, such as
+                            object.status.phase == 'Ready'. Its variables are object and now.
+                          maxLength: 4096
+                          type: string
+                        kind:
+                          description: kind is that of the objects, such as CephCluster. It cannot be Secret.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'must not be Secret: gates never read Secrets'
+                            rule: '!self.matches(''^(?i)secrets?$'')'
+                        name:
+                          description: name picks objects by their name. Omit it for any.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: namespace is where the objects are. Omit it for any.
+                          maxLength: 63
+                          type: string
+                        selector:
+                          description: selector picks objects by their labels. Omit it for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - apiVersion
+                      - expression
+                      - kind
+                      type: object
+                    prometheusAlerts:
+                      description: prometheusAlerts is closed while an alert is firing. Pending alerts do not count.
+                      properties:
+                        credentials:
+                          description: |-
+                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
+                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                          maxLength: 63
+                          type: string
+                        exclude:
+                          description: exclude lists, in the same way, alerts that never count, such as Watchdog.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        include:
+                          description: |-
+                            include lists the alerts that count, as regular expressions that match a
+                            whole name in any letter case, such as Ceph.*. Omit it for all.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        url:
+                          description: |-
+                            url is where the server is, without /api, such as
+                            http://prometheus.monitoring.svc:9090. Redirects are not followed.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query; put those in the Secret refit-gates
+                            rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                      required:
+                      - url
+                      type: object
+                    prometheusQuery:
+                      description: prometheusQuery is open while a PromQL query returns only ones.
+                      properties:
+                        credentials:
+                          description: |-
+                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
+                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                          maxLength: 63
+                          type: string
+                        query:
+                          description: |-
+                            query opens the gate if it returns at least one sample, and each is 1.
+                            Compare with bool, as in: sum(kafka_under_replicated) == bool 0. Without
+                            it, PromQL drops the series that fail the comparison.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        url:
+                          description: |-
+                            url is where the server is, without /api, such as
+                            http://prometheus.monitoring.svc:9090. Redirects are not followed.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query; put those in the Secret refit-gates
+                            rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                      required:
+                      - query
+                      - url
+                      type: object
                   required:
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: must have exactly one of prometheusAlerts, prometheusQuery, alertmanagerAlerts and objects
+                    rule: '(has(self.prometheusAlerts) ? 1 : 0) + (has(self.prometheusQuery) ? 1 : 0) + (has(self.alertmanagerAlerts) ? 1 : 0) + (has(self.objects) ? 1 : 0) == 1'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
@@ -1230,6 +1446,113 @@ spec:
                 type: string
               schedule:
                 description: schedule says when nodes may be drained and rebooted. Omit it for any time.
+                properties:
+                  freezes:
+                    description: freezes are times in which no node is drained or rebooted, even in a window.
+                    items:
+                      description: Freeze is a time in which nothing is disrupted.
+                      properties:
+                        from:
+                          description: from is its first instant, such as "2026-12-20T00:00:00Z".
+                          maxLength: 40
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a date, a time and an offset, such as "2026-12-20T00:00:00Z" or "2026-12-20T00:00:00+01:00"
+                            rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt][0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?([Zz]|[+-][0-9]{2}:[0-9]{2})$')
+                        reason:
+                          description: reason is shown on the nodes that wait.
+                          maxLength: 256
+                          type: string
+                        until:
+                          description: until is the first instant after it, such as "2027-01-04T00:00:00+01:00".
+                          maxLength: 40
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a date, a time and an offset, such as "2026-12-20T00:00:00Z" or "2026-12-20T00:00:00+01:00"
+                            rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt][0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?([Zz]|[+-][0-9]{2}:[0-9]{2})$')
+                      required:
+                      - from
+                      - until
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  timeZone:
+                    description: |-
+                      timeZone is the IANA zone of the windows, such as Europe/Berlin. Omit it
+                      for UTC. A start that the clocks skip opens when they jump, and one that
+                      they repeat opens only the first time.
+                    maxLength: 64
+                    type: string
+                  windows:
+                    description: |-
+                      windows are the times in which nodes may be drained and rebooted. Those
+                      that overlap or touch count as one. Omit them for any time.
+                    items:
+                      description: Window opens at a start or by a cron, and stays open for its duration.
+                      properties:
+                        cron:
+                          description: |-
+                            cron says when the window opens, in the five fields of a CronJob's
+                            schedule, such as "0 3 1 * *". It takes the place of start.
+                          maxLength: 512
+                          type: string
+                        days:
+                          description: |-
+                            days are the weekdays on which the window opens; it may run on past
+                            midnight. Omit them for every day. With a cron, both must match.
+                          items:
+                            description: 'Weekday is an English day''s name or its first letters, in any case: Sat, sat, Saturday.'
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be one weekday, such as Sat or Saturday
+                              rule: size(self) >= 2 && ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'].exists(d, d.startsWith(self.lowerAscii()))
+                          maxItems: 14
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        duration:
+                          description: |-
+                            duration is how long the window stays open, in elapsed time, such as 6h.
+                            Every window needs one, of at most 8784h (a year).
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                            rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                        start:
+                          description: start is the time of day at which the window opens, such as "22:00".
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a time of day from "00:00" to "23:59", such as "22:00"
+                            rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
+                        weeksOfMonth:
+                          description: |-
+                            weeksOfMonth keeps only the nth of each of those days in a month: 2 with
+                            Tue is the second Tuesday, and -1 the last. Omit it for every week.
+                          items:
+                            format: int32
+                            type: integer
+                          maxItems: 6
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: a week must be 1 to 5, or -1 for the last, such as [2] or [1, -1]
+                            rule: self.all(w, w in [1, 2, 3, 4, 5, -1])
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'a window needs a duration, such as {cron: "0 3 1 * *", duration: 2h} or {days: [Sat], start: "22:00", duration: 6h}'
+                        rule: has(self.duration)
+                      - message: 'a window needs either a start or a cron, such as {days: [Sat], start: "22:00", duration: 6h} or {cron: "0 3 1 * *", duration: 2h}'
+                        rule: has(self.start) != has(self.cron)
+                      - message: 'weeksOfMonth needs days, such as {days: [Tue], weeksOfMonth: [2], start: "01:30", duration: 3h}'
+                        rule: '!has(self.weeksOfMonth) || has(self.days)'
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               verify:
                 default: {}
@@ -1357,16 +1680,13 @@ spec:
                   description: Opening is a time in which a schedule is open.
                   properties:
                     end:
-                      description: end is the first instant after it.
+                      description: end is the first instant after it. It is absent if the schedule stays open.
                       format: date-time
                       type: string
                     start:
-                      description: start is its first instant.
+                      description: start is its first instant. It is absent if the schedule was always open before.
                       format: date-time
                       type: string
-                  required:
-                  - end
-                  - start
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic

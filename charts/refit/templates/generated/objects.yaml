@@ -467,6 +467,13 @@ rules:
   - statefulsets/scale
   verbs:
   - get
+- apiGroups:
+  - refit.dev
+  resources:
+  - updatepolicies
+  verbs:
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -479,6 +486,69 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: refit-verifier
+subjects:
+- kind: ServiceAccount
+  name: refit-verifier
+  namespace: {{ quote .Values.namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: refit-verifier
+  namespace: {{ quote .Values.namespace }}
+  labels:
+    app.kubernetes.io/name: refit
+    app.kubernetes.io/component: verifier
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  resourceNames:
+  - refit-gates
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: refit-verifier
+  namespace: {{ quote .Values.namespace }}
+  labels:
+    app.kubernetes.io/name: refit
+    app.kubernetes.io/component: verifier
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: refit-verifier
+subjects:
+- kind: ServiceAccount
+  name: refit-verifier
+  namespace: {{ quote .Values.namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: refit-gates
+  labels:
+    app.kubernetes.io/name: refit
+    app.kubernetes.io/component: gates
+aggregationRule:
+  clusterRoleSelectors:
+  - matchLabels:
+      refit.dev/aggregate-to-gates: "true"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: refit-gates
+  labels:
+    app.kubernetes.io/name: refit
+    app.kubernetes.io/component: gates
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: refit-gates
 subjects:
 - kind: ServiceAccount
   name: refit-verifier

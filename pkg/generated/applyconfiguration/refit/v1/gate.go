@@ -2,6 +2,10 @@
 
 package v1
 
+import (
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
 // GateApplyConfiguration represents a declarative configuration of the Gate type for use
 // with apply.
 //
@@ -9,6 +13,23 @@ package v1
 type GateApplyConfiguration struct {
 	// name shows in the status of the nodes that wait for the gate.
 	Name *string `json:"name,omitempty"`
+	// before lists when the gate must be open: Drain, Reboot or, if omitted,
+	// both. Use [Drain] for anything that the drain itself degrades, such as
+	// replicated storage.
+	Before []refitv1.GateMoment `json:"before,omitempty"`
+	// holdFor is how long the gate must have been open, without a break, before
+	// a drain. It starts again whenever a node returns to service, and does not
+	// apply before a reboot.
+	HoldFor *refitv1.Duration `json:"holdFor,omitempty"`
+	// prometheusAlerts is closed while an alert is firing. Pending alerts do not count.
+	PrometheusAlerts *AlertsGateApplyConfiguration `json:"prometheusAlerts,omitempty"`
+	// prometheusQuery is open while a PromQL query returns only ones.
+	PrometheusQuery *QueryGateApplyConfiguration `json:"prometheusQuery,omitempty"`
+	// alertmanagerAlerts is closed while there is an alert that is neither
+	// silenced nor inhibited.
+	AlertmanagerAlerts *AlertsGateApplyConfiguration `json:"alertmanagerAlerts,omitempty"`
+	// objects is open while a CEL expression is true of some Kubernetes objects.
+	Objects *ObjectsGateApplyConfiguration `json:"objects,omitempty"`
 }
 
 // GateApplyConfiguration constructs a declarative configuration of the Gate type for use with
@@ -22,5 +43,55 @@ func Gate() *GateApplyConfiguration {
 // If called multiple times, the Name field is set to the value of the last call.
 func (b *GateApplyConfiguration) WithName(value string) *GateApplyConfiguration {
 	b.Name = &value
+	return b
+}
+
+// WithBefore adds the given value to the Before field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Before field.
+func (b *GateApplyConfiguration) WithBefore(values ...refitv1.GateMoment) *GateApplyConfiguration {
+	for i := range values {
+		b.Before = append(b.Before, values[i])
+	}
+	return b
+}
+
+// WithHoldFor sets the HoldFor field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the HoldFor field is set to the value of the last call.
+func (b *GateApplyConfiguration) WithHoldFor(value refitv1.Duration) *GateApplyConfiguration {
+	b.HoldFor = &value
+	return b
+}
+
+// WithPrometheusAlerts sets the PrometheusAlerts field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the PrometheusAlerts field is set to the value of the last call.
+func (b *GateApplyConfiguration) WithPrometheusAlerts(value *AlertsGateApplyConfiguration) *GateApplyConfiguration {
+	b.PrometheusAlerts = value
+	return b
+}
+
+// WithPrometheusQuery sets the PrometheusQuery field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the PrometheusQuery field is set to the value of the last call.
+func (b *GateApplyConfiguration) WithPrometheusQuery(value *QueryGateApplyConfiguration) *GateApplyConfiguration {
+	b.PrometheusQuery = value
+	return b
+}
+
+// WithAlertmanagerAlerts sets the AlertmanagerAlerts field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the AlertmanagerAlerts field is set to the value of the last call.
+func (b *GateApplyConfiguration) WithAlertmanagerAlerts(value *AlertsGateApplyConfiguration) *GateApplyConfiguration {
+	b.AlertmanagerAlerts = value
+	return b
+}
+
+// WithObjects sets the Objects field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Objects field is set to the value of the last call.
+func (b *GateApplyConfiguration) WithObjects(value *ObjectsGateApplyConfiguration) *GateApplyConfiguration {
+	b.Objects = value
 	return b
 }

@@ -11,9 +11,9 @@ import (
 //
 // Opening is a time in which a schedule is open.
 type OpeningApplyConfiguration struct {
-	// start is its first instant.
+	// start is its first instant. It is absent if the schedule was always open before.
 	Start *metav1.Time `json:"start,omitempty"`
-	// end is the first instant after it.
+	// end is the first instant after it. It is absent if the schedule stays open.
 	End *metav1.Time `json:"end,omitempty"`
 }
 

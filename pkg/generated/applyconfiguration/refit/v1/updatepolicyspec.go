@@ -32,7 +32,7 @@ type UpdatePolicySpecApplyConfiguration struct {
 	// canary governs the first nodes of each rollout.
 	Canary *CanaryPolicyApplyConfiguration `json:"canary,omitempty"`
 	// schedule says when nodes may be drained and rebooted. Omit it for any time.
-	Schedule *refitv1.Schedule `json:"schedule,omitempty"`
+	Schedule *ScheduleApplyConfiguration `json:"schedule,omitempty"`
 	// gates must all be open before a node is drained, and before it reboots.
 	// One that cannot be checked is closed. None keeps a node from returning to service.
 	Gates []GateApplyConfiguration `json:"gates,omitempty"`
@@ -109,8 +109,8 @@ func (b *UpdatePolicySpecApplyConfiguration) WithCanary(value *CanaryPolicyApply
 // WithSchedule sets the Schedule field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Schedule field is set to the value of the last call.
-func (b *UpdatePolicySpecApplyConfiguration) WithSchedule(value refitv1.Schedule) *UpdatePolicySpecApplyConfiguration {
-	b.Schedule = &value
+func (b *UpdatePolicySpecApplyConfiguration) WithSchedule(value *ScheduleApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	b.Schedule = value
 	return b
 }
 
