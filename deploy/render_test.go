@@ -194,7 +194,8 @@ func TestAgentHasOnlyABusToken(t *testing.T) {
 func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 	manifests := render(t, "")
 	for _, binding := range objects[rbacv1.RoleBinding](t, manifests, "RoleBinding", "ClusterRoleBinding") {
-		equal(t, "subjects", []rbacv1.Subject{{Kind: "ServiceAccount", Name: binding.RoleRef.Name, Namespace: "refit-system"}}, binding.Subjects)
+		account := strings.Replace(binding.RoleRef.Name, "refit-gates", "refit-verifier", 1)
+		equal(t, "subjects", []rbacv1.Subject{{Kind: "ServiceAccount", Name: account, Namespace: "refit-system"}}, binding.Subjects)
 	}
 	writes := map[string][]string{}
 	for _, role := range objects[rbacv1.Role](t, manifests, "Role", "ClusterRole") {
@@ -212,12 +213,14 @@ func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 	equal(t, "writes", map[string][]string{
 		"refit-bus":                       {"create tokenreviews"},
 		"refit-bus in refit-system":       {"create secrets configmaps", "update secrets refit-bus-ca", "update configmaps refit-bus"},
-		"refit-drainer":                   {"patch nodes", "create pods/eviction"},
+		"refit-drainer":                   {"patch nodes", "delete pods", "create pods/eviction"},
 		"refit-scheduler":                 {"create updateledgers", "update updateledgers"},
 		"refit-scheduler in refit-system": {"create leases", "update leases refit-scheduler"},
 		"refit-status-writer":             {"create nodeupdates", "delete nodeupdates", "update nodeupdates/status updatepolicies/status"},
 		"refit-status-writer in default":  {"create events"},
 		"refit-verifier":                  {},
+		"refit-verifier in refit-system":  {},
+		"refit-gates":                     {},
 	}, writes)
 }
 

@@ -9,6 +9,13 @@
   verbs: [get, list, watch, patch]
 - apiGroups: [""]
   resources: [pods]
+  #! It deletes only what a policy's drain.deletePastBudget names.
+  verbs: [list, watch, delete]
+- apiGroups: [""]
+  resources: [persistentvolumes]
+  verbs: [list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [volumeattachments]
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [pods/eviction]
@@ -19,6 +26,9 @@
 - apiGroups: [refit.dev]
   resources: [updateledgers]
   verbs: [get]
+- apiGroups: [refit.dev]
+  resources: [updatepolicies]
+  verbs: [list, watch]
 #@ end
 
 --- #@ template.replace(account("drainer"))

@@ -59,6 +59,10 @@ type Pod struct {
 	GracePeriod  time.Duration
 	// ToleratesCordon means that the pod may be scheduled on a cordoned node.
 	ToleratesCordon bool
+	// ProtectedUntil is when its DoNotDisrupt annotation ends, or nil if it has none.
+	ProtectedUntil *time.Time
+	// Claims names its PersistentVolumeClaims.
+	Claims []string
 }
 
 // NewPod reduces a pod.
@@ -88,6 +92,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		p.GracePeriod = time.Duration(min(*seconds, math.MaxInt32)) * time.Second
 	}
 	p.Crashing = !p.Ready && (slices.ContainsFunc(pod.Status.ContainerStatuses, crashing) || slices.ContainsFunc(pod.Status.InitContainerStatuses, crashing))
+	p.ProtectedUntil, p.Claims = protectedUntil(pod), claims(pod)
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
 		p.Run = run(pod)

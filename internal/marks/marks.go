@@ -4,6 +4,7 @@ package marks
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,26 +17,75 @@ import (
 const FieldManager = "refit-drainer"
 
 // Cordoned returns the node with the cordon and, in the same write, the
-// annotation that says whose it is.
+// annotation that says whose it is, the shields, and no pending taint.
 func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	text, _ := json.Marshal(grant) // Plain data, which always encodes.
-	next := node.DeepCopy()
+	next, r := node.DeepCopy(), recordOn(node)
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, v1.GrantAnnotation, string(text))
 	next.Spec.Unschedulable = true
+	next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
+	if !cluster.MarkedFor(node, grant.ID) {
+		r.rejoinBalancers(next)
+		r.shield(next)
+		r.Restored = time.Time{}
+	}
+	r.writeTo(next)
 	return next
 }
 
-// Restored returns the node without a grant's marks. A cordon that someone
-// else has put in place of Refit's stays.
-func Restored(node *corev1.Node) *corev1.Node {
-	next := node.DeepCopy()
+// OutOfBalancers returns the node excluded from external load balancers. Only
+// the first call of a drain changes anything.
+func OutOfBalancers(node *corev1.Node, now time.Time) *corev1.Node {
+	next, r := node.DeepCopy(), recordOn(node)
+	if r.LeftBalancers.IsZero() {
+		r.leaveBalancers(next, now)
+		r.writeTo(next)
+	}
+	return next
+}
+
+// Restored returns the node without a grant's marks, but for the shields: it is
+// empty now, which invites its removal. A cordon that someone else has put in
+// place of Refit's stays.
+func Restored(node *corev1.Node, now time.Time) *corev1.Node {
+	next, r := node.DeepCopy(), recordOn(node)
 	delete(next.Annotations, v1.GrantAnnotation)
 	managers := cordonManagers(node)
 	if cluster.GrantOn(node) != nil && (len(managers) == 0 || slices.Equal(managers, []string{FieldManager})) {
 		next.Spec.Unschedulable = false
 	}
+	r.rejoinBalancers(next)
+	if r.Restored.IsZero() {
+		r.Restored = now.UTC()
+	}
+	r.writeTo(next)
 	return next
 }
+
+// Idle returns a node that has no grant with or without the pending taint, and
+// with no stray annotation. A node that has a grant comes back as it is.
+func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
+	next := node.DeepCopy()
+	if cluster.GrantOn(node) != nil {
+		return next
+	}
+	delete(next.Annotations, v1.GrantAnnotation)
+	if !pending {
+		next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
+	} else if !Pending(node) {
+		next.Spec.Taints = append(next.Spec.Taints, corev1.Taint{Key: v1.PendingTaint, Effect: corev1.TaintEffectPreferNoSchedule})
+	}
+	if unshield {
+		r := recordOn(node)
+		r.unshield(next)
+		r.rejoinBalancers(next)
+		r.writeTo(next)
+	}
+	return next
+}
+
+// Clean returns the node with none of Refit's marks.
+func Clean(node *corev1.Node) *corev1.Node { return Idle(Restored(node, time.Time{}), false, true) }
 
 // cordonManagers lists who the API server says has set spec.unschedulable.
 func cordonManagers(node *corev1.Node) []string {

@@ -14,7 +14,7 @@ import (
 )
 
 // Patch writes the difference between two Nodes, provided that the first
-// is still what the API server has. It leaves the new resourceVersion in next.
+// is still what the API server has, since taints are replaced as a whole. It leaves the new resourceVersion in next.
 func Patch(ctx context.Context, nodes typedcorev1.NodeInterface, read, next *corev1.Node) error {
 	// With the version on one side only, it goes into the patch as a precondition.
 	base := read.DeepCopy()

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -29,10 +28,8 @@ var shields = []string{AutoscalerShield, KarpenterShield}
 
 // record is the value of v1.MarksAnnotation.
 type record struct {
-	// NodeUID keeps a record that was copied to another Node from counting there.
-	NodeUID     types.UID `json:"nodeUID"`
-	Labels      []string  `json:"labels,omitempty"`
-	Annotations []string  `json:"annotations,omitempty"`
+	Labels      []string `json:"labels,omitempty"`
+	Annotations []string `json:"annotations,omitempty"`
 	// LeftBalancers is when the drain's load balancer delay began.
 	LeftBalancers time.Time `json:"leftBalancers,omitzero"`
 	Restored      time.Time `json:"restored,omitzero"`
@@ -41,8 +38,8 @@ type record struct {
 func recordOn(node *corev1.Node) record {
 	var r record
 	text, ok := node.Annotations[v1.MarksAnnotation]
-	if !ok || json.Unmarshal([]byte(text), &r) != nil || r.NodeUID != node.UID {
-		return record{NodeUID: node.UID}
+	if !ok || json.Unmarshal([]byte(text), &r) != nil {
+		return record{}
 	}
 	return r
 }
@@ -55,6 +52,47 @@ func (r record) writeTo(node *corev1.Node) {
 	text, _ := json.Marshal(r) // Plain data, which always encodes.
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, v1.MarksAnnotation, string(text))
 }
+
+// ours lists the recorded keys that still have Refit's value. A kubelet can
+// edit its Node's record, so only keys that Refit ever adds count.
+func ours(recorded, known []string, values map[string]string) []string {
+	return slices.DeleteFunc(slices.Clone(known), func(key string) bool { return !slices.Contains(recorded, key) || values[key] != on })
+}
+
+func (r *record) shield(node *corev1.Node) {
+	r.Annotations = ours(r.Annotations, shields, node.Annotations)
+	for _, key := range shields {
+		if !metav1.HasAnnotation(node.ObjectMeta, key) {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, on)
+			r.Annotations = append(r.Annotations, key)
+		}
+	}
+}
+
+func (r *record) unshield(node *corev1.Node) {
+	for _, key := range ours(r.Annotations, shields, node.Annotations) {
+		delete(node.Annotations, key)
+	}
+	r.Annotations = nil
+}
+
+func (r *record) leaveBalancers(node *corev1.Node, now time.Time) {
+	r.LeftBalancers = now.UTC()
+	if !metav1.HasLabel(node.ObjectMeta, BalancerLabel) {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, BalancerLabel, on)
+		r.Labels = []string{BalancerLabel}
+	}
+}
+
+func (r *record) rejoinBalancers(node *corev1.Node) {
+	for _, key := range ours(r.Labels, []string{BalancerLabel}, node.Labels) {
+		delete(node.Labels, key)
+	}
+	r.Labels, r.LeftBalancers = nil, time.Time{}
+}
+
+// LeftBalancers is when the node's drain took it out of load balancers, or zero.
+func LeftBalancers(node *corev1.Node) time.Time { return recordOn(node).LeftBalancers }
 
 // Pending reports whether the node has the taint of those that wait their turn.
 func Pending(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }

@@ -113,7 +113,7 @@ func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node) error {
 				return err
 			}
 		}
-		read, clean := node, marks.Restored(node)
+		read, clean := node, marks.Clean(node)
 		if node = nil; equality.Semantic.DeepEqual(read, clean) {
 			return nil
 		}

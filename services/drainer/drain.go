@@ -1,9 +1,13 @@
 package drainer
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -15,10 +19,16 @@ import (
 
 // drain makes one pass. While there is only waiting to do, it makes no request.
 func (d *drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
-	cached := d.nodes.Get(ref.Name)
-	if cached != nil && cached.Spec.Unschedulable && cluster.MarkedFor(cached, task.Grant) {
-		if now := d.look(cluster.GrantOn(cached)); len(now.due()) == 0 {
-			return now.result(), nil
+	how, err := readOrders(task.Drain, d.policies.Get)
+	if errors.Is(err, worker.ErrNotYet) {
+		return bus.Result{}, err
+	}
+	if err != nil {
+		return worker.Waiting(v1.ReasonInvalidPolicy, "Nothing is evicted while the policy's "+err.Error()), nil
+	}
+	if cached := d.nodes.Get(ref.Name); cached != nil && fullyMarked(cached, task.Grant, how) {
+		if now := d.look(cached, how); len(now.due()) == 0 {
+			return d.report(ref, now), nil
 		}
 	}
 
@@ -37,28 +47,67 @@ func (d *drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 		return worker.Failed(v1.ReasonUncordoned, "Something else uncordoned the node during its drain"), nil
 	case !marked && node.Spec.Unschedulable:
 		return worker.Failed(v1.ReasonCordoned, "Someone else cordoned the node first"), nil
-	case !marked:
-		if err := d.patchNode(ctx, node, marks.Cordoned(node, grant)); err != nil {
+	case !fullyMarked(node, grant.ID, how):
+		if node, err = d.cordon(ctx, node, grant, how); err != nil {
 			return bus.Result{}, err
 		}
-		message := "Cordoned the node"
-		if staying := d.look(grant).staying(); len(staying) > 0 {
-			message += "; these pods stay: " + words.List(cluster.Keys(staying))
+		if !marked {
+			d.announceCordon(ref, task, d.look(node, how))
 		}
-		d.announce(ref, task, "Cordoned", message)
 	}
 
-	now := d.look(grant)
+	now := d.look(node, how)
 	due := now.due()
-	d.evictAll(ctx, ref, task, due)
+	d.evictAll(ctx, ref, task, how, due)
 	d.evictions.noteChased(grant, slices.DeleteFunc(due, func(pod *cluster.Pod) bool { return !now.Late(pod) }))
-	return d.look(grant).result(), nil
+	after := d.look(node, how)
+	// A wait that ended during the evictions must still get its wake-up.
+	after.now = now.now
+	return d.report(ref, after), nil
 }
 
-func (d *drainer) look(grant *v1.Grant) drainState {
-	pods := d.pods.OnNode(grant.Node)
-	return drainState{
-		Drain: cluster.Drain{OwnNamespace: d.env.Namespace, Began: grant.Started.Time}, now: time.Now(),
+// fullyMarked is false also when a quarantine has become a full drain, or the
+// policy has gained a load balancer delay.
+func fullyMarked(node *corev1.Node, grantID string, how orders) bool {
+	grant := cluster.GrantOn(node)
+	return node.Spec.Unschedulable && grant != nil && grant.ID == grantID &&
+		(grant.Purpose != v1.PurposeQuarantine || how.quarantine) &&
+		(how.LoadBalancerDelay == 0 || !marks.LeftBalancers(node).IsZero())
+}
+
+func (d *drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, how orders) (*corev1.Node, error) {
+	next := marks.Cordoned(node, grant)
+	if how.LoadBalancerDelay > 0 {
+		next = marks.OutOfBalancers(next, time.Now())
+	}
+	return next, d.patchNode(ctx, node, next)
+}
+
+func (d *drainer) announceCordon(ref bus.Node, task bus.Task, s drainState) {
+	message := "Cordoned the node"
+	if staying := s.staying(); len(staying) > 0 {
+		message += "; these pods stay: " + words.List(cluster.Keys(staying))
+	}
+	d.announce(ref, task, "Cordoned", message)
+}
+
+func (d *drainer) report(ref bus.Node, s drainState) bus.Result {
+	if wait := s.wakeAfter(); wait > 0 {
+		d.worker.After(ref.Name, wait)
+	}
+	return s.result()
+}
+
+// look gathers the facts about a node that carries its grant.
+func (d *drainer) look(node *corev1.Node, how orders) drainState {
+	grant, pods := cluster.GrantOn(node), d.pods.OnNode(node.Name)
+	s := drainState{
+		Drain: cluster.Drain{OwnNamespace: d.env.Namespace, Began: grant.Started.Time}, orders: how,
+		now: time.Now(), leftBalancers: marks.LeftBalancers(node),
 		pods: pods, budgets: d.budgets.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
+	for _, a := range d.volumes.OnNode(node.Name) {
+		s.attachments = append(s.attachments, attachment{name: cmp.Or(a.Volume, a.Name), claim: d.volumes.ClaimOf(a.Volume)})
+	}
+	return s
 }

@@ -1,7 +1,7 @@
 // Package drainer takes nodes out of service and puts them back.
 //
-// It consumes drain and restore tasks, and publishes their results. It is the
-// only part of Refit that writes Nodes or evicts pods.
+// It consumes drain, restore and mark tasks, and publishes the results of the
+// first two. It is the only part of Refit that writes Nodes or removes pods.
 package drainer
 
 import (
@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -26,15 +27,31 @@ type drainer struct {
 	nodes     service.Cache[*corev1.Node]
 	pods      service.PodCache
 	budgets   service.BudgetCache
+	policies  service.Cache[*v1.UpdatePolicy]
+	volumes   service.VolumeCache
 	evictions *evictionLog
+	written   *writeLog
+	markRate  flowcontrol.RateLimiter
+	worker    *worker.Worker
 }
 
 // Run is the drainer service.
 func Run(ctx context.Context, env *service.Env) error {
-	d := &drainer{env: env, nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(), evictions: newEvictionLog()}
+	d := &drainer{
+		env: env, nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
+		policies: env.WatchPolicies(), volumes: env.WatchVolumes(),
+		evictions: newEvictionLog(), written: newWriteLog(),
+		markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond),
+	}
 	w := worker.New(env, d.pass)
+	d.worker = w
 
-	d.nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
+	d.nodes.OnChange(func(before, after *corev1.Node) {
+		if after == nil {
+			d.written.forget(before.UID)
+		}
+		w.NodeChanged(cmp.Or(after, before).Name)
+	})
 	d.pods.OnChange(func(before, after *cluster.Pod) {
 		if before != nil && (after == nil || after.UID != before.UID) {
 			d.evictions.forget(before.UID)
@@ -47,6 +64,12 @@ func Run(ctx context.Context, env *service.Env) error {
 	d.budgets.OnChange(func(_, _ *cluster.Budget) {
 		w.Changed(func(task bus.Task) bool { return task.Step == bus.StepDrain })
 	})
+	d.policies.OnChange(func(before, after *v1.UpdatePolicy) {
+		if after != nil && (before == nil || after.Generation != before.Generation) {
+			w.Changed(func(task bus.Task) bool { return task.Drain != nil && task.Drain.Policy.Name == after.Name })
+		}
+	})
+	d.volumes.OnChange(func(before, after *cluster.Attachment) { w.NodeChanged(cmp.Or(after, before).Node) })
 	return env.WithCaches(ctx, w.Run)
 }
 
@@ -56,6 +79,8 @@ func (d *drainer) pass(ctx context.Context, node bus.Node, task bus.Task) (bus.R
 		return d.drain(ctx, node, task)
 	case bus.StepRestore:
 		return d.restore(ctx, node, task)
+	case bus.StepMark:
+		return worker.Done("", ""), d.mark(ctx, node, task.Mark)
 	default:
 		return bus.Result{}, worker.ErrObsolete
 	}
@@ -92,9 +117,17 @@ func (d *drainer) liveGrant(ctx context.Context, node bus.Node, id string, step 
 }
 
 func (d *drainer) patchNode(ctx context.Context, read, next *corev1.Node) error {
-	return marks.Patch(ctx, d.env.Kube.CoreV1().Nodes(), read, next)
+	err := marks.Patch(ctx, d.env.Kube.CoreV1().Nodes(), read, next)
+	if err == nil {
+		d.written.record(next)
+	}
+	return err
 }
 
 func (d *drainer) announce(node bus.Node, task bus.Task, reason, message string) {
 	d.env.Announce(bus.Topic{Node: node}, bus.Event{Reason: reason, Message: message, Grant: task.Grant})
+}
+
+func (d *drainer) warn(node bus.Node, task bus.Task, reason, message string) {
+	d.env.Announce(bus.Topic{Node: node}, bus.Event{Reason: reason, Message: message, Grant: task.Grant, Warning: true})
 }

@@ -2,17 +2,12 @@ package drainer
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/words"
-	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/worker"
 )
 
 // retryAfter spaces out evictions that were refused, unless their budget opens.
@@ -24,10 +19,14 @@ const maxChased = 3
 // drainState is one node's drain at one moment. Its methods decide, and do no I/O.
 type drainState struct {
 	cluster.Drain
-	now     time.Time
-	pods    []*cluster.Pod
-	budgets cluster.Budgets
-	tried   map[types.UID]eviction
+	orders
+	// leftBalancers is when the node was taken out of load balancers.
+	leftBalancers time.Time
+	attachments   []attachment
+	now           time.Time
+	pods          []*cluster.Pod
+	budgets       cluster.Budgets
+	tried         map[types.UID]eviction
 	// chased counts, by workload, the evictions of pods that arrived during this drain.
 	chased map[string]int
 }
@@ -37,7 +36,8 @@ type drainState struct {
 type tier int
 
 const (
-	tierOwnerless tier = iota
+	tierMustFinish tier = iota
+	tierOwnerless
 	tierReturning
 	tierBudgeted
 	tierPlain
@@ -46,19 +46,37 @@ const (
 
 func (s drainState) tier(pod *cluster.Pod) tier {
 	budgets := s.budgets.Covering(pod)
-	closed := slices.ContainsFunc(budgets, func(b *cluster.Budget) bool { return b.Allowed == 0 })
 	switch {
-	case pod.Owner == cluster.OwnerNone && !pod.Terminating():
+	case s.quarantine:
+		// One refused pod must not keep the others on a bad release.
+		return tierPlain
+	case s.mustFinish(pod):
+		return tierMustFinish
+	case pod.Owner == cluster.OwnerNone && !pod.Terminating() && !s.EvictOwnerless.Match(pod):
 		return tierOwnerless
-	case s.Late(pod) && s.chased[pod.Workload] >= maxChased && !pod.Terminating():
+	case s.returns(pod):
 		return tierReturning
-	case pod.Critical && !closed:
+	case pod.Critical && !slices.ContainsFunc(budgets, closed):
 		return tierCritical
 	case len(budgets) > 0:
 		return tierBudgeted
 	default:
 		return tierPlain
 	}
+}
+
+func closed(b *cluster.Budget) bool { return b.Allowed == 0 }
+
+func (s drainState) returns(pod *cluster.Pod) bool {
+	return s.Late(pod) && pod.Owner != cluster.OwnerNone && s.chased[pod.Workload] >= maxChased && !pod.Terminating()
+}
+
+// awaited reports whether the drain is unfinished while the pod is there.
+func (s drainState) awaited(pod *cluster.Pod) bool {
+	if s.quarantine {
+		return s.MustLeave(pod) && !pod.Ready && pod.Owner != cluster.OwnerNone && !s.returns(pod)
+	}
+	return s.MustLeave(pod) || s.mustFinish(pod)
 }
 
 // current returns the first tier that still has pods, and those pods by name.
@@ -68,7 +86,7 @@ func (s drainState) current() (tier, []*cluster.Pod) {
 		pods  []*cluster.Pod
 	)
 	for _, pod := range s.pods {
-		if !s.MustLeave(pod) {
+		if !s.awaited(pod) {
 			continue
 		}
 		switch t := s.tier(pod); {
@@ -83,13 +101,13 @@ func (s drainState) current() (tier, []*cluster.Pod) {
 }
 
 func (s drainState) staying() []*cluster.Pod {
-	return slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool { return s.MustLeave(p) || p.Finished })
+	return slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool { return s.awaited(p) || p.Finished })
 }
 
 // due lists the pods to evict now.
 func (s drainState) due() []*cluster.Pod {
 	first, pods := s.current()
-	if first < tierBudgeted {
+	if first < tierBudgeted || s.balancerWait() > 0 {
 		return nil
 	}
 	return slices.DeleteFunc(pods, func(pod *cluster.Pod) bool {
@@ -97,7 +115,7 @@ func (s drainState) due() []*cluster.Pod {
 		switch {
 		case pod.Terminating(), last.accepted:
 			return true
-		case !tried, s.now.Sub(last.at) >= retryAfter:
+		case !tried, s.mayDelete(pod) && !last.mayDelete, s.now.Sub(last.at) >= retryAfter:
 			return false
 		default:
 			opening := openingFor(s.budgets.Covering(pod))
@@ -116,48 +134,5 @@ func openingFor(budgets []*cluster.Budget) string {
 		return budgets[0].ResourceVersion
 	default:
 		return ""
-	}
-}
-
-// result says which pods remain, and why.
-func (s drainState) result() bus.Result {
-	first, pods := s.current()
-	stay := ""
-	if staying := s.staying(); len(staying) > 0 {
-		stay = "; these stay: " + words.List(cluster.Keys(staying))
-	}
-	if len(pods) == 0 {
-		return worker.Done(v1.ReasonDrained, "All pods have left"+stay)
-	}
-	if first == tierOwnerless {
-		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted: "+words.List(cluster.Keys(pods)))
-	}
-	if first == tierReturning {
-		return worker.Waiting(v1.ReasonPodReturns, "These pods were put on the cordoned node in place of evicted ones, as a fixed nodeName does: "+words.List(cluster.Keys(pods)))
-	}
-	refused := slices.DeleteFunc(slices.Clone(pods), func(p *cluster.Pod) bool { return p.Terminating() || s.tried[p.UID].refusal == "" })
-	if len(refused) == 0 {
-		return worker.Waiting(v1.ReasonEvicting, "Waiting for evicted pods to stop: "+words.List(cluster.Keys(pods))+stay)
-	}
-	result := s.explainRefusal(refused[0])
-	if len(refused) > 1 {
-		result.Message += "; also refused: " + words.List(cluster.Keys(refused[1:]))
-	}
-	return result
-}
-
-func (s drainState) explainRefusal(pod *cluster.Pod) bus.Result {
-	var budgets []string
-	for _, b := range s.budgets.Covering(pod) {
-		budgets = append(budgets, b.Key())
-	}
-	switch last := s.tried[pod.UID]; {
-	case len(budgets) > 1:
-		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf(
-			"Pod %s is selected by several PodDisruptionBudgets (%s), and Kubernetes evicts no such pod", pod.Key(), words.List(budgets)))
-	case len(budgets) == 1 && last.byBudget:
-		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf("Pod %s is protected by PodDisruptionBudget %s", pod.Key(), budgets[0]))
-	default:
-		return worker.Waiting(v1.ReasonEvictionRefused, fmt.Sprintf("The eviction of pod %s was refused: %s", pod.Key(), last.refusal))
 	}
 }

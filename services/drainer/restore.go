@@ -2,6 +2,7 @@ package drainer
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,14 +29,14 @@ func (d *drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 	case other == nil:
 		err = d.fence(ctx, node)
 	case other.ID == grant.ID:
-		next := marks.Restored(node)
+		next := marks.Restored(node, time.Now())
 		if err = d.patchNode(ctx, node, next); err == nil && node.Spec.Unschedulable && !next.Spec.Unschedulable {
 			d.announce(ref, task, "Uncordoned", "Returned the node to service")
 		}
 	default:
 		// Another grant's cordon has replaced the Node that a late cordon could have read.
 	}
-	return worker.Done("", "Refit's marks are gone"), err
+	return worker.Done("", "Refit's cordon is gone"), err
 }
 
 // fence changes an unmarked Node's resourceVersion, so that a cordon still on
@@ -47,7 +48,5 @@ func (d *drainer) fence(ctx context.Context, node *corev1.Node) error {
 	if err := d.patchNode(ctx, node, touched); err != nil {
 		return err
 	}
-	clean := touched.DeepCopy()
-	delete(clean.Annotations, v1.GrantAnnotation)
-	return d.patchNode(ctx, touched, clean)
+	return d.patchNode(ctx, touched, marks.Restored(touched, time.Now()))
 }

@@ -24,12 +24,17 @@ import (
 
 const (
 	// holdFor outlasts two of the scheduler's repeats.
-	holdFor     = 40 * time.Second
-	concurrency = 16
+	holdFor         = 40 * time.Second
+	concurrency     = 16
+	markConcurrency = 4
 )
 
 // ErrObsolete drops a task without a result: its grant has moved on.
 var ErrObsolete = errors.New("the task is obsolete")
+
+// ErrNotYet holds a task without a result: a cache is behind, and the service
+// looks again when it changes.
+var ErrNotYet = errors.New("a cache is behind the task")
 
 // Pass does what can be done for a task now, and says where it stands. It must
 // be short, and safe to repeat.
@@ -57,13 +62,28 @@ type job struct {
 	reported bus.Result
 }
 
-// Worker runs one pass at a time for each node.
+// lane is a queue of node names, with goroutines of its own.
+type lane struct {
+	queue       workqueue.TypedDelayingInterface[string]
+	backoff     workqueue.TypedRateLimiter[string]
+	concurrency int
+}
+
+func newLane(concurrency int) *lane {
+	return &lane{
+		queue:       workqueue.NewTypedDelayingQueue[string](),
+		backoff:     workqueue.NewTypedItemExponentialFailureRateLimiter[string](20*time.Millisecond, 15*time.Second),
+		concurrency: concurrency,
+	}
+}
+
+// Worker runs one pass at a time for each node and lane.
 type Worker struct {
-	env     *service.Env
-	pass    Pass
-	queue   workqueue.TypedDelayingInterface[string]
-	backoff workqueue.TypedRateLimiter[string]
-	passes  *prometheus.CounterVec
+	env  *service.Env
+	pass Pass
+	// Marks come by the thousand, and must not hold up nodes that are out of service.
+	steps, marks *lane
+	passes       *prometheus.CounterVec
 
 	mu sync.Mutex
 	// jobs has the open tasks of each node name.
@@ -74,9 +94,8 @@ type Worker struct {
 func New(env *service.Env, pass Pass) *Worker {
 	w := &Worker{
 		env: env, pass: pass,
-		queue:   workqueue.NewTypedDelayingQueue[string](),
-		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](20*time.Millisecond, 15*time.Second),
-		jobs:    map[string]map[bus.Step]*job{},
+		steps: newLane(concurrency), marks: newLane(markConcurrency),
+		jobs: map[string]map[bus.Step]*job{},
 		passes: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "refit_task_passes_total",
 			Help: "Passes that this replica made over tasks.",
@@ -93,18 +112,25 @@ func New(env *service.Env, pass Pass) *Worker {
 	return w
 }
 
+func (w *Worker) laneOf(step bus.Step) *lane {
+	if step == bus.StepMark {
+		return w.marks
+	}
+	return w.steps
+}
+
 // NodeChanged looks again at the tasks of one node.
 func (w *Worker) NodeChanged(name string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.jobs[name]) > 0 {
-		w.queue.Add(name)
+	for step := range w.jobs[name] {
+		w.laneOf(step).queue.Add(name)
 	}
 }
 
 // After looks again at the tasks of one node once d has passed. Only the
 // earliest such wish is kept, so each pass must repeat its own.
-func (w *Worker) After(nodeName string, d time.Duration) { w.queue.AddAfter(nodeName, d) }
+func (w *Worker) After(nodeName string, d time.Duration) { w.steps.queue.AddAfter(nodeName, d) }
 
 // Changed looks again at the tasks that a change affects.
 func (w *Worker) Changed(affects func(bus.Task) bool) {
@@ -113,7 +139,7 @@ func (w *Worker) Changed(affects func(bus.Task) bool) {
 	for name, steps := range w.jobs {
 		for _, j := range steps {
 			if affects(j.task) {
-				w.queue.Add(name)
+				w.laneOf(j.task.Step).queue.Add(name)
 			}
 		}
 	}
@@ -123,12 +149,14 @@ func (w *Worker) Changed(affects func(bus.Task) bool) {
 func (w *Worker) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
-	defer w.queue.ShutDown()
-	for range concurrency {
-		running.Go(func() {
-			for w.next(ctx) {
-			}
-		})
+	for _, l := range []*lane{w.steps, w.marks} {
+		defer l.queue.ShutDown()
+		for range l.concurrency {
+			running.Go(func() {
+				for w.next(ctx, l) {
+				}
+			})
+		}
 	}
 	return w.env.Bus.ConsumeTasks(ctx, w.receive)
 }
@@ -140,29 +168,29 @@ func (w *Worker) receive(_ context.Context, node bus.Node, task bus.Task) error 
 		w.jobs[node.Name] = map[bus.Step]*job{}
 	}
 	w.jobs[node.Name][task.Step] = &job{node: node, task: task, received: time.Now()}
-	w.queue.Add(node.Name)
+	w.laneOf(task.Step).queue.Add(node.Name)
 	return nil
 }
 
-func (w *Worker) next(ctx context.Context) bool {
-	name, stopped := w.queue.Get()
+func (w *Worker) next(ctx context.Context, l *lane) bool {
+	name, stopped := l.queue.Get()
 	if stopped {
 		return false
 	}
-	defer w.queue.Done(name)
+	defer l.queue.Done(name)
 
 	failed := false
-	for _, j := range w.open(name) {
+	for _, j := range w.open(l, name) {
 		failed = !w.work(ctx, j) || failed
 	}
 	if failed {
-		w.queue.AddAfter(name, wait.Jitter(w.backoff.When(name), 0.5))
+		l.queue.AddAfter(name, wait.Jitter(l.backoff.When(name), 0.5))
 		return true
 	}
-	w.backoff.Forget(name)
-	if len(w.open(name)) > 0 {
+	l.backoff.Forget(name)
+	if len(w.open(l, name)) > 0 {
 		// Comes back only to drop a task that the scheduler no longer repeats.
-		w.queue.AddAfter(name, holdFor)
+		l.queue.AddAfter(name, holdFor)
 	}
 	return true
 }
@@ -181,6 +209,8 @@ func (w *Worker) work(ctx context.Context, j *job) (ok bool) {
 	case errors.Is(err, ErrObsolete):
 		w.drop(j)
 		return true
+	case errors.Is(err, ErrNotYet):
+		return true
 	case apierrors.IsConflict(err):
 		return false
 	case err != nil:
@@ -188,7 +218,7 @@ func (w *Worker) work(ctx context.Context, j *job) (ok bool) {
 		result = Waiting(v1.ReasonAPIError, "The "+w.env.Name+" "+err.Error())
 	}
 	result.Ticket = j.task.Ticket
-	if result != j.reported && w.env.Bus.PublishResult(j.node, result) == nil {
+	if j.task.Step != bus.StepMark && result != j.reported && w.env.Bus.PublishResult(j.node, result) == nil {
 		j.reported = result
 	}
 	if result.Outcome != bus.OutcomeWaiting {
@@ -197,12 +227,14 @@ func (w *Worker) work(ctx context.Context, j *job) (ok bool) {
 	return err == nil
 }
 
-func (w *Worker) open(name string) []*job {
+func (w *Worker) open(l *lane, name string) []*job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var jobs []*job
 	for _, j := range w.jobs[name] {
-		jobs = append(jobs, j)
+		if w.laneOf(j.task.Step) == l {
+			jobs = append(jobs, j)
+		}
 	}
 	return jobs
 }

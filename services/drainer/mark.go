@@ -1,0 +1,72 @@
+package drainer
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/services/internal/worker"
+)
+
+// marksPerSecond leaves half of the client's rate to drains.
+const marksPerSecond = 100
+
+// mark costs one request. The patch names the cached Node's version, so it
+// cannot land on a Node that has since gained a grant or another's taint.
+func (d *drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) error {
+	if want == nil {
+		want = &bus.MarkTask{}
+	}
+	node := d.nodes.Get(ref.Name)
+	if node == nil || string(node.UID) != ref.UID || d.written.after(node) {
+		return worker.ErrNotYet
+	}
+	next := marks.Idle(node, want.Pending, want.Unshield)
+	if equality.Semantic.DeepEqual(node, next) {
+		return nil
+	}
+	if err := d.markRate.Wait(ctx); err != nil {
+		return fmt.Errorf("cannot wait for a turn to mark the Node: %w", err)
+	}
+	if err := d.patchNode(ctx, node, next); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// writeLog has the version of this replica's last write to each Node. A task
+// that answers such a write can arrive before the cache shows it.
+type writeLog struct {
+	mu       sync.Mutex
+	versions map[types.UID]string
+}
+
+func newWriteLog() *writeLog { return &writeLog{versions: map[types.UID]string{}} }
+
+func (l *writeLog) record(node *corev1.Node) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.versions[node.UID] = node.ResourceVersion
+}
+
+func (l *writeLog) forget(node types.UID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.versions, node)
+}
+
+// after reports whether there was a write after this version of the Node.
+func (l *writeLog) after(cached *corev1.Node) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	order, err := resourceversion.CompareResourceVersion(l.versions[cached.UID], cached.ResourceVersion)
+	return err == nil && order > 0
+}

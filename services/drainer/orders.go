@@ -1,0 +1,57 @@
+package drainer
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/rules"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/worker"
+)
+
+// drainRules lets orders embed rules.Drain, and drainState embed that beside cluster.Drain.
+type drainRules = rules.Drain
+
+// orders is how a task and its policy say to drain.
+type orders struct {
+	drainRules
+	overdue, quarantine bool
+}
+
+// readOrders returns worker.ErrNotYet, or the policy's fault.
+func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy) (orders, error) {
+	if task == nil {
+		task = &bus.DrainTask{}
+	}
+	read := rules.Default()
+	if task.Policy.Name != "" {
+		policy := policies(task.Policy.Name)
+		if policy == nil || policy.Generation < task.Policy.Generation {
+			return orders{}, worker.ErrNotYet
+		}
+		var err error
+		if read, err = rules.Read(policy.Spec); err != nil {
+			return orders{}, err
+		}
+	}
+	if task.Quarantine {
+		// Its ready pods stay, and still need their traffic.
+		read.Drain.LoadBalancerDelay = 0
+	}
+	return orders{drainRules: read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
+}
+
+func (o orders) mayDelete(pod *cluster.Pod) bool { return o.overdue && o.DeletePastBudget.Match(pod) }
+
+// deleteOptions name the UID, which spares a StatefulSet's new pod of the same name.
+func (o orders) deleteOptions(pod *cluster.Pod) *metav1.DeleteOptions {
+	options := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}
+	if o.GracePeriod != nil {
+		// With zero, the pod's object would go while its containers still run.
+		options.GracePeriodSeconds = new(max(1, int64((*o.GracePeriod+time.Second-1)/time.Second)))
+	}
+	return options
+}

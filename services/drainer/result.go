@@ -1,0 +1,92 @@
+package drainer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/worker"
+)
+
+// result says what the drain waits for, and why.
+func (s drainState) result() bus.Result {
+	if s.balancerWait() > 0 {
+		return worker.Waiting(v1.ReasonLeavingLoadBalancers, "Giving load balancers "+words.Duration(s.LoadBalancerDelay)+" to stop sending traffic")
+	}
+	first, pods := s.current()
+	names := words.List(cluster.Keys(pods))
+	switch {
+	case len(pods) == 0:
+		return s.explainEmpty()
+	case first == tierMustFinish:
+		return worker.Waiting(v1.ReasonPodMustFinish, "Waiting for these pods to finish before any is evicted: "+names)
+	case first == tierOwnerless:
+		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted without drain.evictOwnerless: "+names+s.alsoHeld())
+	case first == tierReturning:
+		return worker.Waiting(v1.ReasonPodReturns, "These pods were put on the cordoned node in place of evicted ones, as a fixed nodeName does: "+names)
+	}
+	refused := slices.DeleteFunc(pods, func(p *cluster.Pod) bool { return p.Terminating() || s.tried[p.UID].refusal == "" })
+	if len(refused) == 0 {
+		return worker.Waiting(v1.ReasonEvicting, "Waiting for evicted pods to stop: "+names+s.theseStay())
+	}
+	result := s.explainRefusal(refused[0])
+	if len(refused) > 1 {
+		result.Message += "; also refused: " + words.List(cluster.Keys(refused[1:]))
+	}
+	return result
+}
+
+func (s drainState) explainEmpty() bus.Result {
+	switch attached := s.attached(); {
+	case len(attached) > 0:
+		return worker.Waiting(v1.ReasonVolumeAttached, "All pods have left; waiting for these volumes to detach: "+words.List(attached))
+	case s.quarantine:
+		return worker.Done(v1.ReasonDrained, "The failing pods have left"+s.theseStay())
+	default:
+		return worker.Done(v1.ReasonDrained, "All pods have left"+s.theseStay())
+	}
+}
+
+func (s drainState) theseStay() string {
+	if staying := s.staying(); len(staying) > 0 {
+		return "; these stay: " + words.List(cluster.Keys(staying))
+	}
+	return ""
+}
+
+// alsoHeld names what would block the drain next, so that one visit can fix both.
+func (s drainState) alsoHeld() string {
+	var held []string
+	for _, pod := range s.Leaving(s.pods) {
+		if budgets := s.budgets.Covering(pod); !pod.Terminating() && slices.ContainsFunc(budgets, closed) {
+			held = append(held, pod.Key()+" (PodDisruptionBudget "+budgetNames(budgets)+")")
+		}
+	}
+	if len(held) == 0 {
+		return ""
+	}
+	return "; also, these pods have a budget that allows no eviction: " + words.List(held)
+}
+
+func (s drainState) explainRefusal(pod *cluster.Pod) bus.Result {
+	switch budgets, last := s.budgets.Covering(pod), s.tried[pod.UID]; {
+	case len(budgets) > 1:
+		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf(
+			"Pod %s is selected by several PodDisruptionBudgets (%s), and Kubernetes evicts no such pod", pod.Key(), budgetNames(budgets)))
+	case len(budgets) == 1 && last.byBudget:
+		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf("Pod %s is protected by PodDisruptionBudget %s", pod.Key(), budgets[0].Key()))
+	default:
+		return worker.Waiting(v1.ReasonEvictionRefused, fmt.Sprintf("The eviction of pod %s was refused: %s", pod.Key(), last.refusal))
+	}
+}
+
+func budgetNames(budgets []*cluster.Budget) string {
+	names := make([]string, len(budgets))
+	for i, b := range budgets {
+		names[i] = b.Key()
+	}
+	return words.List(names)
+}

@@ -1,0 +1,37 @@
+package service
+
+import (
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	storageinformers "k8s.io/client-go/informers/storage/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/refit-operator/refit/internal/cluster"
+)
+
+// VolumeCache holds the VolumeAttachments, and the claims of their volumes.
+type VolumeCache struct {
+	Cache[*cluster.Attachment]
+	onNode  func(string) []*cluster.Attachment
+	volumes Cache[*cluster.Volume]
+}
+
+// WatchVolumes caches VolumeAttachments and PersistentVolumes.
+func (e *Env) WatchVolumes() VolumeCache {
+	attachments := NewCache(e, storageinformers.NewVolumeAttachmentInformer(e.Kube, 0, cache.Indexers{}), cluster.NewAttachment)
+	return VolumeCache{
+		Cache:   attachments,
+		onNode:  attachments.index("node", func(a *cluster.Attachment) string { return a.Node }),
+		volumes: NewCache(e, coreinformers.NewPersistentVolumeInformer(e.Kube, 0, cache.Indexers{}), cluster.NewVolume),
+	}
+}
+
+// OnNode lists a node's attachments.
+func (c VolumeCache) OnNode(name string) []*cluster.Attachment { return c.onNode(name) }
+
+// ClaimOf is namespace/name of the claim that a volume is bound to, or empty.
+func (c VolumeCache) ClaimOf(volume string) string {
+	if v := c.volumes.Get(volume); v != nil {
+		return v.Claim
+	}
+	return ""
+}
