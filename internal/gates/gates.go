@@ -1,10 +1,159 @@
-// Package gates reads and judges the gates of a policy.
+// Package gates reads and judges the gates of a policy. It does no I/O.
+//
+// A judgement is an error that says what blocks, or nil for an open gate. Its
+// text stays the same while its cause does.
 package gates
 
-import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/lru"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Gate is a gate that is ready to use. One of its pointers is set.
+type Gate struct {
+	Name    string
+	HoldFor time.Duration
+
+	PrometheusAlerts   *Alerts
+	PrometheusQuery    *Query
+	AlertmanagerAlerts *Alerts
+	Objects            *Objects
+}
+
+// Server is a Prometheus or an Alertmanager.
+type Server struct {
+	URL *url.URL
+	// Credentials is the prefix of keys in v1.GateSecret, or empty.
+	Credentials string
+}
 
 // Validate returns an error that starts with the faulty field and shows its right form.
-func Validate([]v1.Gate) error { return nil }
+func Validate(specs []v1.Gate) error {
+	_, err := Read(specs, false)
+	return err
+}
 
 // Any reports whether a gate applies before the reboot or, otherwise, before the drain.
-func Any(gates []v1.Gate, beforeReboot bool) bool { return len(gates) > 0 }
+func Any(specs []v1.Gate, beforeReboot bool) bool {
+	return slices.ContainsFunc(specs, func(spec v1.Gate) bool { return applies(spec, beforeReboot) })
+}
+
+func applies(spec v1.Gate, beforeReboot bool) bool {
+	moment := v1.GateBeforeDrain
+	if beforeReboot {
+		moment = v1.GateBeforeReboot
+	}
+	return len(spec.Before) == 0 || slices.Contains(spec.Before, moment)
+}
+
+// Read returns the gates that apply at one moment, or the first fault of any gate.
+func Read(specs []v1.Gate, beforeReboot bool) ([]Gate, error) {
+	var gates []Gate
+	for i, spec := range specs {
+		gate, err := remembered(spec)
+		if err != nil {
+			return nil, fmt.Errorf("spec.gates[%d].%w", i, err)
+		}
+		if slices.ContainsFunc(specs[:i], func(earlier v1.Gate) bool { return earlier.Name == spec.Name }) {
+			return nil, fmt.Errorf("spec.gates[%d].name is %q again: give each gate a name of its own", i, spec.Name)
+		}
+		if beforeReboot {
+			gate.HoldFor = 0
+		}
+		if applies(spec, beforeReboot) {
+			gates = append(gates, gate)
+		}
+	}
+	return gates, nil
+}
+
+type reading struct {
+	gate Gate
+	err  error
+}
+
+// readings spares the planner from compiling on every pass.
+var readings = lru.New(4096)
+
+func remembered(spec v1.Gate) (Gate, error) {
+	key, err := json.Marshal(spec)
+	if err != nil {
+		return Gate{}, err
+	}
+	if known, ok := readings.Get(string(key)); ok {
+		return known.(reading).gate, known.(reading).err
+	}
+	gate, err := read(spec)
+	readings.Add(string(key), reading{gate, err})
+	return gate, err
+}
+
+func read(spec v1.Gate) (Gate, error) {
+	gate := Gate{Name: spec.Name}
+	if spec.Name == "" {
+		return gate, errors.New("name is missing: use one such as storage")
+	}
+	for _, moment := range spec.Before {
+		if moment != v1.GateBeforeDrain && moment != v1.GateBeforeReboot {
+			return gate, fmt.Errorf("before has %q: use [Drain], [Reboot] or [Drain, Reboot]", moment)
+		}
+	}
+	var err error
+	if spec.HoldFor != "" {
+		if gate.HoldFor, err = time.ParseDuration(string(spec.HoldFor)); err != nil || gate.HoldFor < 0 {
+			return gate, fmt.Errorf("holdFor is %q: use a duration such as 90s or 5m", spec.HoldFor)
+		}
+	}
+	if gate.HoldFor > 0 && !applies(spec, false) {
+		return gate, errors.New("holdFor applies only before a drain: remove it, or use before: [Drain, Reboot]")
+	}
+
+	var fields []string
+	if spec.PrometheusAlerts != nil {
+		fields = append(fields, "prometheusAlerts")
+		gate.PrometheusAlerts, err = readAlerts(*spec.PrometheusAlerts)
+	}
+	if spec.PrometheusQuery != nil {
+		fields = append(fields, "prometheusQuery")
+		gate.PrometheusQuery, err = readQuery(*spec.PrometheusQuery)
+	}
+	if spec.AlertmanagerAlerts != nil {
+		fields = append(fields, "alertmanagerAlerts")
+		gate.AlertmanagerAlerts, err = readAlerts(*spec.AlertmanagerAlerts)
+	}
+	if spec.Objects != nil {
+		fields = append(fields, "objects")
+		gate.Objects, err = readObjects(*spec.Objects)
+	}
+	if len(fields) != 1 {
+		return gate, errors.New("prometheusAlerts, prometheusQuery, alertmanagerAlerts or objects must be set, and only one of them")
+	}
+	if err != nil {
+		return gate, fmt.Errorf("%s.%w", fields[0], err)
+	}
+	return gate, nil
+}
+
+func readServer(spec v1.GateServer) (Server, error) {
+	address, err := url.Parse(spec.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" ||
+		address.User != nil || strings.ContainsAny(spec.URL, "?#") {
+		// It is not quoted, as it may hold a password.
+		return Server{}, errors.New("url is not a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query")
+	}
+	if spec.Credentials != "" && len(validation.IsConfigMapKey(spec.Credentials)) > 0 {
+		// Nor is this, which may be the token itself.
+		return Server{}, fmt.Errorf("credentials is not a name such as prometheus, for the key prometheus.token of the Secret %s", v1.GateSecret)
+	}
+	return Server{URL: address, Credentials: spec.Credentials}, nil
+}

@@ -1,7 +1,7 @@
-// Package verifier proves that an update worked.
+// Package verifier proves that an update worked, and checks gates.
 //
-// It consumes verify and settle tasks, and publishes their results. It writes
-// nothing in Kubernetes.
+// It consumes gate, verify and settle tasks, and publishes their results. It
+// writes nothing in Kubernetes.
 package verifier
 
 import (
@@ -21,17 +21,19 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
+	"github.com/refit-operator/refit/services/verifier/gatekeeper"
 )
 
 type verifier struct {
 	env   *service.Env
 	nodes service.Cache[*corev1.Node]
 	pods  service.PodCache
+	gates *gatekeeper.Keeper
 }
 
 // Run is the verifier service.
 func Run(ctx context.Context, env *service.Env) error {
-	v := &verifier{env: env, nodes: env.WatchNodes(), pods: env.WatchPods()}
+	v := &verifier{env: env, nodes: env.WatchNodes(), pods: env.WatchPods(), gates: gatekeeper.New(env)}
 	w := worker.New(env, v.pass)
 
 	v.nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
@@ -42,7 +44,7 @@ func Run(ctx context.Context, env *service.Env) error {
 			return task.Settle != nil && slices.ContainsFunc(task.Settle.Workloads, func(w bus.WorkloadSeen) bool { return w.Name == pod.Workload })
 		})
 	})
-	return env.WithCaches(ctx, w.Run)
+	return env.WithCaches(ctx, w.Run, v.gates.Run)
 }
 
 func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
@@ -55,6 +57,10 @@ func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 		return judgeNode(*task.Verify, node, v.pods.OnNode(ref.Name), func(daemonSet string) (bool, error) { return v.wanted(ctx, daemonSet, node) })
 	case task.Step == bus.StepSettle && task.Settle != nil:
 		return judgeWorkloads(task.Settle.Workloads, v.pods, func(workload string) (int32, error) { return v.desired(ctx, workload) })
+	case task.Step == bus.StepGate && task.Gate != nil:
+		// The keeper answers in its own time, so the worker can forget the task.
+		v.gates.Ask(ref, task.Ticket, *task.Gate)
+		return bus.Result{}, worker.ErrObsolete
 	default:
 		return bus.Result{}, worker.ErrObsolete
 	}

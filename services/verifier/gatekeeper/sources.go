@@ -1,0 +1,84 @@
+package gatekeeper
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"syscall"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/refit-operator/refit/internal/gates"
+	"github.com/refit-operator/refit/internal/words"
+)
+
+// maxAnswer is the most bytes in one answer, after decompression.
+const maxAnswer = 32 << 20
+
+var errTooLarge = fmt.Errorf("the answer is larger than %d MiB", maxAnswer>>20)
+
+// sources fetches what gates judge.
+type sources struct {
+	kube      kubernetes.Interface
+	namespace string
+}
+
+// look says what closes a gate, or returns nil.
+func (s sources) look(ctx context.Context, gate gates.Gate) error {
+	switch {
+	case gate.PrometheusAlerts != nil:
+		return s.ask(ctx, gate.PrometheusAlerts.Server, "api/v1/alerts", nil, gate.PrometheusAlerts.JudgePrometheus)
+	case gate.PrometheusQuery != nil:
+		query := url.Values{"query": {gate.PrometheusQuery.Text}, "timeout": {lookTimeout.String()}}
+		return s.ask(ctx, gate.PrometheusQuery.Server, "api/v1/query", query, gate.PrometheusQuery.Judge)
+	case gate.AlertmanagerAlerts != nil:
+		query := url.Values{"silenced": {"false"}, "inhibited": {"false"}}
+		return s.ask(ctx, gate.AlertmanagerAlerts.Server, "api/v2/alerts", query, gate.AlertmanagerAlerts.JudgeAlertmanager)
+	default:
+		return s.lookAtObjects(ctx, gate.Objects)
+	}
+}
+
+func readAnswer(body io.Reader) ([]byte, error) {
+	answer, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
+	if len(answer) > maxAnswer {
+		return nil, errTooLarge
+	}
+	return answer, err
+}
+
+// plainly puts a failed request in fixed words. The original can hold ports and
+// times, which differ at each look, and whatever the server sent.
+func plainly(err error) error {
+	var (
+		dns         *net.DNSError
+		certificate *tls.CertificateVerificationError
+		errno       syscall.Errno
+	)
+	switch {
+	case errors.Is(err, errTooLarge):
+		return errTooLarge
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("no answer within %s", words.Duration(lookTimeout))
+	case errors.As(err, &dns):
+		return errors.New("its name does not resolve")
+	case errors.As(err, &x509.UnknownAuthorityError{}):
+		return errors.New("its certificate is from an unknown CA")
+	case errors.As(err, &x509.HostnameError{}):
+		return errors.New("its certificate is for another name")
+	case errors.As(err, &certificate):
+		return errors.New("its certificate has expired or is not valid")
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return errors.New("it speaks http, not https")
+	case errors.As(err, &errno):
+		return errno
+	default:
+		return errors.New("the connection broke, or the answer is malformed")
+	}
+}
