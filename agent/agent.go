@@ -243,7 +243,11 @@ func (a *agent) facts() facts {
 }
 
 func (a *agent) handle(command bus.Command) {
-	d := decide(a.facts(), command)
+	f := a.facts()
+	if command.Plain {
+		f.cannotReboot = a.driver.CanReboot()
+	}
+	d := decide(f, command)
 	if d.ignored != "" {
 		a.log.Debug("Not obeying a command", "action", clean(string(command.Action)), "grant", clean(command.Grant), "why", d.ignored)
 	}
@@ -262,10 +266,8 @@ func (a *agent) handle(command bus.Command) {
 
 // expire ends what has run out of time.
 func (a *agent) expire() {
-	if cause := lapsed(a.facts()); cause != "" {
-		// If this fails, so does counting an attempt, and the host is not asked.
-		_ = a.store(a.record.refuse(a.record.Reboot.Grant, cause))
-	}
+	// If this fails, so does counting an attempt, and the host is not asked.
+	_ = a.store(expired(a.facts()))
 	if a.boot.stage.Phase == bus.StageFailed && a.uptime() >= a.boot.restageAt {
 		a.boot.stage = bus.Stage{}
 	}

@@ -361,3 +361,13 @@ func TestAFallbackShowsAsANewBootOfTheOldVersion(t *testing.T) {
 	}
 	r.asked(1)
 }
+
+func TestAPlainRebootLeavesAStagedImageInactive(t *testing.T) {
+	r := stagedRig(t)
+	r.until("an answer", func(s bus.State) bool { return s.Reboot.Answer == bus.RebootAccepted },
+		bus.Command{Action: bus.ActionReboot, Grant: "g", Plain: true})
+	r.asked(1)
+	if version := r.powerCycle().Host.Version; version != running {
+		t.Errorf("the host booted %s", version)
+	}
+}

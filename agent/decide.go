@@ -19,6 +19,8 @@ type facts struct {
 	host    bus.Host
 	check   bus.Check
 	stage   bus.Stage
+	// cannotReboot says why the agent has no way to reboot. It is known only for a plain command.
+	cannotReboot error
 }
 
 // decision is what to do about a command. The record is stored first, and
@@ -93,8 +95,8 @@ func decideGrant(f facts, command bus.Command) decision {
 		return answer(r.refuse(grant, "The grant was refused earlier"))
 	case command.Action == bus.ActionReboot && last:
 		// A long install outlives a command. The scheduler renews it, after a live check, for as long as it holds.
-		if r.accepted() && r.Reboot.Attempts == 0 && f.nonces.honour(command.Nonce, f.uptime) && lapsed(f) == "" {
-			r.Acceptance.At = f.uptime
+		if r.rebooting() && f.nonces.honour(command.Nonce, f.uptime) && lapsed(f) == "" {
+			r.Acceptance.At, r.Acceptance.Before = f.uptime, command.Before
 		}
 		return answer(r)
 	case command.Action == bus.ActionReboot:
@@ -123,6 +125,10 @@ func decideReboot(f facts, command bus.Command) decision {
 	switch {
 	case !f.nonces.honour(command.Nonce, f.uptime):
 		return decline(r, "its nonce is stale")
+	case past(command.Before, f.uptime):
+		return refusal(r, grant, windowClosed)
+	case command.Plain:
+		return decidePlainReboot(f, command)
 	case f.nothingWanted():
 		return refusal(r, grant, cmp.Or(f.check.Message, "The host no longer asks for a reboot"))
 	case !f.host.Versioned && command.Target != "":
@@ -140,6 +146,36 @@ func decideReboot(f facts, command bus.Command) decision {
 	return answer(r.accept(command, f.uptime))
 }
 
+func decidePlainReboot(f facts, command bus.Command) decision {
+	switch {
+	case f.cannotReboot != nil:
+		return refusal(f.record, command.Grant, clean("The host cannot be rebooted: "+f.cannotReboot.Error()))
+	case f.record.mayBeArmed():
+		// The reboot would install an update that nobody is going to verify.
+		return refusal(f.record, command.Grant, "An earlier update may still be activated")
+	}
+	command.Target = ""
+	return answer(f.record.accept(command, f.uptime))
+}
+
+const windowClosed = "The window closed before the reboot could start"
+
+// past reports whether a deadline is set and has come.
+func past(deadline, uptime time.Duration) bool { return deadline != 0 && uptime >= deadline }
+
+// expired returns the record less what has run out of time.
+func expired(f facts) record {
+	r := f.record
+	if cause := lapsed(f); cause != "" {
+		return r.refuse(r.Reboot.Grant, cause)
+	}
+	if r.rebooting() && past(r.Acceptance.Before, f.uptime) {
+		// The host was asked and may yet go down, so the answer stands.
+		r.Acceptance.Cancelled = true
+	}
+	return r
+}
+
 // lapsed says why an acceptance may no longer be acted on, or "" if it may.
 func lapsed(f facts) string {
 	r := f.record
@@ -148,6 +184,8 @@ func lapsed(f facts) string {
 		return ""
 	case r.Acceptance.NodeUID != f.nodeUID:
 		return "The Node was replaced after the reboot was accepted"
+	case r.Reboot.Attempts == 0 && past(r.Acceptance.Before, f.uptime):
+		return windowClosed
 	case r.Reboot.Attempts == 0 && f.uptime-r.Acceptance.At >= bus.NonceLifetime:
 		return "The reboot could not start within " + bus.NonceLifetime.String() + " of the last command"
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -44,6 +45,19 @@ func unversioned(result bus.CheckResult) change {
 		f.host.Versioned, f.check.Result, f.stage.Target, c.Target = false, result, "", ""
 	}
 }
+
+// closing makes the command's window close that long from now.
+func closing(in time.Duration) change {
+	return func(f *facts, c *bus.Command) { c.Before = f.uptime + in }
+}
+
+func plain(_ *facts, c *bus.Command) { c.Plain, c.Target = true, "" }
+
+func acceptedPlain(f *facts, _ *bus.Command) {
+	f.record = f.record.accept(bus.Command{NodeUID: "uid", Grant: "g", Plain: true}, f.uptime)
+}
+
+func noRebooter(f *facts, _ *bus.Command) { f.cannotReboot = errors.New("no command") }
 
 func summary(d decision) string {
 	var parts []string
@@ -98,6 +112,19 @@ func TestDecide(t *testing.T) {
 		"a sentinel that went away":                {reboot, []change{unversioned(bus.CheckCurrent)}, "g Refused, barred[g], publish"},
 		"a sentinel host that cannot reboot":       {reboot, []change{unversioned(bus.CheckUnsupported)}, "g Refused, barred[g], publish"},
 
+		"a reboot in its window's last moment": {reboot, []change{closing(1)}, "g Accepted, publish"},
+		"a reboot as its window closes":        {reboot, []change{closing(0)}, "g Refused, barred[g], publish"},
+		"a late reboot stages nothing":         {reboot, []change{closing(-time.Minute), staging("", "")}, "g Refused, barred[g], publish"},
+
+		"a plain reboot with nothing staged":       {reboot, []change{plain, staging("", "")}, "g Accepted, publish"},
+		"a plain reboot after a failed download":   {reboot, []change{plain, staging("2.0.0", bus.StageFailed)}, "g Accepted, publish"},
+		"a plain reboot without a sentinel":        {reboot, []change{plain, unversioned(bus.CheckCurrent), staging("", "")}, "g Accepted, publish"},
+		"a plain reboot with no way to reboot":     {reboot, []change{plain, unversioned(bus.CheckCurrent), noRebooter}, "g Refused, barred[g], publish"},
+		"a plain reboot keeps its window":          {reboot, []change{plain, closing(0)}, "g Refused, barred[g], publish"},
+		"a plain reboot needs a nonce":             {reboot, []change{plain, func(f *facts, _ *bus.Command) { f.nonces = nil }}, "publish"},
+		"a plain reboot of a host that we armed":   {reboot, []change{plain, accepted("f", 0), refused("f")}, "g Refused, barred[f g], disarm, publish"},
+		"a cancelled plain reboot disarms nothing": {cancel, []change{acceptedPlain}, "g Refused, barred[g], publish"},
+
 		"a cancel that overtakes its reboot":       {cancel, nil, "g Refused, barred[g], publish"},
 		"a cancel needs no nonce":                  {cancel, []change{func(f *facts, _ *bus.Command) { f.nonces = nil }}, "g Refused, barred[g], publish"},
 		"a cancel before the host was asked":       {cancel, []change{accepted("g", 0)}, "g Refused, barred[g], disarm, publish"},
@@ -143,6 +170,43 @@ func TestAnAcceptanceLapsesOnlyIfTheHostWasNotAskedInTime(t *testing.T) {
 		f.uptime, f.nodeUID = f.uptime+tc.age, tc.nodeUID
 		if got := lapsed(f); (got != "") != tc.want {
 			t.Errorf("%s: got %q, want lapsed=%v", name, got, tc.want)
+		}
+	}
+}
+
+func TestNoAttemptIsMadeOnceTheWindowHasClosed(t *testing.T) {
+	const closes = time.Hour + 10*time.Second
+	repeat := func(before time.Duration, nonce string) *bus.Command {
+		command := order(bus.ActionReboot, "g")
+		command.Before, command.Nonce = before, nonce
+		return &command
+	}
+	for name, tc := range map[string]struct {
+		attempts int
+		// repeat arrives a second before the window closes.
+		repeat    *bus.Command
+		now       time.Duration
+		answer    bus.RebootAnswer
+		rebooting bool
+	}{
+		"still open":                  {0, nil, closes - 1, bus.RebootAccepted, true},
+		"closed":                      {0, nil, closes, bus.RebootRefused, false},
+		"closed after an attempt":     {1, nil, closes, bus.RebootAccepted, false},
+		"extended":                    {0, repeat(closes+1, "nonce"), closes, bus.RebootAccepted, true},
+		"extended after an attempt":   {1, repeat(closes+1, "nonce"), closes, bus.RebootAccepted, true},
+		"extended by a stale command": {0, repeat(closes+1, "stale"), closes, bus.RebootRefused, false},
+		"lifted":                      {0, repeat(0, "nonce"), closes, bus.RebootAccepted, true},
+		"shortened":                   {0, repeat(closes-1, "nonce"), closes - 1, bus.RebootRefused, false},
+	} {
+		f := stagedFacts()
+		f.record = decide(f, *repeat(closes, "nonce")).record
+		f.record.Reboot.Attempts, f.uptime = tc.attempts, closes-time.Second
+		if tc.repeat != nil {
+			f.record = decide(f, *tc.repeat).record
+		}
+		f.uptime = tc.now
+		if got := expired(f); got.Reboot.Answer != tc.answer || got.rebooting() != tc.rebooting {
+			t.Errorf("%s: got %s and rebooting=%v, want %s and %v", name, got.Reboot.Answer, got.rebooting(), tc.answer, tc.rebooting)
 		}
 	}
 }

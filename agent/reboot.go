@@ -27,9 +27,9 @@ func (a *agent) carryOnRebooting(ctx context.Context) {
 	reboot := a.record.Reboot
 	stillAccepted := func() bool { return a.record.accepted() && a.record.Reboot.Grant == reboot.Grant }
 	switch {
-	case lapsed(a.facts()) != "":
-		// The refusal is yet to be stored.
-	case reboot.Attempts == 0 && a.boot.activated != reboot.Grant:
+	case !expired(a.facts()).rebooting():
+		// That is yet to be stored.
+	case reboot.Attempts == 0 && !a.record.Acceptance.Plain && a.boot.activated != reboot.Grant:
 		if a.uptime() >= a.boot.activateAt {
 			a.startActivate(ctx, stillAccepted)
 		}
@@ -77,7 +77,7 @@ func (a *agent) startReboot(ctx context.Context, wanted func() bool) {
 	a.announce(bus.Event{Reason: "Rebooting", Message: message, Grant: next.Reboot.Grant, Warning: next.Reboot.Attempts > 1})
 	a.publish()
 	a.start(ctx, rebootTimeout, wanted, func(ctx context.Context) func() {
-		err := a.reboot(ctx, next.BootID)
+		err := a.reboot(ctx, next.BootID, next.Acceptance.Before)
 		return func() {
 			// A host that is going down would only fail its check.
 			a.boot.checkAt = max(a.boot.checkAt, a.askAgainAt())
@@ -91,8 +91,13 @@ func (a *agent) startReboot(ctx context.Context, wanted func() bool) {
 	a.job.endsBoot = true
 }
 
-func (a *agent) reboot(ctx context.Context, bootID string) error {
-	flushCtx, cancel := context.WithTimeout(ctx, flushTimeout)
+func (a *agent) reboot(ctx context.Context, bootID string, before time.Duration) error {
+	patience := flushTimeout
+	if before != 0 {
+		// A slow bus must not push the reboot out of its window.
+		patience = min(patience, (before-a.uptime())/2)
+	}
+	flushCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// The grant stands whether or not the bus has heard.
 	_ = a.link.Flush(flushCtx)

@@ -38,7 +38,11 @@ type acceptance struct {
 	// At is when the reboot was last commanded.
 	At      time.Duration `json:"at"`
 	AskedAt time.Duration `json:"askedAt,omitempty"`
-	// Cancelled means that a cancel came after the host was asked. It is not asked again.
+	// Before, if set, is when the host may no longer be asked.
+	Before time.Duration `json:"before,omitempty"`
+	// Plain means that nothing is activated, and so nothing is disarmed.
+	Plain bool `json:"plain,omitempty"`
+	// Cancelled means that a cancel, or Before, came after the host was asked. It is not asked again.
 	Cancelled bool `json:"cancelled,omitempty"`
 }
 
@@ -56,7 +60,9 @@ func (r record) rebooting() bool {
 	return r.accepted() && r.Reboot.Attempts < maxAttempts && !r.Acceptance.Cancelled
 }
 
-func (r record) mustDisarm() bool { return !r.accepted() && r.Acceptance != acceptance{} }
+func (r record) mayBeArmed() bool { return r.Acceptance != acceptance{} && !r.Acceptance.Plain }
+
+func (r record) mustDisarm() bool { return !r.accepted() && r.mayBeArmed() }
 
 func (r record) hasRefused(grant string) bool { return slices.Contains(r.Refused, grant) }
 
@@ -81,7 +87,7 @@ func (r record) answer(reboot bus.Reboot) record {
 
 func (r record) accept(command bus.Command, uptime time.Duration) record {
 	r = r.answer(bus.Reboot{Grant: command.Grant, Answer: bus.RebootAccepted})
-	r.Acceptance = acceptance{NodeUID: command.NodeUID, Target: command.Target, At: uptime}
+	r.Acceptance = acceptance{NodeUID: command.NodeUID, Target: command.Target, At: uptime, Before: command.Before, Plain: command.Plain}
 	return r
 }
 

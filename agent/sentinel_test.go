@@ -118,3 +118,37 @@ func TestCommandsAreRunLessOftenThanFilesAreLookedAt(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlainRebootNeedsNoSentinelButAWayToReboot(t *testing.T) {
+	mark := filepath.Join(t.TempDir(), "rebooted")
+	for want, command := range map[bus.RebootAnswer][]string{bus.RebootAccepted: {"touch", mark}, bus.RebootRefused: nil} {
+		t.Run(string(want), func(t *testing.T) {
+			r := newSentinelRig(t, command...)
+			must(t, os.Remove(filepath.Join(r.config.HostRoot, "run/reboot-required")))
+			r.start()
+			r.checked(bus.CheckCurrent)
+			reboot := r.until("an answer", func(s bus.State) bool { return s.Reboot.Answer != "" },
+				bus.Command{Action: bus.ActionReboot, Grant: "g", Plain: true}).Reboot
+			if reboot.Answer != want || want == bus.RebootRefused && !strings.Contains(reboot.Message, "--reboot-command") {
+				t.Fatalf("answer: %+v", reboot)
+			}
+			if want == bus.RebootAccepted {
+				r.until("the command", func(bus.State) bool { _, err := os.Stat(mark); return err == nil })
+			}
+		})
+	}
+}
+
+func TestAHostThatStaysUpIsNotAskedAgainAfterItsWindow(t *testing.T) {
+	r := newSentinelRig(t, "true")
+	r.start()
+	before := r.stage("", bus.StageDone).Uptime + DefaultRebootRetryInterval
+	r.until("the first attempt", func(s bus.State) bool { return s.Reboot.Attempts == 1 },
+		bus.Command{Action: bus.ActionReboot, Grant: "g", Before: before})
+	r.pass(2 * DefaultRebootRetryInterval)
+	r.kill()
+	r.start()
+	if got := r.checked(bus.CheckWanted).Reboot; got.Answer != bus.RebootAccepted || got.Attempts != 1 {
+		t.Errorf("answer: %+v", got)
+	}
+}

@@ -226,6 +226,9 @@ func (d *Driver) Disarm(ctx context.Context) error {
 	return err
 }
 
+// CanReboot has no objection: the API always offers a reboot.
+func (*Driver) CanReboot() error { return nil }
+
 // Reboot asks the host to reboot at once.
 func (d *Driver) Reboot(ctx context.Context) error {
 	_, err := d.call(ctx, http.MethodPost, "/actions/reboot", nil)

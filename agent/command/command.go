@@ -186,5 +186,8 @@ func (d *Driver) awaitApply(ctx context.Context) error {
 // Disarm cannot uninstall. It keeps pods away until the apply command has ended.
 func (d *Driver) Disarm(ctx context.Context) error { return d.settle(ctx) }
 
+// CanReboot says why the agent has no way to reboot.
+func (d *Driver) CanReboot() error { return d.config.Rebooter.Usable() }
+
 // Reboot asks the host to reboot.
 func (d *Driver) Reboot(ctx context.Context) error { return d.config.Rebooter.Reboot(ctx) }

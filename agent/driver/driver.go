@@ -8,8 +8,9 @@ import (
 )
 
 // Driver updates one kind of host. The agent may die during any method, so each
-// starts from what the host says and is safe to repeat. Only Describe may be
-// called while another runs. A target is empty for a driver without versions.
+// starts from what the host says and is safe to repeat. Only Describe and
+// CanReboot may be called while another runs. A target is empty for a driver
+// without versions.
 type Driver interface {
 	// Describe names the running system, without using the network. It fills
 	// in Driver and Versioned even when it fails.
@@ -24,6 +25,8 @@ type Driver interface {
 	Activate(ctx context.Context, target string) error
 	// Disarm undoes Activate, whether or not that succeeded.
 	Disarm(ctx context.Context) error
+	// CanReboot says at once why Reboot cannot work, if that is known.
+	CanReboot() error
 	// Reboot asks the host to reboot. An error does not prove that it will not.
 	Reboot(ctx context.Context) error
 }

@@ -113,5 +113,8 @@ func (d *Driver) Activate(ctx context.Context, target string) error { return d.S
 // Disarm has nothing to undo.
 func (*Driver) Disarm(context.Context) error { return nil }
 
+// CanReboot says why the agent has no way to reboot.
+func (d *Driver) CanReboot() error { return d.Rebooter.Usable() }
+
 // Reboot asks the host to reboot.
 func (d *Driver) Reboot(ctx context.Context) error { return d.Rebooter.Reboot(ctx) }

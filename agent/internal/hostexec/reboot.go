@@ -50,13 +50,14 @@ func ParseSignal(text string) (syscall.Signal, error) {
 // Wanted is the check of a host that wants a reboot. One that could not be
 // carried out is unsupported, so that no node is drained for it.
 func (r Rebooter) Wanted(message string) bus.Check {
-	if err := r.usable(); err != nil {
+	if err := r.Usable(); err != nil {
 		return bus.Check{Result: bus.CheckUnsupported, Message: "The host asks for a reboot, but " + err.Error()}
 	}
 	return bus.Check{Result: bus.CheckWanted, Message: message}
 }
 
-func (r Rebooter) usable() error {
+// Usable says why a reboot cannot work.
+func (r Rebooter) Usable() error {
 	switch {
 	case r.Signal != 0 && os.Getpid() == 1:
 		return errors.New("--reboot-signal needs a pod with hostPID")
@@ -75,7 +76,7 @@ func (r Rebooter) usable() error {
 
 // Reboot asks the host to reboot.
 func (r Rebooter) Reboot(ctx context.Context) error {
-	if err := r.usable(); err != nil {
+	if err := r.Usable(); err != nil {
 		return err
 	}
 	if r.Signal != 0 {
