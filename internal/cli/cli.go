@@ -28,7 +28,7 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
 	}
-	root.AddCommand(manifestsCommand(), uninstallCommand(), versionCommand())
+	root.AddCommand(manifestsCommand(), uninstallCommand(), versionCommand(), windowsCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	strictjson "sigs.k8s.io/json"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const policyKind = "UpdatePolicy"
+
+// manifest is a Kubernetes object of any kind, as YAML gives it.
+type manifest = map[any]any
+
+// findPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
+func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
+	manifests, err := readManifests(data)
+	if err != nil {
+		return v1.UpdatePolicySpec{}, err
+	}
+	var found []manifest
+	var names []string
+	for _, m := range manifests {
+		if m["kind"] != policyKind {
+			continue
+		}
+		metadata, _ := m["metadata"].(manifest)
+		itsName, _ := metadata["name"].(string)
+		if names = append(names, itsName); name == "" || name == itsName {
+			found = append(found, m)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return decodePolicy(found[0])
+	case len(names) == 0:
+		return v1.UpdatePolicySpec{}, fmt.Errorf("it holds no policy: expected apiVersion: %s and kind: %s", v1.SchemeGroupVersion, policyKind)
+	}
+	return v1.UpdatePolicySpec{}, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
+}
+
+// readManifests replaces each list by its items.
+func readManifests(data []byte) ([]manifest, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.SetStrict(true)
+	var manifests []manifest
+	for {
+		var document any
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return manifests, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%.300s", err.Error())
+		}
+		m, _ := document.(manifest)
+		items, isList := m["items"].([]any)
+		if !isList {
+			items = []any{m}
+		}
+		for _, item := range items {
+			if m, ok := item.(manifest); ok {
+				manifests = append(manifests, m)
+			}
+		}
+	}
+}
+
+// decodePolicy is as strict about fields as the API server.
+func decodePolicy(m manifest) (spec v1.UpdatePolicySpec, err error) {
+	if want := v1.SchemeGroupVersion.String(); m["apiVersion"] != want {
+		return spec, errors.New("the policy's apiVersion must be " + want)
+	}
+	text, err := yaml.Marshal(m)
+	if err == nil {
+		text, err = kubeyaml.YAMLToJSON(text)
+	}
+	if err != nil {
+		return spec, err
+	}
+	var policy struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        json.RawMessage     `json:"metadata"`
+		Spec            v1.UpdatePolicySpec `json:"spec"`
+		Status          json.RawMessage     `json:"status"`
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, &policy)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return spec, fmt.Errorf("%s must be %s", mismatch.Field, formOf(mismatch.Type))
+	}
+	if err == nil && len(unknown) > 0 {
+		err = fmt.Errorf("%.300s: kubectl explain updatepolicy --recursive lists the fields", unknown[0].Error())
+	}
+	return policy.Spec, err
+}
+
+func formOf(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[v1.Duration]():
+		return "a duration with its unit, such as 90s, 15m or 6h"
+	case t.Kind() == reflect.String:
+		return "text in quotes"
+	case t.Kind() == reflect.Slice:
+		return "a list, written in [ ] or with a dash before each item"
+	case t.Kind() == reflect.Bool:
+		return "true or false, without quotes"
+	case t.Kind() == reflect.Struct, t.Kind() == reflect.Map:
+		return "a map of names to values"
+	}
+	return "a whole number, without quotes"
+}
