@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -36,6 +37,16 @@ func terminating(p *cluster.Pod)                     { p.DeletionTimestamp = &me
 func labelledRefit(p *cluster.Pod)                   { p.Labels["app.kubernetes.io/name"] = "refit" }
 func inRefitSystem(p *cluster.Pod)                   { p.Namespace = "refit-system" }
 
+func ready(p *cluster.Pod) { p.Ready = true }
+
+func claiming(claim string) func(*cluster.Pod) {
+	return func(p *cluster.Pod) { p.Claims = []string{claim} }
+}
+
+func protected(left time.Duration) func(*cluster.Pod) {
+	return func(p *cluster.Pod) { p.ProtectedUntil = new(noon.Add(left)) }
+}
+
 func budget(name, app string, allowed int32) *cluster.Budget {
 	return &cluster.Budget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, ResourceVersion: "7"},
@@ -47,14 +58,23 @@ func TestWhatADrainDoesNext(t *testing.T) {
 	type pods = []*cluster.Pod
 	type budgets = []*cluster.Budget
 	type tried = map[types.UID]eviction
+	const pastBudget = "deletePastBudget: [{namespaces: [shop]}]"
+	overdue, quarantine := bus.DrainTask{Overdue: true}, bus.DrainTask{Quarantine: true}
+	ownerless, daemon := ownedBy(cluster.OwnerNone), ownedBy(cluster.OwnerDaemonSet)
 	refused := eviction{at: noon, refusal: "no", byBudget: true}
 	for name, tc := range map[string]struct {
 		pods    pods
 		budgets budgets
 		tried   tried
-		evict   string
-		reason  v1.Reason
-		says    string
+		policy  string
+		task    bus.DrainTask
+		// cordoned is how long ago the node left its load balancers.
+		cordoned time.Duration
+		attached []attachment
+		wake     time.Duration
+		evict    string
+		reason   v1.Reason
+		says     string
 	}{
 		"SomePodsStay": {
 			pods:   pods{pod("ds", ownedBy(cluster.OwnerDaemonSet)), pod("static", ownedBy(cluster.OwnerKubelet)), pod("done", finished), pod("bus", labelledRefit, inRefitSystem)},
@@ -88,9 +108,73 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			pods: pods{pod("web")}, tried: tried{"web": {at: noon.Add(-retryAfter), refusal: "forbidden", opening: "unprotected"}},
 			evict: "shop/web", reason: v1.ReasonEvictionRefused, says: "forbidden",
 		},
+
+		"LoadBalancersComeFirst": {
+			policy: "loadBalancerDelay: 1m", cordoned: 45 * time.Second, pods: pods{pod("web")},
+			reason: v1.ReasonLeavingLoadBalancers, says: "1m", wake: 15 * time.Second,
+		},
+		"EvenOnAnEmptyNode": {policy: "loadBalancerDelay: 1m", reason: v1.ReasonLeavingLoadBalancers, wake: time.Minute},
+		"DelayIsOver":       {policy: "loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
+
+		"SelectedPodHoldsAllOthers": {
+			policy: "mustFinish: {pods: [{selector: {matchLabels: {app: job}}}]}", pods: pods{pod("web"), pod("job"), pod("bare", ownerless)},
+			reason: v1.ReasonPodMustFinish, says: ": shop/job",
+		},
+		"AnnotationHoldsUntilItEnds":  {pods: pods{pod("web"), pod("job", protected(time.Minute))}, reason: v1.ReasonPodMustFinish, says: "shop/job", wake: time.Minute},
+		"EndedAnnotationHoldsNothing": {pods: pods{pod("job", protected(0))}, evict: "shop/job", reason: v1.ReasonEvicting},
+		"OnlyAPodThatCanFinishIsWaitedFor": {
+			policy: "mustFinish: {pods: [{namespaces: [shop]}]}", pods: pods{pod("done", finished), pod("ds", daemon), pod("old", terminating)},
+			reason: v1.ReasonEvicting, says: "stop: shop/old;",
+		},
+		"LateTolerantPodMustFinishToo": {pods: pods{pod("job", tolerant, late, protected(time.Minute))}, reason: v1.ReasonPodMustFinish, wake: time.Minute},
+
+		"OwnerlessMessageNamesClosedBudgets": {
+			pods: pods{pod("bare", ownerless), pod("db"), pod("web")}, budgets: budgets{budget("quorum", "db", 0), budget("web", "web", 1)},
+			reason: v1.ReasonOwnerlessPod, says: "shop/bare; also, these pods have a budget that allows no eviction: shop/db (PodDisruptionBudget shop/quorum)",
+		},
+		"OwnerlessOptIn":          {policy: "evictOwnerless: [{namespaces: [shop]}]", pods: pods{pod("bare", ownerless)}, evict: "shop/bare", reason: v1.ReasonEvicting},
+		"OwnerlessOptInElsewhere": {policy: "evictOwnerless: [{namespaces: [ci]}]", pods: pods{pod("bare", ownerless)}, reason: v1.ReasonOwnerlessPod},
+		"OwnerlessPodOutlastsABlockedDrain": {
+			policy: "evictOwnerless: [{namespaces: [shop]}]", pods: pods{pod("bare", ownerless), pod("db")}, budgets: budgets{budget("db", "db", 0)},
+			evict: "shop/db", reason: v1.ReasonEvicting,
+		},
+
+		"OverdueActsAtOnce": {
+			policy: pastBudget, task: overdue, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)}, tried: tried{"db": refused},
+			evict: "shop/db", reason: v1.ReasonDisruptionBudget,
+		},
+		"OverdueDoesNotSpin": {
+			policy: pastBudget, task: overdue, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)},
+			tried: tried{"db": {at: noon, refusal: "forbidden", mayDelete: true}}, reason: v1.ReasonEvictionRefused,
+		},
+		"OptInWaitsForOverdue": {policy: pastBudget, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)}, tried: tried{"db": refused}, reason: v1.ReasonDisruptionBudget},
+		"OverdueNeedsTheOptIn": {task: overdue, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)}, tried: tried{"db": refused}, reason: v1.ReasonDisruptionBudget},
+
+		"VolumeOutlivesItsPod": {
+			pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []attachment{{"pv-1", "shop/logs"}, {"pv-2", "shop/data"}},
+			reason: v1.ReasonVolumeAttached, says: "detach: pv-2 (claim shop/data)",
+		},
+		"StayingPodKeepsItsVolume":   {pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []attachment{{"pv-1", "shop/logs"}}, reason: v1.ReasonDrained},
+		"ButNotItsNamesakeElsewhere": {pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []attachment{{"pv-1", "ci/logs"}}, reason: v1.ReasonVolumeAttached},
+		"FinishedPodKeepsNone":       {pods: pods{pod("job", finished, claiming("data"))}, attached: []attachment{{"pv-1", "shop/data"}}, reason: v1.ReasonVolumeAttached},
+		"VolumeWithoutAClaim":        {attached: []attachment{{name: "csi-12"}}, reason: v1.ReasonVolumeAttached, says: "csi-12"},
+
+		"QuarantineEvictsOnlyFailingPodsAndAllAtOnce": {
+			policy: "loadBalancerDelay: 1m", task: quarantine, budgets: budgets{budget("db", "db", 0)},
+			pods:  pods{pod("web"), pod("db"), pod("fine", ready), pod("bare", ownerless), pod("ds", daemon)},
+			evict: "shop/db shop/web", reason: v1.ReasonEvicting,
+		},
+		"QuarantineWaitsForNothingElse": {
+			policy: "mustFinish: {pods: [{namespaces: [shop]}]}", task: quarantine, pods: pods{pod("job", ready), pod("bare", ownerless)},
+			attached: []attachment{{"pv-1", "shop/data"}}, reason: v1.ReasonDrained, says: "shop/bare, shop/job",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := drainState{Drain: cluster.Drain{OwnNamespace: "refit-system", Began: noon}, now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
+			s.orders, s.leftBalancers, s.attachments = ordersFor(t, tc.policy, tc.task), noon.Add(-tc.cordoned), tc.attached
+			if got := s.wakeAfter(); got != tc.wake {
+				t.Errorf("wakes after %s, want %s", got, tc.wake)
+			}
 			if got := cluster.Keys(s.due()); !slices.Equal(got, strings.Fields(tc.evict)) {
 				t.Errorf("evicts %v, want %q", got, tc.evict)
 			}

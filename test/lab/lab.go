@@ -186,11 +186,18 @@ func (l *Lab) logPath(name string) string { return l.path("logs", name+".log") }
 // LogDir holds one log for each service and agent, until Close.
 func (l *Lab) LogDir() string { return l.path("logs") }
 
+// tidyWithin outlasts one of the scheduler's repeats of a task.
+const tidyWithin = 20 * time.Second
+
 // Finish stops Refit and returns the observer's verdict. The error is about
 // the lab; broken promises are in the report.
 func (l *Lab) Finish() (observer.Report, error) {
 	if err := errors.Join(context.Cause(l.ctx), l.Err()); err != nil {
 		return observer.Report{}, err
+	}
+	// Marks that outlast this are reported as left behind.
+	for deadline := time.Now().Add(tidyWithin); l.Observer.Tidying() && time.Now().Before(deadline); {
+		l.sleep(25 * time.Millisecond)
 	}
 	l.killRefit()
 	return l.Observer.Report(l.ctx)

@@ -14,6 +14,7 @@ import (
 type history struct {
 	nodes    []version[*corev1.Node]
 	policies []version[*refitv1.UpdatePolicy]
+	updates  []version[*refitv1.NodeUpdate]
 	pods     []*podLife
 	slots    []slot
 	reboots  []reboot

@@ -19,6 +19,14 @@ type mark struct{ kind, key string }
 var (
 	cordonMark = mark{kind: "cordon"}
 	grantMark  = mark{"annotation", refitv1.GrantAnnotation}
+	// recordMark comes and goes with the shields.
+	recordMark  = mark{"annotation", refitv1.MarksAnnotation}
+	pendingMark = mark{"taint", refitv1.PendingTaint + ":" + string(corev1.TaintEffectPreferNoSchedule)}
+	// rolloutMarks may be on a node that has no grant, while another has one.
+	rolloutMarks = []mark{
+		recordMark, pendingMark,
+		{"annotation", "cluster-autoscaler.kubernetes.io/scale-down-disabled"}, {"annotation", "karpenter.sh/do-not-disrupt"},
+	}
 )
 
 func (m mark) String() string { return strings.TrimSpace(m.kind + " " + m.key) }
@@ -109,6 +117,7 @@ func (h history) judgeNodes(r *Report) {
 			r.MostCordoned = max(r.MostCordoned, len(cordoned))
 			if byRefit[v.revision] {
 				h.judgeBudget(r, fleet, name, v.time)
+				h.judgeSchedule(r, name, "cordoned", v.time)
 			}
 		}
 	}
@@ -147,11 +156,43 @@ func (s *nodeState) advance(r *Report, v version[*corev1.Node], byRefit bool) {
 	}
 }
 
+// inFlight is true if a node still holds a slot, other than as a Failed one.
+func (h history) inFlight() bool {
+	return slices.ContainsFunc(h.slots, func(s slot) bool { return s.end.IsZero() && !slices.Contains(h.failed, s.node) })
+}
+
+// Tidying reports whether a node that should end clean still has a rollout's
+// taint or shields. Refit lifts those a moment after the last node is done.
+func (o *Observer) Tidying() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	excused := func(node string) bool { return slices.Contains(o.allowed, Violation{Rule: Leftover, Subject: node}) }
+	h := o.history
+	if slices.ContainsFunc(h.slots, func(s slot) bool { return s.end.IsZero() && excused(s.node) && !slices.Contains(h.failed, s.node) }) {
+		return false
+	}
+	seen := map[string]bool{}
+	for _, v := range slices.Backward(h.nodes) {
+		name := v.object.Name
+		if !seen[name] && !v.deleted && !excused(name) && !slices.Contains(h.failed, name) {
+			marks := marksOf(v.object)
+			_, shielded := marks[recordMark]
+			if _, pending := marks[pendingMark]; shielded || pending {
+				return true
+			}
+		}
+		seen[name] = true
+	}
+	return false
+}
+
 func (h history) judgeLeftovers(r *Report, fleet map[string]*nodeState) {
 	for _, name := range slices.Sorted(maps.Keys(fleet)) {
 		var left []string
 		for m := range fleet[name].ours {
-			left = append(left, m.String())
+			if !h.inFlight() || !slices.Contains(rolloutMarks, m) {
+				left = append(left, m.String())
+			}
 		}
 		slices.Sort(left)
 		if failed := slices.Contains(h.failed, name); failed && !fleet[name].ours[cordonMark] {

@@ -48,6 +48,7 @@ func Start(plane *controlplane.ControlPlane, kube informers.SharedInformerFactor
 	for _, informer := range []cache.SharedIndexInformer{
 		kube.Core().V1().Nodes().Informer(), kube.Core().V1().Pods().Informer(),
 		refit.Refit().V1().UpdatePolicies().Informer(), refit.Refit().V1().UpdateLedgers().Informer(),
+		refit.Refit().V1().NodeUpdates().Informer(),
 	} {
 		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { o.record(object, false) },
@@ -81,6 +82,8 @@ func (o *Observer) record(object any, deleted bool) {
 		h.nodes = append(h.nodes, version[*corev1.Node]{at, object, deleted})
 	case *refitv1.UpdatePolicy:
 		h.policies = append(h.policies, version[*refitv1.UpdatePolicy]{at, object, deleted})
+	case *refitv1.NodeUpdate:
+		h.updates = append(h.updates, version[*refitv1.NodeUpdate]{at, object, deleted})
 	case *refitv1.UpdateLedger:
 		if deleted {
 			object = &refitv1.UpdateLedger{}

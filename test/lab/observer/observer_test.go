@@ -36,7 +36,7 @@ const accounts = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: drainer}
-rules: [{apiGroups: [""], resources: [nodes, pods/eviction], verbs: [patch, create]}]
+rules: [{apiGroups: [""], resources: [nodes, pods/eviction], verbs: [patch, create]}, {apiGroups: [""], resources: [pods], verbs: [delete]}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -123,6 +123,12 @@ func (s *stage) patch(client kubernetes.Interface, node, patch string) {
 
 func (s *stage) evict(namespace, name string) {
 	s.must(s.refit.PolicyV1().Evictions(namespace).Evict(s.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}))
+}
+
+func (s *stage) deleteByUID(namespace, name string) {
+	pod, err := s.admin.CoreV1().Pods(namespace).Get(s.Context(), name, metav1.GetOptions{})
+	s.must(err)
+	s.must(s.refit.CoreV1().Pods(namespace).Delete(s.Context(), name, *metav1.NewPreconditionDeleteOptions(string(pod.UID))))
 }
 
 // takeOut has Refit cordon the nodes together, and give them back.
@@ -226,6 +232,21 @@ func TestEachBrokenPromiseIsCaught(t *testing.T) {
 			s.Reboot(s.Context(), "b")
 			s.patch(s.refit, "a", uncordon)
 		}, broke(observer.Budget, "b")},
+		{"ACordonOutsideTheWindow", func(s *stage) {
+			s.policy(`{schedule: {windows: [{start: "` + time.Now().UTC().Add(time.Hour).Format("15:04") + `", duration: 1h}]}}`)
+			s.letGracePass()
+			s.takeOut("a")
+		}, broke(observer.OutOfSchedule, "a")},
+		{"ARebootInAFreezeUnlessToldToIgnoreIt", func(s *stage) {
+			_, err := s.plane.Apply(s.Context(), "---\n{apiVersion: refit.dev/v1, kind: NodeUpdate, metadata: {name: c}, spec: {reboot: now, ignoreSchedule: true}}")
+			s.must(err)
+			s.patch(s.refit, "b", cordon)
+			s.policy(`{schedule: {freezes: [{from: "2000-01-01T00:00:00Z", until: "2999-01-01T00:00:00Z"}]}}`)
+			s.letGracePass()
+			s.Reboot(s.Context(), "b")
+			s.patch(s.refit, "b", uncordon)
+			s.takeOut("c")
+		}, broke(observer.OutOfSchedule, "b")},
 		{"ARebootWhileAPodIsStopping", func(s *stage) {
 			s.patch(s.refit, "a", cordon)
 			s.evict("default", "web")
@@ -242,6 +263,22 @@ func TestEachBrokenPromiseIsCaught(t *testing.T) {
 			s.evict(observer.Namespace, "own")
 			s.patch(s.refit, "b", uncordon)
 		}, broke(observer.OwnEviction, "refit-system/own")},
+		{"ADeletionNeedsAnOptInAndAUID", func(s *stage) {
+			s.policy("{drain: {deletePastBudget: [{namespaces: [kube-public]}]}}")
+			s.pod("kube-public", "allowed", "a", nil)
+			s.pod("kube-public", "no-uid", "a", nil)
+			s.patch(s.refit, "a", cordon)
+			s.deleteByUID("kube-public", "allowed")
+			s.deleteByUID("default", "web")
+			s.must(s.refit.CoreV1().Pods("kube-public").Delete(s.Context(), "no-uid", metav1.DeleteOptions{}))
+			s.patch(s.refit, "a", uncordon)
+		}, broke(observer.Deletion, "default/web", "kube-public/no-uid")},
+		{"ATaintOrAShieldAfterTheRollout", func(s *stage) {
+			s.patch(s.refit, "a", `{"metadata":{"annotations":{"karpenter.sh/do-not-disrupt":"true"}}}`)
+			_, err := s.refit.CoreV1().Nodes().Patch(s.Context(), "b", types.JSONPatchType,
+				[]byte(`[{"op":"add","path":"/spec/taints/-","value":{"key":"refit.dev/update-pending","effect":"PreferNoSchedule"}}]`), metav1.PatchOptions{})
+			s.must(err)
+		}, broke(observer.Leftover, "a", "b")},
 		{"AnAdminsCordonRemoved", func(s *stage) {
 			s.patch(s.admin, "a", cordon)
 			s.takeOut("a")

@@ -1,14 +1,17 @@
 package observer
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 )
 
@@ -37,6 +40,7 @@ func (h history) cameBack(pod *corev1.Pod) bool {
 func (h history) judgeReboots(r *Report) {
 	for _, boot := range h.reboots {
 		r.Reboots[boot.name]++
+		h.judgeSchedule(r, boot.name, "rebooted", boot.time)
 		if !boot.cordoned {
 			r.violate(UnsafeReboot, boot.name, "it was not cordoned")
 		}
@@ -65,9 +69,28 @@ func (h history) judgeEvictions(r *Report) {
 		}
 		counted[life] = true
 		r.Evictions[name]++
+		if request.Verb == "delete" {
+			h.judgeDeletion(r, request, life.pod)
+		}
 		if node := life.pod.Spec.NodeName; life.leaving.revision > 0 && !h.cordonedBefore(node, life.leaving) {
 			r.violate(EarlyEviction, name, "node %q was not cordoned", node)
 		}
+	}
+}
+
+func (h history) judgeDeletion(r *Report, request controlplane.Request, pod *corev1.Pod) {
+	r.Deletions[podName(pod)]++
+	picks := func(match refitv1.PodMatch) bool {
+		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(match.Selector, &metav1.LabelSelector{}))
+		return err == nil && selector.Matches(labels.Set(pod.Labels)) && (len(match.Namespaces) == 0 || slices.Contains(match.Namespaces, pod.Namespace))
+	}
+	allows := func(policy *refitv1.UpdatePolicy) bool {
+		return slices.ContainsFunc(policy.Spec.Drain.DeletePastBudget, picks)
+	}
+	if request.UID == "" {
+		r.violate(Deletion, podName(pod), "the request named no UID")
+	} else if !slices.ContainsFunc(h.policiesBetween(request.Received.Add(-Grace), request.Received.Add(Grace)), allows) {
+		r.violate(Deletion, podName(pod), "it is in no drain.deletePastBudget")
 	}
 }
 

@@ -16,10 +16,14 @@ const (
 	Budget Rule = "budget exceeded"
 	// UnsafeReboot: the node that was not cordoned, or still ran a pod.
 	UnsafeReboot Rule = "unsafe reboot"
+	// OutOfSchedule: the node that was cordoned or rebooted outside every window, or in a freeze.
+	OutOfSchedule Rule = "disruption outside the schedule"
 	// EarlyEviction: the pod, as namespace/name, whose node was not cordoned.
 	EarlyEviction Rule = "eviction without a cordon"
 	// OwnEviction: Refit's own pod, as namespace/name.
 	OwnEviction Rule = "eviction of Refit's own pod"
+	// Deletion: the pod, as namespace/name, that was deleted with no opt-in or no UID.
+	Deletion Rule = "deletion that no policy allows"
 	// ForeignChange: the node on which Refit changed what was someone else's.
 	ForeignChange Rule = "change to someone else's mark"
 	// Leftover: the node that ended with Refit's marks or, if Failed, without its cordon.
@@ -47,6 +51,8 @@ type Report struct {
 	Reboots map[string]int
 	// Evictions counts those that succeeded, by the pod's namespace/name.
 	Evictions map[string]int
+	// Deletions counts those of them that went past the eviction API.
+	Deletions map[string]int
 	// Requests counts by account, from the start of the run.
 	Requests map[string]int
 	// OwnTime is, by node, the time that it held a slot without waiting for
@@ -71,7 +77,7 @@ func (r *Report) violate(rule Rule, subject, format string, args ...any) {
 
 func (h history) judge() Report {
 	r := Report{
-		Reboots: map[string]int{}, Evictions: map[string]int{}, Requests: map[string]int{},
+		Reboots: map[string]int{}, Evictions: map[string]int{}, Deletions: map[string]int{}, Requests: map[string]int{},
 		OwnTime: map[string]time.Duration{},
 	}
 	r.Violations = append(r.Violations, h.exits...)
