@@ -1,0 +1,69 @@
+package gates
+
+import "testing"
+
+func TestOnlyFiringAlertsThatThePatternsPickBlock(t *testing.T) {
+	const answer = `{"status":"success","data":{"alerts":[
+		{"labels":{"alertname":"Watchdog"},"annotations":{},"state":"firing","value":"1e+00"},
+		{"labels":{"alertname":"CephOSDDown","osd":"1"},"state":"firing"},
+		{"labels":{"alertname":"CephOSDDown","osd":"2"},"state":"firing"},
+		{"labels":{"alertname":"CephNearFull"},"state":"firing"},
+		{"labels":{"alertname":"SlowBurn"},"state":"pending"}]}}`
+	for patterns, want := range map[string]string{
+		"":                                       "alerts: CephNearFull, CephOSDDown, Watchdog",
+		"exclude: [watchdog]":                    "alerts: CephNearFull, CephOSDDown",
+		"exclude: [Ceph, 'Watch|Down']":          "alerts: CephNearFull, CephOSDDown, Watchdog",
+		"include: [Ceph.*], exclude: ['.*Full']": "alerts: CephOSDDown",
+		"include: [SlowBurn]":                    "",
+	} {
+		t.Run(patterns, func(t *testing.T) {
+			gate := gateOf(t, "prometheusAlerts: {url: 'http://p', "+patterns+"}")
+			expect(t, gate.PrometheusAlerts.JudgePrometheus([]byte(answer)), want)
+		})
+	}
+}
+
+func TestSuppressedAlertsDoNotBlock(t *testing.T) {
+	gate := gateOf(t, "alertmanagerAlerts: {url: 'http://a', exclude: [Watchdog]}").AlertmanagerAlerts
+	expect(t, gate.JudgeAlertmanager([]byte(`[]`)), "")
+	expect(t, gate.JudgeAlertmanager([]byte(`[
+		{"labels":{"alertname":"Silenced"},"status":{"state":"suppressed","silencedBy":["1"],"inhibitedBy":[]}},
+		{"labels":{"alertname":"Inhibited"},"status":{"state":"suppressed","silencedBy":[],"inhibitedBy":["2"]}},
+		{"labels":{"alertname":"Watchdog"},"status":{"state":"active"}},
+		{"labels":{"alertname":"New"},"status":{"state":"unprocessed"}},
+		{"labels":{"alertname":"Active"},"status":{"state":"active"}}]`)), "alerts: Active, New")
+}
+
+func TestAQueryOpensOnlyWithOnes(t *testing.T) {
+	for data, want := range map[string]string{
+		`"vector","result":[{"metric":{},"value":[1.5,"1"]}]`: "",
+		`"scalar","result":[1.5,"1"]`:                         "",
+		`"scalar","result":[1.5,"0"]`:                         "does not return 1",
+		`"scalar","result":[1.5,"NaN"]`:                       "does not return 1",
+		`"vector","result":[{"metric":{},"value":[1.5,"7"]}]`: "does not return 1",
+		`"vector","result":[{"metric":{},"histogram":[]}]`:    "does not return 1",
+		`"vector","result":[]`:                                "returns nothing, and must return 1",
+		`"string","result":[1.5,"1"]`:                         "== bool 1 does",
+		`"matrix","result":[]`:                                "== bool 1 does",
+
+		`"vector","result":[{"metric":{"job":"a"},"value":[1,"1"]},{"metric":{"__name__":"up","job":"b","az":"c"},"value":[1,"0"]}]`: `for up{az="c",job="b"}`,
+	} {
+		t.Run(data, func(t *testing.T) {
+			expect(t, new(Query).Judge([]byte(`{"status":"success","data":{"resultType":`+data+`}}`)), want)
+		})
+	}
+}
+
+func TestAPartialOrForeignAnswerCloses(t *testing.T) {
+	alerts := new(Alerts)
+	for _, body := range []string{``, `null`, `{}`, `<html>Sign in</html>`, `{"status":"success"}`, `{"status":"error","data":{}}`} {
+		for _, judge := range []func([]byte) error{alerts.JudgePrometheus, alerts.JudgeAlertmanager, new(Query).Judge} {
+			expect(t, judge([]byte(body)), "check the url")
+		}
+	}
+	const good = `{"status":"success","data":{"alerts":[],"resultType":"scalar","result":[1,"1"]},"warnings":`
+	for _, judge := range []func([]byte) error{alerts.JudgePrometheus, new(Query).Judge} {
+		expect(t, judge([]byte(good+`["a store is down"]}`)), "may be incomplete")
+		expect(t, judge([]byte(good+`["PromQL info: metric might not be a counter"]}`)), "")
+	}
+}

@@ -1,0 +1,175 @@
+package gatekeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/gates"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// rig has one gate with a hold of 10 minutes in each policy. That of the
+// policy named slow never answers. Its tests run on synctest's clock.
+type rig struct {
+	t          *testing.T
+	generation atomic.Int64
+	closed     atomic.Bool
+	looks      atomic.Int64
+
+	mu      sync.Mutex
+	results map[string]bus.Result
+}
+
+func withRig(t *testing.T, test func(*testing.T, *rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t, results: map[string]bus.Result{}}
+		r.generation.Store(1)
+		test(t, r)
+	})
+}
+
+func (r *rig) replica() *Keeper {
+	k := newKeeper(func(name string) *v1.UpdatePolicy {
+		gate := v1.Gate{Name: name, HoldFor: "10m", PrometheusAlerts: &v1.AlertsGate{GateServer: v1.GateServer{URL: "http://unused.invalid"}}}
+		return &v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Generation: r.generation.Load()}, Spec: v1.UpdatePolicySpec{Gates: []v1.Gate{gate}}}
+	}, func(ctx context.Context, gate gates.Gate) error {
+		r.looks.Add(1)
+		if gate.Name == "slow" {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		if r.closed.Load() {
+			return errors.New("degraded")
+		}
+		return nil
+	}, func(node bus.Node, result bus.Result) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.results[node.Name] = result
+		return nil
+	})
+	go func() { _ = k.Run(r.t.Context()) }()
+	return k
+}
+
+func beforeDrain(k *Keeper, policy, nonce string) {
+	k.Ask(bus.Node{Name: policy}, bus.Ticket{Nonce: nonce}, bus.GateTask{Policy: bus.PolicyRef{Name: policy, Generation: 1}})
+}
+
+func beforeReboot(k *Keeper, node string, generation int64) {
+	k.Ask(bus.Node{Name: node}, bus.Ticket{Nonce: node}, bus.GateTask{Policy: bus.PolicyRef{Name: "all", Generation: generation}, BeforeReboot: true})
+}
+
+// expect lets time pass, and then takes the last result for a node.
+func (r *rig) expect(after time.Duration, node, nonce string, outcome bus.Outcome) {
+	r.t.Helper()
+	time.Sleep(after)
+	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if got := r.results[node]; got.Outcome != outcome || got.Nonce != nonce {
+		r.t.Fatalf("%s at %s: got %+v, want %q under %q", node, time.Now().Format(time.TimeOnly), got, outcome, nonce)
+	}
+	delete(r.results, node)
+}
+
+func TestALongHoldEndsOnTimeWhileReplicasTakeTurns(t *testing.T) {
+	for _, count := range []int{1, 2, 5} {
+		withRig(t, func(_ *testing.T, r *rig) {
+			var replicas []*Keeper
+			for range count {
+				replicas = append(replicas, r.replica())
+			}
+			for repeat := range 40 {
+				beforeDrain(replicas[repeat%count], "all", "first")
+				r.expect(14*time.Second, "all", "first", bus.OutcomeWaiting)
+				time.Sleep(time.Second)
+			}
+			beforeDrain(replicas[0], "all", "first")
+			r.expect(lookEvery, "all", "first", bus.OutcomeDone)
+
+			// The hold is not lost to a pause in asking, but to a node's return.
+			time.Sleep(time.Minute)
+			beforeDrain(replicas[0], "all", "first")
+			r.expect(shareFor, "all", "first", bus.OutcomeDone)
+			beforeDrain(replicas[0], "all", "second")
+			r.expect(shareFor, "all", "second", bus.OutcomeWaiting)
+		})
+	}
+}
+
+func TestNodesShareALookButNeverAnEarlierOne(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		k := r.replica()
+		beforeReboot(k, "first", 1)
+		r.expect(0, "first", "first", bus.OutcomeDone)
+
+		r.closed.Store(true)
+		for i := range 500 {
+			beforeReboot(k, fmt.Sprint(i), 1)
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(shareFor)
+		for i := range 500 {
+			r.expect(0, fmt.Sprint(i), fmt.Sprint(i), bus.OutcomeWaiting)
+		}
+		if r.looks.Load() != 2 {
+			t.Errorf("got %d looks, want 2", r.looks.Load())
+		}
+	})
+}
+
+func TestAResultGoesOutOnAChangeOrARepeat(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		k := r.replica()
+		r.closed.Store(true)
+		beforeReboot(k, "n1", 1)
+		r.expect(0, "n1", "n1", bus.OutcomeWaiting)
+		r.expect(10*time.Second, "n1", "", "")
+		beforeReboot(k, "n1", 1)
+		r.expect(lookEvery, "n1", "n1", bus.OutcomeWaiting)
+		r.closed.Store(false)
+		r.expect(lookEvery, "n1", "n1", bus.OutcomeDone)
+	})
+}
+
+func TestNoAnswerComesFromAnOlderPolicy(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		beforeReboot(r.replica(), "n1", 2)
+		r.expect(10*time.Second, "n1", "", "")
+		r.generation.Store(2)
+		r.expect(lookEvery, "n1", "n1", bus.OutcomeDone)
+	})
+}
+
+func TestASlowGateClosesAndDelaysNothingElse(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		k := r.replica()
+		beforeDrain(k, "slow", "first")
+		r.expect(time.Second, "slow", "", "")
+		beforeReboot(k, "n1", 1)
+		r.expect(0, "n1", "n1", bus.OutcomeDone)
+		r.expect(lookTimeout, "slow", "first", bus.OutcomeWaiting)
+	})
+}
+
+func TestLookingStopsWhenNobodyAsks(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		beforeDrain(r.replica(), "all", "first")
+		time.Sleep(holdWatchFor + lookEvery)
+		before := r.looks.Load()
+		time.Sleep(time.Hour)
+		if more := r.looks.Load() - before; more > 0 {
+			t.Errorf("got %d more looks", more)
+		}
+	})
+}
