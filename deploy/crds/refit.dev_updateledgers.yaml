@@ -265,9 +265,6 @@ spec:
                       description: purpose is Reboot, Quarantine or Rollback, or empty
                         for an update.
                       type: string
-                    requested:
-                      description: requested is set if a user asked for this reboot.
-                      type: boolean
                     round:
                       description: round counts the drains that pods arriving late
                         made necessary.
@@ -304,8 +301,8 @@ spec:
                       - reason
                       type: object
                     unscheduled:
-                      description: unscheduled is set if they let it pass over the
-                        schedule.
+                      description: unscheduled is set if a user let this reboot pass
+                        over the schedule.
                       type: boolean
                     witness:
                       description: witness may drain but not commit while its pods

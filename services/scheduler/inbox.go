@@ -18,6 +18,9 @@ import (
 const (
 	// keptBoots covers an agent that is ahead of its Node's status, and a late state from before.
 	keptBoots = 3
+	// An open gate is believed briefly. A closed one is shown until the verifier has had time to repeat it.
+	gateOpenFor   = 10 * time.Second
+	gateClosedFor = time.Minute
 	// forgetAfter drops what a deleted node's agent said with its last token.
 	forgetAfter = time.Hour
 )
@@ -29,6 +32,13 @@ type inbox struct {
 	mu      sync.Mutex
 	agents  map[types.UID][]plan.Agent
 	results map[resultKey]bus.Result
+	// gates has the latest answer for each node or policy, with its time.
+	gates map[bus.Node]gateResult
+}
+
+type gateResult struct {
+	bus.Result
+	heard time.Time
 }
 
 type resultKey struct {
@@ -37,7 +47,7 @@ type resultKey struct {
 }
 
 func newInbox(changed service.Signal) *inbox {
-	return &inbox{changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}}
+	return &inbox{changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}, gates: map[bus.Node]gateResult{}}
 }
 
 func (b *inbox) putState(node bus.Node, state bus.State, heard time.Time) {
@@ -71,7 +81,10 @@ func withState(boots []plan.Agent, next plan.Agent) (_ []plan.Agent, news bool) 
 func (b *inbox) putResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if key := (resultKey{types.UID(node.UID), result.Step}); b.results[key] != result {
+	if result.Step == bus.StepGate {
+		b.gates[node] = gateResult{result, time.Now()}
+		b.changed.Raise()
+	} else if key := (resultKey{types.UID(node.UID), result.Step}); b.results[key] != result {
 		b.results[key] = result
 		b.changed.Raise()
 	}
@@ -86,7 +99,7 @@ func (b *inbox) forget(node types.UID) {
 	}
 }
 
-// snapshot returns all states, and the results about open grants.
+// snapshot returns all states, and the results that still count.
 func (b *inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]plan.Agent, map[bus.Ticket]bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -94,6 +107,13 @@ func (b *inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.
 		return !slices.ContainsFunc(boots, func(a plan.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
 	})
 	results := map[bus.Ticket]bus.Result{}
+	for about, gate := range b.gates {
+		if age := now.Sub(gate.heard); age > gateClosedFor || age > gateOpenFor && gate.Outcome == bus.OutcomeDone {
+			delete(b.gates, about)
+		} else {
+			results[gate.Ticket] = gate.Result
+		}
+	}
 	if ledger != nil {
 		steps := slices.Concat(bus.DrainerSteps, bus.VerifierSteps)
 		for _, g := range ledger.Grants {

@@ -29,6 +29,7 @@ type leader struct {
 	views  *viewPublisher
 	outbox *outbox
 
+	term string
 	// planning is how long the last decision took.
 	planning time.Duration
 	// steady is since when it has had the lead, the bus and the API server.
@@ -48,6 +49,7 @@ func (s *scheduler) lead(ctx context.Context) {
 
 	l := &leader{
 		scheduler: s,
+		term:      newID(),
 		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
 		live:      &liveChecker{env: s.env},
 		views:     newViewPublisher(s),
@@ -133,7 +135,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		}
 		return time.Time{}, err
 	}
-	l.busy.Store(len(decision.Ledger.Grants) > 0)
+	l.busy.Store(decision.Busy)
 	sendAgain := l.outbox.send(decision)
 	for _, event := range decision.Events {
 		l.env.Announce(event.About, event.Event)
@@ -149,8 +151,8 @@ func (l *leader) gather(ctx context.Context, session bus.Session) (plan.Input, e
 	}
 	in := plan.Input{
 		Now: time.Now(), Steady: l.steady, Listening: cmp.Or(session.StreamsCreated, l.steady),
-		Epoch: l.epoch, NewID: newID, Namespace: l.env.Namespace,
-		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods,
+		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace,
+		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods, Budgets: l.budgets.Budgets,
 	}
 	if l.started.After(in.Listening) {
 		// The stored states take a moment to arrive.

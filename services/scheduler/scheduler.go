@@ -35,11 +35,12 @@ type scheduler struct {
 
 	nodes       service.Cache[*corev1.Node]
 	pods        service.PodCache
+	budgets     service.BudgetCache
 	policies    service.Cache[*v1.UpdatePolicy]
 	nodeUpdates service.Cache[*v1.NodeUpdate]
 	ledgers     service.Cache[*v1.UpdateLedger]
 	inbox       *inbox
-	// busy is set while pods can matter to a decision.
+	// busy is set while pods, and the status of their budgets, can matter to a decision.
 	busy atomic.Bool
 }
 
@@ -47,7 +48,7 @@ type scheduler struct {
 func Run(ctx context.Context, env *service.Env, opts Options) error {
 	s := &scheduler{
 		env: env, changed: service.NewSignal(), metrics: newMetrics(env.Metrics), started: time.Now(),
-		nodes: env.WatchNodes(), pods: env.WatchPods(),
+		nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
 		policies: env.WatchPolicies(), nodeUpdates: env.WatchNodeUpdates(), ledgers: env.WatchLedgers(),
 	}
 	s.inbox = newInbox(s.changed)
@@ -81,6 +82,11 @@ func (s *scheduler) wakeOnChanges() {
 	})
 	s.pods.OnChange(func(_, _ *cluster.Pod) {
 		if s.busy.Load() {
+			s.changed.Raise()
+		}
+	})
+	s.budgets.OnChange(func(before, after *cluster.Budget) {
+		if s.busy.Load() || before == nil || after == nil || before.Generation != after.Generation {
 			s.changed.Raise()
 		}
 	})

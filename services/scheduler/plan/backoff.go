@@ -28,7 +28,7 @@ func (p *pass) recordOutcome(n *node, g *v1.Grant, outcome v1.Cause) {
 	var wait time.Duration
 	switch outcome.Reason {
 	case v1.ReasonUpdated:
-		if n.backoff = nil; g.Target != "" {
+		if n.backoff = nil; g.Target != "" || g.Purpose != v1.PurposeUpdate {
 			return
 		}
 		wait, outcome.Message = repeatWithin, ""
@@ -37,7 +37,7 @@ func (p *pass) recordOutcome(n *node, g *v1.Grant, outcome v1.Cause) {
 	default:
 		return
 	}
-	n.backoff = &v1.Backoff{Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(p.stamp().Add(wait)), Cause: *stored(outcome)}
+	n.backoff = &v1.Backoff{Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(p.stamp().Add(wait)), Obstacle: g.Obstacle, Cause: *stored(outcome)}
 }
 
 // keptBackoffs drops the entries that have done their job and, if there are

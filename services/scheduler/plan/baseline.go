@@ -26,7 +26,7 @@ func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 	var baseline []v1.WorkloadBaseline
 	for _, pod := range pods {
-		if pod.Owner == cluster.OwnerService && pod.Ready && p.drainNow().MustLeave(pod) {
+		if p.moves(pod) {
 			baseline = append(baseline, v1.WorkloadBaseline{Name: pod.Workload, Revision: pod.Revision})
 		}
 	}
@@ -43,4 +43,9 @@ func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 // drainNow is a drain that would begin at this moment.
 func (p *pass) drainNow() cluster.Drain {
 	return cluster.Drain{OwnNamespace: p.Namespace, Began: p.Now}
+}
+
+// moves reports whether a drain would cost a workload this ready pod for a while.
+func (p *pass) moves(pod *cluster.Pod) bool {
+	return pod.Owner == cluster.OwnerService && pod.Ready && p.drainNow().MustLeave(pod)
 }

@@ -15,6 +15,8 @@ type budget struct {
 	ours int
 	// others names the nodes that are out of service without one.
 	others []string
+	// staging is set while any node downloads.
+	staging bool
 }
 
 func (pol *policy) takeStock() {
@@ -27,6 +29,8 @@ func (pol *policy) takeStock() {
 	pol.granted = slices.DeleteFunc(pol.granted, func(n *node) bool { return n.grant == nil })
 	pol.budget.ours = len(pol.granted)
 }
+
+func (b budget) full() bool { return b.ours+len(b.others) >= b.limit }
 
 func (b budget) spentByOthers() bool { return len(b.others) >= b.limit }
 
@@ -60,9 +64,13 @@ func budgetSpent(p *pass, n *node) *status {
 	case b.spentByOthers():
 		return held(v1.PhaseWaiting, v1.ReasonBudgetSpent, "Nodes that are not Ready, or that others cordoned, use up the budget of %s; policy %s names them",
 			words.Count(b.limit, "node"), n.policy().Name)
-	case b.ours+len(b.others) >= b.limit, p.unconfirmed:
-		// The message names no node, or every waiting node's status would be rewritten at each step.
-		return held(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Staged, and waiting its turn; the budget allows %s at a time", words.Count(b.limit, "node"))
+	case b.full(), p.unconfirmed:
+		return waitingForSlot(n.policy())
 	}
 	return nil
+}
+
+// waitingForSlot names no node, or every waiting node's status would be rewritten at each step.
+func waitingForSlot(pol *policy) *status {
+	return held(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Waiting its turn; the budget allows up to %s at a time", words.Count(pol.budget.limit, "node"))
 }

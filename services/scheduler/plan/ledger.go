@@ -12,7 +12,10 @@ import (
 // These keep the ledger well under etcd's limit of 1.5 MiB.
 const (
 	maxGrants       = 500
-	maxBaselines    = 6000
+	maxBaselines    = 5000
+	maxWatched      = 200
+	maxRebooted     = 100
+	maxBars         = 100
 	maxBackoffs     = 500
 	maxMessageBytes = 400
 )
@@ -38,6 +41,10 @@ func (p *pass) openLedger() {
 	}
 
 	ledger := p.Ledger.DeepCopy()
+	p.bars = ledger.Bars
+	for _, seen := range ledger.Versions {
+		p.seen[seen.Version] = seen.FirstSeen
+	}
 	for _, record := range ledger.Policies {
 		if pol := p.byName[record.Name]; pol != nil {
 			pol.record = record
@@ -121,7 +128,7 @@ func (p *pass) closeLedger() v1.UpdateLedgerSpec {
 	if p.Frozen != "" && p.Ledger != nil {
 		return *p.Ledger
 	}
-	ledger := v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion, Grants: p.out.Ledger.Grants, Backoffs: p.keptBackoffs()}
+	ledger := v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion, Grants: p.out.Ledger.Grants, Backoffs: p.keptBackoffs(), Versions: p.keptVersions(), Bars: p.bars}
 	for _, n := range p.nodes {
 		if n.grant != nil {
 			ledger.Grants = append(ledger.Grants, *n.grant)

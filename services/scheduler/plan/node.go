@@ -24,6 +24,8 @@ type node struct {
 	overrides v1.NodeUpdateSpec
 	// shown is what its NodeUpdate says.
 	shown v1.NodeFacts
+	// lastUpdated is zero if its history has no update.
+	lastUpdated time.Time
 	// agent is the state of the Node's current boot, or nil if the agent is absent.
 	agent *Agent
 	// policies are those that select it.
@@ -39,6 +41,10 @@ type node struct {
 	rollout    *rollout
 	status     status
 	finished   *v1.Attempt
+	// plain is set if its turn is for a requested reboot with no update.
+	plain bool
+	// advanced is set once its grant has had its turn in this pass.
+	advanced bool
 }
 
 // status is where a node is, and why.
@@ -70,6 +76,21 @@ func (n *node) policy() *policy {
 // unavailable nodes spend the budget, whoever took them out.
 func (n *node) unavailable() bool {
 	return n.grant != nil || n.Spec.Unschedulable || !cluster.NodeReady(n.Node)
+}
+
+func (n *node) controlPlane() bool {
+	_, current := n.Labels["node-role.kubernetes.io/control-plane"]
+	_, legacy := n.Labels["node-role.kubernetes.io/master"]
+	return current || legacy
+}
+
+func lastUpdated(history []v1.Attempt) time.Time {
+	for _, attempt := range history {
+		if attempt.Reason == v1.ReasonUpdated {
+			return attempt.Finished.Time
+		}
+	}
+	return time.Time{}
 }
 
 // checked reports whether the agent knows what the host needs.

@@ -20,17 +20,23 @@ func (p *pass) objection(n *node) *v1.Cause {
 	if conflict := policyConflict(p, n); conflict != nil {
 		return &conflict.Cause
 	}
-	if halt := pol.halt(); halt != nil {
+	if halt := pol.halt(); halt != nil && g.Purpose != v1.PurposeRollback {
 		return because(v1.ReasonHalted, "The rollout halted. %s", halt.Message)
+	}
+	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving}); hold != nil {
+		return &hold.Cause
 	}
 	if cluster.MarkedFor(n.Node, g.ID) && !n.Spec.Unschedulable {
 		return uncordoned()
 	}
+	if g.Purpose == v1.PurposeReboot {
+		return nil
+	}
 	if stage := n.stage(g.Target); stage.Phase == bus.StageFailed {
 		return because(v1.ReasonStageFailed, "The staged update was lost: %s", stage.Message)
 	}
-	if n.checked() && !slices.Contains(p.candidatesOf(n, pol), g.Target) {
-		return because(v1.ReasonTargetChanged, "The node no longer needs, or is no longer offered, this update")
+	if g.Purpose == v1.PurposeUpdate && n.checked() && !slices.Contains(p.candidatesOf(n, pol), g.Target) {
+		return because(v1.ReasonTargetChanged, "The node no longer needs, or may no longer take, this update")
 	}
 	return nil
 }
@@ -39,7 +45,7 @@ func (p *pass) objection(n *node) *v1.Cause {
 func (p *pass) liveObjection(g *v1.Grant, live Live) *v1.Cause {
 	var pol *policy
 	if live.Policy != nil {
-		pol = newPolicy(live.Policy)
+		pol = p.newPolicy(live.Policy)
 	}
 	if cause := p.policyObjection(g, pol, live.Node); cause != nil {
 		return cause
@@ -60,7 +66,11 @@ func (p *pass) policyObjection(g *v1.Grant, pol *policy, node *corev1.Node) *v1.
 		return because(v1.ReasonPolicyGone, "Policy %s no longer covers the node", pol.Name)
 	case pol.Spec.Paused:
 		return because(v1.ReasonPaused, "Policy %s was paused", pol.Name)
-	case g.Target != "" && pol.rules.Pin != "" && pol.rules.Pin != g.Target:
+	case !pol.moment.Open && !g.Unscheduled:
+		return closedCause(pol)
+	case slices.Contains(pol.rules.Deny, g.Target):
+		return because(v1.ReasonTargetChanged, "Policy %s now denies %s", pol.Name, g.Target)
+	case g.Purpose == v1.PurposeUpdate && g.Target != "" && pol.rules.Pin != "" && pol.rules.Pin != g.Target:
 		return because(v1.ReasonTargetChanged, "Policy %s now pins %s", pol.Name, pol.rules.Pin)
 	}
 	return nil

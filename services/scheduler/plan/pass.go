@@ -19,21 +19,27 @@ type pass struct {
 	out Decision
 
 	// nodes and policies are sorted by name.
-	nodes    []*node
-	policies []*policy
-	byUID    map[types.UID]*node
-	byName   map[string]*policy
+	nodes     []*node
+	policies  []*policy
+	byUID     map[types.UID]*node
+	byName    map[string]*policy
+	nodeNamed map[string]*node
 
 	// unconfirmed is set while a Node seems to carry a grant that the ledger lacks.
 	unconfirmed bool
 	load        load
 	versions    versionCache
+	seen        map[string]metav1.Time
+	bars        []v1.Bar
+	// These are worked out when first needed.
+	roomCounted int32
+	crowd       *crowd
 }
 
 func newPass(in Input) *pass {
-	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}}
+	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}, seen: map[string]metav1.Time{}}
 	for _, object := range in.Policies {
-		pol := newPolicy(object)
+		pol := p.newPolicy(object)
 		p.policies, p.byName[pol.Name] = append(p.policies, pol), pol
 	}
 	slices.SortFunc(p.policies, func(a, b *policy) int { return cmp.Compare(a.Name, b.Name) })
@@ -42,12 +48,14 @@ func newPass(in Input) *pass {
 	for _, update := range in.NodeUpdates {
 		updates[update.Name] = update
 	}
+	p.nodeNamed = make(map[string]*node, len(in.Nodes))
 	for _, object := range in.Nodes {
 		n := &node{Node: object}
 		if update := updates[n.Name]; update != nil && update.IsFor(n.UID) {
 			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
+			n.lastUpdated = lastUpdated(update.Status.History)
 		}
-		p.nodes, p.byUID[n.UID] = append(p.nodes, n), n
+		p.nodes, p.byUID[n.UID], p.nodeNamed[n.Name] = append(p.nodes, n), n, n
 	}
 	slices.SortFunc(p.nodes, func(a, b *node) int { return cmp.Compare(a.Name, b.Name) })
 	for _, n := range p.nodes {
@@ -60,6 +68,7 @@ func newPass(in Input) *pass {
 
 func (p *pass) finish() Decision {
 	p.out.Ledger = p.closeLedger()
+	p.out.Busy = p.out.Busy || len(p.out.Ledger.Grants) > 0
 	p.out.Nodes = make([]NodeView, len(p.nodes))
 	for i, n := range p.nodes {
 		p.out.Nodes[i] = NodeView{Node: n.ref(), NodeFacts: p.facts(n), Finished: n.finished}
@@ -85,10 +94,18 @@ func (p *pass) reached(t time.Time) bool {
 	return false
 }
 
+// again asks for another pass at once, for a change that earlier stages of this one should act on.
+func (p *pass) again() { p.out.Wake = p.Now }
+
 // overdue reports whether a grant's step has taken longer than limit.
 func (p *pass) overdue(g *v1.Grant, limit time.Duration) bool {
-	// Since was rounded down to the second.
-	start := g.Since.Add(time.Second)
+	return p.lasted(g.Since.Time, limit)
+}
+
+// lasted leaves out the time before Steady.
+func (p *pass) lasted(since time.Time, limit time.Duration) bool {
+	// Stored times are rounded down to the second.
+	start := since.Add(time.Second)
 	if p.Steady.After(start) {
 		start = p.Steady
 	}

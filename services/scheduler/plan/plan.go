@@ -24,6 +24,8 @@ type Input struct {
 	Listening time.Time
 	// Epoch is new with each term and each connection to the bus. Results of another epoch do not count.
 	Epoch string
+	// Term is new with each term of leadership.
+	Term string
 	// NewID returns a random grant ID.
 	NewID func() string
 	// Namespace is where Refit's own pods run.
@@ -38,6 +40,7 @@ type Input struct {
 	Nodes       []*corev1.Node
 	NodeUpdates []*v1.NodeUpdate
 	Pods        cluster.Pods
+	Budgets     cluster.Budgets
 	// Agents has each agent's latest state in each of its last few boots.
 	Agents  map[types.UID][]Agent
 	Results map[bus.Ticket]bus.Result
@@ -82,6 +85,8 @@ type Decision struct {
 	Policies []PolicyView
 	// Events tell how Ledger differs from the Input's.
 	Events []Event
+	// Busy is set while a change of a pod, or of a budget's status, could change the decision.
+	Busy bool
 	// Wake is when the passing of time alone could change the decision. It is zero for never.
 	Wake time.Time
 }
@@ -132,11 +137,13 @@ func Plan(in Input) Decision {
 	p.advanceAll(func(step v1.Step) bool { return step != v1.StepDrain })
 	for _, pol := range p.policies {
 		p.chooseTargets(pol)
+		p.watchReleases(pol)
 	}
 	p.advanceAll(func(step v1.Step) bool { return step == v1.StepDrain })
 	p.startNodes()
 	for _, pol := range p.policies {
 		p.closeRollouts(pol)
 	}
+	p.markNodes()
 	return p.finish()
 }

@@ -3,11 +3,14 @@ package plan
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -17,6 +20,7 @@ type policy struct {
 	rules rules.Rules
 	// invalid says what is wrong with the spec. Such a policy disrupts nothing.
 	invalid error
+	moment  schedule.Moment
 	// nodes are all that it selects, whether or not another policy does too.
 	nodes []*node
 	// granted are the nodes that have held a grant of this policy, or while in it, during this pass.
@@ -27,13 +31,19 @@ type policy struct {
 	record   v1.PolicyRecord
 	rollouts []*rollout
 	budget   budget
+	// gate is the answer about the next drain, once asked for.
+	gate func() *v1.Cause
 }
 
-func newPolicy(object *v1.UpdatePolicy) *policy {
+func (p *pass) newPolicy(object *v1.UpdatePolicy) *policy {
 	pol := &policy{UpdatePolicy: object}
 	pol.rules, pol.invalid = rules.Read(object.Spec)
 	// A token that was there before the record is no request.
-	pol.record = v1.PolicyRecord{Name: object.Name, Resumed: object.Spec.Resume}
+	pol.record = v1.PolicyRecord{Name: object.Name, Resumed: object.Spec.Resume, Approved: object.Spec.Approve}
+	pol.moment = pol.rules.Schedule.At(p.Now)
+	for _, change := range []time.Time{pol.moment.Start, pol.moment.End} {
+		p.reached(change)
+	}
 	return pol
 }
 
@@ -94,4 +104,12 @@ func (pol *policy) halt() *v1.Cause {
 		others = fmt.Sprintf(" (and %d more)", failed-1)
 	}
 	return because(v1.ReasonNodeFailed, "Node %s%s failed with %s: %s", first.Node, others, first.Failure.Reason, first.Failure.Message)
+}
+
+func (pol *policy) ref() bus.PolicyRef {
+	return bus.PolicyRef{Name: pol.Name, Generation: pol.Generation}
+}
+
+func (pol *policy) badRelease() bool {
+	return pol.record.Halt != nil && pol.record.Halt.Reason == v1.ReasonBadRelease
 }

@@ -1,9 +1,13 @@
 package plan
 
-import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+import (
+	"slices"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
 
 func requestsOf(n *node) v1.NodeRequests {
-	return v1.NodeRequests{NodeUID: n.UID, Retry: n.overrides.Retry}
+	return v1.NodeRequests{NodeUID: n.UID, Retry: n.overrides.Retry, Reboot: n.overrides.Reboot}
 }
 
 // honourRequests acts once on each new token. One that finds nothing to do is
@@ -11,10 +15,12 @@ func requestsOf(n *node) v1.NodeRequests {
 func (p *pass) honourRequests() {
 	for _, pol := range p.policies {
 		if token := pol.Spec.Resume; token != "" && token != pol.record.Resumed {
-			if pol.record.Halt != nil {
-				p.tellPolicy(pol, "RolloutResumed", "The halt was lifted on request")
-			}
-			pol.record.Resumed, pol.record.Halt, pol.record.Lost = token, nil, nil
+			pol.record.Resumed = token
+			p.resume(pol)
+		}
+		if token := pol.Spec.Approve; token != "" && token != pol.record.Approved {
+			pol.record.Approved = token
+			p.approve(pol)
 		}
 	}
 	for _, n := range p.nodes {
@@ -24,6 +30,35 @@ func (p *pass) honourRequests() {
 			p.retry(n)
 		}
 	}
+}
+
+func (p *pass) resume(pol *policy) {
+	p.bars = slices.DeleteFunc(p.bars, func(bar v1.Bar) bool { return bar.Policy == pol.Name || p.byName[bar.Policy] == nil })
+	if pol.record.Halt == nil {
+		return
+	}
+	if pol.record.Halt.Reason == v1.ReasonBadRelease {
+		for _, r := range pol.rollouts {
+			// The release must prove itself again, before a further node takes it.
+			r.Proven, r.Soaking, r.Watched, r.Updated = false, nil, nil, min(r.Updated, int32(pol.rules.CanaryNodes))
+		}
+	}
+	pol.record.Halt, pol.record.Lost = nil, nil
+	p.tellPolicy(pol, "RolloutResumed", "The halt was lifted on request")
+}
+
+func (p *pass) approve(pol *policy) {
+	for _, r := range pol.rollouts {
+		if r.open() && !r.Approved && int(r.Updated) >= pol.rules.CanaryNodes {
+			r.Approved = true
+			p.tellPolicy(pol, "RolloutApproved", "Approved "+r.describe())
+		}
+	}
+}
+
+// requested reports whether a user has asked for a reboot that has not begun.
+func (n *node) requested() bool {
+	return n.overrides.Reboot != "" && n.overrides.Reboot != n.honoured.Reboot
 }
 
 func (p *pass) retry(n *node) {
@@ -38,7 +73,7 @@ func (p *pass) retry(n *node) {
 	case v1.StepReboot:
 		// The agent must first stop trying to reboot.
 		g.Since = p.stamp()
-	case v1.StepVerify:
+	case v1.StepDrain, v1.StepVerify:
 		p.enter(g, v1.StepRestore)
 	}
 }

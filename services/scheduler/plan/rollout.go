@@ -24,6 +24,7 @@ type rollout struct {
 	nodes []*node
 	// offered is true while any of them is offered the target.
 	offered bool
+	trial   trial
 }
 
 func (r *rollout) open() bool { return !r.Started.IsZero() && r.Finished == nil }
@@ -60,8 +61,13 @@ func (p *pass) chooseTargets(pol *policy) {
 		n.rollout.nodes = append(n.rollout.nodes, n)
 	}
 	for _, r := range pol.rollouts {
-		if target, ok := p.nextTarget(pol, r); ok && (target != r.Target || !r.open()) {
-			r.Rollout = v1.Rollout{Group: r.Group, Target: target, Started: p.stamp()}
+		// A halt keeps the rollout as it was, for the quarantine and for people to look at.
+		if target, ok := p.nextTarget(pol, r); ok && (target != r.Target || !r.open()) && !pol.badRelease() {
+			if target == "" || target != r.Target {
+				r.Rollout = v1.Rollout{Group: r.Group, Target: target}
+			}
+			// A node that follows a release later finds it already proven.
+			r.Started, r.FirstGrant, r.Finished = p.stamp(), nil, nil
 			p.tellPolicy(pol, "RolloutStarted", "Started "+r.describe())
 		}
 		r.offered = r.targetOffered()
@@ -95,16 +101,11 @@ func (p *pass) nextTarget(pol *policy, r *rollout) (target string, ok bool) {
 // underWay reports whether a rollout can still get further. It keeps its target
 // until then, but a few stuck nodes do not keep a newer release from the rest.
 func (p *pass) underWay(pol *policy, r *rollout) bool {
-	return p.inFlight(pol, r) ||
+	return len(p.grantsOf(pol, r)) > 0 ||
 		slices.ContainsFunc(pol.nodes, func(n *node) bool { return !n.checked() && p.reconnecting(n) && n.shown.Driver != "" }) ||
-		slices.ContainsFunc(r.nodes, func(n *node) bool { return r.wants(n) && !p.joinedLate(n, r) && firstHold(p, n, nodeChecks) == nil })
-}
-
-// inFlight includes nodes that are rebooting, whose group cannot be known.
-func (p *pass) inFlight(pol *policy, r *rollout) bool {
-	return slices.ContainsFunc(pol.granted, func(n *node) bool {
-		return n.grant != nil && n.grant.Target == r.Target && (n.rollout == r || n.rollout == nil)
-	})
+		slices.ContainsFunc(r.nodes, func(n *node) bool {
+			return r.wants(n) && !p.joinedLate(n, r) && firstHold(p, n, nodeChecks, historyChecks) == nil
+		})
 }
 
 func (p *pass) joinedLate(n *node, r *rollout) bool {
@@ -119,12 +120,49 @@ func (p *pass) joinedLate(n *node, r *rollout) bool {
 	}
 }
 
+// rolloutOf is nil for a grant that is no part of a present rollout.
+func (p *pass) rolloutOf(g *v1.Grant) *rollout {
+	if pol := p.byName[g.Policy]; pol != nil && g.Purpose == v1.PurposeUpdate {
+		for _, r := range pol.rollouts {
+			if r.Group == g.Group && r.Target == g.Target {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+// grantsOf lists a rollout's open grants.
+func (p *pass) grantsOf(pol *policy, r *rollout) []*v1.Grant {
+	var grants []*v1.Grant
+	for _, n := range pol.granted {
+		if n.grant != nil && p.rolloutOf(n.grant) == r {
+			grants = append(grants, n.grant)
+		}
+	}
+	return grants
+}
+
+func (p *pass) recordInRollout(r *rollout, g *v1.Grant) {
+	p.watch(r, g.Workloads)
+	if g.Undo != nil {
+		return
+	}
+	r.Updated++
+	r.NodeSeconds = int32(p.Now.Sub(g.Started.Time).Seconds())
+	if g.Target == "" {
+		r.Rebooted = last(append(r.Rebooted, g.Node), maxRebooted)
+	}
+}
+
+func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+
 func (p *pass) closeRollouts(pol *policy) {
-	if pol.invalid != nil {
+	if pol.invalid != nil || pol.badRelease() {
 		return
 	}
 	for _, r := range pol.rollouts {
-		if r.open() && !p.inFlight(pol, r) && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return p.keepsOpen(n, r) }) {
+		if r.open() && len(p.grantsOf(pol, r)) == 0 && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return p.keepsOpen(n, r) }) {
 			r.Finished = new(p.stamp())
 			p.tellPolicy(pol, "RolloutFinished", "Finished "+r.describe())
 		}

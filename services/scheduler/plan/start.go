@@ -16,36 +16,67 @@ const maxStaging = 100
 func (p *pass) startNodes() {
 	for _, pol := range p.policies {
 		pol.takeStock()
+		p.quarantineBadNodes(pol)
 	}
+	queue := p.queue()
+	p.stageAll(queue)
+
+	var awkward []*node
+	for _, n := range queue {
+		if n.status.phase != "" {
+			continue
+		}
+		if hold := firstHold(p, n, turnChecks); hold != nil {
+			n.status = *hold
+		} else if p.awkward(n) && !n.requested() {
+			awkward = append(awkward, n)
+		} else {
+			p.start(n)
+		}
+	}
+	for _, n := range awkward {
+		if hold := firstHold(p, n, turnChecks, []check{othersStaging}); hold != nil {
+			n.status = *hold
+		} else {
+			p.start(n)
+		}
+	}
+}
+
+// queue lists the nodes that need a turn, in order. All others get their status.
+func (p *pass) queue() []*node {
 	var queue []*node
-	downloads := 0
 	for _, n := range p.nodes {
 		if n.grant != nil {
 			continue
 		}
-		if n.agent != nil && n.agent.Stage.Phase == bus.StageRunning {
-			downloads++
-		}
-		if hold := firstHold(p, n, needChecks, policyChecks, nodeChecks); hold != nil {
-			n.status = *hold
-		} else {
-			queue = append(queue, n)
-		}
-	}
-
-	// Nodes that have failed before go last, so that they cannot starve the rest.
-	slices.SortStableFunc(queue, func(a, b *node) int { return cmp.Compare(a.attempts(), b.attempts()) })
-	for _, n := range queue {
-		hold := p.stageNode(n, &downloads)
-		if hold == nil {
-			hold = firstHold(p, n, turnChecks)
+		hold := firstHold(p, n, knownChecks)
+		switch {
+		case hold != nil:
+		case n.requested():
+			n.plain = firstHold(p, n, needChecks, []check{stageFailed}) != nil
+			hold = firstHold(p, n, policyChecks, nodeChecks)
+		default:
+			hold = firstHold(p, n, needChecks, policyChecks, nodeChecks, historyChecks)
 		}
 		if hold != nil {
 			n.status = *hold
-			continue
+		} else {
+			n.status, queue = status{}, append(queue, n)
 		}
-		p.grant(n)
 	}
+	slices.SortStableFunc(queue, func(a, b *node) int {
+		return cmp.Or(
+			falseFirst(!a.requested(), !b.requested()),
+			// Nodes that have failed before go last, so that they cannot starve the rest.
+			cmp.Compare(a.attempts(), b.attempts()),
+			// A control-plane node makes a poor canary: it runs few pods, and matters most.
+			falseFirst(a.controlPlane(), b.controlPlane()),
+			falseFirst(a.domain() != a.policy().record.Domain, b.domain() != b.policy().record.Domain),
+			a.lastUpdated.Compare(b.lastUpdated),
+		)
+	})
+	return queue
 }
 
 func (n *node) attempts() int32 {
@@ -55,35 +86,83 @@ func (n *node) attempts() int32 {
 	return n.backoff.Attempts
 }
 
-func (p *pass) stageNode(n *node, downloads *int) *status {
-	target := n.rollout.Target
-	if n.stage(target).Phase == "" {
-		if *downloads >= maxStaging {
-			return held(v1.PhaseWaiting, v1.ReasonStageQueued, "Waiting to download; %d nodes do so at a time", maxStaging)
+// stageAll gives a status to each node of the queue that is not yet staged.
+func (p *pass) stageAll(queue []*node) {
+	downloads := 0
+	for _, n := range p.nodes {
+		if n.agent != nil && n.agent.Stage.Phase == bus.StageRunning {
+			downloads++
 		}
-		*downloads++
 	}
-	if p.staged(n, target) {
-		return nil
+	for _, n := range queue {
+		switch phase := n.stage(n.rollout.Target).Phase; {
+		case n.plain, phase == bus.StageDone:
+			continue
+		case phase == "" && downloads >= maxStaging:
+			n.status = *held(v1.PhaseWaiting, v1.ReasonStageQueued, "Waiting to download; %d nodes do so at a time", maxStaging)
+			continue
+		case phase == "":
+			downloads++
+		}
+		p.staged(n, n.rollout.Target)
+		n.status = *held(v1.PhaseStaging, v1.ReasonDownloading, "Preparing the update while the node stays in service")
+		n.policy().budget.staging = true
 	}
-	return held(v1.PhaseStaging, v1.ReasonDownloading, "Preparing the update while the node stays in service")
 }
 
-func (p *pass) grant(n *node) {
-	pol, pods := n.policy(), p.Pods.OnNode(n.Name)
-	g := &v1.Grant{
-		ID: p.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name,
-		BootID: n.bootID(), From: n.agent.Host.Version, Target: n.rollout.Target,
+// awkward nodes go when no other can: those that may not drain, and those that would make a witness of no use.
+func (p *pass) awkward(n *node) bool {
+	return len(p.closedBudgets(n)) > 0 || p.needsWitness(n) && !slices.ContainsFunc(p.Pods.OnNode(n.Name), p.moves)
+}
+
+func othersStaging(_ *pass, n *node) *status {
+	if n.policy().budget.staging {
+		return held(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Waiting its turn, after nodes that are still downloading")
+	}
+	return nil
+}
+
+// start grants a node whose turn has come, if the gates are open.
+func (p *pass) start(n *node) {
+	pol, r := n.policy(), n.rollout
+	if cause := p.gateBeforeDrain(pol); cause != nil {
+		n.status = status{v1.PhaseWaiting, *cause}
+		return
+	}
+	g := p.newGrant(n, pol)
+	g.Workloads = p.workloadBaseline(p.Pods.OnNode(n.Name))
+	if n.plain {
+		g.Purpose = v1.PurposeReboot
+	} else {
+		g.Target, g.Group, g.Witness = r.Target, r.Group, p.needsWitness(n)
+		if r.FirstGrant == nil {
+			r.FirstGrant, r.From = new(p.stamp()), cmp.Or(r.From, g.From)
+		}
+	}
+	asked := ""
+	if n.requested() {
+		n.honoured.NodeUID, n.honoured.Reboot = n.UID, n.overrides.Reboot
+		g.Unscheduled, asked = n.overrides.IgnoreSchedule, ", on request"
+	}
+	pol.record.Domain = n.domain()
+	p.tellGrant(g, "DrainStarted", fmt.Sprintf("Draining for a reboot%s, under policy %s%s", into(g.Target), pol.Name, asked))
+	p.open(n, pol, g)
+}
+
+func (p *pass) newGrant(n *node, pol *policy) *v1.Grant {
+	return &v1.Grant{
+		ID: p.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name, BootID: n.bootID(), From: p.version(n),
 		Started: p.stamp(), Step: v1.StepDrain, Since: p.stamp(),
 		// The commit takes the DaemonSets again. These go into the Node's annotation, for an adoption.
-		DaemonSets: daemonSetBaseline(pods),
-		Workloads:  p.workloadBaseline(pods),
+		DaemonSets: daemonSetBaseline(p.Pods.OnNode(n.Name)),
 	}
+}
+
+func (p *pass) open(n *node, pol *policy, g *v1.Grant) {
 	p.attach(n, g)
 	pol.budget.ours++
-	if n.rollout.FirstGrant == nil {
-		n.rollout.FirstGrant = new(p.stamp())
+	if p.crowd != nil {
+		p.addToCrowd(n)
 	}
-	p.tellGrant(g, "DrainStarted", fmt.Sprintf("Draining for a reboot%s, under policy %s", into(g.Target), pol.Name))
 	p.advance(n)
 }

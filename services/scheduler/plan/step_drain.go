@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 const answerWithin = 30 * time.Second
 
 func (p *pass) drain(n *node, g *v1.Grant) *status {
+	if g.Purpose == v1.PurposeQuarantine {
+		return p.quarantine(n, g)
+	}
 	if n.bootID() != g.BootID {
 		return p.undo(g, because(v1.ReasonUnplannedReboot, "The node restarted during its drain, not at Refit's request"))
 	}
@@ -31,20 +35,50 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 		return draining()
 	}
 
-	result := p.ask(n, bus.StepDrain, bus.Task{})
+	result := p.askToDrain(n, g)
 	waiting := p.reported(g, "drainer", result, draining())
-	switch result.Outcome {
-	case bus.OutcomeFailed:
+	if result.Outcome == bus.OutcomeFailed {
 		return p.undo(g, &waiting.Cause)
-	case bus.OutcomeDone:
+	}
+	if p.witnessing(g, result) {
+		return p.holdWitness(g)
+	}
+	if result.Outcome == bus.OutcomeDone {
 		if waiting = p.commit(n, g, result); waiting == nil {
 			return nil
 		}
 	}
-	if limit := p.rulesFor(g).Drain.Timeout; p.overdue(g, limit) {
-		return p.undo(g, because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", words.Duration(limit), waiting.Message))
+	return p.keepDrainDeadline(n, g, result, waiting)
+}
+
+func (p *pass) askToDrain(n *node, g *v1.Grant) bus.Result {
+	return p.ask(n, bus.StepDrain, bus.Task{Drain: &bus.DrainTask{
+		Policy: p.byName[g.Policy].ref(), Overdue: g.Overdue, Quarantine: g.Purpose == v1.PurposeQuarantine,
+	}})
+}
+
+// keepDrainDeadline gives pods that must finish their own time, before the drain's begins.
+func (p *pass) keepDrainDeadline(n *node, g *v1.Grant, result bus.Result, waiting *status) *status {
+	rules := p.rulesFor(g).Drain
+	if finishing := waiting.Reason == v1.ReasonPodMustFinish; result.Outcome != "" && finishing != g.Finishing {
+		if g.Finishing = finishing; !finishing {
+			g.Since = p.stamp()
+		}
 	}
-	return waiting
+	limit := rules.Timeout
+	if g.Finishing {
+		limit = rules.MustFinishTimeout
+	}
+	if !p.overdue(g, rules.LoadBalancerDelay+limit) {
+		return waiting
+	}
+	if leaving := p.drainOf(g).Leaving(p.Pods.OnNode(n.Name)); !g.Overdue && !g.Finishing && slices.ContainsFunc(leaving, rules.DeletePastBudget.Match) {
+		g.Overdue, g.Since = true, p.stamp()
+		p.again()
+		return waiting
+	}
+	g.Obstacle = p.obstacle(n)
+	return p.undo(g, because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", words.Duration(limit), waiting.Message))
 }
 
 func draining() *status { return held(v1.PhaseDraining, v1.ReasonCordoning, "Cordoning the node") }
@@ -62,8 +96,11 @@ func (p *pass) echoes(n *node, question bus.Command) bool {
 // commit moves a drained node past the point of no return, if a last look past
 // all caches agrees.
 func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
-	if !p.echoes(n, bus.Command{Echo: g.ID + "/" + drained.Nonce, Probe: true}) || !p.staged(n, g.Target) {
+	if !p.echoes(n, bus.Command{Echo: g.ID + "/" + drained.Nonce, Probe: true}) || !p.prepared(n, g) {
 		return held(v1.PhaseDraining, v1.ReasonDrained, "%s. Waiting for the agent to confirm its update", drained.Message)
+	}
+	if cause := p.gateBeforeReboot(n, g); cause != nil {
+		return &status{v1.PhaseDraining, *cause}
 	}
 	checking := held(v1.PhaseDraining, v1.ReasonDrained, "%s. Making a last check", drained.Message)
 	live, ok := p.live(n, LiveCheck{Occasion: drained.Nonce})
@@ -76,15 +113,23 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 	if len(p.drainOf(g).Leaving(live.Pods)) > 0 {
 		// A new round has a new nonce, so the drainer must look again.
 		g.Round++
-		p.ask(n, bus.StepDrain, bus.Task{})
+		p.askToDrain(n, g)
 		return checking
 	}
 
 	g.DaemonSets, g.Probes = daemonSetBaseline(live.Pods), probeBaseline(n.agent.Probes)
+	if r := p.rolloutOf(g); r != nil {
+		r.DrainSeconds = int32(p.Now.Sub(g.Since.Time).Seconds())
+	}
 	p.enter(g, v1.StepReboot)
 	p.tellGrant(g, "Drained", drained.Message)
 	p.tellGrant(g, "RebootCommitted", "Asking the agent to reboot"+into(g.Target))
 	return nil
+}
+
+// prepared reports whether the agent has all that a grant's reboot needs.
+func (p *pass) prepared(n *node, g *v1.Grant) bool {
+	return g.Purpose == v1.PurposeReboot || p.staged(n, g.Target)
 }
 
 // staged reports whether the agent has the target ready, and otherwise asks for it.

@@ -75,7 +75,7 @@ func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 		return podsArrived(late)
 	}
 	accepted := n.answer().Answer == bus.RebootAccepted
-	if n.answer().Attempts > 0 || !accepted && !p.staged(n, g.Target) {
+	if n.answer().Attempts > 0 || !accepted && !p.prepared(n, g) {
 		return nil
 	}
 	live, ok := p.live(n, LiveCheck{Leisurely: accepted})
@@ -88,7 +88,10 @@ func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 	if late := p.drainOf(g).Leaving(live.Pods); len(late) > 0 {
 		return podsArrived(late)
 	}
-	p.command(n, bus.Command{Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce})
+	p.command(n, bus.Command{
+		Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce,
+		Plain: g.Purpose == v1.PurposeReboot, Before: windowEndAsUptime(n, p.newPolicy(live.Policy)),
+	})
 	return nil
 }
 

@@ -35,6 +35,9 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 	case p.outOfTime(g, limit, result):
 		p.fail(g, *because(waiting.Reason, "Not healthy %s after its reboot. %s", words.Duration(limit), waiting.Message))
 	}
+	if g.Failure != nil && p.rollBackCanary(n, g) {
+		return nil
+	}
 	return waiting
 }
 
@@ -55,7 +58,8 @@ func (p *pass) restore(n *node, g *v1.Grant) *status {
 
 // settle keeps the slot until the moved workloads have recovered.
 func (p *pass) settle(n *node, g *v1.Grant) *status {
-	if len(g.Workloads) == 0 || retried(g) {
+	// After a bad release, the workloads recover only once this slot goes to the bad node.
+	if pol := p.byName[g.Policy]; len(g.Workloads) == 0 || retried(g) || pol != nil && pol.badRelease() {
 		return p.release(n, g)
 	}
 	task := &bus.SettleTask{}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/refit-operator/refit/bus"
@@ -10,7 +9,7 @@ import (
 
 func (p *pass) advanceAll(at func(v1.Step) bool) {
 	for _, n := range p.nodes {
-		if n.grant != nil && at(n.grant.Step) {
+		if n.grant != nil && !n.advanced && at(n.grant.Step) {
 			p.advance(n)
 		}
 	}
@@ -19,6 +18,7 @@ func (p *pass) advanceAll(at func(v1.Step) bool) {
 // advance takes a grant through as many steps as are already complete. A step
 // returns what it waits for, or nil once it has moved the grant on.
 func (p *pass) advance(n *node) {
+	n.advanced = true
 	for g := n.grant; n.grant != nil; {
 		var waiting *status
 		switch g.Step {
@@ -38,7 +38,9 @@ func (p *pass) advance(n *node) {
 		if waiting == nil {
 			continue
 		}
-		if n.status = *waiting; g.Failure != nil {
+		if n.status = *waiting; g.Purpose == v1.PurposeQuarantine && g.Failure != nil {
+			n.status = *held(v1.PhaseFailed, g.Failure.Reason, "%s. The node stays cordoned until policy %s is resumed", g.Failure.Message, g.Policy)
+		} else if g.Failure != nil {
 			n.status = *held(v1.PhaseFailed, g.Failure.Reason, "%s. Repair the node, or set spec.retry to any new text to go on", g.Failure.Message)
 		}
 		return
@@ -71,6 +73,13 @@ func (p *pass) reported(g *v1.Grant, service string, result bus.Result, before *
 
 // undo sends a node that will not reboot back to service.
 func (p *pass) undo(g *v1.Grant, cause *v1.Cause) *status {
+	if g.Purpose == v1.PurposeRollback && !retried(g) {
+		// The node still runs the bad release.
+		g.Purpose, g.Undo, g.Round = v1.PurposeQuarantine, nil, g.Round+1
+		g.Failure = stored(*because(cause.Reason, "The rollback did not complete. %s", cause.Message))
+		p.enter(g, v1.StepDrain)
+		return nil
+	}
 	g.Undo, g.Failure = stored(*cause), nil
 	p.enter(g, v1.StepRestore)
 	return nil
@@ -91,18 +100,22 @@ func (p *pass) fail(g *v1.Grant, cause v1.Cause) {
 
 // release frees a node's slot.
 func (p *pass) release(n *node, g *v1.Grant) *status {
-	outcome := cmp.Or(g.Undo, because(v1.ReasonUpdated, "Rebooted, verified and back in service"))
-	switch {
-	case g.Undo != nil:
-		p.tell(grantTopic(g), bus.Event{Reason: "UpdateUndone", Message: "The update did not complete: " + outcome.Message, Grant: g.ID, Warning: true})
-	case g.Target != "":
-		outcome.Message = fmt.Sprintf("Updated from %s to %s, and back in service", g.From, g.Target)
-		fallthrough
-	default:
+	outcome := outcomeOf(g)
+	if g.Undo != nil && g.Purpose != v1.PurposeQuarantine {
+		p.warnGrant(g, *because("UpdateUndone", "The update did not complete: %s", outcome.Message))
+	} else {
 		p.tellGrant(g, string(outcome.Reason), outcome.Message)
-		if pol := p.byName[g.Policy]; pol != nil {
+	}
+	if pol := p.byName[g.Policy]; pol != nil {
+		if len(pol.Spec.Gates) > 0 {
+			pol.record.Returns++
+		}
+		if g.Undo == nil {
 			pol.record.Lost = nil
 		}
+	}
+	if r := p.rolloutOf(g); r != nil {
+		p.recordInRollout(r, g)
 	}
 	n.finished = &v1.Attempt{Grant: g.ID, From: g.From, Target: g.Target, Started: g.Started, Finished: p.stamp(), Cause: *outcome}
 	p.recordOutcome(n, g, *outcome)
@@ -110,4 +123,17 @@ func (p *pass) release(n *node, g *v1.Grant) *status {
 	p.load.grants--
 	p.load.baselines -= len(g.Workloads) + len(g.DaemonSets)
 	return nil
+}
+
+func outcomeOf(g *v1.Grant) *v1.Cause {
+	switch {
+	case g.Undo != nil:
+		return g.Undo
+	case g.Purpose == v1.PurposeRollback:
+		return because(v1.ReasonRolledBack, "Rolled back from %s to %s, and back in service", g.From, g.Target)
+	case g.Target != "":
+		return because(v1.ReasonUpdated, "Updated from %s to %s, and back in service", g.From, g.Target)
+	default:
+		return because(v1.ReasonUpdated, "Rebooted, verified and back in service")
+	}
 }

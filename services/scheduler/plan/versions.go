@@ -1,11 +1,22 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const (
+	// maxVersionsSeen is years of releases.
+	maxVersionsSeen = 256
+	// maxOffers keeps one host from crowding out the versions of the others.
+	maxOffers = 32
 )
 
 // versionCache parses each version once a pass. What is no version maps to nil.
@@ -26,9 +37,14 @@ func (c versionCache) newer(a, b string) bool {
 	return va != nil && vb != nil && va.GreaterThan(vb)
 }
 
-// candidatesOf lists the targets that a checked node could take, best first.
-// A host without versions that asks for a reboot has the one target "".
+// candidatesOf lists the targets that a checked node may take, best first.
 func (p *pass) candidatesOf(n *node, pol *policy) []string {
+	return slices.DeleteFunc(p.offersTo(n, pol), func(version string) bool { return p.refusal(n, pol, version) != nil })
+}
+
+// offersTo lists the targets that a checked node could take, best first. A host
+// without versions that asks for a reboot has the one target "".
+func (p *pass) offersTo(n *node, pol *policy) []string {
 	host, check := n.agent.Host, n.agent.Check
 	if !host.Versioned {
 		if check.Result == bus.CheckWanted {
@@ -44,7 +60,7 @@ func (p *pass) candidatesOf(n *node, pol *policy) []string {
 	}
 	var newer []string
 	for _, version := range check.Offered {
-		if p.versions.newer(version, host.Version) {
+		if len(newer) < maxOffers && p.versions.newer(version, host.Version) {
 			newer = append(newer, version)
 		}
 	}
@@ -65,4 +81,55 @@ func (p *pass) onlyChoice(n *node, pol *policy) string {
 	default:
 		return ""
 	}
+}
+
+// refusal says why a node may not take a version that it is offered.
+func (p *pass) refusal(n *node, pol *policy, version string) *status {
+	if version == "" {
+		return nil
+	}
+	if slices.Contains(pol.rules.Deny, version) {
+		return held(v1.PhaseUpToDate, v1.ReasonVersionDenied, "The host is offered %s, which the policy denies", version)
+	}
+	for _, bar := range p.bars {
+		if bar.Version == version && bar.Group == groupOf(n.agent.Host) {
+			return held(v1.PhaseBlocked, v1.ReasonBarred, "%s is barred, since pods failed on it; resuming policy %s lifts the bar", version, bar.Policy)
+		}
+	}
+	if pol.rules.Pin == "" && p.versions.newer(version, n.agent.Host.Version) {
+		if ripe := p.firstSeen(version).Add(pol.rules.MinAge); pol.rules.MinAge > 0 && !p.reached(ripe) {
+			return held(v1.PhaseWaiting, v1.ReasonTooNew, "%s reaches the policy's minimum age at %s", version, words.Time(ripe))
+		}
+	}
+	return nil
+}
+
+// refused explains a node that is offered updates and may take none. One that
+// it will take in time, or after a resume, matters more than one that is denied.
+func (p *pass) refused(n *node) (why *status) {
+	for _, version := range p.offersTo(n, n.policy()) {
+		if next := p.refusal(n, n.policy(), version); why == nil || next != nil && next.Reason != v1.ReasonVersionDenied {
+			why = next
+		}
+	}
+	return why
+}
+
+// firstSeen starts a version's clock, if it has none.
+func (p *pass) firstSeen(version string) metav1.Time {
+	if _, ok := p.seen[version]; !ok {
+		p.seen[version] = p.stamp()
+	}
+	return p.seen[version]
+}
+
+func (p *pass) keptVersions() []v1.VersionSeen {
+	var kept []v1.VersionSeen
+	for version, seen := range p.seen {
+		kept = append(kept, v1.VersionSeen{Version: version, FirstSeen: seen})
+	}
+	slices.SortFunc(kept, func(a, b v1.VersionSeen) int {
+		return cmp.Or(b.FirstSeen.Compare(a.FirstSeen.Time), cmp.Compare(a.Version, b.Version))
+	})
+	return kept[:min(len(kept), maxVersionsSeen)]
 }

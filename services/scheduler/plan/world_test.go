@@ -24,8 +24,9 @@ import (
 type world struct {
 	t *testing.T
 	Input
-	pods   []*cluster.Pod
-	silent map[string]bool
+	pods    []*cluster.Pod
+	budgets []*cluster.Budget
+	silent  map[string]bool
 	// fresh edits what a live check finds, to play a cache that is behind.
 	fresh  func(*Live)
 	last   Decision
@@ -50,9 +51,13 @@ func newWorld(t *testing.T, spec string, nodes ...string) *world {
 	return w
 }
 
+// setPolicy gives a policy no canary, unless its spec has one.
 func (w *world) setPolicy(name, spec string) {
 	w.t.Helper()
 	policy := &v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if !strings.Contains(spec, "canary") {
+		policy.Spec.Canary.Nodes = new(int32(0))
+	}
 	if err := yaml.UnmarshalStrict([]byte(spec), &policy.Spec); err != nil {
 		w.t.Fatal(err)
 	}
@@ -134,7 +139,7 @@ func (w *world) plan() *world {
 	w.t.Helper()
 	for answered := true; answered; {
 		w.onePass()
-		answered = false
+		answered = w.last.Wake.Equal(w.Now)
 		for _, c := range w.last.Commands {
 			if c.Action == bus.ActionReport && !w.silent[c.Node.Name] && len(w.Agents[types.UID(c.Node.UID)]) > 0 && w.agent(c.Node.Name).Echo != c.Echo {
 				w.agent(c.Node.Name).Echo, answered = c.Echo, true
@@ -151,7 +156,7 @@ func (w *world) onePass() {
 			boots[0].Heard = w.Now
 		}
 	}
-	w.Pods, w.Live = cluster.NewPodSet(w.pods...), nil
+	w.Pods, w.Budgets, w.Live = cluster.NewPodSet(w.pods...), cluster.NewBudgetSet(w.budgets...), nil
 	before := w.Ledger.DeepCopy()
 	if w.last = Plan(w.Input); len(w.last.LiveChecks) > 0 {
 		w.Live = map[types.UID]Live{}
@@ -171,6 +176,11 @@ func (w *world) onePass() {
 	w.Ledger = w.last.Ledger.DeepCopy()
 	for _, view := range w.last.Nodes {
 		w.update(view.Node.Name).Status.NodeFacts = view.NodeFacts
+	}
+	for _, view := range w.last.Nodes {
+		if status := &w.update(view.Node.Name).Status; view.Finished != nil {
+			status.History = slices.Insert(status.History, 0, *view.Finished)
+		}
 	}
 	for _, event := range w.last.Events {
 		w.events = append(w.events, event.Reason)

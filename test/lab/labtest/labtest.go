@@ -4,11 +4,14 @@ package labtest
 
 import (
 	"context"
+	"encoding/json"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
 
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
@@ -121,10 +124,16 @@ func (l *Lab) Apply(documents string) {
 	l.Must(err)
 }
 
-// ApplyPolicy is lab.Lab.ApplyPolicy.
+// ApplyPolicy is lab.Lab.ApplyPolicy, with no canary unless the spec has one.
 func (l *Lab) ApplyPolicy(name, spec string) {
 	l.t.Helper()
-	l.Must(l.Lab.ApplyPolicy(name, spec))
+	fields := map[string]json.RawMessage{"canary": json.RawMessage(`{"nodes":0}`)}
+	if strings.TrimSpace(spec) != "" {
+		l.Must(yaml.Unmarshal([]byte(spec), &fields))
+	}
+	whole, err := json.Marshal(fields)
+	l.Must(err)
+	l.Must(l.Lab.ApplyPolicy(name, string(whole)))
 }
 
 // PatchNode applies a JSON merge patch as an administrator.

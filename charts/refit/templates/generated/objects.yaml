@@ -186,6 +186,21 @@ rules:
   verbs:
   - list
   - watch
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - storage.k8s.io
+  resources:
+  - volumeattachments
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:
@@ -205,6 +220,13 @@ rules:
   - updateledgers
   verbs:
   - get
+- apiGroups:
+  - refit.dev
+  resources:
+  - updatepolicies
+  verbs:
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -252,6 +274,13 @@ rules:
   - ""
   resources:
   - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
   verbs:
   - list
   - watch

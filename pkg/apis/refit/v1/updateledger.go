@@ -106,10 +106,7 @@ type Grant struct {
 	// witness may drain but not commit while its pods prove the release elsewhere.
 	// +optional
 	Witness bool `json:"witness,omitempty"`
-	// requested is set if a user asked for this reboot.
-	// +optional
-	Requested bool `json:"requested,omitempty"`
-	// unscheduled is set if they let it pass over the schedule.
+	// unscheduled is set if a user let this reboot pass over the schedule.
 	// +optional
 	Unscheduled bool `json:"unscheduled,omitempty"`
 	// bootID is the boot that the update will end.

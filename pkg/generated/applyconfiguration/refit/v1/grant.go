@@ -27,9 +27,7 @@ type GrantApplyConfiguration struct {
 	Group *string `json:"group,omitempty"`
 	// witness may drain but not commit while its pods prove the release elsewhere.
 	Witness *bool `json:"witness,omitempty"`
-	// requested is set if a user asked for this reboot.
-	Requested *bool `json:"requested,omitempty"`
-	// unscheduled is set if they let it pass over the schedule.
+	// unscheduled is set if a user let this reboot pass over the schedule.
 	Unscheduled *bool `json:"unscheduled,omitempty"`
 	// bootID is the boot that the update will end.
 	BootID *string `json:"bootID,omitempty"`
@@ -125,14 +123,6 @@ func (b *GrantApplyConfiguration) WithGroup(value string) *GrantApplyConfigurati
 // If called multiple times, the Witness field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithWitness(value bool) *GrantApplyConfiguration {
 	b.Witness = &value
-	return b
-}
-
-// WithRequested sets the Requested field in the declarative configuration to the given value
-// and returns the receiver, so that objects can be built by chaining "With" function invocations.
-// If called multiple times, the Requested field is set to the value of the last call.
-func (b *GrantApplyConfiguration) WithRequested(value bool) *GrantApplyConfiguration {
-	b.Requested = &value
 	return b
 }
 

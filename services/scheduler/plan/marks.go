@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/marks"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const (
+	// shieldFor keeps an autoscaler from removing an updated node before the next drain has filled it.
+	shieldFor = 10 * time.Minute
+	// maxMarkTasks leaves the drainer time for its drains.
+	maxMarkTasks = 50
+)
+
+// inLine are the reasons of nodes whose turn will come with nobody's help.
+var inLine = []v1.Reason{
+	v1.ReasonDownloading, v1.ReasonStageQueued, v1.ReasonWaitingForSlot, v1.ReasonWaitingForCanary, v1.ReasonSoaking,
+	v1.ReasonGateClosed, v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
+}
+
+// markNodes keeps the marks that nodes carry outside of a grant, for as long as their rollout runs.
+func (p *pass) markNodes() {
+	running := map[*policy]bool{}
+	for _, pol := range p.policies {
+		running[pol] = p.running(pol)
+	}
+	open := 0
+	for _, n := range p.nodes {
+		if n.grant != nil || open >= maxMarkTasks || n.policy() != nil && n.agent == nil && p.reconnecting(n) && running[n.policy()] {
+			continue
+		}
+		runs := running[n.policy()]
+		task := bus.MarkTask{Pending: runs && !n.plain && slices.Contains(inLine, n.status.Reason)}
+		if since, shielded := marks.ShieldedSince(n.Node); shielded {
+			updated := n.status.phase == v1.PhaseUpToDate || n.status.phase == v1.PhaseUnknown
+			task.Unshield = !runs || !updated || p.reached(since.Add(shieldFor))
+		}
+		if task.Pending != marks.Pending(n.Node) || task.Unshield || marks.Stray(n.Node) {
+			open++
+			p.out.Tasks = append(p.out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepMark}, Mark: &task}})
+		}
+	}
+}
+
+// running reports whether a policy is moving pods, or is about to again.
+func (p *pass) running(pol *policy) bool {
+	if pol.invalid != nil || pol.Spec.Paused || !pol.moment.Open || pol.halt() != nil {
+		return false
+	}
+	return slices.ContainsFunc(pol.nodes, func(n *node) bool {
+		return n.grant != nil || slices.Contains(inLine, n.status.Reason) && n.status.Reason != v1.ReasonControlPlaneBusy && n.rollout.FirstGrant != nil
+	})
+}

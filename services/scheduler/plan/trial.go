@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// leastWatch is how long a moved workload is watched, if the soak is shorter.
+// A failure much later says little about the release.
+const leastWatch = 30 * time.Minute
+
+// trial is how the workloads that a rollout moved fare on its updated nodes.
+type trial struct {
+	// well counts their ready pods there, and starting those that may yet be.
+	well, starting int
+	failing        []*cluster.Pod
+
+	// These remember answers for the rest of the pass.
+	provable            *bool
+	inFlight, countedAt int
+}
+
+func (t *trial) underWay() bool { return t.well+t.starting > 0 }
+
+// watch adds moved workloads to those of a rollout, the latest last.
+func (p *pass) watch(r *rollout, moved []v1.WorkloadBaseline) {
+	for _, w := range moved {
+		r.Watched = slices.DeleteFunc(r.Watched, func(old v1.WatchedWorkload) bool { return old.Name == w.Name && old.Revision == w.Revision })
+		r.Watched = append(r.Watched, v1.WatchedWorkload{WorkloadBaseline: w, Moved: p.stamp()})
+	}
+	r.Watched = last(r.Watched, maxWatched)
+}
+
+// watchReleases proves each of a policy's releases, or halts on it.
+func (p *pass) watchReleases(pol *policy) {
+	for _, r := range pol.rollouts {
+		if !pol.badRelease() && (!r.open() || !unproven(pol, r)) {
+			r.Watched = slices.DeleteFunc(r.Watched, func(w v1.WatchedWorkload) bool { return p.reached(w.Moved.Add(max(leastWatch, pol.rules.Soak))) })
+		}
+		p.out.Busy = p.out.Busy || len(r.Watched) > 0
+		for _, w := range p.watched(pol, r) {
+			p.tryWorkload(pol, r, w)
+		}
+		if len(r.trial.failing) > 0 {
+			pod := slices.MinFunc(r.trial.failing, func(a, b *cluster.Pod) int { return cmp.Compare(a.Key(), b.Key()) })
+			p.condemn(pol, r, describeFailure(pod))
+		} else if r.open() && unproven(pol, r) && !pol.badRelease() {
+			p.soak(pol, r)
+		}
+	}
+}
+
+// watched has each workload and revision once, with its latest baseline.
+func (p *pass) watched(pol *policy, r *rollout) []v1.WorkloadBaseline {
+	latest := map[[2]string]v1.WorkloadBaseline{}
+	for _, w := range r.Watched {
+		latest[[2]string{w.Name, w.Revision}] = w.WorkloadBaseline
+	}
+	for _, g := range p.grantsOf(pol, r) {
+		for _, w := range g.Workloads {
+			latest[[2]string{w.Name, w.Revision}] = w
+		}
+	}
+	return slices.Collect(maps.Values(latest))
+}
+
+// tryWorkload blames the release only for pods of the template that was healthy,
+// and only if the workload is worse off than before and sound on other nodes.
+func (p *pass) tryWorkload(pol *policy, r *rollout, before v1.WorkloadBaseline) {
+	var (
+		failing         []*cluster.Pod
+		starting        int
+		ready, possible int32
+	)
+	failsElsewhere := false
+	for _, pod := range p.Pods.OfWorkload(before.Name) {
+		if !pod.Active() {
+			continue
+		}
+		n := p.nodeNamed[pod.Node]
+		judged := pod.Revision == before.Revision && n != nil && cluster.NodeReady(n.Node) && inService(n)
+		fails := judged && p.fails(pol, pod)
+		if pod.Ready {
+			ready++
+		}
+		if !fails {
+			possible++
+		}
+		switch {
+		case !judged:
+		case !p.updatedBy(pol, r, n):
+			failsElsewhere = failsElsewhere || fails
+		case fails:
+			failing = append(failing, pod)
+		case !pod.Ready:
+			starting++
+		case !pod.ToleratesCordon:
+			// One that tolerates the cordon never left, and is seldom an application.
+			r.trial.well++
+		}
+	}
+	if failsElsewhere || ready >= before.Ready {
+		return
+	}
+	if r.trial.starting += starting; possible < before.Ready {
+		r.trial.failing = append(r.trial.failing, failing...)
+	}
+}
+
+// inService is false for a node whose pods are upset by its own reboot.
+func inService(n *node) bool {
+	return n.grant == nil || n.grant.Step == v1.StepSettle || n.grant.Step == v1.StepDrain
+}
+
+func (p *pass) fails(pol *policy, pod *cluster.Pod) bool {
+	return pod.Crashing || !pod.Ready && !pod.ReadyChanged.IsZero() && p.lasted(pod.ReadyChanged, pol.rules.VerifyTimeout)
+}
+
+func (p *pass) updatedBy(pol *policy, r *rollout, n *node) bool {
+	if r.Target != "" {
+		return n.policy() == pol && (n.rollout == r || n.rollout == nil) && p.version(n) == r.Target
+	}
+	g := n.grant
+	return slices.Contains(r.Rebooted, n.Name) || g != nil && g.Step == v1.StepSettle && g.Undo == nil && p.rolloutOf(g) == r
+}
+
+func describeFailure(pod *cluster.Pod) *v1.Cause {
+	how := "does not become ready"
+	if pod.Crashing {
+		how = "keeps crashing"
+	}
+	return because(v1.ReasonBadRelease, "%s was healthy, but its pod %s %s on the updated node %s", cluster.DescribeWorkload(pod.Workload), pod.Name, how, pod.Node)
+}
+
+func (p *pass) soak(pol *policy, r *rollout) {
+	witnessBusy := slices.ContainsFunc(p.grantsOf(pol, r), func(g *v1.Grant) bool { return g.Witness && g.Undo == nil && !p.placed(g) })
+	switch {
+	case r.trial.well == 0:
+		r.Soaking = nil
+	case r.trial.starting > 0 || int(r.Updated) < pol.rules.CanaryNodes:
+	case r.Soaking == nil && !witnessBusy:
+		r.Soaking = new(p.stamp())
+		p.tellPolicy(pol, "SoakStarted", "Moved pods are ready on updated nodes, and must stay so for "+words.Duration(pol.rules.Soak))
+		p.again()
+	case r.Soaking != nil && p.reached(r.Soaking.Add(time.Second+pol.rules.Soak)):
+		r.Proven, r.Soaking = true, nil
+		p.tellPolicy(pol, "ReleaseProven", "Moved pods ran well on updated nodes for "+words.Duration(pol.rules.Soak))
+	}
+}
