@@ -5,9 +5,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
 )
 
@@ -26,18 +23,21 @@ type scenario struct {
 var scenarios = []scenario{
 	{
 		name:   "rollout",
-		story:  "Refit updates nine nodes in three zones from " + lab.OldVersion + " to " + lab.NewVersion + ", two at a time.",
-		policy: "budget: {maxUnavailable: 2}",
-		play: func(l *lab.Lab, start func() error) error {
-			if err := start(); err != nil {
-				return err
-			}
-			if err := l.WaitUntilUpdated(); err != nil {
-				return err
-			}
-			_, err := l.WaitForPolicy(policyName, refitv1.PolicyProgressing, metav1.ConditionFalse, "")
-			return err
-		},
+		story:  "Refit updates nine nodes in three zones from " + lab.OldVersion + " to " + lab.NewVersion + ": one canary, a short soak, then two at a time.",
+		policy: "budget: {maxUnavailable: 2}\ncanary: {soak: 5s}",
+		play:   playRollout,
+	},
+	{
+		name:   "bad-release",
+		story:  "On " + lab.NewVersion + " the nodes look healthy, but the shop's pods crash. The policy is empty.",
+		policy: "{}",
+		play:   playBadRelease,
+	},
+	{
+		name:   "blocked",
+		story:  "A disruption budget allows no eviction from " + blockedNode + ". Refit steps around it, and returns when it is relaxed.",
+		policy: "budget: {maxUnavailable: 2}\ncanary: {soak: 5s}\ndrain: {timeout: 10s}",
+		play:   playBlocked,
 	},
 }
 
