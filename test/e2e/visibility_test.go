@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -19,11 +20,15 @@ func TestOneKubectlGetSaysWhyNothingHappens(t *testing.T) {
 		{Name: "failing", Prepare: func(h *lab.Host) { h.Bottlerocket.Fail("refresh", "repository unreachable") }},
 		{Name: "absent", NoAgent: true},
 		{Name: "busy"},
+		{Name: "closed", Labels: map[string]string{"pool": "night"}},
 	}})
+	later := time.Now().Add(6 * time.Hour)
+	l.ApplyPolicy("night", "nodeSelector: {matchLabels: {pool: night}}\n"+dailyWindow(later, later.Add(time.Hour)))
+	const others = "nodeSelector: {matchExpressions: [{key: pool, operator: DoesNotExist}]}\n"
 	l.Run(lab.Workload{Name: "db", On: []string{"busy"}, MaxUnavailable: "0"})
-	l.ApplyPolicy("all", "paused: true")
+	l.ApplyPolicy("all", others+"paused: true")
 	l.AddNodes(lab.NodeSpec{Name: "queued", NoAgent: true})
-	l.ApplyPolicy("all", "")
+	l.ApplyPolicy("all", others)
 	l.WaitForNode("busy", v1.PhaseDraining, v1.ReasonDisruptionBudget)
 	l.Host("queued").StartAgent()
 
@@ -32,6 +37,7 @@ func TestOneKubectlGetSaysWhyNothingHappens(t *testing.T) {
 		"failing": `Unknown +1.20.0 +CheckFailed`,
 		"absent":  `Unknown +AgentAbsent`,
 		"busy":    `Draining +1.20.0 +1.21.0 +DisruptionBudget`,
+		"closed":  `Waiting +1.20.0 +1.21.0 +WindowClosed`,
 		"queued":  `Waiting +1.20.0 +1.21.0 +WaitingForSlot`,
 	}
 	for node, row := range rows {
@@ -43,7 +49,7 @@ func TestOneKubectlGetSaysWhyNothingHappens(t *testing.T) {
 		return regexp.MustCompile(`all +1/5 +1 +1.21.0 +RollingOut .*Updating busy`).MatchString(l.Kubectl("get", "updatepolicies"))
 	})
 
-	l.ApplyPolicy("all", "paused: true")
+	l.ApplyPolicy("all", others+"paused: true")
 	waitUntilInService(l, "busy")
 }
 
