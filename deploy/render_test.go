@@ -198,7 +198,7 @@ func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 		equal(t, "subjects", []rbacv1.Subject{{Kind: "ServiceAccount", Name: account, Namespace: "refit-system"}}, binding.Subjects)
 	}
 	writes := map[string][]string{}
-	for _, role := range objects[rbacv1.Role](t, manifests, "Role", "ClusterRole") {
+	for _, role := range objects[rbacv1.ClusterRole](t, manifests, "Role", "ClusterRole") {
 		holder := strings.TrimSuffix(role.Name+" in "+role.Namespace, " in ")
 		own := []string{}
 		for _, rule := range role.Rules {

@@ -21,20 +21,20 @@ func (s sources) ask(ctx context.Context, server gates.Server, path string, quer
 	}
 	address := server.URL.JoinPath(path)
 	address.RawQuery = query.Encode()
-	response, body, err := get(ctx, address, login)
+	code, body, err := get(ctx, address, login)
 	switch {
 	case err != nil:
 		return fmt.Errorf("cannot ask %s: %w", server.URL, plainly(err))
-	case response.StatusCode != http.StatusOK:
-		return login.hide(fmt.Errorf("%s answered %s", server.URL, refusal(response.StatusCode, body)))
+	case code != http.StatusOK:
+		return login.hide(fmt.Errorf("%s answered %s", server.URL, refusal(code, body)))
 	}
 	return login.hide(judge(body))
 }
 
-func get(ctx context.Context, address *url.URL, login credentials) (*http.Response, []byte, error) {
+func get(ctx context.Context, address *url.URL, login credentials) (code int, body []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, err
 	}
 	request.Header.Set("User-Agent", "refit-verifier/"+version.Version())
 	if login.authorization != "" {
@@ -51,11 +51,11 @@ func get(ctx context.Context, address *url.URL, login credentials) (*http.Respon
 	defer client.CloseIdleConnections()
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, err := readAnswer(response.Body)
-	return response, body, err
+	body, err = readAnswer(response.Body)
+	return response.StatusCode, body, err
 }
 
 // refusal quotes only Prometheus's complaint about a query. Other bodies may hold anything.
