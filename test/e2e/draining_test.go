@@ -144,9 +144,11 @@ func TestBrokenAndOwnerlessPodsGoOnlyByOptIn(t *testing.T) {
 	l.Run(
 		lab.Workload{Namespace: "scratch", Name: "broken", On: []string{"n1"}, MaxUnavailable: "0", Unready: true},
 		lab.Workload{Namespace: "scratch", Name: "bare", Kind: lab.BarePod, On: []string{"n1"}},
+		// This pod makes n2 overdue too, which must not cost its neighbour.
+		lab.Workload{Namespace: "scratch", Name: "cache", On: []string{"n2"}, MaxUnavailable: "0"},
 		lab.Workload{Namespace: "shop", Name: "db", On: []string{"n2"}, MaxUnavailable: "0"},
 	)
-	broken := "scratch/" + l.Pods("broken")[0].Name
+	broken, db := "scratch/"+l.Pods("broken")[0].Name, "shop/"+l.Pods("db")[0].Name
 	l.ApplyPolicy("all", "{budget: {maxUnavailable: 2}, drain: {timeout: 4s}}")
 	expectMentions(t, l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonDrainTimeout).Message, "scratch/bare", broken)
 	l.WaitForNode("n2", v1.PhaseBlocked, v1.ReasonDrainTimeout)
@@ -167,7 +169,7 @@ drain:
 
 	expectReboots(t, l, "n1")
 	report := l.Report()
-	if report.Deletions[broken] != 1 || report.Evictions["scratch/bare"] != 1 || report.Evictions["shop/"+l.Pods("db")[0].Name] != 0 {
+	if report.Deletions[broken] != 1 || report.Evictions["scratch/bare"] != 1 || report.Evictions[db] != 0 {
 		t.Errorf("deleted %v of %v", report.Deletions, report.Evictions)
 	}
 	for reason, pod := range map[string]string{"DeletedPastBudget": broken, "EvictedOwnerless": "scratch/bare"} {
