@@ -314,6 +314,11 @@ spec:
                         description: WorkloadBaseline is how healthy a workload was
                           before a drain.
                         properties:
+                          failing:
+                            description: failing is how many pods of that revision
+                              were already failing.
+                            format: int32
+                            type: integer
                           name:
                             description: name is kind/namespace/name.
                             type: string
@@ -466,6 +471,11 @@ spec:
                               description: WatchedWorkload halts the rollout if it
                                 fails on updated nodes.
                               properties:
+                                failing:
+                                  description: failing is how many pods of that revision
+                                    were already failing.
+                                  format: int32
+                                  type: integer
                                 moved:
                                   description: moved is when the node that it left
                                     returned to service.

@@ -54,6 +54,8 @@ type Pod struct {
 	Crashing bool
 	// Unschedulable means that no node had room for the pod.
 	Unschedulable bool
+	// LastCrash is when a container last ended in failure.
+	LastCrash time.Time
 	// ReadyChanged is when the pod last became ready or unready.
 	ReadyChanged time.Time
 	GracePeriod  time.Duration
@@ -93,6 +95,11 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	p.Crashing = !p.Ready && (slices.ContainsFunc(pod.Status.ContainerStatuses, crashing) || slices.ContainsFunc(pod.Status.InitContainerStatuses, crashing))
 	p.ProtectedUntil, p.Claims = protectedUntil(pod), claims(pod)
+	for _, c := range pod.Status.ContainerStatuses {
+		if end := c.LastTerminationState.Terminated; end != nil && end.ExitCode != 0 && end.FinishedAt.After(p.LastCrash) {
+			p.LastCrash = end.FinishedAt.Time
+		}
+	}
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
 		p.Run = run(pod)
@@ -123,6 +130,14 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 		if kind == "Job" || pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure {
 			p.Owner = OwnerJob
 		}
+	}
+	if p.Revision == "" {
+		// An operator's pods carry no hash, but its deploys change their images.
+		images := fnv.New32a()
+		for _, c := range pod.Spec.Containers {
+			_, _ = fmt.Fprintln(images, c.Image)
+		}
+		p.Revision = fmt.Sprintf("%08x", images.Sum32())
 	}
 	p.Workload = kind + "/" + pod.Namespace + "/" + name
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -26,7 +27,7 @@ func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 	var baseline []v1.WorkloadBaseline
 	for _, pod := range pods {
-		if p.moves(pod) {
+		if p.moves(pod) && !p.shaky(pod) {
 			baseline = append(baseline, v1.WorkloadBaseline{Name: pod.Workload, Revision: pod.Revision})
 		}
 	}
@@ -35,9 +36,29 @@ func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 	})
 	baseline = slices.Compact(baseline)
 	for i := range baseline {
-		baseline[i].Ready = cluster.CountReady(p.Pods.OfWorkload(baseline[i].Name))
+		for _, pod := range p.Pods.OfWorkload(baseline[i].Name) {
+			switch shaky := p.shaky(pod); {
+			case pod.Ready && !shaky:
+				baseline[i].Ready++
+			case shaky && pod.Revision == baseline[i].Revision:
+				baseline[i].Failing++
+			}
+		}
 	}
 	return baseline
+}
+
+const (
+	// A pod in a crash loop can be ready for a moment at each restart, at most five minutes apart.
+	shakyAfterCrash = 6 * time.Minute
+	// shakyAfterUnready tells a pod that has not become ready from one that a drain has just moved.
+	shakyAfterUnready = 2 * time.Minute
+)
+
+// shaky reports whether a pod is failing before Refit has touched it.
+func (p *pass) shaky(pod *cluster.Pod) bool {
+	stuck := !pod.Ready && !pod.ReadyChanged.IsZero() && p.Now.Sub(pod.ReadyChanged) > shakyAfterUnready
+	return pod.Active() && (pod.Crashing || stuck || p.Now.Sub(pod.LastCrash) < shakyAfterCrash)
 }
 
 // drainNow is a drain that would begin at this moment.

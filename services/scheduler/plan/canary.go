@@ -35,7 +35,7 @@ func canariesFirst(p *pass, n *node) *status {
 
 func awaitingApproval(_ *pass, n *node) *status {
 	if pol := n.policy(); paced(n) && n.pastCanaries() && pol.Spec.Canary.RequireApproval && !n.rollout.Approved {
-		return held(v1.PhaseWaiting, v1.ReasonAwaitingApproval, "The canary is done. To go on, set spec.approve of policy %s to any new text", pol.Name)
+		return held(v1.PhaseWaiting, v1.ReasonAwaitingApproval, "The canary is back in service, and any soak is still to come. To go on, set spec.approve of policy %s to any new text", pol.Name)
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func (p *pass) witnessing(g *v1.Grant, drain bus.Result) bool {
 		return false
 	}
 	r := p.rolloutOf(g)
-	g.Witness = r != nil && unproven(p.byName[g.Policy], r)
+	g.Witness = r != nil && unproven(p.byName[g.Policy], r) && int(r.Updated) >= p.rulesFor(g).CanaryNodes
 	switch {
 	case g.Drained != nil && (!g.Witness || drain.Outcome == bus.OutcomeWaiting):
 		g.Drained, g.Since = nil, p.stamp()

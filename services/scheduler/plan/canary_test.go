@@ -85,8 +85,16 @@ func TestWhatHaltsARollout(t *testing.T) {
 		then   func(*world)
 		want   string
 	}{
-		"NeverReady":      {then: func(w *world) { w.place("a", unready).after(11 * time.Minute) }, want: "True/BadRelease"},
-		"CrashesLater":    {then: func(w *world) { w.place("a").after(25 * time.Minute); crashing(w.pods[0]) }, want: "True/BadRelease"},
+		"NeverReady":             {then: func(w *world) { w.place("a", unready).after(11 * time.Minute) }, want: "True/BadRelease"},
+		"CrashesLater":           {then: func(w *world) { w.place("a").after(25 * time.Minute); crashing(w.pods[0]) }, want: "True/BadRelease"},
+		"BesideAPendingReplica":  {before: func(w *world) { noRoom(w.addPod("web", "")) }, then: func(w *world) { w.pods[0].Node = "a"; crashing(w.pods[0]) }, want: "True/BadRelease"},
+		"BesideAnOldFailure":     {before: func(w *world) { crashing(w.addPod("web", "c")) }, then: func(w *world) { w.place("a", crashing) }, want: "True/BadRelease"},
+		"AfterAScaleUp":          {then: func(w *world) { w.addPod("web", "c"); w.place("a", crashing) }, want: "True/BadRelease"},
+		"OldNodeStartsToFailToo": {then: func(w *world) { unready(w.pods[1]); w.place("a", crashing).expect("b=Draining/Soaking") }, want: "False/NoFailure"},
+		"ReadyOnlyBetweenCrashes": {
+			before: func(w *world) { w.addPod("looping", "b").LastCrash = w.Now },
+			then:   func(w *world) { w.pods[0].Node, w.pods[0].Ready = "a", true; w.place("a", crashing) }, want: "False/NoFailure",
+		},
 		"SlowToStart":     {then: func(w *world) { w.place("a", unready).after(9 * time.Minute) }, want: "False/NoFailure"},
 		"OnAnOldNode":     {then: func(w *world) { w.place("c", crashing) }, want: "False/NoFailure"},
 		"ItsOwnDeploy":    {then: func(w *world) { w.place("a", crashing, func(p *cluster.Pod) { p.Revision = "r2" }) }, want: "False/NoFailure"},
@@ -192,4 +200,46 @@ func TestAutomaticRollback(t *testing.T) {
 		w.place("a", crashing).restore("b").drain("a").agent("a").Stage = bus.Stage{Target: "1.0.0", Phase: bus.StageFailed}
 		w.plan().report("a", bus.StepDrain, bus.OutcomeDone, v1.ReasonDrained).expect("a=Failed/StageFailed")
 	})
+}
+
+func TestHostThatAsksLaterIsAWitnessForTheUnprovenCanary(t *testing.T) {
+	w := newWorld(t, "canary: {}", "a", "b")
+	w.asSentinel("a")
+	w.asSentinel("b")
+	w.agent("b").Check.Result = bus.CheckCurrent
+	w.addPod("web", "b")
+	w.plan().complete("a").after(3 * time.Hour).asSentinel("b")
+	w.plan().drain("b").place("a", crashing).expect("b=Restoring/Halted")
+}
+
+func TestCrashAfterAProvenRolloutHasEndedHaltsNothing(t *testing.T) {
+	w, pod := withWitness(t, "canary: {}")
+	w.place("a").after(11*time.Minute).boot("b").report("b", bus.StepVerify, bus.OutcomeDone, v1.ReasonUpdated).restore("b").
+		report("b", bus.StepSettle, bus.OutcomeDone, v1.ReasonUpdated).complete("c").place("a")
+	crashing(pod)
+	w.plan().expectCondition(v1.PolicyHalted, "False/NoFailure")
+}
+
+func TestPodThatFailsLaterOnAQuarantinedNodeIsMovedToo(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}")
+	late := w.addPod("slow", "a")
+	w.place("a", crashing).restore("b").cordon("a").pods[0].Node = "c"
+	w.report("a", bus.StepDrain, bus.OutcomeDone, v1.ReasonDrained).after(time.Hour)
+	if crashing(late); w.plan().task("a", bus.StepDrain).Drain == nil {
+		t.Error("the drainer was not asked again")
+	}
+}
+
+func TestNodeOnADeniedVersionSaysSoAndGoesFirst(t *testing.T) {
+	w := newWorld(t, "version: {deny: [1.1.0]}", "a", "bad")
+	w.agent("bad").Host.Version = "1.1.0"
+	w.plan().expect("bad=Blocked/VersionDenied")
+	w.agent("a").Stage.Target, w.agent("bad").Stage.Target = "1.2.0", "1.2.0"
+	w.offer("1.2.0", "1.1.0").expect("bad=Draining")
+}
+
+func TestAskingForMoreCanariesReleasesTheWitness(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}")
+	w.place("a").setPolicy("main", "canary: {nodes: 2}")
+	w.plan().expect("b=Rebooting")
 }

@@ -12,6 +12,8 @@ func targetNotWanted(p *pass, n *node) *status {
 		return nil
 	case len(n.candidates) > 0 && halted(p, n) != nil:
 		return halted(p, n)
+	case len(n.candidates) == 0 && host.Versioned && pin == "" && n.runsDenied():
+		return held(v1.PhaseBlocked, v1.ReasonVersionDenied, "The host runs %s, which the policy denies, and may take nothing newer; pin a version to go back", host.Version)
 	case len(n.candidates) == 0 && p.refused(n) != nil:
 		return p.refused(n)
 	case !host.Versioned:

@@ -3,11 +3,15 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
+
+// evictAgainAfter spaces out the passes over a quarantined node on which more pods fail.
+const evictAgainAfter = 10 * time.Second
 
 // condemn halts a policy on a bad release, and bars that for every policy.
 func (p *pass) condemn(pol *policy, r *rollout, why *v1.Cause) {
@@ -64,6 +68,11 @@ func (p *pass) quarantine(n *node, g *v1.Grant) *status {
 	case result.Outcome == bus.OutcomeFailed:
 		return p.undo(g, &waiting.Cause)
 	case result.Outcome == bus.OutcomeDone && g.Failure.Reason == v1.ReasonBadRelease && p.rollBack(n, g):
+		return nil
+	case result.Outcome == bus.OutcomeDone && slices.ContainsFunc(p.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
+		return pod.Active() && !pod.Ready && pod.Owner != cluster.OwnerNone && p.drainOf(g).MustLeave(pod) && !p.drainOf(g).Late(pod)
+	}) && p.overdue(g, evictAgainAfter):
+		g.Round, g.Since = g.Round+1, p.stamp()
 		return nil
 	}
 	return waiting

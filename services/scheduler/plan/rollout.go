@@ -18,6 +18,9 @@ const (
 	joinerPatience = 24 * time.Hour
 )
 
+// staggeredWithin is how soon a host without versions must ask, to be part of the last unproven rollout.
+const staggeredWithin = 24 * time.Hour
+
 // rollout is a Rollout with the checked nodes of its group.
 type rollout struct {
 	v1.Rollout
@@ -63,7 +66,9 @@ func (p *pass) chooseTargets(pol *policy) {
 	for _, r := range pol.rollouts {
 		// A halt keeps the rollout as it was, for the quarantine and for people to look at.
 		if target, ok := p.nextTarget(pol, r); ok && (target != r.Target || !r.open()) && !pol.badRelease() {
-			if target == "" || target != r.Target {
+			// Hosts that patch themselves ask hours apart for the same update, which one canary must not prove by default.
+			staggered := unproven(pol, r) && r.Finished != nil && p.Now.Sub(r.Finished.Time) < staggeredWithin
+			if target == "" && !staggered || target != r.Target {
 				r.Rollout = v1.Rollout{Group: r.Group, Target: target}
 			}
 			// A node that follows a release later finds it already proven.

@@ -68,6 +68,7 @@ func (p *pass) queue() []*node {
 	slices.SortStableFunc(queue, func(a, b *node) int {
 		return cmp.Or(
 			falseFirst(!a.requested(), !b.requested()),
+			falseFirst(!a.runsDenied(), !b.runsDenied()),
 			// Nodes that have failed before go last, so that they cannot starve the rest.
 			cmp.Compare(a.attempts(), b.attempts()),
 			// A control-plane node makes a poor canary: it runs few pods, and matters most.
@@ -78,6 +79,8 @@ func (p *pass) queue() []*node {
 	})
 	return queue
 }
+
+func (n *node) runsDenied() bool { return slices.Contains(n.policy().rules.Deny, n.agent.Host.Version) }
 
 func (n *node) attempts() int32 {
 	if n.backoff == nil {

@@ -64,7 +64,7 @@ func (p *pass) settle(n *node, g *v1.Grant) *status {
 	}
 	task := &bus.SettleTask{}
 	for _, w := range g.Workloads {
-		task.Workloads = append(task.Workloads, bus.WorkloadSeen(w))
+		task.Workloads = append(task.Workloads, bus.WorkloadSeen{Name: w.Name, Revision: w.Revision, Ready: w.Ready})
 	}
 	result := p.ask(n, bus.StepSettle, bus.Task{Settle: task})
 	if result.Outcome == bus.OutcomeDone {
@@ -72,6 +72,10 @@ func (p *pass) settle(n *node, g *v1.Grant) *status {
 	}
 	waiting := p.reported(g, "verifier", result, held(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
 	if limit := p.rulesFor(g).VerifyTimeout; p.outOfTime(g, limit, result) {
+		if g.Undo != nil {
+			// Nothing was updated, so there is nothing to keep from the other nodes.
+			return p.release(n, g)
+		}
 		p.fail(g, *because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", words.Duration(limit), waiting.Message))
 	}
 	return waiting

@@ -236,3 +236,10 @@ func TestLongInstallIsNoFailureAndStaysUnderLiveChecks(t *testing.T) {
 	w.addPod("intruder", "a")
 	w.plan().expectCommand("a", bus.ActionReboot, false).expectCommand("a", bus.ActionCancel, true)
 }
+
+func TestUndoneDrainHaltsNothingEvenIfItsWorkloadsStayUnwell(t *testing.T) {
+	w := newWorld(t, "", "a", "b")
+	w.addPod("db", "a")
+	w.plan().cordon("a").after(16*time.Minute).restore("a").report("a", bus.StepSettle, bus.OutcomeWaiting, v1.ReasonWorkloadNotReady).
+		after(11 * time.Minute).expect("a=Blocked/DrainTimeout b=Draining")
+}

@@ -40,6 +40,10 @@ func (p *pass) watch(r *rollout, moved []v1.WorkloadBaseline) {
 // watchReleases proves each of a policy's releases, or halts on it.
 func (p *pass) watchReleases(pol *policy) {
 	for _, r := range pol.rollouts {
+		if r.Proven && !r.open() {
+			// No node is left to spare, and none to compare with.
+			r.Watched = nil
+		}
 		if !pol.badRelease() && (!r.open() || !unproven(pol, r)) {
 			r.Watched = slices.DeleteFunc(r.Watched, func(w v1.WatchedWorkload) bool { return p.reached(w.Moved.Add(max(leastWatch, pol.rules.Soak))) })
 		}
@@ -71,44 +75,37 @@ func (p *pass) watched(pol *policy, r *rollout) []v1.WorkloadBaseline {
 }
 
 // tryWorkload blames the release only for pods of the template that was healthy,
-// and only if the workload is worse off than before and sound on other nodes.
+// if more of them fail than before, and no more do on other nodes.
 func (p *pass) tryWorkload(pol *policy, r *rollout, before v1.WorkloadBaseline) {
 	var (
-		failing         []*cluster.Pod
-		starting        int
-		ready, possible int32
+		failing                          []*cluster.Pod
+		starting, oldFailing, oldUnready int
 	)
-	failsElsewhere := false
 	for _, pod := range p.Pods.OfWorkload(before.Name) {
-		if !pod.Active() {
+		n := p.nodeNamed[pod.Node]
+		if !pod.Active() || pod.Revision != before.Revision || n == nil || !cluster.NodeReady(n.Node) || !inService(n) {
 			continue
 		}
-		n := p.nodeNamed[pod.Node]
-		judged := pod.Revision == before.Revision && n != nil && cluster.NodeReady(n.Node) && inService(n)
-		fails := judged && p.fails(pol, pod)
-		if pod.Ready {
-			ready++
-		}
-		if !fails {
-			possible++
-		}
-		switch {
-		case !judged:
-		case !p.updatedBy(pol, r, n):
-			failsElsewhere = failsElsewhere || fails
-		case fails:
+		switch updated, fails := p.updatedBy(pol, r, n), p.fails(pol, pod); {
+		case updated && fails:
 			failing = append(failing, pod)
-		case !pod.Ready:
+		case updated && !pod.Ready:
 			starting++
-		case !pod.ToleratesCordon:
+		case updated && !pod.ToleratesCordon:
 			// One that tolerates the cordon never left, and is seldom an application.
 			r.trial.well++
+		case fails:
+			oldFailing++
+		case !pod.Ready:
+			oldUnready++
 		}
 	}
-	if failsElsewhere || ready >= before.Ready {
-		return
-	}
-	if r.trial.starting += starting; possible < before.Ready {
+	switch excused := int(before.Failing) - oldFailing; {
+	case excused < 0, len(failing)+starting <= excused:
+	case len(failing) <= excused || oldUnready > max(0, excused-len(failing)):
+		// A pod that is unready on an old node may yet show that the fault is everywhere.
+		r.trial.starting += starting + len(failing)
+	default:
 		r.trial.failing = append(r.trial.failing, failing...)
 	}
 }
@@ -127,7 +124,7 @@ func (p *pass) updatedBy(pol *policy, r *rollout, n *node) bool {
 		return n.policy() == pol && (n.rollout == r || n.rollout == nil) && p.version(n) == r.Target
 	}
 	g := n.grant
-	return slices.Contains(r.Rebooted, n.Name) || g != nil && g.Step == v1.StepSettle && g.Undo == nil && p.rolloutOf(g) == r
+	return slices.Contains(r.Rebooted, n.Name) && !r.wants(n) || g != nil && g.Step == v1.StepSettle && g.Undo == nil && p.rolloutOf(g) == r
 }
 
 func describeFailure(pod *cluster.Pod) *v1.Cause {

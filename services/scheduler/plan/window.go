@@ -52,11 +52,14 @@ func windowClosing(p *pass, n *node) *status {
 		}
 	}
 	need = drain.LoadBalancerDelay + min(need, drain.Timeout)
+	if p.needsWitness(n) {
+		need += pol.rules.Soak
+	}
 	if !opening.Start.IsZero() {
 		need = min(need, opening.End.Sub(opening.Start)/2)
 	}
 	if opening.End.Sub(p.Now) < need {
-		return held(v1.PhaseWaiting, v1.ReasonWindowClosing, "The schedule closes at %s, and the drain may take %s", words.Time(opening.End), words.Duration(need))
+		return held(v1.PhaseWaiting, v1.ReasonWindowClosing, "The schedule closes at %s, and the node may need %s to reach its reboot", words.Time(opening.End), words.Duration(need))
 	}
 	return nil
 }

@@ -216,6 +216,9 @@ type WorkloadBaseline struct {
 	Revision string `json:"revision,omitempty"`
 	// ready is how many of its pods were ready, on all nodes.
 	Ready int32 `json:"ready"`
+	// failing is how many pods of that revision were already failing.
+	// +optional
+	Failing int32 `json:"failing,omitempty"`
 }
 
 // PolicyRecord is what the scheduler remembers of one policy.

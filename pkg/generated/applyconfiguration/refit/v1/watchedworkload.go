@@ -46,6 +46,14 @@ func (b *WatchedWorkloadApplyConfiguration) WithReady(value int32) *WatchedWorkl
 	return b
 }
 
+// WithFailing sets the Failing field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Failing field is set to the value of the last call.
+func (b *WatchedWorkloadApplyConfiguration) WithFailing(value int32) *WatchedWorkloadApplyConfiguration {
+	b.WorkloadBaselineApplyConfiguration.Failing = &value
+	return b
+}
+
 // WithMoved sets the Moved field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Moved field is set to the value of the last call.

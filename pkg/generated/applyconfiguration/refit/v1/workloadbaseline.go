@@ -13,6 +13,8 @@ type WorkloadBaselineApplyConfiguration struct {
 	Revision *string `json:"revision,omitempty"`
 	// ready is how many of its pods were ready, on all nodes.
 	Ready *int32 `json:"ready,omitempty"`
+	// failing is how many pods of that revision were already failing.
+	Failing *int32 `json:"failing,omitempty"`
 }
 
 // WorkloadBaselineApplyConfiguration constructs a declarative configuration of the WorkloadBaseline type for use with
@@ -42,5 +44,13 @@ func (b *WorkloadBaselineApplyConfiguration) WithRevision(value string) *Workloa
 // If called multiple times, the Ready field is set to the value of the last call.
 func (b *WorkloadBaselineApplyConfiguration) WithReady(value int32) *WorkloadBaselineApplyConfiguration {
 	b.Ready = &value
+	return b
+}
+
+// WithFailing sets the Failing field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Failing field is set to the value of the last call.
+func (b *WorkloadBaselineApplyConfiguration) WithFailing(value int32) *WorkloadBaselineApplyConfiguration {
+	b.Failing = &value
 	return b
 }
