@@ -22,7 +22,7 @@ import (
 )
 
 // policySpec is the spec of every policy here.
-const policySpec = `{budget: {maxUnavailable: 1}}`
+const policySpec = `{budget: {maxUnavailable: 1}, canary: {soak: 0s}}`
 
 // patience bounds one wait. Emulated guests on a busy machine are very slow.
 const patience = 30 * time.Minute
