@@ -113,7 +113,7 @@ func (s drainState) due() []*cluster.Pod {
 	return slices.DeleteFunc(pods, func(pod *cluster.Pod) bool {
 		last, tried := s.tried[pod.UID]
 		switch {
-		case pod.Terminating(), last.accepted:
+		case pod.Terminating(), last.accepted, s.firstSecondWait(pod) > 0:
 			return true
 		case !tried, s.mayDelete(pod) && !last.mayDelete, s.now.Sub(last.at) >= retryAfter:
 			return false

@@ -70,6 +70,8 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		task    bus.DrainTask
 		// cordoned is how long ago the node left its load balancers.
 		cordoned time.Duration
+		// elapsed is how long ago the drain began.
+		elapsed  time.Duration
 		attached []attachment
 		wake     time.Duration
 		evict    string
@@ -87,7 +89,8 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		"CriticalFirstIfItWouldBlock":       {pods: pods{pod("web"), pod("dns", critical)}, budgets: budgets{budget("dns", "dns", 0)}, evict: "shop/dns", reason: v1.ReasonEvicting},
 		"OwnerlessPodDisturbsNothing":       {pods: pods{pod("web"), pod("bare", ownedBy(cluster.OwnerNone))}, reason: v1.ReasonOwnerlessPod, says: "shop/bare"},
 		"AcceptedIsNotRepeated":             {pods: pods{pod("web")}, tried: tried{"web": {accepted: true}}, reason: v1.ReasonEvicting},
-		"TolerantPodIsEvictedOnce":          {pods: pods{pod("web", tolerant)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"TolerantPodIsEvictedOnce":          {pods: pods{pod("web", tolerant)}, elapsed: time.Second, evict: "shop/web", reason: v1.ReasonEvicting},
+		"ButNotInTheDrainsFirstSecond":      {pods: pods{pod("web", tolerant)}, elapsed: time.Second / 4, wake: 3 * time.Second / 4, reason: v1.ReasonEvicting},
 		"ItsReplacementStays":               {pods: pods{pod("web", tolerant, late)}, reason: v1.ReasonDrained, says: "shop/web"},
 		"OtherLatePodIsEvicted":             {pods: pods{pod("web", late)}, evict: "shop/web", reason: v1.ReasonEvicting},
 		"ButNotForEver":                     {pods: pods{pod("web", late, func(p *cluster.Pod) { p.Workload = "pinned" })}, reason: v1.ReasonPodReturns},
@@ -170,7 +173,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := drainState{Drain: cluster.Drain{OwnNamespace: "refit-system", Began: noon}, now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
+			s := drainState{Drain: cluster.Drain{OwnNamespace: "refit-system", Began: noon.Add(-tc.elapsed)}, now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
 			s.orders, s.leftBalancers, s.attachments = ordersFor(t, tc.policy, tc.task), noon.Add(-tc.cordoned), tc.attached
 			if got := s.wakeAfter(); got != tc.wake {
 				t.Errorf("wakes after %s, want %s", got, tc.wake)

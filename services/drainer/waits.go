@@ -22,6 +22,16 @@ func (s drainState) balancerWait() time.Duration {
 	return max(0, s.leftBalancers.Add(s.LoadBalancerDelay).Sub(s.now))
 }
 
+// firstSecondWait keeps a pod that tolerates the cordon until the drain's first
+// second is over. Pods are dated to the second, so an earlier replacement would
+// pass for one that was there before, and be evicted in its turn.
+func (s drainState) firstSecondWait(pod *cluster.Pod) time.Duration {
+	if elapsed := s.now.Sub(s.Began); pod.ToleratesCordon && s.MustLeave(pod) && elapsed >= 0 {
+		return max(0, time.Second-elapsed)
+	}
+	return 0
+}
+
 // mustFinish also holds for a pod that came after the cordon and tolerates it:
 // it would not be evicted, but the reboot would end it.
 func (s drainState) mustFinish(pod *cluster.Pod) bool {
@@ -57,10 +67,12 @@ func (s drainState) wakeAfter() time.Duration {
 		return soonest
 	}
 	for _, pod := range s.pods {
+		left := s.firstSecondWait(pod)
 		if pod.Protected(s.now) {
-			if left := pod.ProtectedUntil.Sub(s.now); soonest == 0 || left < soonest {
-				soonest = left
-			}
+			left = pod.ProtectedUntil.Sub(s.now)
+		}
+		if left > 0 && (soonest == 0 || left < soonest) {
+			soonest = left
 		}
 	}
 	// The scheduler's repeats cause a pass sooner than this anyway.

@@ -119,8 +119,7 @@ func TestPodThatToleratesTheCordonIsNotChased(t *testing.T) {
 	}})
 	l.ApplyPolicy("all", "")
 	l.WaitUntilUpdated()
-	// A replacement from the second in which the drain began counts as having been there before.
-	if evictions := l.Report().Evictions; len(evictions) == 0 || len(evictions) > 2 {
+	if evictions := l.Report().Evictions; len(evictions) != 1 {
 		t.Errorf("evictions: %v", evictions)
 	}
 }
