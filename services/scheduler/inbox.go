@@ -32,8 +32,8 @@ type inbox struct {
 	mu      sync.Mutex
 	agents  map[types.UID][]plan.Agent
 	results map[resultKey]bus.Result
-	// gates has the latest answer for each node or policy, with its time.
-	gates map[bus.Node]gateResult
+	// gates is by ticket, so that a late answer to an old question hides no newer one.
+	gates map[bus.Ticket]gateResult
 }
 
 type gateResult struct {
@@ -47,7 +47,7 @@ type resultKey struct {
 }
 
 func newInbox(changed service.Signal) *inbox {
-	return &inbox{changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}, gates: map[bus.Node]gateResult{}}
+	return &inbox{changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}, gates: map[bus.Ticket]gateResult{}}
 }
 
 func (b *inbox) putState(node bus.Node, state bus.State, heard time.Time) {
@@ -82,7 +82,7 @@ func (b *inbox) putResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if result.Step == bus.StepGate {
-		b.gates[node] = gateResult{result, time.Now()}
+		b.gates[result.Ticket] = gateResult{result, time.Now()}
 		b.changed.Raise()
 	} else if key := (resultKey{types.UID(node.UID), result.Step}); b.results[key] != result {
 		b.results[key] = result
@@ -107,11 +107,11 @@ func (b *inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.
 		return !slices.ContainsFunc(boots, func(a plan.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
 	})
 	results := map[bus.Ticket]bus.Result{}
-	for about, gate := range b.gates {
+	for ticket, gate := range b.gates {
 		if age := now.Sub(gate.heard); age > gateClosedFor || age > gateOpenFor && gate.Outcome == bus.OutcomeDone {
-			delete(b.gates, about)
+			delete(b.gates, ticket)
 		} else {
-			results[gate.Ticket] = gate.Result
+			results[ticket] = gate.Result
 		}
 	}
 	if ledger != nil {

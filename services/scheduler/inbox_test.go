@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
@@ -29,5 +30,16 @@ func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
 				t.Errorf("boot b1 has %q, news %v; want %q, %v", got, news, tc.wantEcho, tc.wantNews)
 			}
 		})
+	}
+}
+
+func TestALateAnswerAboutAGateHidesNoNewerOne(t *testing.T) {
+	b, policy := newInbox(service.NewSignal()), bus.Node{UID: "uid", Name: "all"}
+	current := bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "2"}, Outcome: bus.OutcomeDone}
+	b.putResult(policy, current)
+	b.putResult(policy, bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "1"}, Outcome: bus.OutcomeWaiting})
+
+	if _, results := b.snapshot(time.Now(), nil); results[current.Ticket] != current {
+		t.Errorf("the current question has the answer %+v, want %+v", results[current.Ticket], current)
 	}
 }
