@@ -20,6 +20,7 @@ import (
 
 	refitinformers "github.com/refit-operator/refit/pkg/generated/informers/externalversions"
 	"github.com/refit-operator/refit/test/bottlerocketsim"
+	"github.com/refit-operator/refit/test/lab/apiproxy"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/kubelet"
 	"github.com/refit-operator/refit/test/lab/observer"
@@ -52,6 +53,8 @@ type Options struct {
 	// which dies with that pod's node.
 	ServicesFollowPods bool
 
+	// Proxied sends the services' requests through Lab.Proxy.
+	Proxied bool
 	// Timeout ends each wait. The default is 90 s.
 	Timeout time.Duration
 }
@@ -63,6 +66,8 @@ type Lab struct {
 	Kubelets   *kubelet.Kubelets
 	Repository *bottlerocketsim.Repository
 	Programs   Programs
+	// Proxy is nil unless the options ask for it.
+	Proxy *apiproxy.Proxy
 
 	options Options
 	dir     string
@@ -126,6 +131,11 @@ func (l *Lab) start() (err error) {
 	if l.busPort, err = process.ReservePort(); err != nil {
 		return err
 	}
+	if l.options.Proxied {
+		if l.Proxy, err = l.NewProxy(); err != nil {
+			return err
+		}
+	}
 	for _, name := range ServiceNames {
 		l.services[name] = &Service{lab: l, name: name, flags: l.options.ServiceFlags[name]}
 	}
@@ -165,6 +175,21 @@ func (l *Lab) watch() (err error) {
 	l.kube.WaitForCacheSync(l.ctx.Done())
 	l.refit.WaitForCacheSync(l.ctx.Done())
 	return context.Cause(l.ctx)
+}
+
+// NewProxy starts a proxy that ends with the lab. A replica uses it if its
+// flag --api-server is the proxy's URL.
+func (l *Lab) NewProxy() (*apiproxy.Proxy, error) {
+	certFile, keyFile := l.ServingCertificate()
+	proxy, err := apiproxy.Start(l.Config.Host, certFile, keyFile)
+	if err != nil {
+		return nil, err
+	}
+	l.background.Go(func() {
+		<-l.ctx.Done()
+		proxy.Close()
+	})
+	return proxy, nil
 }
 
 // Context ends when the lab is closed or broken.

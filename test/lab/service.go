@@ -117,7 +117,11 @@ func (s *Service) start(pod *corev1.Pod, extra []string) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.WriteKubeconfig(dir+"/kubeconfig", l.Config.Host, token); err != nil {
+	server := l.Config.Host
+	if l.Proxy != nil {
+		server = l.Proxy.URL()
+	}
+	if err := l.WriteKubeconfig(dir+"/kubeconfig", server, token); err != nil {
 		return nil, err
 	}
 	flags := []string{"--kubeconfig=" + dir + "/kubeconfig", "--namespace=" + Namespace, "--metrics-address=127.0.0.1:0", "--log-format=json"}
