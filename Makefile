@@ -1,7 +1,15 @@
 # Needs only Go and make. Tools are pinned under hack/tools and built on demand.
 
-# One setting for every target, so that they all share Go's build cache.
 export CGO_ENABLED := 0
+
+# Tests run under the race detector, which needs a C compiler. RACE=1 watches Refit's code and the standard library,
+# RACE=all every dependency too, and RACE=0 nothing. Vet and lint take the same flags, to share the compiled packages.
+RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
+race-1 := -race '-gcflags=all=-dwarf=false -race=false' -gcflags=std=-dwarf=false -gcflags=github.com/refit-operator/refit/...=-dwarf=false
+race-all := -race
+checked := CGO_ENABLED=$(if $(race-$(RACE)),1,0) GORACE=atexit_sleep_ms=0 GOFLAGS="-buildvcs=false -ldflags=-w $(race-$(RACE))"
+# -count=1, because Go's test cache cannot see the programs that tests start. make verify runs vet.
+go-test := $(checked) go test -count=1 -vet=off
 
 TOOLS := bin/tools
 GENERATORS := $(addprefix $(TOOLS)/,applyconfiguration-gen client-gen controller-gen deepcopy-gen informer-gen lister-gen)
@@ -25,9 +33,8 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
-# -count=1, because Go's test cache cannot see the programs that tests start.
 test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test
-	go test -count=1 -timeout 60m ./...
+	$(go-test) -timeout 60m ./...
 
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
@@ -36,13 +43,15 @@ generate: $(GENERATORS) $(TOOLS)/ytt ## Write the clients and the CRDs from pkg/
 	hack/generate.sh $(TOOLS)
 
 verify: $(GENERATORS) $(TOOLS)/ytt $(TOOLS)/golangci-lint ## Check format, vet, lint, go.mod and generated files, changing nothing
-	hack/verify.sh $(TOOLS)
+	$(checked) hack/verify.sh $(TOOLS)
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.* ## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-10s %s\n' "$$name" "$$text"; done
 
 # $(call build-tool,MODULE_DIR) builds the tool of that module which has the target's name.
-build-tool = go -C $(1) build -o '$(CURDIR)/$@' "$$(go -C $(1) list tool | grep '/$(@F)$$')"
+# Leaving out debug information saves minutes on a fresh machine.
+build-tool = export GOFLAGS='-buildvcs=false -gcflags=all=-dwarf=false -ldflags=-w' && \
+	go -C $(1) build -o '$(CURDIR)/$@' "$$(go -C $(1) list tool | grep '/$(@F)$$')"
 
 $(GENERATORS) $(TOOLS)/nats $(TOOLS)/ytt: hack/tools/go.mod hack/tools/go.sum
 	$(call build-tool,hack/tools)
