@@ -1,0 +1,12 @@
+package bottlerocket
+
+import (
+	"testing"
+
+	"github.com/refit-operator/refit/agent/internal/statefile"
+	"github.com/refit-operator/refit/test/stored"
+)
+
+func TestReleasedStateFilesAreReadWhole(t *testing.T) {
+	stored.CheckStateFile(t, "agent-bottlerocket.yaml", statefile.Load[memory])
+}

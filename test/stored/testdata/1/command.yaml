@@ -1,0 +1,10 @@
+action: reboot
+nodeUID: 6f1c0c0e-node
+bootID: 0b7e2d1a-boot
+target: 1.21.0
+grant: nh7lkibhagoe
+nonce: k5wq3hzt
+echo: nh7lkibhagoe
+plain: true
+before: 3600000000000
+probe: true
