@@ -63,4 +63,4 @@ issues:
 
 run:
   relative-path-mode: gomod
-  build-tags: [vm]
+  build-tags: [vm, faults]

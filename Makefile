@@ -17,7 +17,7 @@ LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-ope
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build image dist demo test test-vm generate verify help
+.PHONY: build image dist demo test test-faults test-vm generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
@@ -33,8 +33,11 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
-test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test
+test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test but those of test-faults and test-vm
 	$(go-test) -timeout 60m ./...
+
+test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)
+	$(go-test) -tags faults -timeout 90m -v -run '$(RUN)' ./test/faults
 
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
@@ -46,7 +49,7 @@ verify: $(GENERATORS) $(TOOLS)/ytt $(TOOLS)/golangci-lint ## Check format, vet, 
 	$(checked) hack/verify.sh $(TOOLS)
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.* ## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-10s %s\n' "$$name" "$$text"; done
+	@sed -n 's/^\([a-z-]*\):.* ## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-12s %s\n' "$$name" "$$text"; done
 
 # $(call build-tool,MODULE_DIR) builds the tool of that module which has the target's name.
 # Leaving out debug information saves minutes on a fresh machine.
