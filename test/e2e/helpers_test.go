@@ -2,17 +2,21 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/labtest"
+)
+
+var (
+	applyN1First       = (*labtest.Lab).ApplyN1First
+	grantOf            = (*labtest.Lab).Grant
+	waitUntilInService = (*labtest.Lab).WaitUntilInService
 )
 
 // start runs the test in parallel, on the nodes n1 to nCount.
@@ -22,41 +26,8 @@ func start(t *testing.T, count int, template lab.NodeSpec) *labtest.Lab {
 	return labtest.New(t, lab.Options{Nodes: lab.Nodes(count, template)})
 }
 
-// applyN1First applies a policy, and keeps the other nodes out of it until n1 has started.
-func applyN1First(l *labtest.Lab, spec string) {
-	l.ApplyPolicy("all", "paused: true")
-	for _, host := range l.Hosts() {
-		l.WaitForNode(host.Name, v1.PhaseWaiting, v1.ReasonPaused)
-		if host.Name != "n1" {
-			l.PatchNode(host.Name, fmt.Sprintf(`{"metadata":{"labels":{%q:"true"}}}`, v1.IgnoreLabel))
-			l.WaitForNode(host.Name, v1.PhaseUnmanaged, v1.ReasonIgnored)
-		}
-	}
-	l.ApplyPolicy("all", spec)
-	l.Wait("n1 to start", func() bool { return grantOf(l, "n1").ID != "" || len(l.Status("n1").History) > 0 })
-	for _, host := range l.Hosts()[1:] {
-		l.PatchNode(host.Name, fmt.Sprintf(`{"metadata":{"labels":{%q:null}}}`, v1.IgnoreLabel))
-	}
-}
-
-func grantOf(l *labtest.Lab, node string) v1.Grant {
-	for _, grant := range l.Ledger().Grants {
-		if grant.Node == node {
-			return grant
-		}
-	}
-	return v1.Grant{}
-}
-
 func retry(l *labtest.Lab, node, token string) {
 	l.Kubectl("patch", "nodeupdate", node, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"retry":%q}}`, token))
-}
-
-func waitUntilInService(l *labtest.Lab, node string) {
-	l.Wait(node+" to be back in service", func() bool {
-		n := l.Node(node)
-		return !n.Spec.Unschedulable && n.Annotations[v1.GrantAnnotation] == "" && grantOf(l, node).ID == ""
-	})
 }
 
 func waitForEvent(l *labtest.Lab, node string, reason v1.Reason) (found lab.Event) {
@@ -79,18 +50,9 @@ func podOn(l *labtest.Lab, app, node string) *corev1.Pod {
 	return nil
 }
 
-// expectReboots takes the nodes that have rebooted, once for each time.
 func expectReboots(t *testing.T, l *labtest.Lab, nodes ...string) {
 	t.Helper()
-	want, got := map[string]int{}, map[string]int{}
-	for _, node := range nodes {
-		want[node]++
-	}
-	maps.Copy(got, l.Report().Reboots)
-	maps.DeleteFunc(got, func(_ string, n int) bool { return n == 0 })
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("reboots (-want +got):\n%s", diff)
-	}
+	l.ExpectReboots(nodes...)
 }
 
 func expectMentions(t *testing.T, text string, wanted ...string) {
