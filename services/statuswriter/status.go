@@ -24,6 +24,7 @@ func nextNodeStatus(stored *v1.NodeUpdate, view bus.View[v1.NodeUpdateStatus], n
 	if !stampOf(view).After(next.Stamp) {
 		return next, false
 	}
+	meta.RemoveStatusCondition(&next.Conditions, v1.ConditionCRDOutdated)
 	facts := view.Status.NodeFacts
 	if facts.Phase != next.Phase || facts.Reason != next.Reason {
 		next.Since = &metav1.Time{Time: now}
@@ -73,6 +74,7 @@ func nextPolicyStatus(stored *v1.UpdatePolicy, view bus.View[v1.UpdatePolicyStat
 	}
 	next := view.Status
 	next.Stamp, next.Conditions = stored.Status.Stamp, slices.Clone(stored.Status.Conditions)
+	meta.RemoveStatusCondition(&next.Conditions, v1.ConditionCRDOutdated)
 	for _, condition := range view.Status.Conditions {
 		condition.ObservedGeneration, condition.LastTransitionTime = next.ObservedGeneration, metav1.NewTime(now)
 		meta.SetStatusCondition(&next.Conditions, condition)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -32,6 +33,7 @@ type writer struct {
 	nodeUpdates recentCache[*v1.NodeUpdate]
 	policies    recentCache[*v1.UpdatePolicy]
 	eventRate   *topicLimiter
+	refusals    *rate.Limiter
 }
 
 // Run is the status writer service.
@@ -41,6 +43,7 @@ func Run(ctx context.Context, env *service.Env) error {
 		nodeUpdates: newRecentCache(env.WatchNodeUpdates()),
 		policies:    newRecentCache(env.WatchPolicies()),
 		eventRate:   newTopicLimiter(),
+		refusals:    rate.NewLimiter(refusalsPerSecond, refusalBurst),
 	}
 	return env.WithCaches(ctx,
 		func(ctx context.Context) error {

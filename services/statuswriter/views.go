@@ -43,12 +43,17 @@ func (w *writer) writeNode(ctx context.Context, node bus.Node, view bus.View[v1.
 		if !changed {
 			return nil
 		}
-		next := stored.DeepCopy()
-		next.Status = status
-		if next, err = client.UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: strict}); err == nil {
-			w.nodeUpdates.Mutation(next)
-		}
-		return err
+		return statusWrite[v1.NodeUpdateStatus]{
+			resource: "nodeupdates", generation: stored.Generation, stored: stored.Status, next: status,
+			conditions: func(s *v1.NodeUpdateStatus) *[]metav1.Condition { return &s.Conditions },
+			update: func(status v1.NodeUpdateStatus, options metav1.UpdateOptions) error {
+				next, err := client.UpdateStatus(ctx, &v1.NodeUpdate{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}, options)
+				if err == nil {
+					w.nodeUpdates.Mutation(next)
+				}
+				return err
+			},
+		}.run(w)
 	})
 }
 
@@ -74,12 +79,18 @@ func (w *writer) writePolicy(ctx context.Context, name string, view bus.View[v1.
 		if !changed {
 			return nil
 		}
-		// The spec stays out of the request: a field of it that this program
-		// does not know, or that its CRD lacks, must not matter here.
-		next := &v1.UpdatePolicy{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}
-		if next, err = client.UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: strict}); err == nil {
-			w.policies.Mutation(next)
-		}
-		return err
+		return statusWrite[v1.UpdatePolicyStatus]{
+			resource: "updatepolicies", generation: stored.Generation, stored: stored.Status, next: status,
+			conditions: func(s *v1.UpdatePolicyStatus) *[]metav1.Condition { return &s.Conditions },
+			update: func(status v1.UpdatePolicyStatus, options metav1.UpdateOptions) error {
+				// The spec stays out of the request: a field of it that this program
+				// does not know, or that its CRD lacks, must not matter here.
+				next, err := client.UpdateStatus(ctx, &v1.UpdatePolicy{ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}, options)
+				if err == nil {
+					w.policies.Mutation(next)
+				}
+				return err
+			},
+		}.run(w)
 	})
 }

@@ -3,32 +3,67 @@ package service
 import (
 	"context"
 	"fmt"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
 
 // Cache is an informer that holds objects of type T, all of them read-only.
 type Cache[T metav1.Object] struct {
 	informer cache.SharedIndexInformer
+	dog      *watchdog
 }
 
-type runnableCache interface {
-	RunWithContext(context.Context)
-	HasSynced() bool
+type runnableCache struct {
+	cache.SharedIndexInformer
+	*watchdog
 }
 
-// NewCache registers an informer, whose objects of type Whole are reduced to T
+// source is the part of a typed client that feeds a cache.
+type source[List runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+type object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// newCache registers an informer, whose objects of type Whole are reduced to T
 // before they are stored. Env.WithCaches runs it.
-func NewCache[Whole, T metav1.Object](env *Env, informer cache.SharedIndexInformer, reduce func(Whole) T) Cache[T] {
+func newCache[List runtime.Object, Whole object, T metav1.Object](env *Env, resource string, client source[List], reduce func(Whole) T) Cache[T] {
+	dog := &watchdog{
+		freshness: freshness{confirmed: time.Now()},
+		resource:  resource, limits: defaultWatchLimits, log: env.Log, watch: client.Watch,
+		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+	}
+	var example Whole
+	informer := cache.NewSharedIndexInformer(dog.listWatch(), example, 0, cache.Indexers{})
+	dog.store = informer.GetStore()
+	promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name:        "refit_cache_staleness_seconds",
+		Help:        "Time since a cache was last known to follow the API server. Up to 20 is normal; above 30 the cache is not acted on.",
+		ConstLabels: prometheus.Labels{"resource": resource},
+	}, func() float64 {
+		age, _ := dog.staleness()
+		return age.Seconds()
+	})
 	must(informer.SetTransform(func(object any) (any, error) {
 		if whole, ok := object.(Whole); ok {
 			return reduce(whole), nil
 		}
 		return object, nil
 	}))
-	env.caches = append(env.caches, informer)
-	return Cache[T]{informer}
+	env.caches = append(env.caches, runnableCache{informer, dog})
+	return Cache[T]{informer, dog}
 }
 
 // must is for calls that fail only on an informer that has already started.

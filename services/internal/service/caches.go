@@ -3,18 +3,14 @@ package service
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	coreinformers "k8s.io/client-go/informers/core/v1"
-	policyinformers "k8s.io/client-go/informers/policy/v1"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	refitinformers "github.com/refit-operator/refit/pkg/generated/informers/externalversions/refit/v1"
 )
 
 // WatchNodes caches trimmed Nodes.
 func (e *Env) WatchNodes() Cache[*corev1.Node] {
-	return NewCache(e, coreinformers.NewNodeInformer(e.Kube, 0, cache.Indexers{}), cluster.TrimNode)
+	return newCache(e, "nodes", e.Kube.CoreV1().Nodes(), cluster.TrimNode)
 }
 
 // PodCache is cluster.Pods over an informer.
@@ -25,7 +21,7 @@ type PodCache struct {
 
 // WatchPods caches the pods of all namespaces.
 func (e *Env) WatchPods() PodCache {
-	pods := NewCache(e, coreinformers.NewPodInformer(e.Kube, metav1.NamespaceAll, 0, cache.Indexers{}), cluster.NewPod)
+	pods := newCache(e, "pods", e.Kube.CoreV1().Pods(metav1.NamespaceAll), cluster.NewPod)
 	return PodCache{
 		Cache:      pods,
 		onNode:     pods.index("node", func(p *cluster.Pod) string { return p.Node }),
@@ -47,24 +43,23 @@ type BudgetCache struct {
 
 // WatchBudgets caches the PodDisruptionBudgets of all namespaces.
 func (e *Env) WatchBudgets() BudgetCache {
-	informer := policyinformers.NewPodDisruptionBudgetInformer(e.Kube, metav1.NamespaceAll, 0, cache.Indexers{})
-	budgets := NewCache(e, informer, cluster.NewBudget)
+	budgets := newCache(e, "poddisruptionbudgets", e.Kube.PolicyV1().PodDisruptionBudgets(metav1.NamespaceAll), cluster.NewBudget)
 	return BudgetCache{budgets, budgets.index("namespace", (*cluster.Budget).GetNamespace)}
 }
 
 // WatchPolicies caches UpdatePolicies.
 func (e *Env) WatchPolicies() Cache[*v1.UpdatePolicy] {
-	return NewCache(e, refitinformers.NewUpdatePolicyInformer(e.Refit, 0, cache.Indexers{}), withoutManagedFields[*v1.UpdatePolicy])
+	return newCache(e, "updatepolicies", e.Refit.RefitV1().UpdatePolicies(), withoutManagedFields[*v1.UpdatePolicy])
 }
 
 // WatchNodeUpdates caches NodeUpdates.
 func (e *Env) WatchNodeUpdates() Cache[*v1.NodeUpdate] {
-	return NewCache(e, refitinformers.NewNodeUpdateInformer(e.Refit, 0, cache.Indexers{}), withoutManagedFields[*v1.NodeUpdate])
+	return newCache(e, "nodeupdates", e.Refit.RefitV1().NodeUpdates(), withoutManagedFields[*v1.NodeUpdate])
 }
 
 // WatchLedgers caches the UpdateLedger.
 func (e *Env) WatchLedgers() Cache[*v1.UpdateLedger] {
-	return NewCache(e, refitinformers.NewUpdateLedgerInformer(e.Refit, 0, cache.Indexers{}), withoutManagedFields[*v1.UpdateLedger])
+	return newCache(e, "updateledgers", e.Refit.RefitV1().UpdateLedgers(), withoutManagedFields[*v1.UpdateLedger])
 }
 
 func withoutManagedFields[T metav1.Object](object T) T {

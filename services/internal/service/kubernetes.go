@@ -44,6 +44,8 @@ func (e *Env) connectKubernetes(opts Options) error {
 		return promhttp.InstrumentRoundTripperCounter(requests, next)
 	})
 
+	config.Wrap(new(pacers).wrap)
+
 	var errs [3]error
 	e.Kube, errs[0] = kubernetes.NewForConfig(config)
 	e.Leases, errs[1] = kubernetes.NewForConfig(config)

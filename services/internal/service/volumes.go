@@ -1,10 +1,6 @@
 package service
 
 import (
-	coreinformers "k8s.io/client-go/informers/core/v1"
-	storageinformers "k8s.io/client-go/informers/storage/v1"
-	"k8s.io/client-go/tools/cache"
-
 	"github.com/refit-operator/refit/internal/cluster"
 )
 
@@ -17,11 +13,11 @@ type VolumeCache struct {
 
 // WatchVolumes caches VolumeAttachments and PersistentVolumes.
 func (e *Env) WatchVolumes() VolumeCache {
-	attachments := NewCache(e, storageinformers.NewVolumeAttachmentInformer(e.Kube, 0, cache.Indexers{}), cluster.NewAttachment)
+	attachments := newCache(e, "volumeattachments", e.Kube.StorageV1().VolumeAttachments(), cluster.NewAttachment)
 	return VolumeCache{
 		Cache:   attachments,
 		onNode:  attachments.index("node", func(a *cluster.Attachment) string { return a.Node }),
-		volumes: NewCache(e, coreinformers.NewPersistentVolumeInformer(e.Kube, 0, cache.Indexers{}), cluster.NewVolume),
+		volumes: newCache(e, "persistentvolumes", e.Kube.CoreV1().PersistentVolumes(), cluster.NewVolume),
 	}
 }
 

@@ -18,7 +18,7 @@ var (
 	// needChecks pass for a node that needs its rollout's target.
 	needChecks = []check{targetNotWanted, joinedDuringRollout}
 	// policyChecks pass while the node's policy allows work.
-	policyChecks = []check{paused, halted}
+	policyChecks = []check{paused, halted, crdOutdated}
 	// nodeChecks pass for a node that is Refit's to take.
 	nodeChecks = []check{heldByUser, nodeLeaving, cordonedByOthers, notReady}
 	// historyChecks pass for a node whose last attempts do not count against it.

@@ -31,15 +31,19 @@ type pass struct {
 	versions    versionCache
 	seen        map[string]metav1.Time
 	bars        []v1.Bar
+	// outdatedCRD, if set, says which CRD is older than the status writer.
+	outdatedCRD string
 	// These are worked out when first needed.
 	roomCounted int32
 	crowd       *crowd
+	shared      map[string]bool
 }
 
 func newPass(in Input) *pass {
 	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}, seen: map[string]metav1.Time{}}
 	for _, object := range in.Policies {
 		pol := p.newPolicy(object)
+		p.noteOutdatedCRD(object.Status.Conditions)
 		p.policies, p.byName[pol.Name] = append(p.policies, pol), pol
 	}
 	slices.SortFunc(p.policies, func(a, b *policy) int { return cmp.Compare(a.Name, b.Name) })
@@ -53,6 +57,7 @@ func newPass(in Input) *pass {
 		n := &node{Node: object}
 		if update := updates[n.Name]; update != nil && update.IsFor(n.UID) {
 			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
+			p.noteOutdatedCRD(update.Status.Conditions)
 			n.lastUpdated = lastUpdated(update.Status.History)
 		}
 		p.nodes, p.byUID[n.UID], p.nodeNamed[n.Name] = append(p.nodes, n), n, n

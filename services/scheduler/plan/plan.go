@@ -35,6 +35,8 @@ type Input struct {
 	Ledger *v1.UpdateLedgerSpec
 	// Frozen, if set, says why the ledger cannot be written. Plan then only explains.
 	Frozen string
+	// FrozenReason is what policies show for Frozen. The default is LedgerUnusable.
+	FrozenReason v1.Reason
 
 	Policies    []*v1.UpdatePolicy
 	Nodes       []*corev1.Node

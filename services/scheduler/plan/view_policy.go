@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -73,7 +74,9 @@ func (p *pass) unusable(pol *policy) *v1.Cause {
 	case pol.invalid != nil:
 		return because(v1.ReasonInvalidPolicy, "%v", pol.invalid)
 	case p.Frozen != "":
-		return because(v1.ReasonLedgerUnusable, "%s", p.Frozen)
+		return because(cmp.Or(p.FrozenReason, v1.ReasonLedgerUnusable), "%s", p.Frozen)
+	case p.outdatedCRD != "":
+		return because(v1.ReasonCRDOutdated, "%s", p.outdatedCRD)
 	}
 	return nil
 }

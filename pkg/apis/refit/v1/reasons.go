@@ -109,4 +109,9 @@ const (
 	ReasonNodesLost        Reason = "NodesLost"
 	ReasonLedgerLost       Reason = "LedgerLost"
 	ReasonLedgerUnusable   Reason = "LedgerUnusable"
+	ReasonCacheStale       Reason = "CacheStale"
+	ReasonCRDOutdated      Reason = "CRDOutdated"
 )
+
+// ConditionCRDOutdated is on a policy or a NodeUpdate only while its CRD cannot hold its status.
+const ConditionCRDOutdated = "CRDOutdated"

@@ -1,0 +1,142 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
+)
+
+// ordinaryLag is how far any cache may be behind. One that has heard from the
+// API server since is as good as a live read.
+const ordinaryLag = 2 * time.Second
+
+// freshness records when a cache was last known to be current.
+type freshness struct {
+	store cache.Store
+
+	mu sync.Mutex
+	// confirmed is the last sign of a working watch. heard is the last that came with data.
+	confirmed, heard time.Time
+	// pending is the version of a list that has yet to reach the store, which
+	// until then is as old as pendingSince.
+	pending      string
+	pendingSince time.Time
+	cause        error
+}
+
+func older(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order < 0
+}
+
+func (f *freshness) confirm(withData bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.confirmed, f.cause = time.Now(), nil
+	if withData {
+		f.heard = f.confirmed
+	}
+}
+
+func (f *freshness) listed(version string) {
+	f.mu.Lock()
+	if f.settled() {
+		f.pendingSince = f.confirmed
+	}
+	f.pending = version
+	f.mu.Unlock()
+	f.confirm(true)
+}
+
+func (f *freshness) settled() bool {
+	if f.pending != "" && !older(f.store.LastStoreSyncResourceVersion(), f.pending) {
+		f.pending = ""
+	}
+	return f.pending == ""
+}
+
+func (f *freshness) failed(cause error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cause = cause
+}
+
+// unconfirmedFor is about the watch, and staleness about the store that it feeds.
+func (f *freshness) unconfirmedFor() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return time.Since(f.confirmed)
+}
+
+func (f *freshness) staleness() (_ time.Duration, cause error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.settled() {
+		return time.Since(f.pendingSince), nil
+	}
+	return time.Since(f.confirmed), f.cause
+}
+
+// StaleError says that a cache must not be acted on.
+type StaleError struct {
+	Resource string
+	// Cause is nil if the API server is merely silent.
+	Cause error
+}
+
+func (e *StaleError) Error() string {
+	if e.Cause == nil {
+		return fmt.Sprintf("the cache of %s is stale", e.Resource)
+	}
+	return fmt.Sprintf("the cache of %s is stale: %v", e.Resource, e.Cause)
+}
+
+// Stale returns the first cache that has lost touch with the API server, or nil.
+func (e *Env) Stale() *StaleError {
+	for _, c := range e.caches {
+		if age, cause := c.staleness(); age > c.limits.stale {
+			return &StaleError{c.resource, cause}
+		}
+	}
+	return nil
+}
+
+// Lively reports whether the cache has had data from the API server just now.
+func (c Cache[T]) Lively() bool {
+	c.dog.mu.Lock()
+	defer c.dog.mu.Unlock()
+	return c.dog.settled() && time.Since(c.dog.heard) < ordinaryLag
+}
+
+// Verify compares a quiet cache with a full list, since a watch that went
+// silent a moment ago looks just the same. A busy cache costs nothing.
+func (c Cache[T]) Verify(ctx context.Context) error {
+	if c.Lively() {
+		return nil
+	}
+	behind, count := &StaleError{Resource: c.dog.resource}, 0
+	err := pager.New(c.dog.list).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+		live, err := meta.Accessor(item)
+		if err != nil {
+			return err
+		}
+		count++
+		cached, found, _ := c.Store().GetByKey(cache.MetaObjectToName(live).String())
+		if !found || cached.(T).GetResourceVersion() != live.GetResourceVersion() {
+			return behind
+		}
+		return nil
+	})
+	if err == nil && count != len(c.Store().ListKeys()) {
+		return behind
+	}
+	return err
+}
