@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/internal/marks"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -18,15 +18,15 @@ import (
 )
 
 // drain makes one pass. While there is only waiting to do, it makes no request.
-func (d *drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
-	how, err := readOrders(task.Drain, d.policies.Get)
-	if errors.Is(err, worker.ErrNotYet) {
+func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
+	how, err := readOrders(task.Drain, d.cached.Policy)
+	if errors.Is(err, job.ErrNotYet) {
 		return bus.Result{}, err
 	}
 	if err != nil {
 		return worker.Waiting(v1.ReasonInvalidPolicy, "Nothing is evicted while the policy's "+err.Error()), nil
 	}
-	if cached := d.nodes.Get(ref.Name); cached != nil && fullyMarked(cached, task.Grant, how) {
+	if cached := d.cached.Node(ref.Name); cached != nil && fullyMarked(cached, task.Grant, how) {
 		if now := d.look(cached, how); len(now.due()) == 0 {
 			return d.report(ref, now), nil
 		}
@@ -75,15 +75,15 @@ func fullyMarked(node *corev1.Node, grantID string, how orders) bool {
 		(how.LoadBalancerDelay == 0 || !marks.LeftBalancers(node).IsZero())
 }
 
-func (d *drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, how orders) (*corev1.Node, error) {
+func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, how orders) (*corev1.Node, error) {
 	next := marks.Cordoned(node, grant)
 	if how.LoadBalancerDelay > 0 {
-		next = marks.OutOfBalancers(next, time.Now())
+		next = marks.OutOfBalancers(next, d.runtime.Now())
 	}
 	return next, d.patchNode(ctx, node, next)
 }
 
-func (d *drainer) announceCordon(ref bus.Node, task bus.Task, s drainState) {
+func (d *Drainer) announceCordon(ref bus.Node, task bus.Task, s drainState) {
 	message := "Cordoned the node"
 	if staying := s.staying(); len(staying) > 0 {
 		message += "; these pods stay: " + words.List(cluster.Keys(staying))
@@ -91,23 +91,23 @@ func (d *drainer) announceCordon(ref bus.Node, task bus.Task, s drainState) {
 	d.announce(ref, task, "Cordoned", message)
 }
 
-func (d *drainer) report(ref bus.Node, s drainState) bus.Result {
+func (d *Drainer) report(ref bus.Node, s drainState) bus.Result {
 	if wait := s.wakeAfter(); wait > 0 {
-		d.worker.After(ref.Name, wait)
+		d.runtime.After(ref.Name, wait)
 	}
 	return s.result()
 }
 
 // look gathers the facts about a node that carries its grant.
-func (d *drainer) look(node *corev1.Node, how orders) drainState {
-	grant, pods := cluster.GrantOn(node), d.pods.OnNode(node.Name)
+func (d *Drainer) look(node *corev1.Node, how orders) drainState {
+	grant, pods := cluster.GrantOn(node), d.cached.PodsOn(node.Name)
 	s := drainState{
-		Drain: cluster.Drain{OwnNamespace: d.env.Namespace, Began: grant.Started.Time}, orders: how,
-		now: time.Now(), leftBalancers: marks.LeftBalancers(node),
-		pods: pods, budgets: d.budgets.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
+		Drain: cluster.Drain{OwnNamespace: d.namespace, Began: grant.Started.Time}, orders: how,
+		now: d.runtime.Now(), leftBalancers: marks.LeftBalancers(node),
+		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
-	for _, a := range d.volumes.OnNode(node.Name) {
-		s.attachments = append(s.attachments, attachment{name: cmp.Or(a.Volume, a.Name), claim: d.volumes.ClaimOf(a.Volume)})
+	for _, a := range d.cached.AttachedTo(node.Name) {
+		s.attachments = append(s.attachments, attachment{name: cmp.Or(a.Volume, a.Name), claim: d.cached.ClaimOf(a.Volume)})
 	}
 	return s
 }

@@ -7,10 +7,11 @@ package drainer
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/flowcontrol"
 
@@ -22,37 +23,30 @@ import (
 	"github.com/refit-operator/refit/services/internal/worker"
 )
 
-type drainer struct {
-	env       *service.Env
-	nodes     service.Cache[*corev1.Node]
-	pods      service.PodCache
-	budgets   service.BudgetCache
-	policies  service.Cache[*v1.UpdatePolicy]
-	volumes   service.VolumeCache
-	evictions *evictionLog
-	written   *writeLog
-	markRate  flowcontrol.RateLimiter
-	worker    *worker.Worker
-}
+const (
+	concurrentEvictions = 8
+	// marksPerSecond leaves half of the client's rate to drains.
+	marksPerSecond = 100
+)
 
 // Run is the drainer service.
 func Run(ctx context.Context, env *service.Env) error {
-	d := &drainer{
-		env: env, nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
-		policies: env.WatchPolicies(), volumes: env.WatchVolumes(),
-		evictions: newEvictionLog(), written: newWriteLog(),
-		markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond),
-	}
-	w := worker.New(env, d.pass)
-	d.worker = w
+	nodes, pods, budgets, policies, volumes := env.WatchNodes(), env.WatchPods(), env.WatchBudgets(), env.WatchPolicies(), env.WatchVolumes()
+	runtime := &process{Env: env, markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond)}
+	d := New(env.Namespace, apiServer{env}, Caches{
+		Node: nodes.Get, Policy: policies.Get, Pod: pods.Get, PodsOn: pods.OnNode, Budgets: budgets.Budgets,
+		AttachedTo: volumes.OnNode, ClaimOf: volumes.ClaimOf,
+	}, runtime)
+	w := worker.New(env, d.Pass)
+	runtime.Worker = w
 
-	d.nodes.OnChange(func(before, after *corev1.Node) {
+	nodes.OnChange(func(before, after *corev1.Node) {
 		if after == nil {
 			d.written.forget(before.UID)
 		}
 		w.NodeChanged(cmp.Or(after, before).Name)
 	})
-	d.pods.OnChange(func(before, after *cluster.Pod) {
+	pods.OnChange(func(before, after *cluster.Pod) {
 		if before != nil && (after == nil || after.UID != before.UID) {
 			d.evictions.forget(before.UID)
 			w.NodeChanged(before.Node)
@@ -61,73 +55,61 @@ func Run(ctx context.Context, env *service.Env) error {
 			w.NodeChanged(after.Node)
 		}
 	})
-	d.budgets.OnChange(func(_, _ *cluster.Budget) {
+	budgets.OnChange(func(_, _ *cluster.Budget) {
 		w.Changed(func(task bus.Task) bool { return task.Step == bus.StepDrain })
 	})
-	d.policies.OnChange(func(before, after *v1.UpdatePolicy) {
+	policies.OnChange(func(before, after *v1.UpdatePolicy) {
 		if after != nil && (before == nil || after.Generation != before.Generation) {
 			w.Changed(func(task bus.Task) bool { return task.Drain != nil && task.Drain.Policy.Name == after.Name })
 		}
 	})
-	d.volumes.OnChange(func(before, after *cluster.Attachment) { w.NodeChanged(cmp.Or(after, before).Node) })
+	volumes.OnChange(func(before, after *cluster.Attachment) { w.NodeChanged(cmp.Or(after, before).Node) })
 	return env.WithCaches(ctx, w.Run)
 }
 
-func (d *drainer) pass(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
-	switch task.Step {
-	case bus.StepDrain:
-		return d.drain(ctx, node, task)
-	case bus.StepRestore:
-		return d.restore(ctx, node, task)
-	case bus.StepMark:
-		return worker.Done("", ""), d.mark(ctx, node, task.Mark)
-	default:
-		return bus.Result{}, worker.ErrObsolete
-	}
+// apiServer is API over the service's clients.
+type apiServer struct{ env *service.Env }
+
+func (s apiServer) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	return s.env.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 }
 
-// liveNode reads a Node past the cache.
-func (d *drainer) liveNode(ctx context.Context, ref bus.Node) (*corev1.Node, error) {
-	node, err := d.env.Kube.CoreV1().Nodes().Get(ctx, ref.Name, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err), err == nil && string(node.UID) != ref.UID:
-		return nil, worker.ErrObsolete
-	case err != nil:
-		return nil, fmt.Errorf("cannot read the Node: %w", err)
-	}
-	return node, nil
+func (s apiServer) Ledger(ctx context.Context) (*v1.UpdateLedger, error) {
+	return s.env.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
 }
 
-// liveGrant reads the ledger past any cache, and returns the grant only if it
-// is at the given step.
-func (d *drainer) liveGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
-	ledger, err := d.env.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, worker.ErrObsolete
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the ledger: %w", err)
-	}
-	for _, grant := range ledger.Spec.Grants {
-		if grant.ID == id && string(grant.NodeUID) == node.UID && grant.Step == step {
-			return &grant, nil
-		}
-	}
-	return nil, worker.ErrObsolete
+func (s apiServer) PatchNode(ctx context.Context, read, next *corev1.Node) error {
+	return marks.Patch(ctx, s.env.Kube.CoreV1().Nodes(), read, next)
 }
 
-func (d *drainer) patchNode(ctx context.Context, read, next *corev1.Node) error {
-	err := marks.Patch(ctx, d.env.Kube.CoreV1().Nodes(), read, next)
-	if err == nil {
-		d.written.record(next)
+func (s apiServer) Evict(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
+	// Without MaxRetries, the client would sit out a budget's Retry-After ten times.
+	return s.env.Kube.CoreV1().RESTClient().Post().
+		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).
+		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options}).
+		Do(ctx).Error()
+}
+
+func (s apiServer) Delete(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
+	return s.env.Kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *options)
+}
+
+// process is the Runtime of a running service.
+type process struct {
+	*service.Env
+	*worker.Worker
+	markRate flowcontrol.RateLimiter
+}
+
+func (*process) Now() time.Time { return time.Now() }
+
+func (p *process) AwaitMarkTurn(ctx context.Context) error { return p.markRate.Wait(ctx) }
+
+func (*process) Together(work []func()) {
+	var group errgroup.Group
+	group.SetLimit(concurrentEvictions)
+	for _, do := range work {
+		group.Go(func() error { do(); return nil })
 	}
-	return err
-}
-
-func (d *drainer) announce(node bus.Node, task bus.Task, reason, message string) {
-	d.env.Announce(bus.Topic{Node: node}, bus.Event{Reason: reason, Message: message, Grant: task.Grant})
-}
-
-func (d *drainer) warn(node bus.Node, task bus.Task, reason, message string) {
-	d.env.Announce(bus.Topic{Node: node}, bus.Event{Reason: reason, Message: message, Grant: task.Grant, Warning: true})
+	_ = group.Wait()
 }

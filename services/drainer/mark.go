@@ -12,28 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/internal/marks"
-	"github.com/refit-operator/refit/services/internal/worker"
 )
-
-// marksPerSecond leaves half of the client's rate to drains.
-const marksPerSecond = 100
 
 // mark costs one request. The patch names the cached Node's version, so it
 // cannot land on a Node that has since gained a grant or another's taint.
-func (d *drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) error {
+func (d *Drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) error {
 	if want == nil {
 		want = &bus.MarkTask{}
 	}
-	node := d.nodes.Get(ref.Name)
+	node := d.cached.Node(ref.Name)
 	if node == nil || string(node.UID) != ref.UID || d.written.after(node) {
-		return worker.ErrNotYet
+		return job.ErrNotYet
 	}
 	next := marks.Idle(node, want.Pending, want.Unshield)
 	if equality.Semantic.DeepEqual(node, next) {
 		return nil
 	}
-	if err := d.markRate.Wait(ctx); err != nil {
+	if err := d.runtime.AwaitMarkTurn(ctx); err != nil {
 		return fmt.Errorf("cannot wait for a turn to mark the Node: %w", err)
 	}
 	if err := d.patchNode(ctx, node, next); !apierrors.IsNotFound(err) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/internal/rules"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/worker"
 )
 
 // drainRules lets orders embed rules.Drain, and drainState embed that beside cluster.Drain.
@@ -21,7 +21,7 @@ type orders struct {
 	overdue, quarantine bool
 }
 
-// readOrders returns worker.ErrNotYet, or the policy's fault.
+// readOrders returns job.ErrNotYet, or the policy's fault.
 func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy) (orders, error) {
 	if task == nil {
 		task = &bus.DrainTask{}
@@ -30,7 +30,7 @@ func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy
 	if task.Policy.Name != "" {
 		policy := policies(task.Policy.Name)
 		if policy == nil || policy.Generation < task.Policy.Generation {
-			return orders{}, worker.ErrNotYet
+			return orders{}, job.ErrNotYet
 		}
 		var err error
 		if read, err = rules.Read(policy.Spec); err != nil {

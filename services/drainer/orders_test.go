@@ -13,9 +13,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/internal/marks"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/worker"
 )
 
 // policies has generation 2 of the policy "all", with this YAML as its spec.drain.
@@ -40,7 +40,7 @@ func ordersFor(t *testing.T, drain string, task bus.DrainTask) orders {
 
 func TestNoDrainFollowsAPolicyThatIsStaleOrFaulty(t *testing.T) {
 	for _, ref := range []bus.PolicyRef{{Name: "all", Generation: 3}, {Name: "other", Generation: 1}} {
-		if _, err := readOrders(&bus.DrainTask{Policy: ref}, policies(t, "")); !errors.Is(err, worker.ErrNotYet) {
+		if _, err := readOrders(&bus.DrainTask{Policy: ref}, policies(t, "")); !errors.Is(err, job.ErrNotYet) {
 			t.Errorf("%v: got %v, want it to wait", ref, err)
 		}
 	}

@@ -2,7 +2,6 @@ package drainer
 
 import (
 	"context"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +14,7 @@ import (
 )
 
 // restore undoes what one grant did to a Node.
-func (d *drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
+func (d *Drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
 	node, err := d.liveNode(ctx, ref)
 	if err != nil {
 		return bus.Result{}, err
@@ -29,7 +28,7 @@ func (d *drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 	case other == nil:
 		err = d.fence(ctx, node)
 	case other.ID == grant.ID:
-		next := marks.Restored(node, time.Now())
+		next := marks.Restored(node, d.runtime.Now())
 		if err = d.patchNode(ctx, node, next); err == nil && node.Spec.Unschedulable && !next.Spec.Unschedulable {
 			d.announce(ref, task, "Uncordoned", "Returned the node to service")
 		}
@@ -42,11 +41,11 @@ func (d *drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 // fence changes an unmarked Node's resourceVersion, so that a cordon still on
 // its way conflicts. A write that changes nothing would not, so it sets the
 // annotation to something that is no grant, and removes it again.
-func (d *drainer) fence(ctx context.Context, node *corev1.Node) error {
+func (d *Drainer) fence(ctx context.Context, node *corev1.Node) error {
 	touched := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&touched.ObjectMeta, v1.GrantAnnotation, "restoring "+node.ResourceVersion)
 	if err := d.patchNode(ctx, node, touched); err != nil {
 		return err
 	}
-	return d.patchNode(ctx, touched, marks.Restored(touched, time.Now()))
+	return d.patchNode(ctx, touched, marks.Restored(touched, d.runtime.Now()))
 }

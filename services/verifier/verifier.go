@@ -19,6 +19,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 	"github.com/refit-operator/refit/services/verifier/gatekeeper"
@@ -26,18 +27,19 @@ import (
 
 type verifier struct {
 	env   *service.Env
-	nodes service.Cache[*corev1.Node]
-	pods  service.PodCache
+	judge Judge
 	gates *gatekeeper.Keeper
 }
 
 // Run is the verifier service.
 func Run(ctx context.Context, env *service.Env) error {
-	v := &verifier{env: env, nodes: env.WatchNodes(), pods: env.WatchPods(), gates: gatekeeper.New(env)}
+	nodes, pods := env.WatchNodes(), env.WatchPods()
+	v := &verifier{env: env, gates: gatekeeper.New(env)}
+	v.judge = Judge{Node: nodes.Get, Pods: pods, Wanted: v.wanted, Desired: v.desired}
 	w := worker.New(env, v.pass)
 
-	v.nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
-	v.pods.OnChange(func(before, after *cluster.Pod) {
+	nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
+	pods.OnChange(func(before, after *cluster.Pod) {
 		pod := cmp.Or(after, before)
 		w.NodeChanged(pod.Node)
 		w.Changed(func(task bus.Task) bool {
@@ -48,22 +50,12 @@ func Run(ctx context.Context, env *service.Env) error {
 }
 
 func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
-	switch {
-	case task.Step == bus.StepVerify && task.Verify != nil:
-		node := v.nodes.Get(ref.Name)
-		if node == nil || string(node.UID) != ref.UID {
-			return bus.Result{}, worker.ErrObsolete
-		}
-		return judgeNode(*task.Verify, node, v.pods.OnNode(ref.Name), func(daemonSet string) (bool, error) { return v.wanted(ctx, daemonSet, node) })
-	case task.Step == bus.StepSettle && task.Settle != nil:
-		return judgeWorkloads(task.Settle.Workloads, v.pods, func(workload string) (int32, error) { return v.desired(ctx, workload) })
-	case task.Step == bus.StepGate && task.Gate != nil:
+	if task.Step == bus.StepGate && task.Gate != nil {
 		// The keeper answers in its own time, so the worker can forget the task.
 		v.gates.Ask(ref, task.Ticket, *task.Gate)
-		return bus.Result{}, worker.ErrObsolete
-	default:
-		return bus.Result{}, worker.ErrObsolete
+		return bus.Result{}, job.ErrObsolete
 	}
+	return v.judge.Pass(ctx, ref, task)
 }
 
 func (v *verifier) wanted(ctx context.Context, daemonSet string, node *corev1.Node) (bool, error) {

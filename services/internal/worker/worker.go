@@ -7,7 +7,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -18,27 +17,15 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/job"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
 const (
-	// holdFor outlasts two of the scheduler's repeats.
-	holdFor         = 40 * time.Second
 	concurrency     = 16
 	markConcurrency = 4
 )
-
-// ErrObsolete drops a task without a result: its grant has moved on.
-var ErrObsolete = errors.New("the task is obsolete")
-
-// ErrNotYet holds a task without a result: a cache is behind, and the service
-// looks again when it changes.
-var ErrNotYet = errors.New("a cache is behind the task")
-
-// Pass does what can be done for a task now, and says where it stands. It must
-// be short, and safe to repeat.
-type Pass func(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error)
 
 // Done reports that a step is over.
 func Done(reason v1.Reason, message string) bus.Result {
@@ -53,13 +40,6 @@ func Waiting(reason v1.Reason, message string) bus.Result {
 // Failed reports that waiting would not help.
 func Failed(reason v1.Reason, message string) bus.Result {
 	return bus.Result{Outcome: bus.OutcomeFailed, Reason: string(reason), Message: message}
-}
-
-type job struct {
-	node     bus.Node
-	task     bus.Task
-	received time.Time
-	reported bus.Result
 }
 
 // lane is a queue of node names, with goroutines of its own.
@@ -80,22 +60,22 @@ func newLane(concurrency int) *lane {
 // Worker runs one pass at a time for each node and lane.
 type Worker struct {
 	env  *service.Env
-	pass Pass
+	pass job.Pass
 	// Marks come by the thousand, and must not hold up nodes that are out of service.
 	steps, marks *lane
 	passes       *prometheus.CounterVec
 
 	mu sync.Mutex
 	// jobs has the open tasks of each node name.
-	jobs map[string]map[bus.Step]*job
+	jobs map[string]map[bus.Step]*job.Job
 }
 
 // New returns a Worker that has not started.
-func New(env *service.Env, pass Pass) *Worker {
+func New(env *service.Env, pass job.Pass) *Worker {
 	w := &Worker{
 		env: env, pass: pass,
 		steps: newLane(concurrency), marks: newLane(markConcurrency),
-		jobs: map[string]map[bus.Step]*job{},
+		jobs: map[string]map[bus.Step]*job.Job{},
 		passes: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "refit_task_passes_total",
 			Help: "Passes that this replica made over tasks.",
@@ -138,8 +118,8 @@ func (w *Worker) Changed(affects func(bus.Task) bool) {
 	defer w.mu.Unlock()
 	for name, steps := range w.jobs {
 		for _, j := range steps {
-			if affects(j.task) {
-				w.laneOf(j.task.Step).queue.Add(name)
+			if affects(j.Task) {
+				w.laneOf(j.Task.Step).queue.Add(name)
 			}
 		}
 	}
@@ -165,9 +145,9 @@ func (w *Worker) receive(_ context.Context, node bus.Node, task bus.Task) error 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.jobs[node.Name] == nil {
-		w.jobs[node.Name] = map[bus.Step]*job{}
+		w.jobs[node.Name] = map[bus.Step]*job.Job{}
 	}
-	w.jobs[node.Name][task.Step] = &job{node: node, task: task, received: time.Now()}
+	w.jobs[node.Name][task.Step] = &job.Job{Service: w.env.Name, Node: node, Task: task, Received: time.Now()}
 	w.laneOf(task.Step).queue.Add(node.Name)
 	return nil
 }
@@ -190,49 +170,46 @@ func (w *Worker) next(ctx context.Context, l *lane) bool {
 	l.backoff.Forget(name)
 	if len(w.open(l, name)) > 0 {
 		// Comes back only to drop a task that the scheduler no longer repeats.
-		l.queue.AddAfter(name, holdFor)
+		l.queue.AddAfter(name, job.HoldFor)
 	}
 	return true
 }
 
-func (w *Worker) work(ctx context.Context, j *job) (ok bool) {
-	if time.Since(j.received) >= holdFor || ctx.Err() != nil {
+// passUnlessStale tells the scheduler of a stale cache, so that no deadline runs meanwhile.
+func (w *Worker) passUnlessStale(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
+	// A restore reads no cache, and puts a node back in service.
+	if stale := w.env.Stale(); stale != nil && task.Step != bus.StepRestore {
+		message := "The " + w.env.Name + " cannot follow " + stale.Resource + ", and waits until it can; its log has the cause"
+		return bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonCacheStale), Message: message}, nil
+	}
+	return w.pass(ctx, node, task)
+}
+
+func (w *Worker) work(ctx context.Context, j *job.Job) (ok bool) {
+	if j.Expired(time.Now()) || ctx.Err() != nil {
 		w.drop(j)
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
 	defer cancel()
-	w.passes.WithLabelValues(string(j.task.Step)).Inc()
+	w.passes.WithLabelValues(string(j.Task.Step)).Inc()
 
-	result, err := w.pass(ctx, j.node, j.task)
-	switch {
-	case errors.Is(err, ErrObsolete):
-		w.drop(j)
-		return true
-	case errors.Is(err, ErrNotYet):
-		return true
-	case apierrors.IsConflict(err):
-		return false
-	case err != nil:
-		w.env.Log.Warn("cannot finish a pass", "node", j.node.Name, "step", j.task.Step, "error", err)
-		result = Waiting(v1.ReasonAPIError, "The "+w.env.Name+" "+err.Error())
+	hold, err := j.Work(ctx, w.passUnlessStale, w.env.Bus.PublishResult)
+	if err != nil && !apierrors.IsConflict(err) {
+		w.env.Log.Warn("cannot finish a pass", "node", j.Node.Name, "step", j.Task.Step, "error", err)
 	}
-	result.Ticket = j.task.Ticket
-	if j.task.Step != bus.StepMark && result != j.reported && w.env.Bus.PublishResult(j.node, result) == nil {
-		j.reported = result
-	}
-	if result.Outcome != bus.OutcomeWaiting {
+	if !hold {
 		w.drop(j)
 	}
 	return err == nil
 }
 
-func (w *Worker) open(l *lane, name string) []*job {
+func (w *Worker) open(l *lane, name string) []*job.Job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var jobs []*job
+	var jobs []*job.Job
 	for _, j := range w.jobs[name] {
-		if w.laneOf(j.task.Step) == l {
+		if w.laneOf(j.Task.Step) == l {
 			jobs = append(jobs, j)
 		}
 	}
@@ -240,14 +217,14 @@ func (w *Worker) open(l *lane, name string) []*job {
 }
 
 // drop leaves a newer task for the same step in place.
-func (w *Worker) drop(j *job) {
+func (w *Worker) drop(j *job.Job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	steps := w.jobs[j.node.Name]
-	if steps[j.task.Step] == j {
-		delete(steps, j.task.Step)
+	steps := w.jobs[j.Node.Name]
+	if steps[j.Task.Step] == j {
+		delete(steps, j.Task.Step)
 	}
 	if len(steps) == 0 {
-		delete(w.jobs, j.node.Name)
+		delete(w.jobs, j.Node.Name)
 	}
 }

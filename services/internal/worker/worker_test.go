@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
@@ -22,7 +23,7 @@ func holding(t *testing.T, steps *[]bus.Step) *Worker {
 		if task.Step == bus.StepMark {
 			return Done("", ""), nil
 		}
-		return bus.Result{}, ErrNotYet
+		return bus.Result{}, job.ErrNotYet
 	})
 	t.Cleanup(w.steps.queue.ShutDown)
 	t.Cleanup(w.marks.queue.ShutDown)

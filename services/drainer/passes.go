@@ -1,0 +1,126 @@
+package drainer
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/job"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/worker"
+)
+
+// API is every request that the drainer makes of the API server.
+type API interface {
+	Node(ctx context.Context, name string) (*corev1.Node, error)
+	Ledger(ctx context.Context) (*v1.UpdateLedger, error)
+	// PatchNode conflicts unless read is still current, and leaves the new resourceVersion in next.
+	PatchNode(ctx context.Context, read, next *corev1.Node) error
+	Evict(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error
+	Delete(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error
+}
+
+// Caches may each be behind the API server, and behind one another.
+type Caches struct {
+	Node    func(name string) *corev1.Node
+	Policy  func(name string) *v1.UpdatePolicy
+	Pod     func(key string) *cluster.Pod
+	PodsOn  func(node string) []*cluster.Pod
+	Budgets cluster.Budgets
+	// AttachedTo lists a node's volumes, and ClaimOf names the claim of one.
+	AttachedTo func(node string) []*cluster.Attachment
+	ClaimOf    func(volume string) string
+}
+
+// Runtime is time, concurrency and events.
+type Runtime interface {
+	Now() time.Time
+	// After asks for another pass over a node's tasks.
+	After(node string, wait time.Duration)
+	// Together runs the functions in any order or at once, and waits for all.
+	Together(work []func())
+	// AwaitMarkTurn limits the rate of marks.
+	AwaitMarkTurn(ctx context.Context) error
+	Announce(about bus.Topic, event bus.Event)
+}
+
+// Drainer makes the passes over tasks. It reaches nothing but what New is given.
+type Drainer struct {
+	namespace string
+	api       API
+	cached    Caches
+	runtime   Runtime
+	evictions *evictionLog
+	written   *writeLog
+}
+
+// New returns a Drainer that spares Refit's own pods in the namespace.
+func New(namespace string, api API, cached Caches, runtime Runtime) *Drainer {
+	return &Drainer{namespace: namespace, api: api, cached: cached, runtime: runtime, evictions: newEvictionLog(), written: newWriteLog()}
+}
+
+// Pass is a job.Pass.
+func (d *Drainer) Pass(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
+	switch task.Step {
+	case bus.StepDrain:
+		return d.drain(ctx, node, task)
+	case bus.StepRestore:
+		return d.restore(ctx, node, task)
+	case bus.StepMark:
+		return worker.Done("", ""), d.mark(ctx, node, task.Mark)
+	default:
+		return bus.Result{}, job.ErrObsolete
+	}
+}
+
+// liveNode reads a Node past the cache.
+func (d *Drainer) liveNode(ctx context.Context, ref bus.Node) (*corev1.Node, error) {
+	node, err := d.api.Node(ctx, ref.Name)
+	switch {
+	case apierrors.IsNotFound(err), err == nil && string(node.UID) != ref.UID:
+		return nil, job.ErrObsolete
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the Node: %w", err)
+	}
+	return node, nil
+}
+
+// liveGrant reads the ledger past any cache, and returns the grant only if it
+// is at the given step.
+func (d *Drainer) liveGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
+	ledger, err := d.api.Ledger(ctx)
+	if apierrors.IsNotFound(err) {
+		return nil, job.ErrObsolete
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ledger: %w", err)
+	}
+	for _, grant := range ledger.Spec.Grants {
+		if grant.ID == id && string(grant.NodeUID) == node.UID && grant.Step == step {
+			return &grant, nil
+		}
+	}
+	return nil, job.ErrObsolete
+}
+
+func (d *Drainer) patchNode(ctx context.Context, read, next *corev1.Node) error {
+	err := d.api.PatchNode(ctx, read, next)
+	if err == nil {
+		d.written.record(next)
+	}
+	return err
+}
+
+func (d *Drainer) announce(node bus.Node, task bus.Task, reason, message string) {
+	d.runtime.Announce(bus.Topic{Node: node}, bus.Event{Reason: reason, Message: message, Grant: task.Grant})
+}
+
+func (d *Drainer) warn(node bus.Node, task bus.Task, reason, message string) {
+	d.runtime.Announce(bus.Topic{Node: node}, bus.Event{Reason: reason, Message: message, Grant: task.Grant, Warning: true})
+}
