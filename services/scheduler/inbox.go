@@ -11,7 +11,6 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
@@ -25,9 +24,10 @@ const (
 	forgetAfter = time.Hour
 )
 
-// inbox holds the latest that agents and workers have said.
-type inbox struct {
-	changed service.Signal
+// Inbox holds the latest that agents and workers have said.
+type Inbox struct {
+	now     func() time.Time
+	changed func()
 
 	mu      sync.Mutex
 	agents  map[types.UID][]plan.Agent
@@ -46,18 +46,20 @@ type resultKey struct {
 	step bus.Step
 }
 
-func newInbox(changed service.Signal) *inbox {
-	return &inbox{changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}, gates: map[bus.Ticket]gateResult{}}
+// NewInbox returns an Inbox that calls changed whenever it gets news.
+func NewInbox(now func() time.Time, changed func()) *Inbox {
+	return &Inbox{now: now, changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}, gates: map[bus.Ticket]gateResult{}}
 }
 
-func (b *inbox) putState(node bus.Node, state bus.State, heard time.Time) {
+// PutState takes a state that the bus stored at the time heard.
+func (b *Inbox) PutState(node bus.Node, state bus.State, heard time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	uid := types.UID(node.UID)
 	boots, news := withState(b.agents[uid], plan.Agent{State: state, Heard: heard})
 	b.agents[uid] = boots
 	if news {
-		b.changed.Raise()
+		b.changed()
 	}
 }
 
@@ -78,19 +80,21 @@ func withState(boots []plan.Agent, next plan.Agent) (_ []plan.Agent, news bool) 
 	return boots, !reflect.DeepEqual(last.State, next.State) || next.Heard.Sub(last.Heard) > 2*bus.HeartbeatInterval
 }
 
-func (b *inbox) putResult(node bus.Node, result bus.Result) {
+// PutResult takes a worker's result.
+func (b *Inbox) PutResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if result.Step == bus.StepGate {
-		b.gates[result.Ticket] = gateResult{result, time.Now()}
-		b.changed.Raise()
+		b.gates[result.Ticket] = gateResult{result, b.now()}
+		b.changed()
 	} else if key := (resultKey{types.UID(node.UID), result.Step}); b.results[key] != result {
 		b.results[key] = result
-		b.changed.Raise()
+		b.changed()
 	}
 }
 
-func (b *inbox) forget(node types.UID) {
+// Forget drops what was said about a deleted Node.
+func (b *Inbox) Forget(node types.UID) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.agents, node)
@@ -99,8 +103,8 @@ func (b *inbox) forget(node types.UID) {
 	}
 }
 
-// snapshot returns all states, and the results that still count.
-func (b *inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]plan.Agent, map[bus.Ticket]bus.Result) {
+// Snapshot returns all states, and the results that still count.
+func (b *Inbox) Snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]plan.Agent, map[bus.Ticket]bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	maps.DeleteFunc(b.agents, func(_ types.UID, boots []plan.Agent) bool {

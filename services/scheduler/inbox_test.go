@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
@@ -34,12 +33,12 @@ func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
 }
 
 func TestALateAnswerAboutAGateHidesNoNewerOne(t *testing.T) {
-	b, policy := newInbox(service.NewSignal()), bus.Node{UID: "uid", Name: "all"}
+	b, policy := NewInbox(time.Now, func() {}), bus.Node{UID: "uid", Name: "all"}
 	current := bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "2"}, Outcome: bus.OutcomeDone}
-	b.putResult(policy, current)
-	b.putResult(policy, bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "1"}, Outcome: bus.OutcomeWaiting})
+	b.PutResult(policy, current)
+	b.PutResult(policy, bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "1"}, Outcome: bus.OutcomeWaiting})
 
-	if _, results := b.snapshot(time.Now(), nil); results[current.Ticket] != current {
+	if _, results := b.Snapshot(time.Now(), nil); results[current.Ticket] != current {
 		t.Errorf("the current question has the answer %+v, want %+v", results[current.Ticket], current)
 	}
 }

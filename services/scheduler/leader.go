@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
@@ -27,13 +28,19 @@ type leader struct {
 	ledger *ledgerStore
 	live   *liveChecker
 	views  *viewPublisher
-	outbox *outbox
+	outbox *Outbox
 
 	term string
 	// planning is how long the last decision took.
 	planning time.Duration
 	// steady is since when it has had the lead, the bus and the API server.
 	steady time.Time
+	// interrupted makes the next pass start steady anew.
+	interrupted bool
+	// verified is when the caches last matched the API server.
+	verified time.Time
+	// open has the tasks of the last decision.
+	open []plan.Task
 	// These start anew with each connection to the bus.
 	session uint64
 	epoch   string
@@ -51,18 +58,22 @@ func (s *scheduler) lead(ctx context.Context) {
 		scheduler: s,
 		term:      newID(),
 		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
-		live:      &liveChecker{env: s.env},
 		views:     newViewPublisher(s),
 		steady:    time.Now(),
 	}
+	l.live = &liveChecker{env: s.env, failed: func() { l.interrupted = true }}
 	for retry := firstRetry; ctx.Err() == nil; {
 		began := time.Now()
 		wake, err := l.pass(ctx)
+		if errors.Is(err, errDecideAgain) {
+			continue
+		}
 		if err != nil {
-			if !apierrors.IsConflict(err) && ctx.Err() == nil {
+			// A cache that is behind once is ordinary lag.
+			_, behind := errors.AsType[*service.StaleError](err)
+			if !apierrors.IsConflict(err) && (!behind || retry >= time.Second) && ctx.Err() == nil {
 				s.env.Log.Warn("cannot finish a pass", "error", err)
-				// Time without the API server counts against no deadline.
-				l.steady = time.Now()
+				l.interrupted = true
 			}
 			sleepUntil(ctx, time.Now().Add(wait.Jitter(retry, 0.5)))
 			retry = min(2*retry, longestRetry)
@@ -105,19 +116,28 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	}
 	if session.Serial != l.session {
 		l.session, l.epoch = session.Serial, newID()
-		l.outbox = newOutbox(l.env)
+		l.outbox = NewOutbox(l.env.Bus, l.env.Log)
 		l.views.forgetSent()
 	}
 	// Since outlasts the reconnect at each token's expiry, which must restart no deadline.
 	if session.Since.After(l.steady) {
 		l.steady = session.Since
 	}
+	if stale := l.env.Stale(); stale != nil {
+		return l.standStill(session, stale), nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
 	defer cancel()
 
-	in, err := l.gather(ctx, session)
+	ledger, err := l.ledger.load(ctx)
 	if err != nil {
 		return time.Time{}, err
+	}
+	trusted := l.trustsCaches()
+	in := l.input(session, ledger)
+	// Time without the API server, here or in a worker, counts against no deadline.
+	if l.interrupted || workerIsStale(l.open, in.Results) {
+		l.steady, in.Steady, l.interrupted = in.Now, in.Now, false
 	}
 	decision := plan.Plan(in)
 	l.planning = time.Since(in.Now)
@@ -127,7 +147,18 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		decision = plan.Plan(in)
 	}
 
-	if err := l.ledger.swap(ctx, decision.Ledger); err != nil {
+	turn := turnOf(ledger, decision.Ledger)
+	if (turn.grants || turn.givesUp) && !trusted {
+		l.live.forget()
+		return time.Time{}, cmp.Or(l.verifyCaches(ctx), errDecideAgain)
+	}
+	if turn.grants {
+		err = l.ledger.checkSchema(ctx)
+	}
+	if err == nil {
+		err = l.ledger.swap(ctx, decision.Ledger)
+	}
+	if err != nil {
 		l.live.forget()
 		if refusal := refusalOf(err); refusal != "" {
 			in.Frozen = refusal
@@ -135,8 +166,9 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		}
 		return time.Time{}, err
 	}
+	l.open = decision.Tasks
 	l.busy.Store(decision.Busy)
-	sendAgain := l.outbox.send(decision)
+	sendAgain := l.outbox.Send(decision, time.Now())
 	for _, event := range decision.Events {
 		l.env.Announce(event.About, event.Event)
 	}
@@ -144,11 +176,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	return earliest(decision.Wake, liveAgain, sendAgain, l.views.publish(decision)), nil
 }
 
-func (l *leader) gather(ctx context.Context, session bus.Session) (plan.Input, error) {
-	ledger, err := l.ledger.load(ctx)
-	if err != nil {
-		return plan.Input{}, err
-	}
+func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) plan.Input {
 	in := plan.Input{
 		Now: time.Now(), Steady: l.steady, Listening: cmp.Or(session.StreamsCreated, l.steady),
 		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace,
@@ -158,8 +186,8 @@ func (l *leader) gather(ctx context.Context, session bus.Session) (plan.Input, e
 		// The stored states take a moment to arrive.
 		in.Listening = l.started
 	}
-	in.Agents, in.Results = l.inbox.snapshot(in.Now, ledger)
-	return in, nil
+	in.Agents, in.Results = l.inbox.Snapshot(in.Now, ledger)
+	return in
 }
 
 // refusalOf explains a write that trying again will not mend.
@@ -170,6 +198,8 @@ func refusalOf(err error) string {
 		return ""
 	case apierrors.IsBadRequest(err), apierrors.IsInvalid(err):
 		return "The API server refuses the ledger; apply the CRDs of this release of Refit. It says: " + status.Error()
+	case apierrors.IsNotFound(err) && status.Status().Details != nil && status.Status().Details.Name == "":
+		return "The API server does not know the ledger; apply the CRDs of this release of Refit. It says: " + status.Error()
 	case apierrors.IsForbidden(err):
 		return "The scheduler may not write the ledger; apply the manifests of this release of Refit. The API server says: " + status.Error()
 	default:

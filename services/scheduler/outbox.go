@@ -1,11 +1,11 @@
 package scheduler
 
 import (
+	"log/slog"
 	"reflect"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
@@ -61,40 +61,48 @@ type (
 	}
 )
 
-// outbox sends each open command and task, and repeats it until it is closed.
-type outbox struct {
-	env      *service.Env
+// Publisher is the part of the bus that an Outbox uses.
+type Publisher interface {
+	PublishCommand(bus.Node, bus.Command) error
+	PublishTask(bus.Node, bus.Task) error
+}
+
+// Outbox sends each open command and task, and repeats it until it is closed.
+type Outbox struct {
+	bus      Publisher
+	log      *slog.Logger
 	commands repeats[commandKey, bus.Command]
 	tasks    repeats[taskKey, bus.Task]
 }
 
-func newOutbox(env *service.Env) *outbox {
-	o := &outbox{env: env}
+// NewOutbox returns an Outbox to which every message is new.
+func NewOutbox(publisher Publisher, log *slog.Logger) *Outbox {
+	o := &Outbox{bus: publisher, log: log}
 	// Nothing keeps a command for an agent that is reconnecting, so those repeat sooner.
 	o.commands.longest, o.tasks.longest = longestRepeat/3, longestRepeat
 	return o
 }
 
-func (o *outbox) send(decision plan.Decision) (again time.Time) {
-	now := time.Now()
+// Send publishes what is due of a stored decision, and says when the next repeat is.
+func (o *Outbox) Send(decision plan.Decision, now time.Time) (again time.Time) {
 	o.commands.begin()
 	for _, c := range decision.Commands {
 		// A reboot command is in a decision only right after its live check.
 		if c.Action == bus.ActionReboot || o.commands.due(commandKey{c.Node, c.Action}, c.Command, now) {
-			o.note(o.env.Bus.PublishCommand(c.Node, c.Command))
+			o.note(o.bus.PublishCommand(c.Node, c.Command))
 		}
 	}
 	o.tasks.begin()
 	for _, t := range decision.Tasks {
 		if o.tasks.due(taskKey{t.Node, t.Step}, t.Task, now) {
-			o.note(o.env.Bus.PublishTask(t.Node, t.Task))
+			o.note(o.bus.PublishTask(t.Node, t.Task))
 		}
 	}
 	return earliest(o.commands.next, o.tasks.next)
 }
 
-func (o *outbox) note(err error) {
+func (o *Outbox) note(err error) {
 	if err != nil {
-		o.env.Log.Warn("cannot publish", "error", err)
+		o.log.Warn("cannot publish", "error", err)
 	}
 }

@@ -39,7 +39,7 @@ type scheduler struct {
 	policies    service.Cache[*v1.UpdatePolicy]
 	nodeUpdates service.Cache[*v1.NodeUpdate]
 	ledgers     service.Cache[*v1.UpdateLedger]
-	inbox       *inbox
+	inbox       *Inbox
 	// busy is set while pods, and the status of their budgets, can matter to a decision.
 	busy atomic.Bool
 }
@@ -51,11 +51,11 @@ func Run(ctx context.Context, env *service.Env, opts Options) error {
 		nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
 		policies: env.WatchPolicies(), nodeUpdates: env.WatchNodeUpdates(), ledgers: env.WatchLedgers(),
 	}
-	s.inbox = newInbox(s.changed)
+	s.inbox = NewInbox(time.Now, s.changed.Raise)
 	s.wakeOnChanges()
 	return env.WithCaches(ctx,
-		func(ctx context.Context) error { return env.Bus.WatchStates(ctx, s.inbox.putState) },
-		func(ctx context.Context) error { return env.Bus.WatchResults(ctx, s.inbox.putResult) },
+		func(ctx context.Context) error { return env.Bus.WatchStates(ctx, s.inbox.PutState) },
+		func(ctx context.Context) error { return env.Bus.WatchResults(ctx, s.inbox.PutResult) },
 		func(ctx context.Context) error { return s.stand(ctx, opts.LeaseDuration) },
 	)
 }
@@ -64,7 +64,7 @@ func Run(ctx context.Context, env *service.Env, opts Options) error {
 func (s *scheduler) wakeOnChanges() {
 	s.nodes.OnChange(func(before, after *corev1.Node) {
 		if before != nil && (after == nil || after.UID != before.UID) {
-			s.inbox.forget(before.UID)
+			s.inbox.Forget(before.UID)
 		}
 		if before == nil || after == nil || !sameNode(before, after) {
 			s.changed.Raise()
