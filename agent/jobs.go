@@ -22,19 +22,13 @@ const (
 // job is one use of the driver, on a goroutine of its own.
 type job struct {
 	// wanted is asked by the loop. Once it says no, the job is dropped.
-	wanted  func() bool
-	cancel  context.CancelFunc
-	done    chan func()
-	dropped bool
+	wanted func() bool
+	cancel context.CancelFunc
+	// unstarted is the work, until Advance hands it out.
+	unstarted Job
+	dropped   bool
 	// endsBoot marks the job that a new boot is the result of, not a bar to.
 	endsBoot bool
-}
-
-func (j *job) finished() <-chan func() {
-	if j == nil {
-		return nil
-	}
-	return j.done
 }
 
 // drop interrupts the job and discards its outcome.
@@ -52,24 +46,22 @@ func (j *job) outliveBoot() {
 	}
 }
 
-// start runs work, which must not touch the agent's state. It returns a
+// start sets up work, which must not touch the agent's state. It returns a
 // function that does, and the loop calls that.
-func (a *agent) start(ctx context.Context, timeout time.Duration, wanted func() bool, work func(context.Context) func()) {
+func (a *Core) start(ctx context.Context, timeout time.Duration, wanted func() bool, work func(context.Context) func()) {
 	ctx, cancel := context.WithTimeout(ctx, timeout+a.config.commandTime())
-	done := make(chan func(), 1)
-	a.job = &job{wanted: wanted, cancel: cancel, done: done}
-	go func() { done <- work(ctx) }()
+	a.job = &job{wanted: wanted, cancel: cancel, unstarted: func() func() { return work(ctx) }}
 }
 
 // dispatch gives the driver the most urgent job.
-func (a *agent) dispatch(ctx context.Context) {
+func (a *Core) dispatch(ctx context.Context) {
 	if a.job != nil {
 		if !a.job.dropped && !a.job.wanted() {
 			a.job.drop()
 		}
 		return
 	}
-	now, b := a.uptime(), &a.boot
+	now, b := a.machine.Uptime(), &a.boot
 	switch {
 	case a.record.rebooting():
 		a.carryOnRebooting(ctx)
@@ -85,11 +77,11 @@ func (a *agent) dispatch(ctx context.Context) {
 }
 
 // nothingUrgent reports whether routine work may keep the driver.
-func (a *agent) nothingUrgent() bool {
+func (a *Core) nothingUrgent() bool {
 	return !a.record.rebooting() && (!a.record.mustDisarm() || a.boot.disarmError != "")
 }
 
-func (a *agent) startCheck(ctx context.Context) {
+func (a *Core) startCheck(ctx context.Context) {
 	a.start(ctx, checkTimeout, a.nothingUrgent, func(ctx context.Context) func() {
 		var check bus.Check
 		host, err := a.driver.Describe(ctx)
@@ -103,17 +95,17 @@ func (a *agent) startCheck(ctx context.Context) {
 			}
 			if a.failed("Cannot check for updates", err) {
 				b.check = bus.Check{Result: bus.CheckFailed, Message: clean(err.Error())}
-				b.checkAt = a.uptime() + b.checkFailures.next(firstRetry, a.config.CheckInterval)
+				b.checkAt = a.machine.Uptime() + b.checkFailures.next(a.random, firstRetry, a.config.CheckInterval)
 				return
 			}
 			check.Message = clean(check.Message)
 			b.check, b.checkFailures, b.verifyAt = check, 0, 0
-			b.checkAt = a.uptime() + jitter(a.config.CheckInterval)
+			b.checkAt = a.machine.Uptime() + jitter(a.random, a.config.CheckInterval)
 		}
 	})
 }
 
-func (a *agent) startStage(ctx context.Context) {
+func (a *Core) startStage(ctx context.Context) {
 	running := a.boot.stage
 	wanted := func() bool { return a.boot.stage == running }
 	a.start(ctx, stageTimeout, wanted, func(ctx context.Context) func() {
@@ -128,7 +120,7 @@ func (a *agent) startStage(ctx context.Context) {
 				a.announce(bus.Event{Reason: "StageFailed", Message: a.boot.stage.Message, Warning: true})
 				return
 			}
-			a.boot.verifyAt = a.uptime() + verifyInterval
+			a.boot.verifyAt = a.machine.Uptime() + verifyInterval
 			message := "The host is ready to reboot"
 			if done.Target != "" {
 				message = "Downloaded " + done.Target
@@ -138,7 +130,7 @@ func (a *agent) startStage(ctx context.Context) {
 	})
 }
 
-func (a *agent) setStaged(stage bus.Stage) error {
+func (a *Core) setStaged(stage bus.Stage) error {
 	next := a.record
 	next.Staged = stage
 	if err := a.store(next); err != nil {
@@ -148,22 +140,22 @@ func (a *agent) setStaged(stage bus.Stage) error {
 	return nil
 }
 
-func (a *agent) failStage(target string, cause error) {
+func (a *Core) failStage(target string, cause error) {
 	b := &a.boot
 	if b.failedTarget != target {
 		b.failedTarget, b.stageFailures = target, 0
 	}
 	b.stage = bus.Stage{Target: target, Phase: bus.StageFailed, Message: clean(cause.Error())}
-	b.restageAt = a.uptime() + b.stageFailures.next(firstStageRetry, lastStageRetry)
+	b.restageAt = a.machine.Uptime() + b.stageFailures.next(a.random, firstStageRetry, lastStageRetry)
 }
 
-func (a *agent) startVerify(ctx context.Context) {
+func (a *Core) startVerify(ctx context.Context) {
 	done := a.boot.stage
 	wanted := func() bool { return a.boot.stage == done && a.nothingUrgent() }
 	a.start(ctx, checkTimeout, wanted, func(ctx context.Context) func() {
 		holds, err := a.driver.Staged(ctx, done.Target)
 		return func() {
-			a.boot.verifyAt = a.uptime() + verifyInterval
+			a.boot.verifyAt = a.machine.Uptime() + verifyInterval
 			if !a.failed("Cannot look at the staged update", err) && !holds && a.setStaged(bus.Stage{}) == nil {
 				a.log.Info("The staged update is gone", "target", done.Target)
 				a.boot.checkAt = 0

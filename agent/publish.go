@@ -1,8 +1,8 @@
 package agent
 
 import (
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/refit-operator/refit/bus"
@@ -14,18 +14,18 @@ const maxMessageLength = 512
 func clean(text string) string { return bus.CleanText(text, maxMessageLength) }
 
 // publish sends the state if it has changed or is due.
-func (a *agent) publish() {
+func (a *Core) publish() {
 	b := &a.boot
 	state := bus.State{
 		BootID: a.record.BootID, Echo: b.echo, Probes: b.probes,
 		Host: b.host, Check: b.check, Stage: b.stage, Reboot: a.shownAnswer(),
 	}
-	now := a.uptime()
+	now := a.machine.Uptime()
 	if now < b.publishAt && reflect.DeepEqual(state, b.published) {
 		return
 	}
-	b.published, b.publishAt = state, now+jitter(bus.HeartbeatInterval)
-	b.nonces = b.nonces.renewed(now, rand.Text)
+	b.published, b.publishAt = state, now+jitter(a.random, bus.HeartbeatInterval)
+	b.nonces = b.nonces.renewed(now, func() string { return fmt.Sprintf("%016x%016x", a.random.Uint64(), a.random.Uint64()) })
 	state.Uptime, state.Nonce, state.AgentVersion = now, b.nonces[len(b.nonces)-1].value, version.Version()
 	// The next connect publishes again.
 	if err := a.link.PublishState(state); !errors.Is(err, bus.ErrDisconnected) {
@@ -35,7 +35,7 @@ func (a *agent) publish() {
 
 // shownAnswer holds a refusal back until the agent has tried to disarm the
 // host, because pods return to the node as soon as the scheduler sees it.
-func (a *agent) shownAnswer() bus.Reboot {
+func (a *Core) shownAnswer() bus.Reboot {
 	reboot := a.record.Reboot
 	if a.record.mustDisarm() {
 		if a.boot.disarmError == "" {
@@ -46,7 +46,7 @@ func (a *agent) shownAnswer() bus.Reboot {
 	return reboot
 }
 
-func (a *agent) announce(event bus.Event) {
+func (a *Core) announce(event bus.Event) {
 	event.Source = string(bus.RoleAgent)
 	log := a.log.Info
 	if event.Warning {
@@ -59,7 +59,7 @@ func (a *agent) announce(event bus.Event) {
 }
 
 // failed reports whether err is set, and logs it unless it is a repeat.
-func (a *agent) failed(what string, err error) bool {
+func (a *Core) failed(what string, err error) bool {
 	if err == nil {
 		delete(a.logged, what)
 		return false

@@ -18,27 +18,27 @@ const (
 	lastDisarmRetry = time.Minute
 )
 
-func (a *agent) askAgainAt() time.Duration {
+func (a *Core) askAgainAt() time.Duration {
 	return a.record.Acceptance.AskedAt + a.config.RebootRetryInterval
 }
 
 // carryOnRebooting takes the next step for an accepted grant.
-func (a *agent) carryOnRebooting(ctx context.Context) {
+func (a *Core) carryOnRebooting(ctx context.Context) {
 	reboot := a.record.Reboot
 	stillAccepted := func() bool { return a.record.accepted() && a.record.Reboot.Grant == reboot.Grant }
 	switch {
 	case !expired(a.facts()).rebooting():
 		// That is yet to be stored.
 	case reboot.Attempts == 0 && !a.record.Acceptance.Plain && a.boot.activated != reboot.Grant:
-		if a.uptime() >= a.boot.activateAt {
+		if a.machine.Uptime() >= a.boot.activateAt {
 			a.startActivate(ctx, stillAccepted)
 		}
-	case reboot.Attempts == 0 || a.uptime() >= a.askAgainAt():
+	case reboot.Attempts == 0 || a.machine.Uptime() >= a.askAgainAt():
 		a.startReboot(ctx, stillAccepted)
 	}
 }
 
-func (a *agent) startActivate(ctx context.Context, wanted func() bool) {
+func (a *Core) startActivate(ctx context.Context, wanted func() bool) {
 	grant, target := a.record.Reboot.Grant, a.record.Acceptance.Target
 	a.publish()
 	a.start(ctx, armTimeout, wanted, func(ctx context.Context) func() {
@@ -53,17 +53,17 @@ func (a *agent) startActivate(ctx context.Context, wanted func() bool) {
 			next := a.record.refuse(grant, a.boot.stage.Message)
 			next.Staged = bus.Stage{}
 			if a.store(next) != nil {
-				a.boot.activateAt = a.uptime() + firstRetry
+				a.boot.activateAt = a.machine.Uptime() + firstRetry
 			}
 		}
 	})
 }
 
 // startReboot counts the attempt first: the agent may not outlive it.
-func (a *agent) startReboot(ctx context.Context, wanted func() bool) {
+func (a *Core) startReboot(ctx context.Context, wanted func() bool) {
 	next := a.record
 	next.Reboot.Attempts++
-	next.Acceptance.AskedAt = a.uptime()
+	next.Acceptance.AskedAt = a.machine.Uptime()
 	if a.store(next) != nil {
 		return
 	}
@@ -91,18 +91,18 @@ func (a *agent) startReboot(ctx context.Context, wanted func() bool) {
 	a.job.endsBoot = true
 }
 
-func (a *agent) reboot(ctx context.Context, bootID string, before time.Duration) error {
+func (a *Core) reboot(ctx context.Context, bootID string, before time.Duration) error {
 	patience := flushTimeout
 	if before != 0 {
 		// A slow bus must not push the reboot out of its window.
-		patience = min(patience, (before-a.uptime())/2)
+		patience = min(patience, (before-a.machine.Uptime())/2)
 	}
 	flushCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// The grant stands whether or not the bus has heard.
 	_ = a.link.Flush(flushCtx)
 
-	current, err := a.root.BootID()
+	current, err := a.machine.BootID()
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (a *agent) reboot(ctx context.Context, bootID string, before time.Duration)
 	return a.driver.Reboot(ctx)
 }
 
-func (a *agent) startDisarm(ctx context.Context) {
+func (a *Core) startDisarm(ctx context.Context) {
 	a.start(ctx, armTimeout, func() bool { return true }, func(ctx context.Context) func() {
 		err := a.driver.Disarm(ctx)
 		return func() {
@@ -126,7 +126,7 @@ func (a *agent) startDisarm(ctx context.Context) {
 			}
 			if a.failed("Cannot disarm the host", err) {
 				a.boot.disarmError = clean(err.Error())
-				a.boot.disarmAt = a.uptime() + a.boot.disarmFailures.next(firstRetry, lastDisarmRetry)
+				a.boot.disarmAt = a.machine.Uptime() + a.boot.disarmFailures.next(a.random, firstRetry, lastDisarmRetry)
 			}
 		}
 	})

@@ -14,8 +14,8 @@ type probeRun struct {
 }
 
 // report answers a report command, at once unless it has to probe.
-func (a *agent) report(command bus.Command) {
-	if command.Probe && len(a.probes) > 0 {
+func (a *Core) report(command bus.Command) {
+	if command.Probe && a.hasProbes {
 		// A run that is under way began too early to answer this command. It
 		// finishes all the same, or quick repeats would never get an answer.
 		a.boot.toProbe = &command
@@ -25,7 +25,7 @@ func (a *agent) report(command bus.Command) {
 }
 
 // startProbes runs beside the driver's job, so neither waits for the other.
-func (a *agent) startProbes(ctx context.Context) {
+func (a *loop) startProbes(ctx context.Context) {
 	if a.probing != nil || a.boot.toProbe == nil {
 		return
 	}
@@ -34,7 +34,7 @@ func (a *agent) startProbes(ctx context.Context) {
 	go func() { done <- probeRun{command, probe.Run(ctx, a.probes)} }()
 }
 
-func (a *agent) finishProbes(ctx context.Context, run probeRun) {
+func (a *loop) finishProbes(ctx context.Context, run probeRun) {
 	a.probing = nil
 	if ctx.Err() == nil && run.command.BootID == a.record.BootID {
 		a.boot.echo, a.boot.probes, a.boot.publishAt = run.command.Echo, run.results, 0

@@ -144,14 +144,12 @@ func (r *rig) start() {
 		})
 	}
 	must(r.t, err)
-	a, err := newAgent(config, hostDriver)
+	a, err := newLoop(config, skewed{config.machine(), &r.skew}, hostDriver)
 	must(r.t, err)
-	a.link = l
-	a.uptime = func() time.Duration { return uptime() + time.Duration(r.skew.Load()) }
 	r.life.Store(l)
 	go func() {
 		defer close(l.ended)
-		a.run(ctx, l.commands, nil)
+		a.run(ctx, l, l.commands, nil)
 	}()
 	r.t.Cleanup(func() {
 		l.kill()
@@ -252,3 +250,11 @@ func (r *rig) powerCycle() bus.State {
 		return s.BootID == r.host.BootID() && s.Check.Result != bus.CheckPending
 	}, bus.Command{Action: bus.ActionReport})
 }
+
+// skewed is a machine whose uptime a test can put forward.
+type skewed struct {
+	Machine
+	skew *atomic.Int64
+}
+
+func (s skewed) Uptime() time.Duration { return s.Machine.Uptime() + time.Duration(s.skew.Load()) }

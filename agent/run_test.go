@@ -81,7 +81,7 @@ func TestRunCarriesOutAnUpdateOverTheBusAcrossRuns(t *testing.T) {
 	} {
 		ctx, stop := context.WithCancel(t.Context())
 		ended := make(chan error, 1)
-		started := uptime()
+		started := linux{}.Uptime()
 		go func() { ended <- Run(ctx, r.config) }()
 		state := await(func(s bus.State) bool { return s.Uptime > started })
 		if state.Host.Version != running || state.AgentVersion == "" {
