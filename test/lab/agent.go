@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -96,7 +97,7 @@ func (h *Host) changeAgent(change func(*agent)) (err error) {
 		flags = append(flags, "--reboot-command=/bin/sh "+h.Sentinel.script())
 	}
 	a.process, err = process.Start(process.Spec{
-		Path: h.lab.Programs.Path("refit-agent"), Log: h.lab.logPath("agent-" + h.Name),
+		Path: cmp.Or(h.spec.AgentProgram, h.lab.Programs.Path("refit-agent")), Log: h.lab.logPath("agent-" + h.Name),
 		Args:   withFlags(flags, slices.Concat(h.lab.options.AgentFlags, h.spec.AgentFlags)),
 		OnExit: func(err error) { h.lab.Observer.Exited("agent/"+h.Name, err) },
 	})

@@ -37,6 +37,8 @@ type NodeSpec struct {
 	// NoAgent leaves the agent's process out until StartAgent. Its pod still runs.
 	NoAgent    bool
 	AgentFlags []string
+	// AgentProgram replaces refit-agent.
+	AgentProgram string
 	// UnnoticedReboots keeps the Node Ready while it reboots, as after a fast reboot.
 	UnnoticedReboots bool
 	// Prepare sets the host up before its Node and agent exist.

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,6 +44,7 @@ type Service struct {
 
 	mu       sync.Mutex
 	flags    []string
+	program  string
 	replicas []*Replica
 }
 
@@ -135,7 +137,7 @@ func (s *Service) start(pod *corev1.Pod, extra []string) (*Replica, error) {
 		flags = append(flags, "--bus-dir="+l.BusDir(), "--token-file="+dir+"/token")
 	}
 	started, err := process.Start(process.Spec{
-		Path: l.Programs.Path("refit-service"), Args: append([]string{name}, withFlags(withFlags(flags, s.flags), extra)...),
+		Path: cmp.Or(s.program, l.Programs.Path("refit-service")), Args: append([]string{name}, withFlags(withFlags(flags, s.flags), extra)...),
 		Log:    l.logPath(fmt.Sprintf("%s-%d", name, len(s.replicas)+1)),
 		OnExit: func(err error) { l.Observer.Exited(name, err) },
 	})
@@ -157,6 +159,13 @@ func withFlags(flags, extra []string) []string {
 		return slices.ContainsFunc(extra, func(other string) bool { return name(other) == name(flag) })
 	})
 	return append(kept, extra...)
+}
+
+// UseProgram replaces refit-service for the replicas that start from now on.
+func (s *Service) UseProgram(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.program = path
 }
 
 // Replicas lists the running processes, oldest first.

@@ -96,7 +96,16 @@ func (p *Process) signal(signal syscall.Signal) {
 }
 
 // Freeze stops the child where it is, with its connections open.
-func (p *Process) Freeze() { p.signal(syscall.SIGSTOP) }
+func (p *Process) Freeze() {
+	p.signal(syscall.SIGSTOP)
+	// On a busy machine its other threads run on until one has taken the signal.
+	for p.Running() {
+		if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid)); err != nil || strings.Contains(string(stat), ") T ") {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
 
 // Thaw lets a frozen child continue.
 func (p *Process) Thaw() { p.signal(syscall.SIGCONT) }
