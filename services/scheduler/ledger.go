@@ -33,6 +33,8 @@ type ledgerStore struct {
 	// is empty, current is not to be trusted.
 	known   []string
 	written time.Time
+
+	schemaChecked time.Time
 }
 
 func versionOf(ledger *v1.UpdateLedger) string {

@@ -32,6 +32,8 @@ const (
 type liveChecker struct {
 	env  *service.Env
 	last map[types.UID]lastCheck
+	// failed is called when the API server does not answer a check.
+	failed func()
 }
 
 type lastCheck struct {
@@ -96,6 +98,7 @@ func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[
 	}
 	if err := group.Wait(); err != nil {
 		c.env.Log.Warn("cannot make a live check", "error", err)
+		c.failed()
 	}
 	return answers
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
@@ -67,11 +68,16 @@ func (p *viewPublisher) publishNodes(views []plan.NodeView, now time.Time) {
 			p.unrecorded[view.Node] = status.History
 		}
 		p.lastNode[view.Node] = view.NodeFacts
-		open := view.NodeFacts != last[view.Node] || view.NodeFacts != stored.NodeFacts || len(status.History) > 0
+		open := view.NodeFacts != last[view.Node] || view.NodeFacts != stored.NodeFacts || len(status.History) > 0 || refused(stored.Conditions)
 		if open && p.nodeRepeats.due(view.Node, status, now) {
 			publishView(p, bus.Topic{Node: view.Node}, status, storedStamp)
 		}
 	}
+}
+
+// refused keeps a view open, since only a write shows that its CRD has been mended.
+func refused(conditions []metav1.Condition) bool {
+	return meta.IsStatusConditionTrue(conditions, v1.ConditionCRDOutdated)
 }
 
 // maxUnrecorded is within the length of a stored history, so all of them fit.
@@ -101,7 +107,7 @@ func (p *viewPublisher) publishPolicies(views []plan.PolicyView, now time.Time) 
 			continue
 		}
 		p.lastPolicy[view.Name] = view.Status
-		open := !shows(last[view.Name], view.Status) || !shows(policy.Status, view.Status)
+		open := !shows(last[view.Name], view.Status) || !shows(policy.Status, view.Status) || refused(policy.Status.Conditions)
 		if open && p.policyRepeats.due(view.Name, view.Status, now) {
 			publishView(p, bus.Topic{Policy: view.Name}, view.Status, policy.Status.Stamp)
 		}
