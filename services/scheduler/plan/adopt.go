@@ -9,7 +9,7 @@ import (
 // the ledger was deleted or restored from a backup.
 func (p *pass) adoptOrphans() {
 	for _, n := range p.nodes {
-		seen := cluster.GrantOn(n.Node)
+		seen := n.mark
 		if seen == nil || n.grant != nil && n.grant.ID == seen.ID {
 			continue
 		}
@@ -18,7 +18,7 @@ func (p *pass) adoptOrphans() {
 			p.unconfirmed = true
 			p.out.LiveChecks = append(p.out.LiveChecks, LiveCheck{Node: n.ref(), Policy: seen.Policy, Occasion: seen.ID})
 		} else if live.Node != nil && cluster.MarkedFor(live.Node, seen.ID) {
-			p.adopt(n, seen)
+			p.adopt(n, seen.DeepCopy())
 		}
 	}
 }

@@ -31,6 +31,9 @@ type node struct {
 	// policies are those that select it.
 	policies []*policy
 
+	// mark is the grant that the Node carries, or nil.
+	mark *v1.Grant
+
 	// These are its part of the ledger.
 	grant    *v1.Grant
 	backoff  *v1.Backoff
@@ -64,6 +67,8 @@ func held(phase v1.Phase, reason v1.Reason, format string, args ...any) *status 
 func (n *node) ref() bus.Node { return bus.Node{UID: string(n.UID), Name: n.Name} }
 
 func (n *node) bootID() string { return n.Status.NodeInfo.BootID }
+
+func (n *node) markedFor(g *v1.Grant) bool { return n.mark != nil && n.mark.ID == g.ID }
 
 // policy is the one policy that covers the node, or nil.
 func (n *node) policy() *policy {

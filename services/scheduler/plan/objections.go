@@ -26,7 +26,7 @@ func (p *pass) objection(n *node) *v1.Cause {
 	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving}); hold != nil {
 		return &hold.Cause
 	}
-	if cluster.MarkedFor(n.Node, g.ID) && !n.Spec.Unschedulable {
+	if n.markedFor(g) && !n.Spec.Unschedulable {
 		return uncordoned()
 	}
 	if g.Purpose == v1.PurposeReboot {

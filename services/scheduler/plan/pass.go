@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -54,7 +55,7 @@ func newPass(in Input) *pass {
 	}
 	p.nodeNamed = make(map[string]*node, len(in.Nodes))
 	for _, object := range in.Nodes {
-		n := &node{Node: object}
+		n := &node{Node: object, mark: cluster.GrantOn(object)}
 		if update := updates[n.Name]; update != nil && update.IsFor(n.UID) {
 			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
 			p.noteOutdatedCRD(update.Status.Conditions)

@@ -28,7 +28,7 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 		return p.undo(g, cause)
 	}
 	// An agent's last heartbeat may be minutes old. Pods are moved only for one that answers.
-	if !cluster.MarkedFor(n.Node, g.ID) && !p.echoes(n, bus.Command{Echo: g.ID}) {
+	if !n.markedFor(g) && !p.echoes(n, bus.Command{Echo: g.ID}) {
 		if p.overdue(g, answerWithin) {
 			return p.undo(g, because(v1.ReasonAgentAbsent, "The agent did not answer within %s, so the node was not drained", words.Duration(answerWithin)))
 		}

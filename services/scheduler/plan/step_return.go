@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -45,7 +44,7 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 // like an orphan, or like one that someone else had cordoned.
 func (p *pass) restore(n *node, g *v1.Grant) *status {
 	result := p.ask(n, bus.StepRestore, bus.Task{})
-	if result.Outcome == bus.OutcomeDone && !cluster.MarkedFor(n.Node, g.ID) {
+	if result.Outcome == bus.OutcomeDone && !n.markedFor(g) {
 		p.enter(g, v1.StepSettle)
 		return nil
 	}
