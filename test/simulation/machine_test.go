@@ -1,0 +1,282 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/agent"
+	"github.com/refit-operator/refit/bus"
+)
+
+const (
+	askAgainAfter = time.Minute
+	flushTime     = 5 * time.Millisecond
+)
+
+var (
+	releases = []string{"1.2.0", "1.1.0", "1.0.0"}
+	errHost  = errors.New("the host fails")
+)
+
+// ailment is what is wrong with a host.
+type ailment int
+
+const (
+	healthy ailment = iota
+	checkFails
+	stageFails
+	activateFails
+	diskFull
+	ignoresReboot
+	neverReturns
+	fallsBack
+	returnsNotReady
+	losesDaemon
+	ailments
+)
+
+// machine is a host. It is the production agent's Machine and Driver.
+type machine struct {
+	w         *world
+	node      bus.Node
+	versioned bool
+	// pool is the label with which its kubelet registers.
+	pool string
+	// boots has the current boot last.
+	boots                []*boot
+	up, gone, cutOff     bool
+	ailment              ailment
+	staged, armed        string
+	wantsReboot, checked bool
+	disk                 agent.Record
+	agent                *agentProcess
+	nodeTruth
+}
+
+type boot struct {
+	id, version string
+	began       time.Time
+	// ready and daemonRan say what Kubernetes has shown of this boot.
+	ready, daemonRan bool
+	// endedFor is the grant for which the host went down.
+	endedFor string
+}
+
+func (m *machine) boot() *boot { return m.boots[len(m.boots)-1] }
+
+func (w *world) addMachine(name string) {
+	m := &machine{w: w, node: bus.Node{Name: name}, versioned: w.chance(w.weather.versioned), pool: pick(&w.clock, "a", "b"), wantsReboot: true}
+	w.machines = append(w.machines, m)
+	m.boots, m.up = []*boot{{id: w.newID("b"), version: "1.0.0", began: w.now, ready: true}}, true
+	m.register()
+	m.startAgent()
+}
+
+func (m *machine) powerOff() {
+	m.w.logf("%s goes down", m.node.Name)
+	m.up = false
+	m.stopAgent()
+	last := m.boot()
+	m.w.after(40*time.Second, func() {
+		if m.boot() == last {
+			m.reportNode(false)
+		}
+	})
+	if m.ailment != neverReturns {
+		m.w.after(m.w.between(5*time.Second, 60*time.Second), m.powerOn)
+	}
+}
+
+func (m *machine) powerOn() {
+	if m.up || m.gone {
+		return
+	}
+	next := &boot{id: m.w.newID("b"), version: m.boot().version, began: m.w.now}
+	if m.armed != "" && m.ailment != fallsBack {
+		next.version = m.armed
+	}
+	m.w.logf("%s boots as %s on %s", m.node.Name, next.id, next.version)
+	m.boots, m.up, m.staged, m.armed, m.wantsReboot = append(m.boots, next), true, "", "", false
+	m.w.after(m.w.between(time.Second, 5*time.Second), m.startAgent)
+	m.w.after(m.w.between(time.Second, 5*time.Second), func() {
+		if m.up {
+			m.reportNode(m.ailment != returnsNotReady)
+		}
+	})
+}
+
+func (m *machine) Uptime() time.Duration       { return time.Second + m.w.now.Sub(m.boot().began) }
+func (m *machine) BootID() (string, error)     { return m.boot().id, nil }
+func (m *machine) Load() (agent.Record, error) { return m.disk, nil }
+
+func (m *machine) Save(record agent.Record) error {
+	if m.ailment == diskFull {
+		return errHost
+	}
+	m.disk = record
+	return nil
+}
+
+func (m *machine) Describe(context.Context) (bus.Host, error) {
+	if m.versioned {
+		return bus.Host{Driver: "bottlerocket", Versioned: true, Variant: "k8s", Arch: "x86_64", Version: m.boot().version}, nil
+	}
+	return bus.Host{Driver: "sentinel", Version: "12"}, nil
+}
+
+func (m *machine) Check(context.Context) (bus.Check, error) {
+	if m.ailment == checkFails {
+		return bus.Check{}, errHost
+	}
+	m.checked = true
+	check, newest := bus.Check{Result: bus.CheckCurrent}, m.w.api.newest
+	if m.versioned {
+		check.Offered, check.Choice = releases[slices.Index(releases, newest):], newest
+	}
+	if m.outdated() {
+		check.Result = bus.CheckWanted
+	}
+	return check, nil
+}
+
+func (m *machine) outdated() bool {
+	return m.versioned && m.boot().version != m.w.api.newest || !m.versioned && m.wantsReboot
+}
+
+// labour is slow work of the host's, which goes on even if the agent gives up on it.
+func (m *machine) labour(most time.Duration, failsWith ailment) error {
+	if m.w.sleep(m.w.between(10*time.Millisecond, most)); m.ailment == failsWith {
+		return errHost
+	}
+	return nil
+}
+
+func (m *machine) Stage(_ context.Context, target string) error {
+	err := m.labour(5*time.Second, stageFails)
+	if err == nil {
+		m.staged = target
+	}
+	return err
+}
+
+func (m *machine) Staged(_ context.Context, target string) (bool, error) {
+	return m.versioned && m.staged == target || !m.versioned && m.wantsReboot, nil
+}
+
+func (m *machine) Activate(_ context.Context, target string) error {
+	if m.staged != target {
+		return errHost
+	}
+	m.armed = target
+	return m.labour(pick(&m.w.clock, time.Second, time.Second, 90*time.Second), activateFails)
+}
+
+func (m *machine) Disarm(context.Context) error {
+	m.armed = ""
+	return nil
+}
+
+func (m *machine) CanReboot() error { return nil }
+
+func (m *machine) Reboot(context.Context) error {
+	m.w.checkReboot(m)
+	if m.ailment != ignoresReboot {
+		m.w.tally.reboots++
+		m.boot().endedFor = m.disk.Reboot.Grant
+		m.powerOff()
+	}
+	return nil
+}
+
+// agentProcess runs the production Core, and is its Link.
+type agentProcess struct {
+	process
+	m    *machine
+	core *agent.Core
+	// node is what its token says.
+	node  bus.Node
+	ctx   context.Context
+	stop  context.CancelFunc
+	timer alarm
+}
+
+func (m *machine) startAgent() {
+	if m.agent != nil || !m.up {
+		return
+	}
+	config := agent.Config{Log: silent, CheckInterval: 2 * time.Minute, RebootRetryInterval: askAgainAfter}
+	core, err := agent.NewCore(config, m, m, rand.NewPCG(m.w.random.Uint64(), 0))
+	if err != nil {
+		m.w.after(time.Minute, m.startAgent)
+		return
+	}
+	a := &agentProcess{m: m, core: core, node: m.node}
+	a.ctx, a.stop = context.WithCancel(context.Background())
+	a.timer, m.agent = alarm{owner: &a.process, ring: a.advance}, a
+	core.Begin(a.ctx, a)
+	a.advance()
+}
+
+func (m *machine) stopAgent() {
+	if m.agent != nil {
+		m.agent.dead = true
+		m.agent.stop()
+		m.agent = nil
+	}
+}
+
+// reconnect also takes up the token of a Node that was created again.
+func (m *machine) reconnect() {
+	if a := m.agent; a != nil {
+		a.node = m.node
+		a.core.LinkChanged(a.ctx)
+		a.advance()
+	}
+}
+
+func (a *agentProcess) advance() {
+	start, wake := a.core.Advance(a.ctx)
+	a.m.w.set(&a.timer, wake-a.m.Uptime())
+	if start != nil {
+		a.m.w.spawn(&a.process, func() {
+			if conclude := start(); !a.dead {
+				a.core.Conclude(a.ctx, conclude)
+				a.advance()
+			}
+		})
+	}
+}
+
+func (a *agentProcess) Node() bus.Node { return a.node }
+
+func (a *agentProcess) PublishState(state bus.State) error {
+	if a.m.cutOff {
+		return bus.ErrDisconnected
+	}
+	// The build stamps this, and a seed must not depend on the build.
+	state.AgentVersion = ""
+	return a.m.w.publishState(a.node, state)
+}
+
+func (a *agentProcess) PublishEvent(_ bus.Topic, event bus.Event) error {
+	a.m.w.logf("agent of %s: %s", a.node.Name, event.Message)
+	return nil
+}
+
+// Flush is the agent's last moment before it asks the host, and so a good one to die in.
+func (a *agentProcess) Flush(context.Context) error {
+	if a.m.w.suffers(agentCrashes, 15) {
+		a.m.w.after(0, a.m.crashAgent)
+	}
+	a.m.w.sleep(flushTime)
+	return nil
+}
+
+func (m *machine) crashAgent() {
+	m.w.logf("the agent of %s dies", m.node.Name)
+	m.stopAgent()
+	m.w.after(m.w.outage(), m.startAgent)
+}

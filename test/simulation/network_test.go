@@ -1,0 +1,83 @@
+package simulation
+
+import (
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+// network is the bus.
+type network struct {
+	down bool
+	// since is when its streams were created, and session counts that.
+	since   time.Time
+	session int
+	states  []storedState
+}
+
+type storedState struct {
+	node  bus.Node
+	state bus.State
+	at    time.Time
+}
+
+// send delivers a message any number of times, in any order.
+func (w *world) send(deliver func()) error {
+	if w.bus.down {
+		return bus.ErrDisconnected
+	}
+	copies := 1
+	if w.suffers(drops, 20) {
+		copies = 0
+	} else if w.suffers(repeats, 20) {
+		copies = 2
+	}
+	for i := range copies {
+		delay := w.between(time.Millisecond, 20*time.Millisecond)
+		if i > 0 || w.suffers(delays, 20) {
+			delay = w.between(0, pick(&w.clock, 2*time.Second, 30*time.Second, 10*time.Minute))
+		}
+		w.after(delay, func() {
+			if !w.bus.down {
+				deliver()
+			}
+		})
+	}
+	return nil
+}
+
+func (w *world) publishState(node bus.Node, state bus.State) error {
+	return w.send(func() {
+		w.logf("state of %s: %+v", node.Name, state)
+		w.bus.states = append(filter(w.bus.states, func(s storedState) bool { return s.node != node }), storedState{node, state, w.now})
+		for _, s := range w.schedulers {
+			s.inbox.PutState(node, state, w.now)
+		}
+	})
+}
+
+func (w *world) publishResult(node bus.Node, result bus.Result) error {
+	return w.send(func() {
+		w.logf("result for %s: %+v", node.Name, result)
+		for _, s := range w.schedulers {
+			s.inbox.PutResult(node, result)
+		}
+	})
+}
+
+func (w *world) wipeBus() {
+	if w.bus.down {
+		return
+	}
+	w.bus.down, w.bus.states = true, nil
+	w.after(w.between(time.Second, pick(&w.clock, 10*time.Second, 5*time.Minute)), func() {
+		w.logf("the bus is back")
+		w.bus.down, w.bus.since, w.bus.session = false, w.now, w.bus.session+1
+		for _, s := range w.schedulers {
+			s.wake()
+		}
+		for _, m := range w.machines {
+			w.after(w.between(0, 10*time.Second), m.reconnect)
+		}
+	})
+}

@@ -1,0 +1,243 @@
+package simulation
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+// A live check is not atomic with the reboot that it allows. These bound the gap.
+const (
+	// firstAskWithin is two minutes for the command to arrive, and two for the host to be asked.
+	firstAskWithin = 4 * time.Minute
+	// nextAskWithin is from one try of a host that stays up to the next.
+	nextAskWithin = askAgainAfter + 2*time.Minute
+)
+
+// checkBudget runs after every step. A budget that was lowered binds from the
+// next grant on. A grant that a lost ledger forgot binds only once a scheduler
+// sees its cordon, which checkGrant holds it to.
+func (w *world) checkBudget() {
+	for _, m := range w.machines {
+		if !m.heldOut() {
+			continue
+		}
+		out, budget := 0, 0
+		for _, other := range w.machines {
+			if other.heldOut() && other.markedFor.policy == m.markedFor.policy {
+				out, budget = out+1, max(budget, other.markedFor.budget)
+			}
+		}
+		if out > budget {
+			w.fail("promise 1: Refit holds %d nodes of policy %s out of service, with a budget of %d", out, m.markedFor.policy, budget)
+		}
+	}
+}
+
+func (m *machine) heldOut() bool {
+	g := m.markedFor
+	if g == nil || m.gone || g.displaced {
+		return false
+	}
+	return m.cordonedBy != "" && m.cordonedBy != admin || !m.up && m.boot().endedFor == g.id && !g.overruled
+}
+
+// checkLedger runs as a scheduler's write takes effect.
+func (w *world) checkLedger(in plan.Input, decision plan.Decision) {
+	before, after := w.grants(), decision.Ledger.Grants
+	for i := range after {
+		g := &after[i]
+		old := findGrant(before, func(old *v1.Grant) bool { return old.ID == g.ID })
+		if w.truth.grants[g.ID] == nil {
+			w.checkGrant(in, decision.Ledger, g)
+		} else if old == nil {
+			w.tally.adopted++
+		}
+		w.checkStep(old, g)
+	}
+	for _, g := range before {
+		if t := w.truth.grants[g.ID]; findGrant(after, func(next *v1.Grant) bool { return next.ID == g.ID }) == nil {
+			t.restored = true
+			if t.drainEnded.IsZero() {
+				t.drainEnded = w.now
+			}
+		}
+	}
+	for _, record := range decision.Ledger.Policies {
+		for _, r := range record.Rollouts {
+			if r.Proven && r.Target != "" && r.Target == w.weather.badRelease {
+				w.fail("promise 4: %s counts as proven, though no pod runs on it", r.Target)
+			}
+		}
+	}
+	for _, e := range decision.Events {
+		if e.Reason == "UpdateUndone" {
+			w.tally.undone++
+		}
+	}
+	if len(decision.Ledger.Bars) > 0 {
+		w.tally.condemned = 1
+	}
+}
+
+// checkGrant judges a new grant by the ledger as it is, and by the Nodes and
+// the policy as the scheduler's caches had them.
+func (w *world) checkGrant(in plan.Input, ledger v1.UpdateLedgerSpec, g *v1.Grant) {
+	t := &grantTruth{id: g.ID, policy: g.Policy}
+	w.truth.grants[g.ID] = t
+	t.daemonRan = len(g.DaemonSets) > 0 || slices.ContainsFunc(w.podsOn(g.Node), func(p *cluster.Pod) bool { return p.Ready && p.Run == g.BootID })
+	policy, own := objects[*v1.UpdatePolicy](in.Policies).get(g.Policy), objects[*corev1.Node](in.Nodes).get(g.Node)
+	if policy == nil || !covers(policy, own) {
+		w.fail("promise 9: %s has a grant, but no policy", g.Node)
+		return
+	}
+	nodes := filter(in.Nodes, func(n *corev1.Node) bool { return covers(policy, n) })
+	out := filter(ledger.Grants, func(other v1.Grant) bool { return other.Policy == g.Policy })
+	others := filter(nodes, func(n *corev1.Node) bool {
+		granted := findGrant(ledger.Grants, func(other *v1.Grant) bool { return other.NodeUID == n.UID })
+		return granted == nil && (n.Spec.Unschedulable || !nodeReady(n)) || granted != nil && granted.Policy != g.Policy
+	})
+	if t.budget = budgetOf(policy, len(nodes)); len(out)+len(others) > t.budget {
+		w.fail("promise 1: with %s, %d nodes are granted and %d more are out of service, with a budget of %d", g.Node, len(out), len(others), t.budget)
+	}
+	if g.Purpose == v1.PurposeQuarantine {
+		return
+	}
+	halted := slices.ContainsFunc(ledger.Policies, func(r v1.PolicyRecord) bool { return r.Name == g.Policy && r.Halt != nil })
+	if halted || slices.ContainsFunc(out, func(other v1.Grant) bool { return other.Failure != nil }) {
+		w.fail("promise 4: %s starts after a failure", g.Node)
+	}
+	if slices.ContainsFunc(ledger.Bars, func(bar v1.Bar) bool { return bar.Version == g.Target }) {
+		w.fail("promise 4: %s starts for the barred %s", g.Node, g.Target)
+	}
+}
+
+func (w *world) checkStep(old, g *v1.Grant) {
+	t := w.truth.grants[g.ID]
+	if old == nil || old.Step != g.Step {
+		w.logf("ledger: %s of %s is at %s %s", g.ID, g.Node, g.Step, g.Purpose)
+	}
+	if old != nil && old.Failure == nil && g.Failure != nil {
+		w.tally.failed++
+	}
+	t.overruled = t.overruled || g.Undo != nil && g.Undo.Reason == v1.ReasonRetried
+	t.restored = g.Step == v1.StepSettle
+	if g.Step == v1.StepDrain {
+		t.drainEnded = time.Time{}
+	} else if t.drainEnded.IsZero() {
+		t.drainEnded = w.now
+	}
+	if g.Step == v1.StepReboot && g.Undo == nil && !slices.Contains(t.committed, g.BootID) {
+		t.committed = append(t.committed, g.BootID)
+	}
+	if g.Step == v1.StepRestore && g.Undo == nil && old != nil && old.Step != v1.StepRestore {
+		w.checkProof(g, t)
+	}
+}
+
+// checkProof allows a node to have failed again since it was well.
+func (w *world) checkProof(g *v1.Grant, t *grantTruth) {
+	for _, m := range w.machines {
+		i := slices.IndexFunc(m.boots, func(b *boot) bool { return b.id == g.BootID })
+		if i < 0 {
+			continue
+		}
+		// A pod that was not ready at the commit is not required after it.
+		needsDaemon := t.daemonRan && !t.displaced && m.boots[i].daemonRan && m.boots[i].endedFor == g.ID && len(t.committed) == 1
+		if !slices.ContainsFunc(m.boots[i+1:], func(b *boot) bool {
+			return b.ready && (b.daemonRan || !needsDaemon) && (g.Target == "" || b.version == g.Target)
+		}) {
+			w.fail("promise 3: %s counts as updated, but has had no healthy boot of %q since %s", g.Node, g.Target, g.BootID)
+		}
+	}
+}
+
+// checkReboot runs as a host is asked to reboot.
+func (w *world) checkReboot(m *machine) {
+	name, answer := m.node.Name, m.disk.Reboot
+	t := w.truth.grants[answer.Grant]
+	if t == nil || !slices.Contains(t.committed, m.boot().id) {
+		w.fail("promise 2: %s reboots with no commit for boot %s", name, m.boot().id)
+		return
+	}
+	gap := firstAskWithin + time.Duration(answer.Attempts-1)*nextAskWithin + flushTime
+	if age := w.now.Sub(m.lastCheck); age > gap {
+		w.fail("promise 2: %s reboots on a live check that is %s old", name, age)
+	}
+	if (m.cordonedBy == "" || m.markedFor != t) && !t.overruled && !t.displaced {
+		w.fail("promise 2: %s reboots after Refit has returned it to service", name)
+	}
+	for _, pod := range w.podsOn(name) {
+		if pod.Owner != cluster.OwnerDaemonSet && w.truth.bound[pod.UID].Before(m.lastCheck) {
+			w.fail("promise 2: %s reboots with pod %s, which was there at the last live check", name, pod.Name)
+		}
+	}
+	if !slices.ContainsFunc(w.truth.policies, func(p policyVersion) bool {
+		recent := p.until.IsZero() || w.now.Sub(p.until) <= gap
+		return p.Name == t.policy && recent && !p.Spec.Paused && openAt(p.UpdatePolicy, w.now.Add(-flushTime))
+	}) {
+		w.fail("promise 2: %s reboots outside the window of each policy of the last %s", name, gap)
+	}
+}
+
+// checkPatch runs as a drainer's write takes effect.
+func (w *world) checkPatch(old, next *corev1.Node) {
+	m := w.machine(old.Name)
+	foreign := func(n *corev1.Node) []corev1.Taint {
+		return filter(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key != v1.PendingTaint })
+	}
+	if !slices.Equal(foreign(old), foreign(next)) || next.Labels["pool"] != m.pool ||
+		m.ownMarks && (next.Annotations[shieldKey] == "" || next.Labels[balancerKey] == "") {
+		w.fail("promise 5: someone else's mark on %s was changed", old.Name)
+	}
+	if m.cordonedBy == admin && !next.Spec.Unschedulable {
+		w.fail("promise 5: the admin's cordon of %s was removed", old.Name)
+	}
+	if old.Spec.Unschedulable || !next.Spec.Unschedulable {
+		return
+	}
+	var mark struct{ ID string }
+	_ = json.Unmarshal([]byte(next.Annotations[v1.GrantAnnotation]), &mark) // Without an ID, the next check fails.
+	if m.markedFor = w.truth.grants[mark.ID]; m.markedFor == nil {
+		w.fail("promise 5: %s was cordoned with no record of a grant", old.Name)
+	} else if m.markedFor.restored && !m.markedFor.displaced {
+		w.fail("promise 5: %s was cordoned for %s after its restore", old.Name, mark.ID)
+	}
+}
+
+// checkEviction lets a pass that was under way when the drain ended finish.
+func (w *world) checkEviction(pass passInfo, pod *cluster.Pod) {
+	switch t := w.truth.grants[pass.grant]; {
+	case pod.Node != pass.node:
+		w.fail("promise 5: the drain of %s evicted %s from %q", pass.node, pod.Name, pod.Node)
+	case pod.Owner == cluster.OwnerNone || pod.Owner == cluster.OwnerDaemonSet:
+		w.fail("promise 5: pod %s was evicted, which must stay", pod.Name)
+	case !t.drainEnded.IsZero() && t.drainEnded.Before(pass.began) && !t.displaced:
+		w.fail("promise 5: %s was evicted by a pass that began after the drain of %s had ended", pod.Name, pass.node)
+	}
+}
+
+func (w *world) checkViews(in plan.Input, decision plan.Decision) {
+	if len(decision.Nodes) != len(in.Nodes) {
+		w.fail("promise 6: %d of %d nodes have a view", len(decision.Nodes), len(in.Nodes))
+	}
+	for _, view := range decision.Nodes {
+		if view.Phase == "" || view.Reason == "" || view.Message == "" {
+			w.fail("promise 6: %s does not say why: %+v", view.Node.Name, view.NodeFacts)
+		}
+		node := objects[*corev1.Node](in.Nodes).get(view.Node.Name)
+		failed := slices.ContainsFunc(in.Agents[node.UID], func(a plan.Agent) bool {
+			return a.BootID == node.Status.NodeInfo.BootID && a.Check.Result == bus.CheckFailed
+		})
+		if m := w.machine(node.Name); view.Phase == v1.PhaseUpToDate && (failed || m != nil && m.node == view.Node && !m.checked) {
+			w.fail("promise 6: %s could not be checked, and is shown as up to date", node.Name)
+		}
+	}
+}
