@@ -19,6 +19,8 @@ type facts struct {
 	host    bus.Host
 	check   bus.Check
 	stage   bus.Stage
+	// askAgainAt is when a host that was asked to reboot, and stays up, is due to be asked again.
+	askAgainAt time.Duration
 	// cannotReboot says why the agent has no way to reboot. It is known only for a plain command.
 	cannotReboot error
 }
@@ -169,7 +171,9 @@ func expired(f facts) record {
 	if cause := lapsed(f); cause != "" {
 		return r.refuse(r.Reboot.Grant, cause)
 	}
-	if r.rebooting() && past(r.Acceptance.Before, f.uptime) {
+	// An agent that was away at the time for its next try may have missed a cancel, and a restore.
+	missedTry := r.Reboot.Attempts > 0 && f.uptime >= f.askAgainAt+bus.NonceLifetime
+	if r.rebooting() && (missedTry || past(r.Acceptance.Before, f.uptime)) {
 		// The host was asked and may yet go down, so the answer stands.
 		r.Acceptance.Cancelled = true
 	}

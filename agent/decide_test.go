@@ -211,6 +211,17 @@ func TestNoAttemptIsMadeOnceTheWindowHasClosed(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatWasAwayDoesNotAskTheHostAgain(t *testing.T) {
+	asked := record{}.accept(bus.Command{Grant: "g"}, time.Minute)
+	asked.Reboot.Attempts = 1
+	for late, want := range map[time.Duration]bool{0: true, bus.NonceLifetime - 1: true, bus.NonceLifetime: false} {
+		got := expired(facts{record: asked, askAgainAt: time.Hour, uptime: time.Hour + late})
+		if got.rebooting() != want || !got.accepted() {
+			t.Errorf("%s late for its next try, the agent has %+v; want it accepted, and asking again to be %t", late, got, want)
+		}
+	}
+}
+
 func TestThePublishedNonceOutlivesTheNextHeartbeat(t *testing.T) {
 	var live nonces
 	for now := time.Duration(0); now < 10*time.Minute; now += 700 * time.Millisecond {

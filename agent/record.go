@@ -42,7 +42,7 @@ type acceptance struct {
 	Before time.Duration `json:"before,omitempty"`
 	// Plain means that nothing is activated, and so nothing is disarmed.
 	Plain bool `json:"plain,omitempty"`
-	// Cancelled means that a cancel, or Before, came after the host was asked. It is not asked again.
+	// Cancelled means that a cancel, or a deadline, came after the host was asked. It is not asked again.
 	Cancelled bool `json:"cancelled,omitempty"`
 }
 
