@@ -26,7 +26,8 @@ const (
 	maxProbeFailure  = 128
 )
 
-func (k Kind) sizeLimit() int {
+// SizeLimit is the size in bytes of the largest message of this kind.
+func (k Kind) SizeLimit() int {
 	switch k {
 	case KindState:
 		return 48 << 10
@@ -40,8 +41,8 @@ func (k Kind) sizeLimit() int {
 }
 
 func (k Kind) checkSize(data []byte) error {
-	if len(data) > k.sizeLimit() {
-		return fmt.Errorf("it has %d bytes, and the limit is %d", len(data), k.sizeLimit())
+	if len(data) > k.SizeLimit() {
+		return fmt.Errorf("it has %d bytes, and the limit is %d", len(data), k.SizeLimit())
 	}
 	return nil
 }

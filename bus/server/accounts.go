@@ -67,8 +67,9 @@ type doorman struct {
 	log      *slog.Logger
 	// secret admits the bus's own connections, which never leave the process.
 	secret string
-	// open is closed once the streams exist and accounts is set.
+	// open is closed once the streams exist and accounts and seats are set.
 	open     chan struct{}
+	seats    *seats
 	accounts accounts
 	logEach  map[access.Cause]*rate.Sometimes
 }
@@ -117,6 +118,9 @@ func (d *doorman) Check(client natsserver.ClientAuthentication) bool {
 			d.log.Warn("Refused a client", "cause", refusal.Cause, "detail", refusal.Detail, "address", fmt.Sprint(remote))
 		})
 		return false
+	}
+	if identity.Role == bus.RoleAgent {
+		d.seats.take(identity.Node, client.GetID())
 	}
 	permissions := identity.Permissions()
 	client.RegisterUser(&natsserver.User{

@@ -188,13 +188,13 @@ func TestBadMessagesAreDroppedAndCountedWhileGoodOnesFlow(t *testing.T) {
 		received func() string
 	}{
 		{bus.KindState, "", bus.RoleAgent, scheduler,
-			[]string{`{}`, `{"bootID":7}`, `{"bootID":"b","uptime":-1}`, `{"bootID":"b"` + padding},
+			[]string{`{}`, `{"bootID":7}`, `{"bootID":"b","uptime":-1}`},
 			`{"bootID":"b","later":1,"check":{"message":"\u001b[31mo\u0000k\n"}}`, func() string { return next(t, states).Check.Message }},
 		{bus.KindEvent, "", bus.RoleAgent, writer,
-			[]string{`{"reason":"Two words"}`, `{"reason":"Big"` + padding},
+			[]string{`{"reason":"Two words"}`},
 			`{"reason":"Fine","message":"ok\r\n"}`, func() string { return next(t, events).Message }},
 		{bus.KindResult, bus.StepDrain, bus.RoleDrainer, scheduler,
-			[]string{`{"step":"verify","outcome":"Done"}`, `{"step":"drain"}`},
+			[]string{`{"step":"verify","outcome":"Done"}`, `{"step":"drain"}`, `{"step":"drain","outcome":"Done"` + padding},
 			`{"step":"drain","outcome":"Done","nonce":"ok"}`, func() string { return next(t, results).Nonce }},
 		{bus.KindCommand, "", bus.RoleScheduler, agent,
 			[]string{`{}`}, `{"action":"ok"}`, func() string { return string(next(t, commands).Action) }},

@@ -14,6 +14,7 @@ import (
 const (
 	rejectedRate   = "rate"
 	rejectedSize   = "size"
+	rejectedSource = "source"
 	rejectedViewer = "viewer_request"
 )
 
@@ -46,7 +47,7 @@ func newMetrics() *metrics {
 	for _, cause := range access.Causes {
 		m.refusals.WithLabelValues(string(cause))
 	}
-	for _, cause := range []string{rejectedRate, rejectedSize, rejectedViewer} {
+	for _, cause := range []string{rejectedRate, rejectedSize, rejectedSource, rejectedViewer} {
 		m.rejected.WithLabelValues(cause)
 	}
 	return m

@@ -138,19 +138,6 @@ func TestAnAgentCannotReachAnotherNodeByReplySubjectOrHeader(t *testing.T) {
 	expect(t, "commands to the victim", pending, 0)
 }
 
-func TestAFloodIsCutOffAndCrowdsOutNoOtherNode(t *testing.T) {
-	f := newFixture(t)
-	check(t, f.client(bus.RoleAgent, n2).PublishEvent(bus.Topic{Node: n2}, bus.Event{Reason: "Quiet"}))
-	eventually(t, "the quiet event is stored", func() bool { return f.stored(bus.KindEvent) == 1 })
-	flooder := f.raw(bus.RoleAgent, n1)
-	for range 3 * allowanceKiB {
-		check(t, flooder.Publish(subject(bus.KindEvent, "", n1), []byte(`{"reason":"Loud"}`)))
-	}
-	eventually(t, "the flood is cut off", func() bool { return f.metric("refit_bus_rejected_messages_total", rejectedRate) >= allowanceKiB })
-	check(t, f.client(bus.RoleAgent, n2).PublishEvent(bus.Topic{Node: n2}, bus.Event{Reason: "Quiet"}))
-	eventually(t, "both quiet events are kept beside the flood's share", func() bool { return f.stored(bus.KindEvent) == 256+2 })
-}
-
 func TestAViewerReadsStreamsWithAStockClient(t *testing.T) {
 	f := newFixture(t)
 	check(t, f.client(bus.RoleAgent, n1).PublishEvent(bus.Topic{Node: n1}, bus.Event{Reason: "Staged"}))

@@ -1,51 +1,92 @@
 package server
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
+	"k8s.io/utils/lru"
 
 	"github.com/refit-operator/refit/bus"
 )
 
+// Rates are in KiB, and each message is rounded up. A state can cost a write of
+// the ledger, and an event a Kubernetes Event, so both are far below what the
+// bus itself could carry.
 const (
-	// Each subject of an agent may carry allowanceKiB in each allowanceWindow.
-	// A message counts as at least 1 KiB.
-	allowanceKiB    = 2048
-	allowanceWindow = 10 * time.Second
+	stateBurst, statesPerSecond = 256, 2
+	eventBurst, eventsPerSecond = 64, 0.1
+	// An agent that sends more than floodKiB of one kind in floodWindow is disconnected.
+	floodKiB    = 2048
+	floodWindow = 10 * time.Second
 )
 
-// allowance limits what each subject carries. It is not safe for concurrent use.
+// allowance is what one subject may still carry.
 type allowance struct {
-	since time.Time
-	spent map[string]int
+	passed, read *rate.Limiter
 }
 
-func (a *allowance) take(subject string, size int, now time.Time) bool {
-	if now.Sub(a.since) >= allowanceWindow {
-		a.since, a.spent = now, map[string]int{}
-	}
-	a.spent[subject] += 1 + size>>10
-	return a.spent[subject] <= allowanceKiB
+// relay copies one kind of the agents' messages to the streams: subject and
+// body, but no reply subject and no header. NoAck alone is not enough, because
+// a stream whose queue is full still sends its refusal to the reply subject.
+type relay struct {
+	kind      bus.Kind
+	perSecond rate.Limit
+	burst     int
+
+	services   *nats.Conn
+	seats      *seats
+	metrics    *metrics
+	allowances *lru.Cache
 }
 
-// startRelay copies what agents publish to the streams: subject and body, but
-// no reply subject and no header. NoAck alone is not enough, because a stream
-// whose queue is full still sends its refusal to the reply subject.
-func startRelay(agents, services *nats.Conn, metrics *metrics) error {
-	for _, kind := range []bus.Kind{bus.KindState, bus.KindEvent} {
-		var limit allowance
-		if _, err := agents.Subscribe(kind.Wildcard(), func(msg *nats.Msg) {
-			if !limit.take(msg.Subject, len(msg.Data), time.Now()) {
-				metrics.rejected.WithLabelValues(rejectedRate).Inc()
-				return
-			}
-			// Agents repeat their state, so a message lost here does no harm.
-			_ = services.Publish(msg.Subject, msg.Data)
-		}); err != nil {
-			return fmt.Errorf("cannot relay %s messages: %w", kind, err)
+func startRelay(agents, services *nats.Conn, seats *seats, metrics *metrics) error {
+	for _, r := range []relay{
+		{kind: bus.KindState, perSecond: statesPerSecond, burst: stateBurst},
+		{kind: bus.KindEvent, perSecond: eventsPerSecond, burst: eventBurst},
+	} {
+		r.services, r.seats, r.metrics, r.allowances = services, seats, metrics, lru.New(trackedNodes)
+		if _, err := agents.Subscribe(r.kind.Wildcard(), r.handle); err != nil {
+			return fmt.Errorf("cannot relay %s messages: %w", r.kind, err)
 		}
 	}
 	return agents.Flush()
+}
+
+func (r relay) handle(msg *nats.Msg) {
+	left, now := r.allowanceOf(msg.Subject), time.Now()
+	if !left.read.AllowN(now, 1+msg.Size()>>10) {
+		// Dropping is not enough: all agents share the queue that leads here.
+		if subject, err := bus.ParseSubject(msg.Subject); err == nil {
+			r.seats.disconnect(subject.Node)
+		}
+	}
+	switch {
+	case len(msg.Data) > r.kind.SizeLimit():
+		// No receiver would take it, but it would use up the room of other nodes.
+		r.metrics.rejected.WithLabelValues(rejectedSize).Inc()
+	case !left.passed.AllowN(now, 1+len(msg.Data)>>10):
+		r.metrics.rejected.WithLabelValues(rejectedRate).Inc()
+	case r.kind == bus.KindEvent && namesAnotherSource(msg.Data):
+		r.metrics.rejected.WithLabelValues(rejectedSource).Inc()
+	default:
+		// Agents repeat their state, so a message lost here does no harm.
+		_ = r.services.Publish(msg.Subject, msg.Data)
+	}
+}
+
+func (r relay) allowanceOf(subject string) allowance {
+	if known, ok := r.allowances.Get(subject); ok {
+		return known.(allowance)
+	}
+	fresh := allowance{passed: rate.NewLimiter(r.perSecond, r.burst), read: rate.NewLimiter(rate.Every(floodWindow/floodKiB), floodKiB)}
+	r.allowances.Add(subject, fresh)
+	return fresh
+}
+
+func namesAnotherSource(body []byte) bool {
+	var event bus.Event
+	return json.Unmarshal(body, &event) == nil && event.Source != "" && event.Source != string(bus.RoleAgent)
 }

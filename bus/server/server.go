@@ -12,7 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"os"
+	"sync"
 	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
@@ -81,12 +81,11 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 	if err != nil {
 		return err
 	}
-	if config.StoreDir == "" {
-		if config.StoreDir, err = os.MkdirTemp("", "refit-bus-"); err != nil {
-			return fmt.Errorf("cannot create the bus's store: %w", err)
-		}
-		defer func() { _ = os.RemoveAll(config.StoreDir) }()
+	store, removeStore, err := openStore(config.StoreDir, config.Log)
+	if err != nil {
+		return err
 	}
+	defer removeStore()
 	k := &keeper{
 		trust:    &trust{kube: config.Kube, namespace: config.Namespace},
 		verifier: access.NewVerifier(config.Kube, config.Namespace),
@@ -100,23 +99,25 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 
 	metrics := newMetrics()
 	door := newDoorman(ctx, k.verifier, metrics, config.Log)
-	server, err := natsserver.NewServer(serverOptions(listen, config.StoreDir, k.trust, door))
+	server, err := natsserver.NewServer(serverOptions(listen, store.dir, k.trust, door))
 	if err != nil {
 		return fmt.Errorf("cannot configure the bus: %w", err)
 	}
 	metrics.server = server
 	server.SetLogger(newLogger(config.Log, metrics, fail), false, false)
-	broker := &broker{server: server, door: door, metrics: metrics}
+	broker := &broker{server: server, door: door, metrics: metrics, store: store}
 	defer broker.stop()
 	if err := broker.start(ctx); err != nil {
 		fail(err) // Releases clients that wait at the door.
 		return err
 	}
 	if config.Metrics != nil {
-		if err := config.Metrics.Register(metrics); err != nil {
-			return fmt.Errorf("cannot register the bus's metrics: %w", err)
+		for _, collector := range []prometheus.Collector{metrics, store.metric()} {
+			if err := config.Metrics.Register(collector); err != nil {
+				return fmt.Errorf("cannot register the bus's metrics: %w", err)
+			}
+			defer config.Metrics.Unregister(collector)
 		}
-		defer config.Metrics.Unregister(metrics)
 	}
 
 	k.port = server.Addr().(*net.TCPAddr).AddrPort().Port()
@@ -137,6 +138,9 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 	if config.OnReady != nil {
 		config.OnReady()
 	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { store.watch(ctx, server, broker.js) })
 	k.run(ctx)
 	return nil
 }
@@ -169,6 +173,8 @@ type broker struct {
 	server  *natsserver.Server
 	door    *doorman
 	metrics *metrics
+	store   *store
+	js      jetstream.JetStream
 	conns   []*nats.Conn
 }
 
@@ -196,10 +202,12 @@ func (b *broker) start(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot use JetStream: %w", err)
 	}
-	if err := createStreams(ctx, js); err != nil {
+	b.js = js
+	if err := createStreams(ctx, js, b.store.failed.Load()); err != nil {
 		return err
 	}
-	if err := errors.Join(startRelay(agents, services, b.metrics), gate{viewers, js, b.metrics}.start(ctx)); err != nil {
+	b.door.seats = newSeats(b.server)
+	if err := errors.Join(startRelay(agents, services, b.door.seats, b.metrics), gate{viewers, js, b.metrics}.start(ctx)); err != nil {
 		return err
 	}
 	close(b.door.open)
