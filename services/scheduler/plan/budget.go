@@ -15,8 +15,6 @@ type budget struct {
 	ours int
 	// others names the nodes that are out of service without one.
 	others []string
-	// staging is set while any node downloads.
-	staging bool
 }
 
 func (pol *policy) takeStock() {

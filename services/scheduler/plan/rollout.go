@@ -28,6 +28,10 @@ type rollout struct {
 	// offered is true while any of them is offered the target.
 	offered bool
 	trial   trial
+	// downloads counts those that are told to stage it in this pass.
+	downloads int
+	// shared is worked out when first needed.
+	shared map[string]bool
 }
 
 func (r *rollout) open() bool { return !r.Started.IsZero() && r.Finished == nil }
@@ -78,22 +82,34 @@ func (p *pass) chooseTargets(pol *policy) {
 		r.offered = r.targetOffered()
 	}
 	pol.rollouts = slices.DeleteFunc(pol.rollouts, func(r *rollout) bool { return r.Started.IsZero() })
+	if !pol.badRelease() {
+		p.forgetEmptyRollouts(pol)
+	}
 }
 
-// nextTarget is what a group should be rolling out, if anything.
+// nextTarget is what a group should be rolling out, if anything. A version
+// that only one host knows of may be invented, so it waits for all others.
 func (p *pass) nextTarget(pol *policy, r *rollout) (target string, ok bool) {
-	if pol.rules.Pin == "" && r.open() && r.FirstGrant != nil && p.underWay(pol, r) {
+	if target, ok = p.targetAmong(pol, r, r.confirmed); ok && p.anyCanTake(r, target) {
+		return target, true
+	}
+	return p.targetAmong(pol, r, func(string) bool { return true })
+}
+
+func (p *pass) targetAmong(pol *policy, r *rollout, eligible func(string) bool) (target string, ok bool) {
+	if pol.rules.Pin == "" && r.open() && r.FirstGrant != nil && (len(p.grantsOf(pol, r)) > 0 || p.underWay(pol, r, eligible)) {
 		return r.Target, true
 	}
 	// While the last target is still on offer, hosts that have not been offered
 	// it wait for it, and spare themselves a reboot into something older.
 	awaited := r.targetOffered()
 	for _, n := range r.nodes {
-		if len(n.candidates) == 0 || n.grant != nil && n.grant.Step != v1.StepDrain {
+		i := slices.IndexFunc(n.candidates, eligible)
+		if i < 0 || n.grant != nil && n.grant.Step != v1.StepDrain {
 			continue
 		}
-		best := n.candidates[0]
-		if best == r.Target && p.joinedLate(n, r) || awaited && p.versions.newer(r.Target, best) && p.onlyChoice(n, pol) == "" {
+		best := n.candidates[i]
+		if best == r.Target && p.joinedLate(n, r) || awaited && eligible(r.Target) && p.versions.newer(r.Target, best) && p.onlyChoice(n, pol) == "" {
 			continue
 		}
 		if !ok || p.versions.newer(best, target) {
@@ -105,12 +121,9 @@ func (p *pass) nextTarget(pol *policy, r *rollout) (target string, ok bool) {
 
 // underWay reports whether a rollout can still get further. It keeps its target
 // until then, but a few stuck nodes do not keep a newer release from the rest.
-func (p *pass) underWay(pol *policy, r *rollout) bool {
-	return len(p.grantsOf(pol, r)) > 0 ||
-		slices.ContainsFunc(pol.nodes, func(n *node) bool { return !n.checked() && p.reconnecting(n) && n.shown.Driver != "" }) ||
-		slices.ContainsFunc(r.nodes, func(n *node) bool {
-			return r.wants(n) && !p.joinedLate(n, r) && firstHold(p, n, nodeChecks, historyChecks) == nil
-		})
+func (p *pass) underWay(pol *policy, r *rollout, eligible func(string) bool) bool {
+	return slices.ContainsFunc(pol.nodes, func(n *node) bool { return !n.checked() && p.reconnecting(n) && n.shown.Driver != "" }) ||
+		eligible(r.Target) && p.hasNodesToGo(r)
 }
 
 func (p *pass) joinedLate(n *node, r *rollout) bool {

@@ -109,7 +109,7 @@ func (p *pass) stageAll(queue []*node) {
 		}
 		p.staged(n, n.rollout.Target)
 		n.status = *held(v1.PhaseStaging, v1.ReasonDownloading, "Preparing the update while the node stays in service")
-		n.policy().budget.staging = true
+		n.rollout.downloads++
 	}
 }
 
@@ -118,8 +118,8 @@ func (p *pass) awkward(n *node) bool {
 	return len(p.closedBudgets(n)) > 0 || p.needsWitness(n) && !slices.ContainsFunc(p.Pods.OnNode(n.Name), p.moves)
 }
 
-func othersStaging(_ *pass, n *node) *status {
-	if n.policy().budget.staging {
+func othersStaging(p *pass, n *node) *status {
+	if p.worthWaiting(n.rollout, n.rollout.downloads) {
 		return held(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Waiting its turn, after nodes that are still downloading")
 	}
 	return nil

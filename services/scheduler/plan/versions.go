@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ const (
 	maxVersionsSeen = 256
 	// maxOffers keeps one host from crowding out the versions of the others.
 	maxOffers = 32
+	// onlyOn joins a version to the name of the one node that was offered it. No version has a space.
+	onlyOn = " on "
 )
 
 // versionCache parses each version once a pass. What is no version maps to nil.
@@ -97,7 +100,7 @@ func (p *pass) refusal(n *node, pol *policy, version string) *status {
 		}
 	}
 	if pol.rules.Pin == "" && p.versions.newer(version, n.agent.Host.Version) {
-		if ripe := p.firstSeen(version).Add(pol.rules.MinAge); pol.rules.MinAge > 0 && !p.reached(ripe) {
+		if ripe := p.firstSeen(n, version).Add(pol.rules.MinAge); pol.rules.MinAge > 0 && !p.reached(ripe) {
 			return held(v1.PhaseWaiting, v1.ReasonTooNew, "%s reaches the policy's minimum age at %s", version, words.Time(ripe))
 		}
 	}
@@ -115,11 +118,22 @@ func (p *pass) refused(n *node) (why *status) {
 	return why
 }
 
-// firstSeen starts a version's clock, if it has none.
-func (p *pass) firstSeen(version string) metav1.Time {
-	if _, ok := p.seen[version]; !ok {
-		p.seen[version] = p.stamp()
+// firstSeen starts a version's clock, if it has none. Until a second host is
+// offered the version, that clock counts for the first alone.
+func (p *pass) firstSeen(n *node, version string) metav1.Time {
+	own := version + onlyOn + n.Name
+	for _, key := range []string{own, version} {
+		if seen, ok := p.seen[key]; ok {
+			return seen
+		}
 	}
+	if p.shared == nil {
+		p.shared = sharedVersions(p.nodes)
+	}
+	if !p.shared[version] {
+		version = own
+	}
+	p.seen[version] = p.stamp()
 	return p.seen[version]
 }
 
@@ -131,5 +145,18 @@ func (p *pass) keptVersions() []v1.VersionSeen {
 	slices.SortFunc(kept, func(a, b v1.VersionSeen) int {
 		return cmp.Or(b.FirstSeen.Compare(a.FirstSeen.Time), cmp.Compare(a.Version, b.Version))
 	})
-	return kept[:min(len(kept), maxVersionsSeen)]
+	// The clocks of single nodes have room of their own, and each node only a share of it.
+	shared, single, byNode := 0, 0, map[string]int{}
+	return slices.DeleteFunc(kept, func(seen v1.VersionSeen) bool {
+		_, name, own := strings.Cut(seen.Version, onlyOn)
+		if !own {
+			shared++
+			return shared > maxVersionsSeen
+		}
+		if byNode[name]++; byNode[name] > maxOffers {
+			return true
+		}
+		single++
+		return single > maxVersionsSeen
+	})
 }
