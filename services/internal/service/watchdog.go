@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
@@ -84,17 +84,23 @@ func (d *watchdog) complain(ctx context.Context, err error) {
 // listLatest names no version, so the answer is neither old nor "Too large resource version".
 func (d *watchdog) listLatest(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", listPage
+	page, list, err := d.insist(ctx, options)
+	if err == nil && list.GetContinue() == "" {
+		d.listed(list.GetResourceVersion())
+	}
+	return page, err
+}
+
+// insist asks for a page until it comes, or can never come.
+func (d *watchdog) insist(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
 	for backoff := newBackoff(); ctx.Err() == nil; sleep(ctx, backoff.Step()) {
 		page, list, err := d.page(ctx, options)
-		if err == nil && list.GetContinue() == "" {
-			d.listed(list.GetResourceVersion())
-		}
 		if err == nil || options.Continue != "" && apierrors.IsResourceExpired(err) {
-			return page, err
+			return page, list, err
 		}
 		d.complain(ctx, err)
 	}
-	return nil, ctx.Err()
+	return nil, nil, ctx.Err()
 }
 
 func (d *watchdog) page(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
@@ -109,6 +115,13 @@ func (d *watchdog) page(ctx context.Context, options metav1.ListOptions) (runtim
 }
 
 func (d *watchdog) watchForEver(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	streamsList := ptr.Deref(options.SendInitialEvents, false)
+	if streamsList {
+		// An outage is sat out here. Once it has its watch, the informer would log every 10 s.
+		if _, _, err := d.insist(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+			return nil, err
+		}
+	}
 	events := make(chan watch.Event)
 	watcher := watch.NewProxyWatcher(events)
 	ctx, cancel := context.WithCancel(ctx)
@@ -122,7 +135,7 @@ func (d *watchdog) watchForEver(ctx context.Context, options metav1.ListOptions)
 	go func() {
 		defer cancel()
 		s := &stream{watchdog: d, events: events, version: options.ResourceVersion}
-		if ptr.Deref(options.SendInitialEvents, false) {
+		if streamsList {
 			if err := s.fill(ctx, options); err != nil {
 				// After an error of this kind the informer tries a plain list.
 				s.send(ctx, watch.Event{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus})
@@ -155,25 +168,18 @@ func (s *stream) send(ctx context.Context, event watch.Event) {
 // fill streams the list, which takes far less memory than to fetch it whole.
 func (s *stream) fill(ctx context.Context, options metav1.ListOptions) error {
 	options.ResourceVersion = ""
-	for backoff := newBackoff(); ; sleep(ctx, backoff.Step()) {
-		filled := false
-		err := s.relay(ctx, options, 0, func(kind watch.EventType, object metav1.Object) bool {
-			if filled = kind == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"; filled {
-				s.version = object.GetResourceVersion()
-				s.listed(s.version)
-			}
-			return !filled
-		})
-		switch {
-		case filled:
-			return nil
-		case err == nil:
-			return errBroken
-		case !utilnet.IsConnectionRefused(err) && !apierrors.IsTooManyRequests(err):
-			return err
+	filled := false
+	err := s.relay(ctx, options, 0, func(kind watch.EventType, object metav1.Object) bool {
+		if filled = kind == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"; filled {
+			s.version = object.GetResourceVersion()
+			s.listed(s.version)
 		}
-		s.complain(ctx, err)
+		return !filled
+	})
+	if filled {
+		return nil
 	}
+	return cmp.Or(err, errBroken)
 }
 
 // follow renews the watch, and returns why only a new list will do.

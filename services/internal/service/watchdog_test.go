@@ -1,0 +1,146 @@
+package service
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// oneNode is an API server with one Node, whose watches never bring an event.
+// Time is simulated, so hours of it are free.
+type oneNode struct {
+	mu      sync.Mutex
+	version int
+	// hang keeps watches open past their timeout.
+	hang                  bool
+	watchErr, err         error
+	lists, samples, calls int
+}
+
+func (s *oneNode) do(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f()
+}
+
+func (s *oneNode) List(_ context.Context, options metav1.ListOptions) (*corev1.NodeList, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.calls++; s.err != nil {
+		return nil, s.err
+	}
+	if options.Limit == listPage {
+		s.lists++
+	} else {
+		s.samples++
+	}
+	version := strconv.Itoa(s.version)
+	return &corev1.NodeList{
+		ListMeta: metav1.ListMeta{ResourceVersion: version},
+		Items:    []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "n1", ResourceVersion: version}}},
+	}, nil
+}
+
+func (s *oneNode) Watch(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch s.calls++; {
+	case s.err != nil:
+		return nil, s.err
+	case options.SendInitialEvents != nil:
+		return nil, apierrors.NewBadRequest("this server streams no lists")
+	case s.watchErr != nil:
+		return nil, s.watchErr
+	}
+	watcher := watch.NewFake()
+	if !s.hang {
+		time.AfterFunc(time.Duration(*options.TimeoutSeconds)*time.Second, watcher.Stop)
+	}
+	return watcher, nil
+}
+
+func withOneNode(t *testing.T, test func(*testing.T, *oneNode, *Env, Cache[*corev1.Node])) {
+	synctest.Test(t, func(t *testing.T) {
+		server, env := &oneNode{version: 100}, &Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()}
+		nodes := newCache(env, "nodes", server, func(node *corev1.Node) *corev1.Node { return node })
+		go func() { _ = env.WithCaches(t.Context()) }()
+		time.Sleep(time.Second)
+		test(t, server, env, nodes)
+	})
+}
+
+func TestQuietResourceIsListedOnceAndNeverStale(t *testing.T) {
+	withOneNode(t, func(t *testing.T, server *oneNode, env *Env, _ Cache[*corev1.Node]) {
+		for range 3600 {
+			if time.Sleep(time.Second); env.Stale() != nil {
+				t.Fatal(env.Stale())
+			}
+		}
+		server.do(func() {
+			if server.lists != 1 || server.samples > 13 {
+				t.Errorf("%d lists and %d samples in an hour", server.lists, server.samples)
+			}
+		})
+	})
+}
+
+func TestCacheCatchesUpWhileItsWatchesFail(t *testing.T) {
+	tooLarge := apierrors.NewTimeoutError("Too large resource version", 1)
+	for name, c := range map[string]struct {
+		fault  func(*oneNode)
+		within time.Duration
+	}{
+		"open and silent":         {func(s *oneNode) { s.hang, s.version = true, 101 }, time.Minute},
+		"too large for ever":      {func(s *oneNode) { s.watchErr, s.version = tooLarge, 101 }, time.Minute},
+		"went back after a break": {func(s *oneNode) { s.watchErr, s.version = syscall.ECONNRESET, 50 }, 25 * time.Second},
+		"on time but empty":       {func(s *oneNode) { s.version = 101 }, 6 * time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withOneNode(t, func(t *testing.T, server *oneNode, _ *Env, nodes Cache[*corev1.Node]) {
+				time.Sleep(5 * time.Second)
+				var want string
+				server.do(func() { c.fault(server); want = strconv.Itoa(server.version) })
+				if nodes.Verify(t.Context()) == nil {
+					t.Error("Verify passed a cache that is behind")
+				}
+				time.Sleep(c.within)
+				if got := nodes.Get("n1").ResourceVersion; got != want {
+					t.Errorf("the cache has version %s, want %s", got, want)
+				}
+				if err := nodes.Verify(t.Context()); err != nil {
+					t.Error(err)
+				}
+			})
+		})
+	}
+}
+
+func TestLongOutageShowsAsStaleBacksOffAndEndsSoon(t *testing.T) {
+	withOneNode(t, func(t *testing.T, server *oneNode, env *Env, nodes Cache[*corev1.Node]) {
+		server.do(func() { server.err, server.calls = syscall.ECONNREFUSED, 0 })
+		// The watch that is open runs its term.
+		if time.Sleep(51 * time.Second); env.Stale() == nil {
+			t.Error("not stale after 51 s")
+		}
+		time.Sleep(10 * time.Minute)
+		server.do(func() {
+			if server.err, server.version = nil, 101; server.calls > 80 {
+				t.Errorf("%d requests in 10 minutes", server.calls)
+			}
+		})
+		if time.Sleep(16 * time.Second); env.Stale() != nil || nodes.Get("n1").ResourceVersion != "101" {
+			t.Errorf("still behind 16 s later: %v", env.Stale())
+		}
+	})
+}
