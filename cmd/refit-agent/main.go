@@ -89,7 +89,7 @@ func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
 		return config, flag.ErrHelp
 	}
 
-	options := &slog.HandlerOptions{Level: level}
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: hideLogins}
 	switch *format {
 	case "text":
 		config.Log = slog.New(slog.NewTextHandler(stderr, options))
@@ -99,6 +99,15 @@ func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
 		return config, fmt.Errorf("--log-format must be text or json, not %q", *format)
 	}
 	return config, nil
+}
+
+// hideLogins is for what a host's commands print, such as the URL of a private repository.
+func hideLogins(_ []string, attribute slog.Attr) slog.Attr {
+	text := attribute.Value.String()
+	if hidden := bus.HideLogins(text); hidden != text {
+		attribute.Value = slog.StringValue(hidden)
+	}
+	return attribute
 }
 
 func splitInto(words *[]string) func(string) error {
