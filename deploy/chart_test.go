@@ -63,6 +63,7 @@ func TestHelmRendersWhatYttDoes(t *testing.T) {
 		"Pools":           sample(t, "pools"),
 		"HostNetwork":     sample(t, "host-network"),
 		"OnlyHostNetwork": "hostNetwork: true",
+		"NoAdmission":     "admissionPolicy: {enabled: false}",
 		"NumberAsName":    `namespace: "123"`,
 		"AwkwardText":     `agent: {pools: [{name: a, rebootCommand: " say {{ 1 }} (@= 2 @) #@ é: \"\\ \n\t$$ "}]}`,
 	} {
@@ -100,6 +101,7 @@ func TestBothNameABadValue(t *testing.T) {
 		"log: {level: loud}":                                     "log level",
 		"hostNetwork: sure":                                      "hostNetwork",
 		"apiServer: http://10.0.0.1":                             "apiServer",
+		"admissionPolicy: {extraNodeLabels: [a=b]}":              "admissionPolicy extraNodeLabels",
 		"bus: {replicas: 3}":                                     "bus replicas",
 		"bus: {hostPort: 65536}":                                 "bus hostPort",
 		"{hostNetwork: true, bus: {hostPort: 4224}}":             "bus.hostPort",

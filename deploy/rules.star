@@ -62,6 +62,7 @@ rules = {
   "driver": _choice("auto", "bottlerocket", "sentinel", "command"),
   "duration": _text("a duration such as 90s or 1h30m", "|([0-9]+(\\.[0-9]+)?(ms|s|m|h))+"),
   "image": _text("an image reference such as registry.example.com/refit:v1.0.0", "[a-zA-Z0-9\\[][-a-zA-Z0-9._:/@\\]]*"),
+  "labelKey": _text("the key of a label, such as example.com/rebooting", "(" + _name + "/)?[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?"),
   "labels": _optional("a map of labels, with true and numbers in quotes", dict(_map, additionalProperties=_string)),
   "logFormat": _choice("json", "text"),
   "logLevel": _choice("debug", "info", "warn", "error"),

@@ -40,6 +40,15 @@ networkPolicy:
   #@schema/desc "Admit only metrics, probes and the bus's clients."
   enabled: false
 
+#@schema/desc "A ValidatingAdmissionPolicy that confines the drainer to the fields of a Node that are Refit's."
+admissionPolicy:
+  #@schema/desc "Without it, the drainer's account may change any part of a Node but its status."
+  enabled: true
+  #@schema/desc "Keys of further Node labels that the drainer may set and remove."
+  extraNodeLabels:
+  #@schema/validation rule("labelKey")
+  - ""
+
 #@schema/desc "The bus, which is always one pod."
 bus:
   #@schema/desc "If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more."

@@ -30,6 +30,13 @@ networkPolicy:
   # Admit only metrics, probes and the bus's clients.
   enabled: false
 
+# A ValidatingAdmissionPolicy that confines the drainer to the fields of a Node that are Refit's.
+admissionPolicy:
+  # Without it, the drainer's account may change any part of a Node but its status.
+  enabled: true
+  # Keys of further Node labels that the drainer may set and remove.
+  extraNodeLabels: []
+
 # The bus, which is always one pod.
 bus:
   # If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more.

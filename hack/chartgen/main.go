@@ -78,7 +78,7 @@ func (y ytt) run(stdin string, args ...string) ([]byte, error) {
 }
 
 // byHand lists the kinds that depend on more values than the namespace.
-var byHand = []string{"Namespace", "Deployment", "DaemonSet"}
+var byHand = []string{"Namespace", "Deployment", "DaemonSet", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"}
 
 // fixedObjects turns every other object of a default installation into a Helm template.
 func fixedObjects(ytt ytt) (crds, others string, err error) {

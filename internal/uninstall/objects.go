@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -47,6 +48,8 @@ var (
 		{"ClusterRole", rbacv1.SchemeGroupVersion.WithResource("clusterroles")},
 		{"RoleBinding", rbacv1.SchemeGroupVersion.WithResource("rolebindings")},
 		{"Role", rbacv1.SchemeGroupVersion.WithResource("roles")},
+		{"ValidatingAdmissionPolicyBinding", admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")},
+		{"ValidatingAdmissionPolicy", admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")},
 		namespaceKind,
 	}
 	namespaceKind  = kind{"Namespace", corev1.SchemeGroupVersion.WithResource("namespaces")}

@@ -77,7 +77,8 @@ func TestUninstallWaitsForTheNodeInFlightAndLeavesNodesAsTheyWere(t *testing.T) 
 	l.Host("n1").PowerOn()
 	l.Wait("it to end", func() bool { return len(exited) > 0 })
 
-	expectMentions(t, uninstall.Output(), "Deleted Deployment refit-system/refit-drainer", "Deleted ClusterRole refit-drainer", "Deleted Namespace refit-system", "The CRDs stay")
+	expectMentions(t, uninstall.Output(), "Deleted Deployment refit-system/refit-drainer", "Deleted ClusterRole refit-drainer", "Deleted Namespace refit-system", "The CRDs stay",
+		"Deleted ValidatingAdmissionPolicy refit-drainer", "Deleted ValidatingAdmissionPolicyBinding refit-drainer")
 	expectMarks(t, l, before)
 	expectReboots(t, l, "n1")
 	if !l.Policy("all").Spec.Paused {
