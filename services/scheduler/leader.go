@@ -100,11 +100,19 @@ func (l *leader) await(ctx context.Context, wake time.Time) {
 	if !wake.IsZero() {
 		due = time.After(time.Until(wake))
 	}
-	select {
-	case <-ctx.Done():
-	case <-l.changed:
-	case <-l.env.BusChanged:
-	case <-due:
+	for {
+		select {
+		case <-ctx.Done():
+		case <-l.changed:
+		case <-l.env.BusChanged:
+		case <-due:
+		case <-time.After(staleRecheck):
+			// A cache goes stale precisely when nothing happens.
+			if l.env.Stale() == nil {
+				continue
+			}
+		}
+		return
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// staleRecheck is how often a leader that stands still looks at its caches. It costs no request.
+	// staleRecheck is how often a leader looks whether its caches are stale. It costs no request.
 	staleRecheck = time.Second
 	// verifiedFor covers the pass that follows a comparison of the caches with the API server.
 	verifiedFor = 2 * time.Second

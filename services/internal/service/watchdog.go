@@ -218,12 +218,12 @@ func (s *stream) follow(ctx context.Context) error {
 		default:
 			if broken {
 				s.complain(ctx, err)
-			} else if errors.Is(err, errBroken) {
+			} else {
 				// One cut is routine, and must leave the next watch its whole term.
 				s.confirm(false)
 			}
 			broken = true
-			sleep(ctx, backoff.Step())
+			sleep(ctx, min(backoff.Step(), s.limits.stale-s.unconfirmedFor()))
 		}
 	}
 	return ctx.Err()
