@@ -21,7 +21,7 @@ const (
 	maxEventDeliveries = 32
 )
 
-func streamConfigs() []jetstream.StreamConfig {
+func streamConfigs(noDisk bool) []jetstream.StreamConfig {
 	stream := func(kind bus.Kind, description string, perSubject int64, maxAge time.Duration, maxBytes int64) jetstream.StreamConfig {
 		return jetstream.StreamConfig{
 			Name:              kind.Stream(),
@@ -41,7 +41,11 @@ func streamConfigs() []jetstream.StreamConfig {
 	tasks := stream(bus.KindTask, "Work for the drainer and the verifier", 1, time.Hour, 64*mebibyte)
 	tasks.Retention = jetstream.WorkQueuePolicy
 	events := stream(bus.KindEvent, "What happened", 256, 7*day, 128*mebibyte)
-	events.Storage = jetstream.FileStorage
+	if noDisk {
+		events.MaxBytes = 16 * mebibyte
+	} else {
+		events.Storage = jetstream.FileStorage
+	}
 	return []jetstream.StreamConfig{
 		stream(bus.KindState, "The last state of each agent", 1, day, 128*mebibyte),
 		stream(bus.KindCommand, "The last command to each agent", 1, day, 16*mebibyte),
@@ -52,8 +56,8 @@ func streamConfigs() []jetstream.StreamConfig {
 	}
 }
 
-func createStreams(ctx context.Context, js jetstream.JetStream) error {
-	for _, config := range streamConfigs() {
+func createStreams(ctx context.Context, js jetstream.JetStream, noDisk bool) error {
+	for _, config := range streamConfigs(noDisk) {
 		if _, err := js.CreateOrUpdateStream(ctx, config); err != nil {
 			return fmt.Errorf("cannot create stream %s: %w", config.Name, err)
 		}
