@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"slices"
+
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -18,18 +21,40 @@ func (p *pass) adoptOrphans() {
 			p.unconfirmed = true
 			p.out.LiveChecks = append(p.out.LiveChecks, LiveCheck{Node: n.ref(), Policy: seen.Policy, Occasion: seen.ID})
 		} else if live.Node != nil && cluster.MarkedFor(live.Node, seen.ID) {
-			p.adopt(n, seen.DeepCopy())
+			p.attach(n, seen.DeepCopy())
+			p.assumeCommitted(n, n.grant)
 		}
 	}
 }
 
-// adopt cannot know whether the grant was committed, so it assumes so and asks
-// the agent to cancel. The node then either reboots and is verified, or is
-// restored on the agent's refusal.
-func (p *pass) adopt(n *node, g *v1.Grant) {
+// agentAccepted reports whether the agent has said that it will reboot for the grant.
+func agentAccepted(g *v1.Grant, boots []Agent) bool {
+	return slices.ContainsFunc(boots, func(a Agent) bool {
+		return a.BootID == g.BootID && a.Reboot.Grant == g.ID && a.Reboot.Answer == bus.RebootAccepted
+	})
+}
+
+// rebootedInDrain asks for proof of a node that has come up on its target. The
+// commit may have been lost, along with all that the agent said of it.
+func (p *pass) rebootedInDrain(n *node, g *v1.Grant) *status {
+	if g.Target != "" && cluster.MarkedFor(n.Node, g.ID) {
+		if p.reconnecting(n) {
+			return held(v1.PhaseDraining, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since")
+		}
+		if n.agent != nil && n.agent.Host.Version == g.Target {
+			p.enter(g, v1.StepVerify)
+			return nil
+		}
+	}
+	return p.undo(g, because(v1.ReasonUnplannedReboot, "The node restarted during its drain, not at Refit's request"))
+}
+
+// assumeCommitted asks the agent to cancel a grant whose true step the ledger
+// has lost. The node then either reboots and is verified, or is restored on the
+// agent's refusal.
+func (p *pass) assumeCommitted(n *node, g *v1.Grant) {
 	g.Step, g.Since, g.Failure = v1.StepReboot, p.stamp(), nil
 	g.Undo = because(v1.ReasonLedgerLost, "The ledger had lost this node's grant")
-	p.attach(n, g)
 	p.warnGrant(g, *g.Undo)
 	for _, pol := range p.policies {
 		if pol.Name == g.Policy || pol == n.policy() {

@@ -18,8 +18,13 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 	if g.Purpose == v1.PurposeQuarantine {
 		return p.quarantine(n, g)
 	}
+	if agentAccepted(g, p.Agents[n.UID]) {
+		// Only a commit leads to that, so this ledger is an older one.
+		p.assumeCommitted(n, g)
+		return nil
+	}
 	if n.bootID() != g.BootID {
-		return p.undo(g, because(v1.ReasonUnplannedReboot, "The node restarted during its drain, not at Refit's request"))
+		return p.rebootedInDrain(n, g)
 	}
 	if cause := p.objection(n); cause != nil {
 		return p.undo(g, cause)
