@@ -48,6 +48,11 @@ func (p *pass) restore(n *node, g *v1.Grant) *status {
 		p.enter(g, v1.StepSettle)
 		return nil
 	}
+	if result.Outcome == bus.OutcomeDone && p.overdue(g, answerWithin) {
+		// The result is from before the mark, as after a restored ledger has repeated the drain.
+		g.Round, g.Since = g.Round+1, p.stamp()
+		return nil
+	}
 	waiting := held(v1.PhaseRestoring, v1.ReasonUncordoning, "Returning the node to service")
 	if g.Undo != nil {
 		waiting = held(v1.PhaseRestoring, g.Undo.Reason, "Returning the node to service. %s", g.Undo.Message)
