@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
@@ -29,6 +30,17 @@ func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
 				t.Errorf("boot b1 has %q, news %v; want %q, %v", got, news, tc.wantEcho, tc.wantNews)
 			}
 		})
+	}
+}
+
+func TestAResultAnswersOnlyItsOwnTicket(t *testing.T) {
+	b := NewInbox(time.Now, func() {})
+	old := bus.Result{Ticket: bus.Ticket{Grant: "old", Step: bus.StepDrain, Nonce: "1"}, Outcome: bus.OutcomeDone}
+	b.PutResult(bus.Node{UID: "uid"}, old)
+
+	_, results := b.Snapshot(time.Now(), &v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "new", NodeUID: "uid"}}})
+	if len(results) != 1 || results[old.Ticket] != old {
+		t.Errorf("the results are %+v, want only that of the old grant", results)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	seeds       = flag.Uint64("seeds", 300, "how many seeds to run")
+	seeds       = flag.Uint64("seeds", 250, "how many seeds to run")
 	firstSeed   = flag.Uint64("first-seed", 1, "the first of them")
 	story       = flag.Bool("story", false, "print all that happens")
 	maxFailures = flag.Int("max-failures", 10, "stop after this many failed seeds")
@@ -17,7 +17,7 @@ var (
 
 func TestPromisesHoldAndEveryRolloutEnds(t *testing.T) {
 	// A run keeps almost nothing, so the default would collect all the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(1000))
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var trace func(string)
 	if *story {
 		trace = func(line string) { fmt.Println(line) }

@@ -59,15 +59,25 @@ type passInfo struct {
 func (w *world) startWorker(role bus.Role) {
 	p := &workerProcess{world: w, role: role}
 	w.workers = append(w.workers, p)
-	nodes := w.api.nodes.watch(&p.process, func(objects[*corev1.Node]) { p.lookAgain() })
-	pods := podIndex{w.api.pods.watch(&p.process, func(objects[*cluster.Pod]) { p.lookAgain() }), w}
+	var nodes *cache[*corev1.Node]
+	nodes = w.api.nodes.watch(&p.process, func(before objects[*corev1.Node]) {
+		p.lookAgain(func(s *slot) bool { return before.get(s.node) != nodes.get(s.node) })
+	})
+	var pods podIndex
+	pods = podIndex{w.api.pods.watch(&p.process, func(before objects[*cluster.Pod]) {
+		p.lookAgain(func(s *slot) bool {
+			here := func(pod *cluster.Pod) bool { return pod.Node == s.node }
+			return s.step == bus.StepSettle || !slices.Equal(filter(before, here), filter(pods.objects, here))
+		})
+	}), w}
 	node := func(name string) *corev1.Node { return nodes.get(name) }
 	if role == verifierRole {
 		p.pass = verifier.Judge{Node: node, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Pass
 		return
 	}
-	budgets := w.api.budgets.watch(&p.process, func(objects[*cluster.Budget]) { p.lookAgain() })
-	policies := w.api.policies.watch(&p.process, func(objects[*v1.UpdatePolicy]) { p.lookAgain() })
+	drains := func(s *slot) bool { return s.step == bus.StepDrain }
+	budgets := w.api.budgets.watch(&p.process, func(objects[*cluster.Budget]) { p.lookAgain(drains) })
+	policies := w.api.policies.watch(&p.process, func(objects[*v1.UpdatePolicy]) { p.lookAgain(drains) })
 	p.pass = drainer.New(ownNamespace, p, drainer.Caches{
 		Node: node, PodsOn: pods.OnNode,
 		Policy:     func(name string) *v1.UpdatePolicy { return policies.get(name) },
@@ -88,9 +98,9 @@ func (p *workerProcess) receive(node bus.Node, task bus.Task) {
 	p.set(&p.slots[i].timer, 0)
 }
 
-func (p *workerProcess) lookAgain() {
+func (p *workerProcess) lookAgain(affected func(*slot) bool) {
 	for _, s := range p.slots {
-		if s.job != nil {
+		if s.job != nil && affected(s) {
 			p.set(&s.timer, 100*time.Millisecond)
 		}
 	}

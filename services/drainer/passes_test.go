@@ -1,0 +1,118 @@
+package drainer
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/job"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// oneNode is the API and the Runtime of a cluster with one Node, one pod and one grant.
+type oneNode struct {
+	API
+	process
+	node    *corev1.Node
+	grant   v1.Grant
+	evicted []*metav1.DeleteOptions
+	// before holds what happens once that many requests have been served.
+	before   map[int]func()
+	requests int
+}
+
+func newOneNode() *oneNode {
+	return &oneNode{
+		node:  &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", UID: "u", ResourceVersion: "0"}},
+		grant: v1.Grant{ID: "g", Node: "n", NodeUID: "u", Step: v1.StepDrain},
+	}
+}
+
+func (c *oneNode) pass(step bus.Step) error {
+	pod := &cluster.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db-0", UID: "first"}, Node: "n", Owner: cluster.OwnerService}
+	_, err := New("refit-system", c, Caches{
+		Node:       func(string) *corev1.Node { return c.node },
+		Pod:        func(string) *cluster.Pod { return pod },
+		PodsOn:     func(string) []*cluster.Pod { return []*cluster.Pod{pod} },
+		Budgets:    cluster.NewBudgetSet(),
+		AttachedTo: func(string) []*cluster.Attachment { return nil },
+	}, c).Pass(context.Background(), bus.Node{Name: "n", UID: "u"}, bus.Task{Ticket: bus.Ticket{Grant: "g", Step: step}})
+	return err
+}
+
+func (c *oneNode) serve() {
+	if c.requests++; c.before[c.requests-1] != nil {
+		c.before[c.requests-1]()
+	}
+}
+
+func (c *oneNode) Node(context.Context, string) (*corev1.Node, error) {
+	c.serve()
+	return c.node.DeepCopy(), nil
+}
+
+func (c *oneNode) Ledger(context.Context) (*v1.UpdateLedger, error) {
+	c.serve()
+	return &v1.UpdateLedger{Spec: v1.UpdateLedgerSpec{Grants: []v1.Grant{c.grant}}}, nil
+}
+
+func (c *oneNode) PatchNode(_ context.Context, read, next *corev1.Node) error {
+	if c.serve(); read.ResourceVersion != c.node.ResourceVersion {
+		return errors.New("conflict")
+	}
+	next.ResourceVersion = strconv.Itoa(c.requests)
+	c.node = next.DeepCopy()
+	return nil
+}
+
+func (c *oneNode) Evict(_ context.Context, _ *cluster.Pod, options *metav1.DeleteOptions) error {
+	c.evicted = append(c.evicted, options)
+	return nil
+}
+
+func (*oneNode) After(string, time.Duration)   {}
+func (*oneNode) Announce(bus.Topic, bus.Event) {}
+
+func TestNoCordonLandsAfterItsRestore(t *testing.T) {
+	for served := range 3 {
+		c := newOneNode()
+		c.before = map[int]func(){served: func() {
+			c.grant.Step = v1.StepRestore
+			if err := c.pass(bus.StepRestore); err != nil {
+				t.Error(err)
+			}
+		}}
+		if err := c.pass(bus.StepDrain); err == nil || c.node.Spec.Unschedulable || len(c.node.Annotations) > 0 {
+			t.Errorf("a drain that a restore overtook after %d requests returned %v, and left %+v", served, err, c.node)
+		}
+	}
+}
+
+func TestAnEvictionNamesItsPodAndNeedsALiveGrant(t *testing.T) {
+	c := newOneNode()
+	if err := c.pass(bus.StepDrain); err != nil || len(c.evicted) != 1 {
+		t.Fatalf("the drain made %d evictions, with error %v; want one", len(c.evicted), err)
+	}
+	if only := c.evicted[0].Preconditions; only == nil || *only.UID != "first" {
+		t.Errorf("the eviction has the preconditions %v, want the pod's UID", only)
+	}
+	c.grant.Step = v1.StepRestore
+	if err := c.pass(bus.StepDrain); !errors.Is(err, job.ErrObsolete) || len(c.evicted) != 1 {
+		t.Errorf("a late drain returned %v, after %d evictions in all; want it obsolete, and one", err, len(c.evicted))
+	}
+}
+
+func TestALaterNodeOfTheNameIsLeftAlone(t *testing.T) {
+	c := newOneNode()
+	c.node.UID = "later"
+	if err := c.pass(bus.StepDrain); !errors.Is(err, job.ErrObsolete) || c.node.Spec.Unschedulable {
+		t.Errorf("the drain returned %v, and left %+v; want it obsolete, and no cordon", err, c.node)
+	}
+}

@@ -1,0 +1,29 @@
+package scheduler
+
+import (
+	"context"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	refitv1 "github.com/refit-operator/refit/pkg/generated/clientset/versioned/typed/refit/v1"
+)
+
+// movedOn is an API server whose ledger is at version 2.
+type movedOn struct{ refitv1.UpdateLedgerInterface }
+
+func (movedOn) Update(_ context.Context, ledger *v1.UpdateLedger, _ metav1.UpdateOptions) (*v1.UpdateLedger, error) {
+	if ledger.ResourceVersion == "1" {
+		return nil, apierrors.NewConflict(v1.Resource("updateledgers"), ledger.Name, nil)
+	}
+	return ledger, nil
+}
+
+func TestAStaleLeadersWriteConflicts(t *testing.T) {
+	s := &ledgerStore{client: movedOn{}, current: &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1"}}, known: []string{"1"}}
+	if err := s.swap(t.Context(), v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g"}}}); !apierrors.IsConflict(err) || s.known != nil {
+		t.Errorf("the write returned %v and still trusts versions %q; want a conflict and none", err, s.known)
+	}
+}

@@ -1,0 +1,112 @@
+//go:build faults
+
+package simulation
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// removal takes a fence of docs/architecture.md out of the product, and names a test that must then fail.
+type removal struct {
+	fence, file, old, replacement string
+	pkg, test                     string
+}
+
+const (
+	planner  = "services/scheduler/plan"
+	draining = "services/drainer"
+	seeded   = "TestPromisesHoldAndEveryRolloutEnds"
+)
+
+var removals = []removal{
+	{"CompareAndSwap", "services/scheduler/ledger.go", "ObjectMeta: s.current.ObjectMeta,", "ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName},",
+		"services/scheduler", "TestAStaleLeadersWriteConflicts"},
+	{"NodeBeforeLedger", draining + "/drain.go", "\tswitch marked :=", "\tnode, _ = d.liveNode(ctx, ref)\n\tswitch marked :=",
+		draining, "TestNoCordonLandsAfterItsRestore"},
+	{"PatchNamesVersion", "internal/marks/patch.go", `base.ResourceVersion = ""`, "",
+		"internal/marks", "TestAPatchNamesTheVersionThatWasRead"},
+	{"RestoreAlwaysWrites", draining + "/restore.go", "err = d.fence(ctx, node)", "",
+		draining, "TestNoCordonLandsAfterItsRestore"},
+	{"GrantBeforeEviction", draining + "/passes.go", " && grant.Step == step", "",
+		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
+	{"EvictionNamesPodUID", draining + "/orders.go", "Preconditions: &metav1.Preconditions{UID: &pod.UID}", "",
+		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
+	{"ResultEchoesGrant", "services/scheduler/inbox.go", "results[result.Ticket] = result", "result.Grant = g.ID\nresults[result.Ticket] = result",
+		"services/scheduler", "TestAResultAnswersOnlyItsOwnTicket"},
+	{"ResultEchoesNonce", planner + "/steps.go", "p.Epoch,", `"",`,
+		planner, "TestResultOfAnEarlierEpochDoesNotCount"},
+	{"CommandNamesNodeAndBoot", "agent/decide.go", "command.NodeUID != f.nodeUID || command.BootID != f.record.BootID", "false",
+		"agent", "TestDecide"},
+	{"CommandNamesTarget", "agent/decide.go", " || f.stage.Target != command.Target", "",
+		"agent", "TestDecide"},
+	{"NonceExpires", "agent/nonces.go", " && n.live(uptime)", "",
+		"agent", "TestDecide"},
+	{"LiveCheckAtEachRepeat", planner + "/step_reboot.go", "cause := p.liveObjection(g, live); cause != nil", "cause := p.liveObjection(g, live); false",
+		planner, "TestLostCommandIsCancelledNotRepeatedAgainstALiveCheck"},
+	{"OnlyARefusalRestores", planner + "/step_reboot.go", "answer.Answer == bus.RebootRefused && g.Undo != nil", "g.Undo != nil",
+		"test/simulation", seeded},
+	{"BootOfTheNodesStatus", planner + "/node.go", "boots[i].BootID == n.bootID() && ", "",
+		planner, "TestStateOfAnotherBootThanTheNodesDoesNotCount"},
+	{"StatesOrderedByUptime", "services/scheduler/inbox.go", "next.Uptime < last.Uptime", "false",
+		"services/scheduler", "TestStatesOfOneBootAreOrderedByUptime"},
+	{"NodeUIDInSubject", draining + "/passes.go", ", err == nil && string(node.UID) != ref.UID", "",
+		draining, "TestALaterNodeOfTheNameIsLeftAlone"},
+	{"NodeUIDInOwnerReference", planner + "/pass.go", " && update.IsFor(n.UID)", "",
+		planner, "TestOverridesForAnEarlierNodeOfTheNameDoNotCount"},
+	{"CordonOfAnotherManagerStays", "internal/marks/marks.go", "len(managers) == 0 ||", "true ||",
+		"test/simulation", seeded},
+	{"GrantIsAdopted", planner + "/plan.go", "p.adoptOrphans()", "",
+		"test/simulation", seeded},
+}
+
+func TestRemovingAnyFenceFailsATest(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range removals {
+		t.Run(r.fence, func(t *testing.T) {
+			args := []string{"test", "-vet=off", "-count=1", "-overlay", r.overlay(t, root), "-run", "^" + r.test + "$", "./" + r.pkg}
+			if r.test == seeded {
+				args = append(args, "-seeds=3000", "-max-failures=1")
+			}
+			command := exec.CommandContext(t.Context(), "go", args...)
+			command.Dir = root
+			output, _ := command.CombinedOutput() // A failed build exits the same way, so only the output tells.
+			_, failure, failed := strings.Cut(string(output), "--- FAIL: "+r.test)
+			if !failed {
+				t.Fatalf("%s did not fail without the fence:\n%s", r.test, output)
+			}
+			t.Logf("%s%.200s", r.test, failure)
+		})
+	}
+}
+
+// overlay returns a file for go test's -overlay, and leaves the source alone.
+func (r removal) overlay(t *testing.T, root string) string {
+	path, dir := filepath.Join(root, r.file), t.TempDir()
+	source, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if n := strings.Count(string(source), r.old); n != 1 {
+		t.Fatalf("%s has %q %d times, want once", r.file, r.old, n)
+	}
+	write := func(name string, content []byte) string {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return filepath.Join(dir, name)
+	}
+	changed := write("changed.go", []byte(strings.Replace(string(source), r.old, r.replacement, 1)))
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return write("overlay.json", overlay)
+}
