@@ -69,7 +69,7 @@ func NewStepper(t testing.TB, nodes ...lab.NodeSpec) *Stepper {
 	}
 	s.Lab = New(t, lab.Options{
 		Nodes: nodes, Versions: []string{lab.OldVersion}, Proxied: true, Timeout: 4 * time.Minute,
-		ServiceFlags: map[lab.ServiceName][]string{lab.Scheduler: {"--lease-duration=2s"}},
+		ServiceFlags: map[lab.ServiceName][]string{lab.Scheduler: {"--lease-duration=3s"}},
 	})
 	t.Cleanup(func() { s.release() })
 	s.Run(pinned...)
