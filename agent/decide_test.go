@@ -200,7 +200,7 @@ func TestNoAttemptIsMadeOnceTheWindowHasClosed(t *testing.T) {
 	} {
 		f := stagedFacts()
 		f.record = decide(f, *repeat(closes, "nonce")).record
-		f.record.Reboot.Attempts, f.uptime = tc.attempts, closes-time.Second
+		f.record.Reboot.Attempts, f.uptime, f.askAgainAt = tc.attempts, closes-time.Second, closes
 		if tc.repeat != nil {
 			f.record = decide(f, *tc.repeat).record
 		}
