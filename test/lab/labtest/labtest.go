@@ -50,6 +50,12 @@ func NewAlone(t testing.TB, cluster controlplane.Options, options lab.Options) *
 	return start(t, plane, options)
 }
 
+// NewOn starts a lab on the caller's control plane, which has Refit's manifests.
+func NewOn(t testing.TB, plane *controlplane.ControlPlane, options lab.Options) *Lab {
+	t.Helper()
+	return start(t, plane, options)
+}
+
 // Programs returns the freshly built programs.
 func Programs(t testing.TB) lab.Programs {
 	t.Helper()
@@ -77,6 +83,8 @@ func start(t testing.TB, plane *controlplane.ControlPlane, options lab.Options) 
 		report, err := l.Finish()
 		if err != nil {
 			t.Errorf("The lab broke: %v", err)
+		} else if err := l.Leaks(); err != nil {
+			t.Error(err)
 		}
 		for _, violation := range report.Violations {
 			if !cutShort || violation.Rule != observer.Leftover {
