@@ -1,0 +1,110 @@
+//go:build faults
+
+package faults
+
+import (
+	"encoding/base64"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/test/lab"
+	"github.com/refit-operator/refit/test/lab/controlplane"
+	"github.com/refit-operator/refit/test/lab/labtest"
+)
+
+// grantedVerbs lists "account verb resource" for each rule. A role has the name of its account.
+func grantedVerbs(l *labtest.Lab, manifests string) (granted []string) {
+	for document := range strings.SplitSeq(manifests, "\n---\n") {
+		var role rbacv1.ClusterRole
+		l.Must(yaml.Unmarshal([]byte(document), &role))
+		for _, rule := range role.Rules {
+			for _, resource := range slices.Concat(rule.Resources, rule.NonResourceURLs) {
+				for _, verb := range rule.Verbs {
+					granted = append(granted, role.Name+" "+verb+" "+resource)
+				}
+			}
+		}
+	}
+	return granted
+}
+
+func TestEachRoleHoldsOnlyTheVerbsThatItUses(t *testing.T) {
+	t.Parallel()
+	manifests := labtest.Manifests(t, "")
+	// Informers list only where the API server cannot stream a list, as on Kubernetes 1.33.
+	plane, err := controlplane.Start(t.Context(), controlplane.Options{Manifests: manifests, APIServerFlags: []string{"--feature-gates=WatchList=false"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(plane.Stop)
+	audit, err := plane.OpenAudit()
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := labtest.NewOn(t, plane, lab.Options{Nodes: lab.Nodes(2, lab.NodeSpec{}), Timeout: 3 * time.Minute})
+	used := func(what string) bool {
+		requests, err := audit.Requests()
+		l.Must(err)
+		return slices.ContainsFunc(requests, func(r controlplane.Request) bool {
+			resource := path.Join(r.Resource, r.Subresource)
+			if resource == "" {
+				resource, _, _ = strings.Cut(r.URI, "?")
+			}
+			return r.Account(lab.Namespace)+" "+r.Verb+" "+resource == what
+		})
+	}
+	waitForUse := func(what string) { l.Wait(what, func() bool { return used(what) }) }
+
+	// The bus rolls its CA, and asks about a token whose key it does not know.
+	successor := addRipeCA(t, l)
+	l.Wait("the bus", l.Service(lab.Bus).Restart().Ready)
+	waitForOnlyCA(l, successor)
+	_, claims, _ := strings.Cut(l.BusToken(lab.ViewerAccount), ".")
+	if _, err := l.DialBus(base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"RS256","kid":"unknown"}`)) + "." + claims); err == nil {
+		t.Fatal("the bus took a token with a changed header")
+	}
+
+	// The status writer meets a NodeUpdate of another Node, and a view of a policy that has gone.
+	l.Service(lab.StatusWriter).Kill()
+	l.Apply(fmt.Sprintf(`{apiVersion: refit.dev/v1, kind: NodeUpdate, metadata: {name: n3, finalizers: [example.com/hold],
+  ownerReferences: [{apiVersion: v1, kind: Node, name: n1, uid: %q}]}}`, l.Node("n1").UID))
+	l.AddNodes(lab.NodeSpec{Name: "n3"})
+	l.ApplyPolicy("all", "gates: [{name: g, prometheusAlerts: {url: 'http://"+l.BusAddress()+"', credentials: absent}}]")
+	waitForUse("refit-verifier get secrets")
+	l.Kubectl("delete", "updatepolicy", "all")
+	l.Service(lab.StatusWriter).Start()
+	waitForUse("refit-status-writer get nodeupdates")
+	l.Kubectl("patch", "nodeupdate", "n3", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+
+	// A node is drained past a budget, and its workloads are gone when it returns.
+	l.Apply(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: bare, namespace: default}, spec: {selector: {matchLabels: {app: bare}},
+  template: {metadata: {labels: {app: bare}}, spec: {nodeSelector: {kubernetes.io/hostname: n1}, containers: [{name: c, image: c}]}}}}`)
+	l.Run(
+		lab.Workload{Name: "web", On: []string{"n1"}, MaxUnavailable: "0"},
+		lab.Workload{Kind: lab.StatefulSet, Name: "db", On: []string{"n1"}}, lab.Workload{Kind: lab.DaemonSet, Name: "logs"},
+	)
+	l.Wait("the ReplicaSet's pod", func() bool { return slices.ContainsFunc(l.Pods("bare"), lab.PodReady) })
+	l.Host("n1").StayOff()
+	l.ApplyN1First("drain: {timeout: 5s, deletePastBudget: [{namespaces: [default]}]}")
+	l.Wait("n1 to go down", l.Host("n1").Off)
+	l.Kubectl("delete", "--namespace=default", "deployment/web", "statefulset/db", "replicaset/bare", "daemonset/logs")
+	l.Wait("their pods to be deleted", func() bool { return len(l.Pods("web"))+len(l.Pods("db"))+len(l.Pods("bare")) == 0 })
+	l.Host("n1").PowerOn()
+	l.WaitForNode("n1", v1.PhaseUpToDate, "")
+
+	l.Must(audit.Flush(l.Context()))
+	granted := grantedVerbs(l, manifests)
+	// A bus that reads its Service would send its clients to the ClusterIP, which no lab may dial.
+	want := []string{"refit-bus get services"}
+	if unused := slices.DeleteFunc(granted, used); !slices.Equal(unused, want) {
+		t.Errorf("granted and not used: %q, want %q", unused, want)
+	}
+}
