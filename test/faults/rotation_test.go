@@ -25,6 +25,7 @@ import (
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/labtest"
+	"github.com/refit-operator/refit/test/lab/observer"
 	"github.com/refit-operator/refit/test/lab/process"
 )
 
@@ -143,6 +144,10 @@ func TestTokenSigningKeyCertificateAndCAAllRotateMidRollout(t *testing.T) {
 
 	waitForOnlyCA(l, successor)
 	oldKeyID, _, _ := strings.Cut(l.BusToken(lab.ViewerAccount), ".")
+	for _, name := range lab.ServiceNames {
+		// An API server that is starting refuses requests until it has read the roles.
+		l.Observer.Allow(observer.Forbidden, name.Account())
+	}
 	l.KillAPIServer()
 	addSigningKey()
 	l.Must(l.StartAPIServer(l.Context()))
