@@ -146,6 +146,7 @@ func Plan(in Input) Decision {
 	for _, pol := range p.policies {
 		p.closeRollouts(pol)
 	}
+	p.abandonStrays()
 	p.markNodes()
 	return p.finish()
 }

@@ -31,3 +31,12 @@ func TestOverridesForAnEarlierNodeOfTheNameDoNotCount(t *testing.T) {
 	w.update("a").OwnerReferences = []metav1.OwnerReference{{Kind: "Node", UID: "earlier"}}
 	w.plan().expect("a=Draining")
 }
+
+func TestAcceptanceIsAbandonedOnlyOnceALiveCheckShowsItsGrantGone(t *testing.T) {
+	marked := newWorld(t, "", "a").plan().cordon("a")
+	w := newWorld(t, "paused: true", "a")
+	w.agent("a").Reboot = bus.Reboot{Grant: marked.grant("a").ID, Answer: bus.RebootAccepted, Attempts: 1}
+	w.plan().expectCommand("a", bus.ActionAbandon, true)
+	w.fresh = func(l *Live) { l.Node = marked.node("a") }
+	w.plan().expectCommand("a", bus.ActionAbandon, false)
+}
