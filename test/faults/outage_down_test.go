@@ -23,6 +23,7 @@ import (
 	"github.com/refit-operator/refit/test/lab/apiproxy"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/labtest"
+	"github.com/refit-operator/refit/test/lab/observer"
 )
 
 // sealedVariable holds the built programs, in the copy of a test that has namespaces of its own.
@@ -171,9 +172,16 @@ func TestRolloutOutlastsTheAPIServerWithNoDNSAndNoWritableFile(t *testing.T) {
 		t.Error("the scheduler leads, or n1 has rebooted, without an API server")
 	}
 
+	// An API server refuses everyone until it has read the roles.
+	for _, name := range lab.ServiceNames {
+		l.Observer.Allow(observer.Forbidden, name.Account())
+	}
 	l.Must(l.StartAPIServer(l.Context()))
 	t.Logf("caches were fresh %s after the API server's return", waitUntilFresh(t, l, time.Now()))
 	l.Wait("the scheduler to lead again", func() bool { return l.Service(lab.Scheduler).Metric("refit_scheduler_leading") == 1 })
+	// The observer can tell who changed a Node only once its own watch is back.
+	l.PatchNode("n2", `{"metadata":{"labels":{"example.com/seen":"true"}}}`)
+	l.Wait("the lab to follow Nodes again", func() bool { return l.Node("n2").Labels["example.com/seen"] != "" })
 	l.Kubectl("patch", "pod", held, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 	l.Kubectl("delete", "deployment", "web", "--wait=false", "--cascade=orphan")
 	l.WaitUntilUpdated("n1")
