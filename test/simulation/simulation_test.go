@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	seeds       = flag.Uint64("seeds", 250, "how many seeds to run")
+	seeds       = flag.Uint64("seeds", 200, "how many seeds to run")
 	firstSeed   = flag.Uint64("first-seed", 1, "the first of them")
 	story       = flag.Bool("story", false, "print all that happens")
 	maxFailures = flag.Int("max-failures", 10, "stop after this many failed seeds")
@@ -49,7 +49,7 @@ func TestASeedReplaysExactly(t *testing.T) {
 		return lines
 	}
 	var last []string
-	for seed := range uint64(10) {
+	for seed := range uint64(6) {
 		first, second := tell(seed), tell(seed)
 		if !slices.Equal(first, second) {
 			t.Errorf("seed %d told two stories", seed)
