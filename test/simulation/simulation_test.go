@@ -17,7 +17,7 @@ var (
 
 func TestPromisesHoldAndEveryRolloutEnds(t *testing.T) {
 	// A run keeps almost nothing, so the default would collect all the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	var trace func(string)
 	if *story {
 		trace = func(line string) { fmt.Println(line) }
