@@ -210,7 +210,7 @@ func (s *stream) follow(ctx context.Context) error {
 		switch {
 		case errors.Is(err, errSilent), errors.Is(err, errDiverged), apierrors.IsResourceExpired(err), apierrors.IsGone(err):
 			return err
-		case s.unconfirmedFor() > s.limits.stale:
+		case s.unconfirmedFor() >= s.limits.stale:
 			return errors.Join(fmt.Errorf("no news for %s", s.limits.stale), err)
 		case err == nil:
 			s.confirm(false)
