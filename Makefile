@@ -37,7 +37,7 @@ test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test but those of te
 	$(go-test) -timeout 60m ./...
 
 test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)
-	$(go-test) -tags faults -timeout 90m -v -run '$(RUN)' ./test/faults
+	$(go-test) -tags faults -timeout 90m -v -run '$(RUN)' ./test/faults ./test/simulation
 
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'

@@ -43,7 +43,7 @@ func (p *pass) openLedger() {
 	ledger := p.Ledger.DeepCopy()
 	p.bars = ledger.Bars
 	for _, seen := range ledger.Versions {
-		p.seen[seen.Version] = seen.FirstSeen
+		p.seen[sighting{seen.Version, seen.Node}] = seen.FirstSeen
 	}
 	for _, record := range ledger.Policies {
 		if pol := p.byName[record.Name]; pol != nil {

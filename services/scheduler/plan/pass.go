@@ -30,7 +30,7 @@ type pass struct {
 	unconfirmed bool
 	load        load
 	versions    versionCache
-	seen        map[string]metav1.Time
+	seen        map[sighting]metav1.Time
 	bars        []v1.Bar
 	// outdatedCRD, if set, says which CRD is older than the status writer.
 	outdatedCRD string
@@ -41,7 +41,7 @@ type pass struct {
 }
 
 func newPass(in Input) *pass {
-	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}, seen: map[string]metav1.Time{}}
+	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}, seen: map[sighting]metav1.Time{}}
 	for _, object := range in.Policies {
 		pol := p.newPolicy(object)
 		p.noteOutdatedCRD(object.Status.Conditions)

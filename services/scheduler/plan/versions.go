@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +17,6 @@ const (
 	maxVersionsSeen = 256
 	// maxOffers keeps one host from crowding out the versions of the others.
 	maxOffers = 32
-	// onlyOn joins a version to the name of the one node that was offered it. No version has a space.
-	onlyOn = " on "
 )
 
 // versionCache parses each version once a pass. What is no version maps to nil.
@@ -118,11 +115,14 @@ func (p *pass) refused(n *node) (why *status) {
 	return why
 }
 
+// sighting names a clock. Its node is empty if the clock counts for all.
+type sighting struct{ version, node string }
+
 // firstSeen starts a version's clock, if it has none. Until a second host is
 // offered the version, that clock counts for the first alone.
 func (p *pass) firstSeen(n *node, version string) metav1.Time {
-	own := version + onlyOn + n.Name
-	for _, key := range []string{own, version} {
+	own, common := sighting{version, n.Name}, sighting{version: version}
+	for _, key := range []sighting{own, common} {
 		if seen, ok := p.seen[key]; ok {
 			return seen
 		}
@@ -130,30 +130,30 @@ func (p *pass) firstSeen(n *node, version string) metav1.Time {
 	if p.shared == nil {
 		p.shared = sharedVersions(p.nodes)
 	}
-	if !p.shared[version] {
-		version = own
+	if p.shared[version] {
+		p.seen[common] = p.stamp()
+	} else {
+		p.seen[own] = p.stamp()
 	}
-	p.seen[version] = p.stamp()
-	return p.seen[version]
+	return p.stamp()
 }
 
 func (p *pass) keptVersions() []v1.VersionSeen {
 	var kept []v1.VersionSeen
-	for version, seen := range p.seen {
-		kept = append(kept, v1.VersionSeen{Version: version, FirstSeen: seen})
+	for key, seen := range p.seen {
+		kept = append(kept, v1.VersionSeen{Version: key.version, Node: key.node, FirstSeen: seen})
 	}
 	slices.SortFunc(kept, func(a, b v1.VersionSeen) int {
-		return cmp.Or(b.FirstSeen.Compare(a.FirstSeen.Time), cmp.Compare(a.Version, b.Version))
+		return cmp.Or(b.FirstSeen.Compare(a.FirstSeen.Time), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Node, b.Node))
 	})
 	// The clocks of single nodes have room of their own, and each node only a share of it.
 	shared, single, byNode := 0, 0, map[string]int{}
 	return slices.DeleteFunc(kept, func(seen v1.VersionSeen) bool {
-		_, name, own := strings.Cut(seen.Version, onlyOn)
-		if !own {
+		if seen.Node == "" {
 			shared++
 			return shared > maxVersionsSeen
 		}
-		if byNode[name]++; byNode[name] > maxOffers {
+		if byNode[seen.Node]++; byNode[seen.Node] > maxOffers {
 			return true
 		}
 		single++

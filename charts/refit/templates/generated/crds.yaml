@@ -746,6 +746,9 @@ spec:
                       description: firstSeen is when a host was first offered it.
                       format: date-time
                       type: string
+                    node:
+                      description: node is set if only that node was offered it. The clock then counts for it alone.
+                      type: string
                     version:
                       description: version is the release.
                       type: string

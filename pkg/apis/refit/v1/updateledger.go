@@ -183,6 +183,9 @@ type BudgetSeen struct {
 type VersionSeen struct {
 	// version is the release.
 	Version string `json:"version"`
+	// node is set if only that node was offered it. The clock then counts for it alone.
+	// +optional
+	Node string `json:"node,omitempty"`
 	// firstSeen is when a host was first offered it.
 	FirstSeen metav1.Time `json:"firstSeen"`
 }

@@ -60,6 +60,6 @@ spec:
     obstacle: {budgets: [{namespace: shop, uid: 41d0-budget, generation: 2}], room: 6}
     reason: DrainTimeout
     message: The drain was undone after 15m
-  versions: [{version: 1.21.0, firstSeen: "2026-02-27T08:00:00Z"}]
+  versions: [{version: 1.21.0, node: stored, firstSeen: "2026-02-27T08:00:00Z"}]
   bars: [{group: bottlerocket/aws-k8s-1.34/x86_64, version: 1.21.0, policy: stored}]
   requests: [{nodeUID: 6f1c0c0e-node, retry: again, reboot: ticket-4711}]

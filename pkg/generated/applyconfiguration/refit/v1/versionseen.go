@@ -13,6 +13,8 @@ import (
 type VersionSeenApplyConfiguration struct {
 	// version is the release.
 	Version *string `json:"version,omitempty"`
+	// node is set if only that node was offered it. The clock then counts for it alone.
+	Node *string `json:"node,omitempty"`
 	// firstSeen is when a host was first offered it.
 	FirstSeen *metav1.Time `json:"firstSeen,omitempty"`
 }
@@ -28,6 +30,14 @@ func VersionSeen() *VersionSeenApplyConfiguration {
 // If called multiple times, the Version field is set to the value of the last call.
 func (b *VersionSeenApplyConfiguration) WithVersion(value string) *VersionSeenApplyConfiguration {
 	b.Version = &value
+	return b
+}
+
+// WithNode sets the Node field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Node field is set to the value of the last call.
+func (b *VersionSeenApplyConfiguration) WithNode(value string) *VersionSeenApplyConfiguration {
+	b.Node = &value
 	return b
 }
 

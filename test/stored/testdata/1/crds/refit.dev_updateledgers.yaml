@@ -361,6 +361,8 @@ spec:
                     firstSeen:
                       format: date-time
                       type: string
+                    node:
+                      type: string
                     version:
                       type: string
                   required:
