@@ -7,9 +7,9 @@ export CGO_ENABLED := 0
 RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
 race-1 := -race '-gcflags=all=-dwarf=false -race=false' -gcflags=std=-dwarf=false -gcflags=github.com/refit-operator/refit/...=-dwarf=false
 race-all := -race
-checked := CGO_ENABLED=$(if $(race-$(RACE)),1,0) GORACE=atexit_sleep_ms=0 GOFLAGS="-buildvcs=false -ldflags=-w $(race-$(RACE))"
+checked = CGO_ENABLED=$(if $(race-$(RACE)),1,0) GORACE=atexit_sleep_ms=0 GOFLAGS="-buildvcs=false -ldflags=-w $(race-$(RACE))"
 # -count=1, because Go's test cache cannot see the programs that tests start. make verify runs vet.
-go-test := $(checked) go test -count=1 -vet=off
+go-test = $(checked) go test -count=1 -vet=off
 
 TOOLS := bin/tools
 GENERATORS := $(addprefix $(TOOLS)/,applyconfiguration-gen client-gen controller-gen deepcopy-gen informer-gen lister-gen)
@@ -36,6 +36,8 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test but those of test-faults and test-vm
 	$(go-test) -timeout 60m ./...
 
+# One of these tests runs the programs in an empty root, which takes static ones.
+test-faults: RACE = 0
 test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)
 	$(go-test) -tags faults -timeout 90m -v -run '$(RUN)' ./test/faults ./test/simulation
 
