@@ -80,8 +80,9 @@ func build(ctx context.Context, dir string) error {
 	parts := strings.Split(sourceVersion, ".")
 	flags := "-s -w" + set + "gitVersion=v" + sourceVersion + set + "gitMajor=" + parts[0] + set + "gitMinor=" + parts[1]
 	bin := filepath.Join(dir, "bin")
+	// The caller's flags, such as the race detector, are for Refit.
 	if _, err := process.Run(ctx, filepath.Join(root, "hack", "controlplane"), "",
-		"go", "build", "-buildvcs=false", "-ldflags", flags, "-o", bin+"/", "tool"); err != nil {
+		"env", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "go", "build", "-ldflags", flags, "-o", bin+"/", "tool"); err != nil {
 		return err
 	}
 	// Go names etcd after its package, go.etcd.io/etcd/server/v3.
