@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -30,6 +31,8 @@ type freshness struct {
 	pending      string
 	pendingSince time.Time
 	cause        error
+	// These are the ends of the present run of comparisons that the store has failed.
+	firstDiffered, lastDiffered time.Time
 }
 
 func older(version, than string) bool {
@@ -54,6 +57,23 @@ func (f *freshness) listed(version string) {
 	f.pending = version
 	f.mu.Unlock()
 	f.confirm(true)
+	f.compared(true)
+}
+
+func (f *freshness) compared(same bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if same {
+		f.firstDiffered, f.lastDiffered = time.Time{}, time.Time{}
+	} else if f.lastDiffered = time.Now(); f.firstDiffered.IsZero() {
+		f.firstDiffered = f.lastDiffered
+	}
+}
+
+func (f *freshness) differsFor() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.lastDiffered.Sub(f.firstDiffered)
 }
 
 func (f *freshness) settled() bool {
@@ -118,6 +138,7 @@ func (c Cache[T]) Lively() bool {
 
 // Verify compares a quiet cache with a full list, since a watch that went
 // silent a moment ago looks just the same. A busy cache costs nothing.
+// One that keeps failing is listed again.
 func (c Cache[T]) Verify(ctx context.Context) error {
 	if c.Lively() {
 		return nil
@@ -136,7 +157,10 @@ func (c Cache[T]) Verify(ctx context.Context) error {
 		return nil
 	})
 	if err == nil && count != len(c.Store().ListKeys()) {
-		return behind
+		err = behind
+	}
+	if err == nil || errors.Is(err, behind) {
+		c.dog.compared(err == nil)
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,11 +34,16 @@ var defaultWatchLimits = watchLimits{term: 15 * time.Second, grace: 7 * time.Sec
 const (
 	listPage   = 500
 	samplePage = 20
+	// clockSlack lets a watch end a little early by this machine's clock.
+	clockSlack = time.Second
 )
 
 var (
 	errSilent = errors.New("a watch stayed open and silent")
 	errBroken = errors.New("a watch ended early")
+	// errListLost hides the API server's "expired", at which the informer would
+	// ask for everything at once, and take the one page that it gets for that.
+	errListLost = errors.New("a list broke off between two pages")
 	// errDiverged is the kind of failure that no further watch can mend.
 	errDiverged = errors.New("the cache does not follow the API server")
 )
@@ -93,12 +97,17 @@ func (d *watchdog) listLatest(ctx context.Context, options metav1.ListOptions) (
 
 // insist asks for a page until it comes, or can never come.
 func (d *watchdog) insist(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
+	began := time.Now()
 	for backoff := newBackoff(); ctx.Err() == nil; sleep(ctx, backoff.Step()) {
 		page, list, err := d.page(ctx, options)
-		if err == nil || options.Continue != "" && apierrors.IsResourceExpired(err) {
-			return page, list, err
+		if err == nil {
+			return page, list, nil
 		}
 		d.complain(ctx, err)
+		// A later page names the version of the first, which the API server may have lost.
+		if options.Continue != "" && (apierrors.IsResourceExpired(err) || time.Since(began) > d.limits.stale) {
+			return nil, nil, errListLost
+		}
 	}
 	return nil, nil, ctx.Err()
 }
@@ -176,10 +185,10 @@ func (s *stream) fill(ctx context.Context, options metav1.ListOptions) error {
 		}
 		return !filled
 	})
-	if filled {
-		return nil
+	if err == nil && !filled {
+		return errBroken
 	}
-	return cmp.Or(err, errBroken)
+	return err
 }
 
 // follow renews the watch, and returns why only a new list will do.
@@ -206,6 +215,9 @@ func (s *stream) follow(ctx context.Context) error {
 			sampled = time.Now()
 		} else if owed && err == nil {
 			err = fmt.Errorf("%w: a watch left out a change", errDiverged)
+		}
+		if s.differsFor() >= s.limits.stale {
+			err = fmt.Errorf("%w: it keeps differing from a full list", errDiverged)
 		}
 		switch {
 		case errors.Is(err, errSilent), errors.Is(err, errDiverged), apierrors.IsResourceExpired(err), apierrors.IsGone(err):
@@ -260,7 +272,7 @@ func (s *stream) watchOneTerm(ctx context.Context) error {
 		s.confirm(true)
 		return true
 	})
-	if err == nil && time.Since(began) < term {
+	if err == nil && time.Since(began) < term-clockSlack {
 		return errBroken
 	}
 	return err
@@ -302,9 +314,9 @@ func (s *stream) relay(ctx context.Context, options metav1.ListOptions, term tim
 				return err
 			}
 			more := seen(event.Type, object)
-			s.send(ctx, event)
-			if !more {
-				return nil
+			// If ctx has ended, the event may be lost, and no other may follow it.
+			if s.send(ctx, event); !more || ctx.Err() != nil {
+				return failure(nil)
 			}
 			silence.Reset(max(time.Until(ends), 0) + s.limits.grace)
 		}

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
@@ -23,7 +24,9 @@ type oneNode struct {
 	mu      sync.Mutex
 	version int
 	// hang keeps watches open past their timeout.
-	hang                  bool
+	hang bool
+	// early is how much sooner than asked a watch ends.
+	early                 time.Duration
 	watchErr, err         error
 	lists, samples, calls int
 }
@@ -65,7 +68,7 @@ func (s *oneNode) Watch(_ context.Context, options metav1.ListOptions) (watch.In
 	}
 	watcher := watch.NewFake()
 	if !s.hang {
-		time.AfterFunc(time.Duration(*options.TimeoutSeconds)*time.Second, watcher.Stop)
+		time.AfterFunc(time.Duration(*options.TimeoutSeconds)*time.Second-s.early, watcher.Stop)
 	}
 	return watcher, nil
 }
@@ -82,6 +85,8 @@ func withOneNode(t *testing.T, test func(*testing.T, *oneNode, *Env, Cache[*core
 
 func TestQuietResourceIsListedOnceAndNeverStale(t *testing.T) {
 	withOneNode(t, func(t *testing.T, server *oneNode, env *Env, _ Cache[*corev1.Node]) {
+		// No two machines' clocks run at quite the same rate.
+		server.do(func() { server.early = 10 * time.Millisecond })
 		for range 3600 {
 			if time.Sleep(time.Second); env.Stale() != nil {
 				t.Fatal(env.Stale())
@@ -141,6 +146,82 @@ func TestLongOutageShowsAsStaleBacksOffAndEndsSoon(t *testing.T) {
 		})
 		if time.Sleep(16 * time.Second); env.Stale() != nil || nodes.Get("n1").ResourceVersion != "101" {
 			t.Errorf("still behind 16 s later: %v", env.Stale())
+		}
+	})
+}
+
+func TestCacheThatKeepsFailingVerifyIsListedAgain(t *testing.T) {
+	withOneNode(t, func(t *testing.T, server *oneNode, _ *Env, nodes Cache[*corev1.Node]) {
+		time.Sleep(5 * time.Second)
+		server.do(func() { server.version = 101 })
+		for began := time.Now(); nodes.Verify(t.Context()) != nil; time.Sleep(5 * time.Second) {
+			if time.Since(began) > time.Minute {
+				t.Fatal("still behind after a minute")
+			}
+		}
+	})
+}
+
+// twoPages fails the second page of its first list, however often that is asked for.
+type twoPages struct {
+	oneNode
+	failure error
+}
+
+func (s *twoPages) List(_ context.Context, options metav1.ListOptions) (*corev1.NodeList, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	page := &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "100"}, Items: make([]corev1.Node, 1)}
+	switch options.Continue {
+	case "":
+		if options.Limit == listPage {
+			s.lists++
+		}
+		page.Items[0].Name, page.Continue = "n1", strconv.Itoa(s.lists)
+	case "1":
+		return nil, s.failure
+	default:
+		page.Items[0].Name = "n2"
+	}
+	return page, nil
+}
+
+func TestListThatCannotGoOnStartsAgainAndIsNeverTakenInPart(t *testing.T) {
+	// One of these compares the simulated time with the real one, and would sleep for years.
+	handlers := utilruntime.ErrorHandlers
+	utilruntime.ErrorHandlers = nil
+	defer func() { utilruntime.ErrorHandlers = handlers }()
+	for name, failure := range map[string]error{
+		"expired":   apierrors.NewResourceExpired("the continue token is too old"),
+		"too large": apierrors.NewTimeoutError("Too large resource version", 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				env := &Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()}
+				nodes := newCache(env, "nodes", &twoPages{failure: failure}, func(node *corev1.Node) *corev1.Node { return node })
+				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+				defer cancel()
+				atStart := 0
+				_ = env.WithCaches(ctx, func(context.Context) error { atStart = len(nodes.List()); return nil })
+				if atStart != 2 {
+					t.Errorf("the service started with %d of 2 nodes", atStart)
+				}
+			})
+		})
+	}
+}
+
+// After a stall, the watchdog's timer and the next event are both due.
+func TestWatchEndsAtTheFirstEventThatTheInformerMissed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		events := watch.NewFakeWithChanSize(1, false)
+		events.Action(watch.Bookmark, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}})
+		s := &stream{events: make(chan watch.Event), watchdog: &watchdog{
+			limits: defaultWatchLimits,
+			watch:  func(context.Context, metav1.ListOptions) (watch.Interface, error) { return events, nil },
+		}}
+		if s.fill(t.Context(), metav1.ListOptions{}) == nil {
+			t.Error("a list counts as streamed, though the informer never saw its end")
 		}
 	})
 }
