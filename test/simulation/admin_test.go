@@ -209,7 +209,7 @@ func (w *world) unfinished() string {
 			left = "is not updated"
 		case w.grantOf(m) != nil:
 			left = "has a grant"
-		case m.armed != "":
+		case m.armed != "" && !m.forgotArming:
 			left = "is armed"
 		case node.Spec.Unschedulable, len(node.Annotations) != own, len(node.Labels) != 1+own,
 			slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "refit.dev/") }):

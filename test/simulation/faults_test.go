@@ -146,7 +146,7 @@ func strikes() []strike {
 		strike{"an agent dies", func(_ *world, m *machine) { m.crashAgent() }},
 		strike{"an agent loses its state", func(_ *world, m *machine) {
 			m.crashAgent()
-			m.disk = agent.Record{}
+			m.disk, m.forgotArming = agent.Record{}, m.armed != ""
 			m.overrule()
 		}},
 		strike{"an agent is cut off", func(w *world, m *machine) {

@@ -53,6 +53,8 @@ type machine struct {
 	wantsReboot, checked bool
 	disk                 agent.Record
 	agent                *agentProcess
+	// forgotArming means that the agent lost its state since, and so cannot tell its activation from an admin's.
+	forgotArming bool
 	nodeTruth
 }
 
@@ -170,7 +172,7 @@ func (m *machine) Activate(_ context.Context, target string) error {
 	if m.staged != target {
 		return errHost
 	}
-	m.armed = target
+	m.armed, m.forgotArming = target, false
 	return m.labour(pick(&m.w.clock, time.Second, time.Second, 90*time.Second), activateFails)
 }
 

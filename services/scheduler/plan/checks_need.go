@@ -45,5 +45,9 @@ func joinedDuringRollout(p *pass, n *node) *status {
 	if !p.joinedLate(n, n.rollout) {
 		return nil
 	}
+	// A halted rollout does not end by itself, and this node may be the only one left to say so.
+	if halt := halted(p, n); halt != nil {
+		return halt
+	}
 	return held(v1.PhaseWaiting, v1.ReasonNextRollout, "The node joined during a rollout, and waits until %s after its end", words.Duration(joinerCoolDown))
 }

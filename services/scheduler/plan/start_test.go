@@ -114,6 +114,13 @@ func TestNodeThatJoinsDuringARolloutWaitsForALaterOne(t *testing.T) {
 	w.plan().complete("a").expect("late=Waiting/NextRollout").after(joinerCoolDown).expect("late=Draining")
 }
 
+func TestNodeThatJoinsAHaltedRolloutShowsTheHalt(t *testing.T) {
+	w := newWorld(t, "", "a").plan().after(time.Minute)
+	w.addNode("late")
+	w.Ledger.Policies[0].Halt = because(v1.ReasonNodesLost, "Nodes were lost")
+	w.plan().expect("late=Waiting/Halted")
+}
+
 func TestSilenceAfterALostBusChangesNothing(t *testing.T) {
 	w := newWorld(t, "paused: true", "a").plan()
 	clear(w.Agents)
