@@ -179,6 +179,11 @@ func TestRolloutOutlastsTheAPIServerWithNoDNSAndNoWritableFile(t *testing.T) {
 	l.Must(l.StartAPIServer(l.Context()))
 	t.Logf("caches were fresh %s after the API server's return", waitUntilFresh(t, l, time.Now()))
 	l.Wait("the scheduler to lead again", func() bool { return l.Service(lab.Scheduler).Metric("refit_scheduler_leading") == 1 })
+	// The lab's informers may back off for longer than the drain has. So that gets
+	// more time, but only once the scheduler has judged it by a timeout below the outage.
+	l.ApplyPolicy("all", "drain: {timeout: 101s}")
+	l.Kubectl("wait", "updatepolicy/all", "--for=jsonpath={.status.observedGeneration}=2", "--timeout=90s")
+	l.ApplyPolicy("all", "drain: {timeout: 15m}")
 	// The observer can tell who changed a Node only once its own watch is back.
 	l.PatchNode("n2", `{"metadata":{"labels":{"example.com/seen":"true"}}}`)
 	l.Wait("the lab to follow Nodes again", func() bool { return l.Node("n2").Labels["example.com/seen"] != "" })
