@@ -241,6 +241,9 @@ func (w *world) runPod(pod *cluster.Pod) {
 		w.reconcileSoon()
 	case daemon && !boot.daemonRan && (m.ailment != losesDaemon || len(m.boots) == 1), daemon && boot.daemonRan && pod.Run == "":
 		boot.daemonRan = true
+		if len(m.boots) > 1 || node.CreationTimestamp.After(dawn) {
+			boot.daemonReplaced = w.now
+		}
 		w.editPod(pod, func(p *cluster.Pod) { p.Ready, p.Run = true, boot.id })
 	case !daemon && (pod.Ready == crashes || pod.Crashing != crashes):
 		w.editPod(pod, func(p *cluster.Pod) { p.Ready, p.Crashing = !crashes, crashes })

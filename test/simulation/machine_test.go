@@ -63,6 +63,8 @@ type boot struct {
 	began       time.Time
 	// ready and daemonRan say what Kubernetes has shown of this boot.
 	ready, daemonRan bool
+	// daemonReplaced is when its DaemonSet pod took the place of an earlier boot's or host's.
+	daemonReplaced time.Time
 	// endedFor is the grant for which the host went down.
 	endedFor string
 }

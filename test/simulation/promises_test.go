@@ -151,6 +151,8 @@ func (w *world) checkProof(g *v1.Grant, t *grantTruth) {
 		}
 		// A pod that was not ready at the commit is not required after it.
 		needsDaemon := t.daemonRan && !t.displaced && m.boots[i].daemonRan && m.boots[i].endedFor == g.ID && len(t.committed) == 1
+		// Any other containers than those at the commit pass for restarted ones, also earlier ones in a lagging cache.
+		needsDaemon = needsDaemon && m.boots[i].daemonReplaced.Add(2*time.Minute).Before(t.drainEnded)
 		if !slices.ContainsFunc(m.boots[i+1:], func(b *boot) bool {
 			return b.ready && (b.daemonRan || !needsDaemon) && (g.Target == "" || b.version == g.Target)
 		}) {

@@ -39,8 +39,10 @@ func (r *rollout) open() bool { return !r.Started.IsZero() && r.Finished == nil 
 // wants reports whether a node is offered the rollout's target, and needs it.
 func (r *rollout) wants(n *node) bool { return slices.Contains(n.candidates, r.Target) }
 
-func (r *rollout) targetOffered() bool {
-	return slices.ContainsFunc(r.nodes, func(n *node) bool { return slices.Contains(n.agent.Check.Offered, r.Target) })
+// targetOffered is false for a target that has been denied or barred since: nobody should wait for that.
+func (p *pass) targetOffered(pol *policy, r *rollout) bool {
+	i := slices.IndexFunc(r.nodes, func(n *node) bool { return slices.Contains(n.agent.Check.Offered, r.Target) })
+	return i >= 0 && p.refusal(r.nodes[i], pol, r.Target) == nil
 }
 
 func groupOf(host bus.Host) string {
@@ -79,7 +81,7 @@ func (p *pass) chooseTargets(pol *policy) {
 			r.Started, r.FirstGrant, r.Finished = p.stamp(), nil, nil
 			p.tellPolicy(pol, "RolloutStarted", "Started "+r.describe())
 		}
-		r.offered = r.targetOffered()
+		r.offered = p.targetOffered(pol, r)
 	}
 	pol.rollouts = slices.DeleteFunc(pol.rollouts, func(r *rollout) bool { return r.Started.IsZero() })
 	if !pol.badRelease() {
@@ -102,7 +104,7 @@ func (p *pass) targetAmong(pol *policy, r *rollout, eligible func(string) bool) 
 	}
 	// While the last target is still on offer, hosts that have not been offered
 	// it wait for it, and spare themselves a reboot into something older.
-	awaited := r.targetOffered()
+	awaited := p.targetOffered(pol, r)
 	for _, n := range r.nodes {
 		i := slices.IndexFunc(n.candidates, eligible)
 		if i < 0 || n.grant != nil && n.grant.Step != v1.StepDrain {

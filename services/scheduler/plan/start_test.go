@@ -153,3 +153,23 @@ func TestHostThatAsksOnlyNowAndThenIsNotParked(t *testing.T) {
 		t.Errorf("back-offs remain: %v", w.Ledger.Backoffs)
 	}
 }
+
+func TestNobodyWaitsForATargetThatIsRefused(t *testing.T) {
+	for name, refuse := range map[string]func(*world){
+		"Denied": func(w *world) { w.setPolicy("main", "paused: true\nversion: {deny: [1.2.0]}") },
+		"BarredByAnotherPolicy": func(w *world) {
+			w.Ledger.Bars = []v1.Bar{{Group: "bottlerocket/k8s/x86_64", Version: "1.2.0", Policy: "other"}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "paused: true", "a", "b")
+			for _, node := range []string{"a", "b"} {
+				w.agent(node).Check.Offered = []string{"1.2.0", "1.1.0", "1.0.0"}
+			}
+			refuse(w.plan())
+			if target := w.plan().Ledger.Policies[0].Rollouts[0].Target; target != "1.1.0" {
+				t.Errorf("the target is %s, want 1.1.0", target)
+			}
+		})
+	}
+}
