@@ -73,10 +73,13 @@ func raced(err error) bool {
 
 // recentCache adds the writer's own latest writes to an informer, which saves
 // a conflict when a node moves faster than the watch.
-type recentCache[T metav1.Object] struct{ cache.MutationCache }
+type recentCache[T metav1.Object] struct {
+	cache.MutationCache
+	stale func() *service.StaleError
+}
 
 func newRecentCache[T metav1.Object](c service.Cache[T]) recentCache[T] {
-	return recentCache[T]{cache.NewIntegerResourceVersionMutationCache(klog.Background(), c.Store(), nil, 5*time.Second, true)}
+	return recentCache[T]{cache.NewIntegerResourceVersionMutationCache(klog.Background(), c.Store(), nil, 5*time.Second, true), c.Stale}
 }
 
 func (c recentCache[T]) get(name string) T {

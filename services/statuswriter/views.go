@@ -13,6 +13,10 @@ import (
 )
 
 func (w *writer) writeNode(ctx context.Context, node bus.Node, view bus.View[v1.NodeUpdateStatus]) error {
+	// Writes that cannot succeed would take up every worker, and no policy could say what is wrong.
+	if stale := w.nodeUpdates.stale(); stale != nil {
+		return stale
+	}
 	client := w.env.Refit.RefitV1().NodeUpdates()
 	return w.write(ctx, "a NodeUpdate", func(ctx context.Context, fresh bool) (err error) {
 		stored := w.nodeUpdates.get(node.Name)

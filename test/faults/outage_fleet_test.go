@@ -26,6 +26,7 @@ import (
 	"github.com/refit-operator/refit/test/lab/apiproxy"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/labtest"
+	"github.com/refit-operator/refit/test/lab/observer"
 )
 
 const (
@@ -162,6 +163,8 @@ func TestThousandAgentsStayUnderTheCapsWhenIdleThrottledOrWithoutTheirCRD(t *tes
 		t.Error("the recovery was not spread out")
 	}
 
+	// The API server forbids new objects while it deletes their CRD.
+	l.Observer.Allow(observer.Forbidden, lab.StatusWriter.Account())
 	l.Kubectl("delete", "crd", "nodeupdates.refit.dev")
 	fleet.report("1.20.2")
 	l.Wait("the policy to say what is wrong", func() bool {

@@ -122,9 +122,19 @@ func (e *StaleError) Error() string {
 // Stale returns the first cache that has lost touch with the API server, or nil.
 func (e *Env) Stale() *StaleError {
 	for _, c := range e.caches {
-		if age, cause := c.staleness(); age > c.limits.stale {
-			return &StaleError{c.resource, cause}
+		if stale := c.stale(); stale != nil {
+			return stale
 		}
+	}
+	return nil
+}
+
+// Stale is nil unless this cache has lost touch with the API server.
+func (c Cache[T]) Stale() *StaleError { return c.dog.stale() }
+
+func (d *watchdog) stale() *StaleError {
+	if age, cause := d.staleness(); age > d.limits.stale {
+		return &StaleError{d.resource, cause}
 	}
 	return nil
 }
