@@ -72,6 +72,15 @@ func TestBadReleaseCostsOneNode(t *testing.T) {
 	}
 }
 
+func TestQuarantineCountsAGrantWhoseNodeTheCacheLacks(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}")
+	w.place("a", crashing).expect("b=Restoring/Halted")
+	b := w.node("b")
+	w.fresh = func(live *Live) { live.Node = b }
+	w.deleteNode("b")
+	w.plan().expect("a=UpToDate")
+}
+
 func TestBarHoldsForEveryPolicy(t *testing.T) {
 	w, _ := withWitness(t, "{canary: {}, nodeSelector: {matchExpressions: [{key: other, operator: DoesNotExist}]}}")
 	w.place("a", crashing).addNode("z").Labels["other"] = "yes"

@@ -26,7 +26,7 @@ type pass struct {
 	byName    map[string]*policy
 	nodeNamed map[string]*node
 
-	// unconfirmed is set while a Node seems to carry a grant that the ledger lacks.
+	// unconfirmed is set while a Node seems to carry a grant that the ledger lacks, or the reverse. No budget can be trusted then.
 	unconfirmed bool
 	load        load
 	versions    versionCache

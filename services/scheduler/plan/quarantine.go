@@ -32,7 +32,7 @@ func (p *pass) condemn(pol *policy, r *rollout, why *v1.Cause) {
 // once the drained nodes are back and can take those pods.
 func (p *pass) quarantineBadNodes(pol *policy) {
 	returning := func(n *node) bool { return n.grant.Purpose == v1.PurposeUpdate && n.grant.Undo != nil }
-	if !pol.badRelease() || pol.invalid != nil || slices.ContainsFunc(pol.granted, returning) {
+	if !pol.badRelease() || pol.invalid != nil || p.unconfirmed || slices.ContainsFunc(pol.granted, returning) {
 		return
 	}
 	for _, r := range pol.rollouts {
