@@ -264,7 +264,7 @@ func TestValuesAsPeopleSaveThemGiveTheSameManifests(t *testing.T) {
 
 func TestBadValuesGetOneLineThatNamesThem(t *testing.T) {
 	for name, test := range map[string]struct{ values, want string }{
-		"Unknown":              {"namepsace: x", `unknown value "namepsace": expected one of agent, apiServer, bus`},
+		"Unknown":              {"namepsace: x", `unknown value "namepsace": expected one of admissionPolicy, agent, apiServer, bus`},
 		"UnknownNested":        {"agent: {drivr: auto}", `unknown value "agent.drivr"`},
 		"UnknownLater":         {"image: x\n---\nimag: y", `unknown value "imag"`},
 		"NumberForString":      {"namespace: 123", "value namespace must be a string, not a whole number: put it in quotes"},
