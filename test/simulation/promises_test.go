@@ -144,6 +144,10 @@ func (w *world) checkStep(old, g *v1.Grant) {
 
 // checkProof allows a node to have failed again since it was well.
 func (w *world) checkProof(g *v1.Grant, t *grantTruth) {
+	// A deleted Node is never restored, so it never counts.
+	if node := w.api.nodes.get(g.Node); node == nil || node.UID != g.NodeUID {
+		return
+	}
 	for _, m := range w.machines {
 		i := slices.IndexFunc(m.boots, func(b *boot) bool { return b.id == g.BootID })
 		if i < 0 {
