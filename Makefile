@@ -2,14 +2,12 @@
 
 export CGO_ENABLED := 0
 
-# Tests run under the race detector, which needs a C compiler. RACE=1 watches Refit's code and the standard library,
-# RACE=all every dependency too, and RACE=0 nothing. Vet and lint take the same flags, to share the compiled packages.
-RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
-race-1 := -race '-gcflags=all=-dwarf=false -race=false' -gcflags=std=-dwarf=false -gcflags=github.com/refit-operator/refit/...=-dwarf=false
-race-all := -race
-checked = CGO_ENABLED=$(if $(race-$(RACE)),1,0) GORACE=atexit_sleep_ms=0 GOFLAGS="-buildvcs=false -ldflags=-w $(race-$(RACE))"
 # -count=1, because Go's test cache cannot see the programs that tests start. make verify runs vet.
-go-test = $(checked) go test -count=1 -vet=off
+go-test := go test -count=1 -vet=off -timeout 90m
+# Through GOFLAGS, the programs that tests build get the race detector too.
+raced := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOFLAGS='-buildvcs=false -race -gcflags=all=-dwarf=false -ldflags=-w'
+# These link no Kubernetes library, which would take many minutes to compile a second time.
+light := ./agent/... ./bus ./cmd/refit-agent
 
 TOOLS := bin/tools
 GENERATORS := $(addprefix $(TOOLS)/,applyconfiguration-gen client-gen controller-gen deepcopy-gen informer-gen lister-gen)
@@ -17,7 +15,7 @@ LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-ope
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build image dist demo test test-faults test-vm generate verify help
+.PHONY: build image dist demo test test-race test-faults test-vm generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
@@ -34,12 +32,14 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
 test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test but those of test-faults and test-vm
-	$(go-test) -timeout 60m ./...
+	$(if $(shell command -v $$(go env CC)),$(raced)) $(go-test) $(light)
+	$(go-test) $$(go list ./... | grep -vxF "$$(go list $(light))")
 
-# One of these tests runs the programs in an empty root, which takes static ones.
-test-faults: RACE = 0
+test-race: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run the same, all under the race detector (needs a C compiler)
+	$(raced) $(go-test) ./...
+
 test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)
-	$(go-test) -tags faults -timeout 90m -v -run '$(RUN)' ./test/faults ./test/simulation
+	$(go-test) -tags faults -v -run '$(RUN)' ./test/faults ./test/simulation
 
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
@@ -48,14 +48,14 @@ generate: $(GENERATORS) $(TOOLS)/ytt ## Write the clients and the CRDs from pkg/
 	hack/generate.sh $(TOOLS)
 
 verify: $(GENERATORS) $(TOOLS)/ytt $(TOOLS)/golangci-lint ## Check format, vet, lint, go.mod and generated files, changing nothing
-	$(checked) hack/verify.sh $(TOOLS)
+	hack/verify.sh $(TOOLS)
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.* ## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-12s %s\n' "$$name" "$$text"; done
 
 # $(call build-tool,MODULE_DIR) builds the tool of that module which has the target's name.
-# Leaving out debug information saves minutes on a fresh machine.
-build-tool = export GOFLAGS='-buildvcs=false -gcflags=all=-dwarf=false -ldflags=-w' && \
+# Leaving out debug information and inlining saves minutes on a fresh machine.
+build-tool = export GOFLAGS="-buildvcs=false '-gcflags=all=-dwarf=false -l' -ldflags=-w" && \
 	go -C $(1) build -o '$(CURDIR)/$@' "$$(go -C $(1) list tool | grep '/$(@F)$$')"
 
 $(GENERATORS) $(TOOLS)/nats $(TOOLS)/ytt: hack/tools/go.mod hack/tools/go.sum
