@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -77,7 +78,7 @@ func consume[T payload[T]](ctx context.Context, c *Client, kind Kind, workers in
 		if err != nil {
 			return err
 		}
-		return pull(ctx, consumer, 1, func(msg jetstream.Msg) {
+		return pullSingly(ctx, consumer, func(msg jetstream.Msg) {
 			busy <- struct{}{}
 			running.Go(func() {
 				defer func() { <-busy }()
@@ -91,6 +92,23 @@ func consume[T payload[T]](ctx context.Context, c *Client, kind Kind, workers in
 			awaitWorker()
 		})
 	})
+}
+
+// pullSingly feeds handle until ctx ends or the consumer fails. The library's own
+// loop will not do: if a message comes before its request is marked as sent, it
+// asks for no other, and stands still until it misses a heartbeat.
+func pullSingly(ctx context.Context, consumer jetstream.Consumer, handle func(jetstream.Msg)) error {
+	for ctx.Err() == nil {
+		request, cancel := context.WithTimeout(ctx, pullExpiry)
+		msg, err := consumer.Next(jetstream.FetchContext(request), jetstream.FetchHeartbeat(pullHeartbeat))
+		cancel()
+		if err == nil {
+			handle(msg)
+		} else if !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // settle tells the bus how a message fared. If that is lost, the message comes

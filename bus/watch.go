@@ -74,7 +74,7 @@ func watch[T payload[T]](ctx context.Context, c *Client, kind Kind, handle func(
 		if err != nil {
 			return err
 		}
-		return pull(ctx, consumer, watchBatch, func(msg jetstream.Msg) {
+		return pull(ctx, consumer, func(msg jetstream.Msg) {
 			subject, message, err := decode[T](kind, msg.Subject(), msg.Data())
 			if err != nil {
 				c.drop(kind, msg.Subject(), err)
@@ -91,9 +91,9 @@ func watch[T payload[T]](ctx context.Context, c *Client, kind Kind, handle func(
 }
 
 // pull feeds handle until ctx ends or the consumer fails.
-func pull(ctx context.Context, consumer jetstream.Consumer, batch int, handle func(jetstream.Msg)) error {
+func pull(ctx context.Context, consumer jetstream.Consumer, handle func(jetstream.Msg)) error {
 	messages, err := consumer.Messages(
-		jetstream.PullMaxMessages(batch), jetstream.PullExpiry(pullExpiry), jetstream.PullHeartbeat(pullHeartbeat))
+		jetstream.PullMaxMessages(watchBatch), jetstream.PullExpiry(pullExpiry), jetstream.PullHeartbeat(pullHeartbeat))
 	if err != nil {
 		return err
 	}

@@ -15,10 +15,12 @@ func TestAFloodIsCutOffAndCrowdsOutNoOtherNode(t *testing.T) {
 	quiet := f.client(bus.RoleAgent, n2)
 	check(t, quiet.PublishEvent(bus.Topic{Node: n2}, bus.Event{Reason: "Quiet"}))
 	for kind, body := range map[bus.Kind]string{bus.KindEvent: `{"reason":"Loud"}`, bus.KindState: `{"bootID":"loud"}`} {
-		flooder := f.raw(bus.RoleAgent, n1)
+		// One node for each, as the backlog of the first flood would disconnect the second.
+		node := bus.Node{UID: "uid-" + string(kind), Name: "loud"}
+		flooder := f.raw(bus.RoleAgent, node)
 		eventually(t, "the flooder is disconnected", func() bool {
 			for range floodKiB / 4 {
-				_ = flooder.Publish(subject(kind, "", n1), []byte(body)) // It fails once the bus has hung up.
+				_ = flooder.Publish(subject(kind, "", node), []byte(body)) // It fails once the bus has hung up.
 			}
 			return flooder.IsClosed()
 		})
