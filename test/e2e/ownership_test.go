@@ -134,7 +134,13 @@ func TestGivingUpMidDrainLeavesNothingBehind(t *testing.T) {
 	for name, giveUp := range map[string]func(*labtest.Lab){
 		"PolicyDeleted":   func(l *labtest.Lab) { l.Kubectl("delete", "updatepolicy", "all") },
 		"LeftTheSelector": func(l *labtest.Lab) { l.PatchNode("n1", `{"metadata":{"labels":{"pool":"other"}}}`) },
-		"Timeout":         func(l *labtest.Lab) { l.ApplyPolicy("all", "drain: {timeout: 1s}") },
+		"Timeout": func(l *labtest.Lab) {
+			l.ApplyPolicy("all", "drain: {timeout: 1s}")
+			l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonDrainTimeout)
+			// Deleting the budget would otherwise end the back-off, and rightly start a new drain.
+			l.Kubectl("patch", "nodeupdate", "n1", "--type=merge", "-p", `{"spec":{"hold":true}}`)
+			l.WaitForNode("n1", v1.PhaseWaiting, v1.ReasonHeld)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := start(t, 1, lab.NodeSpec{Labels: map[string]string{"pool": "workers"}})

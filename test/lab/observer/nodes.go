@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/test/lab/controlplane"
 )
 
 // mark is something that can be put on a Node.
@@ -65,21 +64,26 @@ type nodeState struct {
 }
 
 // refitRevisions finds the versions of Nodes that Refit wrote. A write that
-// changes nothing returns the present version too, so the first answer counts.
+// changes nothing returns the present version too, as the controllers' often do.
+// So a version is another's only if that one had it before Refit asked.
 func (h history) refitRevisions() map[int64]bool {
-	first := map[int64]controlplane.Request{}
+	refitAsked, othersHad := map[int64]time.Time{}, map[int64]time.Time{}
 	for _, request := range h.requests {
 		if request.Resource != "nodes" || request.Code >= http.StatusMultipleChoices || request.DryRun {
 			continue
 		}
-		at := revision(request.NodeVersion)
-		if earlier, ok := first[at]; !ok || request.Answered.Before(earlier.Answered) {
-			first[at] = request
+		at, first, when := revision(request.NodeVersion), othersHad, request.Answered
+		if request.Account(Namespace) != "" {
+			first, when = refitAsked, request.Received
+		}
+		if earlier, ok := first[at]; !ok || when.Before(earlier) {
+			first[at] = when
 		}
 	}
 	ours := map[int64]bool{}
-	for at, request := range first {
-		ours[at] = request.Account(Namespace) != ""
+	for at, asked := range refitAsked {
+		had, ok := othersHad[at]
+		ours[at] = !ok || had.After(asked)
 	}
 	return ours
 }
