@@ -327,7 +327,9 @@ type autoscaler struct {
 
 func (a *autoscaler) scan() {
 	fitsNowhere := func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }
-	if pod := podOn(a.l, "web", ""); pod != nil && !a.added && slices.ContainsFunc(pod.Status.Conditions, fitsNowhere) {
+	pod := podOn(a.l, "web", "")
+	// Nodes are dated to the second, and one from the second of the first grant is part of the rollout.
+	if pod != nil && !a.added && slices.ContainsFunc(pod.Status.Conditions, fitsNowhere) && time.Since(pod.CreationTimestamp.Time) > time.Second {
 		a.added = true
 		a.l.AddNodes(lab.NodeSpec{Name: "n3"})
 	}
