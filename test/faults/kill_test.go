@@ -124,6 +124,7 @@ func TestAnyPartMayBeKilledAfterEachWrite(t *testing.T) {
 				victim.Start()
 			}
 			s.Complete()
+			s.Wait("the policy to show the release", func() bool { return s.Policy("all").Status.Target == s.Host("n1").Version() })
 			written := stop()
 			t.Logf("Killed after each of %d writes", len(written))
 			for _, want := range tc.want {
