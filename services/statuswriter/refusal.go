@@ -37,8 +37,8 @@ func refusal(resource string, err error) (_ metav1.Condition, refused bool) {
 		fields = append(fields, listIndex.ReplaceAllString(match[1], "[]"))
 	}
 	problem := "refuses the status: " + bus.CleanText(err.Error(), maxRefusalBytes)
-	if slices.Sort(fields); len(fields) > 0 {
-		problem = "lacks " + words.List(slices.Compact(fields))
+	if len(fields) > 0 {
+		problem = "lacks " + words.List(fields)
 	}
 	return metav1.Condition{
 		Type: v1.ConditionCRDOutdated, Status: metav1.ConditionTrue, Reason: string(v1.ReasonCRDOutdated),

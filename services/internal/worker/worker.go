@@ -180,7 +180,7 @@ func (w *Worker) passUnlessStale(ctx context.Context, node bus.Node, task bus.Ta
 	// A restore reads no cache, and puts a node back in service.
 	if stale := w.env.Stale(); stale != nil && task.Step != bus.StepRestore {
 		message := "The " + w.env.Name + " cannot follow " + stale.Resource + ", and waits until it can; its log has the cause"
-		return bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonCacheStale), Message: message}, nil
+		return Waiting(v1.ReasonCacheStale, message), nil
 	}
 	return w.pass(ctx, node, task)
 }

@@ -37,7 +37,7 @@ func agentAccepted(g *v1.Grant, boots []Agent) bool {
 // rebootedInDrain asks for proof of a node that has come up on its target. The
 // commit may have been lost, along with all that the agent said of it.
 func (p *pass) rebootedInDrain(n *node, g *v1.Grant) *status {
-	if g.Target != "" && cluster.MarkedFor(n.Node, g.ID) {
+	if g.Target != "" && n.markedFor(g) {
 		if p.reconnecting(n) {
 			return held(v1.PhaseDraining, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since")
 		}
