@@ -157,6 +157,7 @@ var reasonPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,63}$`)
 func (e Event) normalized(Subject) (Event, error) {
 	clean(maxMessage, &e.Message)
 	clean(maxName, &e.Source, &e.Grant)
+	clean(maxNameLength, &e.Policy)
 	if !reasonPattern.MatchString(e.Reason) {
 		return e, fmt.Errorf("its reason %q is not one word", CleanText(e.Reason, maxWord))
 	}

@@ -21,4 +21,8 @@ type Event struct {
 	// Source is the part that speaks, by its own account.
 	Source string `json:"source"`
 	Grant  string `json:"grant,omitempty"`
+	// Policy is the grant's. The scheduler alone sets it.
+	Policy string `json:"policy,omitempty"`
+	// Failed is set by the scheduler on the event that makes a node Failed.
+	Failed bool `json:"failed,omitempty"`
 }

@@ -181,9 +181,43 @@ spec:
                     message:
                       description: message says the same for people.
                       type: string
+                    policy:
+                      description: policy is the UpdatePolicy under which it ran.
+                      type: string
                     reason:
                       description: reason is one word for the outcome.
                       type: string
+                    rebooted:
+                      description: rebooted is set if the host restarted during the
+                        attempt.
+                      type: boolean
+                    seconds:
+                      description: seconds divides the time from started to finished
+                        among the steps.
+                      properties:
+                        drain:
+                          description: drain runs from the grant to the commit.
+                          format: int32
+                          type: integer
+                        reboot:
+                          description: reboot runs from the commit to the new boot
+                            ID.
+                          format: int32
+                          type: integer
+                        restore:
+                          description: restore runs until the cordon is gone.
+                          format: int32
+                          type: integer
+                        settle:
+                          description: settle runs until the moved workloads have
+                            recovered.
+                          format: int32
+                          type: integer
+                        verify:
+                          description: verify runs until the node has proved healthy.
+                          format: int32
+                          type: integer
+                      type: object
                     started:
                       description: started is when the slot was granted.
                       format: date-time

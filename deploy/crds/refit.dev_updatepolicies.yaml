@@ -1055,6 +1055,50 @@ spec:
                 description: progress is the nodes that are up to date, out of all,
                   such as 3/9.
                 type: string
+              rollouts:
+                description: rollouts lists the open rollouts, then the last ten that
+                  ended, newest first.
+                items:
+                  description: RolloutSummary is the account of one rollout, for people.
+                  properties:
+                    finished:
+                      description: finished is when it ended. It is missing while
+                        the rollout is open.
+                      format: date-time
+                      type: string
+                    from:
+                      description: from is the version that its first node ran before.
+                      type: string
+                    group:
+                      description: group is the hosts' driver and, if it has versions,
+                        their variant and architecture.
+                      type: string
+                    nodeSeconds:
+                      description: nodeSeconds is how long its last node held its
+                        slot.
+                      format: int32
+                      type: integer
+                    started:
+                      description: started is when it opened.
+                      format: date-time
+                      type: string
+                    superseded:
+                      description: superseded is set if it ended because another target
+                        took its place.
+                      type: boolean
+                    target:
+                      description: target is the version that it installs.
+                      type: string
+                    updated:
+                      description: updated counts the nodes that it updated.
+                      format: int32
+                      type: integer
+                  required:
+                  - group
+                  - started
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               stamp:
                 description: stamp orders the writes of this status.
                 properties:

@@ -76,10 +76,14 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.RebootPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Rollout"):
 		return &refitv1.RolloutApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("RolloutSummary"):
+		return &refitv1.RolloutSummaryApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Schedule"):
 		return &refitv1.ScheduleApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Stamp"):
 		return &refitv1.StampApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("StepSeconds"):
+		return &refitv1.StepSecondsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedger"):
 		return &refitv1.UpdateLedgerApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedgerSpec"):

@@ -123,11 +123,11 @@ func (p *pass) tell(about bus.Topic, event bus.Event) {
 }
 
 func (p *pass) tellGrant(g *v1.Grant, reason, message string) {
-	p.tell(grantTopic(g), bus.Event{Reason: reason, Message: message, Grant: g.ID})
+	p.tell(grantTopic(g), bus.Event{Reason: reason, Message: message, Grant: g.ID, Policy: g.Policy})
 }
 
 func (p *pass) warnGrant(g *v1.Grant, cause v1.Cause) {
-	p.tell(grantTopic(g), bus.Event{Reason: string(cause.Reason), Message: cause.Message, Grant: g.ID, Warning: true})
+	p.tell(grantTopic(g), bus.Event{Reason: string(cause.Reason), Message: cause.Message, Grant: g.ID, Policy: g.Policy, Warning: true})
 }
 
 func (p *pass) tellPolicy(pol *policy, reason, message string) {

@@ -74,11 +74,14 @@ func (p *pass) chooseTargets(pol *policy) {
 		if target, ok := p.nextTarget(pol, r); ok && (target != r.Target || !r.open()) && !pol.badRelease() {
 			// Hosts that patch themselves ask hours apart for the same update, which one canary must not prove by default.
 			staggered := unproven(pol, r) && r.Finished != nil && p.Now.Sub(r.Finished.Time) < staggeredWithin
+			if r.open() {
+				p.archive(pol, r)
+			}
 			if target == "" && !staggered || target != r.Target {
 				r.Rollout = v1.Rollout{Group: r.Group, Target: target}
 			}
 			// A node that follows a release later finds it already proven.
-			r.Started, r.FirstGrant, r.Finished = p.stamp(), nil, nil
+			r.Started, r.FirstGrant, r.Finished, r.UpdatedSinceStart = p.stamp(), nil, nil, 0
 			p.tellPolicy(pol, "RolloutStarted", "Started "+r.describe())
 		}
 		r.offered = p.targetOffered(pol, r)
@@ -169,6 +172,7 @@ func (p *pass) recordInRollout(r *rollout, g *v1.Grant) {
 		return
 	}
 	r.Updated++
+	r.UpdatedSinceStart++
 	r.NodeSeconds = int32(p.Now.Sub(g.Started.Time).Seconds())
 	if g.Target == "" {
 		r.Rebooted = last(append(r.Rebooted, g.Node), maxRebooted)
@@ -184,6 +188,7 @@ func (p *pass) closeRollouts(pol *policy) {
 	for _, r := range pol.rollouts {
 		if r.open() && len(p.grantsOf(pol, r)) == 0 && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return p.keepsOpen(n, r) }) {
 			r.Finished = new(p.stamp())
+			p.archive(pol, r)
 			p.tellPolicy(pol, "RolloutFinished", "Finished "+r.describe())
 		}
 	}

@@ -47,7 +47,10 @@ func (p *pass) advance(n *node) {
 	}
 }
 
-func (p *pass) enter(g *v1.Grant, step v1.Step) { g.Step, g.Since = step, p.stamp() }
+func (p *pass) enter(g *v1.Grant, step v1.Step) {
+	p.clockStep(g)
+	g.Step, g.Since = step, p.stamp()
+}
 
 // ask hands out a task unless it is done, and returns its latest result.
 func (p *pass) ask(n *node, step bus.Step, task bus.Task) bus.Result {
@@ -92,7 +95,7 @@ func (p *pass) fail(g *v1.Grant, cause v1.Cause) {
 	}
 	first := g.Failure == nil
 	g.Failure = stored(cause)
-	p.warnGrant(g, cause)
+	p.tell(grantTopic(g), bus.Event{Reason: string(cause.Reason), Message: cause.Message, Grant: g.ID, Policy: g.Policy, Warning: true, Failed: true})
 	if pol := p.byName[g.Policy]; pol != nil && first {
 		p.warnPolicy(pol, "RolloutHalted", fmt.Sprintf("Node %s failed with %s: %s", g.Node, cause.Reason, cause.Message))
 	}
@@ -117,7 +120,11 @@ func (p *pass) release(n *node, g *v1.Grant) *status {
 	if r := p.rolloutOf(g); r != nil {
 		p.recordInRollout(r, g)
 	}
-	n.finished = &v1.Attempt{Grant: g.ID, From: g.From, Target: g.Target, Started: g.Started, Finished: p.stamp(), Cause: *outcome}
+	p.clockStep(g)
+	n.finished = &v1.Attempt{
+		Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started, Finished: p.stamp(),
+		Seconds: g.Seconds, Rebooted: n.bootID() != g.BootID, Cause: *outcome,
+	}
 	p.recordOutcome(n, g, *outcome)
 	n.grant = nil
 	p.load.grants--

@@ -33,6 +33,7 @@ func (p *pass) policyStatus(pol *policy) v1.UpdatePolicyStatus {
 			Progress:           fmt.Sprintf("%d/%d", counts.UpToDate, counts.Total),
 			Target:             strings.Join(targets, ","),
 			Nodes:              counts,
+			Rollouts:           pol.rolloutHistory(),
 			NextWindows:        p.nextWindows(pol),
 		},
 		Conditions: []metav1.Condition{p.readyCondition(pol), p.progressingCondition(pol, counts), halted, paceCondition(pol, counts), p.newNodesCondition(pol)},

@@ -180,9 +180,39 @@ spec:
                     message:
                       description: message says the same for people.
                       type: string
+                    policy:
+                      description: policy is the UpdatePolicy under which it ran.
+                      type: string
                     reason:
                       description: reason is one word for the outcome.
                       type: string
+                    rebooted:
+                      description: rebooted is set if the host restarted during the attempt.
+                      type: boolean
+                    seconds:
+                      description: seconds divides the time from started to finished among the steps.
+                      properties:
+                        drain:
+                          description: drain runs from the grant to the commit.
+                          format: int32
+                          type: integer
+                        reboot:
+                          description: reboot runs from the commit to the new boot ID.
+                          format: int32
+                          type: integer
+                        restore:
+                          description: restore runs until the cordon is gone.
+                          format: int32
+                          type: integer
+                        settle:
+                          description: settle runs until the moved workloads have recovered.
+                          format: int32
+                          type: integer
+                        verify:
+                          description: verify runs until the node has proved healthy.
+                          format: int32
+                          type: integer
+                      type: object
                     started:
                       description: started is when the slot was granted.
                       format: date-time
@@ -497,6 +527,30 @@ spec:
                       description: round counts the drains that pods arriving late made necessary.
                       format: int32
                       type: integer
+                    seconds:
+                      description: seconds is how long the earlier steps took.
+                      properties:
+                        drain:
+                          description: drain runs from the grant to the commit.
+                          format: int32
+                          type: integer
+                        reboot:
+                          description: reboot runs from the commit to the new boot ID.
+                          format: int32
+                          type: integer
+                        restore:
+                          description: restore runs until the cordon is gone.
+                          format: int32
+                          type: integer
+                        settle:
+                          description: settle runs until the moved workloads have recovered.
+                          format: int32
+                          type: integer
+                        verify:
+                          description: verify runs until the node has proved healthy.
+                          format: int32
+                          type: integer
+                      type: object
                     since:
                       description: since is when the step began.
                       format: date-time
@@ -603,6 +657,45 @@ spec:
                     name:
                       description: name is the UpdatePolicy's name.
                       type: string
+                    past:
+                      description: past has the last rollouts that ended, newest first.
+                      items:
+                        description: RolloutSummary is the account of one rollout, for people.
+                        properties:
+                          finished:
+                            description: finished is when it ended. It is missing while the rollout is open.
+                            format: date-time
+                            type: string
+                          from:
+                            description: from is the version that its first node ran before.
+                            type: string
+                          group:
+                            description: group is the hosts' driver and, if it has versions, their variant and architecture.
+                            type: string
+                          nodeSeconds:
+                            description: nodeSeconds is how long its last node held its slot.
+                            format: int32
+                            type: integer
+                          started:
+                            description: started is when it opened.
+                            format: date-time
+                            type: string
+                          superseded:
+                            description: superseded is set if it ended because another target took its place.
+                            type: boolean
+                          target:
+                            description: target is the version that it installs.
+                            type: string
+                          updated:
+                            description: updated counts the nodes that it updated.
+                            format: int32
+                            type: integer
+                        required:
+                        - group
+                        - started
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     resumed:
                       description: resumed is the last spec.resume that was honoured.
                       maxLength: 64
@@ -668,7 +761,11 @@ spec:
                             description: target is the one version that the rollout installs.
                             type: string
                           updated:
-                            description: updated counts the nodes that it has updated.
+                            description: updated counts the updated nodes that speak for the release. It paces the rollout.
+                            format: int32
+                            type: integer
+                          updatedSinceStart:
+                            description: updatedSinceStart counts the nodes that it has updated since it last opened.
                             format: int32
                             type: integer
                           watched:
@@ -1745,6 +1842,45 @@ spec:
               progress:
                 description: progress is the nodes that are up to date, out of all, such as 3/9.
                 type: string
+              rollouts:
+                description: rollouts lists the open rollouts, then the last ten that ended, newest first.
+                items:
+                  description: RolloutSummary is the account of one rollout, for people.
+                  properties:
+                    finished:
+                      description: finished is when it ended. It is missing while the rollout is open.
+                      format: date-time
+                      type: string
+                    from:
+                      description: from is the version that its first node ran before.
+                      type: string
+                    group:
+                      description: group is the hosts' driver and, if it has versions, their variant and architecture.
+                      type: string
+                    nodeSeconds:
+                      description: nodeSeconds is how long its last node held its slot.
+                      format: int32
+                      type: integer
+                    started:
+                      description: started is when it opened.
+                      format: date-time
+                      type: string
+                    superseded:
+                      description: superseded is set if it ended because another target took its place.
+                      type: boolean
+                    target:
+                      description: target is the version that it installs.
+                      type: string
+                    updated:
+                      description: updated counts the nodes that it updated.
+                      format: int32
+                      type: integer
+                  required:
+                  - group
+                  - started
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               stamp:
                 description: stamp orders the writes of this status.
                 properties:

@@ -158,6 +158,9 @@ type NodeFacts struct {
 type Attempt struct {
 	// grant is the ID under which the attempt ran. Events carry it too.
 	Grant string `json:"grant"`
+	// policy is the UpdatePolicy under which it ran.
+	// +optional
+	Policy string `json:"policy,omitempty"`
 	// from is the version before.
 	// +optional
 	From string `json:"from,omitempty"`
@@ -168,6 +171,12 @@ type Attempt struct {
 	Started metav1.Time `json:"started"`
 	// finished is when the slot was freed.
 	Finished metav1.Time `json:"finished"`
+	// seconds divides the time from started to finished among the steps.
+	// +optional
+	Seconds StepSeconds `json:"seconds,omitzero"`
+	// rebooted is set if the host restarted during the attempt.
+	// +optional
+	Rebooted bool `json:"rebooted,omitempty"`
 
 	Cause `json:",inline"`
 }

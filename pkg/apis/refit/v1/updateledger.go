@@ -124,6 +124,9 @@ type Grant struct {
 	Step Step `json:"step"`
 	// since is when the step began.
 	Since metav1.Time `json:"since"`
+	// seconds is how long the earlier steps took.
+	// +optional
+	Seconds StepSeconds `json:"seconds,omitzero"`
 	// round counts the drains that pods arriving late made necessary.
 	// +optional
 	Round int32 `json:"round,omitempty"`
@@ -253,6 +256,10 @@ type PolicyRecord struct {
 	// +listType=atomic
 	// +optional
 	Rollouts []Rollout `json:"rollouts,omitempty"`
+	// past has the last rollouts that ended, newest first.
+	// +listType=atomic
+	// +optional
+	Past []RolloutSummary `json:"past,omitempty"`
 }
 
 // Rollout is one pass over a policy's like hosts.
@@ -275,9 +282,12 @@ type Rollout struct {
 	// from is the version that its first node ran before.
 	// +optional
 	From string `json:"from,omitempty"`
-	// updated counts the nodes that it has updated.
+	// updated counts the updated nodes that speak for the release. It paces the rollout.
 	// +optional
 	Updated int32 `json:"updated,omitempty"`
+	// updatedSinceStart counts the nodes that it has updated since it last opened.
+	// +optional
+	UpdatedSinceStart int32 `json:"updatedSinceStart,omitempty"`
 	// rebooted names the last of them, if their hosts have no versions to tell by.
 	// +listType=atomic
 	// +optional

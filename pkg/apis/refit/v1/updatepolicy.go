@@ -153,6 +153,10 @@ type PolicyFacts struct {
 	// +listType=atomic
 	// +optional
 	NextWindows []Opening `json:"nextWindows,omitempty"`
+	// rollouts lists the open rollouts, then the last ten that ended, newest first.
+	// +listType=atomic
+	// +optional
+	Rollouts []RolloutSummary `json:"rollouts,omitempty"`
 	// nodes counts the policy's nodes by what they are doing.
 	// +optional
 	Nodes NodeCounts `json:"nodes"`

@@ -4,3 +4,5 @@ message: The update did not complete
 warning: true
 source: scheduler
 grant: nh7lkibhagoe
+policy: stored
+failed: true

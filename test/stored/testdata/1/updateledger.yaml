@@ -19,6 +19,7 @@ spec:
     started: "2026-03-02T12:00:00Z"
     step: Drain
     since: "2026-03-02T12:00:01Z"
+    seconds: {drain: 40, reboot: 100, verify: 20, restore: 1, settle: 19}
     round: 1
     finishing: true
     overdue: true
@@ -45,6 +46,7 @@ spec:
       finished: "2026-03-02T13:00:00Z"
       from: 1.20.0
       updated: 2
+      updatedSinceStart: 2
       rebooted: [stored]
       soaking: "2026-03-02T11:10:00Z"
       proven: true
@@ -52,6 +54,8 @@ spec:
       watched: [{name: Deployment/shop/web, revision: 5876f46bf7, ready: 3, failing: 1, moved: "2026-03-02T11:05:00Z"}]
       drainSeconds: 40
       nodeSeconds: 180
+    past:
+    - {group: bottlerocket/aws-k8s-1.34/x86_64, from: 1.19.0, target: 1.20.0, started: "2026-02-02T11:00:00Z", finished: "2026-02-02T13:00:00Z", superseded: true, updated: 6, nodeSeconds: 180}
   backoffs:
   - node: blocked
     nodeUID: 8d22a9b0-node

@@ -42,6 +42,8 @@ status:
   progress: 2/7
   target: 1.21.0
   nextWindows: [{start: "2026-03-10T00:30:00Z", end: "2026-03-10T03:30:00Z"}]
+  rollouts:
+  - {group: bottlerocket/aws-k8s-1.34/x86_64, from: 1.19.0, target: 1.20.0, started: "2026-02-02T11:00:00Z", finished: "2026-02-02T13:00:00Z", superseded: true, updated: 6, nodeSeconds: 180}
   nodes: {total: 7, upToDate: 2, waiting: 1, updating: 1, blocked: 1, failed: 1, unknown: 1}
   conditions: [{type: Ready, status: "True", reason: Valid, message: The policy is in force, lastTransitionTime: "2026-03-02T12:00:00Z"}]
   stamp: {term: 1772452800000, sequence: 43}

@@ -14,6 +14,8 @@ import (
 type AttemptApplyConfiguration struct {
 	// grant is the ID under which the attempt ran. Events carry it too.
 	Grant *string `json:"grant,omitempty"`
+	// policy is the UpdatePolicy under which it ran.
+	Policy *string `json:"policy,omitempty"`
 	// from is the version before.
 	From *string `json:"from,omitempty"`
 	// target is the version aimed at.
@@ -21,7 +23,11 @@ type AttemptApplyConfiguration struct {
 	// started is when the slot was granted.
 	Started *metav1.Time `json:"started,omitempty"`
 	// finished is when the slot was freed.
-	Finished                *metav1.Time `json:"finished,omitempty"`
+	Finished *metav1.Time `json:"finished,omitempty"`
+	// seconds divides the time from started to finished among the steps.
+	Seconds *StepSecondsApplyConfiguration `json:"seconds,omitempty"`
+	// rebooted is set if the host restarted during the attempt.
+	Rebooted                *bool `json:"rebooted,omitempty"`
 	CauseApplyConfiguration `json:""`
 }
 
@@ -36,6 +42,14 @@ func Attempt() *AttemptApplyConfiguration {
 // If called multiple times, the Grant field is set to the value of the last call.
 func (b *AttemptApplyConfiguration) WithGrant(value string) *AttemptApplyConfiguration {
 	b.Grant = &value
+	return b
+}
+
+// WithPolicy sets the Policy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Policy field is set to the value of the last call.
+func (b *AttemptApplyConfiguration) WithPolicy(value string) *AttemptApplyConfiguration {
+	b.Policy = &value
 	return b
 }
 
@@ -68,6 +82,22 @@ func (b *AttemptApplyConfiguration) WithStarted(value metav1.Time) *AttemptApply
 // If called multiple times, the Finished field is set to the value of the last call.
 func (b *AttemptApplyConfiguration) WithFinished(value metav1.Time) *AttemptApplyConfiguration {
 	b.Finished = &value
+	return b
+}
+
+// WithSeconds sets the Seconds field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Seconds field is set to the value of the last call.
+func (b *AttemptApplyConfiguration) WithSeconds(value *StepSecondsApplyConfiguration) *AttemptApplyConfiguration {
+	b.Seconds = value
+	return b
+}
+
+// WithRebooted sets the Rebooted field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Rebooted field is set to the value of the last call.
+func (b *AttemptApplyConfiguration) WithRebooted(value bool) *AttemptApplyConfiguration {
+	b.Rebooted = &value
 	return b
 }
 

@@ -42,6 +42,8 @@ type GrantApplyConfiguration struct {
 	Step *refitv1.Step `json:"step,omitempty"`
 	// since is when the step began.
 	Since *metav1.Time `json:"since,omitempty"`
+	// seconds is how long the earlier steps took.
+	Seconds *StepSecondsApplyConfiguration `json:"seconds,omitempty"`
 	// round counts the drains that pods arriving late made necessary.
 	Round *int32 `json:"round,omitempty"`
 	// finishing is set while the drain waits for pods that must finish.
@@ -179,6 +181,14 @@ func (b *GrantApplyConfiguration) WithStep(value refitv1.Step) *GrantApplyConfig
 // If called multiple times, the Since field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithSince(value metav1.Time) *GrantApplyConfiguration {
 	b.Since = &value
+	return b
+}
+
+// WithSeconds sets the Seconds field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Seconds field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithSeconds(value *StepSecondsApplyConfiguration) *GrantApplyConfiguration {
+	b.Seconds = value
 	return b
 }
 

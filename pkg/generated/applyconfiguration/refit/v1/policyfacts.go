@@ -16,6 +16,8 @@ type PolicyFactsApplyConfiguration struct {
 	Target *string `json:"target,omitempty"`
 	// nextWindows are the next times at which the schedule is open, the present one included.
 	NextWindows []OpeningApplyConfiguration `json:"nextWindows,omitempty"`
+	// rollouts lists the open rollouts, then the last ten that ended, newest first.
+	Rollouts []RolloutSummaryApplyConfiguration `json:"rollouts,omitempty"`
 	// nodes counts the policy's nodes by what they are doing.
 	Nodes *NodeCountsApplyConfiguration `json:"nodes,omitempty"`
 }
@@ -59,6 +61,19 @@ func (b *PolicyFactsApplyConfiguration) WithNextWindows(values ...*OpeningApplyC
 			panic("nil value passed to WithNextWindows")
 		}
 		b.NextWindows = append(b.NextWindows, *values[i])
+	}
+	return b
+}
+
+// WithRollouts adds the given value to the Rollouts field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Rollouts field.
+func (b *PolicyFactsApplyConfiguration) WithRollouts(values ...*RolloutSummaryApplyConfiguration) *PolicyFactsApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithRollouts")
+		}
+		b.Rollouts = append(b.Rollouts, *values[i])
 	}
 	return b
 }

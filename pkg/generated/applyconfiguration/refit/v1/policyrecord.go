@@ -29,6 +29,8 @@ type PolicyRecordApplyConfiguration struct {
 	Lost []string `json:"lost,omitempty"`
 	// rollouts has the current or last rollout of each group of like hosts.
 	Rollouts []RolloutApplyConfiguration `json:"rollouts,omitempty"`
+	// past has the last rollouts that ended, newest first.
+	Past []RolloutSummaryApplyConfiguration `json:"past,omitempty"`
 }
 
 // PolicyRecordApplyConfiguration constructs a declarative configuration of the PolicyRecord type for use with
@@ -104,6 +106,19 @@ func (b *PolicyRecordApplyConfiguration) WithRollouts(values ...*RolloutApplyCon
 			panic("nil value passed to WithRollouts")
 		}
 		b.Rollouts = append(b.Rollouts, *values[i])
+	}
+	return b
+}
+
+// WithPast adds the given value to the Past field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Past field.
+func (b *PolicyRecordApplyConfiguration) WithPast(values ...*RolloutSummaryApplyConfiguration) *PolicyRecordApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithPast")
+		}
+		b.Past = append(b.Past, *values[i])
 	}
 	return b
 }

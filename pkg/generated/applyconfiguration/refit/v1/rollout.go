@@ -25,8 +25,10 @@ type RolloutApplyConfiguration struct {
 	Finished *metav1.Time `json:"finished,omitempty"`
 	// from is the version that its first node ran before.
 	From *string `json:"from,omitempty"`
-	// updated counts the nodes that it has updated.
+	// updated counts the updated nodes that speak for the release. It paces the rollout.
 	Updated *int32 `json:"updated,omitempty"`
+	// updatedSinceStart counts the nodes that it has updated since it last opened.
+	UpdatedSinceStart *int32 `json:"updatedSinceStart,omitempty"`
 	// rebooted names the last of them, if their hosts have no versions to tell by.
 	Rebooted []string `json:"rebooted,omitempty"`
 	// soaking is since when moved pods have run well on updated nodes.
@@ -102,6 +104,14 @@ func (b *RolloutApplyConfiguration) WithFrom(value string) *RolloutApplyConfigur
 // If called multiple times, the Updated field is set to the value of the last call.
 func (b *RolloutApplyConfiguration) WithUpdated(value int32) *RolloutApplyConfiguration {
 	b.Updated = &value
+	return b
+}
+
+// WithUpdatedSinceStart sets the UpdatedSinceStart field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the UpdatedSinceStart field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithUpdatedSinceStart(value int32) *RolloutApplyConfiguration {
+	b.UpdatedSinceStart = &value
 	return b
 }
 

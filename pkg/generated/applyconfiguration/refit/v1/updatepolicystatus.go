@@ -61,6 +61,19 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithNextWindows(values ...*Openin
 	return b
 }
 
+// WithRollouts adds the given value to the Rollouts field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Rollouts field.
+func (b *UpdatePolicyStatusApplyConfiguration) WithRollouts(values ...*RolloutSummaryApplyConfiguration) *UpdatePolicyStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithRollouts")
+		}
+		b.PolicyFactsApplyConfiguration.Rollouts = append(b.PolicyFactsApplyConfiguration.Rollouts, *values[i])
+	}
+	return b
+}
+
 // WithNodes sets the Nodes field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Nodes field is set to the value of the last call.

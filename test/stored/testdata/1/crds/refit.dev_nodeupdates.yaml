@@ -122,8 +122,30 @@ spec:
                       type: string
                     message:
                       type: string
+                    policy:
+                      type: string
                     reason:
                       type: string
+                    rebooted:
+                      type: boolean
+                    seconds:
+                      properties:
+                        drain:
+                          format: int32
+                          type: integer
+                        reboot:
+                          format: int32
+                          type: integer
+                        restore:
+                          format: int32
+                          type: integer
+                        settle:
+                          format: int32
+                          type: integer
+                        verify:
+                          format: int32
+                          type: integer
+                      type: object
                     started:
                       format: date-time
                       type: string

@@ -179,6 +179,24 @@ spec:
                     round:
                       format: int32
                       type: integer
+                    seconds:
+                      properties:
+                        drain:
+                          format: int32
+                          type: integer
+                        reboot:
+                          format: int32
+                          type: integer
+                        restore:
+                          format: int32
+                          type: integer
+                        settle:
+                          format: int32
+                          type: integer
+                        verify:
+                          format: int32
+                          type: integer
+                      type: object
                     since:
                       format: date-time
                       type: string
@@ -257,6 +275,35 @@ spec:
                       x-kubernetes-list-type: atomic
                     name:
                       type: string
+                    past:
+                      items:
+                        properties:
+                          finished:
+                            format: date-time
+                            type: string
+                          from:
+                            type: string
+                          group:
+                            type: string
+                          nodeSeconds:
+                            format: int32
+                            type: integer
+                          started:
+                            format: date-time
+                            type: string
+                          superseded:
+                            type: boolean
+                          target:
+                            type: string
+                          updated:
+                            format: int32
+                            type: integer
+                        required:
+                        - group
+                        - started
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     resumed:
                       maxLength: 64
                       type: string
@@ -300,6 +347,9 @@ spec:
                           target:
                             type: string
                           updated:
+                            format: int32
+                            type: integer
+                          updatedSinceStart:
                             format: int32
                             type: integer
                           watched:

@@ -708,6 +708,35 @@ spec:
                 type: integer
               progress:
                 type: string
+              rollouts:
+                items:
+                  properties:
+                    finished:
+                      format: date-time
+                      type: string
+                    from:
+                      type: string
+                    group:
+                      type: string
+                    nodeSeconds:
+                      format: int32
+                      type: integer
+                    started:
+                      format: date-time
+                      type: string
+                    superseded:
+                      type: boolean
+                    target:
+                      type: string
+                    updated:
+                      format: int32
+                      type: integer
+                  required:
+                  - group
+                  - started
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               stamp:
                 properties:
                   sequence:
