@@ -4,16 +4,23 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
+	"github.com/refit-operator/refit/internal/kube"
 	"github.com/refit-operator/refit/internal/version"
 )
+
+// errNeedsAttention ends a command that did its work, and has printed a problem of the cluster.
+var errNeedsAttention = errors.New("something needs attention")
 
 // Run executes a command line and returns the exit status. Under the name
 // kubectl-refit, the program is a kubectl plugin.
@@ -28,16 +35,33 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
 	}
-	root.AddCommand(manifestsCommand(), uninstallCommand(), versionCommand(), windowsCommand())
+	addGroup(root, "See:", slices.Concat(previewCommands(), seeCommands(), []*cobra.Command{windowsCommand()})...)
+	addGroup(root, "Steer:", steerCommands()...)
+	addGroup(root, "Look back:", pastCommands()...)
+	addGroup(root, "Install:", append(checkCommands(), manifestsCommand(), uninstallCommand(), versionCommand())...)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
-		_, _ = fmt.Fprintln(stderr, "refit:", oneLine(err.Error()))
+	// The Kubernetes libraries would log beside the one line of an error.
+	klog.SetLogger(klog.Logger{})
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errNeedsAttention):
+		return 2
+	default:
+		_, _ = fmt.Fprintln(stderr, "refit:", oneLine(kube.Explain(err).Error()))
 		return 1
 	}
-	return 0
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 // oneLine also keeps control characters in quoted input away from the terminal.

@@ -5,23 +5,31 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/refit-operator/refit/internal/kube"
 	"github.com/refit-operator/refit/internal/version"
 )
 
-// clusterFlags adds kubectl's flags for choosing a cluster, and returns the
-// function that applies them.
-func clusterFlags(cmd *cobra.Command) func() (*rest.Config, error) {
+// connector applies the flags that choose a cluster.
+type connector func() (*kube.Client, error)
+
+// clusterFlags adds kubectl's flags for choosing a cluster.
+func clusterFlags(cmd *cobra.Command) connector {
 	files, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	cmd.Flags().StringVar(&files.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "", "Path to the kubeconfig file to use")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
-	// Refit's resources are cluster-scoped, and its namespace is found by label.
+	// The namespace of the kubeconfig's context is seldom Refit's.
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
-	clientcmd.BindOverrideFlags(overrides, cmd.Flags(), names)
+	namespace := cmd.Flags().StringP("namespace", "n", "", "Refit's namespace (default: found by its labels)")
+	kubectl := pflag.NewFlagSet("", pflag.ContinueOnError)
+	clientcmd.BindOverrideFlags(overrides, kubectl, names)
+	// The rarer ones would bury a command's own flags in its help.
+	kubectl.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != clientcmd.FlagContext })
+	cmd.Flags().AddFlagSet(kubectl)
 
-	return func() (*rest.Config, error) {
+	return func() (*kube.Client, error) {
 		config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(files, overrides).ClientConfig()
 		if clientcmd.IsEmptyConfig(err) {
 			return nil, errors.New("no cluster is configured: set KUBECONFIG or pass --kubeconfig")
@@ -30,6 +38,6 @@ func clusterFlags(cmd *cobra.Command) func() (*rest.Config, error) {
 			return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
 		}
 		config.UserAgent, config.QPS, config.Burst = "refit/"+version.Version(), 100, 200
-		return config, nil
+		return kube.New(config, *namespace)
 	}
 }

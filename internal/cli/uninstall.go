@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,12 +29,15 @@ only the workloads are deleted; "helm uninstall" does the rest.`,
 	cmd.Flags().BoolVar(&opts.DeletePolicies, "delete-policies", false, "also delete the CRDs, and with them every UpdatePolicy")
 	connect := clusterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		config, err := connect()
+		if cmd.Flags().Changed("namespace") {
+			return errors.New("uninstall removes Refit from the whole cluster: leave out --namespace")
+		}
+		client, err := connect()
 		if err != nil {
 			return err
 		}
 		opts.Done, opts.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
-		return uninstall.Run(cmd.Context(), config, opts)
+		return uninstall.Run(cmd.Context(), client, opts)
 	}
 	return cmd
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/kube"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -57,7 +58,7 @@ var (
 )
 
 func (u *uninstaller) listOwn(ctx context.Context, k kind) ([]metav1.PartialObjectMetadata, error) {
-	list, err := u.objects.Resource(k.resource).List(ctx, metav1.ListOptions{LabelSelector: ownLabel})
+	list, err := u.objects.Resource(k.resource).List(ctx, metav1.ListOptions{LabelSelector: kube.OwnLabel})
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", k.resource.Resource, err)
 	}
@@ -93,7 +94,7 @@ func (u *uninstaller) stopServices(ctx context.Context) error {
 
 	var left []string
 	err := wait.PollUntilContextTimeout(ctx, pollEvery, stopWithin, true, func(context.Context) (bool, error) {
-		pods, err := u.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: ownLabel + ",app.kubernetes.io/component in (scheduler,drainer,status-writer)"})
+		pods, err := u.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: kube.OwnLabel + ",app.kubernetes.io/component in (scheduler,drainer,status-writer)"})
 		if err != nil {
 			return false, fmt.Errorf("cannot list Refit's pods: %w", err)
 		}

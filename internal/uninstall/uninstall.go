@@ -3,7 +3,6 @@ package uninstall
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -12,16 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/rest"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/kube"
 	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
 )
 
-const (
-	ownLabel  = "app.kubernetes.io/name=refit"
-	pollEvery = 500 * time.Millisecond
-)
+const pollEvery = 500 * time.Millisecond
 
 // Options say how to uninstall.
 type Options struct {
@@ -41,17 +37,14 @@ type uninstaller struct {
 }
 
 // Run can be interrupted, and run again, at any point.
-func Run(ctx context.Context, config *rest.Config, opts Options) error {
-	u := &uninstaller{Options: opts}
-	var errs [3]error
-	u.kube, errs[0] = kubernetes.NewForConfig(config)
-	u.refit, errs[1] = versioned.NewForConfig(config)
-	u.objects, errs[2] = metadata.NewForConfig(config)
-	if err := errors.Join(errs[:]...); err != nil {
+func Run(ctx context.Context, client *kube.Client, opts Options) error {
+	objects, err := metadata.NewForConfig(client.Config)
+	if err != nil {
 		return fmt.Errorf("cannot make a Kubernetes client: %w", err)
 	}
+	u := &uninstaller{Options: opts, kube: client.Kube, refit: client.Refit, objects: objects}
 
-	schedulers, err := u.kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: ownLabel + ",app.kubernetes.io/component=scheduler"})
+	schedulers, err := u.kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: kube.OwnLabel + ",app.kubernetes.io/component=scheduler"})
 	if err != nil {
 		return fmt.Errorf("cannot look for Refit: %w", err)
 	}
