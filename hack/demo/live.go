@@ -53,7 +53,7 @@ func (d *display) draw(withTable bool) {
 	events := d.lab.Events()
 	for _, e := range events[d.printed:] {
 		frame.WriteString(printable(fmt.Sprintf("%5.1fs  %-8s %-17s %s",
-			max(0, e.Time.Sub(d.started).Seconds()), e.Node.Name+e.Policy, e.Reason, e.Message)) + "\n")
+			max(0, e.Time.Sub(d.started).Seconds()), e.Node.Name+e.Topic.Policy, e.Reason, e.Message)) + "\n")
 	}
 	d.printed = len(events)
 
