@@ -63,6 +63,34 @@ func (c *Client) ConsumeEvents(ctx context.Context, workers int, handle func(con
 	return nil
 }
 
+// ConsumeEventsOnce hands over events in order until ctx ends, independently of
+// ConsumeEvents. Replicas share them. Each is acknowledged first, so a crash
+// can lose one but not repeat it.
+func (c *Client) ConsumeEventsOnce(ctx context.Context, handle func(Topic, Event)) error {
+	if err := c.require(RoleStatusWriter, KindEvent); err != nil {
+		return err
+	}
+	c.onEveryLink(ctx, KindEvent, func(ctx context.Context, l *link) error {
+		consumer, err := l.js.Consumer(ctx, KindEvent.Stream(), NoticesDurable)
+		if err != nil {
+			return err
+		}
+		return pullSingly(ctx, consumer, func(msg jetstream.Msg) {
+			// A shutdown must not fall between the acknowledgement and its answer.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+			defer cancel()
+			if msg.DoubleAck(ctx) != nil {
+				return
+			}
+			// ConsumeEvents counts those that are malformed.
+			if subject, event, err := decode[Event](KindEvent, msg.Subject(), msg.Data()); err == nil {
+				handle(subject.Topic, event)
+			}
+		})
+	})
+	return nil
+}
+
 // consume reads the role's shared durable. It asks for a message only when a
 // worker is free, so that a busy replica holds none back from the others.
 func consume[T payload[T]](ctx context.Context, c *Client, kind Kind, workers int, handle func(Subject, T) error) {

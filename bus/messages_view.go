@@ -11,6 +11,14 @@ type View[Status any] struct {
 	Status   Status `json:"status"`
 }
 
+// The reasons of the events that mark the turns of a rollout.
+const (
+	ReasonRolloutStarted  = "RolloutStarted"
+	ReasonRolloutHalted   = "RolloutHalted"
+	ReasonRolloutResumed  = "RolloutResumed"
+	ReasonRolloutFinished = "RolloutFinished"
+)
+
 // Event says, for people, that something happened.
 type Event struct {
 	Time time.Time `json:"time"`

@@ -45,6 +45,9 @@ func (r Role) Steps() []Step {
 // Durable names the consumer that the role's replicas share on a stream.
 func (r Role) Durable() string { return string(r) }
 
+// NoticesDurable is the status writers' second consumer of events, which feeds notifications.
+const NoticesDurable = string(RoleStatusWriter) + "-notices"
+
 // InboxPrefix starts the subjects on which the role gets answers. No role may
 // read another's. The viewer's is the default of the nats CLI.
 func (r Role) InboxPrefix() string {

@@ -19,6 +19,7 @@ import (
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler"
 	"github.com/refit-operator/refit/services/statuswriter"
+	"github.com/refit-operator/refit/services/statuswriter/notify"
 	"github.com/refit-operator/refit/services/verifier"
 )
 
@@ -44,7 +45,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	case "verifier":
 		body = verifier.Run
 	case "status-writer":
-		body = statuswriter.Run
+		body = statusWriterService(flags)
 	case "-h", "--help", "help":
 		_, err := fmt.Fprintf(stdout, "Usage: refit-service NAME [flags]\n\nNAME is %s. Add --help for its flags.\n", names)
 		return err
@@ -108,6 +109,14 @@ func busService(flags *pflag.FlagSet) service.Func {
 		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
 		return server.Run(ctx, config)
 	}
+}
+
+func statusWriterService(flags *pflag.FlagSet) service.Func {
+	var opts notify.Options
+	flags.StringVar(&opts.URLsFile, "notify-urls-file", "", "`file` with a shoutrrr URL on each line, to send notices to")
+	flags.BoolVar(&opts.NodeSteps, "notify-node-steps", false, "also send a notice for each step of each node")
+	flags.StringVar(&opts.ClusterName, "notify-cluster-name", "", "`name` of this cluster in notices")
+	return func(ctx context.Context, env *service.Env) error { return statuswriter.Run(ctx, env, opts) }
 }
 
 func schedulerService(flags *pflag.FlagSet) service.Func {

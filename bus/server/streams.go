@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -62,18 +64,26 @@ func createStreams(ctx context.Context, js jetstream.JetStream, noDisk bool) err
 			return fmt.Errorf("cannot create stream %s: %w", config.Name, err)
 		}
 	}
+	// A bus that was killed may have lost its last acknowledgements, and no notice may come twice.
+	if err := js.DeleteConsumer(ctx, bus.KindEvent.Stream(), bus.NoticesDurable); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return fmt.Errorf("cannot delete consumer %s: %w", bus.NoticesDurable, err)
+	}
 	for _, durable := range []struct {
 		kind       bus.Kind
 		role       bus.Role
+		name       string
 		maxDeliver int
+		from       jetstream.DeliverPolicy
 	}{
 		{kind: bus.KindTask, role: bus.RoleDrainer},
 		{kind: bus.KindTask, role: bus.RoleVerifier},
 		{kind: bus.KindView, role: bus.RoleStatusWriter},
 		{kind: bus.KindEvent, role: bus.RoleStatusWriter, maxDeliver: maxEventDeliveries},
+		{kind: bus.KindEvent, role: bus.RoleStatusWriter, name: bus.NoticesDurable, from: jetstream.DeliverNewPolicy},
 	} {
 		config := jetstream.ConsumerConfig{
-			Durable:       durable.role.Durable(),
+			Durable:       cmp.Or(durable.name, durable.role.Durable()),
+			DeliverPolicy: durable.from,
 			AckPolicy:     jetstream.AckExplicitPolicy,
 			AckWait:       ackWait,
 			MaxAckPending: maxAckPending,

@@ -1,5 +1,5 @@
 // Package statuswriter turns the scheduler's views, and everyone's events,
-// into what people see with kubectl.
+// into what people see with kubectl, and into notifications.
 //
 // It alone writes NodeUpdates, the status of policies, and Events. It is outside
 // the safety path: if it lags or dies, only the view is stale.
@@ -18,6 +18,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/statuswriter/notify"
 )
 
 const (
@@ -37,7 +38,7 @@ type writer struct {
 }
 
 // Run is the status writer service.
-func Run(ctx context.Context, env *service.Env) error {
+func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
 	w := &writer{
 		env:         env,
 		nodeUpdates: newRecentCache(env.WatchNodeUpdates()),
@@ -45,11 +46,14 @@ func Run(ctx context.Context, env *service.Env) error {
 		eventRate:   newTopicLimiter(),
 		refusals:    rate.NewLimiter(refusalsPerSecond, refusalBurst),
 	}
-	return env.WithCaches(ctx,
-		func(ctx context.Context) error {
-			return bus.ConsumeViews(ctx, env.Bus, viewWorkers, w.writeNode, w.writePolicy)
-		},
-		func(ctx context.Context) error { return env.Bus.ConsumeEvents(ctx, eventWorkers, w.writeEvent) },
+	views := func(ctx context.Context) error {
+		return bus.ConsumeViews(ctx, env.Bus, viewWorkers, w.writeNode, w.writePolicy)
+	}
+	events := func(ctx context.Context) error { return env.Bus.ConsumeEvents(ctx, eventWorkers, w.writeEvent) }
+	return service.All(ctx,
+		func(ctx context.Context) error { return env.WithCaches(ctx, views, events) },
+		// Notices need no API server, so they do not wait for the caches.
+		func(ctx context.Context) error { return notify.Run(ctx, env.Bus, env.Log, env.Metrics, notices) },
 	)
 }
 

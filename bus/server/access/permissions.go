@@ -51,20 +51,21 @@ func (id Identity) Permissions() Permissions {
 		}
 	case bus.RoleDrainer, bus.RoleVerifier:
 		publish = append(publish, bus.KindEvent.Wildcard())
-		publish = append(publish, durable(bus.KindTask, role)...)
+		publish = append(publish, durable(bus.KindTask, role.Durable())...)
 		for _, step := range role.Steps() {
 			publish = append(publish, bus.KindResult.StepWildcard(step))
 		}
 	case bus.RoleStatusWriter:
-		publish = append(publish, durable(bus.KindView, role)...)
-		publish = append(publish, durable(bus.KindEvent, role)...)
+		publish = append(publish, durable(bus.KindView, role.Durable())...)
+		publish = append(publish, durable(bus.KindEvent, role.Durable())...)
+		publish = append(publish, durable(bus.KindEvent, bus.NoticesDurable)...)
 	}
 	return Permissions{Publish: publish, Subscribe: []string{role.InboxPrefix() + ".>"}}
 }
 
 // durable lists what it takes to read from, but not change, a shared consumer.
-func durable(kind bus.Kind, role bus.Role) []string {
-	consumer := kind.Stream() + "." + role.Durable()
+func durable(kind bus.Kind, name string) []string {
+	consumer := kind.Stream() + "." + name
 	return []string{api + "CONSUMER.INFO." + consumer, api + "CONSUMER.MSG.NEXT." + consumer, "$JS.ACK." + consumer + ".>"}
 }
 

@@ -114,7 +114,7 @@ func (p *pass) nodeMissing(g *v1.Grant) {
 func (p *pass) haltPolicy(pol *policy, cause *v1.Cause) {
 	if pol.record.Halt == nil {
 		pol.record.Halt = stored(*cause)
-		p.warnPolicy(pol, "RolloutHalted", cause.Message)
+		p.warnPolicy(pol, bus.ReasonRolloutHalted, cause.Message)
 	}
 }
 

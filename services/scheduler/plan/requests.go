@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -44,7 +45,7 @@ func (p *pass) resume(pol *policy) {
 		}
 	}
 	pol.record.Halt, pol.record.Lost = nil, nil
-	p.tellPolicy(pol, "RolloutResumed", "The halt was lifted on request")
+	p.tellPolicy(pol, bus.ReasonRolloutResumed, "The halt was lifted on request")
 }
 
 func (p *pass) approve(pol *policy) {

@@ -82,7 +82,7 @@ func (p *pass) chooseTargets(pol *policy) {
 			}
 			// A node that follows a release later finds it already proven.
 			r.Started, r.FirstGrant, r.Finished, r.UpdatedSinceStart = p.stamp(), nil, nil, 0
-			p.tellPolicy(pol, "RolloutStarted", "Started "+r.describe())
+			p.tellPolicy(pol, bus.ReasonRolloutStarted, "Started "+r.describe())
 		}
 		r.offered = p.targetOffered(pol, r)
 	}
@@ -189,7 +189,7 @@ func (p *pass) closeRollouts(pol *policy) {
 		if r.open() && len(p.grantsOf(pol, r)) == 0 && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return p.keepsOpen(n, r) }) {
 			r.Finished = new(p.stamp())
 			p.archive(pol, r)
-			p.tellPolicy(pol, "RolloutFinished", "Finished "+r.describe())
+			p.tellPolicy(pol, bus.ReasonRolloutFinished, "Finished "+r.describe())
 		}
 	}
 	slices.SortFunc(pol.rollouts, func(a, b *rollout) int { return cmp.Compare(a.Group, b.Group) })

@@ -97,7 +97,7 @@ func (p *pass) fail(g *v1.Grant, cause v1.Cause) {
 	g.Failure = stored(cause)
 	p.tell(grantTopic(g), bus.Event{Reason: string(cause.Reason), Message: cause.Message, Grant: g.ID, Policy: g.Policy, Warning: true, Failed: true})
 	if pol := p.byName[g.Policy]; pol != nil && first {
-		p.warnPolicy(pol, "RolloutHalted", fmt.Sprintf("Node %s failed with %s: %s", g.Node, cause.Reason, cause.Message))
+		p.warnPolicy(pol, bus.ReasonRolloutHalted, fmt.Sprintf("Node %s failed with %s: %s", g.Node, cause.Reason, cause.Message))
 	}
 }
 

@@ -1,0 +1,60 @@
+package notify
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+// oldest keeps a status writer that was away from telling old news.
+const oldest = time.Hour
+
+// notice is one line for people.
+type notice struct {
+	text string
+	// step notices give way to the others when a queue is full.
+	step bool
+}
+
+// noticeOf says what, if anything, an event is worth telling.
+func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n notice, worthTelling bool) {
+	// The scheduler tells of each step, and a node cannot speak in its name.
+	if event.Source != string(bus.RoleScheduler) || now.Sub(event.Time) > oldest {
+		return n, false
+	}
+	switch {
+	case about.Policy != "" && event.Reason == bus.ReasonRolloutHalted:
+		n.text = fmt.Sprintf("policy %s is halted: %s", about.Policy, event.Message)
+	case about.Policy != "" && (event.Reason == bus.ReasonRolloutStarted || event.Reason == bus.ReasonRolloutFinished || event.Reason == bus.ReasonRolloutResumed):
+		n.text = fmt.Sprintf("policy %s: %s", about.Policy, event.Message)
+	case about.Policy == "" && event.Failed:
+		n.text = fmt.Sprintf("node %s failed with %s: %s", about.Node.Name, event.Reason, event.Message)
+	case about.Policy == "" && opts.NodeSteps:
+		n.text, n.step = fmt.Sprintf("node %s: %s", about.Node.Name, event.Message), true
+	default:
+		return n, false
+	}
+	sender := "Refit"
+	if opts.ClusterName != "" {
+		sender += " in " + opts.ClusterName
+	}
+	n.text = plain(sender + ": " + n.text)
+	return n, true
+}
+
+const maxNoticeBytes = 1500
+
+// Receivers read Markdown, HTML or a markup of their own, and behind a webhook
+// it is not known which. No escape suits them all, but a look-alike does.
+var (
+	lookAlikes = strings.NewReplacer("<", "‹", ">", "›", "[", "⟦", "]", "⟧", "*", "∗", "`", "ˋ", "~", "∼", "|", "∣", "@", "＠", "&", "＆", "://", "∶//")
+	// An underscore within a word, as in x86_64, is no markup.
+	outerUnderscore = regexp.MustCompile(`\b_+|_+\b`)
+)
+
+func plain(text string) string {
+	return outerUnderscore.ReplaceAllString(lookAlikes.Replace(bus.CleanText(text, maxNoticeBytes)), "ˍ")
+}

@@ -1,0 +1,61 @@
+package notify
+
+import (
+	"testing"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+var (
+	aNode   = bus.Topic{Node: bus.Node{UID: "u", Name: "n1"}}
+	aPolicy = bus.Topic{Policy: "workers"}
+)
+
+func TestWhichEventsAreTold(t *testing.T) {
+	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	steps := Options{NodeSteps: true}
+	for name, c := range map[string]struct {
+		opts  Options
+		about bus.Topic
+		event bus.Event
+		want  string
+	}{
+		"a start":                  {about: aPolicy, event: bus.Event{Reason: "RolloutStarted"}, want: "Refit: policy workers: It"},
+		"an end":                   {about: aPolicy, event: bus.Event{Reason: "RolloutFinished"}, want: "Refit: policy workers: It"},
+		"a halt, with a cluster":   {opts: Options{ClusterName: "prod"}, about: aPolicy, event: bus.Event{Reason: "RolloutHalted"}, want: "Refit in prod: policy workers is halted: It"},
+		"a soak":                   {opts: steps, about: aPolicy, event: bus.Event{Reason: "SoakStarted"}},
+		"a failed node":            {about: aNode, event: bus.Event{Reason: "DidNotReturn", Failed: true}, want: "Refit: node n1 failed with DidNotReturn: It"},
+		"a step":                   {about: aNode, event: bus.Event{Reason: "Rebooted"}},
+		"a step, by opt-in":        {opts: steps, about: aNode, event: bus.Event{Reason: "Rebooted"}, want: "Refit: node n1: It"},
+		"a node's own word":        {opts: steps, about: aNode, event: bus.Event{Reason: "DidNotReturn", Failed: true, Source: "agent"}},
+		"news of over an hour ago": {about: aPolicy, event: bus.Event{Reason: "RolloutHalted", Time: now.Add(-61 * time.Minute)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.event.Message = "It"; c.event.Source == "" {
+				c.event.Source = "scheduler"
+			}
+			if c.event.Time.IsZero() {
+				c.event.Time = now
+			}
+			if got, told := noticeOf(c.opts, c.about, c.event, now); got.text != c.want || told != (c.want != "") {
+				t.Errorf("got %q, %v; want %q", got.text, told, c.want)
+			}
+		})
+	}
+}
+
+func TestMarkupStaysText(t *testing.T) {
+	for text, want := range map[string]string{
+		"1.21.0 to bottlerocket/aws-k8s-1.34/x86_64": "1.21.0 to bottlerocket/aws-k8s-1.34/x86_64",
+		"<!channel> @everyone":                       "‹!channel› ＠everyone",
+		"[fix](https://example.com)":                 "⟦fix⟧(https∶//example.com)",
+		"*a* _b_ __c__ ~d~ `e` ||f||":                "∗a∗ ˍbˍ ˍcˍ ∼d∼ ˋeˋ ∣∣f∣∣",
+		"<b>&lt;</b>":                                "‹b›＆lt;‹/b›",
+		"\x1b[31mred\x1b[0m\n# heading":              "red # heading",
+	} {
+		if got := plain(text); got != want {
+			t.Errorf("plain(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

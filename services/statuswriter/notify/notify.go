@@ -1,0 +1,119 @@
+// Package notify tells chat services and webhooks what a rollout does.
+//
+// It takes each event from the bus at most once, so no restart repeats a notice.
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nicholas-fedor/shoutrrr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/refit-operator/refit/bus"
+)
+
+const (
+	sendWithin = 15 * time.Second
+	// flushWithin is how long a shutdown waits for notices that are on their way.
+	flushWithin = 3 * time.Second
+)
+
+// Options say whom to tell, and what.
+type Options struct {
+	// URLsFile has a shoutrrr URL on each line. If it is empty, nobody is told.
+	URLsFile    string
+	NodeSteps   bool
+	ClusterName string
+}
+
+type outcomes struct{ sent, failed, dropped prometheus.Counter }
+
+// notifier is used by one goroutine.
+type notifier struct {
+	Options
+	send      func(url, text string) error
+	log       *slog.Logger
+	outcomes  outcomes
+	receivers []*receiver
+	running   sync.WaitGroup
+}
+
+// Run notifies until ctx ends.
+func Run(ctx context.Context, client *bus.Client, log *slog.Logger, metrics prometheus.Registerer, opts Options) error {
+	// Several of shoutrrr's services use this client, and would wait for ever.
+	http.DefaultClient.Timeout = sendWithin
+	n := newNotifier(opts, shoutrrr.Send, log, metrics)
+	defer n.stop()
+	// A missing Secret should show now, and not at the first halt.
+	n.reload(ctx)
+	return client.ConsumeEventsOnce(ctx, func(about bus.Topic, event bus.Event) { n.tell(ctx, about, event) })
+}
+
+func newNotifier(opts Options, send func(url, text string) error, log *slog.Logger, metrics prometheus.Registerer) *notifier {
+	total := promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "refit_notifications_total", Help: "Notices, counted for each receiver.",
+	}, []string{"outcome"})
+	return &notifier{
+		Options: opts, send: send, log: log,
+		outcomes: outcomes{total.WithLabelValues("sent"), total.WithLabelValues("failed"), total.WithLabelValues("dropped")},
+	}
+}
+
+func (n *notifier) tell(ctx context.Context, about bus.Topic, event bus.Event) {
+	next, worthTelling := noticeOf(n.Options, about, event, time.Now())
+	if n.URLsFile == "" || !worthTelling {
+		return
+	}
+	if n.reload(ctx); len(n.receivers) == 0 {
+		n.outcomes.failed.Inc()
+	}
+	for _, r := range n.receivers {
+		r.add(next)
+	}
+}
+
+// reload follows the file, so that a changed Secret needs no restart.
+func (n *notifier) reload(ctx context.Context) {
+	if n.URLsFile == "" {
+		return
+	}
+	addresses, err := readAddresses(n.URLsFile)
+	if err != nil {
+		n.log.Warn("cannot notify anybody: check key urls of the Secret that notifications.secretName names", "error", err)
+	}
+	n.receivers = slices.DeleteFunc(n.receivers, func(r *receiver) bool {
+		i := slices.Index(addresses, r.address)
+		if i < 0 {
+			close(r.wake)
+			return true
+		}
+		addresses = slices.Delete(addresses, i, i+1)
+		return false
+	})
+	for _, a := range addresses {
+		r := &receiver{address: a, send: n.send, log: n.log, outcomes: n.outcomes, wake: make(chan struct{}, 1)}
+		n.receivers = append(n.receivers, r)
+		n.running.Go(func() { r.run(ctx) })
+	}
+}
+
+func (n *notifier) stop() {
+	for _, r := range n.receivers {
+		close(r.wake)
+	}
+	flushed := make(chan struct{})
+	go func() {
+		n.running.Wait()
+		close(flushed)
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(flushWithin):
+	}
+}
