@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func previewCommands() []*cobra.Command { return nil }
+func previewCommands() []*cobra.Command { return []*cobra.Command{planCommand()} }

@@ -22,11 +22,17 @@ const policyKind = "UpdatePolicy"
 // manifest is a Kubernetes object of any kind, as YAML gives it.
 type manifest = map[any]any
 
-// findPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
+// findPolicy is the spec of findNamedPolicy.
 func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
+	policy, err := findNamedPolicy(data, name)
+	return policy.Spec, err
+}
+
+// findNamedPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
+func findNamedPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
 	manifests, err := readManifests(data)
 	if err != nil {
-		return v1.UpdatePolicySpec{}, err
+		return policy, err
 	}
 	var found []manifest
 	var names []string
@@ -37,16 +43,17 @@ func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
 		metadata, _ := m["metadata"].(manifest)
 		itsName, _ := metadata["name"].(string)
 		if names = append(names, itsName); name == "" || name == itsName {
-			found = append(found, m)
+			found, policy.Name = append(found, m), itsName
 		}
 	}
 	switch {
 	case len(found) == 1:
-		return decodePolicy(found[0])
+		policy.Spec, err = decodePolicy(found[0])
+		return policy, err
 	case len(names) == 0:
-		return v1.UpdatePolicySpec{}, fmt.Errorf("it holds no policy: expected apiVersion: %s and kind: %s", v1.SchemeGroupVersion, policyKind)
+		return policy, fmt.Errorf("it holds no policy: expected apiVersion: %s and kind: %s", v1.SchemeGroupVersion, policyKind)
 	}
-	return v1.UpdatePolicySpec{}, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
+	return policy, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
 }
 
 // readManifests replaces each list by its items.

@@ -1,0 +1,123 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/kube"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const pageSize = 1000
+
+// Cluster is what a preview knows of a cluster.
+type Cluster struct {
+	// namespace is Refit's, and empty if it is not installed.
+	namespace string
+	policies  []*v1.UpdatePolicy
+	updates   map[string]*v1.NodeUpdate
+	ledger    *v1.UpdateLedgerSpec
+
+	nodes   []*corev1.Node
+	pods    []*pod
+	budgets []*cluster.Budget
+	// lenient are the budgets that let an unready pod go while they allow no disruption.
+	lenient map[*cluster.Budget]bool
+	// volumes are the bound volumes that only some nodes can reach, by namespace/name of their claim.
+	volumes map[string]*volume
+	// needs holds each distinct demand of a pod once.
+	needs map[string]*needs
+}
+
+func newCluster() *Cluster {
+	return &Cluster{updates: map[string]*v1.NodeUpdate{}, lenient: map[*cluster.Budget]bool{}, volumes: map[string]*volume{}, needs: map[string]*needs{}}
+}
+
+// Read only gets and lists. The cluster need not have Refit.
+func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
+	c, core := newCluster(), client.Kube.CoreV1()
+	if err := c.readRefit(ctx, client); err != nil && !kube.NotInstalled(err) {
+		return nil, err
+	}
+	if err := list(ctx, "nodes", core.Nodes().List, func(l *corev1.NodeList) { each(l.Items, c.addNode) }); err != nil {
+		return nil, err
+	}
+	if err := list(ctx, "pods", core.Pods("").List, func(l *corev1.PodList) { each(l.Items, c.addPod) }); err != nil {
+		return nil, err
+	}
+	if err := list(ctx, "volumes", core.PersistentVolumes().List, func(l *corev1.PersistentVolumeList) { each(l.Items, c.addVolume) }); err != nil {
+		return nil, err
+	}
+	budgets := client.Kube.PolicyV1().PodDisruptionBudgets("")
+	return c, list(ctx, "disruption budgets", budgets.List, func(l *policyv1.PodDisruptionBudgetList) { each(l.Items, c.addBudget) })
+}
+
+func (c *Cluster) readRefit(ctx context.Context, client *kube.Client) error {
+	api := client.Refit.RefitV1()
+	if err := list(ctx, "policies", api.UpdatePolicies().List, func(l *v1.UpdatePolicyList) {
+		each(l.Items, func(policy *v1.UpdatePolicy) { c.policies = append(c.policies, policy) })
+	}); err != nil {
+		return err
+	}
+	if err := list(ctx, "NodeUpdates", api.NodeUpdates().List, func(l *v1.NodeUpdateList) {
+		each(l.Items, func(update *v1.NodeUpdate) { c.updates[update.Name] = update })
+	}); err != nil {
+		return err
+	}
+	ledger, err := api.UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
+	if err == nil {
+		c.ledger = &ledger.Spec
+	} else if !apierrors.IsNotFound(err) {
+		return fmt.Errorf("cannot read the ledger: %w", err)
+	}
+	c.namespace, err = client.Namespace(ctx)
+	return err
+}
+
+// list hands over one page at a time, so that no whole pod outlives its page.
+func list[L metav1.ListInterface](ctx context.Context, what string, get func(context.Context, metav1.ListOptions) (L, error), take func(L)) error {
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		page, err := get(ctx, options)
+		if err != nil {
+			return fmt.Errorf("cannot list %s: %w", what, err)
+		}
+		take(page)
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return nil
+		}
+	}
+}
+
+func each[T any](items []T, take func(*T)) {
+	for i := range items {
+		take(&items[i])
+	}
+}
+
+func (c *Cluster) addNode(whole *corev1.Node) {
+	node := cluster.TrimNode(whole)
+	node.Status.Allocatable, node.Status.NodeInfo = whole.Status.Allocatable, whole.Status.NodeInfo
+	c.nodes = append(c.nodes, node)
+}
+
+func (c *Cluster) addPod(whole *corev1.Pod) {
+	// A replacement gets its ephemeral volumes anew, so they tie it to no node.
+	whole.Spec.Volumes = slices.DeleteFunc(whole.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
+	if trimmed := cluster.NewPod(whole); !trimmed.Finished {
+		c.pods = append(c.pods, &pod{Pod: trimmed, needs: c.needsOf(whole, trimmed.Owner), home: trimmed.Node})
+	}
+}
+
+func (c *Cluster) addBudget(whole *policyv1.PodDisruptionBudget) {
+	budget, unhealthy := cluster.NewBudget(whole), whole.Spec.UnhealthyPodEvictionPolicy
+	c.budgets = append(c.budgets, budget)
+	c.lenient[budget] = unhealthy != nil && *unhealthy == policyv1.AlwaysAllow ||
+		whole.Status.DesiredHealthy > 0 && whole.Status.CurrentHealthy >= whole.Status.DesiredHealthy
+}

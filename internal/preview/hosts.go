@@ -1,0 +1,103 @@
+package preview
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// The stand-ins for drivers that no agent has named.
+const (
+	driverFromImage = "image"
+	driverAssumed   = "assumed"
+)
+
+// hostArchitectures are the names that hosts give to Kubernetes' architectures.
+var hostArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
+
+// stateOf is what the node's agent would say once it has staged its update. It
+// is nil for a host that is known to be unable to. target is the pin or the user's.
+func (w *world) stateOf(node *corev1.Node, target string) *bus.State {
+	var shown v1.NodeFacts
+	if update := w.updates[node.Name]; update != nil && update.IsFor(node.UID) {
+		shown = update.Status.NodeFacts
+	}
+	stuck := shown.Reason == v1.ReasonNotOffered || shown.Reason == v1.ReasonStageFailed
+	if shown.Phase == v1.PhaseUnknown || stuck && cmp.Or(target, shown.Target) == shown.Target {
+		w.unable[node.Name] = v1.Cause{Reason: shown.Reason, Message: shown.Message}
+		return nil
+	}
+	state := &bus.State{BootID: node.Status.NodeInfo.BootID, Check: bus.Check{Result: bus.CheckWanted}}
+	host := bus.Host{Driver: cmp.Or(shown.Driver, driverFromImage), Version: cmp.Or(shown.Version, imageVersion(node))}
+	// Refit says what a node needs only while exactly one sound policy covers it.
+	checked := shown.Driver != "" && shown.Phase != v1.PhaseUnmanaged && shown.Reason != v1.ReasonPolicyConflict && shown.Reason != v1.ReasonInvalidPolicy
+	if shown.Reason == v1.ReasonTooNew && w.ledger != nil && len(w.ledger.Versions) > 0 {
+		shown.Target = cmp.Or(shown.Target, w.ledger.Versions[0].Version)
+	}
+	if target == "" && checked {
+		target, state.Check.Choice = shown.Target, shown.Target
+	}
+	versioned := shown.Target != "" || shown.Driver == "bottlerocket" || shown.Driver == "" && host.Version != ""
+	switch {
+	case versioned && target != "":
+		host.Versioned, state.Check.Offered, state.Stage.Target = true, []string{target}, target
+		host.Variant, host.Arch = w.variantOf(node, host.Driver, shown.Target)
+		w.fromImage[node.Name] = shown.Driver == ""
+		if shown.Reason == v1.ReasonHostLocked {
+			state.Check.Lock = host.Version
+		}
+	case !checked:
+		host.Driver, w.assumed[node.Name] = driverAssumed, true
+	case shown.Phase == v1.PhaseUpToDate:
+		state.Check.Result = bus.CheckCurrent
+	}
+	state.Host, state.Stage.Phase = host, bus.StageDone
+	return state
+}
+
+// imageVersion finds the version in an osImage such as "Bottlerocket OS 1.31.0 (aws-k8s-1.32)".
+func imageVersion(node *corev1.Node) string {
+	for word := range strings.FieldsSeq(node.Status.NodeInfo.OSImage) {
+		if version, err := semver.StrictNewVersion(strings.TrimPrefix(word, "v")); err == nil {
+			return version.String()
+		}
+	}
+	return ""
+}
+
+// variantOf sorts a host into a rollout. A NodeUpdate does not name its group,
+// so this takes the ledger's that is most like the Node, or else the Node's own word.
+func (w *world) variantOf(node *corev1.Node, driver, target string) (variant, arch string) {
+	info := node.Status.NodeInfo
+	_, variant, _ = strings.Cut(strings.TrimSuffix(info.OSImage, ")"), "(")
+	arch = cmp.Or(hostArchitectures[info.Architecture], info.Architecture)
+	if w.ledger == nil {
+		return variant, arch
+	}
+	best, found := -1, []string{driver, variant, arch}
+	for _, record := range w.ledger.Policies {
+		for _, r := range record.Rollouts {
+			group := strings.SplitN(r.Group, "/", 3)
+			if len(group) != 3 || group[0] != driver || variant != "" && group[1] != variant {
+				continue
+			}
+			likeness := []bool{group[2] == arch, group[2] == arch, r.Target == target}
+			if score := len(slices.DeleteFunc(likeness, func(like bool) bool { return !like })); score > best {
+				best, found = score, group
+			}
+		}
+	}
+	return found[1], found[2]
+}
+
+// booted makes a host one that has taken its update.
+func booted(state *bus.State, g *v1.Grant) {
+	state.Host.Version = cmp.Or(g.Target, state.Host.Version)
+	state.Check.Result, state.Echo = bus.CheckCurrent, ""
+}

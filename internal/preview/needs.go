@@ -1,0 +1,113 @@
+package preview
+
+import (
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/resource"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/refit-operator/refit/internal/cluster"
+)
+
+// pod stands for a pod and for each replacement of it.
+type pod struct {
+	*cluster.Pod
+	needs *needs
+	// home is the node that it really runs on.
+	home string
+	// recovers is set if it becomes ready once it has a node.
+	recovers bool
+}
+
+// needs is what a pod demands of a node. Like pods share one.
+type needs struct {
+	Selector    map[string]string
+	Affinity    *corev1.NodeSelector
+	Tolerations []corev1.Toleration
+	// Requests are in thousandths.
+	Requests map[corev1.ResourceName]int64
+	// Apart is set if it may not share a node with a pod of its own workload.
+	Apart bool
+
+	affinity nodeaffinity.RequiredNodeAffinity
+	// next is where the search for a node goes on, so that like pods spread out.
+	next int
+}
+
+func (c *Cluster) needsOf(whole *corev1.Pod, owner cluster.Owner) *needs {
+	n := &needs{Requests: thousandths(resource.PodRequests(whole, resource.PodResourcesOptions{}))}
+	n.Requests[corev1.ResourcePods] = 1000
+	// Other pods are not placed again, and only take up room.
+	if owner == cluster.OwnerService || owner == cluster.OwnerJob {
+		n.Selector, n.Tolerations, n.Apart = whole.Spec.NodeSelector, whole.Spec.Tolerations, keepsApart(whole)
+		if affinity := whole.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+			n.Affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		}
+	}
+	// Texts and numbers always encode.
+	key, _ := json.Marshal(n)
+	if known := c.needs[string(key)]; known != nil {
+		return known
+	}
+	n.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: corev1.PodSpec{
+		NodeSelector: n.Selector, Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: n.Affinity}},
+	}})
+	c.needs[string(key)] = n
+	return n
+}
+
+func thousandths(resources corev1.ResourceList) map[corev1.ResourceName]int64 {
+	amounts := make(map[corev1.ResourceName]int64, len(resources)+1)
+	for name, quantity := range resources {
+		if !quantity.IsZero() {
+			amounts[name] = quantity.MilliValue()
+		}
+	}
+	return amounts
+}
+
+func keepsApart(pod *corev1.Pod) bool {
+	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
+		return false
+	}
+	return slices.ContainsFunc(pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		return err == nil && term.TopologyKey == corev1.LabelHostname && selector.Matches(labels.Set(pod.Labels))
+	})
+}
+
+// volume is a PersistentVolume that only some nodes can reach.
+type volume struct {
+	reach *nodeaffinity.LazyErrorNodeSelector
+	// host is set if it is on one machine.
+	host string
+}
+
+func (c *Cluster) addVolume(whole *corev1.PersistentVolume) {
+	claim, affinity := cluster.NewVolume(whole).Claim, whole.Spec.NodeAffinity
+	if claim == "" || whole.Status.Phase == corev1.VolumeReleased || affinity == nil || affinity.Required == nil {
+		return
+	}
+	v := &volume{reach: nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)}
+	if terms := affinity.Required.NodeSelectorTerms; len(terms) == 1 {
+		for _, e := range terms[0].MatchExpressions {
+			if e.Key == corev1.LabelHostname && e.Operator == corev1.NodeSelectorOpIn && len(e.Values) == 1 {
+				v.host = e.Values[0]
+			}
+		}
+	}
+	c.volumes[claim] = v
+}
+
+func (c *Cluster) volumesOf(p *pod) (volumes []*volume) {
+	for _, claim := range p.Claims {
+		if v := c.volumes[p.Namespace+"/"+claim]; v != nil {
+			volumes = append(volumes, v)
+		}
+	}
+	return volumes
+}

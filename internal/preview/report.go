@@ -1,0 +1,91 @@
+package preview
+
+import (
+	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Report is the preview of one policy's rollout.
+type Report struct {
+	Policy string `json:"policy"`
+	// Targets is empty if the hosts only reboot.
+	Targets        []string `json:"targets"`
+	Nodes          Counts   `json:"nodes"`
+	MaxUnavailable int      `json:"maxUnavailable"`
+
+	From time.Time `json:"from"`
+	// Finish is nil if there is no wave.
+	Finish *time.Time `json:"finish,omitempty"`
+	// Seconds runs from the start of the first wave to Finish.
+	Seconds     int64 `json:"seconds"`
+	NodeSeconds int64 `json:"nodeSeconds"`
+	// Windows are the openings of the schedule in which waves start.
+	Windows []Window `json:"windows"`
+
+	Waves          []Wave          `json:"waves"`
+	NotUpdated     []NotUpdated    `json:"notUpdated"`
+	Homeless       []HomelessPod   `json:"podsWithNowhereToGo"`
+	SingleReplicas []SingleReplica `json:"singleReplicas"`
+	Assumptions    []string        `json:"assumptions"`
+}
+
+// Counts divides the selected nodes.
+type Counts struct {
+	Selected   int `json:"selected"`
+	ToUpdate   int `json:"toUpdate"`
+	UpToDate   int `json:"upToDate"`
+	NotUpdated int `json:"notUpdated"`
+}
+
+// Stage says what, beside the budget, keeps a wave small.
+type Stage string
+
+// The stages.
+const (
+	StageCanary Stage = "canary"
+	StageRamp   Stage = "ramp"
+)
+
+// Wave is the nodes that start once all earlier ones are back, and before any of them returns.
+type Wave struct {
+	Number int       `json:"number"`
+	Start  time.Time `json:"start"`
+	End    time.Time `json:"end"`
+	Stage  Stage     `json:"stage,omitempty"`
+	// Domain is the nodes' value of the policy's topology key.
+	Domain string   `json:"domain,omitempty"`
+	Nodes  []string `json:"nodes"`
+	// Soak is set if its reboots wait for the release to be proven, and Witness is the node that is drained for that.
+	Soak    bool   `json:"soak,omitempty"`
+	Witness string `json:"witness,omitempty"`
+	// GivenUp are the nodes that hold a slot until their drain times out.
+	GivenUp      []string `json:"givenUp,omitempty"`
+	Extrapolated bool     `json:"extrapolated,omitempty"`
+}
+
+// Window is an opening of the schedule.
+type Window struct {
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end"`
+}
+
+// NotUpdated is a node that the rollout will leave as it is.
+type NotUpdated struct {
+	Node     string `json:"node"`
+	v1.Cause `json:",inline"`
+}
+
+// HomelessPod is down for as long as Node is.
+type HomelessPod struct {
+	Pod     string `json:"pod"`
+	Node    string `json:"node"`
+	Message string `json:"message"`
+}
+
+// SingleReplica is a workload whose only pod will be evicted.
+type SingleReplica struct {
+	Workload string `json:"workload"`
+	Pod      string `json:"pod"`
+	Node     string `json:"node"`
+}

@@ -1,0 +1,165 @@
+package preview
+
+import (
+	"slices"
+	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+const (
+	// maxWork is a few seconds of one core.
+	maxWork = 20_000_000
+	// maxIdle ends a wait for something that time does not cure.
+	maxIdle = 400
+)
+
+// passing are the reasons to wait that time alone ends.
+var passing = []v1.Reason{
+	v1.ReasonWindowClosed, v1.ReasonWindowClosing, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonTooNew, v1.ReasonNextRollout,
+	v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused,
+}
+
+// run is a rollout in a world, a wave at a time.
+type run struct {
+	*world
+	nodeTime time.Duration
+	workLeft func() bool
+	waves    []Wave
+}
+
+func (r *run) ours(view plan.NodeView) bool { return view.Policy == r.policy.Name }
+
+// simulate reports whether it came to the rollout's end.
+func (r *run) simulate() (complete bool) {
+	r.pass()
+	for _, view := range r.last.Nodes {
+		if !r.ours(view) || view.Phase == v1.PhaseUpToDate || view.Phase == v1.PhaseUnknown {
+			r.calm = append(r.calm, r.named[view.Node.Name])
+		}
+	}
+	for !r.spent() {
+		r.startWave()
+		grants := r.grants()
+		if len(grants) == 0 {
+			return !r.spent()
+		}
+		r.endWave(grants)
+		if len(r.grants()) > 0 {
+			// The planner holds a node for a reason that this world cannot answer.
+			return true
+		}
+	}
+	return false
+}
+
+// spent waits for a first reboot, since no pace is known before it.
+func (r *run) spent() bool {
+	return !r.workLeft() && (len(r.waves) > 0 || r.events["RebootCommitted"])
+}
+
+// startWave starts all nodes that can start while none returns.
+func (r *run) startWave() {
+	for idle := 0; idle < maxIdle && !r.spent(); {
+		if r.pass() {
+			continue
+		}
+		if r.wake().IsZero() || !r.waitsForTime() {
+			return
+		}
+		r.in.Now = r.wake()
+		idle++
+	}
+}
+
+func (r *run) waitsForTime() bool {
+	if grants := r.grants(); len(grants) > 0 {
+		return slices.ContainsFunc(grants, func(g *v1.Grant) bool { return g.Drained != nil })
+	}
+	return slices.ContainsFunc(r.last.Nodes, func(view plan.NodeView) bool { return r.ours(view) && slices.Contains(passing, view.Reason) })
+}
+
+// endWave returns all of a wave's nodes together. The pause keeps the next wave
+// from starting early, and undoes the drains that cannot finish.
+func (r *run) endWave(grants []*v1.Grant) {
+	wave, length := Wave{Start: r.in.Now, Extrapolated: r.spent()}, time.Duration(0)
+	for _, g := range grants {
+		drain := r.drains[g.ID]
+		switch {
+		case g.Policy != r.policy.Name && g.Step == v1.StepReboot:
+			r.reboot(g)
+			continue
+		case g.Policy != r.policy.Name:
+			continue
+		case g.Step == v1.StepReboot:
+			wave.Nodes, length = append(wave.Nodes, g.Node), max(length, drain.delay+r.nodeTime)
+			r.reboot(g)
+		case drain.blocked != nil:
+			wave.GivenUp, length = append(wave.GivenUp, g.Node), max(length, drain.delay)
+			r.giveUp(g.Node, *drain.blocked)
+		case r.spent():
+			continue
+		default:
+			r.giveUp(g.Node, v1.Cause{Reason: v1.ReasonSoaking, Message: "It would be the witness, but pods that are not ready keep the soak from starting"})
+			continue
+		}
+		r.describe(&wave, g)
+	}
+	if len(wave.Nodes)+len(wave.GivenUp) > 0 {
+		wave.End = r.in.Now.Add(length)
+		r.waves = append(r.waves, wave)
+	}
+	r.in.Now, r.policy.Spec.Paused = r.in.Now.Add(length), true
+	for changed := true; changed && len(r.grants()) > 0; {
+		changed = r.pass()
+	}
+	r.policy.Spec.Paused = false
+	clear(r.events)
+	clear(r.witnesses)
+}
+
+// giveUp keeps a node from the further attempts that would end the same way.
+func (w *world) giveUp(node string, cause v1.Cause) {
+	w.unable[node], w.updates[node].Spec.Hold = cause, true
+}
+
+// describe adds what a grant says about its wave.
+func (r *run) describe(wave *Wave, g *v1.Grant) {
+	if g.Started.Time.Before(wave.Start) {
+		wave.Start = g.Started.UTC()
+	}
+	wave.Domain = r.named[g.Node].Labels[r.policy.Spec.Budget.TopologyKey]
+	wave.Soak = r.events["ReleaseProven"]
+	if wave.Soak && r.witnesses[g.Node] {
+		wave.Witness = g.Node
+	}
+	canaries := r.rules.CanaryNodes
+	for _, rollout := range r.record().Rollouts {
+		switch updated := int(rollout.Updated); {
+		case rollout.Group != g.Group || canaries == 0 || wave.Stage == StageCanary:
+		case updated < canaries, r.witnesses[g.Node] && !wave.Soak:
+			wave.Stage = StageCanary
+		case canaries+updated < r.limit():
+			wave.Stage = StageRamp
+		}
+	}
+}
+
+func (w *world) record() v1.PolicyRecord {
+	if w.in.Ledger != nil {
+		for _, record := range w.in.Ledger.Policies {
+			if record.Name == w.policy.Name {
+				return record
+			}
+		}
+	}
+	return v1.PolicyRecord{}
+}
+
+func (w *world) selected() int {
+	i := slices.IndexFunc(w.last.Policies, func(view plan.PolicyView) bool { return view.Name == w.policy.Name })
+	return int(w.last.Policies[i].Status.Nodes.Total)
+}
+
+func (w *world) limit() int { return w.rules.MaxUnavailable.Of(w.selected()) }
