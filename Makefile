@@ -31,11 +31,11 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
-test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run every test but those of test-faults and test-vm
+test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run every test but those of test-faults and test-vm
 	$(if $(shell command -v $$(go env CC)),$(raced)) $(go-test) $(light)
 	$(go-test) $$(go list ./... | grep -vxF "$$(go list $(light))")
 
-test-race: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm ## Run the same, all under the race detector (needs a C compiler)
+test-race: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run the same, all under the race detector (needs a C compiler)
 	$(raced) $(go-test) ./...
 
 test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)
@@ -75,4 +75,17 @@ else
 		"kubernetes-helm=$$(sed -n 's|.*helm.sh/helm/v4 v\([0-9]*\.[0-9]*\).*|\1|p' $<)"
 	cp $@-conda/bin/helm $@
 	rm -rf $@-conda
+endif
+
+# promtool takes minutes to build too, and conda-forge's Prometheus lacks it, so one on the PATH comes first.
+# go install refuses a module with a replace directive, so it is built in its own, against its own go.sum.
+PROMETHEUS := github.com/prometheus/prometheus@v0.305.1
+$(TOOLS)/promtool:
+	mkdir -p $(@D)
+ifeq ($(shell command -v promtool),)
+	go -C / mod download $(PROMETHEUS)
+	GOWORK=off GOFLAGS="-buildvcs=false '-gcflags=all=-dwarf=false -l' -ldflags=-w" \
+		go -C "$$(go env GOMODCACHE)/$(PROMETHEUS)" build -o '$(CURDIR)/$@' ./cmd/promtool
+else
+	cp "$$(command -v promtool)" $@
 endif

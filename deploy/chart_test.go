@@ -64,6 +64,8 @@ func TestHelmRendersWhatYttDoes(t *testing.T) {
 		"HostNetwork":     sample(t, "host-network"),
 		"OnlyHostNetwork": "hostNetwork: true",
 		"NoAdmission":     "admissionPolicy: {enabled: false}",
+		"OnlyMonitoring":  allMonitoring,
+		"OnlySecret":      "notifications: {secretName: chat}",
 		"NumberAsName":    `namespace: "123"`,
 		"AwkwardText":     `agent: {pools: [{name: a, rebootCommand: " say {{ 1 }} (@= 2 @) #@ é: \"\\ \n\t$$ "}]}`,
 	} {
@@ -102,6 +104,9 @@ func TestBothNameABadValue(t *testing.T) {
 		"hostNetwork: sure":                                      "hostNetwork",
 		"apiServer: http://10.0.0.1":                             "apiServer",
 		"admissionPolicy: {extraNodeLabels: [a=b]}":              "admissionPolicy extraNodeLabels",
+		"metrics: {serviceMonitor: {interval: 10m}}":             "serviceMonitor interval",
+		"metrics: {dashboard: {labels: {a: 1}}}":                 "dashboard labels",
+		"notifications: {secretName: 'slack://a'}":               "notifications secretName",
 		"bus: {replicas: 3}":                                     "bus replicas",
 		"bus: {hostPort: 65536}":                                 "bus hostPort",
 		"{hostNetwork: true, bus: {hostPort: 4224}}":             "bus.hostPort",

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-//go:embed *.yml *.star crds templates
+//go:embed *.yml *.star crds monitoring templates
 var sources embed.FS
 
 // Render returns the whole installation as YAML documents: the Namespace, the

@@ -49,6 +49,48 @@ admissionPolicy:
   #@schema/validation rule("labelKey")
   - ""
 
+#@schema/desc "[Metrics, alerts and the dashboard](monitoring.md). Every service serves /metrics whatever is set here."
+metrics:
+  #@schema/desc "Add refit_node_info, which has a series for each node."
+  perNode: false
+  #@schema/desc "A ServiceMonitor for the five services, and a headless Service for each."
+  serviceMonitor:
+    #@schema/desc "Needs the Prometheus Operator's CRDs."
+    enabled: false
+    #@schema/desc "Further labels, such as those by which your Prometheus selects ServiceMonitors."
+    #@schema/type any=True
+    #@schema/validation rule("labels")
+    labels: {}
+    #@schema/desc "The time between scrapes, up to 2m."
+    #@schema/validation rule("scrapeInterval")
+    interval: 30s
+  #@schema/desc "The alert rules as a PrometheusRule."
+  prometheusRule:
+    #@schema/desc "Needs the Prometheus Operator's CRDs."
+    enabled: false
+    #@schema/desc "Further labels, such as those by which your Prometheus selects rules."
+    #@schema/type any=True
+    #@schema/validation rule("labels")
+    labels: {}
+  #@schema/desc "The dashboard as a ConfigMap for Grafana's sidecar."
+  dashboard:
+    #@schema/desc "The sidecar must search Refit's namespace."
+    enabled: false
+    #@schema/desc "Labels that the sidecar looks for. If empty, grafana_dashboard is 1."
+    #@schema/type any=True
+    #@schema/validation rule("labels")
+    labels: {}
+
+#@schema/desc "[Notifications](notifications.md), which the status writer sends."
+notifications:
+  #@schema/desc "A Secret in Refit's namespace whose key urls has one shoutrrr URL a line. If empty, nothing is sent."
+  #@schema/validation rule("optionalName")
+  secretName: ""
+  #@schema/desc "Also tell of each node's steps."
+  nodeSteps: false
+  #@schema/desc "Names the cluster in each notification."
+  clusterName: ""
+
 #@schema/desc "The bus, which is always one pod."
 bus:
   #@schema/desc "If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more."

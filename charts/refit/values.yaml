@@ -37,6 +37,40 @@ admissionPolicy:
   # Keys of further Node labels that the drainer may set and remove.
   extraNodeLabels: []
 
+# [Metrics, alerts and the dashboard](monitoring.md). Every service serves /metrics whatever is set here.
+metrics:
+  # Add refit_node_info, which has a series for each node.
+  perNode: false
+  # A ServiceMonitor for the five services, and a headless Service for each.
+  serviceMonitor:
+    # Needs the Prometheus Operator's CRDs.
+    enabled: false
+    # Further labels, such as those by which your Prometheus selects ServiceMonitors.
+    labels: {}
+    # The time between scrapes, up to 2m.
+    interval: 30s
+  # The alert rules as a PrometheusRule.
+  prometheusRule:
+    # Needs the Prometheus Operator's CRDs.
+    enabled: false
+    # Further labels, such as those by which your Prometheus selects rules.
+    labels: {}
+  # The dashboard as a ConfigMap for Grafana's sidecar.
+  dashboard:
+    # The sidecar must search Refit's namespace.
+    enabled: false
+    # Labels that the sidecar looks for. If empty, grafana_dashboard is 1.
+    labels: {}
+
+# [Notifications](notifications.md), which the status writer sends.
+notifications:
+  # A Secret in Refit's namespace whose key urls has one shoutrrr URL a line. If empty, nothing is sent.
+  secretName: ""
+  # Also tell of each node's steps.
+  nodeSteps: false
+  # Names the cluster in each notification.
+  clusterName: ""
+
 # The bus, which is always one pod.
 bus:
   # If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more.

@@ -13,7 +13,7 @@ spec:
     matchLabels: {app.kubernetes.io/name: refit}
   policyTypes: [Ingress]
   ingress:
-  #! From anywhere, because no selector matches a kubelet.
+  #! From anywhere, because no selector matches a kubelet. Prometheus comes in here too.
   - ports:
     - {protocol: TCP, port: 8080}
   - ports:

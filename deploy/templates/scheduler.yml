@@ -1,5 +1,6 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
+#@ load("common.lib.yml", "bus_client_flags")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
 
@@ -37,4 +38,4 @@
 --- #@ template.replace(account("scheduler"))
 --- #@ template.replace(role("scheduler", cluster_rules()))
 --- #@ template.replace(role("scheduler", namespace_rules(), data.values.namespace))
---- #@ deployment("scheduler", data.values.scheduler)
+--- #@ deployment("scheduler", data.values.scheduler, flags=bus_client_flags + (["--metrics-per-node"] if data.values.metrics.perNode else []))

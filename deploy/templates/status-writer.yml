@@ -1,5 +1,6 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
+#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
 
@@ -22,7 +23,31 @@
   verbs: [create]
 #@ end
 
+---
+#@ notifications = data.values.notifications
+
+#@ def notifier():
+flags:
+- #@ template.replace(bus_client_flags)
+- --notify-urls-file=/etc/refit/notifications/urls
+#@ if/end notifications.nodeSteps:
+- --notify-node-steps
+#! The kubelet expands $(NAME) in an argument, and turns $$ into $.
+#@ if/end notifications.clusterName:
+- #@ "--notify-cluster-name=" + notifications.clusterName.replace("$", "$$")
+mounts:
+- #@ template.replace(bus_client_mounts())
+- {name: notifications, mountPath: /etc/refit/notifications, readOnly: true}
+volumes:
+- #@ template.replace(bus_client_volumes(600))
+#! Optional, so that a missing Secret does not keep statuses from being written.
+- name: notifications
+  secret:
+    secretName: #@ notifications.secretName
+    optional: true
+#@ end
+
 --- #@ template.replace(account("status-writer"))
 --- #@ template.replace(role("status-writer", cluster_rules()))
 --- #@ template.replace(role("status-writer", event_rules(), "default"))
---- #@ deployment("status-writer", data.values.statusWriter)
+--- #@ deployment("status-writer", data.values.statusWriter, **(notifier() if notifications.secretName else {}))

@@ -43,6 +43,14 @@ func generate(ytt ytt) error {
 	if err != nil {
 		return err
 	}
+	alerts, err := os.ReadFile("deploy/monitoring/alerts.yaml")
+	if err != nil {
+		return err
+	}
+	dashboard, err := os.ReadFile("deploy/monitoring/dashboard.json")
+	if err != nil {
+		return err
+	}
 	comment := "{{- /* " + notice + " */}}\n"
 	pool := values.Properties.named("agent").Properties.named("pools").Items
 	for path, text := range map[string]string{
@@ -50,6 +58,9 @@ func generate(ytt ytt) error {
 		chart + "values.schema.json":               schema,
 		chart + "templates/generated/crds.yaml":    comment + crds,
 		chart + "templates/generated/objects.yaml": comment + others,
+		// Outside templates/, Helm leaves their {{ }} alone.
+		chart + "generated/alerts.yaml":    "# " + notice + "\n" + string(alerts),
+		chart + "generated/dashboard.json": string(dashboard),
 		// Helm gives the items of a list no defaults.
 		chart + "templates/generated/_pool.tpl": comment + "{{- define \"refit.poolDefaults\" }}" + pool.defaults("") + "{{- end }}\n",
 		"docs/values.md":                        referenceHead + values.rows(""),

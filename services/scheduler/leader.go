@@ -170,7 +170,9 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		l.live.forget()
 		if refusal := refusalOf(err); refusal != "" {
 			in.Frozen = refusal
-			l.views.publish(plan.Plan(in))
+			frozen := plan.Plan(in)
+			l.views.publish(frozen)
+			l.metrics.fleet.last.Store(&frozen)
 		}
 		return time.Time{}, err
 	}

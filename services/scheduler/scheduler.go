@@ -24,6 +24,8 @@ import (
 type Options struct {
 	// LeaseDuration is how long a standby waits for a silent leader.
 	LeaseDuration time.Duration
+	// PerNodeMetrics adds a series for each node.
+	PerNodeMetrics bool
 }
 
 // scheduler is what leaders and standbys both keep up to date.
@@ -47,7 +49,7 @@ type scheduler struct {
 // Run is the scheduler service.
 func Run(ctx context.Context, env *service.Env, opts Options) error {
 	s := &scheduler{
-		env: env, changed: service.NewSignal(), metrics: newMetrics(env.Metrics), started: time.Now(),
+		env: env, changed: service.NewSignal(), metrics: newMetrics(env.Metrics, opts.PerNodeMetrics), started: time.Now(),
 		nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
 		policies: env.WatchPolicies(), nodeUpdates: env.WatchNodeUpdates(), ledgers: env.WatchLedgers(),
 	}

@@ -11,6 +11,7 @@
 {{- end }}
 {{- range $component, $service := dict "bus" $values.bus "scheduler" $values.scheduler "drainer" $values.drainer "verifier" $values.verifier "status-writer" $values.statusWriter }}
 {{- $isBus := eq $component "bus" }}
+{{- $notifies := and (eq $component "status-writer") $values.notifications.secretName }}
 {{- $metricsPort := ternary (get $hostMetricsPorts $component) 8080 $values.hostNetwork }}
 ---
 apiVersion: apps/v1
@@ -76,6 +77,18 @@ spec:
         {{- else }}
         {{- include "refit.busClientFlags" . | nindent 8 }}
         {{- end }}
+        {{- if and (eq $component "scheduler") $values.metrics.perNode }}
+        - --metrics-per-node
+        {{- end }}
+        {{- if $notifies }}
+        - --notify-urls-file=/etc/refit/notifications/urls
+        {{- if $values.notifications.nodeSteps }}
+        - --notify-node-steps
+        {{- end }}
+        {{- with $values.notifications.clusterName }}
+        - {{ print "--notify-cluster-name=" . | replace "$" "$$" | toJson }}
+        {{- end }}
+        {{- end }}
         env:
         - name: GOMEMLIMIT
           valueFrom:
@@ -124,7 +137,16 @@ spec:
       {{- else }}
         volumeMounts:
         {{- include "refit.busClientMounts" . | nindent 8 }}
+        {{- if $notifies }}
+        - {name: notifications, mountPath: /etc/refit/notifications, readOnly: true}
+        {{- end }}
       volumes:
       {{- include "refit.busClientVolumes" 600 | nindent 6 }}
+      {{- if $notifies }}
+      - name: notifications
+        secret:
+          secretName: {{ quote $values.notifications.secretName }}
+          optional: true
+      {{- end }}
       {{- end }}
 {{- end }}

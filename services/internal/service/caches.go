@@ -10,7 +10,9 @@ import (
 
 // WatchNodes caches trimmed Nodes.
 func (e *Env) WatchNodes() Cache[*corev1.Node] {
-	return newCache(e, "nodes", e.Kube.CoreV1().Nodes(), cluster.TrimNode)
+	nodes := newCache(e, "nodes", e.Kube.CoreV1().Nodes(), cluster.TrimNode)
+	e.Metrics.MustRegister(cordonCollector{nodes})
+	return nodes
 }
 
 // PodCache is cluster.Pods over an informer.

@@ -52,6 +52,7 @@ func Run(ctx context.Context, opts Options, body Func) error {
 		}
 		defer env.Bus.Close()
 	}
+	env.reportSelf()
 
 	env.Log.Info("serving metrics", "address", listener.Addr().String(), "version", version.Version())
 	err = All(ctx,
@@ -78,6 +79,9 @@ func (e *Env) connectBus(ctx context.Context, opts Options) (err error) {
 		Name: "refit_bus_messages_dropped_total",
 		Help: "Bus messages that were malformed or too large.",
 	}, []string{"kind"})
+	for _, kind := range []bus.Kind{bus.KindState, bus.KindTask, bus.KindResult, bus.KindView, bus.KindEvent} {
+		dropped.WithLabelValues(string(kind))
+	}
 	e.Bus, err = bus.Connect(ctx, bus.Options{
 		Dir: opts.BusDir, TokenFile: opts.TokenFile, Role: bus.Role(e.Name), Log: e.Log,
 		OnChange: e.BusChanged.Raise,
@@ -92,14 +96,11 @@ func (e *Env) serve(ctx context.Context, listener net.Listener, metrics promethe
 	// Liveness ignores the bus and the API server: a restart would bring back neither.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		switch {
-		case !e.started.Load():
-			http.Error(w, "waiting for the API server", http.StatusServiceUnavailable)
-		case e.Bus != nil && !e.Bus.Session().Connected:
-			http.Error(w, "not connected to the bus", http.StatusServiceUnavailable)
-		default:
-			_, _ = fmt.Fprintln(w, "ok")
+		if cause := e.unready(); cause != "" {
+			http.Error(w, cause, http.StatusServiceUnavailable)
+			return
 		}
+		_, _ = fmt.Fprintln(w, "ok")
 	})
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
@@ -107,4 +108,16 @@ func (e *Env) serve(ctx context.Context, listener net.Listener, metrics promethe
 		return fmt.Errorf("cannot serve metrics: %w", err)
 	}
 	return nil
+}
+
+// unready is empty if the service can do its work.
+func (e *Env) unready() string {
+	switch {
+	case !e.started.Load():
+		return "waiting for the API server"
+	case e.Bus != nil && !e.Bus.Session().Connected:
+		return "not connected to the bus"
+	default:
+		return ""
+	}
 }

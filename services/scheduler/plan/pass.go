@@ -81,7 +81,7 @@ func (p *pass) finish() Decision {
 		n.shown = p.out.Nodes[i].NodeFacts
 	}
 	for _, pol := range p.policies {
-		p.out.Policies = append(p.out.Policies, PolicyView{Name: pol.Name, Status: p.policyStatus(pol)})
+		p.out.Policies = append(p.out.Policies, PolicyView{Name: pol.Name, Status: p.policyStatus(pol), Paused: pol.Spec.Paused, Schedule: pol.moment})
 	}
 	return p.out
 }

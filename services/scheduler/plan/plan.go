@@ -11,6 +11,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -123,6 +124,9 @@ type NodeView struct {
 type PolicyView struct {
 	Name   string
 	Status v1.UpdatePolicyStatus
+	// Paused and Schedule are what the decision went by.
+	Paused   bool
+	Schedule schedule.Moment
 }
 
 // Plan decides.

@@ -1,0 +1,98 @@
+# Generated from deploy/ by make generate. Do not edit.
+# Prometheus rules for one cluster. docs/monitoring.md explains each alert.
+groups:
+- name: refit
+  rules:
+  # A scheduler that only stands by does not count.
+  - record: refit:service_healthy:max
+    expr: |
+      max by (component) (
+        refit_service_healthy{component!="scheduler"}
+        or refit_service_healthy{component="scheduler"} * ignoring (component) group_left refit_scheduler_leading
+      )
+  # These drop the labels of a pod, so that the last sample is the last that any pod gave.
+  - record: refit:nodes_in_flight:sum
+    # A healthy leader with no such series has no policy, and so no node in flight.
+    expr: sum(max by (policy) (refit_nodes_in_flight)) or 0 * max(refit:service_healthy:max{component="scheduler"} == 1)
+  - record: refit:nodes_cordoned:max
+    expr: max(refit_nodes_cordoned)
+
+  # Looking back 5 minutes keeps a page from ending and starting again when the scheduler moves.
+  - alert: RefitRolloutHalted
+    expr: max by (policy, reason) (max_over_time(refit_policy_halt_reason[5m])) > 0
+    labels:
+      severity: critical
+    annotations:
+      summary: Policy {{ $labels.policy }} has halted with {{ $labels.reason }}.
+      description: No further node is updated until a person acts. Run "refit status" for the cause.
+
+  - alert: RefitNodeDidNotReturn
+    expr: max by (policy) (max_over_time(refit_nodes{phase="Failed", reason="DidNotReturn"}[5m])) > 0
+    labels:
+      severity: critical
+    annotations:
+      summary: A node of policy {{ $labels.policy }} did not come back from its reboot.
+      description: Run "refit status" for its name, and look at its console.
+
+  # The scheduler's series go with it, and it can be evicted before a scrape shows its grant.
+  # So this goes by what it said last, and by the cordons that the other services see.
+  - alert: RefitDownWithNodeInFlight
+    expr: |
+      (
+        max(last_over_time(refit:nodes_in_flight:sum[1d])) > 0
+        or max(last_over_time(refit:nodes_cordoned:max[1d])) > 0
+      )
+      unless sum(refit:service_healthy:max{component=~"bus|scheduler|drainer|verifier"}) == 4
+    for: 15m
+    labels:
+      severity: critical
+    annotations:
+      summary: Refit is down while a node is in the middle of its update.
+      description: The node may stay cordoned until the bus, scheduler, drainer and verifier all work. Run "refit doctor".
+
+  - alert: RefitServiceDown
+    expr: |
+      max by (component) (max_over_time(refit:service_healthy:max[1d]))
+      unless on (component) refit:service_healthy:max == 1
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: Refit's {{ $labels.component }} has not worked for 30 minutes.
+      description: It is not running, or cannot reach the bus or the API server. Run "refit doctor".
+
+  - alert: RefitPolicyNotReady
+    expr: max by (policy) (refit_policy_ready) == 0
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: Policy {{ $labels.policy }} is not in force for all of its nodes.
+      description: Its Ready condition says why. Run "refit status".
+
+  - alert: RefitNodesUnknown
+    expr: max by (policy, reason) (max_over_time(refit_nodes{phase="Unknown", reason!="Checking"}[5m])) > 0
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: Refit cannot tell whether nodes of policy {{ $labels.policy }} need an update ({{ $labels.reason }}).
+      description: Run "refit doctor".
+
+  - alert: RefitNodesBlocked
+    expr: max by (policy) (max_over_time(refit_nodes{phase="Blocked", reason!="Held"}[1h])) > 0
+    for: 1d
+    labels:
+      severity: warning
+    annotations:
+      summary: Policy {{ $labels.policy }} has had blocked nodes for a day.
+      description: Run "refit status" for their names, and "refit why NODE" for what to do.
+
+  - alert: RefitBusStoreFailed
+    expr: max(refit_bus_store_failed) == 1
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Refit's bus cannot write its store, and keeps events in memory.
+      description: Rollouts go on. Free or enlarge its volume, then restart it.

@@ -1,0 +1,163 @@
+package scheduler
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+// Hosts supply their versions, and must not be able to fill Prometheus.
+const (
+	maxVersionsPerPolicy = 20
+	maxVersionLength     = 100
+	otherVersions        = "(other)"
+)
+
+func policyDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, append([]string{"policy"}, labels...), nil)
+}
+
+var (
+	nodesDesc      = policyDesc("refit_nodes", "Nodes in each phase, and why.", "phase", "reason")
+	versionsDesc   = policyDesc("refit_nodes_by_version", "Nodes that run each of the commonest versions.", "version")
+	inFlightDesc   = policyDesc("refit_nodes_in_flight", "Nodes that hold a slot, failed ones included.")
+	nodeDesc       = policyDesc("refit_node_info", "Where one node is. Always 1.", "node", "phase", "reason", "version", "target")
+	readyDesc      = policyDesc("refit_policy_ready", "1 if the policy is understood and in force.")
+	pausedDesc     = policyDesc("refit_policy_paused", "1 if the policy is paused.")
+	haltedDesc     = policyDesc("refit_policy_halted", "1 if a failure has halted the policy's rollout.")
+	haltReasonDesc = policyDesc("refit_policy_halt_reason", "Why the policy's rollout is halted. Always 1, and missing unless it is.", "reason")
+	openDesc       = policyDesc("refit_policy_window_open", "1 if the policy's schedule lets nodes go now.")
+	opensDesc      = policyDesc("refit_policy_window_opens_timestamp_seconds", "When the closed schedule opens next.")
+	closesDesc     = policyDesc("refit_policy_window_closes_timestamp_seconds", "When the present or next window closes.")
+)
+
+// fleetCollector counts the last decision when it is scraped, so that a pass pays nothing for it.
+type fleetCollector struct {
+	perNode bool
+	// last is nil unless this scheduler leads.
+	last atomic.Pointer[plan.Decision]
+}
+
+func (*fleetCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{
+		nodesDesc, versionsDesc, inFlightDesc, nodeDesc, readyDesc, pausedDesc, haltedDesc, haltReasonDesc, openDesc, opensDesc, closesDesc,
+	} {
+		out <- desc
+	}
+}
+
+func (c *fleetCollector) Collect(out chan<- prometheus.Metric) {
+	decision := c.last.Load()
+	if decision == nil {
+		return
+	}
+	g := gauges(out)
+	g.phases(decision.Nodes)
+	g.versions(decision.Nodes)
+	g.inFlight(decision)
+	for _, view := range decision.Policies {
+		g.policy(view)
+	}
+	if c.perNode {
+		for _, n := range decision.Nodes {
+			g.set(nodeDesc, 1, n.Policy, n.Node.Name, string(n.Phase), string(n.Reason), versionLabel(n.Version), versionLabel(n.Target))
+		}
+	}
+}
+
+type gauges chan<- prometheus.Metric
+
+func (g gauges) set(desc *prometheus.Desc, value int64, labels ...string) {
+	g <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+}
+
+func (g gauges) flag(desc *prometheus.Desc, holds bool, policy string) {
+	if holds {
+		g.set(desc, 1, policy)
+	} else {
+		g.set(desc, 0, policy)
+	}
+}
+
+func (g gauges) phases(nodes []plan.NodeView) {
+	type place struct {
+		policy string
+		phase  v1.Phase
+		reason v1.Reason
+	}
+	counts := map[place]int64{}
+	for _, n := range nodes {
+		counts[place{n.Policy, n.Phase, n.Reason}]++
+	}
+	for p, count := range counts {
+		g.set(nodesDesc, count, p.policy, string(p.phase), string(p.reason))
+	}
+}
+
+func (g gauges) versions(nodes []plan.NodeView) {
+	byPolicy := map[string]map[string]int64{}
+	for _, n := range nodes {
+		if byPolicy[n.Policy] == nil {
+			byPolicy[n.Policy] = map[string]int64{}
+		}
+		byPolicy[n.Policy][versionLabel(n.Version)]++
+	}
+	for policy, counts := range byPolicy {
+		commonest := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+			return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+		})
+		var others int64
+		for rank, version := range commonest {
+			if rank < maxVersionsPerPolicy && version != otherVersions {
+				g.set(versionsDesc, counts[version], policy, version)
+			} else {
+				others += counts[version]
+			}
+		}
+		if others > 0 {
+			g.set(versionsDesc, others, policy, otherVersions)
+		}
+	}
+}
+
+func versionLabel(version string) string { return bus.CleanText(version, maxVersionLength) }
+
+// inFlight includes the grants that have outlived their policy.
+func (g gauges) inFlight(decision *plan.Decision) {
+	counts := map[string]int64{}
+	for _, view := range decision.Policies {
+		counts[view.Name] = 0
+	}
+	for _, grant := range decision.Ledger.Grants {
+		counts[grant.Policy]++
+	}
+	for policy, count := range counts {
+		g.set(inFlightDesc, count, policy)
+	}
+}
+
+func (g gauges) policy(view plan.PolicyView) {
+	g.flag(readyDesc, meta.IsStatusConditionTrue(view.Status.Conditions, v1.PolicyReady), view.Name)
+	g.flag(pausedDesc, view.Paused, view.Name)
+	halt := haltOf(view)
+	g.flag(haltedDesc, halt != nil, view.Name)
+	if halt != nil {
+		g.set(haltReasonDesc, 1, view.Name, halt.Reason)
+	}
+	window := view.Schedule
+	g.flag(openDesc, window.Open, view.Name)
+	if !window.Open && !window.Start.IsZero() {
+		g.set(opensDesc, window.Start.Unix(), view.Name)
+	}
+	if !window.End.IsZero() {
+		g.set(closesDesc, window.End.Unix(), view.Name)
+	}
+}
