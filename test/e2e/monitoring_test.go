@@ -25,7 +25,6 @@ import (
 func TestMetricsFollowARolloutAndAHalt(t *testing.T) {
 	l := start(t, 2, lab.NodeSpec{})
 	l.Host("n1").StayOff()
-	l.Observer.ExpectFailed("n1")
 	seen := &scrapes{l: l, t: t, series: map[string][]string{}, families: map[string]bool{}}
 	leader := l.Service(lab.Scheduler).Replicas()[0]
 

@@ -80,7 +80,7 @@ groups:
       description: Run "refit doctor".
 
   - alert: RefitNodesBlocked
-    expr: max by (policy) (max_over_time(refit_nodes{phase="Blocked", reason!="Held"}[1h])) > 0
+    expr: max by (policy) (max_over_time(refit_nodes{phase="Blocked"}[1h])) > 0
     for: 1d
     labels:
       severity: warning
@@ -96,3 +96,11 @@ groups:
     annotations:
       summary: Refit's bus cannot write its store, and keeps events in memory.
       description: Rollouts go on. Free or enlarge its volume, then restart it.
+
+  - alert: RefitNotificationsLost
+    expr: sum(increase(refit_notifications_total{outcome!="sent"}[1h])) > 0
+    labels:
+      severity: warning
+    annotations:
+      summary: Some of Refit's notifications did not reach their receiver in the last hour.
+      description: The status writer's log has the cause.
