@@ -122,6 +122,7 @@ func statusWriterService(flags *pflag.FlagSet) service.Func {
 func schedulerService(flags *pflag.FlagSet) service.Func {
 	var opts scheduler.Options
 	flags.DurationVar(&opts.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a silent leader")
+	flags.BoolVar(&opts.PerNodeMetrics, "metrics-per-node", false, "add the metric refit_node_info, which has a series for each node")
 	return func(ctx context.Context, env *service.Env) error {
 		if opts.LeaseDuration < time.Second {
 			return fmt.Errorf("--lease-duration is %s: use 1s or more", opts.LeaseDuration)
