@@ -10,7 +10,7 @@ import (
 
 const (
 	// maxWork is a few seconds of one core.
-	maxWork = 20_000_000
+	maxWork = 16_000_000
 	// maxIdle ends a wait for something that time does not cure.
 	maxIdle = 400
 )
