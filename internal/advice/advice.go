@@ -1,0 +1,108 @@
+// Package advice says what each reason means, what follows it, and what a
+// person can do. "refit why" prints it, and docs/operating.md lists it.
+package advice
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Advice explains one reason.
+type Advice struct {
+	Meaning string `json:"meaning"`
+	// Next is what Refit does if nobody acts.
+	Next    string   `json:"next"`
+	Actions []Action `json:"actions,omitempty"`
+}
+
+// Action is one thing that a person can do.
+type Action struct {
+	Text    string `json:"text"`
+	Command string `json:"command,omitempty"`
+}
+
+// Subject is what shows a reason. A policy has no phase. A missing name stays a placeholder in commands.
+type Subject struct {
+	Reason                  v1.Reason
+	Phase                   v1.Phase
+	Node, Policy, Namespace string
+}
+
+// entry holds for one phase or, without one, for all that have no entry of their own.
+type entry struct {
+	reason v1.Reason
+	phase  v1.Phase
+	Advice
+}
+
+func when(reason v1.Reason, meaning, next string, actions ...Action) entry {
+	return entry{reason: reason, Advice: Advice{meaning, next, actions}}
+}
+
+func (e entry) in(phase v1.Phase) entry {
+	e.phase = phase
+	return e
+}
+
+var entries = slices.Concat(unknownNeeds, notStarted, inFlight, outcomes, ofPolicies)
+
+// For also answers for a reason of a later release.
+func For(s Subject) Advice {
+	advice := lookUp(s.Reason, s.Phase)
+	switch {
+	case s.Phase == v1.PhaseFailed && s.Reason != v1.ReasonBadRelease && s.Reason != v1.ReasonLedgerUnusable:
+		advice.Next = "The node keeps its slot, and the rollout is halted. Both end if the node proves healthy on its target."
+		advice.Actions = append(slices.DeleteFunc(advice.Actions, func(a Action) bool { return a == retryNow }), giveUp)
+	case s.Phase == v1.PhaseRestoring && !slices.Contains(whileRestoring, s.Reason):
+		// The reason is that for which the attempt was undone.
+		advice.Next = "The attempt is over, and the drainer is returning the node to service."
+	}
+	names := strings.NewReplacer("NODE", word(s.Node, "NODE"), "POLICY", word(s.Policy, "POLICY"), "NAMESPACE", word(s.Namespace, "refit-system"))
+	for i, action := range advice.Actions {
+		advice.Actions[i].Command = names.Replace(action.Command)
+	}
+	return advice
+}
+
+var whileRestoring = []v1.Reason{v1.ReasonUncordoning, v1.ReasonNoAnswer, v1.ReasonAPIError, v1.ReasonCacheStale}
+
+func lookUp(reason v1.Reason, phase v1.Phase) Advice {
+	for _, phase := range []v1.Phase{phase, ""} {
+		if i := slices.IndexFunc(entries, func(e entry) bool { return e.reason == reason && e.phase == phase }); i >= 0 {
+			advice := entries[i].Advice
+			advice.Actions = slices.Clone(advice.Actions)
+			return advice
+		}
+	}
+	if reason == "" {
+		return Advice{"Refit has not written a status yet.", "One follows within seconds while its services run.", []Action{doctor}}
+	}
+	return Advice{"This release of refit does not know the reason.", "Go by the message.", []Action{{"Compare its version with the services'", "refit doctor"}}}
+}
+
+// word keeps a name one word of a shell command.
+func word(name, placeholder string) string { return shellquote.Join(cmp.Or(name, placeholder)) }
+
+func edit(text string) Action { return Action{text, "kubectl edit updatepolicy POLICY"} }
+
+// The actions that several reasons share.
+var (
+	doctor     = Action{"Check the installation", "refit doctor"}
+	status     = Action{"See the whole rollout", "refit status POLICY"}
+	history    = Action{"See what Refit did to the node", "refit history NODE"}
+	describe   = Action{"Look at the Node", "kubectl describe node NODE"}
+	pods       = Action{"Look at its pods", "kubectl get pods -A -o wide --field-selector spec.nodeName=NODE"}
+	agentPod   = Action{"Find the agent's pod, and read its log", "kubectl -n NAMESPACE get pods -l app.kubernetes.io/component=agent --field-selector spec.nodeName=NODE"}
+	services   = Action{"Look at the services", "kubectl -n NAMESPACE get deployments"}
+	budgets    = Action{"Look for a budget that allows no disruption", "kubectl get poddisruptionbudgets -A"}
+	ignore     = Action{"Or keep the node out of every policy and budget", "kubectl label node NODE " + v1.IgnoreLabel + "=true --overwrite"}
+	hold       = Action{"Or end the drain, and keep the node back", "refit hold NODE"}
+	retryNow   = Action{"Then try again at once", "refit retry NODE"}
+	giveUp     = Action{"Or return it to service as it is, and let the rollout go on", "refit retry NODE"}
+	outOfHours = Action{"To take this node now, pass over the schedule", "refit reboot NODE --ignore-schedule"}
+)

@@ -1,0 +1,58 @@
+package advice
+
+import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+
+const (
+	drainDeadline  = "Refit keeps trying until drain.timeout, then returns the node to service and goes on with others."
+	verifyDeadline = "Refit waits until verify.timeout. The node then fails, which halts the rollout."
+	backsOff       = "Refit tries again after 10 minutes, doubling up to a day. Other nodes go on."
+	halts          = "The rollout is halted until the node proves healthy, or is retried."
+	plannedAgain   = "The node is planned again like any other."
+)
+
+var inFlight = []entry{
+	when(v1.ReasonCordoning, "The node has a slot, and its drain is starting.", "Once its agent has answered, it is cordoned and its pods are evicted."),
+	when(v1.ReasonEvicting, "Evicted pods are stopping.", drainDeadline, pods),
+	when(v1.ReasonDisruptionBudget, "A PodDisruptionBudget does not let a pod go.", drainDeadline,
+		budgets, Action{Text: "Add a replica, repair an unready one, or loosen that budget"}, hold),
+	when(v1.ReasonEvictionRefused, "The API server or an admission webhook refused an eviction.", drainDeadline, Action{Text: "Clear the refusal that the message quotes"}, hold),
+	when(v1.ReasonOwnerlessPod, "Nothing would create a pod again, so it is not evicted.", drainDeadline, edit("Delete the pod yourself, or list it in spec.drain.evictOwnerless"), hold),
+	when(v1.ReasonPodReturns, "Evicted pods are put back on the cordoned node.", drainDeadline, Action{Text: "Remove the fixed nodeName from their template"}, hold),
+	when(v1.ReasonNoAnswer, "The drainer or the verifier does not answer.", "The scheduler keeps asking.", services, doctor),
+	when(v1.ReasonLeavingLoadBalancers, "Load balancers are given time to stop sending traffic.", "Evictions start after drain.loadBalancerDelay."),
+	when(v1.ReasonPodMustFinish, "Pods that must finish still run, so none is evicted.", "The drain goes on when they end, and is undone after drain.mustFinish.timeout.", pods, hold),
+	when(v1.ReasonVolumeAttached, "The pods have left, and their volumes are still attached.", drainDeadline, Action{"Look at the attachments, and at their storage driver", "kubectl get volumeattachments"}),
+	when(v1.ReasonDrained, "The pods have left, and Refit is making its last checks.", "It then commits to the reboot."),
+	when(v1.ReasonRebootRequested, "Refit has committed to the reboot.", "It waits for a new boot ID. After reboot.timeout the node fails, which halts the rollout."),
+	when(v1.ReasonInstalling, "The agent is installing the update.", "It then reboots the host."),
+	when(v1.ReasonCancelling, "Refit has asked the agent not to reboot after all.", "The node returns to service if the agent agrees in time, and may otherwise still reboot."),
+	when(v1.ReasonAwaitingAgent, "The node has rebooted, and its agent has not reported since.", verifyDeadline, agentPod),
+	when(v1.ReasonDaemonSetNotReady, "A DaemonSet that was ready on the node before its reboot is not now.", verifyDeadline, pods),
+	when(v1.ReasonProbeFailed, "A network probe that passed before the reboot fails now.", verifyDeadline, Action{Text: "Check the node's network and DNS"}, pods),
+	when(v1.ReasonUncordoning, "The drainer is removing Refit's cordon.", "The slot frees once the moved workloads have recovered."),
+	when(v1.ReasonWorkloadNotReady, "A moved workload has fewer ready pods than before the drain.", "Refit waits until verify.timeout. If the node was updated it then fails, which halts the rollout.",
+		Action{"Look at the workload that the message names", "kubectl get deployments,statefulsets -A"}),
+	when(v1.ReasonAPIError, "A service's request to the API server failed.", "It tries again.", doctor),
+}
+
+var outcomes = []entry{
+	when(v1.ReasonUpdated, "The node rebooted, proved healthy and returned to service.", "The agent keeps checking."),
+	when(v1.ReasonDrainTimeout, "The drain did not finish in time, and was undone.", backsOff,
+		Action{Text: "Free the pods that the message names"}, budgets, retryNow),
+	when(v1.ReasonUncordoned, "Something uncordoned the node, or put pods on it, before its reboot.", backsOff, Action{"Look for another tool that manages nodes", "refit doctor"}, retryNow),
+	when(v1.ReasonPolicyGone, "The policy was deleted during the attempt, or stopped covering the node.", "Another policy may take the node."),
+	when(v1.ReasonTargetChanged, "During the attempt the node stopped needing its target, or the policy ruled that out.", plannedAgain),
+	when(v1.ReasonUnplannedReboot, "Something else rebooted the node during its drain.", plannedAgain, history),
+	when(v1.ReasonRebootRefused, "The agent did not reboot the host.", backsOff, agentPod, retryNow),
+	when(v1.ReasonDidNotReboot, "The host was asked to reboot, and is still in the same boot.", halts, Action{Text: "Find what keeps the host up, or reboot it yourself"}, agentPod),
+	when(v1.ReasonDidNotReturn, "The node has not come back from its reboot.", halts,
+		Action{Text: "Look at the machine's console, and start or repair it"}, Action{"If the machine is gone for good, delete its Node", "kubectl delete node NODE"}),
+	when(v1.ReasonWrongVersion, "The node came back on another version than its target.", halts,
+		Action{Text: "Read the host's boot log: the new image may not boot"}, edit("To skip the release, add it to spec.version.deny")),
+	when(v1.ReasonBadRelease, "The release failed on an updated node.", "The rollout is halted, the version is barred, and a bad node stays cordoned.",
+		Action{"To leave the release, go back", "refit rollback POLICY"}, Action{"If the release is not at fault, lift the halt and the bar", "refit resume POLICY"}),
+	when(v1.ReasonRolledBack, "The node was taken back to the version that the rollout began from.", "The rollout stays halted.", status),
+	when(v1.ReasonResumed, "The cordon of a bad release ended, since the policy was resumed.", "The release must prove itself again."),
+	when(v1.ReasonRetried, "A person returned the failed node to service.", plannedAgain),
+	when(v1.ReasonNodeDeleted, "The Node was deleted during its update.", "Its slot is free. Two in a row after their reboot began halt the rollout."),
+}
