@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func checkCommands() []*cobra.Command { return nil }
+func checkCommands() []*cobra.Command { return []*cobra.Command{doctorCommand()} }

@@ -1,0 +1,141 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/words"
+)
+
+// budget is a PodDisruptionBudget with the number of its pods that a drain would evict.
+type budget struct {
+	*cluster.Budget
+	object *policyv1.PodDisruptionBudget
+	pods   int
+}
+
+// label is one in a namespace. With no key, it stands for any.
+type label struct{ namespace, key, value string }
+
+// budgetIndex files each budget under the rarest label that it requires, so
+// that a pod is not tried against every budget of its namespace.
+type budgetIndex map[label][]*budget
+
+func indexBudgets(budgets []*budget) budgetIndex {
+	required, uses := make([][]label, len(budgets)), map[label]int{}
+	for i, b := range budgets {
+		if selector := b.object.Spec.Selector; selector != nil {
+			for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
+				l := label{b.Namespace, key, selector.MatchLabels[key]}
+				required[i] = append(required[i], l)
+				uses[l]++
+			}
+		}
+	}
+	index := budgetIndex{}
+	for i, b := range budgets {
+		under := label{namespace: b.Namespace}
+		if len(required[i]) > 0 {
+			under = slices.MinFunc(required[i], func(a, b label) int { return uses[a] - uses[b] })
+		}
+		index[under] = append(index[under], b)
+	}
+	return index
+}
+
+func (index budgetIndex) covering(p *cluster.Pod) []*budget {
+	candidates := slices.Clone(index[label{namespace: p.Namespace}])
+	for key, value := range p.Labels {
+		candidates = append(candidates, index[label{p.Namespace, key, value}]...)
+	}
+	return slices.DeleteFunc(candidates, func(b *budget) bool { return !b.Selector.Matches(labels.Set(p.Labels)) })
+}
+
+// evicted lists the pods that a drain can move only by eviction.
+func (f *Facts) evicted() (pods []*cluster.Pod) {
+	drains := map[string]rules.Drain{}
+	for _, policy := range f.policies.got {
+		// An invalid policy has a finding of its own.
+		settings, _ := rules.Read(policy.Spec)
+		drains[policy.Name] = settings.Drain
+	}
+	statuses, drain := f.statuses(), cluster.Drain{OwnNamespace: f.namespace, Began: f.now}
+	for _, p := range f.pods.got {
+		if status := statuses[p.Node]; p.Node != "" && p.Active() && drain.MustLeave(p.Pod) && !excluded(status) && !drains[status.Policy].DeletePastBudget.Match(p.Pod) {
+			pods = append(pods, p.Pod)
+		}
+	}
+	return pods
+}
+
+func checkBudgets(f *Facts, found *findings) string {
+	if found.unread(f.budgets.err, f.pods.err) {
+		return ""
+	}
+	var budgets []*budget
+	for _, object := range f.budgets.got {
+		budgets = append(budgets, &budget{Budget: cluster.NewBudget(object), object: object})
+	}
+	index := indexBudgets(budgets)
+	for _, p := range f.evicted() {
+		covering := index.covering(p)
+		var names []string
+		for _, b := range covering {
+			b.pods, names = b.pods+1, append(names, b.Key())
+		}
+		if len(covering) > 1 {
+			found.add(Finding{
+				Status: Failed, Cause: "Budgets select the same pod, and Kubernetes never evicts a pod that has two.", Kind: "budget",
+				Detail: "Pod " + p.Key() + " is under " + words.List(names), Fix: "Change their selectors so that each pod has one.",
+			}, names...)
+		}
+	}
+	for _, b := range budgets {
+		if b.pods == 0 {
+			continue
+		}
+		if why, fix := b.neverAllows(); why != "" {
+			found.add(Finding{
+				Status: Failed, Cause: "A budget can never allow an eviction: " + why + ".", Kind: "budget",
+				Fix: fix + ", or list its pods in the policy's drain.deletePastBudget.",
+			}, b.Key())
+		} else if b.Allowed == 0 {
+			found.add(Finding{
+				Status: Warning, Cause: "A budget allows no eviction just now, since too few of its pods are ready.", Kind: "budget",
+				Fix: "Nothing, if they are being moved or deployed. Otherwise mend those pods.",
+			}, b.Key())
+		}
+	}
+	return "Every disruption budget in a drain's way allows an eviction."
+}
+
+// neverAllows says why a budget allows nothing even with all its pods ready. Like Kubernetes, it rounds percentages up.
+func (b *budget) neverAllows() (why, fix string) {
+	spec, expected := b.object.Spec, cmp.Or(int(b.object.Status.ExpectedPods), b.pods)
+	scaled := func(value *intstr.IntOrString) int {
+		// The API server has checked the form.
+		n, _ := intstr.GetScaledValueFromIntOrPercent(value, expected, true)
+		return n
+	}
+	allowed := meta.FindStatusCondition(b.object.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	switch {
+	case spec.MaxUnavailable != nil && scaled(spec.MaxUnavailable) == 0:
+		return "its maxUnavailable is zero", "Set that to 1 or more"
+	case spec.MinAvailable != nil && scaled(spec.MinAvailable) >= expected:
+		return "its minAvailable takes all its pods", "Lower that or add a replica"
+	case spec.MinAvailable == nil && spec.MaxUnavailable == nil:
+		return "it has neither minAvailable nor maxUnavailable", "Set one"
+	case allowed != nil && allowed.Reason == policyv1.SyncFailedReason:
+		return "Kubernetes cannot work out how many pods it should have", "Use a whole number for minAvailable"
+	default:
+		return "", ""
+	}
+}

@@ -1,0 +1,109 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/internal/peers"
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func checkPolicies(f *Facts, found *findings) string {
+	if !found.unread(f.policies.err) && len(f.policies.got) == 0 {
+		found.add(Finding{Status: Warning, Cause: "There is no UpdatePolicy, so no node is updated.", Fix: "Create one. An empty spec is a safe policy for the whole cluster."})
+	}
+	var names []string
+	for _, policy := range f.policies.got {
+		names = append(names, policy.Name)
+		add := func(status Status, cause, fix string) {
+			found.add(Finding{Status: status, Cause: "Policy " + policy.Name + " " + cause, Fix: fix})
+		}
+		edit := fmt.Sprintf(`Change it with "kubectl edit updatepolicy %s".`, policy.Name)
+		ready := meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyReady)
+		switch _, invalid := rules.Read(policy.Spec); {
+		case invalid != nil:
+			add(Failed, "is invalid: "+invalid.Error(), edit)
+		case ready == nil:
+			add(Warning, "has no status yet.", "If that lasts, look at the scheduler and the status writer.")
+		// Other checks name the causes of these two.
+		case ready.Status != metav1.ConditionTrue && ready.Reason != string(v1.ReasonPolicyConflict) && ready.Reason != string(v1.ReasonCRDOutdated):
+			add(Failed, "is not in force: "+ready.Message, "Read "+f.kubectl("logs deployment/refit-scheduler")+".")
+		case policy.Status.Nodes.Total == 0:
+			add(Warning, "selects no node.", edit)
+		}
+		if halt := meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyHalted); halt != nil && halt.Status == metav1.ConditionTrue {
+			add(Failed, "is halted: "+halt.Message, haltFix(policy.Name, v1.Reason(halt.Reason)))
+		}
+		if policy.Spec.Paused {
+			add(Warning, "is paused.", fmt.Sprintf(`"refit resume %s" ends that.`, policy.Name))
+		}
+	}
+	return "In force: " + words.List(names) + "."
+}
+
+func haltFix(policy string, reason v1.Reason) string {
+	switch reason {
+	case v1.ReasonNodeFailed:
+		return `Repair the node, or go on with "refit retry NODE".`
+	case v1.ReasonBadRelease:
+		return fmt.Sprintf(`"refit rollback %s" leaves the release, and "refit resume %[1]s --lift-bar" tries it again.`, policy)
+	default:
+		return fmt.Sprintf(`Once you know why, go on with "refit resume %s".`, policy)
+	}
+}
+
+func checkCoverage(f *Facts, found *findings) string {
+	if found.unread(f.updates.err, f.nodes.err) {
+		return ""
+	}
+	statuses, covered, left := f.statuses(), 0, 0
+	for _, node := range f.nodes.got {
+		switch status := statuses[node.Name]; {
+		case status.Phase == "":
+			found.add(Finding{
+				Status: failedIf(f.now.Sub(node.CreationTimestamp.Time) > settleWithin), Cause: "Refit has written no status for a node.",
+				Kind: "node", Fix: "Unless it has just joined, look at the scheduler and the status writer.",
+			}, node.Name)
+		case status.Reason == v1.ReasonNoPolicy:
+			found.add(Finding{
+				Status: Warning, Cause: "No policy selects a node, so it is never updated.",
+				Kind: "node", Fix: "Widen a policy's nodeSelector, or label the node " + v1.IgnoreLabel + "=true.",
+			}, node.Name)
+		case status.Reason == v1.ReasonPolicyConflict:
+			found.add(Finding{
+				Status: Failed, Cause: "More than one policy selects a node, so it is never updated.", Detail: status.Message,
+				Kind: "node", Fix: "Change the policies' nodeSelector so that only one does.",
+			}, node.Name)
+		case excluded(status):
+			left++
+		default:
+			covered++
+		}
+	}
+	return fmt.Sprintf("Exactly one policy covers %s, and %d are left out on purpose.", words.Count(covered, "node"), left)
+}
+
+func checkPeers(f *Facts, found *findings) string {
+	found.unread(f.pods.err)
+	statuses := f.statuses()
+	for _, p := range f.pods.got {
+		if p.peer == peers.None || p.Node == "" {
+			continue
+		}
+		daemonSet := strings.TrimPrefix(p.Workload, "DaemonSet/")
+		finding := Finding{
+			Status: Failed, Cause: fmt.Sprintf("%s (DaemonSet %s) still runs, and reboots nodes outside Refit's budget and schedule.", p.peer, daemonSet),
+			Kind: "node", Fix: fmt.Sprintf("Uninstall %s, or keep its DaemonSet off the nodes that a policy covers.", p.peer),
+		}
+		if statuses[p.Node].Phase == v1.PhaseUnmanaged {
+			finding.Status, finding.Cause = Warning, fmt.Sprintf("%s (DaemonSet %s) runs on nodes that no policy covers.", p.peer, daemonSet)
+		}
+		found.add(finding, p.Node)
+	}
+	return "Neither kured nor brupop runs."
+}

@@ -1,0 +1,126 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+)
+
+const applyManifests = `Apply the manifests again, with "refit manifests" or "helm upgrade".`
+
+var requiredServices = []string{"bus", "scheduler", "drainer", "verifier", "status-writer"}
+
+func (f *Facts) deployment(component string) *appsv1.Deployment {
+	for _, d := range f.deployments.got {
+		if d.Labels[componentLabel] == component {
+			return d
+		}
+	}
+	return nil
+}
+
+func checkServices(f *Facts, found *findings) string {
+	if found.unread(f.deployments.err) {
+		return ""
+	}
+	for _, name := range requiredServices {
+		if f.deployment(name) == nil {
+			found.add(Finding{Status: Failed, Cause: "A service has no Deployment.", Kind: "service", Fix: applyManifests}, name)
+		}
+	}
+	for _, d := range f.deployments.got {
+		name, wanted := d.Labels[componentLabel], ptr.Deref(d.Spec.Replicas, 1)
+		switch {
+		case d.Namespace != f.namespace:
+			found.add(Finding{Status: Failed, Cause: "Refit is installed more than once.", Kind: "namespace", Fix: "Delete the workloads of all but one installation."}, d.Namespace, f.namespace)
+		case wanted == 0:
+			found.add(Finding{Status: Failed, Cause: "A service is scaled to zero.", Kind: "service", Fix: applyManifests}, name)
+		case d.Status.ReadyReplicas < wanted:
+			trouble := f.serviceTrouble(d)
+			trouble.Status, trouble.Kind, trouble.Cause = failedIf(d.Status.ReadyReplicas == 0), "service", "A service is not ready: "+trouble.Cause
+			found.add(trouble, name)
+		}
+	}
+	return fmt.Sprintf("%s are ready in namespace %s.", words.Count(len(f.deployments.got), "service"), f.namespace)
+}
+
+func (f *Facts) serviceTrouble(d *appsv1.Deployment) Finding {
+	for _, p := range f.ownPods.got {
+		if p.Labels[componentLabel] == d.Labels[componentLabel] && live(p) && !cluster.NewPod(p).Ready {
+			return f.podTrouble(p)
+		}
+	}
+	trouble := Finding{Cause: "it lacks a ready pod.", Fix: "Look for a quota or an admission rule in " + f.kubectl("events") + "."}
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			trouble.Cause, trouble.Detail = "its pod cannot be created.", c.Message
+		}
+	}
+	return trouble
+}
+
+func live(p *corev1.Pod) bool {
+	return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed
+}
+
+// podTrouble says why a pod is not ready. What differs from pod to pod stays out of the cause, so that like ones group.
+func (f *Facts) podTrouble(p *corev1.Pod) Finding {
+	for _, c := range p.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return Finding{Cause: "its pod cannot be scheduled.", Detail: c.Message, Fix: "Make room for it, or change its resources, nodeSelector or tolerations in the values."}
+		}
+	}
+	for _, c := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		waiting, ended := c.State.Waiting, cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+		switch {
+		case waiting != nil && strings.Contains(waiting.Reason, "Image"):
+			return Finding{Cause: "its image cannot be pulled.", Detail: waiting.Message, Fix: "Check the values image and imagePullSecrets."}
+		case c.State.Running == nil && ended != nil && ended.Reason == "OOMKilled":
+			return Finding{Cause: "its pod runs out of memory.", Fix: "Raise or remove the memory limit under resources in the values."}
+		case c.State.Running == nil && ended != nil && ended.ExitCode != 0:
+			lastWords := strings.TrimSpace(ended.Message)
+			return Finding{Cause: "its pod keeps crashing.", Detail: lastWords[strings.LastIndex(lastWords, "\n")+1:], Fix: "Read " + f.kubectl("logs --previous %s", p.Name) + "."}
+		case waiting != nil:
+			return Finding{
+				Cause: "its pod has not started (" + waiting.Reason + ").", Detail: waiting.Message,
+				Fix: "Read " + f.kubectl("describe pod %s", p.Name) + ". No other pod starts until the bus has written ConfigMap refit-bus.",
+			}
+		}
+	}
+	if p.Status.Phase != corev1.PodRunning {
+		return Finding{Cause: "its pod is pending.", Fix: "Read " + f.kubectl("describe pod %s", p.Name) + "."}
+	}
+	return Finding{Cause: "its pod runs but is not ready.", Fix: "Read " + f.kubectl("logs %s", p.Name) + ". A service needs the bus and the API server; the values apiServer and hostNetwork help if it reaches neither."}
+}
+
+// leaseLapsed allows one further duration, for this machine's clock and for a change of leader.
+func (f *Facts) leaseLapsed() bool {
+	lease := f.lease.got
+	if lease == nil || lease.Spec.RenewTime == nil || ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
+		return true
+	}
+	return f.now.Sub(lease.Spec.RenewTime.Time) > 2*time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
+}
+
+func checkScheduler(f *Facts, found *findings) string {
+	if !found.unread(f.lease.err) && f.leaseLapsed() {
+		finding := Finding{
+			Status: Failed, Cause: "No scheduler holds its Lease, so nothing moves and every status may be old.",
+			Fix: "Read " + f.kubectl("logs deployment/refit-scheduler") + ". If it is leading, check this machine's clock.",
+		}
+		if lease := f.lease.got; lease != nil && lease.Spec.RenewTime != nil {
+			finding.Detail = "It was last renewed at " + words.Time(lease.Spec.RenewTime.Time)
+		}
+		found.add(finding)
+	}
+	return "A scheduler holds its Lease."
+}

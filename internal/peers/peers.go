@@ -1,0 +1,43 @@
+// Package peers recognises other programs that drain and reboot nodes.
+package peers
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Peer is the name of such a program.
+type Peer string
+
+// The peers.
+const (
+	None   Peer = ""
+	Kured  Peer = "kured"
+	Brupop Peer = "brupop"
+)
+
+// AgentOf says whose agent a pod is: the part that can reboot the pod's node.
+func AgentOf(pod *corev1.Pod) Peer {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	switch {
+	case owner == nil || owner.Kind != "DaemonSet" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+		return None
+	case pod.Labels["brupop.bottlerocket.aws/component"] == "agent":
+		return Brupop
+	case pod.Labels["name"] == "kured", pod.Labels["app.kubernetes.io/name"] == "kured", slices.ContainsFunc(pod.Spec.Containers, runsKured):
+		return Kured
+	default:
+		return None
+	}
+}
+
+// runsKured sees through other labels and a mirrored image.
+func runsKured(c corev1.Container) bool {
+	image, _, _ := strings.Cut(path.Base(c.Image), "@")
+	image, _, _ = strings.Cut(image, ":")
+	return image == "kured" || len(c.Command) > 0 && path.Base(c.Command[0]) == "kured"
+}
