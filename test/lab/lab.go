@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -280,4 +282,18 @@ func (r podRuntime) StopPod(pod *corev1.Pod) {
 	} else if service := r.serviceOf(pod); service != nil {
 		service.podStopped(pod)
 	}
+}
+
+// DialPod reaches the bus, which is the only pod with a port in the lab.
+func (r podRuntime) DialPod(pod *corev1.Pod, port int32) (net.Conn, error) {
+	for _, declared := range pod.Spec.Containers[0].Ports {
+		if pod.Spec.ServiceAccountName == Bus.Account() && declared.Name == "nats" && declared.ContainerPort == port {
+			url, err := r.busURL()
+			if err != nil {
+				return nil, err
+			}
+			return net.Dial("tcp", strings.TrimPrefix(url, "tls://"))
+		}
+	}
+	return nil, fmt.Errorf("nothing listens on port %d of pod %s", port, pod.Name)
 }

@@ -174,7 +174,7 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file", c.path("signing.key"), "--service-account-signing-key-file", c.path("signing.key"),
 		"--audit-policy-file", c.path("audit-policy.yaml"), "--audit-log-path", c.path("audit.log"), "--audit-log-maxsize=100000",
-		"--delete-collection-workers=4", "--profiling=false",
+		"--delete-collection-workers=4", "--profiling=false", "--kubelet-preferred-address-types=InternalIP",
 	}, slices.Concat(c.apiFlagsForNodes(), c.options.APIServerFlags)...)...); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ func (c *ControlPlane) apiFlagsForNodes() []string {
 		// No container runs, so a pod needs no account of its namespace.
 		return []string{"--disable-admission-plugins=ServiceAccount", "--endpoint-reconciler-type=none"}
 	}
-	return []string{"--kubelet-preferred-address-types=InternalIP"}
+	return nil
 }
 
 func (c *ControlPlane) controllerFlagsForNodes() []string {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -48,6 +49,8 @@ type Runtime interface {
 	// StartPod is repeated until it succeeds.
 	StartPod(ctx context.Context, pod *corev1.Pod) error
 	StopPod(pod *corev1.Pod)
+	// DialPod connects a port-forward.
+	DialPod(pod *corev1.Pod, port int32) (net.Conn, error)
 }
 
 // Options describe all kubelets of a cluster.
@@ -66,6 +69,8 @@ type Kubelets struct {
 	nodes   corelisters.NodeLister
 	queue   workqueue.TypedRateLimitingInterface[item]
 	workers sync.WaitGroup
+	// endpoint is every Node's address, so the API server dials nothing but loopback.
+	endpoint *net.TCPAddr
 
 	mu       sync.Mutex
 	kubelets map[string]*Kubelet
@@ -99,6 +104,7 @@ func Start(ctx context.Context, client kubernetes.Interface, factory informers.S
 			return nil, fmt.Errorf("cannot watch for kubelets: %w", err)
 		}
 	}
+	s.serve(ctx)
 	context.AfterFunc(ctx, s.queue.ShutDown)
 	for range workerCount {
 		s.workers.Go(func() {

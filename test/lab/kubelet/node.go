@@ -84,6 +84,8 @@ func (k *Kubelet) Register(ctx context.Context) error {
 			OperatingSystem: labels[corev1.LabelOSStable], Architecture: labels[corev1.LabelArchStable],
 		}},
 	}
+	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.all.endpoint.IP.String()}}
+	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(k.all.endpoint.Port)
 	k.describe(&node.Status)
 	k.renewed = time.Time{}
 	if _, err := k.all.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
