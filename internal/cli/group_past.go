@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func pastCommands() []*cobra.Command { return nil }
+func pastCommands() []*cobra.Command {
+	return []*cobra.Command{historyCommand(), reportCommand(), tailCommand(), natsCommand()}
+}

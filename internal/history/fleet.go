@@ -1,0 +1,74 @@
+package history
+
+import (
+	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Fleet is each policy's last rollouts, and the last updates of all nodes.
+type Fleet struct {
+	Rollouts []Rollout `json:"rollouts"`
+	Updates  []Update  `json:"updates"`
+	// Omitted counts the older updates that the limit left out.
+	Omitted int      `json:"omitted,omitempty"`
+	Missing []string `json:"missing,omitempty"`
+}
+
+// Rollout is one entry of a policy's status.rollouts.
+type Rollout struct {
+	Policy string `json:"policy"`
+	// Number is its place there, from 1.
+	Number int `json:"number"`
+	v1.RolloutSummary
+}
+
+// Rollouts lists those that are open, and then those that ended, newest first.
+func Rollouts(policy *v1.UpdatePolicy) []Rollout {
+	var rollouts []Rollout
+	for i, summary := range policy.Status.Rollouts {
+		rollouts = append(rollouts, Rollout{Policy: policy.Name, Number: i + 1, RolloutSummary: summary})
+	}
+	return rollouts
+}
+
+// State is Open, Finished or Superseded.
+func (r Rollout) State() string {
+	switch {
+	case r.Finished == nil:
+		return "Open"
+	case r.Superseded:
+		return "Superseded"
+	default:
+		return "Finished"
+	}
+}
+
+// End is now for an open rollout.
+func (r Rollout) End(now time.Time) time.Time {
+	if r.Finished == nil {
+		return now
+	}
+	return r.Finished.Time
+}
+
+// Took is the time so far of an open rollout.
+func (r Rollout) Took(now time.Time) time.Duration {
+	return max(0, r.End(now).Sub(r.Started.Time).Truncate(time.Second))
+}
+
+func fleetOf(policies []v1.UpdatePolicy, nodes Nodes, since time.Time, limit int) Fleet {
+	f := Fleet{Rollouts: []Rollout{}, Updates: endedSince(nodes.Updates, since), Missing: nodes.Missing}
+	for i := range policies {
+		for _, r := range Rollouts(&policies[i]) {
+			if r.Finished == nil || !r.Finished.Time.Before(since) {
+				f.Rollouts = append(f.Rollouts, r)
+			}
+		}
+	}
+	if limit > 0 && len(f.Updates) > limit {
+		f.Omitted = len(f.Updates) - limit
+		f.Updates = f.Updates[f.Omitted:]
+	}
+	return f
+}

@@ -1,0 +1,176 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// keptAttempts is how many a NodeUpdate's status holds.
+const keptAttempts = 5
+
+// Node is what Refit did to one node.
+type Node struct {
+	Name string `json:"node"`
+	// Since begins the period that the answer is about.
+	Since   time.Time `json:"since"`
+	Answer  string    `json:"answer"`
+	Acts    []Act     `json:"acts"`
+	Updates []Update  `json:"updates"`
+	// Missing says what could not be learnt, and why.
+	Missing []string `json:"missing,omitempty"`
+}
+
+// Act is a cordon, eviction, reboot or uncordon, or what began or ended an update.
+type Act struct {
+	Time    time.Time `json:"time"`
+	Reason  string    `json:"reason"`
+	Message string    `json:"message"`
+	Warning bool      `json:"warning,omitempty"`
+	Grant   string    `json:"grant,omitempty"`
+}
+
+// The reasons of events that the answer counts.
+const (
+	reasonStarted  = "DrainStarted"
+	reasonCordoned = "Cordoned"
+	reasonRebooted = "Rebooted"
+)
+
+// isAct takes each part's word only for what that part does.
+func isAct(source, reason string) bool {
+	switch bus.Role(source) {
+	case bus.RoleDrainer:
+		return true
+	case bus.RoleScheduler:
+		return reason != "Drained" && reason != "Verified" && reason != "FurtherCanary"
+	default:
+		return reason == "Rebooting" || reason == string(v1.ReasonRebootRefused)
+	}
+}
+
+// records is all that could be read about a node.
+type records struct {
+	name string
+	// status is nil if the Node is deleted, and log if the bus could not be read.
+	status  *v1.NodeUpdate
+	log     *bus.EventLog
+	grants  []v1.Grant
+	stored  []bus.StoredEvent
+	events  []corev1.Event
+	missing []string
+}
+
+func (r records) tell(since, now time.Time) Node {
+	n := Node{Name: r.name, Updates: []Update{}, Missing: r.missing}
+	known := now
+	if r.status != nil {
+		n.Updates, known = Updates([]v1.NodeUpdate{*r.status}, r.grants, now), r.status.CreationTimestamp.Time
+		if history := r.status.Status.History; len(history) >= keptAttempts {
+			known = history[len(history)-1].Started.Time
+		}
+	}
+	n.Updates = endedSince(n.Updates, since)
+	n.Acts = slices.DeleteFunc(r.acts(), func(a Act) bool { return a.Time.Before(since) })
+	if r.log != nil {
+		onBus := r.log.Since
+		if len(r.stored) >= r.log.PerTopic {
+			onBus = r.stored[0].Stored
+		}
+		if slices.ContainsFunc(n.Updates, func(u Update) bool { return u.Started.Before(onBus) && !r.busSawStart(u) }) {
+			n.Missing = append(n.Missing, "The bus has this node's events only since "+words.Time(onBus)+". Earlier "+whileEventsLast+".")
+		}
+		known = earlier(known, onBus)
+	}
+	if len(n.Acts) > 0 {
+		known = earlier(known, n.Acts[0].Time)
+	}
+	if n.Since = known.UTC(); since.After(known) {
+		n.Since = since.UTC()
+	}
+	n.Answer = n.answer()
+	if r.status == nil {
+		n.Answer += " The node is no longer in the cluster."
+	}
+	return n
+}
+
+const whileEventsLast = "cordons and evictions show only while Kubernetes keeps their Events"
+
+func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+
+func endedSince(updates []Update, since time.Time) []Update {
+	return slices.DeleteFunc(updates, func(u Update) bool { return !u.Open() && u.Finished.Before(since) })
+}
+
+func (r records) busSawStart(u Update) bool {
+	return slices.ContainsFunc(r.stored, func(e bus.StoredEvent) bool { return e.Grant == u.Grant && e.Reason == reasonStarted })
+}
+
+// acts adds the Kubernetes Events that the bus no longer has. Both keep the
+// newest, so they can be paired from the end, without comparing their clocks.
+func (r records) acts() []Act {
+	type content struct{ reason, message string }
+	acts, onBus := []Act{}, map[content]int{}
+	for _, e := range r.stored {
+		if isAct(e.Source, e.Reason) {
+			onBus[content{e.Reason, e.Message}]++
+			acts = append(acts, Act{Time: e.Stored.UTC(), Reason: e.Reason, Message: e.Message, Warning: e.Warning, Grant: e.Grant})
+		}
+	}
+	// Within a second, the names are in the order of the senders' clocks.
+	newestFirst := slices.SortedFunc(slices.Values(r.events), func(a, b corev1.Event) int {
+		return cmp.Or(b.FirstTimestamp.Compare(a.FirstTimestamp.Time), cmp.Compare(b.Name, a.Name))
+	})
+	for _, e := range newestFirst {
+		source, ours := strings.CutPrefix(e.Source.Component, "refit-")
+		if key := (content{e.Reason, e.Message}); onBus[key] > 0 {
+			onBus[key]--
+		} else if ours && isAct(source, e.Reason) {
+			acts = slices.Insert(acts, 0, Act{Time: e.FirstTimestamp.UTC(), Reason: e.Reason, Message: e.Message, Warning: e.Type == corev1.EventTypeWarning})
+		}
+	}
+	slices.SortStableFunc(acts, func(a, b Act) int { return a.Time.Compare(b.Time) })
+	return acts
+}
+
+func (n Node) answer() string {
+	seen := map[string]int{}
+	for _, act := range n.Acts {
+		seen[act.Reason]++
+	}
+	rebooted, now := 0, ""
+	for _, u := range n.Updates {
+		if u.Rebooted {
+			rebooted++
+		}
+		if u.Open() {
+			now = fmt.Sprintf(" It is %s now.", u.Phase)
+		}
+	}
+	since := words.Time(n.Since)
+	if len(n.Acts) == 0 && len(n.Updates) == 0 {
+		return fmt.Sprintf("Refit has not cordoned, drained or rebooted %s since %s.", n.Name, since)
+	}
+	reboots := "has seen no reboot that it asked for"
+	if rebooted = max(rebooted, seen[reasonRebooted]); rebooted > 0 {
+		reboots = "rebooted it " + times(rebooted)
+	}
+	return fmt.Sprintf("Since %s, Refit worked on %s %s, and %s.%s",
+		since, n.Name, times(max(1, len(n.Updates), seen[reasonStarted], seen[reasonCordoned])), reboots, now)
+}
+
+func times(n int) string {
+	if n == 1 {
+		return "once"
+	}
+	return words.Count(n, "time")
+}

@@ -1,0 +1,109 @@
+// Package history tells what Refit did, from Kubernetes and from the bus's events.
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Update is one time that a node held a slot, or holds one.
+type Update struct {
+	Node    string    `json:"node"`
+	Grant   string    `json:"grant,omitempty"`
+	Policy  string    `json:"policy,omitempty"`
+	From    string    `json:"from,omitempty"`
+	Target  string    `json:"target,omitempty"`
+	Started time.Time `json:"started"`
+	// Finished is zero while the node holds its slot.
+	Finished time.Time      `json:"finished,omitzero"`
+	Seconds  v1.StepSeconds `json:"seconds"`
+	// Rebooted is set if Refit restarted the host, and not if something else did.
+	Rebooted bool `json:"rebooted"`
+	Rollback bool `json:"rollback,omitempty"`
+	// Phase is set while the node holds its slot.
+	Phase   v1.Phase  `json:"phase,omitempty"`
+	Reason  v1.Reason `json:"reason,omitempty"`
+	Message string    `json:"message,omitempty"`
+}
+
+// Open is true while the node holds its slot.
+func (u Update) Open() bool { return u.Finished.IsZero() }
+
+// Took is the time so far of an open update.
+func (u Update) Took() time.Duration { return time.Duration(u.Seconds.Total()) * time.Second }
+
+// Troubled is true of an update that has failed, or ended without its aim.
+func (u Update) Troubled() bool {
+	return u.Phase == v1.PhaseFailed || !u.Open() && u.Reason != v1.ReasonUpdated
+}
+
+// Outcome says in a word or two how it ended, or where it is.
+func (u Update) Outcome() string {
+	if u.Open() && u.Reason != "" {
+		return string(u.Phase) + " (" + string(u.Reason) + ")"
+	}
+	return cmp.Or(string(u.Phase), string(u.Reason))
+}
+
+var phaseOfStep = map[v1.Step]v1.Phase{
+	v1.StepDrain: v1.PhaseDraining, v1.StepReboot: v1.PhaseRebooting, v1.StepVerify: v1.PhaseVerifying,
+	v1.StepRestore: v1.PhaseRestoring, v1.StepSettle: v1.PhaseSettling,
+}
+
+// Updates joins the nodes' attempts and the open grants, oldest first.
+func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
+	updates := []Update{}
+	statuses, ended, granted := map[string]*v1.NodeUpdateStatus{}, map[string]bool{}, map[string]bool{}
+	for i, node := range nodes {
+		statuses[node.Name] = &nodes[i].Status
+		for _, attempt := range slices.Backward(node.Status.History) {
+			ended[attempt.Grant] = true
+			updates = append(updates, ofAttempt(node.Name, attempt))
+		}
+	}
+	for _, grant := range grants {
+		if status, listed := statuses[grant.Node]; listed && !ended[grant.ID] {
+			granted[grant.Node] = true
+			updates = append(updates, ofGrant(grant, status, now))
+		}
+	}
+	// The ledger may be lost or unreadable, or ahead of the status.
+	for _, node := range nodes {
+		if s := node.Status; s.Phase.HoldsSlot() && !granted[node.Name] && s.Since != nil {
+			updates = append(updates, Update{
+				Node: node.Name, Policy: s.Policy, Target: s.Target, Started: s.Since.UTC(), Phase: s.Phase, Reason: s.Reason, Message: s.Message,
+			})
+		}
+	}
+	slices.SortStableFunc(updates, func(a, b Update) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Node, b.Node)) })
+	return updates
+}
+
+func ofAttempt(node string, a v1.Attempt) Update {
+	return Update{
+		Node: node, Grant: a.Grant, Policy: a.Policy, From: a.From, Target: a.Target, Started: a.Started.UTC(), Finished: a.Finished.UTC(),
+		Seconds: a.Seconds, Rebooted: a.Rebooted && a.Reason != v1.ReasonUnplannedReboot, Rollback: a.Reason == v1.ReasonRolledBack,
+		Reason: a.Reason, Message: a.Message,
+	}
+}
+
+func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {
+	u := Update{
+		Node: g.Node, Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started.UTC(), Seconds: g.Seconds,
+		Rollback: g.Purpose == v1.PurposeRollback, Phase: cmp.Or(phaseOfStep[g.Step], v1.Phase(g.Step)),
+	}
+	committed := g.Step != v1.StepDrain && g.Step != v1.StepReboot
+	u.Rebooted = committed && g.Purpose != v1.PurposeQuarantine && (g.Undo == nil || g.Seconds.Verify > 0)
+	if seconds := u.Seconds.Of(g.Step); seconds != nil {
+		*seconds += max(0, int32(now.Sub(u.Started).Seconds())-g.Seconds.Total())
+	}
+	if g.Failure != nil {
+		u.Phase, u.Reason, u.Message = v1.PhaseFailed, g.Failure.Reason, g.Failure.Message
+	} else if status.Phase == u.Phase {
+		u.Reason, u.Message = status.Reason, status.Message
+	}
+	return u
+}
