@@ -113,7 +113,7 @@ func timeline(updates []history.Update) (charts []chart, overview *chart) {
 		if overview == nil {
 			continue
 		}
-		r := row{Name: fmt.Sprintf("Part %d", i+1), Chart: i + 1, Outcome: words.Count(len(charts[i].Rows), "node"), Took: lastEnd(part).Sub(part[0].Started)}
+		r := row{Name: fmt.Sprintf("Part %d, from %s", i+1, part[0].Node), Chart: i + 1, Outcome: words.Count(len(charts[i].Rows), "node"), Took: lastEnd(part).Sub(part[0].Started)}
 		r.Troubled = slices.ContainsFunc(part, history.Update.Troubled)
 		r.Bars = []bar{overview.bar("part", words.Time(part[0].Started), part[0].Started, r.Took)}
 		overview.Rows = append(overview.Rows, r)
