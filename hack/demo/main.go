@@ -142,13 +142,16 @@ func printAccess(l *lab.Lab) error {
 
     export KUBECONFIG=%s
     export PATH=%s:"$PATH"
-    kubectl get nodeupdates --watch
+    refit watch
+    kubectl get nodeupdates
     nats sub 'refit.v1.event.>'
 
 The nats CLI runs as the read-only account. Logs are in %s.
 `, quote(l.Kubeconfig()), quote(filepath.Dir(script)), l.LogDir())
-	if err := os.Symlink(l.Program("kubectl"), filepath.Join(filepath.Dir(script), "kubectl")); err != nil && !os.IsExist(err) {
-		return fmt.Errorf("cannot link kubectl: %w", err)
+	for _, program := range []string{l.Program("kubectl"), l.Programs.Path("refit")} {
+		if err := os.Symlink(program, filepath.Join(filepath.Dir(script), filepath.Base(program))); err != nil && !os.IsExist(err) {
+			return fmt.Errorf("cannot link %s: %w", program, err)
+		}
 	}
 	return nil
 }

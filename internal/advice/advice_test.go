@@ -93,7 +93,7 @@ func TestAdviceFollowsThePhaseAndNamesItsSubject(t *testing.T) {
 		"NotReadyBeforeItsTurn": {Subject{Reason: v1.ReasonNodeNotReady, Phase: v1.PhaseBlocked, Node: "a"}, "leaves it alone", "kubectl label node a refit.dev/ignore=true --overwrite"},
 		"NotReadyAfterReboot":   {Subject{Reason: v1.ReasonNodeNotReady, Phase: v1.PhaseVerifying, Node: "a"}, "verify.timeout", "kubectl describe node a"},
 		"AnyFailureOffersRetry": {Subject{Reason: v1.ReasonProbeFailed, Phase: v1.PhaseFailed, Node: "a"}, "is halted", "refit retry a"},
-		"BadReleaseNeedsResume": {Subject{Reason: v1.ReasonBadRelease, Phase: v1.PhaseFailed, Policy: "p"}, "is barred", "refit resume p"},
+		"BadReleaseNeedsResume": {Subject{Reason: v1.ReasonBadRelease, Phase: v1.PhaseFailed, Policy: "p"}, "is barred", "refit resume p --lift-bar"},
 		"UndoneByAPause":        {Subject{Reason: v1.ReasonPaused, Phase: v1.PhaseRestoring, Policy: "p"}, "returning the node", "refit resume p"},
 		"NameStaysOneWord":      {Subject{Reason: v1.ReasonPaused, Policy: "p; NODE", Node: "a"}, "No node starts", "refit resume 'p; NODE'"},
 		"OfALaterRelease":       {Subject{Reason: "Novel"}, "the message", "refit doctor"},

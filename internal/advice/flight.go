@@ -50,7 +50,7 @@ var outcomes = []entry{
 	when(v1.ReasonWrongVersion, "The node came back on another version than its target.", halts,
 		Action{Text: "Read the host's boot log: the new image may not boot"}, edit("To skip the release, add it to spec.version.deny")),
 	when(v1.ReasonBadRelease, "The release failed on an updated node.", "The rollout is halted, the version is barred, and a bad node stays cordoned.",
-		Action{"To leave the release, go back", "refit rollback POLICY"}, Action{"If the release is not at fault, lift the halt and the bar", "refit resume POLICY"}),
+		Action{"To leave the release, go back", "refit rollback POLICY"}, Action{"If the release is not at fault, lift the halt and the bar", "refit resume POLICY --lift-bar"}),
 	when(v1.ReasonRolledBack, "The node was taken back to the version that the rollout began from.", "The rollout stays halted.", status),
 	when(v1.ReasonResumed, "The cordon of a bad release ended, since the policy was resumed.", "The release must prove itself again."),
 	when(v1.ReasonRetried, "A person returned the failed node to service.", plannedAgain),

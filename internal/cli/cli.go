@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -19,8 +18,13 @@ import (
 	"github.com/refit-operator/refit/internal/version"
 )
 
+// exitCode ends a command that has already said all that there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
 // errNeedsAttention ends a command that did its work, and has printed a problem of the cluster.
-var errNeedsAttention = errors.New("something needs attention")
+const errNeedsAttention = exitCode(2)
 
 // Run executes a command line and returns the exit status. Under the name
 // kubectl-refit, the program is a kubectl plugin.
@@ -35,25 +39,22 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
 	}
-	addGroup(root, "See:", slices.Concat(previewCommands(), seeCommands(), []*cobra.Command{windowsCommand()})...)
-	addGroup(root, "Steer:", steerCommands()...)
-	addGroup(root, "Look back:", pastCommands()...)
-	addGroup(root, "Install:", append(checkCommands(), manifestsCommand(), uninstallCommand(), versionCommand())...)
+	addGroup(root, "See:", planCommand(), statusCommand(), watchCommand(), whyCommand(), windowsCommand())
+	addGroup(root, "Steer:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
+	addGroup(root, "Look back:", historyCommand(), reportCommand(), tailCommand(), natsCommand())
+	addGroup(root, "Install:", doctorCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	// The Kubernetes libraries would log beside the one line of an error.
 	klog.SetLogger(klog.Logger{})
-	switch err := root.ExecuteContext(ctx); {
-	case err == nil:
-		return 0
-	case errors.Is(err, errNeedsAttention):
-		return 2
-	default:
-		_, _ = fmt.Fprintln(stderr, "refit:", oneLine(kube.Explain(err).Error()))
-		return 1
+	err := root.ExecuteContext(ctx)
+	if code, silent := errors.AsType[exitCode](err); silent || err == nil {
+		return int(code)
 	}
+	_, _ = fmt.Fprintln(stderr, "refit:", oneLine(kube.Explain(err).Error()))
+	return 1
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

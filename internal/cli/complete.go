@@ -52,3 +52,11 @@ func arguments(least, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// onlyPolicy is the policy that a command is limited to, if any.
+func onlyPolicy(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"syscall"
 	"time"
@@ -59,7 +58,7 @@ expires. "refit tail" has no such limit.`,
 		}
 		code, err := natscli.Exec(ctx, way, args, streams)
 		if err == nil && code != 0 {
-			os.Exit(code)
+			return exitCode(code)
 		}
 		return err
 	}
