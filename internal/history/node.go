@@ -14,9 +14,6 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// keptAttempts is how many a NodeUpdate's status holds.
-const keptAttempts = 5
-
 // Node is what Refit did to one node.
 type Node struct {
 	Name string `json:"node"`
@@ -74,7 +71,7 @@ func (r records) tell(since, now time.Time) Node {
 	known := now
 	if r.status != nil {
 		n.Updates, known = Updates([]v1.NodeUpdate{*r.status}, r.grants, now), r.status.CreationTimestamp.Time
-		if history := r.status.Status.History; len(history) >= keptAttempts {
+		if history := r.status.Status.History; len(history) >= v1.KeptAttempts {
 			known = history[len(history)-1].Started.Time
 		}
 	}

@@ -12,8 +12,6 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-const maxHistory = 5
-
 func stampOf[S v1.NodeUpdateStatus | v1.UpdatePolicyStatus](view bus.View[S]) v1.Stamp {
 	return v1.Stamp{Term: view.Term, Sequence: view.Sequence}
 }
@@ -39,7 +37,7 @@ func nextNodeStatus(stored *v1.NodeUpdate, view bus.View[v1.NodeUpdateStatus], n
 			next.History = slices.Insert(next.History, 0, attempt)
 		}
 	}
-	next.History = next.History[:min(len(next.History), maxHistory)]
+	next.History = next.History[:min(len(next.History), v1.KeptAttempts)]
 
 	changed := !equality.Semantic.DeepEqual(next, stored.Status)
 	next.Stamp = stampOf(view)

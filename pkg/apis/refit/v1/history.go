@@ -2,6 +2,9 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+// KeptAttempts is how many attempts a NodeUpdate's history keeps.
+const KeptAttempts = 5
+
 // StepSeconds is how long a node spent in each step that it has left.
 type StepSeconds struct {
 	// drain runs from the grant to the commit.
