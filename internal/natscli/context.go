@@ -54,6 +54,8 @@ func namedContext(name string) (*contextFile, error) {
 
 func (f *contextFile) caPath() string { return strings.TrimSuffix(f.path, ".json") + ".refit-ca.crt" }
 
+var errInUse = errors.New("another refit nats is using")
+
 // claim fails unless the file is missing, is this run's, or was left by a run that was killed.
 func (f *contextFile) claim(url string) error {
 	data, err := os.ReadFile(f.path)
@@ -68,7 +70,7 @@ func (f *contextFile) claim(url string) error {
 		return fmt.Errorf("%s exists, and refit did not write it: choose another --name", f.path)
 	}
 	if found.URL != url && portTaken(found.URL) {
-		return fmt.Errorf("another refit nats is using %s: use that, or choose another --name", f.path)
+		return fmt.Errorf("%w %s: use that, or choose another --name", errInUse, f.path)
 	}
 	return nil
 }
@@ -120,8 +122,11 @@ func (f *contextFile) remove() error {
 		return nil
 	}
 	paths := []string{f.caPath()}
-	if f.claim(f.url) == nil {
+	if err := f.claim(f.url); err == nil {
 		paths = append(paths, f.path)
+	} else if errors.Is(err, errInUse) {
+		// That run has written its own CA to the same path.
+		return nil
 	}
 	for _, path := range paths {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
