@@ -8,6 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	// The image has no CA roots, and gates and notifications dial https.
+	_ "golang.org/x/crypto/x509roots/fallback"
+
 	"github.com/refit-operator/refit/services"
 )
 

@@ -1,8 +1,8 @@
 // This program builds Refit's container image, with no container engine and no
 // base image. It runs at the root of the source tree.
 //
-// The image holds no CA roots: the API server and the bus each bring their own
-// CA, and whatever downloads updates runs on the host.
+// The image holds no file of CA roots: refit-service has the public ones built
+// in, and whatever downloads updates runs on the host.
 package main
 
 import (
