@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/scheduler/plan"
 )
@@ -89,7 +90,7 @@ func (m *metrics) followPolicies(decision plan.Decision) {
 			m.addPolicy(view.Name)
 			// A halt that this decision does not announce was counted by an earlier leader.
 			wasHalted = !slices.ContainsFunc(decision.Events, func(e plan.Event) bool {
-				return e.About.Policy == view.Name && e.Reason == "RolloutHalted"
+				return e.About.Policy == view.Name && e.Reason == bus.ReasonRolloutHalted
 			})
 		}
 		halt := haltOf(view)

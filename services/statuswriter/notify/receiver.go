@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/nicholas-fedor/shoutrrr"
 )
 
 const (
@@ -62,6 +64,10 @@ func (r *receiver) take() (lines []string) {
 
 // run sends until wake is closed. Once ctx has ended, each message gets one try.
 func (r *receiver) run(ctx context.Context) {
+	// A mistyped URL should show now, and not at the first halt. Some services log in here.
+	if _, err := shoutrrr.CreateSender(r.url); err != nil {
+		r.log.Warn("cannot use the URL on "+r.name(), "error", r.describe(err))
+	}
 	for range r.wake {
 		for lines := r.take(); len(lines) > 0; lines = r.take() {
 			outcome := r.outcomes.failed

@@ -2,15 +2,21 @@ package notify
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/nicholas-fedor/shoutrrr"
+	"github.com/nicholas-fedor/shoutrrr/pkg/router"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/teams"
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 func urlsFile(t *testing.T, content string) string {
@@ -66,5 +72,38 @@ func TestErrorsGiveTheCauseAndNoSecret(t *testing.T) {
 		if !strings.Contains(got, cause) || strings.Contains(got, "s3cret") || strings.Contains(got, "Token") {
 			t.Errorf("%s: got %q, want %q and no secret", url, got, cause)
 		}
+	}
+}
+
+func TestTheManualsURLsParse(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/notifications.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const workflow = "https://a.environment.api.powerplatform.com:443/powerautomate/automations/direct/workflows/1/triggers/manual/paths/invoke?api-version=1&sp=%2Frun&sig=x"
+	examples := regexp.MustCompile("`([a-z+]+://[^`]+)`").FindAllStringSubmatch(string(manual), -1)
+	if len(examples) != 3 {
+		t.Fatalf("want a URL each for Slack, Teams and a webhook, got %q", examples)
+	}
+	for _, example := range examples {
+		service, err := new(router.ServiceRouter).Locate(strings.Replace(example[1], "WORKFLOW", url.QueryEscape(workflow), 1))
+		if err != nil {
+			t.Error(err)
+		}
+		if card, isTeams := service.(*teams.Service); isTeams && card.Config.Host != workflow {
+			t.Errorf("Teams would be sent to at %s", card.Config.Host)
+		}
+	}
+}
+
+func TestAURLThatCannotBeUsedIsLoggedBeforeAnyNotice(t *testing.T) {
+	var log strings.Builder
+	opts := Options{URLsFile: urlsFile(t, "generic+http://127.0.0.1/hook\nhttps://127.0.0.1/services/s3cretToken")}
+	n := newNotifier(opts, nil, slog.New(slog.NewTextHandler(&log, nil)), prometheus.NewRegistry())
+	n.reload(t.Context())
+	n.stop()
+	n.running.Wait()
+	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "line 2") || !strings.Contains(got, "unknown service") || strings.Contains(got, "s3cret") {
+		t.Errorf("want one warning of line 2, without its secret, got %q", got)
 	}
 }
