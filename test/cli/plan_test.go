@@ -63,7 +63,12 @@ func TestPlanPrintsTheWavesThatThenHappenAndOnlyReads(t *testing.T) {
 		l.ApplyPolicy("all", spec)
 		l.Wait(fmt.Sprint("wave ", wave.Number, " to reboot: ", wave.Nodes), func() bool {
 			grants := l.Ledger().Grants
-			return len(grants) >= len(wave.Nodes) && !slices.ContainsFunc(grants, func(g v1.Grant) bool { return !l.Host(g.Node).Off() })
+			for _, g := range grants {
+				if !slices.Contains(wave.Nodes, g.Node) {
+					t.Fatalf("%s has started in wave %d, but the plan said %v", g.Node, wave.Number, planNodes(report.Waves))
+				}
+			}
+			return len(grants) > 0 && !slices.ContainsFunc(grants, func(g v1.Grant) bool { return !l.Host(g.Node).Off() })
 		})
 		if i == 1 {
 			if rest := planWaves(t, refit(t, l, 0, "plan", "-o", "json").stdout); !cmp.Equal(planNodes(rest.Waves), planNodes(report.Waves[1:])) {
