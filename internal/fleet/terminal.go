@@ -56,5 +56,14 @@ func (t *terminal) refresh(s *Snapshot, status Status) error {
 }
 
 func (t *terminal) close(status Status) {
-	_, _ = io.WriteString(t.out, leaveScreen+status.Text(t.out))
+	t.leave()
+	_, _ = io.WriteString(t.out, status.Text(t.out))
+}
+
+// leave gives the screen back. The next refresh takes it again.
+func (t *terminal) leave() {
+	if t.shown != "" {
+		_, _ = io.WriteString(t.out, leaveScreen)
+		t.shown = ""
+	}
 }

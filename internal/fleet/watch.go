@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/refit-operator/refit/internal/kube"
@@ -32,10 +35,15 @@ func Watch(ctx context.Context, client *kube.Client, only string, untilDone bool
 	if err := checkName(ctx, client, only); err != nil {
 		return err
 	}
-	_, withZones := display.(*terminal)
-	feed, snapshot, err := follow(ctx, client, withZones)
+	tty, onTerminal := display.(*terminal)
+	feed, snapshot, err := follow(ctx, client, onTerminal)
 	if err != nil {
 		return err
+	}
+	suspended := make(chan os.Signal, 1)
+	if onTerminal {
+		signal.Notify(suspended, syscall.SIGTSTP)
+		defer signal.Stop(suspended)
 	}
 	var status Status
 	shown, dirty, end := false, true, ending{}
@@ -53,6 +61,10 @@ func Watch(ctx context.Context, client *kube.Client, only string, untilDone bool
 				return errors.New("interrupted before the rollout ended")
 			}
 			return nil
+		case <-suspended:
+			if err := tty.suspend(ctx); err != nil {
+				return err
+			}
 		case c := <-feed.changes:
 			snapshot.apply(c)
 			end.note(c)

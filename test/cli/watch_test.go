@@ -73,6 +73,18 @@ func watchInTerminal(t *testing.T, l *labtest.Lab, kubeconfig string) (cmd *exec
 	return cmd, output, resize
 }
 
+// watchSuspend does what Ctrl-Z and fg do.
+func watchSuspend(l *labtest.Lab, cmd *exec.Cmd, screen *watchOutput) {
+	l.Must(cmd.Process.Signal(unix.SIGTSTP))
+	l.Wait("the watch to give the screen back and stop", func() bool {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+		l.Must(err)
+		return strings.Contains(string(status), "(stopped)") && strings.HasSuffix(screen.String(), "\x1b[?25h\x1b[?1049l")
+	})
+	l.Must(cmd.Process.Signal(unix.SIGCONT))
+	screen.await(l, "\x1b[?1049l\x1b[?1049h")
+}
+
 func TestWatchFollowsARolloutToItsEnd(t *testing.T) {
 	l := labtest.New(t, lab.Options{Nodes: []lab.NodeSpec{{Name: "n1", Zone: "east"}, {Name: "n2", Zone: "west"}}})
 	l.ApplyPolicy("all", "paused: true")
@@ -116,6 +128,7 @@ func TestWatchFollowsARolloutToItsEnd(t *testing.T) {
 	}
 
 	screen.await(l, "all [####################] 100% 2/2")
+	watchSuspend(l, live, screen)
 	resize(20)
 	screen.await(l, "all [##############…")
 	resize(80)
