@@ -51,7 +51,7 @@ before Refit is installed. It exits with 2 if some node will not be updated.`,
 	flags.StringVar(&o.name, "name", "", "which policy, if the file has several")
 	flags.StringVar(&o.from, "from", "", "`time` to start at, such as 2027-03-27T00:00:00Z (default now)")
 	flags.StringVar(&o.target, "target", "", "suppose that hosts are offered this `version`")
-	flags.DurationVar(&o.nodeTime, "node-time", 0, "how long one node is out of service (default: as in the last rollout, or "+words.Duration(preview.DefaultNodeTime)+")")
+	flags.DurationVar(&o.nodeTime, "node-time", 0, "how long one node is out of service (default: as in past updates, or "+words.Duration(preview.DefaultNodeTime)+")")
 	return cmd
 }
 

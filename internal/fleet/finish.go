@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,7 +32,7 @@ type work struct {
 
 func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	settings, invalid := rules.Read(object.Spec)
-	w := work{inFlight: len(p.InFlight), canaries: settings.CanaryNodes, perNode: nodeTime(object.Status.Rollouts)}
+	w := work{inFlight: len(p.InFlight), canaries: settings.CanaryNodes, perNode: cmp.Or(p.perNode, nodeTime(object.Status.Rollouts))}
 	w.limit = settings.MaxUnavailable.Of(int(p.Counts.Total))
 	leftOut := 0
 	for _, group := range p.Groups {
@@ -77,7 +78,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	return finish
 }
 
-// nodeTime is from the newest rollout that has updated a node, or 0.
+// nodeTime is from the newest rollout that has updated a node, or 0. It outlasts the nodes and their histories.
 func nodeTime(rollouts []v1.RolloutSummary) time.Duration {
 	for _, r := range rollouts {
 		if r.Updated > 0 {

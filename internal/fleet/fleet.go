@@ -13,6 +13,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/kube"
+	"github.com/refit-operator/refit/internal/pace"
 	"github.com/refit-operator/refit/internal/screen"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -38,11 +39,14 @@ type Node struct {
 	v1.NodeFacts
 	// Since is when the phase or the reason last changed.
 	Since time.Time `json:"since,omitzero"`
+
+	// took is the length of its last update, or 0.
+	took time.Duration
 }
 
 func nodeOf(update *v1.NodeUpdate) Node {
 	status := update.Status
-	node := Node{Name: update.Name, NodeFacts: v1.NodeFacts{
+	node := Node{Name: update.Name, took: pace.Took(update), NodeFacts: v1.NodeFacts{
 		Phase: cmp.Or(word(status.Phase), v1.PhaseUnknown), Reason: word(status.Reason), Message: screen.Text(status.Message),
 		Policy: screen.Text(status.Policy), Driver: word(status.Driver), Version: word(status.Version), Target: word(status.Target),
 	}}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,6 +16,12 @@ import (
 )
 
 var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
+
+// messages are those of the manual's sample. # stands for a number of the node's own.
+var messages = map[v1.Reason]string{
+	v1.ReasonEvicting:     "Waiting for evicted pods to stop: shop/web-#",
+	v1.ReasonDrainTimeout: "The drain was undone after 15m",
+}
 
 // pool builds a policy with an open rollout whose nodes take ten minutes each.
 type pool struct {
@@ -42,8 +49,9 @@ func (p pool) add(count int, phase v1.Phase, reason v1.Reason) pool {
 		blocked: &status.Nodes.Blocked, unknown: &status.Nodes.Unknown, waiting: &status.Nodes.Waiting,
 	}
 	for range count {
+		message := strings.Replace(cmp.Or(messages[reason], "About "+string(reason)), "#", fmt.Sprint(len(p.Nodes)*7%100), 1)
 		node := Node{Name: fmt.Sprintf("node-%04d", len(p.Nodes)), Since: noon.Add(-4 * time.Minute), NodeFacts: v1.NodeFacts{
-			Phase: phase, Reason: reason, Message: "Its message says " + string(reason), Policy: p.Name, Version: "1.20.0",
+			Phase: phase, Reason: reason, Message: message, Policy: p.Name, Version: "1.20.0",
 		}}
 		p.Zones[node.Name] = fmt.Sprintf("eu-west-1%c", 'a'+len(p.Nodes)%3)
 		p.Nodes[node.Name] = node
@@ -55,6 +63,17 @@ func (p pool) add(count int, phase v1.Phase, reason v1.Reason) pool {
 }
 
 func (p pool) done(count int) pool { return p.add(count, v1.PhaseUpToDate, v1.ReasonUpToDate) }
+
+// took adds a node whose update took that long, and was the rollout's last.
+func (p pool) took(d time.Duration) pool {
+	name := fmt.Sprintf("node-%04d", len(p.Nodes))
+	p.done(1).UpdatePolicy.Status.Rollouts[0].NodeSeconds = int32(d.Seconds())
+	p.Nodes[name] = nodeOf(&v1.NodeUpdate{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: v1.NodeUpdateStatus{
+		NodeFacts: p.Nodes[name].NodeFacts,
+		History:   []v1.Attempt{{Started: metav1.NewTime(noon.Add(-d)), Finished: metav1.NewTime(noon), Cause: v1.Cause{Reason: v1.ReasonUpdated}}},
+	}})
+	return p
+}
 
 func (p pool) queued(count int) pool { return p.add(count, v1.PhaseWaiting, v1.ReasonWaitingForSlot) }
 
@@ -77,6 +96,7 @@ func TestExpectedFinish(t *testing.T) {
 		"RampsUp":           {func(p pool) { p.done(1).queued(7) }, "12:30"},
 		"InFlightIsHalfWay": {func(p pool) { p.done(10).add(1, v1.PhaseRebooting, v1.ReasonRebootRequested) }, "12:05"},
 		"RestOfTheSoak":     {func(p pool) { p.done(1).add(2, v1.PhaseWaiting, v1.ReasonSoaking) }, "12:16"},
+		"AfterTheWitness":   {func(p pool) { p.took(5 * time.Minute).took(time.Hour).queued(7) }, "12:10"},
 		"OverTwoWindows":    {func(p pool) { p.nightly().done(10).queued(25) }, "Tue 2027-03-02 22:10"},
 		"DownNodesNarrowIt": {func(p pool) { p.done(10).queued(4).add(3, v1.PhaseBlocked, v1.ReasonNodeNotReady) }, "12:40 UTC (in 40m), leaving out 3 nodes"},
 		"HeldIsLeftOut":     {func(p pool) { p.done(10).queued(4).add(1, v1.PhaseWaiting, v1.ReasonHeld) }, "12:10 UTC (in 10m), leaving out 1 node"},

@@ -60,6 +60,21 @@ func TestFiveThousandNodes(t *testing.T) {
 	golden(t, "large-status", largeFleet().Status("", noon).Text(screen.Screen{}))
 }
 
+func TestAStatusFitsEightyColumns(t *testing.T) {
+	for row := range strings.Lines(largeFleet().Status("", noon).Text(screen.Screen{Width: 80})) {
+		if len(strings.TrimSuffix(row, "\n")) > 80 {
+			t.Errorf("too wide: %q", row)
+		}
+	}
+}
+
+func TestTheManualShowsARealFrame(t *testing.T) {
+	page, err := os.ReadFile("../../docs/operating.md")
+	if want := strings.Join(draw(largeFleet(), 80, 24), "\n"); err != nil || !strings.Contains(string(page), want) {
+		t.Errorf("%v: docs/operating.md should show:\n%s", err, want)
+	}
+}
+
 func TestAFrameFitsAnyScreen(t *testing.T) {
 	for _, s := range []*Snapshot{newSnapshot(), largeFleet(), scatteredFleet()} {
 		status, zones := s.Status("", noon), func() []zone { return s.zones("") }

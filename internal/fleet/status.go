@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/internal/advice"
+	"github.com/refit-operator/refit/internal/pace"
 	"github.com/refit-operator/refit/internal/rules"
 	"github.com/refit-operator/refit/internal/screen"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -65,6 +66,8 @@ type Nodes struct {
 	Groups []Group `json:"groups,omitempty"`
 
 	upToDate int
+	// perNode is how long an update typically took, or 0.
+	perNode time.Duration
 }
 
 // Version counts the nodes that run one version.
@@ -189,7 +192,9 @@ func nodesOf(all []Node) (nodes Nodes) {
 		v1.Reason
 	}
 	groups := map[key][]Node{}
+	var times []time.Duration
 	for _, node := range all {
+		times = append(times, node.took)
 		versions[cmp.Or(node.Version, "unknown")]++
 		switch node.state() {
 		case upToDate:
@@ -201,6 +206,7 @@ func nodesOf(all []Node) (nodes Nodes) {
 			groups[k] = append(groups[k], node)
 		}
 	}
+	nodes.perNode = pace.Typical(times)
 	for version, count := range versions {
 		nodes.Versions = append(nodes.Versions, Version{version, count})
 	}

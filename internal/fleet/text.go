@@ -43,7 +43,7 @@ func (s Status) Text(out screen.Screen) string {
 func staleText(out screen.Screen, causes []string) string {
 	text := out.Paint(screen.Yellow, `WARNING: this may be out of date. "refit doctor" says more.`) + "\n"
 	for _, cause := range causes {
-		text += "  - " + screen.Text(cause) + "\n"
+		text += out.Paragraph("  - ", cause)
 	}
 	return text
 }
@@ -69,7 +69,7 @@ func (p Policy) text(out screen.Screen, now time.Time) string {
 	f.add("Versions:", versionsText(p.Versions), screen.Plain)
 	f.add("Window:", p.Window.text(now), screen.Plain)
 	f.add("Finish:", p.Finish.text(now), screen.Plain)
-	return out.Table(f...) + actionsText(out, p.Actions)
+	return out.Folded(f...) + actionsText(out, p.Actions)
 }
 
 func (p Policy) stateText() string {
@@ -108,9 +108,9 @@ func actionsText(out screen.Screen, actions []advice.Action) string {
 	text := "\nWhat you can do:\n"
 	for _, action := range actions {
 		if action.Command == "" {
-			text += "  " + action.Text + ".\n"
+			text += out.Paragraph("  ", action.Text+".")
 		} else {
-			text += "  " + action.Text + ":\n    " + out.Paint(screen.Cyan, screen.Text(action.Command)) + "\n"
+			text += out.Paragraph("  ", action.Text+":") + "    " + out.Paint(screen.Cyan, screen.Text(action.Command)) + "\n"
 		}
 	}
 	return text
@@ -167,7 +167,7 @@ func (n Nodes) text(out screen.Screen, now time.Time) (text string) {
 		for _, node := range n.InFlight[:min(len(n.InFlight), maxInFlightShown)] {
 			rows = append(rows, []screen.Cell{{Text: node.Name}, node.phaseCell(), {Text: string(node.Reason)}, {Text: age(node.Since, now)}, {Text: node.Message}})
 		}
-		text += "\n" + out.Table(rows...)
+		text += "\n" + out.Folded(rows...)
 		if more := len(n.InFlight) - maxInFlightShown; more > 0 {
 			text += fmt.Sprintf("and %d more, which -o yaml lists\n", more)
 		}
@@ -202,8 +202,9 @@ func (g Group) text(out screen.Screen, now time.Time) string {
 	if slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Message != message }) {
 		message = oldest.Name + ": " + message
 	}
-	title := out.Paint(looks[g.state()].colour, strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", "))
-	return fmt.Sprintf("%s (%s, %s): %s\n  %s\n", title, words.Count(len(g.Nodes), "node"), lasted+age(oldest.Since, now), g.names(), cmp.Or(message, "No status yet"))
+	title := strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", ")
+	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, words.Count(len(g.Nodes), "node"), lasted+age(oldest.Since, now), g.names()))
+	return strings.Replace(head, title, out.Paint(looks[g.state()].colour, title), 1) + out.Paragraph("  ", cmp.Or(message, "No status yet"))
 }
 
 // clock writes a time in the zone of now.

@@ -85,5 +85,5 @@ func (e Explanation) Text(out screen.Screen, now time.Time) (text string) {
 		f.add("Last attempt:", fmt.Sprintf("%s, for %s, %s", clock(a.Started.Time, now), words.Duration(a.Finished.Sub(a.Started.Time)), rebooted), screen.Plain)
 		f.add("", causeText(a.Cause), screen.Plain)
 	}
-	return text + out.Table(f...) + actionsText(out, e.Actions)
+	return text + out.Folded(f...) + actionsText(out, e.Actions)
 }

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/refit-operator/refit/internal/pace"
 	"github.com/refit-operator/refit/internal/rules"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -62,9 +63,18 @@ func (r *run) chooseNodeTime(given time.Duration) (source string) {
 	for _, past := range r.record().Past {
 		seconds = cmp.Or(seconds, past.NodeSeconds)
 	}
-	switch r.nodeTime = cmp.Or(given, time.Duration(seconds)*time.Second, DefaultNodeTime); {
+	var times []time.Duration
+	for _, node := range r.nodes {
+		if r.rules.Selector.Matches(labels.Set(node.Labels)) {
+			times = append(times, pace.Took(r.updates[node.Name]))
+		}
+	}
+	typical := pace.Typical(times)
+	switch r.nodeTime = cmp.Or(given, typical, time.Duration(seconds)*time.Second, DefaultNodeTime); {
 	case given > 0:
 		return "as --node-time says"
+	case typical > 0:
+		return "the median of these nodes' last updates"
 	case seconds > 0:
 		return "as the policy's last node did"
 	default:

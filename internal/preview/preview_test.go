@@ -82,6 +82,10 @@ func (c *Cluster) installed(ledger string) {
 	}
 }
 
+func ended(reason v1.Reason, after time.Duration) v1.Attempt {
+	return v1.Attempt{Started: metav1.NewTime(monday.Add(-after)), Finished: metav1.NewTime(monday), Cause: v1.Cause{Reason: reason}}
+}
+
 func outline(r Report) string {
 	var parts []string
 	for _, w := range r.Waves {
@@ -148,7 +152,7 @@ func TestPreview(t *testing.T) {
 		"HoldsHistoryAndSilence": {5, noCanary, "n5 | n1 | n2=Held | n3=CheckFailed | Mon 12:10",
 			func(c *Cluster) {
 				c.installed("")
-				c.updates["n1"].Status.History = []v1.Attempt{{Finished: metav1.NewTime(monday), Cause: v1.Cause{Reason: v1.ReasonUpdated}}}
+				c.updates["n1"].Status.History = []v1.Attempt{ended(v1.ReasonUpdated, 5*time.Minute)}
 				c.updates["n2"].Spec.Hold = true
 				c.updates["n3"].Status.NodeFacts = v1.NodeFacts{Phase: v1.PhaseUnknown, Reason: v1.ReasonCheckFailed}
 				c.updates["n4"].Status.Version = "1.1.0"
@@ -157,6 +161,13 @@ func TestPreview(t *testing.T) {
 			func(c *Cluster) {
 				c.installed(inProgress + `grants: [{id: g, node: n3, nodeUID: n3, policy: main, group: bottlerocket/k8s/x86_64, target: 1.1.0, bootID: boot, step: Drain}]
 backoffs: [{node: n1, nodeUID: n1, attempts: 1, until: "2026-03-02T13:00:00Z", reason: DrainTimeout}]`)
+			}},
+		"NeitherSoakNorFailureSetsThePace": {3, "", "n3 | Mon 12:03",
+			func(c *Cluster) {
+				c.installed(inProgress)
+				c.updates["n1"].Status.History = []v1.Attempt{ended(v1.ReasonPaused, time.Second), ended(v1.ReasonUpdated, 3*time.Minute)}
+				c.updates["n2"].Status.History = []v1.Attempt{ended(v1.ReasonUpdated, time.Hour)}
+				c.updates["n1"].Status.Version, c.updates["n2"].Status.Version = "1.1.0", "1.1.0"
 			}},
 		"FailedNodeHalts": {2, "", "n1=DidNotReturn | n2=Halted",
 			func(c *Cluster) {

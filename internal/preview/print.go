@@ -30,7 +30,7 @@ type section struct {
 func (r Report) Text(s screen.Screen) string {
 	var text strings.Builder
 	for _, line := range r.summary() {
-		text.WriteString(screen.Text(line) + "\n")
+		text.WriteString(s.Paragraph("", line))
 	}
 	for _, section := range r.sections() {
 		rows, more := capped(section.rows, textRows)
@@ -38,11 +38,11 @@ func (r Report) Text(s screen.Screen) string {
 		for _, row := range rows[1:] {
 			cells = append(cells, screen.Row(row...))
 		}
-		text.WriteString("\n" + s.Paint(section.colour, section.title) + "\n" + s.Table(cells...) + more)
+		text.WriteString("\n" + s.Paint(section.colour, section.title) + "\n" + s.Folded(cells...) + more)
 	}
 	text.WriteString("\n" + s.Paint(screen.Bold, "Assumptions") + "\n")
 	for _, note := range r.Assumptions {
-		text.WriteString("- " + screen.Text(note) + "\n")
+		text.WriteString(s.Paragraph("- ", note))
 	}
 	return text.String()
 }

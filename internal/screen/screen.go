@@ -14,7 +14,11 @@ import (
 	"github.com/refit-operator/refit/bus"
 )
 
-const maxTextBytes = 4096
+const (
+	maxTextBytes = 4096
+	// minFoldWidth is the narrowest column that still reads well when folded.
+	minFoldWidth = 20
+)
 
 // Colour is the number of an ANSI style.
 type Colour string
@@ -81,7 +85,12 @@ func Row(texts ...string) []Cell {
 }
 
 // Table aligns rows as kubectl does, and returns the lines.
-func (s Screen) Table(rows ...[]Cell) string {
+func (s Screen) Table(rows ...[]Cell) string { return s.table(0, rows) }
+
+// Folded is a Table whose last column is prose, which a terminal gets broken between words.
+func (s Screen) Folded(rows ...[]Cell) string { return s.table(s.Width, rows) }
+
+func (s Screen) table(width int, rows [][]Cell) string {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -94,11 +103,38 @@ func (s Screen) Table(rows ...[]Cell) string {
 	var table strings.Builder
 	for _, row := range rows {
 		var line strings.Builder
+		indent := 0
 		for i, cell := range row {
 			text := Text(cell.Text)
+			if i == len(row)-1 {
+				line.WriteString(s.fold(cell.Colour, text, indent, width))
+				break
+			}
 			line.WriteString(s.Paint(cell.Colour, text) + strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text)+3))
+			indent += widths[i] + 3
 		}
 		table.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	return table.String()
+}
+
+// Paragraph is a line of prose after a short ASCII lead, folded like the last column of a table.
+func (s Screen) Paragraph(lead, text string) string {
+	return lead + s.fold(Plain, Text(text), len(lead), s.Width) + "\n"
+}
+
+// fold never splits a word, so that names stay whole.
+func (s Screen) fold(colour Colour, text string, indent, width int) string {
+	if width-indent < minFoldWidth {
+		return s.Paint(colour, text)
+	}
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && indent+utf8.RuneCountInString(lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return s.Paint(colour, strings.Join(lines, "\n"+strings.Repeat(" ", indent)))
 }
