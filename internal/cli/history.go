@@ -31,6 +31,9 @@ Without a node, list each policy's last rollouts and the fleet's last updates.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		now, out := time.Now(), screen.On(cmd.OutOrStdout())
 		switch {
+		case len(args) > 0 && args[0] == "":
+			// To the bus, no name stands for every node.
+			return errors.New("the node's name is empty: name one, or leave the argument out")
 		case *limit < 0:
 			return errors.New("--limit must be 0 or more")
 		case since.from(now).After(now):

@@ -60,6 +60,14 @@ func TestAnswer(t *testing.T) {
 			records: records{status: node(attempt(3, v1.ReasonUpdated)), grants: []v1.Grant{{ID: hour(3).String(), Node: "n1", Step: v1.StepSettle}}},
 			want:    "n1 once, and rebooted it once.\n",
 		},
+		"a host that stays away": {
+			records: records{status: node(), grants: []v1.Grant{{Node: "n1", Started: hour(9), Step: v1.StepReboot, Failure: &v1.Cause{Reason: v1.ReasonDidNotReturn}}}},
+			want:    "n1 once, and asked for 1 reboot from which it did not come back in time. It is Failed now.",
+		},
+		"a host that stayed away, and was retried": {
+			records: records{status: node(attempt(6, v1.ReasonUpdated)), events: []corev1.Event{event(4, "scheduler", "DidNotReturn")}},
+			acts:    1, want: "rebooted it once. It did not come back in time from 1 reboot that Refit asked for.",
+		},
 		"a quarantine is no reboot": {
 			records: records{status: node(), grants: []v1.Grant{{Node: "n1", Started: hour(9), Step: v1.StepRestore, Purpose: v1.PurposeQuarantine}}},
 			want:    "has seen no reboot",

@@ -144,10 +144,13 @@ func (n Node) answer() string {
 	for _, act := range n.Acts {
 		seen[act.Reason]++
 	}
-	rebooted, now := 0, ""
+	rebooted, lost, now := 0, 0, ""
 	for _, u := range n.Updates {
 		if u.Rebooted {
 			rebooted++
+		}
+		if u.Reason == v1.ReasonDidNotReturn {
+			lost++
 		}
 		if u.Open() {
 			now = fmt.Sprintf(" It is %s now.", u.Phase)
@@ -157,8 +160,15 @@ func (n Node) answer() string {
 	if len(n.Acts) == 0 && len(n.Updates) == 0 {
 		return fmt.Sprintf("Refit has not cordoned, drained or rebooted %s since %s.", n.Name, since)
 	}
+	// A host that stays away shows no new boot ID, yet it was Refit that took it down.
+	rebooted, lost = max(rebooted, seen[reasonRebooted]), max(lost, seen[string(v1.ReasonDidNotReturn)])
 	reboots := "has seen no reboot that it asked for"
-	if rebooted = max(rebooted, seen[reasonRebooted]); rebooted > 0 {
+	switch {
+	case lost > 0 && rebooted > 0:
+		reboots = "rebooted it " + times(rebooted) + ". It did not come back in time from " + words.Count(lost, "reboot") + " that Refit asked for"
+	case lost > 0:
+		reboots = "asked for " + words.Count(lost, "reboot") + " from which it did not come back in time"
+	case rebooted > 0:
 		reboots = "rebooted it " + times(rebooted)
 	}
 	return fmt.Sprintf("Since %s, Refit worked on %s %s, and %s.%s",

@@ -61,6 +61,7 @@ func TestHistorySaysWhetherItWasRefitWithTheBusAndWithout(t *testing.T) {
 	}
 	expectMentions(t, refit(t, l, 0, "history", "n1", "--since", "0s").stdout, "has not cordoned, drained or rebooted n1")
 	expectMentions(t, refit(t, l, 1, "history", "n1.>").stderr, `there is no node "n1.>"`)
+	expectMentions(t, refit(t, l, 1, "history", "").stderr, "the node's name is empty")
 
 	limited := run(t, account(t, l.ControlPlane, "history-reader", historyReader), "", "history", "n1")
 	expectMentions(t, limited.stdout, "rebooted it once", lab.NewVersion)
