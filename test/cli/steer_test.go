@@ -206,3 +206,21 @@ func TestSteeringOutOfADrainAndABadRelease(t *testing.T) {
 		t.Error("the other policy took the release")
 	}
 }
+
+func TestRollbackTakesAFailedNodeBack(t *testing.T) {
+	t.Parallel()
+	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(1, lab.NodeSpec{})})
+	l.Run(lab.Workload{Kind: lab.DaemonSet, Name: "cni"})
+	l.SetFate(lab.Match{App: "cni", OSVersion: lab.NewVersion}, kubelet.Crashes)
+	l.ApplyPolicy("workers", "verify: {timeout: 2s}")
+	l.WaitForNode("n1", v1.PhaseFailed, "")
+	l.WaitForPolicy("workers", v1.PolicyHalted, metav1.ConditionTrue, v1.ReasonNodeFailed)
+	l.Wait("the ledger to show the failure", func() bool { return l.Grant("n1").Failure != nil })
+	// The way back must not race the short timeout.
+	l.ApplyPolicy("workers", "")
+
+	expectMentions(t, refit(t, l, 0, "rollback").stdout, "Pinned policy workers to "+lab.OldVersion, "Returning node n1 to service")
+	l.Wait("n1 to reboot again", func() bool { return l.Host("n1").Reboots() == 2 })
+	steerUntilAllRun(l, lab.OldVersion)
+	l.WaitForPolicy("workers", v1.PolicyHalted, metav1.ConditionFalse, v1.ReasonNoFailure)
+}
