@@ -23,6 +23,8 @@ type Update struct {
 	// Rebooted is set if Refit restarted the host, and not if something else did.
 	Rebooted bool `json:"rebooted"`
 	Rollback bool `json:"rollback,omitempty"`
+	// Quarantine is set if the node was cordoned because From is a bad release.
+	Quarantine bool `json:"quarantine,omitempty"`
 	// Phase is set while the node holds its slot.
 	Phase   v1.Phase  `json:"phase,omitempty"`
 	Reason  v1.Reason `json:"reason,omitempty"`
@@ -86,17 +88,17 @@ func ofAttempt(node string, a v1.Attempt) Update {
 	return Update{
 		Node: node, Grant: a.Grant, Policy: a.Policy, From: a.From, Target: a.Target, Started: a.Started.UTC(), Finished: a.Finished.UTC(),
 		Seconds: a.Seconds, Rebooted: a.Rebooted && a.Reason != v1.ReasonUnplannedReboot, Rollback: a.Reason == v1.ReasonRolledBack,
-		Reason: a.Reason, Message: a.Message,
+		Quarantine: a.Reason == v1.ReasonResumed, Reason: a.Reason, Message: a.Message,
 	}
 }
 
 func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {
 	u := Update{
 		Node: g.Node, Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started.UTC(), Seconds: g.Seconds,
-		Rollback: g.Purpose == v1.PurposeRollback, Phase: cmp.Or(phaseOfStep[g.Step], v1.Phase(g.Step)),
+		Rollback: g.Purpose == v1.PurposeRollback, Quarantine: g.Purpose == v1.PurposeQuarantine, Phase: cmp.Or(phaseOfStep[g.Step], v1.Phase(g.Step)),
 	}
 	committed := g.Step != v1.StepDrain && g.Step != v1.StepReboot
-	u.Rebooted = committed && g.Purpose != v1.PurposeQuarantine && (g.Undo == nil || g.Seconds.Verify > 0)
+	u.Rebooted = committed && !u.Quarantine && (g.Undo == nil || g.Seconds.Verify > 0)
 	if seconds := u.Seconds.Of(g.Step); seconds != nil {
 		*seconds += max(0, int32(now.Sub(u.Started).Seconds())-g.Seconds.Total())
 	}

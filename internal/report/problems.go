@@ -68,6 +68,9 @@ func problems(updates []history.Update, statuses []v1.NodeUpdate) (wrong, waits 
 		switch at := (instance{u.Node, u.Started, u.Message}); {
 		case u.Phase == v1.PhaseFailed:
 			add(cause{failed, u.Reason}, at)
+		case u.Quarantine && !u.Open():
+			// The attempt keeps only why the cordon ended.
+			add(cause{failed, v1.ReasonBadRelease}, instance{u.Node, u.Started, "Cordoned, since pods failed on this release. " + u.Message})
 		case u.Troubled():
 			add(cause{abandoned, u.Reason}, at)
 		case slices.Contains(drainObstacles, u.Reason):

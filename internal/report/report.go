@@ -115,7 +115,7 @@ func (p *page) include(other history.Rollout) {
 }
 
 func (p *page) covers(u history.Update) bool {
-	return u.Policy == p.Policy && (u.Target == p.Target || u.Rollback && u.From == p.Target) &&
+	return u.Policy == p.Policy && (u.Target == p.Target || (u.Rollback || u.Quarantine) && u.From == p.Target) &&
 		!u.Started.Before(p.Started.Time) && (p.Finished == nil || !u.Started.After(p.Finished.Time))
 }
 
