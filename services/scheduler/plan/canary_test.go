@@ -47,6 +47,11 @@ func TestWitnessRebootsOnlyOnceItsPodsHaveSoaked(t *testing.T) {
 	w.place("a", unready).after(5 * time.Minute).expect("b=Draining/Soaking c=Waiting/Soaking")
 	pod.Ready = true
 	w.plan().after(20*time.Minute).expect("b=Draining/Soaking").after(time.Second).expect("b=Rebooting c=Draining").expectCommand("b", bus.ActionReboot, true)
+	w.answer("b", bus.RebootAccepted).boot("b").report("b", bus.StepVerify, bus.OutcomeDone, v1.ReasonUpdated).restore("b").
+		report("b", bus.StepSettle, bus.OutcomeDone, v1.ReasonUpdated)
+	if got := w.last.Policies[0].Status.Rollouts[0]; got.Updated != 2 || got.NodeSeconds != 361 {
+		t.Errorf("a node's time should leave out the soak, and be 361 s: %+v", got)
+	}
 }
 
 func TestBadReleaseCostsOneNode(t *testing.T) {
