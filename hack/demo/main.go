@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"k8s.io/klog/v2"
 
 	"github.com/refit-operator/refit/test/lab"
@@ -25,8 +26,11 @@ func main() {
 	keep := flag.Bool("keep", false, "keep the cluster running afterwards, for kubectl and the nats CLI")
 	flag.Parse()
 	klog.SetLogger(klog.Logger{})
-	// SIGPIPE too, so that a reader who leaves does not leave files behind.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		awaitLostReader()
+		stop()
+	}()
 	err := run(ctx, *name, *keep)
 	switch {
 	case err != nil && ctx.Err() != nil && !errors.Is(err, errBroken):
@@ -37,6 +41,19 @@ func main() {
 		os.Exit(1)
 	}
 	stop()
+}
+
+// awaitLostReader lets the demo tidy up after a pipe's reader has left. A broken
+// socket, as of a port-forward, raises SIGPIPE too.
+func awaitLostReader() {
+	broken := make(chan os.Signal, 1)
+	signal.Notify(broken, syscall.SIGPIPE)
+	for range broken {
+		stdout := []unix.PollFd{{Fd: int32(syscall.Stdout)}}
+		if _, err := unix.Poll(stdout, 0); err == nil && stdout[0].Revents != 0 {
+			return
+		}
+	}
 }
 
 var errBroken = errors.New("a promise was broken")
