@@ -101,10 +101,10 @@ func soakLeft(p Policy, settings rules.Rules, w work, now time.Time) time.Durati
 
 // finish plays the rollout in waves, at the scheduler's pace. Nodes in flight count as half done.
 func (w work) finish(times schedule.Schedule, now time.Time) Finish {
-	at, opening, windows := now, times.At(now), 0
+	at, opening, windows, soak := now, times.At(now), 0, w.soak
 	if w.inFlight > 0 {
 		if w.updated >= w.canaries {
-			at, w.soak = at.Add(w.soak), 0
+			at, soak = at.Add(soak), 0
 		}
 		at, w.updated = at.Add(w.perNode/2), w.updated+w.inFlight
 	}
@@ -114,7 +114,7 @@ func (w work) finish(times schedule.Schedule, now time.Time) Finish {
 			wave = min(wave, w.canaries-w.updated)
 		} else if w.canaries > 0 {
 			wave = min(wave, w.canaries+w.updated)
-			at, w.soak = at.Add(w.soak), 0
+			at, soak = at.Add(soak), 0
 		}
 		if !opening.End.IsZero() && !at.Before(opening.End) {
 			opening, windows = times.At(at), windows+1

@@ -107,7 +107,7 @@ func clusterEvent(status Status) Event {
 	if len(status.Stale) > 0 {
 		e.Reason, e.Message = "Stale", screen.Text(strings.Join(status.Stale, "; "))
 	} else if len(status.Policies) == 0 {
-		e.Reason, e.Message = v1.ReasonNoPolicy, noPolicy+" "+writeAPolicy
+		e.Reason, e.Message = v1.ReasonNoPolicy, noPolicy+" "+writeAPolicy+"."
 	}
 	return e
 }

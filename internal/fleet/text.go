@@ -19,7 +19,7 @@ const (
 	maxInFlightShown = 10
 	maxVersionsShown = 5
 	noPolicy         = "The cluster has no UpdatePolicy, so Refit starts no update."
-	writeAPolicy     = `"kubectl explain updatepolicy.spec" shows how to write one, and "refit plan" previews it.`
+	writeAPolicy     = `"kubectl explain updatepolicy.spec" shows how to write one, and "refit plan" previews it`
 )
 
 // Text is the status for people. Long lists are cut short.
@@ -29,7 +29,7 @@ func (s Status) Text(out screen.Screen) string {
 		parts = append(parts, staleText(out, s.Stale))
 	}
 	if len(s.Policies) == 0 {
-		parts = append(parts, noPolicy+"\n"+writeAPolicy+"\n")
+		parts = append(parts, noPolicy+"\n"+writeAPolicy+".\n")
 	}
 	for _, p := range s.Policies {
 		parts = append(parts, p.text(out, s.Time)+p.Nodes.text(out, s.Time))

@@ -179,12 +179,12 @@ func (w *world) pass() (changed bool) {
 }
 
 func (w *world) perform(step bus.Step, g *v1.Grant) bus.Outcome {
-	switch m := w.named[g.Node]; {
-	case step == bus.StepDrain:
+	switch m := w.named[g.Node]; step {
+	case bus.StepDrain:
 		if w.drains[g.ID] = w.drain(m, g.Started.Time); w.drains[g.ID].blocked != nil {
 			return bus.OutcomeWaiting
 		}
-	case step == bus.StepRestore:
+	case bus.StepRestore:
 		m.restore()
 		w.placePending()
 	}

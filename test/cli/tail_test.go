@@ -89,7 +89,7 @@ func tailProxy(t *testing.T, l *labtest.Lab) string {
 	t.Helper()
 	key, err := keyutil.PrivateKeyFromFile(filepath.Join(l.Dir, "signing.key"))
 	l.Must(err)
-	issued, err := jose.ParseSigned(l.BusToken(lab.ViewerAccount), []jose.SignatureAlgorithm{jose.RS256})
+	issued, err := jose.ParseSignedCompact(l.BusToken(lab.ViewerAccount), []jose.SignatureAlgorithm{jose.RS256})
 	l.Must(err)
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: jose.JSONWebKey{Key: key, KeyID: issued.Signatures[0].Header.KeyID}}, nil)
 	l.Must(err)
