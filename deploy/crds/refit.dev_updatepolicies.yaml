@@ -73,6 +73,15 @@ spec:
                 default: {}
                 description: budget limits how many nodes are out of service together.
                 properties:
+                  gap:
+                    description: gap is how long a node keeps its place in the budget
+                      after it is back in service.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   maxUnavailable:
                     anyOf:
                     - type: integer
@@ -128,6 +137,16 @@ spec:
                 default: {}
                 description: drain governs moving pods off a node.
                 properties:
+                  delay:
+                    description: |-
+                      delay is the time between the cordon and the first eviction. It runs
+                      alongside loadBalancerDelay.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   deletePastBudget:
                     description: |-
                       deletePastBudget allows deleting these pods, in breach of their
@@ -378,6 +397,64 @@ spec:
                             such as 90s, 15m, 1h30m or 72h
                           rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     type: object
+                  podSelector:
+                    description: |-
+                      podSelector limits the drain to these pods. All others stay on the node
+                      through its reboot. Omit it for every pod.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  stuckPodTimeout:
+                    description: |-
+                      stuckPodTimeout ends the wait for a pod that is still there this long
+                      after its grace period. Omit it to wait for every pod.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   timeout:
                     default: 15m
                     description: |-
@@ -430,6 +507,10 @@ spec:
                           maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
+                        includePending:
+                          description: includePending also counts alerts that have
+                            not yet fired. Only Prometheus has those.
+                          type: boolean
                         url:
                           description: |-
                             url is where the server is, without /api, such as
@@ -590,6 +671,10 @@ spec:
                           maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
+                        includePending:
+                          description: includePending also counts alerts that have
+                            not yet fired. Only Prometheus has those.
+                          type: boolean
                         url:
                           description: |-
                             url is where the server is, without /api, such as
@@ -651,6 +736,24 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              nodeLabels:
+                description: nodeLabels are set on a node during and after its update.
+                properties:
+                  after:
+                    additionalProperties:
+                      type: string
+                    description: after are set when the node returns to service, and
+                      stay.
+                    maxProperties: 8
+                    type: object
+                  during:
+                    additionalProperties:
+                      type: string
+                    description: during are set with the cordon, and put back as they
+                      were when it is lifted.
+                    maxProperties: 8
+                    type: object
+                type: object
               nodeSelector:
                 description: |-
                   nodeSelector picks the nodes of this policy; omit it for all. Nodes
@@ -713,6 +816,15 @@ spec:
                 default: {}
                 description: reboot governs the restart of a drained node.
                 properties:
+                  delay:
+                    description: delay is the time between the end of the drain and
+                      the reboot.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   timeout:
                     default: 15m
                     description: |-
@@ -737,6 +849,14 @@ spec:
                 description: schedule says when nodes may be drained and rebooted.
                   Omit it for any time.
                 properties:
+                  clockChange:
+                    description: |-
+                      clockChange says which of its two readings a window's start or end takes
+                      when the clocks skip or repeat it. Omit it for the rule of timeZone.
+                    enum:
+                    - Earlier
+                    - Later
+                    type: string
                   freezes:
                     description: freezes are times in which no node is drained or
                       rebooted, even in a window.
@@ -771,6 +891,11 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  runToEnd:
+                    description: |-
+                      runToEnd lets a rollout that is under way in a window go on past the
+                      window's end, until no node is waiting. A freeze still stops it.
+                    type: boolean
                   timeZone:
                     description: |-
                       timeZone is the IANA zone of the windows, such as Europe/Berlin. Omit it
@@ -820,6 +945,12 @@ spec:
                           - message: must be a duration in hours, minutes or seconds,
                               such as 90s, 15m, 1h30m or 72h
                             rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                        end:
+                          description: |-
+                            end is the time of day at which the window closes, such as "04:00" or
+                            "24:00". It takes the place of duration.
+                          maxLength: 32
+                          type: string
                         start:
                           description: start is the time of day at which the window
                             opens, such as "22:00".

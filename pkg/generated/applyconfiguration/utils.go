@@ -50,6 +50,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.NodeCountsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeFacts"):
 		return &refitv1.NodeFactsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("NodeLabels"):
+		return &refitv1.NodeLabelsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeRequests"):
 		return &refitv1.NodeRequestsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeUpdate"):

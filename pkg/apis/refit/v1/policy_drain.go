@@ -20,6 +20,21 @@ type DrainPolicy struct {
 	// +optional
 	LoadBalancerDelay Duration `json:"loadBalancerDelay,omitempty"`
 
+	// delay is the time between the cordon and the first eviction. It runs
+	// alongside loadBalancerDelay.
+	// +optional
+	Delay Duration `json:"delay,omitempty"`
+
+	// podSelector limits the drain to these pods. All others stay on the node
+	// through its reboot. Omit it for every pod.
+	// +optional
+	PodSelector *metav1.LabelSelector `json:"podSelector,omitempty"`
+
+	// stuckPodTimeout ends the wait for a pod that is still there this long
+	// after its grace period. Omit it to wait for every pod.
+	// +optional
+	StuckPodTimeout Duration `json:"stuckPodTimeout,omitempty"`
+
 	// mustFinish names pods that are waited for, not evicted.
 	// +kubebuilder:default={}
 	// +optional

@@ -86,6 +86,10 @@ type AlertsGate struct {
 	// +optional
 	Include []string `json:"include,omitempty"`
 
+	// includePending also counts alerts that have not yet fired. Only Prometheus has those.
+	// +optional
+	IncludePending bool `json:"includePending,omitempty"`
+
 	// exclude lists, in the same way, alerts that never count, such as Watchdog.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024

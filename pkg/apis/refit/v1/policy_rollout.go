@@ -43,6 +43,10 @@ type Budget struct {
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
+	// gap is how long a node keeps its place in the budget after it is back in service.
+	// +optional
+	Gap Duration `json:"gap,omitempty"`
+
 	// topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
 	// that differ in it are never updated together.
 	// +kubebuilder:validation:MaxLength=317
@@ -73,6 +77,10 @@ type CanaryPolicy struct {
 
 // RebootPolicy governs the restart of a drained node.
 type RebootPolicy struct {
+	// delay is the time between the end of the drain and the reboot.
+	// +optional
+	Delay Duration `json:"delay,omitempty"`
+
 	// timeout is how long a node gets to come back with a new boot ID. When it
 	// runs out, the node is Failed, stays cordoned and halts the rollout.
 	// +kubebuilder:default="15m"
@@ -90,4 +98,18 @@ type VerifyPolicy struct {
 	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+}
+
+// NodeLabels tell other programs where a node is in its update. The value
+// admissionPolicy.extraNodeLabels must list their keys.
+type NodeLabels struct {
+	// during are set with the cordon, and put back as they were when it is lifted.
+	// +kubebuilder:validation:MaxProperties=8
+	// +optional
+	During map[string]string `json:"during,omitempty"`
+
+	// after are set when the node returns to service, and stay.
+	// +kubebuilder:validation:MaxProperties=8
+	// +optional
+	After map[string]string `json:"after,omitempty"`
 }

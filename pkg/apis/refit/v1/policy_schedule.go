@@ -11,6 +11,16 @@ type Schedule struct {
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 
+	// clockChange says which of its two readings a window's start or end takes
+	// when the clocks skip or repeat it. Omit it for the rule of timeZone.
+	// +optional
+	ClockChange ClockChange `json:"clockChange,omitempty"`
+
+	// runToEnd lets a rollout that is under way in a window go on past the
+	// window's end, until no node is waiting. A freeze still stops it.
+	// +optional
+	RunToEnd bool `json:"runToEnd,omitempty"`
+
 	// windows are the times in which nodes may be drained and rebooted. Those
 	// that overlap or touch count as one. Omit them for any time.
 	// +kubebuilder:validation:MaxItems=64
@@ -24,6 +34,16 @@ type Schedule struct {
 	// +optional
 	Freezes []Freeze `json:"freezes,omitempty"`
 }
+
+// ClockChange picks one of the two instants that a time of day can mean when the clocks change.
+// +kubebuilder:validation:Enum=Earlier;Later
+type ClockChange string
+
+// The readings of a time that the clocks skip or repeat.
+const (
+	ClockChangeEarlier ClockChange = "Earlier"
+	ClockChangeLater   ClockChange = "Later"
+)
 
 // Window opens at a start or by a cron, and stays open for its duration.
 // +kubebuilder:validation:XValidation:rule=`has(self.duration)`,message=`a window needs a duration, such as {cron: "0 3 1 * *", duration: 2h} or {days: [Sat], start: "22:00", duration: 6h}`
@@ -52,6 +72,12 @@ type Window struct {
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')`,message=`must be a time of day from "00:00" to "23:59", such as "22:00"`
 	// +optional
 	Start string `json:"start,omitempty"`
+
+	// end is the time of day at which the window closes, such as "04:00" or
+	// "24:00". It takes the place of duration.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	End string `json:"end,omitempty"`
 
 	// cron says when the window opens, in the five fields of a CronJob's
 	// schedule, such as "0 3 1 * *". It takes the place of start.

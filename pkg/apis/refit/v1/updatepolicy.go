@@ -87,6 +87,10 @@ type UpdatePolicySpec struct {
 	// +optional
 	Drain DrainPolicy `json:"drain,omitzero"`
 
+	// nodeLabels are set on a node during and after its update.
+	// +optional
+	NodeLabels NodeLabels `json:"nodeLabels,omitzero"`
+
 	// reboot governs the restart of a drained node.
 	// +kubebuilder:default={}
 	// +optional

@@ -11,6 +11,8 @@ type AlertsGateApplyConfiguration struct {
 	// include lists the alerts that count, as regular expressions that match a
 	// whole name in any letter case, such as Ceph.*. Omit it for all.
 	Include []string `json:"include,omitempty"`
+	// includePending also counts alerts that have not yet fired. Only Prometheus has those.
+	IncludePending *bool `json:"includePending,omitempty"`
 	// exclude lists, in the same way, alerts that never count, such as Watchdog.
 	Exclude []string `json:"exclude,omitempty"`
 }
@@ -44,6 +46,14 @@ func (b *AlertsGateApplyConfiguration) WithInclude(values ...string) *AlertsGate
 	for i := range values {
 		b.Include = append(b.Include, values[i])
 	}
+	return b
+}
+
+// WithIncludePending sets the IncludePending field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the IncludePending field is set to the value of the last call.
+func (b *AlertsGateApplyConfiguration) WithIncludePending(value bool) *AlertsGateApplyConfiguration {
+	b.IncludePending = &value
 	return b
 }
 

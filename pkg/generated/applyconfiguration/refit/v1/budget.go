@@ -3,6 +3,7 @@
 package v1
 
 import (
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	intstr "k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -15,6 +16,8 @@ type BudgetApplyConfiguration struct {
 	// service at once: a count, or a percentage that rounds down to at least 1.
 	// Nodes that are not ready, or that someone else cordoned, count too.
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// gap is how long a node keeps its place in the budget after it is back in service.
+	Gap *refitv1.Duration `json:"gap,omitempty"`
 	// topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
 	// that differ in it are never updated together.
 	TopologyKey *string `json:"topologyKey,omitempty"`
@@ -31,6 +34,14 @@ func Budget() *BudgetApplyConfiguration {
 // If called multiple times, the MaxUnavailable field is set to the value of the last call.
 func (b *BudgetApplyConfiguration) WithMaxUnavailable(value intstr.IntOrString) *BudgetApplyConfiguration {
 	b.MaxUnavailable = &value
+	return b
+}
+
+// WithGap sets the Gap field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Gap field is set to the value of the last call.
+func (b *BudgetApplyConfiguration) WithGap(value refitv1.Duration) *BudgetApplyConfiguration {
+	b.Gap = &value
 	return b
 }
 

@@ -4,6 +4,7 @@ package v1
 
 import (
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
 // DrainPolicyApplyConfiguration represents a declarative configuration of the DrainPolicy type for use
@@ -19,6 +20,15 @@ type DrainPolicyApplyConfiguration struct {
 	// loadBalancerDelay, if above zero, takes the node out of external load
 	// balancers, and waits this long before the first eviction.
 	LoadBalancerDelay *refitv1.Duration `json:"loadBalancerDelay,omitempty"`
+	// delay is the time between the cordon and the first eviction. It runs
+	// alongside loadBalancerDelay.
+	Delay *refitv1.Duration `json:"delay,omitempty"`
+	// podSelector limits the drain to these pods. All others stay on the node
+	// through its reboot. Omit it for every pod.
+	PodSelector *metav1.LabelSelectorApplyConfiguration `json:"podSelector,omitempty"`
+	// stuckPodTimeout ends the wait for a pod that is still there this long
+	// after its grace period. Omit it to wait for every pod.
+	StuckPodTimeout *refitv1.Duration `json:"stuckPodTimeout,omitempty"`
 	// mustFinish names pods that are waited for, not evicted.
 	MustFinish *MustFinishApplyConfiguration `json:"mustFinish,omitempty"`
 	// evictOwnerless allows evicting these pods although no controller would
@@ -56,6 +66,30 @@ func (b *DrainPolicyApplyConfiguration) WithGracePeriod(value refitv1.Duration) 
 // If called multiple times, the LoadBalancerDelay field is set to the value of the last call.
 func (b *DrainPolicyApplyConfiguration) WithLoadBalancerDelay(value refitv1.Duration) *DrainPolicyApplyConfiguration {
 	b.LoadBalancerDelay = &value
+	return b
+}
+
+// WithDelay sets the Delay field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Delay field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithDelay(value refitv1.Duration) *DrainPolicyApplyConfiguration {
+	b.Delay = &value
+	return b
+}
+
+// WithPodSelector sets the PodSelector field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the PodSelector field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithPodSelector(value *metav1.LabelSelectorApplyConfiguration) *DrainPolicyApplyConfiguration {
+	b.PodSelector = value
+	return b
+}
+
+// WithStuckPodTimeout sets the StuckPodTimeout field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the StuckPodTimeout field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithStuckPodTimeout(value refitv1.Duration) *DrainPolicyApplyConfiguration {
+	b.StuckPodTimeout = &value
 	return b
 }
 

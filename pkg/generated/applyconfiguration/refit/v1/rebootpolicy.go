@@ -11,6 +11,8 @@ import (
 //
 // RebootPolicy governs the restart of a drained node.
 type RebootPolicyApplyConfiguration struct {
+	// delay is the time between the end of the drain and the reboot.
+	Delay *refitv1.Duration `json:"delay,omitempty"`
 	// timeout is how long a node gets to come back with a new boot ID. When it
 	// runs out, the node is Failed, stays cordoned and halts the rollout.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
@@ -20,6 +22,14 @@ type RebootPolicyApplyConfiguration struct {
 // apply.
 func RebootPolicy() *RebootPolicyApplyConfiguration {
 	return &RebootPolicyApplyConfiguration{}
+}
+
+// WithDelay sets the Delay field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Delay field is set to the value of the last call.
+func (b *RebootPolicyApplyConfiguration) WithDelay(value refitv1.Duration) *RebootPolicyApplyConfiguration {
+	b.Delay = &value
+	return b
 }
 
 // WithTimeout sets the Timeout field in the declarative configuration to the given value

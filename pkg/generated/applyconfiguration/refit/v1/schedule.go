@@ -2,6 +2,10 @@
 
 package v1
 
+import (
+	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
 // ScheduleApplyConfiguration represents a declarative configuration of the Schedule type for use
 // with apply.
 //
@@ -11,6 +15,12 @@ type ScheduleApplyConfiguration struct {
 	// for UTC. A start that the clocks skip opens when they jump, and one that
 	// they repeat opens only the first time.
 	TimeZone *string `json:"timeZone,omitempty"`
+	// clockChange says which of its two readings a window's start or end takes
+	// when the clocks skip or repeat it. Omit it for the rule of timeZone.
+	ClockChange *refitv1.ClockChange `json:"clockChange,omitempty"`
+	// runToEnd lets a rollout that is under way in a window go on past the
+	// window's end, until no node is waiting. A freeze still stops it.
+	RunToEnd *bool `json:"runToEnd,omitempty"`
 	// windows are the times in which nodes may be drained and rebooted. Those
 	// that overlap or touch count as one. Omit them for any time.
 	Windows []WindowApplyConfiguration `json:"windows,omitempty"`
@@ -29,6 +39,22 @@ func Schedule() *ScheduleApplyConfiguration {
 // If called multiple times, the TimeZone field is set to the value of the last call.
 func (b *ScheduleApplyConfiguration) WithTimeZone(value string) *ScheduleApplyConfiguration {
 	b.TimeZone = &value
+	return b
+}
+
+// WithClockChange sets the ClockChange field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the ClockChange field is set to the value of the last call.
+func (b *ScheduleApplyConfiguration) WithClockChange(value refitv1.ClockChange) *ScheduleApplyConfiguration {
+	b.ClockChange = &value
+	return b
+}
+
+// WithRunToEnd sets the RunToEnd field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the RunToEnd field is set to the value of the last call.
+func (b *ScheduleApplyConfiguration) WithRunToEnd(value bool) *ScheduleApplyConfiguration {
+	b.RunToEnd = &value
 	return b
 }
 

@@ -38,6 +38,8 @@ type UpdatePolicySpecApplyConfiguration struct {
 	Gates []GateApplyConfiguration `json:"gates,omitempty"`
 	// drain governs moving pods off a node.
 	Drain *DrainPolicyApplyConfiguration `json:"drain,omitempty"`
+	// nodeLabels are set on a node during and after its update.
+	NodeLabels *NodeLabelsApplyConfiguration `json:"nodeLabels,omitempty"`
 	// reboot governs the restart of a drained node.
 	Reboot *RebootPolicyApplyConfiguration `json:"reboot,omitempty"`
 	// verify governs the checks after the reboot.
@@ -132,6 +134,14 @@ func (b *UpdatePolicySpecApplyConfiguration) WithGates(values ...*GateApplyConfi
 // If called multiple times, the Drain field is set to the value of the last call.
 func (b *UpdatePolicySpecApplyConfiguration) WithDrain(value *DrainPolicyApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
 	b.Drain = value
+	return b
+}
+
+// WithNodeLabels sets the NodeLabels field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NodeLabels field is set to the value of the last call.
+func (b *UpdatePolicySpecApplyConfiguration) WithNodeLabels(value *NodeLabelsApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	b.NodeLabels = value
 	return b
 }
 

@@ -19,6 +19,9 @@ type WindowApplyConfiguration struct {
 	WeeksOfMonth []int32 `json:"weeksOfMonth,omitempty"`
 	// start is the time of day at which the window opens, such as "22:00".
 	Start *string `json:"start,omitempty"`
+	// end is the time of day at which the window closes, such as "04:00" or
+	// "24:00". It takes the place of duration.
+	End *string `json:"end,omitempty"`
 	// cron says when the window opens, in the five fields of a CronJob's
 	// schedule, such as "0 3 1 * *". It takes the place of start.
 	Cron *string `json:"cron,omitempty"`
@@ -58,6 +61,14 @@ func (b *WindowApplyConfiguration) WithWeeksOfMonth(values ...int32) *WindowAppl
 // If called multiple times, the Start field is set to the value of the last call.
 func (b *WindowApplyConfiguration) WithStart(value string) *WindowApplyConfiguration {
 	b.Start = &value
+	return b
+}
+
+// WithEnd sets the End field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the End field is set to the value of the last call.
+func (b *WindowApplyConfiguration) WithEnd(value string) *WindowApplyConfiguration {
+	b.End = &value
 	return b
 }
 
