@@ -42,7 +42,7 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	addGroup(root, "See:", planCommand(), statusCommand(), watchCommand(), whyCommand(), windowsCommand())
 	addGroup(root, "Steer:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
 	addGroup(root, "Look back:", historyCommand(), reportCommand(), tailCommand(), natsCommand())
-	addGroup(root, "Install:", doctorCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
+	addGroup(root, "Install:", doctorCommand(), importCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

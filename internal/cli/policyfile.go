@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"strings"
 
@@ -14,13 +12,11 @@ import (
 	strictjson "sigs.k8s.io/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
+	"github.com/refit-operator/refit/internal/manifest"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 const policyKind = "UpdatePolicy"
-
-// manifest is a Kubernetes object of any kind, as YAML gives it.
-type manifest = map[any]any
 
 // findPolicy is the spec of findNamedPolicy.
 func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
@@ -30,17 +26,17 @@ func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
 
 // findNamedPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
 func findNamedPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
-	manifests, err := readManifests(data)
+	manifests, err := manifest.Read(data)
 	if err != nil {
 		return policy, err
 	}
-	var found []manifest
+	var found []manifest.Object
 	var names []string
 	for _, m := range manifests {
 		if m["kind"] != policyKind {
 			continue
 		}
-		metadata, _ := m["metadata"].(manifest)
+		metadata, _ := m["metadata"].(manifest.Object)
 		itsName, _ := metadata["name"].(string)
 		if names = append(names, itsName); name == "" || name == itsName {
 			found, policy.Name = append(found, m), itsName
@@ -56,33 +52,8 @@ func findNamedPolicy(data []byte, name string) (policy v1.UpdatePolicy, err erro
 	return policy, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
 }
 
-// readManifests replaces each list by its items.
-func readManifests(data []byte) ([]manifest, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.SetStrict(true)
-	var manifests []manifest
-	for {
-		var document any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return manifests, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%.300s", err.Error())
-		}
-		m, _ := document.(manifest)
-		items, isList := m["items"].([]any)
-		if !isList {
-			items = []any{m}
-		}
-		for _, item := range items {
-			if m, ok := item.(manifest); ok {
-				manifests = append(manifests, m)
-			}
-		}
-	}
-}
-
 // decodePolicy is as strict about fields as the API server.
-func decodePolicy(m manifest) (spec v1.UpdatePolicySpec, err error) {
+func decodePolicy(m manifest.Object) (spec v1.UpdatePolicySpec, err error) {
 	if want := v1.SchemeGroupVersion.String(); m["apiVersion"] != want {
 		return spec, errors.New("the policy's apiVersion must be " + want)
 	}

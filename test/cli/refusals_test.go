@@ -18,7 +18,7 @@ var (
 	// aboutANode and aboutTheCluster are all command lines that need a cluster with Refit.
 	aboutANode      = []string{"why NODE", "hold NODE", "release NODE", "retry NODE", "reboot NODE", "history NODE", "tail --node NODE"}
 	aboutTheCluster = []string{"plan", "status", "watch", "pause", "resume", "approve", "rollback", "history", "report", "tail", "nats", "doctor"}
-	needNoRefit     = []string{"windows", "manifests", "uninstall", "version", "completion", "help"}
+	needNoRefit     = []string{"windows", "import", "manifests", "uninstall", "version", "completion", "help"}
 )
 
 func expectRefusals(t *testing.T, kubeconfig string, lines []string, wanted ...string) {

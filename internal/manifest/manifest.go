@@ -1,0 +1,39 @@
+// Package manifest reads YAML files of many documents, as people keep them.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v2"
+)
+
+// Object is a document of any kind, as YAML gives it.
+type Object = map[any]any
+
+// Read replaces each list by its items, and leaves out documents that are no maps.
+func Read(data []byte) ([]Object, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.SetStrict(true)
+	var objects []Object
+	for {
+		var document any
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%.300s", err.Error())
+		}
+		object, _ := document.(Object)
+		items, isList := object["items"].([]any)
+		if !isList {
+			items = []any{document}
+		}
+		for _, item := range items {
+			if object, ok := item.(Object); ok {
+				objects = append(objects, object)
+			}
+		}
+	}
+}
