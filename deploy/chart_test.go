@@ -96,10 +96,14 @@ func TestBothNameABadValue(t *testing.T) {
 	const greater = "{nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Gt, values: ['1']}]}]}}}"
 	// Each case lists the words that both errors must have.
 	for values, words := range map[string]string{
-		"namepsace: x":                                           "namepsace",
-		"namespace: kube-system":                                 "namespace",
-		"image:":                                                 "image",
-		"imagePullSecrets: [{name: a}]":                          "imagePullSecrets",
+		"namepsace: x":                  "namepsace",
+		"namespace: kube-system":        "namespace",
+		"image:":                        "image",
+		"imagePullSecrets: [{name: a}]": "imagePullSecrets",
+		"podLabels: {app.kubernetes.io/component: x}":            "podLabels component",
+		"podLabels: {refit.dev/agent-pool: x}":                   "podLabels agent-pool",
+		"podLabels: {team: two words}":                           "podLabels team",
+		"podLabels: {two words: x}":                              "two words",
 		"log: {level: loud}":                                     "log level",
 		"hostNetwork: sure":                                      "hostNetwork",
 		"apiServer: http://10.0.0.1":                             "apiServer",

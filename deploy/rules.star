@@ -31,6 +31,9 @@ _port = "[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0
 _byte = "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
 _address = "((" + _byte + "\\.){3}" + _byte + "|\\[[0-9a-fA-F:]+\\]):(" + _port + ")"
 _name = "[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?"
+_label_name = "[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?"
+_label_key = _text("the key of a label, such as example.com/rebooting", "(" + _name + "/)?" + _label_name)
+_selector_keys = ["app.kubernetes.io/name", "app.kubernetes.io/component", "refit.dev/agent-pool", "pod-template-hash"]
 _quantity = "[0-9]*\\.?[0-9]+([mkMGTPE]|[KMGTPE]i|[eE][0-9]+)?"
 
 _string = {"type": ["string"]}
@@ -62,7 +65,7 @@ rules = {
   "driver": _choice("auto", "bottlerocket", "sentinel", "command"),
   "duration": _text("a duration such as 90s or 1h30m", "|([0-9]+(\\.[0-9]+)?(ms|s|m|h))+"),
   "image": _text("an image reference such as registry.example.com/refit:v1.0.0", "[a-zA-Z0-9\\[][-a-zA-Z0-9._:/@\\]]*"),
-  "labelKey": _text("the key of a label, such as example.com/rebooting", "(" + _name + "/)?[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?"),
+  "labelKey": _label_key,
   "labels": _optional("a map of labels, with true and numbers in quotes", dict(_map, additionalProperties=_string)),
   "logFormat": _choice("json", "text"),
   "logLevel": _choice("debug", "info", "warn", "error"),
@@ -73,6 +76,9 @@ rules = {
   ),
   "optionalName": _text("the name of a Kubernetes object", "|" + _name),
   "path": _text("the absolute path of a file", "|(/\\.?[^/.\\n][^/\\n]*)+"),
+  "podLabels": _optional("a map of labels, with true and numbers in quotes, and without the keys that select Refit's pods: " + ", ".join(_selector_keys), dict(
+    _map, propertyNames=_label_key, properties={key: False for key in _selector_keys}, additionalProperties=_text("the value of a label", "|" + _label_name),
+  )),
   "poolName": _text("1 to 40 lower-case letters, digits and inner hyphens", "[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?"),
   "port": _number(0, 65535, "0|" + _port),
   "pullPolicy": dict(_string, title="one of IfNotPresent, Always, Never", enum=["IfNotPresent", "Always", "Never"]),
@@ -113,6 +119,7 @@ def _fault(schema, value, path):
     others = schema.get("additionalProperties", True)
     keys = list(value) + schema.get("required", [])
     parts = [(schema.get("properties", {}).get(key, others), value.get(key), "{}.{}".format(path, key)) for key in keys]
+    parts += [(schema.get("propertyNames", True), key, "{}.{}".format(path, key)) for key in value]
   end
   for part_schema, part, part_path in parts:
     if part_schema == False:

@@ -19,6 +19,11 @@ imagePullSecrets:
 #@schema/validation rule("name")
 - ""
 
+#@schema/desc "Further labels for all of Refit's pods. Keys that its selectors use are refused."
+#@schema/type any=True
+#@schema/validation rule("podLabels")
+podLabels: {}
+
 #@schema/desc "The logs of the services and the agent."
 log:
   #@schema/desc "debug, info, warn or error."
@@ -90,6 +95,23 @@ notifications:
   nodeSteps: false
   #@schema/desc "Names the cluster in each notification."
   clusterName: ""
+  #@schema/desc "Your own text for a node's steps, in which {node} is its name. A step that has one is told even without nodeSteps."
+  templates:
+    #@schema/desc "Sent when the node's drain starts."
+    drain: ""
+    #@schema/desc "Sent when the node is drained and told to reboot."
+    reboot: ""
+    #@schema/desc "Sent when the node has been updated and is back in service."
+    uncordon: ""
+
+#@schema/desc "Names that dashboards and scripts written for brupop or kured expect."
+compatibility:
+  #@schema/desc "Add the [metrics](monitoring.md) brupop_hosts_state and brupop_hosts_version."
+  brupopMetrics: false
+  #@schema/desc "Add the metric kured_reboot_required, which has a series for each node."
+  kuredMetrics: false
+  #@schema/desc "Make brs a short name of NodeUpdate. While brupop's CRD exists, kubectl takes brs to mean that."
+  brupopShortName: false
 
 #@schema/desc "The bus, which is always one pod."
 bus:

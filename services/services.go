@@ -116,6 +116,9 @@ func statusWriterService(flags *pflag.FlagSet) service.Func {
 	flags.StringVar(&opts.URLsFile, "notify-urls-file", "", "`file` with a shoutrrr URL on each line, to send notices to")
 	flags.BoolVar(&opts.NodeSteps, "notify-node-steps", false, "also send a notice for each step of each node")
 	flags.StringVar(&opts.ClusterName, "notify-cluster-name", "", "`name` of this cluster in notices")
+	flags.StringVar(&opts.Templates.Drain, "notify-template-drain", "", "`text` to send when a drain starts; {node} is the node's name")
+	flags.StringVar(&opts.Templates.Reboot, "notify-template-reboot", "", "`text` to send when a node is told to reboot")
+	flags.StringVar(&opts.Templates.Uncordon, "notify-template-uncordon", "", "`text` to send when an updated node is back in service")
 	return func(ctx context.Context, env *service.Env) error { return statuswriter.Run(ctx, env, opts) }
 }
 
@@ -123,6 +126,8 @@ func schedulerService(flags *pflag.FlagSet) service.Func {
 	var opts scheduler.Options
 	flags.DurationVar(&opts.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a silent leader")
 	flags.BoolVar(&opts.PerNodeMetrics, "metrics-per-node", false, "add the metric refit_node_info, which has a series for each node")
+	flags.BoolVar(&opts.BrupopMetrics, "metrics-brupop", false, "add the metrics brupop_hosts_state and brupop_hosts_version")
+	flags.BoolVar(&opts.KuredMetrics, "metrics-kured", false, "add the metric kured_reboot_required, which has a series for each node")
 	return func(ctx context.Context, env *service.Env) error {
 		if opts.LeaseDuration < time.Second {
 			return fmt.Errorf("--lease-duration is %s: use 1s or more", opts.LeaseDuration)

@@ -12,6 +12,9 @@ imagePullPolicy: IfNotPresent
 # Names of Secrets in Refit's namespace.
 imagePullSecrets: []
 
+# Further labels for all of Refit's pods. Keys that its selectors use are refused.
+podLabels: {}
+
 # The logs of the services and the agent.
 log:
   # debug, info, warn or error.
@@ -70,6 +73,23 @@ notifications:
   nodeSteps: false
   # Names the cluster in each notification.
   clusterName: ""
+  # Your own text for a node's steps, in which {node} is its name. A step that has one is told even without nodeSteps.
+  templates:
+    # Sent when the node's drain starts.
+    drain: ""
+    # Sent when the node is drained and told to reboot.
+    reboot: ""
+    # Sent when the node has been updated and is back in service.
+    uncordon: ""
+
+# Names that dashboards and scripts written for brupop or kured expect.
+compatibility:
+  # Add the [metrics](monitoring.md) brupop_hosts_state and brupop_hosts_version.
+  brupopMetrics: false
+  # Add the metric kured_reboot_required, which has a series for each node.
+  kuredMetrics: false
+  # Make brs a short name of NodeUpdate. While brupop's CRD exists, kubectl takes brs to mean that.
+  brupopShortName: false
 
 # The bus, which is always one pod.
 bus:

@@ -1,6 +1,6 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
-#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes", "labels", "log_flags", "plain", "pod_basics")
+#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes", "labels", "log_flags", "plain", "pod_basics", "with_pod_labels")
 #@ load("host-access.lib.yml", "host_access")
 #@ load("pools.star", "affinity", "check", "pools")
 #@ load("rbac.lib.yml", "account")
@@ -26,8 +26,7 @@
 
 #! A selector cannot change, so it tells this DaemonSet from any other of agents.
 #@ def pod_labels(pool):
-_: #@ template.replace(labels("agent"))
-refit.dev/agent-pool: #@ pool.name
+#@   return dict(dict(**labels("agent")), **{"refit.dev/agent-pool": pool.name})
 #@ end
 
 --- #@ template.replace(account("agent", api_token=False))
@@ -51,7 +50,7 @@ spec:
       maxUnavailable: 10%
   template:
     metadata:
-      labels: #@ pod_labels(pool)
+      labels: #@ with_pod_labels(pod_labels(pool))
     spec:
       serviceAccountName: refit-agent
       automountServiceAccountToken: false

@@ -57,6 +57,11 @@ enableServiceLinks: false
 nodeSelector: #@ dict({"kubernetes.io/os": "linux"}, **plain(node_selector))
 #@ end
 
+#! The labels of a pod, given those that select it.
+#@ def with_pod_labels(own):
+#@   return dict(plain(data.values.podLabels), **dict(**own))
+#@ end
+
 #! Turns a free-form map among the values into a dictionary.
 #@ def plain(value):
 #@   return struct.decode(value) if value else {}

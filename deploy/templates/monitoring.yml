@@ -35,6 +35,9 @@ spec:
   endpoints:
   - port: metrics
     interval: #@ metrics.serviceMonitor.interval
+    #! Or a node label that Prometheus gives its targets would replace that of kured_reboot_required.
+    #@ if/end data.values.compatibility.kuredMetrics:
+    honorLabels: true
 #@ end
 
 #@ if/end metrics.prometheusRule.enabled:

@@ -35,7 +35,17 @@
   verbs: [get, update]
 #@ end
 
+#@ def flags():
+- #@ template.replace(bus_client_flags)
+#@ if/end data.values.metrics.perNode:
+- --metrics-per-node
+#@ if/end data.values.compatibility.brupopMetrics:
+- --metrics-brupop
+#@ if/end data.values.compatibility.kuredMetrics:
+- --metrics-kured
+#@ end
+
 --- #@ template.replace(account("scheduler"))
 --- #@ template.replace(role("scheduler", cluster_rules()))
 --- #@ template.replace(role("scheduler", namespace_rules(), data.values.namespace))
---- #@ deployment("scheduler", data.values.scheduler, flags=bus_client_flags + (["--metrics-per-node"] if data.values.metrics.perNode else []))
+--- #@ deployment("scheduler", data.values.scheduler, flags=flags())

@@ -1,6 +1,6 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
-#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes", "labels", "log_flags", "metadata", "plain", "pod_basics")
+#@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes", "labels", "log_flags", "metadata", "plain", "pod_basics", "with_pod_labels")
 
 #! On the host's network each service needs a port of its own. Declaring it
 #! makes Kubernetes put replicas on different nodes.
@@ -23,7 +23,7 @@ spec:
     matchLabels: #@ labels(component)
   template:
     metadata:
-      labels: #@ labels(component)
+      labels: #@ with_pod_labels(labels(component))
     spec:
       serviceAccountName: #@ "refit-" + component
       _: #@ template.replace(pod_basics(values.priorityClassName, values.nodeSelector))

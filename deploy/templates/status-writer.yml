@@ -35,6 +35,10 @@ flags:
 #! The kubelet expands $(NAME) in an argument, and turns $$ into $.
 #@ if/end notifications.clusterName:
 - #@ "--notify-cluster-name=" + notifications.clusterName.replace("$", "$$")
+#@ for step in ["drain", "reboot", "uncordon"]:
+#@ if/end notifications.templates[step]:
+- #@ "--notify-template-{}={}".format(step, notifications.templates[step].replace("$", "$$"))
+#@ end
 mounts:
 - #@ template.replace(bus_client_mounts())
 - {name: notifications, mountPath: /etc/refit/notifications, readOnly: true}

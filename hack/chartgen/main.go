@@ -107,6 +107,8 @@ func fixedObjects(ytt ytt) (crds, others string, err error) {
 		text := "---\n" + toTemplate.Replace(string(document)) + "\n"
 		switch {
 		case object.Kind == "CustomResourceDefinition":
+			const shortName = "    shortNames:\n    - nu\n"
+			text = strings.Replace(text, shortName, shortName+"    {{- if .Values.compatibility.brupopShortName }}\n    - brs\n    {{- end }}\n", 1)
 			// Deleting a CRD would delete the user's policies.
 			const annotations = "\n  annotations:\n"
 			crds += strings.Replace(text, annotations, annotations+"    helm.sh/resource-policy: keep\n", 1)

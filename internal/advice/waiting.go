@@ -37,6 +37,8 @@ var notStarted = []entry{
 	when(v1.ReasonNodeNotReady, "The node rebooted, and did not become Ready in time.", halts, describe).in(v1.PhaseFailed),
 	when(v1.ReasonCordoned, "Someone else cordoned the node, and it counts against the budget.", "Refit leaves it alone until it is uncordoned.",
 		Action{"If that work is done, uncordon it", "kubectl uncordon NODE"}, ignore),
+	when(v1.ReasonOtherUpdater, "An agent of kured or brupop runs on the node, and could reboot it.", "Refit starts nothing there until that pod is gone.",
+		Action{Text: "Uninstall that program, or keep its DaemonSet off the node"}, doctor),
 	when(v1.ReasonNodeLeaving, "The Node is being deleted, or an autoscaler is removing it.", leftAlone),
 	when(v1.ReasonWaitingForSlot, "The node is staged, and others go first.", "It starts when the budget, and the ramp after the canaries, have room.",
 		Action{"Put it ahead of the others, and of any canary", "refit reboot NODE"}, edit("Or raise spec.budget.maxUnavailable")),

@@ -26,6 +26,8 @@ type Options struct {
 	LeaseDuration time.Duration
 	// PerNodeMetrics adds a series for each node.
 	PerNodeMetrics bool
+	// BrupopMetrics and KuredMetrics add the series that those programs have.
+	BrupopMetrics, KuredMetrics bool
 }
 
 // scheduler is what leaders and standbys both keep up to date.

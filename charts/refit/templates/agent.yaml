@@ -25,6 +25,9 @@ spec:
     metadata:
       labels:
         {{- $labels | nindent 8 }}
+        {{- with $values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
     spec:
       serviceAccountName: refit-agent
       automountServiceAccountToken: false

@@ -32,6 +32,9 @@ spec:
   endpoints:
   - port: metrics
     interval: {{ $metrics.serviceMonitor.interval }}
+    {{- if .Values.compatibility.kuredMetrics }}
+    honorLabels: true
+    {{- end }}
 {{- end }}
 {{- if $metrics.prometheusRule.enabled }}
 ---

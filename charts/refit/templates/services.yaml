@@ -32,6 +32,9 @@ spec:
     metadata:
       labels:
         {{- include "refit.labels" $component | nindent 8 }}
+        {{- with $values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
     spec:
       serviceAccountName: refit-{{ $component }}
       {{- include "refit.podBasics" (list $values $service.priorityClassName $service.nodeSelector) | nindent 6 }}
@@ -77,8 +80,16 @@ spec:
         {{- else }}
         {{- include "refit.busClientFlags" . | nindent 8 }}
         {{- end }}
-        {{- if and (eq $component "scheduler") $values.metrics.perNode }}
+        {{- if eq $component "scheduler" }}
+        {{- if $values.metrics.perNode }}
         - --metrics-per-node
+        {{- end }}
+        {{- if $values.compatibility.brupopMetrics }}
+        - --metrics-brupop
+        {{- end }}
+        {{- if $values.compatibility.kuredMetrics }}
+        - --metrics-kured
+        {{- end }}
         {{- end }}
         {{- if $notifies }}
         - --notify-urls-file=/etc/refit/notifications/urls
@@ -87,6 +98,11 @@ spec:
         {{- end }}
         {{- with $values.notifications.clusterName }}
         - {{ print "--notify-cluster-name=" . | replace "$" "$$" | toJson }}
+        {{- end }}
+        {{- range $step, $text := $values.notifications.templates }}
+        {{- if $text }}
+        - {{ printf "--notify-template-%s=%s" $step $text | replace "$" "$$" | toJson }}
+        {{- end }}
         {{- end }}
         {{- end }}
         env:

@@ -30,7 +30,11 @@ type Options struct {
 	URLsFile    string
 	NodeSteps   bool
 	ClusterName string
+	Templates   Templates
 }
+
+// Templates are the user's own texts for a node's steps, in which {node} is its name.
+type Templates struct{ Drain, Reboot, Uncordon string }
 
 type outcomes struct{ sent, failed, dropped prometheus.Counter }
 

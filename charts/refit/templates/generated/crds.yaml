@@ -19,6 +19,9 @@ spec:
     plural: nodeupdates
     shortNames:
     - nu
+    {{- if .Values.compatibility.brupopShortName }}
+    - brs
+    {{- end }}
     singular: nodeupdate
   scope: Cluster
   versions:

@@ -29,6 +29,7 @@ const (
 	ReasonStageFailed      Reason = "StageFailed"
 	ReasonNodeNotReady     Reason = "NodeNotReady"
 	ReasonCordoned         Reason = "CordonedByOthers"
+	ReasonOtherUpdater     Reason = "OtherUpdater"
 	ReasonNodeLeaving      Reason = "NodeLeaving"
 	ReasonWaitingForSlot   Reason = "WaitingForSlot"
 	ReasonHeld             Reason = "Held"
