@@ -583,6 +583,11 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    runningToEnd:
+                      description: |-
+                        runningToEnd is set while schedule.runToEnd keeps the schedule open for
+                        the nodes that a window left.
+                      type: boolean
                   required:
                   - name
                   type: object

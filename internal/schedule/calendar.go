@@ -1,7 +1,9 @@
 package schedule
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 	"sort"
 	"time"
 )
@@ -20,8 +22,7 @@ var endOfTime = time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)
 // calendar lays windows out in time. It works by the day, so that a cron that
 // fires every minute costs no more than one that fires once.
 type calendar struct {
-	zone    *time.Location
-	windows []window
+	Schedule
 	// reach is how long before an instant the date of a window that covers it can begin.
 	reach time.Duration
 	// plainDays holds the spans of a day without a changeover, by its set of windows.
@@ -31,9 +32,9 @@ type calendar struct {
 // span is an opening, measured from midnight at the day's first offset.
 type span struct{ start, end time.Duration }
 
-func newCalendar(zone *time.Location, windows []window) *calendar {
-	c := &calendar{zone: zone, windows: windows, plainDays: map[uint64][]span{}}
-	for _, w := range windows {
+func newCalendar(s Schedule) *calendar {
+	c := &calendar{Schedule: s, plainDays: map[uint64][]span{}}
+	for _, w := range s.windows {
 		c.reach = max(c.reach, w.duration+2*day)
 	}
 	return c
@@ -123,52 +124,66 @@ func (c *calendar) spans(date time.Time) (midnight time.Time, spans []span) {
 	if set == 0 {
 		return date, nil
 	}
-	// No zone is a whole day from UTC, so these two enclose the local day.
-	early, late := date.Add(-day), date.Add(2*day)
+	// No zone is a whole day from UTC, so these two enclose the local day and the next, on which an end may fall.
+	early, late := date.Add(-day), date.Add(3*day)
 	before, after := c.offset(early), c.offset(late)
 	midnight = date.Add(-before)
 	if before == after {
 		if c.plainDays[set] == nil {
-			c.plainDays[set] = c.layOut(set, func(clock time.Duration) time.Duration { return clock })
+			c.plainDays[set] = c.layOut(set, changeover{})
 		}
 		return midnight, c.plainDays[set]
 	}
 	second := func(i int) time.Time { return early.Add(time.Duration(i) * time.Second) }
-	changeover := second(sort.Search(int(late.Sub(early).Seconds()), func(i int) bool { return c.offset(second(i)) != before })).Sub(midnight)
-	// A time of day happens when the clock first shows it, or jumps past it.
-	return midnight, c.layOut(set, func(clock time.Duration) time.Duration {
-		if clock < changeover {
-			return clock
-		}
-		return max(changeover, clock+before-after)
-	})
+	at := second(sort.Search(int(late.Sub(early).Seconds()), func(i int) bool { return c.offset(second(i)) != before })).Sub(midnight)
+	return midnight, c.layOut(set, changeover{at: at, back: before - after, pick: c.clockChange})
 }
 
 func (c *calendar) offset(t time.Time) time.Duration {
-	_, seconds := t.In(c.zone).Zone()
+	_, seconds := t.In(c.Zone()).Zone()
 	return time.Duration(seconds) * time.Second
 }
 
-// layOut joins a set of windows for one day. elapsed turns a time of day into time since midnight.
-func (c *calendar) layOut(set uint64, elapsed func(clock time.Duration) time.Duration) []span {
-	var longest [minutesPerDay]time.Duration
+// layOut joins a set of windows for one day.
+func (c *calendar) layOut(set uint64, change changeover) []span {
+	var all []span
+	add := func(clock time.Duration, w *window) {
+		s := span{start: change.start(clock)}
+		if s.end = s.start + w.duration; w.byClock {
+			s.end = change.end(clock + w.duration)
+		}
+		// A changeover can leave nothing between a start and an end.
+		if s.start < s.end {
+			all = append(all, s)
+		}
+	}
+	// Crons may start thousands of times a day, so only each minute's longest is kept.
+	var longest [minutesPerDay]*window
 	for i := range c.windows {
-		if set&(1<<i) != 0 {
-			for _, minute := range c.windows[i].starts {
-				longest[minute] = max(longest[minute], c.windows[i].duration)
+		if set&(1<<i) == 0 {
+			continue
+		}
+		w := &c.windows[i]
+		for _, minute := range w.starts {
+			if w.byClock || w.seconds != 0 {
+				add(time.Duration(minute)*time.Minute+w.seconds, w)
+			} else if longest[minute] == nil || w.duration > longest[minute].duration {
+				longest[minute] = w
 			}
 		}
 	}
-	var spans []span
-	for minute, duration := range &longest {
-		if duration == 0 {
-			continue
+	for minute, w := range &longest {
+		if w != nil {
+			add(time.Duration(minute)*time.Minute, w)
 		}
-		start := elapsed(time.Duration(minute) * time.Minute)
-		if last := len(spans) - 1; last >= 0 && start <= spans[last].end {
-			spans[last].end = max(spans[last].end, start+duration)
+	}
+	slices.SortFunc(all, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var spans []span
+	for _, s := range all {
+		if last := len(spans) - 1; last >= 0 && s.start <= spans[last].end {
+			spans[last].end = max(spans[last].end, s.end)
 		} else {
-			spans = append(spans, span{start, start + duration})
+			spans = append(spans, s)
 		}
 	}
 	return spans

@@ -20,7 +20,8 @@ const (
 	maxItems    = 64
 	maxDuration = 366 * day
 
-	examples = `{days: [Sat], start: "22:00", duration: 6h} or {cron: "0 3 1 * *", duration: 2h}`
+	examples   = `{days: [Sat], start: "22:00", duration: 6h} or {cron: "0 3 1 * *", duration: 2h}`
+	endExample = `{days: [Sat], start: "22:00", end: "04:00"}`
 	// cronStar is the bit by which the cron parser marks a field written as * or ?.
 	cronStar = 63
 )
@@ -30,9 +31,12 @@ func Read(spec v1.Schedule) (Schedule, error) {
 	if len(spec.Windows) > maxItems || len(spec.Freezes) > maxItems {
 		return Schedule{}, fmt.Errorf("spec.schedule has %d windows and %d freezes: use at most %d of each", len(spec.Windows), len(spec.Freezes), maxItems)
 	}
-	s := Schedule{zone: readZone(spec.TimeZone)}
+	s := Schedule{zone: readZone(spec.TimeZone), clockChange: spec.ClockChange}
 	if s.zone == nil {
 		return Schedule{}, fmt.Errorf("spec.schedule.timeZone is %q: use an IANA zone with its capitals, such as Europe/Berlin, America/New_York or UTC", spec.TimeZone)
+	}
+	if !slices.Contains([]v1.ClockChange{"", v1.ClockChangeEarlier, v1.ClockChangeLater}, spec.ClockChange) {
+		return Schedule{}, fmt.Errorf("spec.schedule.clockChange is %q: use Earlier or Later, or omit it", spec.ClockChange)
 	}
 	for i, from := range spec.Windows {
 		w, err := readWindow(from)
@@ -83,8 +87,10 @@ func readWindow(spec v1.Window) (w window, err error) {
 	switch {
 	case (spec.Start == "") == (spec.Cron == ""):
 		return w, errors.New(" needs either a start or a cron, such as " + examples)
-	case spec.Duration == "":
-		return w, errors.New(" needs a duration, such as " + examples)
+	case spec.Duration == "" && spec.End == "":
+		return w, errors.New(" needs a duration, such as " + examples + ", or an end, such as " + endExample)
+	case spec.End != "" && (spec.Start == "" || spec.Duration != ""):
+		return w, errors.New(".end needs a start and no duration, such as " + endExample)
 	case spec.WeeksOfMonth != nil && spec.Days == nil:
 		return w, errors.New(`.weeksOfMonth needs days, such as {days: [Tue], weeksOfMonth: [2], start: "01:30", duration: 3h}`)
 	case spec.Cron != "":
@@ -101,9 +107,10 @@ func readWindow(spec v1.Window) (w window, err error) {
 	if w.weeks, err = readWeeks(spec.WeeksOfMonth); err != nil {
 		return w, err
 	}
-	if w.duration, err = time.ParseDuration(string(spec.Duration)); err != nil || w.duration < time.Second || w.duration > maxDuration {
-		return w, fmt.Errorf(".duration is %q: use a duration from 1s to %.0fh, such as 90m, 6h or 48h", spec.Duration, maxDuration.Hours())
+	if w.duration, err = readLength(spec); err != nil {
+		return w, err
 	}
+	w.byClock = spec.End != ""
 	if !w.everOpens() {
 		return w, fmt.Errorf(`.cron is %q, and the window never opens: use a date that occurs, such as "0 3 1 * *"`, spec.Cron)
 	}
@@ -111,11 +118,43 @@ func readWindow(spec v1.Window) (w window, err error) {
 }
 
 func readStart(text string) (window, error) {
-	t, err := time.Parse("15:04", text)
-	if err != nil {
-		return window{}, fmt.Errorf(`.start is %q: use a time of day from "00:00" to "23:59", such as "22:00"`, text)
+	start, ok := readClock(text)
+	if !ok || start == day {
+		return window{}, fmt.Errorf(`.start is %q: use a time of day from "00:00" to "23:59:59", such as "22:00"`, text)
 	}
-	return window{starts: []int{t.Hour()*60 + t.Minute()}, months: everything, cronDays: everything, cronWeekdays: everything}, nil
+	return window{starts: []int{int(start / time.Minute)}, seconds: start % time.Minute, months: everything, cronDays: everything, cronWeekdays: everything}, nil
+}
+
+// readLength is for a window whose start has been read.
+func readLength(spec v1.Window) (time.Duration, error) {
+	if spec.End == "" {
+		duration, err := time.ParseDuration(string(spec.Duration))
+		if err != nil || duration < time.Second || duration > maxDuration {
+			return 0, fmt.Errorf(".duration is %q: use a duration from 1s to %.0fh, such as 90m, 6h or 48h", spec.Duration, maxDuration.Hours())
+		}
+		return duration, nil
+	}
+	start, _ := readClock(spec.Start)
+	end, ok := readClock(spec.End)
+	if !ok {
+		return 0, fmt.Errorf(`.end is %q: use a time of day from "00:00" to "24:00", such as "04:00"`, spec.End)
+	}
+	if end <= start {
+		end += day
+	}
+	return end - start, nil
+}
+
+var clockForm = regexp.MustCompile(`^(\d\d?):([0-5]\d)(?::([0-5]\d))?$`)
+
+// readClock reads a time of day up to "24:00".
+func readClock(text string) (clock time.Duration, ok bool) {
+	parts := clockForm.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, false
+	}
+	clock, err := time.ParseDuration(fmt.Sprintf("%sh%sm0%ss", parts[1], parts[2], parts[3]))
+	return clock, err == nil && clock <= day
 }
 
 func readCron(text string) (window, error) {

@@ -4,12 +4,15 @@ package schedule
 import (
 	"iter"
 	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // Schedule is a policy's windows and freezes. Its zero value is always open.
 type Schedule struct {
-	zone    *time.Location
-	windows []window
+	zone        *time.Location
+	clockChange v1.ClockChange
+	windows     []window
 	// freezes are in the order of their starts, and may overlap.
 	freezes []freeze
 }
@@ -77,7 +80,7 @@ func (s Schedule) Next(from time.Time, n int) []Opening {
 // openings yields, in order, the openings that end after from.
 func (s Schedule) openings(from time.Time) iter.Seq[Opening] {
 	return func(yield func(Opening) bool) {
-		c := newCalendar(s.Zone(), s.windows)
+		c := newCalendar(s)
 		for _, thaw := range s.thaws() {
 			if !thaw.endsAfter(from) {
 				continue

@@ -77,6 +77,12 @@ func TestNextOpenings(t *testing.T) {
 		"AlwaysOpen":     {`windows: [{cron: "* * * * *", duration: 8784h}]`, friday, ""},
 		"EndOfTime":      {`windows: [{cron: "@yearly", duration: 1h}]`, "9998-06-01T00:00", "9999-01-01T00:00+1h"},
 
+		"End":           {`windows: [{days: [Sat], start: "9:00", end: "17:30"}]`, friday, "2027-01-02T09:00+8.5h 2027-01-09T09:00+8.5h 2027-01-16T09:00+8.5h"},
+		"EndOvernight":  {`windows: [{days: [Thu], start: "22:00", end: "04:00"}]`, friday, "2026-12-31T22:00+6h 2027-01-07T22:00+6h 2027-01-14T22:00+6h"},
+		"EndAtTheStart": {`windows: [{days: [Sat], start: "06:00", end: "06:00"}]`, friday, "2027-01-02T06:00+24h 2027-01-09T06:00+24h 2027-01-16T06:00+24h"},
+		"EndsJoin":      {`windows: [{start: "22:00", end: "24:00"}, {start: "00:00", end: "04:00"}]`, friday, "2026-12-31T22:00+6h 2027-01-01T22:00+6h 2027-01-02T22:00+6h"},
+		"Seconds":       {`windows: [{start: "01:00:36", duration: 1h}, {start: "01:00", end: "01:00:36"}]`, friday, "2027-01-01T01:00+1.01h 2027-01-02T01:00+1.01h 2027-01-03T01:00+1.01h"},
+
 		"FreezeSplitsAWindow": {`windows: [{days: [Sat], start: "22:00", duration: 6h}], ` + freeze, friday, "2027-01-02T22:00+1h 2027-01-03T01:00+3h 2027-01-09T22:00+6h"},
 		"FreezeAlone":         {freeze, friday, "..2027-01-02T23:00 2027-01-03T01:00.."},
 		"FreezeInAlwaysOpen":  {`windows: [{start: "00:00", duration: 25h}], ` + freeze, friday, "..2027-01-02T23:00 2027-01-03T01:00.."},
@@ -182,6 +188,11 @@ func TestAFaultNamesItsFieldAndShowsTheRightForm(t *testing.T) {
 			cronOf("0 3 30 2 *"), cronOf(", * * * *"), cronOf(" "), window(`cron: "0 3 * * 1", days: [Tue], duration: 1h`),
 		}},
 		{"windows[0].start", `"22:00"`, []string{window(`start: "24:00", duration: 1h`), window(`start: 10pm, duration: 1h`)}},
+		{"windows[0].end", `"04:00"`, []string{
+			daily(`end: "02:00"`), window(`cron: "0 3 * * *", end: "04:00"`), window(`start: "1:00", end: "24:00:01"`),
+			window(`start: "1:00", end: 5pm`), window(`start: "1:00", end: "2:00:60"`), window(`start: "1:00", end: "2:00:00.5"`),
+		}},
+		{"clockChange", "Earlier or Later", []string{"clockChange: Sooner"}},
 		{"windows[0].duration", "6h", []string{window(`start: "1:00", duration: 2d`), window(`start: "1:00", duration: 0s`), window(`start: "1:00", duration: 8785h`)}},
 		{"windows[0].days", "Sat", []string{daily("days: []"), daily("days: [S]"), daily("days: [Mon-Fri]"), daily("days: [Saturn]")}},
 		{"windows[0].weeksOfMonth", "[2]", []string{daily("weeksOfMonth: [2]"), daily("days: [Tue], weeksOfMonth: []")}},

@@ -15,8 +15,12 @@ const lastWeek = 0
 // window is either kind of window: a start is read as a daily cron.
 type window struct {
 	// starts are minutes of the day.
-	starts   []int
+	starts []int
+	// seconds is how far past its minute a start is.
+	seconds  time.Duration
 	duration time.Duration
+	// byClock is set if the duration is measured on the clock, as it is to an end.
+	byClock bool
 
 	months, cronDays, cronWeekdays set
 	// eitherDay is cron's rule that, when both day fields are restricted, one match is enough.

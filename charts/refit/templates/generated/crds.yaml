@@ -807,6 +807,11 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    runningToEnd:
+                      description: |-
+                        runningToEnd is set while schedule.runToEnd keeps the schedule open for
+                        the nodes that a window left.
+                      type: boolean
                   required:
                   - name
                   type: object
@@ -1710,7 +1715,7 @@ spec:
                       windows are the times in which nodes may be drained and rebooted. Those
                       that overlap or touch count as one. Omit them for any time.
                     items:
-                      description: Window opens at a start or by a cron, and stays open for its duration.
+                      description: Window opens at a start or by a cron, and stays open for its duration or until its end.
                       properties:
                         cron:
                           description: |-
@@ -1736,7 +1741,7 @@ spec:
                         duration:
                           description: |-
                             duration is how long the window stays open, in elapsed time, such as 6h.
-                            Every window needs one, of at most 8784h (a year).
+                            A window without an end needs one, of at most 8784h (a year).
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -1745,16 +1750,20 @@ spec:
                         end:
                           description: |-
                             end is the time of day at which the window closes, such as "04:00" or
-                            "24:00". It takes the place of duration.
-                          maxLength: 32
-                          type: string
-                        start:
-                          description: start is the time of day at which the window opens, such as "22:00".
+                            "24:00". One at or before the start is on the next day. It needs start,
+                            and takes the place of duration.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a time of day from "00:00" to "23:59", such as "22:00"
-                            rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
+                          - message: must be a time of day from "00:00" to "24:00", such as "04:00"
+                            rule: self.matches('^(([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?|24:00(:00)?)$')
+                        start:
+                          description: start is the time of day at which the window opens, such as "22:00" or "22:00:30".
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a time of day from "00:00" to "23:59:59", such as "22:00"
+                            rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$')
                         weeksOfMonth:
                           description: |-
                             weeksOfMonth keeps only the nth of each of those days in a month: 2 with
@@ -1771,8 +1780,10 @@ spec:
                             rule: self.all(w, w in [1, 2, 3, 4, 5, -1])
                       type: object
                       x-kubernetes-validations:
-                      - message: 'a window needs a duration, such as {cron: "0 3 1 * *", duration: 2h} or {days: [Sat], start: "22:00", duration: 6h}'
-                        rule: has(self.duration)
+                      - message: 'a window needs a duration, such as {cron: "0 3 1 * *", duration: 2h}, or an end, such as {days: [Sat], start: "22:00", end: "04:00"}'
+                        rule: has(self.duration) || has(self.end)
+                      - message: 'an end needs a start and no duration, such as {days: [Sat], start: "22:00", end: "04:00"}'
+                        rule: '!has(self.end) || has(self.start) && !has(self.duration)'
                       - message: 'a window needs either a start or a cron, such as {days: [Sat], start: "22:00", duration: 6h} or {cron: "0 3 1 * *", duration: 2h}'
                         rule: has(self.start) != has(self.cron)
                       - message: 'weeksOfMonth needs days, such as {days: [Tue], weeksOfMonth: [2], start: "01:30", duration: 3h}'

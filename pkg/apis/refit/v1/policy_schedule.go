@@ -45,8 +45,9 @@ const (
 	ClockChangeLater   ClockChange = "Later"
 )
 
-// Window opens at a start or by a cron, and stays open for its duration.
-// +kubebuilder:validation:XValidation:rule=`has(self.duration)`,message=`a window needs a duration, such as {cron: "0 3 1 * *", duration: 2h} or {days: [Sat], start: "22:00", duration: 6h}`
+// Window opens at a start or by a cron, and stays open for its duration or until its end.
+// +kubebuilder:validation:XValidation:rule=`has(self.duration) || has(self.end)`,message=`a window needs a duration, such as {cron: "0 3 1 * *", duration: 2h}, or an end, such as {days: [Sat], start: "22:00", end: "04:00"}`
+// +kubebuilder:validation:XValidation:rule=`!has(self.end) || has(self.start) && !has(self.duration)`,message=`an end needs a start and no duration, such as {days: [Sat], start: "22:00", end: "04:00"}`
 // +kubebuilder:validation:XValidation:rule=`has(self.start) != has(self.cron)`,message=`a window needs either a start or a cron, such as {days: [Sat], start: "22:00", duration: 6h} or {cron: "0 3 1 * *", duration: 2h}`
 // +kubebuilder:validation:XValidation:rule=`!has(self.weeksOfMonth) || has(self.days)`,message=`weeksOfMonth needs days, such as {days: [Tue], weeksOfMonth: [2], start: "01:30", duration: 3h}`
 type Window struct {
@@ -67,15 +68,17 @@ type Window struct {
 	// +optional
 	WeeksOfMonth []int32 `json:"weeksOfMonth,omitempty"`
 
-	// start is the time of day at which the window opens, such as "22:00".
+	// start is the time of day at which the window opens, such as "22:00" or "22:00:30".
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule=`self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')`,message=`must be a time of day from "00:00" to "23:59", such as "22:00"`
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$')`,message=`must be a time of day from "00:00" to "23:59:59", such as "22:00"`
 	// +optional
 	Start string `json:"start,omitempty"`
 
 	// end is the time of day at which the window closes, such as "04:00" or
-	// "24:00". It takes the place of duration.
+	// "24:00". One at or before the start is on the next day. It needs start,
+	// and takes the place of duration.
 	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?|24:00(:00)?)$')`,message=`must be a time of day from "00:00" to "24:00", such as "04:00"`
 	// +optional
 	End string `json:"end,omitempty"`
 
@@ -86,7 +89,7 @@ type Window struct {
 	Cron string `json:"cron,omitempty"`
 
 	// duration is how long the window stays open, in elapsed time, such as 6h.
-	// Every window needs one, of at most 8784h (a year).
+	// A window without an end needs one, of at most 8784h (a year).
 	// +optional
 	Duration Duration `json:"duration,omitempty"`
 }

@@ -244,6 +244,10 @@ type PolicyRecord struct {
 	// domain is the value of budget.topologyKey on the last node that started.
 	// +optional
 	Domain string `json:"domain,omitempty"`
+	// runningToEnd is set while schedule.runToEnd keeps the schedule open for
+	// the nodes that a window left.
+	// +optional
+	RunningToEnd bool `json:"runningToEnd,omitempty"`
 	// halt keeps nodes from starting until the policy is resumed.
 	// +optional
 	Halt *Cause `json:"halt,omitempty"`

@@ -36,6 +36,7 @@ spec:
     approved: change-12
     returns: 4
     domain: eu-central-1a
+    runningToEnd: true
     halt: {reason: BadRelease, message: A pod keeps crashing}
     lost: [gone]
     rollouts:

@@ -11,7 +11,10 @@ spec:
   canary: {nodes: 2, soak: 30m, requireApproval: true}
   schedule:
     timeZone: Europe/Berlin
+    clockChange: Later
+    runToEnd: true
     windows:
+    - {days: [Sat], start: "22:00:30", end: "04:00"}
     - {days: [Tue], weeksOfMonth: [2], start: "01:30", duration: 3h}
     - {cron: "0 3 1 * *", duration: 2h}
     freezes: [{from: "2026-12-20T00:00:00Z", until: "2027-01-04T00:00:00+01:00", reason: year end}]

@@ -22,6 +22,9 @@ type PolicyRecordApplyConfiguration struct {
 	Returns *int64 `json:"returns,omitempty"`
 	// domain is the value of budget.topologyKey on the last node that started.
 	Domain *string `json:"domain,omitempty"`
+	// runningToEnd is set while schedule.runToEnd keeps the schedule open for
+	// the nodes that a window left.
+	RunningToEnd *bool `json:"runningToEnd,omitempty"`
 	// halt keeps nodes from starting until the policy is resumed.
 	Halt *CauseApplyConfiguration `json:"halt,omitempty"`
 	// lost names the nodes that were deleted after their commit, since the last
@@ -76,6 +79,14 @@ func (b *PolicyRecordApplyConfiguration) WithReturns(value int64) *PolicyRecordA
 // If called multiple times, the Domain field is set to the value of the last call.
 func (b *PolicyRecordApplyConfiguration) WithDomain(value string) *PolicyRecordApplyConfiguration {
 	b.Domain = &value
+	return b
+}
+
+// WithRunningToEnd sets the RunningToEnd field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the RunningToEnd field is set to the value of the last call.
+func (b *PolicyRecordApplyConfiguration) WithRunningToEnd(value bool) *PolicyRecordApplyConfiguration {
+	b.RunningToEnd = &value
 	return b
 }
 
