@@ -20,9 +20,13 @@ var inFlight = []entry{
 	when(v1.ReasonPodReturns, "Evicted pods are put back on the cordoned node.", drainDeadline, Action{Text: "Remove the fixed nodeName from their template"}, hold),
 	when(v1.ReasonNoAnswer, "The drainer or the verifier does not answer.", "The scheduler keeps asking.", services, doctor),
 	when(v1.ReasonLeavingLoadBalancers, "Load balancers are given time to stop sending traffic.", "Evictions start after drain.loadBalancerDelay."),
+	when(v1.ReasonLabelsRefused, "The API server refused the policy's nodeLabels, so the node is not cordoned.", drainDeadline,
+		Action{Text: "Add their keys to the installation's value admissionPolicy.extraNodeLabels"}),
+	when(v1.ReasonDrainDelay, "The node is cordoned, and its pods are left alone for now.", "Evictions start after drain.delay."),
 	when(v1.ReasonPodMustFinish, "Pods that must finish still run, so none is evicted.", "The drain goes on when they end, and is undone after drain.mustFinish.timeout.", pods, hold),
 	when(v1.ReasonVolumeAttached, "The pods have left, and their volumes are still attached.", drainDeadline, Action{"Look at the attachments, and at their storage driver", "kubectl get volumeattachments"}),
 	when(v1.ReasonDrained, "The pods have left, and Refit is making its last checks.", "It then commits to the reboot."),
+	when(v1.ReasonRebootDelay, "The pods have left, and the policy asks for a wait.", "Refit makes its last checks after reboot.delay."),
 	when(v1.ReasonRebootRequested, "Refit has committed to the reboot.", "It waits for a new boot ID. After reboot.timeout the node fails, which halts the rollout."),
 	when(v1.ReasonInstalling, "The agent is installing the update.", "It then reboots the host."),
 	when(v1.ReasonCancelling, "Refit has asked the agent not to reboot after all.", "The node returns to service if the agent agrees in time, and may otherwise still reboot."),
@@ -32,6 +36,7 @@ var inFlight = []entry{
 	when(v1.ReasonUncordoning, "The drainer is removing Refit's cordon.", "The slot frees once the moved workloads have recovered."),
 	when(v1.ReasonWorkloadNotReady, "A moved workload has fewer ready pods than before the drain.", "Refit waits until verify.timeout. If the node was updated it then fails, which halts the rollout.",
 		Action{"Look at the workload that the message names", "kubectl get deployments,statefulsets -A"}),
+	when(v1.ReasonCoolingDown, "The node is back in service, and keeps its slot.", "The slot frees after budget.gap."),
 	when(v1.ReasonAPIError, "A service's request to the API server failed.", "It tries again.", doctor),
 }
 

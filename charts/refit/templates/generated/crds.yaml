@@ -449,6 +449,10 @@ spec:
                       description: drained is when a witness had lost its last pod.
                       format: date-time
                       type: string
+                    emptied:
+                      description: emptied is when reboot.delay began.
+                      format: date-time
+                      type: string
                     failure:
                       description: failure is why the node is Failed. It keeps its slot and halts the rollout.
                       properties:
@@ -473,6 +477,28 @@ spec:
                     id:
                       description: id is random, and is quoted by every task and command of this update.
                       type: string
+                    labels:
+                      description: labels are the policy's nodeLabels as they were at the grant.
+                      items:
+                        description: GrantLabel is a Node label that a grant changes.
+                        properties:
+                          after:
+                            description: after is the value to set when the node returns to service.
+                            type: string
+                          before:
+                            description: before is the value that during replaces. It is absent if there was none.
+                            type: string
+                          during:
+                            description: during is the value to set with the cordon.
+                            type: string
+                          key:
+                            description: key is the label's.
+                            type: string
+                        required:
+                        - key
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     node:
                       description: node is the Node's name.
                       type: string
@@ -554,6 +580,10 @@ spec:
                           format: int32
                           type: integer
                       type: object
+                    settled:
+                      description: settled is when only budget.gap was left to wait for.
+                      format: date-time
+                      type: string
                     since:
                       description: since is when the step began.
                       format: date-time

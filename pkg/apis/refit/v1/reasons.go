@@ -60,9 +60,12 @@ const (
 	ReasonPodReturns           Reason = "PodReturns"
 	ReasonNoAnswer             Reason = "NoAnswer"
 	ReasonLeavingLoadBalancers Reason = "LeavingLoadBalancers"
+	ReasonLabelsRefused        Reason = "LabelsRefused"
+	ReasonDrainDelay           Reason = "DrainDelay"
 	ReasonPodMustFinish        Reason = "PodMustFinish"
 	ReasonVolumeAttached       Reason = "VolumeAttached"
 	ReasonDrained              Reason = "Drained"
+	ReasonRebootDelay          Reason = "RebootDelay"
 	ReasonRebootRequested      Reason = "RebootRequested"
 	ReasonInstalling           Reason = "Installing"
 	ReasonCancelling           Reason = "Cancelling"
@@ -71,6 +74,7 @@ const (
 	ReasonProbeFailed          Reason = "ProbeFailed"
 	ReasonUncordoning          Reason = "Uncordoning"
 	ReasonWorkloadNotReady     Reason = "WorkloadNotReady"
+	ReasonCoolingDown          Reason = "CoolingDown"
 	ReasonAPIError             Reason = "APIError"
 )
 

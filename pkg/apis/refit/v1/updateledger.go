@@ -139,6 +139,16 @@ type Grant struct {
 	// drained is when a witness had lost its last pod.
 	// +optional
 	Drained *metav1.Time `json:"drained,omitempty"`
+	// emptied is when reboot.delay began.
+	// +optional
+	Emptied *metav1.Time `json:"emptied,omitempty"`
+	// settled is when only budget.gap was left to wait for.
+	// +optional
+	Settled *metav1.Time `json:"settled,omitempty"`
+	// labels are the policy's nodeLabels as they were at the grant.
+	// +listType=atomic
+	// +optional
+	Labels []GrantLabel `json:"labels,omitempty"`
 	// obstacle is what kept the drain from finishing.
 	// +optional
 	Obstacle *Obstacle `json:"obstacle,omitempty"`
@@ -160,6 +170,21 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	Workloads []WorkloadBaseline `json:"workloads,omitempty"`
+}
+
+// GrantLabel is a Node label that a grant changes.
+type GrantLabel struct {
+	// key is the label's.
+	Key string `json:"key"`
+	// before is the value that during replaces. It is absent if there was none.
+	// +optional
+	Before *string `json:"before,omitempty"`
+	// during is the value to set with the cordon.
+	// +optional
+	During *string `json:"during,omitempty"`
+	// after is the value to set when the node returns to service.
+	// +optional
+	After *string `json:"after,omitempty"`
 }
 
 // Obstacle is the state of what blocked a drain. When it changes, the node is tried again early.

@@ -52,6 +52,12 @@ type GrantApplyConfiguration struct {
 	Overdue *bool `json:"overdue,omitempty"`
 	// drained is when a witness had lost its last pod.
 	Drained *metav1.Time `json:"drained,omitempty"`
+	// emptied is when reboot.delay began.
+	Emptied *metav1.Time `json:"emptied,omitempty"`
+	// settled is when only budget.gap was left to wait for.
+	Settled *metav1.Time `json:"settled,omitempty"`
+	// labels are the policy's nodeLabels as they were at the grant.
+	Labels []GrantLabelApplyConfiguration `json:"labels,omitempty"`
 	// obstacle is what kept the drain from finishing.
 	Obstacle *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
 	// undo is why the node is to return to service without a proven update.
@@ -221,6 +227,35 @@ func (b *GrantApplyConfiguration) WithOverdue(value bool) *GrantApplyConfigurati
 // If called multiple times, the Drained field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithDrained(value metav1.Time) *GrantApplyConfiguration {
 	b.Drained = &value
+	return b
+}
+
+// WithEmptied sets the Emptied field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Emptied field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithEmptied(value metav1.Time) *GrantApplyConfiguration {
+	b.Emptied = &value
+	return b
+}
+
+// WithSettled sets the Settled field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Settled field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithSettled(value metav1.Time) *GrantApplyConfiguration {
+	b.Settled = &value
+	return b
+}
+
+// WithLabels adds the given value to the Labels field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Labels field.
+func (b *GrantApplyConfiguration) WithLabels(values ...*GrantLabelApplyConfiguration) *GrantApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithLabels")
+		}
+		b.Labels = append(b.Labels, *values[i])
+	}
 	return b
 }
 
