@@ -67,9 +67,10 @@ func (f *Facts) evicted() (pods []*cluster.Pod) {
 		settings, _ := rules.Read(policy.Spec)
 		drains[policy.Name] = settings.Drain
 	}
-	statuses, drain := f.statuses(), cluster.Drain{OwnNamespace: f.namespace, Began: f.now}
+	statuses := f.statuses()
 	for _, p := range f.pods.got {
-		if status := statuses[p.Node]; p.Node != "" && p.Active() && drain.MustLeave(p.Pod) && !excluded(status) && !drains[status.Policy].DeletePastBudget.Match(p.Pod) {
+		status := statuses[p.Node]
+		if drain := drains[status.Policy]; p.Node != "" && p.Active() && drain.At(f.namespace, f.now, f.now).MustLeave(p.Pod) && !excluded(status) && !drain.DeletePastBudget.Match(p.Pod) {
 			pods = append(pods, p.Pod)
 		}
 	}

@@ -73,6 +73,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	case w.perNode == 0:
 		return unknown("no node has been timed yet")
 	}
+	w.perNode += settings.Gap
 	finish := w.finish(settings.Schedule, now)
 	finish.LeftOut = leftOut
 	return finish

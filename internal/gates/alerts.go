@@ -16,6 +16,7 @@ import (
 type Alerts struct {
 	Server
 	include, exclude []*regexp.Regexp
+	includePending   bool
 }
 
 // shellWildcard finds the likes of Ceph*, a valid expression that matches no
@@ -26,7 +27,14 @@ func readAlerts(spec v1.AlertsGate) (*Alerts, error) {
 	server, serverErr := readServer(spec.GateServer)
 	include, includeErr := readPatterns("include", spec.Include)
 	exclude, excludeErr := readPatterns("exclude", spec.Exclude)
-	return &Alerts{server, include, exclude}, cmp.Or(serverErr, includeErr, excludeErr)
+	return &Alerts{server, include, exclude, spec.IncludePending}, cmp.Or(serverErr, includeErr, excludeErr)
+}
+
+func readAlertmanager(spec v1.AlertsGate) (*Alerts, error) {
+	if spec.IncludePending {
+		return nil, errors.New("includePending is set, but Alertmanager hears only of alerts that fire: remove it, or use prometheusAlerts")
+	}
+	return readAlerts(spec)
 }
 
 func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
@@ -59,9 +67,12 @@ func (a *Alerts) JudgePrometheus(body []byte) error {
 	}
 	var names []string
 	for _, alert := range data.Alerts {
-		if alert.State != "pending" && alert.State != "inactive" {
+		if (a.includePending || alert.State != "pending") && alert.State != "inactive" {
 			names = append(names, alert.Labels.Name)
 		}
+	}
+	if a.includePending {
+		return a.judge("Prometheus has firing or pending alerts", names)
 	}
 	return a.judge("Prometheus has firing alerts", names)
 }

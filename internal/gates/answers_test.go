@@ -14,7 +14,8 @@ func TestOnlyFiringAlertsThatThePatternsPickBlock(t *testing.T) {
 		"exclude: [watchdog]":                    "alerts: CephNearFull, CephOSDDown",
 		"exclude: [Ceph, 'Watch|Down']":          "alerts: CephNearFull, CephOSDDown, Watchdog",
 		"include: [Ceph.*], exclude: ['.*Full']": "alerts: CephOSDDown",
-		"include: [SlowBurn]":                    "",
+		"includePending: true, exclude: [Ceph.*]": "firing or pending alerts: SlowBurn, Watchdog",
+		"include: [SlowBurn]":                     "",
 	} {
 		t.Run(patterns, func(t *testing.T) {
 			gate := gateOf(t, "prometheusAlerts: {url: 'http://p', "+patterns+"}")

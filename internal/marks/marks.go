@@ -17,16 +17,20 @@ import (
 const FieldManager = "refit-drainer"
 
 // Cordoned returns the node with the cordon and, in the same write, the
-// annotation that says whose it is, the shields, and no pending taint.
+// annotation that says whose it is, the shields, the grant's labels, and no pending taint.
 func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
-	text, _ := json.Marshal(grant) // Plain data, which always encodes.
+	// A kubelet can edit the annotation, so only the ledger says which labels to change.
+	shown := *grant
+	shown.Labels = nil
+	text, _ := json.Marshal(shown) // Plain data, which always encodes.
 	next, r := node.DeepCopy(), recordOn(node)
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, v1.GrantAnnotation, string(text))
 	next.Spec.Unschedulable = true
 	next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
 	if !cluster.MarkedFor(node, grant.ID) {
-		r.rejoinBalancers(next)
+		r.endDrain(next)
 		r.shield(next)
+		labelDuring(next, grant.Labels)
 		r.Restored = time.Time{}
 	}
 	r.writeTo(next)
@@ -44,6 +48,17 @@ func OutOfBalancers(node *corev1.Node, now time.Time) *corev1.Node {
 	return next
 }
 
+// Delayed returns the node with the start of drain.delay. Only the first call
+// of a drain changes anything.
+func Delayed(node *corev1.Node, now time.Time) *corev1.Node {
+	next, r := node.DeepCopy(), recordOn(node)
+	if r.DelayBegan.IsZero() {
+		r.DelayBegan = now.UTC()
+		r.writeTo(next)
+	}
+	return next
+}
+
 // Restored returns the node without a grant's marks, but for the shields: it is
 // empty now, which invites its removal. A cordon that someone else has put in
 // place of Refit's stays.
@@ -54,7 +69,7 @@ func Restored(node *corev1.Node, now time.Time) *corev1.Node {
 	if cluster.GrantOn(node) != nil && (len(managers) == 0 || slices.Equal(managers, []string{FieldManager})) {
 		next.Spec.Unschedulable = false
 	}
-	r.rejoinBalancers(next)
+	r.endDrain(next)
 	if r.Restored.IsZero() {
 		r.Restored = now.UTC()
 	}
@@ -78,7 +93,7 @@ func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
 	if unshield {
 		r := recordOn(node)
 		r.unshield(next)
-		r.rejoinBalancers(next)
+		r.endDrain(next)
 		r.writeTo(next)
 	}
 	return next

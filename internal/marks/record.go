@@ -32,7 +32,9 @@ type record struct {
 	Annotations []string `json:"annotations,omitempty"`
 	// LeftBalancers is when the drain's load balancer delay began.
 	LeftBalancers time.Time `json:"leftBalancers,omitzero"`
-	Restored      time.Time `json:"restored,omitzero"`
+	// DelayBegan is when drain.delay did.
+	DelayBegan time.Time `json:"delayBegan,omitzero"`
+	Restored   time.Time `json:"restored,omitzero"`
 }
 
 func recordOn(node *corev1.Node) record {
@@ -45,7 +47,7 @@ func recordOn(node *corev1.Node) record {
 }
 
 func (r record) writeTo(node *corev1.Node) {
-	if len(r.Labels) == 0 && len(r.Annotations) == 0 && r.LeftBalancers.IsZero() {
+	if len(r.Labels) == 0 && len(r.Annotations) == 0 && r.LeftBalancers.IsZero() && r.DelayBegan.IsZero() {
 		delete(node.Annotations, v1.MarksAnnotation)
 		return
 	}
@@ -84,15 +86,19 @@ func (r *record) leaveBalancers(node *corev1.Node, now time.Time) {
 	}
 }
 
-func (r *record) rejoinBalancers(node *corev1.Node) {
+// endDrain returns the node to its load balancers, and forgets the drain's times.
+func (r *record) endDrain(node *corev1.Node) {
 	for _, key := range ours(r.Labels, []string{BalancerLabel}, node.Labels) {
 		delete(node.Labels, key)
 	}
-	r.Labels, r.LeftBalancers = nil, time.Time{}
+	r.Labels, r.LeftBalancers, r.DelayBegan = nil, time.Time{}, time.Time{}
 }
 
 // LeftBalancers is when the node's drain took it out of load balancers, or zero.
 func LeftBalancers(node *corev1.Node) time.Time { return recordOn(node).LeftBalancers }
+
+// DelayBegan is when the delay of the node's drain began, or zero.
+func DelayBegan(node *corev1.Node) time.Time { return recordOn(node).DelayBegan }
 
 // Pending reports whether the node has the taint of those that wait their turn.
 func Pending(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }

@@ -71,13 +71,21 @@ func (w *world) obstacles(pods []*cluster.Pod) (all drained) {
 }
 
 func (w *world) leaving(m *machine, began time.Time) []*cluster.Pod {
-	return cluster.Drain{OwnNamespace: w.namespace, Began: began}.Leaving(m.pods)
+	return w.rules.Drain.At(w.namespace, began, w.in.Now).Leaving(m.pods)
+}
+
+// awaited adds to leaving the pods outside drain.podSelector that must finish.
+func (w *world) awaited(m *machine, began time.Time) []*cluster.Pod {
+	drain := w.rules.Drain.At(w.namespace, began, w.in.Now)
+	return slices.DeleteFunc(cluster.Drain{OwnNamespace: w.namespace, Began: began}.Leaving(m.pods), func(p *cluster.Pod) bool {
+		return !drain.MustLeave(p) && !p.Protected(w.in.Now) && !w.rules.Drain.MustFinish.Match(p)
+	})
 }
 
 // drain moves a node's pods. A replacement that finds a node is ready at once.
 func (w *world) drain(m *machine, began time.Time) drained {
 	pods := w.leaving(m, began)
-	outcome := w.obstacles(pods)
+	outcome := w.obstacles(w.awaited(m, began))
 	if outcome.blocked != nil {
 		return outcome
 	}

@@ -44,6 +44,10 @@ func makeWithin(c *Cluster, policy *v1.UpdatePolicy, o Options, work int) (Repor
 	}
 	o.From = o.From.UTC().Truncate(time.Second)
 	r := &run{world: newWorld(c, policy, settings, o)}
+	for _, p := range r.in.Policies {
+		// A wave's length has these waits, so the planner must not add them.
+		p.Spec.Reboot.Delay, p.Spec.Budget.Gap = "", ""
+	}
 	r.workLeft = func() bool { return r.work < work }
 	timeSource := r.chooseNodeTime(o.NodeTime)
 	complete := r.simulate()
@@ -70,7 +74,7 @@ func (r *run) chooseNodeTime(given time.Duration) (source string) {
 		}
 	}
 	typical := pace.Typical(times)
-	switch r.nodeTime = cmp.Or(given, typical, time.Duration(seconds)*time.Second, DefaultNodeTime); {
+	switch r.nodeTime = cmp.Or(given, typical, time.Duration(seconds)*time.Second, DefaultNodeTime+r.rules.Drain.Delay+r.rules.RebootDelay); {
 	case given > 0:
 		return "as --node-time says"
 	case typical > 0:

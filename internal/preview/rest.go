@@ -46,10 +46,10 @@ func (r *run) extrapolate() {
 		for _, turn := range group {
 			m := r.named[turn.Node]
 			pods := r.leaving(m, r.in.Now)
-			if drain := r.obstacles(pods); drain.blocked != nil {
+			if drain := r.obstacles(r.awaited(m, r.in.Now)); drain.blocked != nil {
 				wave.GivenUp, length, r.unable[m.Name] = append(wave.GivenUp, m.Name), max(length, drain.delay), *drain.blocked
 			} else {
-				wave.Nodes, length = append(wave.Nodes, m.Name), max(length, drain.delay+r.nodeTime)
+				wave.Nodes, length = append(wave.Nodes, m.Name), max(length, drain.delay+r.nodeTime+r.rules.Gap)
 				r.foresee(m, pods, rooms)
 			}
 		}

@@ -93,7 +93,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 		case g.Policy != r.policy.Name:
 			continue
 		case g.Step == v1.StepReboot:
-			wave.Nodes, length = append(wave.Nodes, g.Node), max(length, drain.delay+r.nodeTime)
+			wave.Nodes, length = append(wave.Nodes, g.Node), max(length, drain.delay+r.nodeTime+r.rules.Gap)
 			r.reboot(g)
 		case drain.blocked != nil:
 			wave.GivenUp, length = append(wave.GivenUp, g.Node), max(length, drain.delay)

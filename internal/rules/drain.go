@@ -17,10 +17,22 @@ type Drain struct {
 	// GracePeriod is nil if each pod keeps its own.
 	GracePeriod       *time.Duration
 	LoadBalancerDelay time.Duration
+	Delay             time.Duration
+	// PodSelector is nil if every pod leaves.
+	PodSelector       labels.Selector
+	StuckPodTimeout   time.Duration
 	MustFinish        PodMatches
 	MustFinishTimeout time.Duration
 	EvictOwnerless    PodMatches
 	DeletePastBudget  PodMatches
+}
+
+// Lead is the time between the cordon and the first eviction.
+func (d Drain) Lead() time.Duration { return max(d.Delay, d.LoadBalancerDelay) }
+
+// At says which pods must leave now, in a drain that spares Refit's own namespace.
+func (d Drain) At(ownNamespace string, began, now time.Time) cluster.Drain {
+	return cluster.Drain{OwnNamespace: ownNamespace, Began: began, Now: now, Selector: d.PodSelector, StuckAfter: d.StuckPodTimeout}
 }
 
 // PodMatches picks the pods that any of its entries does.
@@ -45,6 +57,9 @@ func (r *reader) drain(spec v1.DrainPolicy, into *Drain) {
 		r.duration("drain.gracePeriod", spec.GracePeriod, into.GracePeriod)
 	}
 	r.duration("drain.loadBalancerDelay", spec.LoadBalancerDelay, &into.LoadBalancerDelay)
+	r.duration("drain.delay", spec.Delay, &into.Delay)
+	r.selector("drain.podSelector", spec.PodSelector, &into.PodSelector)
+	r.duration("drain.stuckPodTimeout", spec.StuckPodTimeout, &into.StuckPodTimeout)
 	r.timeout("drain.mustFinish.timeout", spec.MustFinish.Timeout, &into.MustFinishTimeout)
 	into.MustFinish = r.podMatches("drain.mustFinish.pods", spec.MustFinish.Pods)
 	into.EvictOwnerless = r.podMatches("drain.evictOwnerless", spec.EvictOwnerless)

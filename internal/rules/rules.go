@@ -29,10 +29,12 @@ type Rules struct {
 	MinAge         time.Duration
 	Deny           []string
 	MaxUnavailable Share
+	Gap            time.Duration
 	CanaryNodes    int
 	Soak           time.Duration
 	Schedule       schedule.Schedule
 	Drain          Drain
+	RebootDelay    time.Duration
 	RebootTimeout  time.Duration
 	VerifyTimeout  time.Duration
 }
@@ -56,6 +58,7 @@ func Read(spec v1.UpdatePolicySpec) (Rules, error) {
 	r, read := Default(), &reader{}
 	read.selector("nodeSelector", spec.NodeSelector, &r.Selector)
 	read.share("budget.maxUnavailable", spec.Budget.MaxUnavailable, &r.MaxUnavailable)
+	read.duration("budget.gap", spec.Budget.Gap, &r.Gap)
 	read.versions(spec.Version, &r)
 	read.labelKey("budget.topologyKey", spec.Budget.TopologyKey)
 	if spec.Canary.Nodes != nil {
@@ -63,9 +66,11 @@ func Read(spec v1.UpdatePolicySpec) (Rules, error) {
 	}
 	read.duration("canary.soak", spec.Canary.Soak, &r.Soak)
 	read.drain(spec.Drain, &r.Drain)
+	read.nodeLabels(spec, r.Selector)
 	var err error
 	r.Schedule, err = schedule.Read(spec.Schedule)
 	read.err = cmp.Or(read.err, err, gates.Validate(spec.Gates))
+	read.duration("reboot.delay", spec.Reboot.Delay, &r.RebootDelay)
 	read.timeout("reboot.timeout", spec.Reboot.Timeout, &r.RebootTimeout)
 	read.timeout("verify.timeout", spec.Verify.Timeout, &r.VerifyTimeout)
 	return r, read.err

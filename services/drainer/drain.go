@@ -48,7 +48,9 @@ func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 	case !marked && node.Spec.Unschedulable:
 		return worker.Failed(v1.ReasonCordoned, "Someone else cordoned the node first"), nil
 	case !fullyMarked(node, grant.ID, how):
-		if node, err = d.cordon(ctx, node, grant, how); err != nil {
+		if node, err = d.cordon(ctx, node, grant, how); refusedLabels(err) {
+			return worker.Waiting(v1.ReasonLabelsRefused, "The node is not cordoned, since the value "+labelsValue+" lacks a key of the policy's nodeLabels.during"), nil
+		} else if err != nil {
 			return bus.Result{}, err
 		}
 		if !marked {
@@ -62,23 +64,27 @@ func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 	d.evictions.noteChased(grant, slices.DeleteFunc(due, func(pod *cluster.Pod) bool { return !now.Late(pod) }))
 	after := d.look(node, how)
 	// A wait that ended during the evictions must still get its wake-up.
-	after.now = now.now
+	after.now, after.Now = now.now, now.now
 	return d.report(ref, after), nil
 }
 
 // fullyMarked is false also when a quarantine has become a full drain, or the
-// policy has gained a load balancer delay.
+// policy has gained a delay.
 func fullyMarked(node *corev1.Node, grantID string, how orders) bool {
 	grant := cluster.GrantOn(node)
 	return node.Spec.Unschedulable && grant != nil && grant.ID == grantID &&
 		(grant.Purpose != v1.PurposeQuarantine || how.quarantine) &&
-		(how.LoadBalancerDelay == 0 || !marks.LeftBalancers(node).IsZero())
+		(how.LoadBalancerDelay == 0 || !marks.LeftBalancers(node).IsZero()) &&
+		(how.Delay == 0 || !marks.DelayBegan(node).IsZero())
 }
 
 func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, how orders) (*corev1.Node, error) {
 	next := marks.Cordoned(node, grant)
 	if how.LoadBalancerDelay > 0 {
 		next = marks.OutOfBalancers(next, d.runtime.Now())
+	}
+	if how.Delay > 0 {
+		next = marks.Delayed(next, d.runtime.Now())
 	}
 	return next, d.patchNode(ctx, node, next)
 }
@@ -100,10 +106,10 @@ func (d *Drainer) report(ref bus.Node, s drainState) bus.Result {
 
 // look gathers the facts about a node that carries its grant.
 func (d *Drainer) look(node *corev1.Node, how orders) drainState {
-	grant, pods := cluster.GrantOn(node), d.cached.PodsOn(node.Name)
+	grant, pods, now := cluster.GrantOn(node), d.cached.PodsOn(node.Name), d.runtime.Now()
 	s := drainState{
-		Drain: cluster.Drain{OwnNamespace: d.namespace, Began: grant.Started.Time}, orders: how,
-		now: d.runtime.Now(), leftBalancers: marks.LeftBalancers(node),
+		Drain: how.At(d.namespace, grant.Started.Time, now), orders: how,
+		now: now, leftBalancers: marks.LeftBalancers(node), delayBegan: marks.DelayBegan(node),
 		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
 	for _, a := range d.cached.AttachedTo(node.Name) {

@@ -22,6 +22,7 @@ type drainState struct {
 	orders
 	// leftBalancers is when the node was taken out of load balancers.
 	leftBalancers time.Time
+	delayBegan    time.Time
 	attachments   []attachment
 	now           time.Time
 	pods          []*cluster.Pod
@@ -107,7 +108,7 @@ func (s drainState) staying() []*cluster.Pod {
 // due lists the pods to evict now.
 func (s drainState) due() []*cluster.Pod {
 	first, pods := s.current()
-	if first < tierBudgeted || s.balancerWait() > 0 {
+	if first < tierBudgeted || s.balancerWait() > 0 || s.delayWait() > 0 {
 		return nil
 	}
 	return slices.DeleteFunc(pods, func(pod *cluster.Pod) bool {

@@ -116,6 +116,22 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			policy: "loadBalancerDelay: 1m", cordoned: 45 * time.Second, pods: pods{pod("web")},
 			reason: v1.ReasonLeavingLoadBalancers, says: "1m", wake: 15 * time.Second,
 		},
+		"DrainDelayOutlastsTheBalancers": {
+			policy: "delay: 3m, loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, reason: v1.ReasonDrainDelay, wake: 2 * time.Minute,
+		},
+		"DelaysRunTogether":    {policy: "delay: 1m, loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"NoDelayOnABadRelease": {policy: "delay: 1m", task: quarantine, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"OnlySelectedPodsLeave": {
+			policy: "podSelector: {matchLabels: {app: web}}", pods: pods{pod("web"), pod("bare", ownerless)}, evict: "shop/web", reason: v1.ReasonEvicting, says: "stay: shop/bare",
+		},
+		"UnselectedPodStillMustFinish": {
+			policy: "podSelector: {matchLabels: {app: web}}, mustFinish: {pods: [{namespaces: [shop]}]}", pods: pods{pod("job")}, reason: v1.ReasonPodMustFinish,
+		},
+		"StuckPodHasTimeLeft": {policy: "stuckPodTimeout: 1m", pods: pods{pod("web", terminating)}, reason: v1.ReasonEvicting, wake: time.Minute},
+		"StuckPodAndItsVolumeStay": {
+			policy: "stuckPodTimeout: 1m", pods: pods{pod("db", claiming("data"), func(p *cluster.Pod) { p.DeletionTimestamp = &metav1.Time{Time: noon.Add(-time.Minute)} })},
+			attached: []attachment{{"pv-1", "shop/data"}}, reason: v1.ReasonDrained, says: "stay: shop/db",
+		},
 		"EvenOnAnEmptyNode": {policy: "loadBalancerDelay: 1m", reason: v1.ReasonLeavingLoadBalancers, wake: time.Minute},
 		"DelayIsOver":       {policy: "loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
 
@@ -173,8 +189,9 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := drainState{Drain: cluster.Drain{OwnNamespace: "refit-system", Began: noon.Add(-tc.elapsed)}, now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
+			s := drainState{now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
 			s.orders, s.leftBalancers, s.attachments = ordersFor(t, tc.policy, tc.task), noon.Add(-tc.cordoned), tc.attached
+			s.Drain, s.delayBegan = s.At("refit-system", noon.Add(-tc.elapsed), noon), s.leftBalancers
 			if got := s.wakeAfter(); got != tc.wake {
 				t.Errorf("wakes after %s, want %s", got, tc.wake)
 			}

@@ -38,8 +38,8 @@ func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy
 		}
 	}
 	if task.Quarantine {
-		// Its ready pods stay, and still need their traffic.
-		read.Drain.LoadBalancerDelay = 0
+		// Its ready pods stay, and still need their traffic. Its failing pods should not wait.
+		read.Drain.LoadBalancerDelay, read.Drain.Delay = 0, 0
 	}
 	return orders{drainRules: read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
 }

@@ -2,6 +2,7 @@ package drainer
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,10 +27,11 @@ func (d *Drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 
 	switch other := cluster.GrantOn(node); {
 	case other == nil:
-		err = d.fence(ctx, node)
+		err = d.fence(ctx, ref, task, node, grant)
 	case other.ID == grant.ID:
 		next := marks.Restored(node, d.runtime.Now())
-		if err = d.patchNode(ctx, node, next); err == nil && node.Spec.Unschedulable && !next.Spec.Unschedulable {
+		err = d.patchRelabelled(ctx, ref, task, node, marks.LabelledAfter(next, grant.Labels), marks.LabelsPutBack(next, grant.Labels), next)
+		if err == nil && node.Spec.Unschedulable && !next.Spec.Unschedulable {
 			d.announce(ref, task, "Uncordoned", "Returned the node to service")
 		}
 	default:
@@ -40,12 +42,16 @@ func (d *Drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 
 // fence changes an unmarked Node's resourceVersion, so that a cordon still on
 // its way conflicts. A write that changes nothing would not, so it sets the
-// annotation to something that is no grant, and removes it again.
-func (d *Drainer) fence(ctx context.Context, node *corev1.Node) error {
+// annotation to something that is no grant, and removes it again. Labels are put
+// back too, in case someone has removed the annotation by hand.
+func (d *Drainer) fence(ctx context.Context, ref bus.Node, task bus.Task, node *corev1.Node, grant *v1.Grant) error {
 	touched := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&touched.ObjectMeta, v1.GrantAnnotation, "restoring "+node.ResourceVersion)
 	if err := d.patchNode(ctx, node, touched); err != nil {
 		return err
 	}
-	return d.patchNode(ctx, touched, marks.Restored(touched, d.runtime.Now()))
+	next := marks.Restored(touched, d.runtime.Now())
+	// After an earlier restore, such a label has the value that is to stay.
+	passing := slices.DeleteFunc(slices.Clone(grant.Labels), func(l v1.GrantLabel) bool { return l.After != nil && l.During != nil && *l.After == *l.During })
+	return d.patchRelabelled(ctx, ref, task, touched, marks.LabelsPutBack(next, passing), next)
 }

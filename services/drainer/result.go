@@ -16,6 +16,9 @@ func (s drainState) result() bus.Result {
 	if s.balancerWait() > 0 {
 		return worker.Waiting(v1.ReasonLeavingLoadBalancers, "Giving load balancers "+words.Duration(s.LoadBalancerDelay)+" to stop sending traffic")
 	}
+	if s.delayWait() > 0 {
+		return worker.Waiting(v1.ReasonDrainDelay, "Waiting "+words.Duration(s.Delay)+" between the cordon and the first eviction")
+	}
 	first, pods := s.current()
 	names := words.List(cluster.Keys(pods))
 	switch {

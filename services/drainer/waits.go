@@ -1,6 +1,7 @@
 package drainer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,6 +23,14 @@ func (s drainState) balancerWait() time.Duration {
 	return max(0, s.leftBalancers.Add(s.LoadBalancerDelay).Sub(s.now))
 }
 
+// delayWait is what remains of drain.delay.
+func (s drainState) delayWait() time.Duration {
+	if s.Delay == 0 {
+		return 0
+	}
+	return max(0, s.delayBegan.Add(s.Delay).Sub(s.now))
+}
+
 // firstSecondWait keeps a pod that tolerates the cordon until the drain's first
 // second is over. Pods are dated to the second, so an earlier replacement would
 // pass for one that was there before, and be evicted in its turn.
@@ -32,8 +41,8 @@ func (s drainState) firstSecondWait(pod *cluster.Pod) time.Duration {
 	return 0
 }
 
-// mustFinish also holds for a pod that came after the cordon and tolerates it:
-// it would not be evicted, but the reboot would end it.
+// mustFinish also holds for a pod that came after the cordon and tolerates it, and
+// for one outside drain.podSelector: it would not be evicted, but the reboot would end it.
 func (s drainState) mustFinish(pod *cluster.Pod) bool {
 	whenever := cluster.Drain{OwnNamespace: s.OwnNamespace, Began: pod.CreationTimestamp.Time}
 	return pod.Active() && whenever.MustLeave(pod) && (pod.Protected(s.now) || s.MustFinish.Match(pod))
@@ -62,7 +71,7 @@ func (s drainState) attached() []string {
 
 // wakeAfter is how soon the clock alone changes something, or zero if never.
 func (s drainState) wakeAfter() time.Duration {
-	soonest := s.balancerWait()
+	soonest := cmp.Or(s.balancerWait(), s.delayWait())
 	if soonest > 0 {
 		return soonest
 	}
@@ -70,6 +79,9 @@ func (s drainState) wakeAfter() time.Duration {
 		left := s.firstSecondWait(pod)
 		if pod.Protected(s.now) {
 			left = pod.ProtectedUntil.Sub(s.now)
+		}
+		if end := s.GivesUpAt(pod); !end.IsZero() && s.MustLeave(pod) {
+			left = end.Sub(s.now)
 		}
 		if left > 0 && (soonest == 0 || left < soonest) {
 			soonest = left

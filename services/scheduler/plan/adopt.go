@@ -21,7 +21,10 @@ func (p *pass) adoptOrphans() {
 			p.unconfirmed = true
 			p.out.LiveChecks = append(p.out.LiveChecks, LiveCheck{Node: n.ref(), Policy: seen.Policy, Occasion: seen.ID})
 		} else if live.Node != nil && cluster.MarkedFor(live.Node, seen.ID) {
-			p.attach(n, seen.DeepCopy())
+			// A kubelet can write the annotation, and must not choose its Node's labels by it.
+			adopted := seen.DeepCopy()
+			adopted.Labels, adopted.Settled = nil, nil
+			p.attach(n, adopted)
 			p.assumeCommitted(n, n.grant)
 		}
 	}

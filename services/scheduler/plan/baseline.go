@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/rules"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -61,12 +62,16 @@ func (p *pass) shaky(pod *cluster.Pod) bool {
 	return pod.Active() && (pod.Crashing || stuck || p.Now.Sub(pod.LastCrash) < shakyAfterCrash)
 }
 
-// drainNow is a drain that would begin at this moment.
-func (p *pass) drainNow() cluster.Drain {
-	return cluster.Drain{OwnNamespace: p.Namespace, Began: p.Now}
+// drainNow is a drain that would begin on a node at this moment.
+func (p *pass) drainNow(n *node) cluster.Drain {
+	var drain rules.Drain
+	if n != nil && n.policy() != nil {
+		drain = n.policy().rules.Drain
+	}
+	return drain.At(p.Namespace, p.Now, p.Now)
 }
 
 // moves reports whether a drain would cost a workload this ready pod for a while.
 func (p *pass) moves(pod *cluster.Pod) bool {
-	return pod.Owner == cluster.OwnerService && pod.Ready && p.drainNow().MustLeave(pod)
+	return pod.Owner == cluster.OwnerService && pod.Ready && p.drainNow(p.nodeNamed[pod.Node]).MustLeave(pod)
 }

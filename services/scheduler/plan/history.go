@@ -11,7 +11,7 @@ const maxPastRollouts = 10
 // clockStep credits the grant's present step with all its time that no earlier step has.
 func (p *pass) clockStep(g *v1.Grant) {
 	if seconds := g.Seconds.Of(g.Step); seconds != nil {
-		*seconds += max(0, int32(p.stamp().Sub(g.Started.Time).Seconds())-g.Seconds.Total())
+		*seconds += max(0, int32(p.workEnded(g).Sub(g.Started.Time).Seconds())-g.Seconds.Total())
 	}
 }
 

@@ -27,6 +27,9 @@ const lossesThatHalt = 2
 // load is how full the ledger is.
 type load struct{ grants, baselines int }
 
+// entries is what a grant counts toward maxBaselines. A label can be twice as long as the others.
+func entries(g *v1.Grant) int { return len(g.Workloads) + len(g.DaemonSets) + 2*len(g.Labels) }
+
 func (p *pass) openLedger() {
 	if p.Ledger == nil {
 		// Tokens from before the ledger may have been honoured by a lost one.
@@ -77,7 +80,7 @@ func (p *pass) openLedger() {
 func (p *pass) attach(n *node, g *v1.Grant) {
 	n.grant = g
 	p.load.grants++
-	p.load.baselines += len(g.Workloads) + len(g.DaemonSets)
+	p.load.baselines += entries(g)
 	for _, pol := range p.policies {
 		if (pol.Name == g.Policy || slices.Contains(n.policies, pol)) && !slices.Contains(pol.granted, n) {
 			pol.granted = append(pol.granted, n)

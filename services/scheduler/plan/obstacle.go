@@ -13,7 +13,7 @@ const maxObstacleBudgets = 3
 // closedBudgets lists the disruption budgets that allow none of a node's pods to be evicted.
 func (p *pass) closedBudgets(n *node) []*cluster.Budget {
 	var closed []*cluster.Budget
-	for _, pod := range p.drainNow().Leaving(p.Pods.OnNode(n.Name)) {
+	for _, pod := range p.drainNow(n).Leaving(p.Pods.OnNode(n.Name)) {
 		for _, b := range p.Budgets.Covering(pod) {
 			if b.Allowed == 0 && !pod.Terminating() && !slices.Contains(closed, b) {
 				closed = append(closed, b)

@@ -173,7 +173,7 @@ func (p *pass) recordInRollout(r *rollout, g *v1.Grant) {
 	}
 	r.Updated++
 	r.UpdatedSinceStart++
-	r.NodeSeconds = int32(p.Now.Sub(g.Started.Time).Seconds())
+	r.NodeSeconds = int32(p.workEnded(g).Sub(g.Started.Time).Seconds())
 	// A witness waited out the soak, which no later node will.
 	if soak := int32(p.rulesFor(g).Soak.Seconds()); g.Seconds.Drain-r.DrainSeconds >= soak {
 		r.NodeSeconds -= soak

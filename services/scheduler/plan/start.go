@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
@@ -155,10 +156,27 @@ func (p *pass) start(n *node) {
 func (p *pass) newGrant(n *node, pol *policy) *v1.Grant {
 	return &v1.Grant{
 		ID: p.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name, BootID: n.bootID(), From: p.version(n),
-		Started: p.stamp(), Step: v1.StepDrain, Since: p.stamp(),
+		Started: p.stamp(), Step: v1.StepDrain, Since: p.stamp(), Labels: grantLabels(pol.Spec.NodeLabels, n.Labels),
 		// The commit takes the DaemonSets again. These go into the Node's annotation, for an adoption.
 		DaemonSets: daemonSetBaseline(p.Pods.OnNode(n.Name)),
 	}
+}
+
+// grantLabels fixes what a grant does to labels, so that no later edit of the policy strands one.
+func grantLabels(wanted v1.NodeLabels, present map[string]string) []v1.GrantLabel {
+	valueIn := func(set map[string]string, key string) *string {
+		if value, ok := set[key]; ok {
+			return &value
+		}
+		return nil
+	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(wanted.During)), maps.Keys(wanted.After))
+	slices.Sort(keys)
+	var labels []v1.GrantLabel
+	for _, key := range slices.Compact(keys) {
+		labels = append(labels, v1.GrantLabel{Key: key, Before: valueIn(present, key), During: valueIn(wanted.During, key), After: valueIn(wanted.After, key)})
+	}
+	return labels
 }
 
 func (p *pass) open(n *node, pol *policy, g *v1.Grant) {

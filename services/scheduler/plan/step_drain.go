@@ -45,6 +45,7 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 	if result.Outcome == bus.OutcomeFailed {
 		return p.undo(g, &waiting.Cause)
 	}
+	p.timeDrain(n, g, result)
 	if p.witnessing(g, result) {
 		return p.holdWitness(g)
 	}
@@ -62,6 +63,25 @@ func (p *pass) askToDrain(n *node, g *v1.Grant) bus.Result {
 	}})
 }
 
+// timeDrain starts reboot.delay, and asks for a pass when a stuck pod's time runs out.
+func (p *pass) timeDrain(n *node, g *v1.Grant, result bus.Result) {
+	switch {
+	case result.Outcome == bus.OutcomeWaiting:
+		g.Emptied = nil
+	case result.Outcome == bus.OutcomeDone && g.Emptied == nil && p.rulesFor(g).RebootDelay > 0:
+		g.Emptied = new(p.stamp())
+	}
+	drain := p.drainOf(g)
+	for _, pod := range drain.Leaving(p.Pods.OnNode(n.Name)) {
+		p.reached(drain.GivesUpAt(pod))
+	}
+}
+
+// waited reports whether all of a wait has passed since a stored time, which is rounded down.
+func (p *pass) waited(since time.Time, wait time.Duration) bool {
+	return wait == 0 || p.reached(since.Add(time.Second).Add(wait))
+}
+
 // keepDrainDeadline gives pods that must finish their own time, before the drain's begins.
 func (p *pass) keepDrainDeadline(n *node, g *v1.Grant, result bus.Result, waiting *status) *status {
 	rules := p.rulesFor(g).Drain
@@ -74,7 +94,11 @@ func (p *pass) keepDrainDeadline(n *node, g *v1.Grant, result bus.Result, waitin
 	if g.Finishing {
 		limit = rules.MustFinishTimeout
 	}
-	if !p.overdue(g, rules.LoadBalancerDelay+limit) {
+	delays := rules.Lead()
+	if g.Emptied != nil {
+		delays += p.rulesFor(g).RebootDelay
+	}
+	if !p.overdue(g, delays+limit) {
 		return waiting
 	}
 	if leaving := p.drainOf(g).Leaving(p.Pods.OnNode(n.Name)); !g.Overdue && !g.Finishing && slices.ContainsFunc(leaving, rules.DeletePastBudget.Match) {
@@ -101,6 +125,9 @@ func (p *pass) echoes(n *node, question bus.Command) bool {
 // commit moves a drained node past the point of no return, if a last look past
 // all caches agrees.
 func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
+	if delay := p.rulesFor(g).RebootDelay; g.Emptied != nil && !p.waited(g.Emptied.Time, delay) {
+		return held(v1.PhaseDraining, v1.ReasonRebootDelay, "%s. Waiting %s before the reboot", drained.Message, words.Duration(delay))
+	}
 	if !p.echoes(n, bus.Command{Echo: g.ID + "/" + drained.Nonce, Probe: true}) || !p.prepared(n, g) {
 		return held(v1.PhaseDraining, v1.ReasonDrained, "%s. Waiting for the agent to confirm its update", drained.Message)
 	}
@@ -115,9 +142,9 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 	if cause := p.liveObjection(g, live); cause != nil {
 		return p.undo(g, cause)
 	}
-	if len(p.drainOf(g).Leaving(live.Pods)) > 0 {
+	if len(p.stillThere(g, live)) > 0 {
 		// A new round has a new nonce, so the drainer must look again.
-		g.Round++
+		g.Round, g.Emptied = g.Round+1, nil
 		p.askToDrain(n, g)
 		return checking
 	}
@@ -157,7 +184,12 @@ func (p *pass) live(n *node, check LiveCheck) (Live, bool) {
 }
 
 func (p *pass) drainOf(g *v1.Grant) cluster.Drain {
-	return cluster.Drain{OwnNamespace: p.Namespace, Began: g.Started.Time}
+	return p.rulesFor(g).Drain.At(p.Namespace, g.Started.Time, p.Now)
+}
+
+// stillThere lists the pods that must leave, going by a live check that raised no objection.
+func (p *pass) stillThere(g *v1.Grant, live Live) []*cluster.Pod {
+	return p.newPolicy(live.Policy).rules.Drain.At(p.Namespace, g.Started.Time, p.Now).Leaving(live.Pods)
 }
 
 func into(target string) string {

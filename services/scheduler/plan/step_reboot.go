@@ -85,7 +85,7 @@ func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 	if cause := p.liveObjection(g, live); cause != nil {
 		return stored(*cause)
 	}
-	if late := p.drainOf(g).Leaving(live.Pods); len(late) > 0 {
+	if late := p.stillThere(g, live); len(late) > 0 {
 		return podsArrived(late)
 	}
 	p.command(n, bus.Command{

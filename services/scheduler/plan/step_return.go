@@ -63,8 +63,11 @@ func (p *pass) restore(n *node, g *v1.Grant) *status {
 // settle keeps the slot until the moved workloads have recovered.
 func (p *pass) settle(n *node, g *v1.Grant) *status {
 	// After a bad release, the workloads recover only once this slot goes to the bad node.
-	if pol := p.byName[g.Policy]; len(g.Workloads) == 0 || retried(g) || pol != nil && pol.badRelease() {
+	if pol := p.byName[g.Policy]; retried(g) || pol != nil && pol.badRelease() {
 		return p.release(n, g)
+	}
+	if len(g.Workloads) == 0 || g.Settled != nil {
+		return p.coolDown(n, g)
 	}
 	task := &bus.SettleTask{}
 	for _, w := range g.Workloads {
@@ -72,7 +75,7 @@ func (p *pass) settle(n *node, g *v1.Grant) *status {
 	}
 	result := p.ask(n, bus.StepSettle, bus.Task{Settle: task})
 	if result.Outcome == bus.OutcomeDone {
-		return p.release(n, g)
+		return p.coolDown(n, g)
 	}
 	waiting := p.reported(g, "verifier", result, held(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
 	if limit := p.rulesFor(g).VerifyTimeout; p.outOfTime(g, limit, result) {
@@ -83,6 +86,26 @@ func (p *pass) settle(n *node, g *v1.Grant) *status {
 		p.fail(g, *because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", words.Duration(limit), waiting.Message))
 	}
 	return waiting
+}
+
+// coolDown keeps an updated node's slot until budget.gap after its return to service.
+func (p *pass) coolDown(n *node, g *v1.Grant) *status {
+	gap := p.rulesFor(g).Gap
+	if g.Undo != nil || p.waited(g.Since.Time, gap) {
+		return p.release(n, g)
+	}
+	if g.Settled == nil {
+		g.Settled, g.Failure = new(p.stamp()), nil
+	}
+	return held(v1.PhaseSettling, v1.ReasonCoolingDown, "Back in service, and keeping its slot for the gap of %s", words.Duration(gap))
+}
+
+// workEnded is now, but for a grant that has since waited out budget.gap, which is no part of a node's time.
+func (p *pass) workEnded(g *v1.Grant) time.Time {
+	if g.Settled != nil {
+		return g.Settled.Time
+	}
+	return p.stamp().Time
 }
 
 // outOfTime lets no mere lack of an answer replace the cause of a failure.

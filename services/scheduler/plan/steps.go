@@ -49,7 +49,7 @@ func (p *pass) advance(n *node) {
 
 func (p *pass) enter(g *v1.Grant, step v1.Step) {
 	p.clockStep(g)
-	g.Step, g.Since = step, p.stamp()
+	g.Step, g.Since, g.Emptied, g.Settled = step, p.stamp(), nil, nil
 }
 
 // ask hands out a task unless it is done, and returns its latest result.
@@ -128,7 +128,7 @@ func (p *pass) release(n *node, g *v1.Grant) *status {
 	p.recordOutcome(n, g, *outcome)
 	n.grant = nil
 	p.load.grants--
-	p.load.baselines -= len(g.Workloads) + len(g.DaemonSets)
+	p.load.baselines -= entries(g)
 	return nil
 }
 

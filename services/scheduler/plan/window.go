@@ -43,15 +43,16 @@ func windowClosing(p *pass, n *node) *status {
 	if opening.End.IsZero() || n.unscheduled() {
 		return nil
 	}
-	need := time.Duration(n.rollout.DrainSeconds) * time.Second
-	for _, pod := range p.drainNow().Leaving(p.Pods.OnNode(n.Name)) {
+	delays := drain.Lead() + pol.rules.RebootDelay
+	need := max(0, time.Duration(n.rollout.DrainSeconds)*time.Second-delays)
+	for _, pod := range p.drainNow(n).Leaving(p.Pods.OnNode(n.Name)) {
 		if drain.GracePeriod != nil {
 			need = max(need, *drain.GracePeriod)
 		} else {
 			need = max(need, pod.GracePeriod)
 		}
 	}
-	need = drain.LoadBalancerDelay + min(need, drain.Timeout)
+	need = delays + min(need, drain.Timeout)
 	if p.needsWitness(n) {
 		need += pol.rules.Soak
 	}
@@ -94,7 +95,7 @@ func paceCondition(pol *policy, counts v1.NodeCounts) metav1.Condition {
 		}
 	}
 	if perNode > 0 && counts.Waiting > 0 && !opening.Start.IsZero() && !opening.End.IsZero() {
-		perWindow := max(1, int(opening.End.Sub(opening.Start)/perNode)*pol.budget.limit)
+		perWindow := max(1, int(opening.End.Sub(opening.Start)/(perNode+pol.rules.Gap))*pol.budget.limit)
 		if windows := (int(counts.Waiting) + perWindow - 1) / perWindow; windows > 1 || spilled {
 			return condition(v1.PolicyFallingBehind, true, because(v1.ReasonTooFewWindows,
 				"The rollout does not fit into one window: the nodes that wait need about %s. Lengthen the windows, or raise the budget", words.Count(windows, "window")))

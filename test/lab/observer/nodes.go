@@ -113,7 +113,7 @@ func (h history) judgeNodes(r *Report) {
 			fleet[name] = &nodeState{ours: map[mark]bool{}}
 		}
 		state := fleet[name]
-		state.advance(r, v, byRefit[v.revision])
+		state.advance(r, v, byRefit[v.revision], h.askedFor)
 		if !state.ours[cordonMark] {
 			delete(cordoned, name)
 		} else if !cordoned[name] {
@@ -129,14 +129,31 @@ func (h history) judgeNodes(r *Report) {
 	h.judgeLeftovers(r, fleet)
 }
 
-func (s *nodeState) advance(r *Report, v version[*corev1.Node], byRefit bool) {
+// askedFor is true of a label that some policy's nodeLabels name.
+func (h history) askedFor(m mark) bool {
+	return m.kind == "label" && slices.ContainsFunc(h.policies, func(v version[*refitv1.UpdatePolicy]) bool {
+		_, during := v.object.Spec.NodeLabels.During[m.key]
+		_, after := v.object.Spec.NodeLabels.After[m.key]
+		return during || after
+	})
+}
+
+// meantToStay is true of a label with the value that some policy's nodeLabels.after gives it.
+func (h history) meantToStay(m mark, value string) bool {
+	return m.kind == "label" && slices.ContainsFunc(h.policies, func(v version[*refitv1.UpdatePolicy]) bool {
+		after, named := v.object.Spec.NodeLabels.After[m.key]
+		return named && after == value
+	})
+}
+
+func (s *nodeState) advance(r *Report, v version[*corev1.Node], byRefit bool, askedFor func(mark) bool) {
 	before, after := s.marks, marksOf(v.object)
 	for m, old := range before {
 		value, kept := after[m]
 		if kept && value == old {
 			continue
 		}
-		if byRefit && !s.ours[m] {
+		if byRefit && !s.ours[m] && !askedFor(m) {
 			r.violate(ForeignChange, v.object.Name, "Refit changed or removed the %s", m)
 		}
 		if !kept || !byRefit && !m.named() {
@@ -194,7 +211,7 @@ func (h history) judgeLeftovers(r *Report, fleet map[string]*nodeState) {
 	for _, name := range slices.Sorted(maps.Keys(fleet)) {
 		var left []string
 		for m := range fleet[name].ours {
-			if !h.inFlight() || !slices.Contains(rolloutMarks, m) {
+			if (!h.inFlight() || !slices.Contains(rolloutMarks, m)) && !h.meantToStay(m, fleet[name].marks[m]) {
 				left = append(left, m.String())
 			}
 		}

@@ -37,6 +37,22 @@ func (h history) cameBack(pod *corev1.Pod) bool {
 	return false
 }
 
+// excused is true for a pod that the node's policy does not drain, or has stopped waiting for.
+func (h history) excused(pod *corev1.Pod, boot reboot) bool {
+	from := boot.time.Add(-Grace)
+	return slices.ContainsFunc(h.policiesBetween(from, boot.time), func(policy *refitv1.UpdatePolicy) bool {
+		if !slices.ContainsFunc(h.nodeVersionsBetween(boot.name, from, boot.time), func(node *corev1.Node) bool { return covers(policy, node) }) {
+			return false
+		}
+		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(policy.Spec.Drain.PodSelector, &metav1.LabelSelector{}))
+		if err == nil && !selector.Matches(labels.Set(pod.Labels)) {
+			return true
+		}
+		patience, err := time.ParseDuration(string(policy.Spec.Drain.StuckPodTimeout))
+		return err == nil && patience > 0 && pod.DeletionTimestamp != nil && boot.time.Sub(pod.DeletionTimestamp.Time) >= patience
+	})
+}
+
 func (h history) judgeReboots(r *Report) {
 	for _, boot := range h.reboots {
 		r.Reboots[boot.name]++
@@ -45,7 +61,7 @@ func (h history) judgeReboots(r *Report) {
 			r.violate(UnsafeReboot, boot.name, "it was not cordoned")
 		}
 		for _, pod := range boot.pods {
-			if !mayStay(pod) && !h.cameBack(pod) {
+			if !mayStay(pod) && !h.cameBack(pod) && !h.excused(pod, boot) {
 				r.violate(UnsafeReboot, boot.name, "pod %s was still on it", podName(pod))
 			}
 		}

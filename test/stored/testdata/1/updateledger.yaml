@@ -24,6 +24,9 @@ spec:
     finishing: true
     overdue: true
     drained: "2026-03-02T12:01:00Z"
+    emptied: "2026-03-02T12:01:00Z"
+    settled: "2026-03-02T12:04:00Z"
+    labels: [{key: example.com/state, before: new, during: rebooting, after: rebooted}]
     obstacle: {budgets: [{namespace: shop, uid: 41d0-budget, generation: 2}], room: 6}
     undo: {reason: Paused, message: Policy stored was paused}
     failure: {reason: BadRelease, message: A pod keeps crashing}

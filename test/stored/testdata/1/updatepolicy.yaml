@@ -7,7 +7,7 @@ spec:
   resume: app-fixed
   approve: change-12
   version: {pin: 1.21.0, minAge: 72h, deny: [1.19.0], autoRollback: true}
-  budget: {maxUnavailable: 10%, topologyKey: topology.kubernetes.io/zone}
+  budget: {maxUnavailable: 10%, gap: 5m, topologyKey: topology.kubernetes.io/zone}
   canary: {nodes: 2, soak: 30m, requireApproval: true}
   schedule:
     timeZone: Europe/Berlin
@@ -22,7 +22,7 @@ spec:
   - name: alerts
     before: [Drain, Reboot]
     holdFor: 5m
-    prometheusAlerts: {url: "http://127.0.0.1:9", credentials: prometheus, include: [Kube.*], exclude: [Watchdog]}
+    prometheusAlerts: {url: "http://127.0.0.1:9", credentials: prometheus, include: [Kube.*], includePending: true, exclude: [Watchdog]}
   - name: errors
     prometheusQuery: {url: "http://127.0.0.1:9", credentials: prometheus, query: up == 0}
   - name: pages
@@ -35,10 +35,14 @@ spec:
     timeout: 20m
     gracePeriod: 90s
     loadBalancerDelay: 30s
+    delay: 10s
+    podSelector: {matchLabels: {tier: web}}
+    stuckPodTimeout: 2m
     mustFinish: {pods: [{namespaces: [batch], selector: {matchLabels: {app: etl}}}], timeout: 2h}
     evictOwnerless: [{namespaces: [ci], selector: {matchLabels: {app: runner}}}]
     deletePastBudget: [{namespaces: [dev], selector: {matchLabels: {app: db}}}]
-  reboot: {timeout: 25m}
+  nodeLabels: {during: {example.com/state: rebooting}, after: {example.com/state: rebooted}}
+  reboot: {delay: 20s, timeout: 25m}
   verify: {timeout: 5m}
 status:
   observedGeneration: 1
