@@ -117,15 +117,15 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			reason: v1.ReasonLeavingLoadBalancers, says: "1m", wake: 15 * time.Second,
 		},
 		"DrainDelayOutlastsTheBalancers": {
-			policy: "delay: 3m, loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, reason: v1.ReasonDrainDelay, wake: 2 * time.Minute,
+			policy: "{delay: 3m, loadBalancerDelay: 1m}", cordoned: time.Minute, pods: pods{pod("web")}, reason: v1.ReasonDrainDelay, wake: 2 * time.Minute,
 		},
-		"DelaysRunTogether":    {policy: "delay: 1m, loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"DelaysRunTogether":    {policy: "{delay: 1m, loadBalancerDelay: 1m}", cordoned: time.Minute, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
 		"NoDelayOnABadRelease": {policy: "delay: 1m", task: quarantine, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
 		"OnlySelectedPodsLeave": {
 			policy: "podSelector: {matchLabels: {app: web}}", pods: pods{pod("web"), pod("bare", ownerless)}, evict: "shop/web", reason: v1.ReasonEvicting, says: "stay: shop/bare",
 		},
 		"UnselectedPodStillMustFinish": {
-			policy: "podSelector: {matchLabels: {app: web}}, mustFinish: {pods: [{namespaces: [shop]}]}", pods: pods{pod("job")}, reason: v1.ReasonPodMustFinish,
+			policy: "{podSelector: {matchLabels: {app: web}}, mustFinish: {pods: [{namespaces: [shop]}]}}", pods: pods{pod("job")}, reason: v1.ReasonPodMustFinish,
 		},
 		"StuckPodHasTimeLeft": {policy: "stuckPodTimeout: 1m", pods: pods{pod("web", terminating)}, reason: v1.ReasonEvicting, wake: time.Minute},
 		"StuckPodAndItsVolumeStay": {

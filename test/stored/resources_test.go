@@ -19,7 +19,14 @@ func TestStoredResourcesAreReadWhole(t *testing.T) {
 	Check(t, "updatepolicy.yaml", func(data []byte) (v1.UpdatePolicy, error) {
 		policy, err := unmarshal[v1.UpdatePolicy](data)
 		if err == nil {
-			_, err = rules.Read(policy.Spec)
+			spec := policy.Spec.DeepCopy()
+			for _, gate := range spec.Gates {
+				if gate.AlertmanagerAlerts != nil {
+					// It shares its type with prometheusAlerts, so this field can be stored but is never valid.
+					gate.AlertmanagerAlerts.IncludePending = false
+				}
+			}
+			_, err = rules.Read(*spec)
 		}
 		return policy, err
 	})

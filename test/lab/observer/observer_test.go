@@ -253,6 +253,19 @@ func TestEachBrokenPromiseIsCaught(t *testing.T) {
 			s.Reboot(s.Context(), "a")
 			s.patch(s.refit, "a", uncordon)
 		}, broke(observer.UnsafeReboot, "a")},
+		{"OnlyUnselectedPodsStayUntilTheyAreStuck", func(s *stage) {
+			s.policy("{drain: {stuckPodTimeout: 1h, podSelector: {matchExpressions: [{key: stays, operator: DoesNotExist}]}}}")
+			s.pod("default", "cache", "b", nil)
+			_, err := s.admin.CoreV1().Pods("default").Patch(s.Context(), "cache", types.MergePatchType, []byte(`{"metadata":{"labels":{"stays":""}}}`), metav1.PatchOptions{})
+			s.must(err)
+			s.patch(s.refit, "b", cordon)
+			s.Reboot(s.Context(), "b")
+			s.patch(s.refit, "b", uncordon)
+			s.patch(s.refit, "a", cordon)
+			s.evict("default", "web")
+			s.Reboot(s.Context(), "a")
+			s.patch(s.refit, "a", uncordon)
+		}, broke(observer.UnsafeReboot, "a")},
 		{"AnEvictionJustBeforeTheCordon", func(s *stage) {
 			s.evict("default", "web")
 			s.takeOut("a")

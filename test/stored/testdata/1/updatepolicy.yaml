@@ -26,7 +26,7 @@ spec:
   - name: errors
     prometheusQuery: {url: "http://127.0.0.1:9", credentials: prometheus, query: up == 0}
   - name: pages
-    alertmanagerAlerts: {url: "http://127.0.0.1:9", credentials: alertmanager, include: [Kube.*], exclude: [Watchdog]}
+    alertmanagerAlerts: {url: "http://127.0.0.1:9", credentials: alertmanager, include: [Kube.*], includePending: true, exclude: [Watchdog]}
   - name: database
     objects: {apiVersion: apps/v1, kind: StatefulSet, namespace: shop, name: db, expression: object.status.readyReplicas == 3}
   - name: caches
