@@ -119,6 +119,9 @@ spec:
                     drained:
                       format: date-time
                       type: string
+                    emptied:
+                      format: date-time
+                      type: string
                     failure:
                       properties:
                         message:
@@ -136,6 +139,22 @@ spec:
                       type: string
                     id:
                       type: string
+                    labels:
+                      items:
+                        properties:
+                          after:
+                            type: string
+                          before:
+                            type: string
+                          during:
+                            type: string
+                          key:
+                            type: string
+                        required:
+                        - key
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     node:
                       type: string
                     nodeUID:
@@ -197,6 +216,9 @@ spec:
                           format: int32
                           type: integer
                       type: object
+                    settled:
+                      format: date-time
+                      type: string
                     since:
                       format: date-time
                       type: string
@@ -381,6 +403,8 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    runningToEnd:
+                      type: boolean
                   required:
                   - name
                   type: object

@@ -53,6 +53,13 @@ spec:
               budget:
                 default: {}
                 properties:
+                  gap:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   maxUnavailable:
                     anyOf:
                     - type: integer
@@ -91,6 +98,13 @@ spec:
               drain:
                 default: {}
                 properties:
+                  delay:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   deletePastBudget:
                     items:
                       properties:
@@ -251,6 +265,39 @@ spec:
                             such as 90s, 15m, 1h30m or 72h
                           rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     type: object
+                  podSelector:
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  stuckPodTimeout:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   timeout:
                     default: 15m
                     maxLength: 32
@@ -284,6 +331,8 @@ spec:
                           maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
+                        includePending:
+                          type: boolean
                         url:
                           maxLength: 1024
                           type: string
@@ -385,6 +434,8 @@ spec:
                           maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
+                        includePending:
+                          type: boolean
                         url:
                           maxLength: 1024
                           type: string
@@ -431,6 +482,19 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              nodeLabels:
+                properties:
+                  after:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 8
+                    type: object
+                  during:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 8
+                    type: object
+                type: object
               nodeSelector:
                 properties:
                   matchExpressions:
@@ -466,6 +530,13 @@ spec:
               reboot:
                 default: {}
                 properties:
+                  delay:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   timeout:
                     default: 15m
                     maxLength: 32
@@ -482,6 +553,11 @@ spec:
                 type: string
               schedule:
                 properties:
+                  clockChange:
+                    enum:
+                    - Earlier
+                    - Later
+                    type: string
                   freezes:
                     items:
                       properties:
@@ -509,6 +585,8 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  runToEnd:
+                    type: boolean
                   timeZone:
                     maxLength: 64
                     type: string
@@ -538,13 +616,20 @@ spec:
                           - message: must be a duration in hours, minutes or seconds,
                               such as 90s, 15m, 1h30m or 72h
                             rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                        end:
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a time of day from "00:00" to "24:00",
+                              such as "04:00"
+                            rule: self.matches('^(([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?|24:00(:00)?)$')
                         start:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a time of day from "00:00" to "23:59",
+                          - message: must be a time of day from "00:00" to "23:59:59",
                               such as "22:00"
-                            rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
+                            rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$')
                         weeksOfMonth:
                           items:
                             format: int32
@@ -560,9 +645,12 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: 'a window needs a duration, such as {cron: "0 3 1
-                          * *", duration: 2h} or {days: [Sat], start: "22:00", duration:
-                          6h}'
-                        rule: has(self.duration)
+                          * *", duration: 2h}, or an end, such as {days: [Sat], start:
+                          "22:00", end: "04:00"}'
+                        rule: has(self.duration) || has(self.end)
+                      - message: 'an end needs a start and no duration, such as {days:
+                          [Sat], start: "22:00", end: "04:00"}'
+                        rule: '!has(self.end) || has(self.start) && !has(self.duration)'
                       - message: 'a window needs either a start or a cron, such as
                           {days: [Sat], start: "22:00", duration: 6h} or {cron: "0
                           3 1 * *", duration: 2h}'
