@@ -80,6 +80,8 @@ func (o windowsOptions) run(cmd *cobra.Command) (err error) {
 	openings := settings.Schedule.Next(from, o.count)
 	if len(openings) == 0 && settings.Schedule.At(from).Open {
 		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), "The policy is open at all times.")
+	} else if settings.Schedule.RunsToEnd() {
+		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), "The policy has runToEnd: a rollout goes on past these ends, until no node is waiting or a freeze begins.")
 	}
 	text := openingsTable(openings, settings.Schedule.Zone())
 	if format == "json" {

@@ -74,7 +74,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 		return unknown("no node has been timed yet")
 	}
 	w.perNode += settings.Gap
-	finish := w.finish(settings.Schedule, now)
+	finish := w.finish(settings.Schedule, now, p.underWay())
 	finish.LeftOut = leftOut
 	return finish
 }
@@ -101,8 +101,8 @@ func soakLeft(p Policy, settings rules.Rules, w work, now time.Time) time.Durati
 }
 
 // finish plays the rollout in waves, at the scheduler's pace. Nodes in flight count as half done.
-func (w work) finish(times schedule.Schedule, now time.Time) Finish {
-	at, opening, windows, soak := now, times.At(now), 0, w.soak
+func (w work) finish(times schedule.Schedule, now time.Time, underWay bool) Finish {
+	at, opening, windows, soak := now, times.ForRollout(now, underWay), 0, w.soak
 	if w.inFlight > 0 {
 		if w.updated >= w.canaries {
 			at, soak = at.Add(soak), 0
@@ -118,7 +118,7 @@ func (w work) finish(times schedule.Schedule, now time.Time) Finish {
 			at, soak = at.Add(soak), 0
 		}
 		if !opening.End.IsZero() && !at.Before(opening.End) {
-			opening, windows = times.At(at), windows+1
+			opening, windows = times.ForRollout(at, false), windows+1
 		}
 		switch {
 		case !opening.Open && opening.Start.IsZero():

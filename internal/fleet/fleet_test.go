@@ -87,6 +87,11 @@ func (p pool) nightly() pool {
 	return p
 }
 
+func (p pool) runToEnd() pool {
+	p.Spec.Schedule.RunToEnd = true
+	return p
+}
+
 func TestExpectedFinish(t *testing.T) {
 	for name, test := range map[string]struct {
 		build func(pool)
@@ -98,6 +103,8 @@ func TestExpectedFinish(t *testing.T) {
 		"RestOfTheSoak":     {func(p pool) { p.done(1).add(2, v1.PhaseWaiting, v1.ReasonSoaking) }, "12:16"},
 		"AfterTheWitness":   {func(p pool) { p.took(5 * time.Minute).took(time.Hour).queued(7) }, "12:10"},
 		"OverTwoWindows":    {func(p pool) { p.nightly().done(10).queued(25) }, "Tue 2027-03-02 22:10"},
+		"RunningToEnd":      {func(p pool) { p.nightly().runToEnd().done(10).queued(25) }, "13:10"},
+		"NextRunToEnd":      {func(p pool) { p.nightly().runToEnd().done(10).add(25, v1.PhaseWaiting, v1.ReasonWindowClosed) }, "23:10"},
 		"DownNodesNarrowIt": {func(p pool) { p.done(10).queued(4).add(3, v1.PhaseBlocked, v1.ReasonNodeNotReady) }, "12:40 UTC (in 40m), leaving out 3 nodes"},
 		"HeldIsLeftOut":     {func(p pool) { p.done(10).queued(4).add(1, v1.PhaseWaiting, v1.ReasonHeld) }, "12:10 UTC (in 10m), leaving out 1 node"},
 		"TimedByTheLastRollout": {func(p pool) {

@@ -54,6 +54,8 @@ type Window struct {
 	Open  bool      `json:"open"`
 	Start time.Time `json:"start,omitzero"`
 	End   time.Time `json:"end,omitzero"`
+	// RunningToEnd is set while a rollout keeps the schedule open. End is then the next freeze.
+	RunningToEnd bool `json:"runningToEnd,omitempty"`
 }
 
 // Nodes describes a set of nodes.
@@ -168,8 +170,8 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 		p.Actions = advice.For(subject).Actions
 	}
 	settings, invalid := rules.Read(object.Spec)
-	if moment := settings.Schedule.At(now); invalid == nil && (!moment.Open || !moment.End.IsZero()) {
-		p.Window = &Window{Open: moment.Open, Start: moment.Start.UTC(), End: moment.End.UTC()}
+	if invalid == nil {
+		p.Window = windowOf(settings.Schedule, p, now)
 	}
 	if slices.ContainsFunc(object.Status.Rollouts, isOpen) {
 		p.Finish = new(expectFinish(object, p, now))

@@ -141,6 +141,10 @@ func (w *Window) text(now time.Time) string {
 	switch {
 	case w == nil:
 		return ""
+	case w.RunningToEnd && w.End.IsZero():
+		return "open until no node is waiting"
+	case w.RunningToEnd:
+		return "open until no node is waiting, or " + soon(w.End, now)
 	case w.Open:
 		return "open until " + soon(w.End, now)
 	case w.Start.IsZero():

@@ -128,6 +128,7 @@ func TestPreview(t *testing.T) {
 		"ZonesGoApart":        {5, noCanary + "budget: {maxUnavailable: 2, topologyKey: zone}", "n1,n3 | n5 | n2,n4 | Mon 12:15", nil},
 		"PausedAndUnapproved": {2, "paused: true\ncanary: {requireApproval: true}", "n1(canary) | n2 | Mon 12:10", nil},
 		"Windows":             {3, noCanary + nightly, "n1 | n2 | n3 | Tue 22:05 | 2 windows", nil},
+		"RunToEnd":            {3, noCanary + "schedule: {runToEnd: true, windows: [{start: '22:00', duration: 1m}]}", "n1 | n2 | n3 | Mon 22:15 | 1 windows", nil},
 		"MinimumAge": {1, noCanary + "version: {minAge: 48h}", "n1 | Wed 12:05",
 			func(c *Cluster) { c.installed("") }},
 		"DelaysAndAGap": {2, noCanary + "drain: {delay: 1m}\nreboot: {delay: 4m}\nbudget: {gap: 10m}", "n1 | n2 | Mon 12:40", nil},

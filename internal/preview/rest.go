@@ -28,10 +28,10 @@ func (r *run) extrapolate() {
 	}
 	later := r.in
 	later.Now = later.Now.Add(pastAllWaits)
-	moment, rooms := r.rules.Schedule.At(r.in.Now), map[roomKey]rooms{}
+	moment, rooms := r.rules.Schedule.ForRollout(r.in.Now, r.record().RunningToEnd), map[roomKey]rooms{}
 	for _, group := range batches(append(turns, plan.Queue(later)...), pace) {
 		if !moment.End.IsZero() && !r.in.Now.Before(moment.End) {
-			moment = r.rules.Schedule.At(r.in.Now)
+			moment = r.rules.Schedule.ForRollout(r.in.Now, false)
 		}
 		if !moment.Open && moment.Start.IsZero() {
 			for _, turn := range group {

@@ -110,11 +110,18 @@ func (r *run) endWave(grants []*v1.Grant) {
 		wave.End = r.in.Now.Add(length)
 		r.waves = append(r.waves, wave)
 	}
+	running := r.record().RunningToEnd
 	r.in.Now, r.policy.Spec.Paused = r.in.Now.Add(length), true
 	for changed := true; changed && len(r.grants()) > 0; {
 		changed = r.pass()
 	}
 	r.policy.Spec.Paused = false
+	// The pause is the preview's own, and must not end a run.
+	for i := range r.in.Ledger.Policies {
+		if record := &r.in.Ledger.Policies[i]; record.Name == r.policy.Name {
+			record.RunningToEnd = running
+		}
+	}
 	clear(r.events)
 	clear(r.witnesses)
 }

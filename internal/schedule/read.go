@@ -31,7 +31,7 @@ func Read(spec v1.Schedule) (Schedule, error) {
 	if len(spec.Windows) > maxItems || len(spec.Freezes) > maxItems {
 		return Schedule{}, fmt.Errorf("spec.schedule has %d windows and %d freezes: use at most %d of each", len(spec.Windows), len(spec.Freezes), maxItems)
 	}
-	s := Schedule{zone: readZone(spec.TimeZone), clockChange: spec.ClockChange}
+	s := Schedule{zone: readZone(spec.TimeZone), clockChange: spec.ClockChange, runToEnd: spec.RunToEnd}
 	if s.zone == nil {
 		return Schedule{}, fmt.Errorf("spec.schedule.timeZone is %q: use an IANA zone with its capitals, such as Europe/Berlin, America/New_York or UTC", spec.TimeZone)
 	}

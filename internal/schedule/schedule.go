@@ -12,6 +12,7 @@ import (
 type Schedule struct {
 	zone        *time.Location
 	clockChange v1.ClockChange
+	runToEnd    bool
 	windows     []window
 	// freezes are in the order of their starts, and may overlap.
 	freezes []freeze
@@ -58,6 +59,25 @@ func (s Schedule) At(t time.Time) Moment {
 		if !t.Before(f.from) && t.Before(f.until) {
 			m.Frozen, m.FreezeReason = true, f.reason
 		}
+	}
+	return m
+}
+
+// RunsToEnd reports whether a rollout may go on past its window.
+func (s Schedule) RunsToEnd() bool { return s.runToEnd }
+
+// ForRollout is At as a rollout meets it: under runToEnd, only a freeze ends an
+// opening. running says that a window has begun a run which has not ended.
+func (s Schedule) ForRollout(t time.Time, running bool) Moment {
+	m := s.At(t)
+	if !s.runToEnd {
+		return m
+	}
+	if running && !m.Open && !m.Frozen {
+		m = Moment{Open: true}
+	}
+	if m.Open || !m.Start.IsZero() {
+		m.End = Schedule{freezes: s.freezes}.At(latest(t, m.Start)).End
 	}
 	return m
 }

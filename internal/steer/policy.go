@@ -123,7 +123,7 @@ func (d *Decision) noteHolds(f Facts, policy v1.UpdatePolicy, ignoreSchedule boo
 }
 
 func (d *Decision) noteSchedule(f Facts, policy string, settings rules.Rules) {
-	if settings.Schedule.At(f.Now).Open {
+	if settings.Schedule.ForRollout(f.Now, f.record(policy).RunningToEnd).Open {
 		return
 	}
 	opens := "has no opening ahead"

@@ -149,6 +149,7 @@ func Plan(in Input) Decision {
 	p.startNodes()
 	for _, pol := range p.policies {
 		p.closeRollouts(pol)
+		p.trackRunToEnd(pol)
 	}
 	p.abandonStrays()
 	p.markNodes()

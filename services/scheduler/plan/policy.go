@@ -40,7 +40,7 @@ func (p *pass) newPolicy(object *v1.UpdatePolicy) *policy {
 	pol.rules, pol.invalid = rules.Read(object.Spec)
 	// A token that was there before the record is no request.
 	pol.record = v1.PolicyRecord{Name: object.Name, Resumed: object.Spec.Resume, Approved: object.Spec.Approve}
-	pol.moment = pol.rules.Schedule.At(p.Now)
+	pol.moment = pol.rules.Schedule.ForRollout(p.Now, p.wasRunningToEnd(pol))
 	for _, change := range []time.Time{pol.moment.Start, pol.moment.End} {
 		p.reached(change)
 	}

@@ -94,7 +94,7 @@ func paceCondition(pol *policy, counts v1.NodeCounts) metav1.Condition {
 			spilled = spilled || r.FirstGrant != nil && r.FirstGrant.Time.Before(opening.Start)
 		}
 	}
-	if perNode > 0 && counts.Waiting > 0 && !opening.Start.IsZero() && !opening.End.IsZero() {
+	if perNode > 0 && !pol.rules.Schedule.RunsToEnd() && counts.Waiting > 0 && !opening.Start.IsZero() && !opening.End.IsZero() {
 		perWindow := max(1, int(opening.End.Sub(opening.Start)/(perNode+pol.rules.Gap))*pol.budget.limit)
 		if windows := (int(counts.Waiting) + perWindow - 1) / perWindow; windows > 1 || spilled {
 			return condition(v1.PolicyFallingBehind, true, because(v1.ReasonTooFewWindows,
