@@ -7,6 +7,7 @@ import (
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/labtest"
+	"github.com/refit-operator/refit/test/lab/observer"
 )
 
 func TestDelaysLabelsAndASelectiveDrainWorkTogether(t *testing.T) {
@@ -16,8 +17,10 @@ func TestDelaysLabelsAndASelectiveDrainWorkTogether(t *testing.T) {
 		lab.Options{Nodes: []lab.NodeSpec{{Name: "n1", Labels: map[string]string{key: "new"}}, {Name: "n2", Labels: map[string]string{v1.IgnoreLabel: "true"}}}})
 	l.Run(lab.Workload{Name: "web", On: []string{"n1"}}, lab.Workload{Name: "cache", On: []string{"n1"}})
 	l.HoldStop(lab.Match{App: "web", Node: "n1"})
+	l.CollectEvents()
 
 	// The admission policy does not allow the label example.com/other.
+	l.Observer.Allow(observer.Forbidden, "refit-drainer")
 	l.ApplyPolicy("all", `
 drain: {delay: 2s, gracePeriod: 1s, stuckPodTimeout: 1s, podSelector: {matchLabels: {app: web}}}
 reboot: {delay: 1s}
