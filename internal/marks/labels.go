@@ -4,8 +4,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
+
+// GrantedLabels returns the labels of that grant of the ledger under which the node is cordoned.
+func GrantedLabels(node *corev1.Node, ledger []v1.Grant) []v1.GrantLabel {
+	for _, g := range ledger {
+		if g.NodeUID == node.UID && cluster.MarkedFor(node, g.ID) {
+			return g.Labels
+		}
+	}
+	return nil
+}
 
 func labelDuring(node *corev1.Node, labels []v1.GrantLabel) {
 	for _, l := range labels {

@@ -97,15 +97,22 @@ func (u *uninstaller) cleanNodes(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot list the nodes: %w", err)
 	}
+	var grants []v1.Grant
+	switch ledger, err := u.refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{}); {
+	case err == nil:
+		grants = ledger.Spec.Grants
+	case !apierrors.IsNotFound(err):
+		return fmt.Errorf("cannot read the ledger: %w", err)
+	}
 	for i := range nodes.Items {
-		if err := u.cleanNode(ctx, &nodes.Items[i]); err != nil && !apierrors.IsNotFound(err) {
+		if err := u.cleanNode(ctx, &nodes.Items[i], grants); err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("node %s: %w", nodes.Items[i].Name, err)
 		}
 	}
 	return nil
 }
 
-func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node) error {
+func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node, grants []v1.Grant) error {
 	client, name := u.kube.CoreV1().Nodes(), node.Name
 	return retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		if node == nil {
@@ -113,7 +120,7 @@ func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node) error {
 				return err
 			}
 		}
-		read, clean := node, marks.Clean(node)
+		read, clean := node, marks.Clean(marks.LabelledAfter(node, marks.GrantedLabels(node, grants)))
 		if node = nil; equality.Semantic.DeepEqual(read, clean) {
 			return nil
 		}
