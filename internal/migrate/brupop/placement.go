@@ -112,7 +112,7 @@ func selectorOf(a *corev1.Affinity) (expressions []metav1.LabelSelectorRequireme
 }
 
 // selectorKeys select Refit's pods, so the value podLabels refuses them.
-var selectorKeys = []string{"app.kubernetes.io/name", "app.kubernetes.io/component", "refit.dev/agent-pool"}
+var selectorKeys = []string{"app.kubernetes.io/name", "app.kubernetes.io/component", "refit.dev/agent-pool", "pod-template-hash"}
 
 // podLabels leaves out brupop's own label, by which Refit's agents would pass for brupop's.
 func podLabels(r *migrate.Result, subject string, labels map[string]string) (kept map[string]string) {
