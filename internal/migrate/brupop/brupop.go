@@ -119,15 +119,21 @@ func setSchedule(r *migrate.Result, s setting, now time.Time) error {
 	if s == (setting{}) {
 		return nil
 	}
-	schedule, err := convertCron(s.value, now)
+	schedule, oneShot, err := convertCron(s.value, now)
 	if err != nil {
 		return s.refuse(err)
 	}
 	r.Policy.Schedule = schedule
-	if schedule.RunToEnd {
-		r.Note(migrate.Differs, s.name, "A one-shot becomes a window of one minute at each firing, with runToEnd: a rollout that is under way in it goes on until no node is waiting")
-	} else if schedule.Windows != nil {
+	switch {
+	case schedule.RunToEnd:
+		r.Note(migrate.Differs, s.name, "A one-shot becomes a window of one minute at each firing, with runToEnd: a rollout that can start in that minute goes on until no node is waiting")
+	case oneShot:
+		r.Note(migrate.Differs, s.name, "It fires every minute, so the policy has no windows: a rollout starts without waiting for the next firing")
+	case schedule.Windows != nil:
 		r.Note(migrate.Differs, s.name, "brupop finished the nodes under way when a window closed. Refit reboots only inside it, and returns a node that is still draining to service, so a window must be long enough for a drain")
+	}
+	if schedule.Windows != nil || schedule.Freezes != nil {
+		r.Note(migrate.Differs, "downloads", "Refit downloads an update at any time, and only drains and reboots by the schedule. brupop downloaded by the schedule too")
 	}
 	if schedule.Freezes != nil {
 		r.Note(migrate.Differs, s.name, "The years that it leaves out become freezes, and a freeze also stops a rollout that is under way")
@@ -137,7 +143,7 @@ func setSchedule(r *migrate.Result, s setting, now time.Time) error {
 
 // noteBehaviour tells what differs whatever the settings.
 func noteBehaviour(r *migrate.Result) {
-	r.Note(migrate.Differs, "budget", "Nodes that are not ready, or that someone else cordoned, count towards maxUnavailable. brupop counted only its own")
+	r.Note(migrate.Differs, "budget", "Nodes that are not ready, or that someone else cordoned, count towards maxUnavailable. brupop counted only its own. Whatever the budget, nodes that hold a workload's last ready pods do not go together")
 	r.Note(migrate.Differs, "drain", "A drain that is blocked for spec.drain.timeout returns its node to service, to be tried later. brupop waited for ever. Pods annotated karpenter.sh/do-not-disrupt are waited for")
 	r.Note(migrate.Differs, "failures", "A node that does not come back healthy halts the rollout until refit resume. brupop went on to the next node")
 	r.Note(migrate.Differs, "metrics", "brupop_hosts_state and brupop_hosts_version come from Refit's pods, so their job, namespace and pod labels change")

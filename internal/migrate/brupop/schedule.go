@@ -21,25 +21,29 @@ const (
 	maxWindows = 64
 	// maxListed is the most openings in a day that read better as a list than as a cron.
 	maxListed = 4
+	// lastYear ends the freeze that stands for "never again", because a freeze needs an end.
+	lastYear = 9999
 )
 
 // convertCron returns the schedule that is open, from now on, when text lets brupop start a node.
-func convertCron(text string, now time.Time) (v1.Schedule, error) {
+func convertCron(text string, now time.Time) (s v1.Schedule, oneShot bool, err error) {
 	c, err := parseCron(text)
 	if err != nil {
-		return v1.Schedule{}, fmt.Errorf("brupop rejects it: %w", err)
+		return s, false, fmt.Errorf("brupop rejects it: %w", err)
 	}
 	now = now.UTC()
 	firings := c.firings()
 	if !c.firesTwiceAfter(now, firings) {
-		return v1.Schedule{}, errors.New("brupop rejects it: it does not match twice in the future")
+		return s, false, errors.New("brupop rejects it: it does not match twice in the future")
 	}
-	s, err := c.schedule(firings, now.Year())
-	if err != nil {
-		return v1.Schedule{}, fmt.Errorf("no schedule is exactly the same: %w", err)
+	if s, err = c.schedule(firings, now.Year()); err != nil {
+		return v1.Schedule{}, false, fmt.Errorf("no schedule is exactly the same: %w", err)
 	}
-	return s, nil
+	return s, c.oneShot(), nil
 }
+
+// oneShot is brupop's mode. It takes an expression for a window if its next two firings are a second apart.
+func (c cron) oneShot() bool { return !secondField.full(c.seconds) }
 
 // firings lists the seconds of a day that match.
 func (c cron) firings() set {
@@ -84,10 +88,8 @@ func (c cron) firesTwiceAfter(now time.Time, firings set) bool {
 }
 
 func (c cron) schedule(firings set, thisYear int) (v1.Schedule, error) {
-	// brupop takes an expression for a window if its next two firings are a second apart.
-	oneShot := !secondField.full(c.seconds)
 	length := 1
-	if oneShot {
+	if c.oneShot() {
 		overMidnight := firings[0] == 0 && firings[len(firings)-1] == day-1
 		if overMidnight || len(cover(firings, 1)) < len(firings) {
 			return v1.Schedule{}, errors.New("it matches part of a minute's seconds, some of them in a row, so brupop takes it " +
@@ -106,7 +108,7 @@ func (c cron) schedule(firings set, thisYear int) (v1.Schedule, error) {
 		}
 	}
 	windows, err := c.windows(spans)
-	return v1.Schedule{Windows: windows, Freezes: freezes, RunToEnd: oneShot}, err
+	return v1.Schedule{Windows: windows, Freezes: freezes, RunToEnd: c.oneShot()}, err
 }
 
 // joinOvernight joins a day's last span to the next day's first, if they touch.
@@ -207,7 +209,6 @@ func (c cron) freezes(thisYear int) []v1.Freeze {
 	if yearField.full(c.years) {
 		return nil
 	}
-	const lastYear = 9999
 	var others set
 	for year := thisYear; year < lastYear; year++ {
 		if !c.years.has(year) {

@@ -50,7 +50,7 @@ func TestCronBecomesAReadableSchedule(t *testing.T) {
 		"* * * * * * 2020,2032-2033": `freezes: [{from: "2030-01-01T00:00:00Z", until: "2032-01-01T00:00:00Z", ` + reason +
 			`}, {from: "2034-01-01T00:00:00Z", until: "9999-01-01T00:00:00Z", ` + reason + `}]`,
 	} {
-		got, err := convertCron(text, now)
+		got, _, err := convertCron(text, now)
 		if diff := cmp.Diff(parse[v1.Schedule](t, want), got); err != nil || diff != "" {
 			t.Errorf("%q: %v\n%s", text, err, diff)
 		}
@@ -87,7 +87,7 @@ func TestCronIsRefusedWithItsReason(t *testing.T) {
 		"30 */10 * * * *":           "144 windows",
 		"30 59 23 * * * 2031,2033 ": "another year",
 	} {
-		if _, err := convertCron(text, now); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := convertCron(text, now); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: want an error with %q, got %v", text, want, err)
 		}
 	}
@@ -176,7 +176,7 @@ func TestImportedScheduleIsOpenAtExactlyTheSecondsOfTheOriginal(t *testing.T) {
 	for seed := range uint64(expressions) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m, oneShot := drawModel(random)
-		spec, err := convertCron(m.text, now)
+		spec, _, err := convertCron(m.text, now)
 		if err != nil {
 			if wholeMinutes := !oneShot || strings.HasPrefix(m.text, "0/60"); wholeMinutes && !strings.Contains(err.Error(), "twice in the future") {
 				t.Errorf("%q is made of whole minutes, but: %v", m.text, err)
@@ -191,7 +191,7 @@ func TestImportedScheduleIsOpenAtExactlyTheSecondsOfTheOriginal(t *testing.T) {
 		anywhere := now.Add(time.Duration(random.IntN(3*365*day)) * time.Second)
 		starts := []time.Time{anywhere, time.Date(2030+random.IntN(4), 12, 31, 12, 0, 0, 0, time.UTC)}
 		if next := s.Next(now, 20); len(next) > 0 {
-			if start := next[random.IntN(len(next))].Start; start.After(now) {
+			if start := next[random.IntN(len(next))].Start; start.After(now) && start.Year() < lastYear {
 				starts = append(starts, start.Add(-time.Hour))
 			}
 		}
@@ -229,6 +229,24 @@ func compareDay(t *testing.T, m *model, oneShot bool, s schedule.Schedule, from 
 		}
 		if want := lastFiring == i || oneShot && i < lastFiring+minute; i >= 0 && open[i] != want {
 			t.Fatalf("%q at %s: open is %t", m.text, at, open[i])
+		}
+	}
+}
+
+func TestLegacyPairIsOpenFromItsStartHourThroughItsStopHour(t *testing.T) {
+	for start := range 24 {
+		for _, hours := range []int{1, 2, 13, 23, 24} {
+			text, err := legacyCron(fmt.Sprintf("%d:45:0", start), fmt.Sprintf("%02d:15:00", (start+hours-1)%24))
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := v1.Schedule{}
+			if hours < 24 {
+				want.Windows = []v1.Window{{Start: fmt.Sprintf("%02d:00", start), Duration: v1.Duration(fmt.Sprint(hours, "h"))}}
+			}
+			if got, _, err := convertCron(text, now); err != nil || !cmp.Equal(want, got) {
+				t.Errorf("%q: %v\n%s", text, err, cmp.Diff(want, got))
+			}
 		}
 	}
 }
