@@ -99,6 +99,7 @@ func TestEachSettingIsMappedOrNoted(t *testing.T) {
 			"Values.agent": `{priorityClassName: high, pools: [{name: bottlerocket, driver: bottlerocket, nodeSelector: {` + optIn + `}, tolerations: [{key: gpu, operator: Exists}]}]}`,
 			"Values.bus":   `nodeSelector: {tier: "1"}`, "Values.verifier": `nodeSelector: {tier: "1"}`,
 		}, []string{"removed with brupop", "placement.apiserver: Refit has no"}},
+		"EmptyPlacement": {"placement: {controller: {nodeSelector: {}, tolerations: [], podAffinity: {}}}", fields{"Values.bus": ""}, nil},
 		"SmallResources": {"resources: {agent: {resources: {limits: {cpu: 10m, memory: 50Mi}, requests: {memory: 8Mi}}}}",
 			fields{"Values.agent.resources": ""}, []string{"memory limit of 50Mi is left out", "from 8Mi to 32Mi"}},
 		"LargeResources": {"resources: {controller: {resources: {limits: {memory: 600Mi}, requests: {cpu: 1}}}}", fields{

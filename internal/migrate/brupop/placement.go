@@ -37,6 +37,10 @@ func placeAgent(r *migrate.Result, w workload) {
 
 func placeServices(r *migrate.Result, w workload) {
 	service := migrate.Service{Placement: w.placement, PriorityClassName: priorityClass(r, w)}
+	// The chart's empty defaults would print as an empty block for each service.
+	if len(service.NodeSelector)+len(service.Tolerations) == 0 {
+		service.NodeSelector, service.Tolerations = nil, nil
+	}
 	service.Affinity = ownAffinity(service.Affinity, "")
 	if a := service.Affinity; a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
 		r.Note(migrate.ToDo, w.placementName, "Its pod affinity now holds for five pods, which lack brupop's labels: check it in the values")
