@@ -39,7 +39,7 @@ With no FILE it reads the running installation. It changes nothing in the cluste
 
 Standard error lists each setting that has no equivalent, and what will differ.`, maxInputMiB),
 		Example: `  refit import kured --values-out values.yaml > policy.yaml
-  helm get values brupop -o yaml | refit import brupop -`,
+  helm get values brupop --all -o yaml | refit import brupop -`,
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault

@@ -146,7 +146,7 @@ func noteBehaviour(r *migrate.Result) {
 	r.Note(migrate.Differs, "budget", "Nodes that are not ready, or that someone else cordoned, count towards maxUnavailable. brupop counted only its own. Whatever the budget, nodes that hold a workload's last ready pods do not go together")
 	r.Note(migrate.Differs, "drain", "A drain that is blocked for spec.drain.timeout returns its node to service, to be tried later. brupop waited for ever. Pods annotated karpenter.sh/do-not-disrupt are waited for")
 	r.Note(migrate.Differs, "failures", "A node that does not come back healthy halts the rollout until it recovers or you run refit retry. brupop checked only its version, and went on after a failure")
-	r.Note(migrate.Differs, "metrics", "brupop_hosts_state and brupop_hosts_version come from Refit's pods, so their job, namespace and pod labels change")
+	r.Note(migrate.Differs, "metrics", "brupop_hosts_state and brupop_hosts_version come from Refit's pods, so their job, namespace and pod labels change. Those pods have no prometheus.io/scrape annotation: scrape them by a ServiceMonitor, or by a job of their own")
 	r.Note(migrate.ToDo, "canary", "It is off, because brupop has none. Turn it on by removing spec.canary: one node then proves each release before the others get it")
 	r.Note(migrate.ToDo, "evictOwnerless", "Pods that no controller would create again are evicted, as brupop did. Remove spec.drain.evictOwnerless to protect them")
 }

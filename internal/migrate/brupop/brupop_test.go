@@ -100,6 +100,8 @@ func TestEachSettingIsMappedOrNoted(t *testing.T) {
 			"Values.bus":   `nodeSelector: {tier: "1"}`, "Values.verifier": `nodeSelector: {tier: "1"}`,
 		}, []string{"removed with brupop", "placement.apiserver: Refit has no"}},
 		"EmptyPlacement": {"placement: {controller: {nodeSelector: {}, tolerations: [], podAffinity: {}}}", fields{"Values.bus": ""}, nil},
+		"MisspeltFields": {"placement: {controller: {tolerations: [{key: a, value: 1, efect: NoSchedule}], podAffinity: {near: db}}}",
+			fields{"Values.bus": `tolerations: [{key: a, value: "1"}]`}, []string{`such as "efect"`, `such as "near"`}},
 		"SmallResources": {"resources: {agent: {resources: {limits: {cpu: 10m, memory: 50Mi}, requests: {memory: 8Mi}}}}",
 			fields{"Values.agent.resources": ""}, []string{"memory limit of 50Mi is left out", "from 8Mi to 32Mi"}},
 		"LargeResources": {"resources: {controller: {resources: {limits: {memory: 600Mi}, requests: {cpu: 1}}}}", fields{
@@ -208,6 +210,7 @@ func TestWhatCannotBeKnownIsRefused(t *testing.T) {
 		"max_concurrent_updates: [1]":                                                                           "max_concurrent_updates",
 		"exclude_from_lb_wait_time_in_sec: '99999999999'":                                                       "at most a year",
 		"scheduler_cron_expression: ''":                                                                         "6 or 7 fields",
+		"placement: {agent: {tolerations: all}}":                                                                "placement.agent.tolerations",
 		"update_window_start: '24:00:00'":                                                                       "not a time",
 		"prometheus: {controller: {serviceMonitor: {enabled: maybe}}}":                                          "true or false",
 		controller(env("UPDATE_WINDOW_STOP", "4:0:0")):                                                          "both or neither",

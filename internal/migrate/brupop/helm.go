@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/refit-operator/refit/internal/migrate"
 )
@@ -40,6 +41,18 @@ type chart struct {
 func take[T any](c *chart, path string) (value T) {
 	if err := migrate.Take(c.values, path, &value); c.err == nil {
 		c.err = err
+	}
+	return value
+}
+
+// takeFields is take for a Kubernetes type. It notes a field that the type lacks.
+func takeFields[T any](r *migrate.Result, c *chart, path string) (value T) {
+	text := take[json.RawMessage](c, path)
+	if err := yaml.Unmarshal(text, &value); err != nil {
+		c.err = cmp.Or(c.err, fmt.Errorf("cannot read value %s: %.300s", path, err.Error()))
+	} else if err := yaml.UnmarshalStrict(text, new(T)); err != nil {
+		_, field, _ := strings.Cut(err.Error(), "unknown field ")
+		r.Note(migrate.NoEquivalent, path, "Fields that Kubernetes does not know are left out, such as %.100s", field)
 	}
 	return value
 }
@@ -82,22 +95,22 @@ func readValues(r *migrate.Result, in migrate.Input) (settings, error) {
 		cron:             c.schedule(r),
 		formats:          []setting{c.setting("logging.formatter")},
 		filters:          []setting{c.setting("logging.controller.tracing_filter"), c.setting("logging.agent.tracing_filter")},
-		agent:            c.workload("agent"),
-		controller:       c.workload("controller"),
+		agent:            c.workload(r, "agent"),
+		controller:       c.workload(r, "controller"),
 	}
 	s.controller.placement.NodeSelector = take[map[string]string](c, "placement.controller.nodeSelector")
 	s.controller.placement.Affinity = &corev1.Affinity{
-		PodAffinity:     take[*corev1.PodAffinity](c, "placement.controller.podAffinity"),
-		PodAntiAffinity: take[*corev1.PodAntiAffinity](c, "placement.controller.podAntiAffinity"),
+		PodAffinity:     takeFields[*corev1.PodAffinity](r, c, "placement.controller.podAffinity"),
+		PodAntiAffinity: takeFields[*corev1.PodAntiAffinity](r, c, "placement.controller.podAntiAffinity"),
 	}
 	r.Values.Metrics.ServiceMonitor.Enabled = c.flag("prometheus.controller.serviceMonitor.enabled")
 	c.noteRest(r)
 	return s, c.err
 }
 
-func (c *chart) workload(name string) workload {
+func (c *chart) workload(r *migrate.Result, name string) workload {
 	w := workload{placementName: "placement." + name, resourcesName: "resources." + name}
-	w.placement.Tolerations = take[[]corev1.Toleration](c, w.placementName+".tolerations")
+	w.placement.Tolerations = takeFields[[]corev1.Toleration](r, c, w.placementName+".tolerations")
 	w.priorityClass = take[string](c, w.placementName+".priorityClassName")
 	w.resources.Requests = take[corev1.ResourceList](c, w.resourcesName+".resources.requests")
 	w.resources.Limits = take[corev1.ResourceList](c, w.resourcesName+".resources.limits")
