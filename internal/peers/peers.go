@@ -28,15 +28,15 @@ func AgentOf(pod *corev1.Pod) Peer {
 		return None
 	case pod.Labels["brupop.bottlerocket.aws/component"] == "agent":
 		return Brupop
-	case pod.Labels["name"] == "kured", pod.Labels["app.kubernetes.io/name"] == "kured", slices.ContainsFunc(pod.Spec.Containers, runsKured):
+	case pod.Labels["name"] == "kured", pod.Labels["app.kubernetes.io/name"] == "kured", slices.ContainsFunc(pod.Spec.Containers, RunsKured):
 		return Kured
 	default:
 		return None
 	}
 }
 
-// runsKured sees through other labels and a mirrored image.
-func runsKured(c corev1.Container) bool {
+// RunsKured sees through other labels and a mirrored image.
+func RunsKured(c corev1.Container) bool {
 	image, _, _ := strings.Cut(path.Base(c.Image), "@")
 	image, _, _ = strings.Cut(image, ":")
 	return image == "kured" || len(c.Command) > 0 && path.Base(c.Command[0]) == "kured"
