@@ -1,0 +1,246 @@
+package kured
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/internal/migrate"
+)
+
+// chartOnly are the chart's values that shape kured's own objects and nothing else.
+var chartOnly = []string{
+	"containerSecurityContext", "fullnameOverride", "image", "initContainers", "livenessProbe",
+	"maxUnavailable", "metrics", "nameOverride", "podAnnotations", "podSecurityPolicy", "rbac", "readinessProbe",
+	"revisionHistoryLimit", "service", "serviceAccount", "updateStrategy",
+}
+
+// scalar is a value as Helm's templates see it.
+type scalar struct {
+	text string
+	// truthy is false for "", 0 and false, but true for "0" and "false".
+	truthy bool
+}
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '{', '[':
+		return errors.New("it must be one text, number or boolean")
+	case '"':
+		err := json.Unmarshal(data, &s.text)
+		s.truthy = s.text != ""
+		return err
+	case 'n':
+	default:
+		s.text = string(data)
+		s.truthy = s.text != "0" && s.text != "false"
+	}
+	return nil
+}
+
+// chartKey is a flag's key under configuration, or empty if it has none.
+func chartKey(name string) string {
+	if name == "node-id" || strings.HasPrefix(name, "ds-") {
+		return ""
+	}
+	parts := strings.Split(name, "-")
+	for i, part := range parts[1:] {
+		parts[i+1] = strings.ToUpper(part[:1]) + part[1:]
+	}
+	return "configuration." + strings.Join(parts, "")
+}
+
+// chart takes values, and keeps the first fault.
+type chart struct {
+	values *migrate.HelmValues
+	// prefix is where the values stand in a chart that depends on kured's.
+	prefix string
+	taken  int
+	err    error
+}
+
+func take[T any](c *chart, key string, into *T) {
+	if c.values.Has(c.prefix + key) {
+		c.taken++
+	}
+	c.err = cmp.Or(c.err, migrate.Take(c.values, c.prefix+key, into))
+}
+
+// readChart makes the pod that kured's chart would.
+func (im *importer) readChart(in migrate.Input) error {
+	c := &chart{values: in.Values}
+	if in.Values.Has("kured.configuration") {
+		c.prefix = "kured."
+	}
+	var repository string
+	take(c, "image.repository", &repository)
+	marked := isKured(corev1.Container{Image: repository}) || slices.ContainsFunc(flagNames, func(name string) bool {
+		return chartKey(name) != "" && in.Values.Has(c.prefix+chartKey(name)) || in.Values.Has(c.prefix+"extraArgs."+name)
+	})
+	im.chartPod(c)
+	im.chartFlags(c)
+	im.chartExtraArgs(c)
+	im.chartMetrics(c)
+	marked = marked || slices.ContainsFunc(im.container.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, envPrefix) })
+
+	var own, unknown []string
+	if repository != "" {
+		own = append(own, "image")
+	}
+	for _, key := range in.Values.Rest() {
+		if top, _, _ := strings.Cut(strings.TrimPrefix(key, c.prefix), "."); slices.Contains(chartOnly, top) {
+			own = append(own, top)
+		} else {
+			unknown = append(unknown, key)
+			im.Note(migrate.NoEquivalent, key, "kured's chart has no such value. Check its spelling.")
+		}
+	}
+	// Values that any chart has are kured's only if nothing else stands beside them.
+	if !marked && (c.taken == 0 || len(unknown) > 0 || slices.Contains(own, "image")) {
+		return migrate.ErrForeign
+	}
+	if own = slices.Compact(slices.Sorted(slices.Values(own))); len(own) > 0 {
+		im.Note(migrate.NoEquivalent, "the chart", "Not carried over: %s. %s", strings.Join(own, ", "), ownPods)
+	}
+	return c.err
+}
+
+func (im *importer) chartPod(c *chart) {
+	take(c, "affinity", &im.pod.Affinity)
+	take(c, "hostNetwork", &boolText{&im.pod.HostNetwork})
+	take(c, "image.pullSecrets", &im.pod.ImagePullSecrets)
+	take(c, "priorityClassName", &im.pod.PriorityClassName)
+	take(c, "volumes", &im.pod.Volumes)
+	take(c, "volumeMounts", &im.container.VolumeMounts)
+	take(c, "resources", &im.container.Resources)
+	take(c, "extraEnvVars", &im.container.Env)
+	if len(im.pod.Volumes)+len(im.container.VolumeMounts) > 0 {
+		im.Note(migrate.NoEquivalent, "volumes and volumeMounts", "Refit's agent mounts what its driver needs, and nothing else.")
+	}
+	if take(c, "dsAnnotations", &im.annotations); len(im.annotations) > 0 {
+		im.Note(migrate.NoEquivalent, "dsAnnotations", noAnnotations)
+	}
+	var labels map[string]string
+	take(c, "podLabels", &labels)
+	im.podLabels(labels, nil)
+
+	if take(c, "tolerations", &im.pod.Tolerations); len(im.pod.Tolerations) == 0 {
+		im.pod.Tolerations = []corev1.Toleration{
+			{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule},
+			{Key: "node-role.kubernetes.io/master", Effect: corev1.TaintEffectNoSchedule},
+		}
+	}
+	// Helm merges a map with the chart's own, and null removes a key or the whole map.
+	var selector map[string]*scalar
+	given := c.values.Has(c.prefix + "nodeSelector")
+	if take(c, "nodeSelector", &selector); given && selector == nil {
+		return
+	}
+	im.pod.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
+	for key, value := range selector {
+		if delete(im.pod.NodeSelector, key); value != nil {
+			im.pod.NodeSelector[key] = value.text
+		}
+	}
+}
+
+// boolText takes a boolean, quoted or bare.
+type boolText struct{ into *bool }
+
+func (b boolText) UnmarshalJSON(data []byte) (err error) {
+	if *b.into, err = strconv.ParseBool(strings.Trim(string(data), `"`)); err != nil {
+		return errors.New("it must be true or false")
+	}
+	return nil
+}
+
+func (im *importer) addArgument(name, value string) {
+	im.container.Args = append(im.container.Args, "--"+name+"="+value)
+}
+
+func (im *importer) chartFlags(c *chart) {
+	mountSentinel := true
+	take(c, "configuration.useRebootSentinelHostPath", &boolText{&mountSentinel})
+	for _, name := range flagNames {
+		key := chartKey(name)
+		if key == "" {
+			continue
+		}
+		if kind := flags[name].kind; kind == list || kind == repeated {
+			var items []scalar
+			take(c, key, &items)
+			for _, item := range items {
+				im.addArgument(name, item.text)
+			}
+			continue
+		}
+		var value scalar
+		take(c, key, &value)
+		switch {
+		case name == "reboot-sentinel" && mountSentinel:
+			file := cmp.Or(value.text, defaultSentinel)
+			im.addArgument(name, path.Join("/sentinel", path.Base(file)))
+			im.container.VolumeMounts = append(im.container.VolumeMounts, corev1.VolumeMount{Name: "sentinel", MountPath: "/sentinel"})
+			im.pod.Volumes = append(im.pod.Volumes, corev1.Volume{Name: "sentinel", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path.Dir(file)}}})
+		case !value.truthy:
+			if value.text == "0" && (name == "drain-grace-period" || name == "end-time") {
+				im.Note(migrate.NoEquivalent, key, `The chart drops a bare 0, and so does the import. If you mean it, write "0".`)
+			}
+		case name == "reboot-sentinel-command" && mountSentinel:
+			im.Note(migrate.NoEquivalent, key, "The chart drops it unless useRebootSentinelHostPath is false, and so does the import.")
+		default:
+			if name == "force-reboot" && strings.EqualFold(value.text, "false") {
+				im.Note(migrate.Differs, key, "The chart reads a quoted false as true. The import reads it as false.")
+			}
+			im.addArgument(name, value.text)
+		}
+	}
+}
+
+func (im *importer) chartExtraArgs(c *chart) {
+	var extra map[string]scalar
+	take(c, "extraArgs", &extra)
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		f, known := flags[name]
+		switch value := extra[name]; {
+		case value.text == "" && known && f.kind != boolean:
+			c.err = cmp.Or(c.err, fmt.Errorf("extraArgs.%s has no value", name))
+		case value.text == "":
+			im.container.Args = append(im.container.Args, "--"+name)
+		default:
+			if known && !value.truthy {
+				im.Note(migrate.Differs, "extraArgs."+name, "For a bare %s the chart passes the flag without its value. The import takes the value as written.", value.text)
+			}
+			im.addArgument(name, value.text)
+		}
+	}
+}
+
+func (im *importer) chartMetrics(c *chart) {
+	var monitor migrate.ServiceMonitor
+	interval := "60s"
+	take(c, "metrics.create", &boolText{&monitor.Enabled})
+	take(c, "metrics.labels", &monitor.Labels)
+	take(c, "metrics.interval", &interval)
+	if !monitor.Enabled {
+		if len(monitor.Labels) > 0 {
+			im.Note(migrate.NoEquivalent, "metrics.labels", "They have no effect without metrics.create.")
+		}
+		return
+	}
+	if d, err := time.ParseDuration(interval); err == nil && d >= time.Second && d <= 2*time.Minute {
+		monitor.Interval = fmt.Sprintf("%ds", d/time.Second)
+	} else {
+		im.Note(migrate.Differs, "metrics.interval", "Refit's alerts need an interval from 1s to 2m, so its default stays.")
+	}
+	im.Values.Metrics.ServiceMonitor = monitor
+}

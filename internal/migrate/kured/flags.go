@@ -1,0 +1,171 @@
+package kured
+
+import (
+	"encoding/csv"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// kind is how kured reads a flag's value.
+type kind int
+
+const (
+	text kind = iota
+	boolean
+	number
+	duration
+	// list is separated by commas, and grows with each use.
+	list
+	// repeated grows by one whole value with each use.
+	repeated
+)
+
+type flag struct {
+	kind kind
+	// preset is the value when the flag is not given.
+	preset string
+	// harmless flags bear on neither when nor how a node is disrupted, so an import can do without their values.
+	harmless bool
+}
+
+// flags are those of kured 1.23.
+var flags = map[string]flag{
+	"alert-filter-match-only":      {kind: boolean},
+	"alert-filter-regexp":          {},
+	"alert-firing-only":            {kind: boolean},
+	"annotate-nodes":               {kind: boolean, harmless: true},
+	"blocking-pod-selector":        {kind: repeated},
+	"concurrency":                  {kind: number, preset: "1"},
+	"drain-delay":                  {kind: duration},
+	"drain-grace-period":           {kind: number, preset: "-1"},
+	"drain-pod-selector":           {},
+	"drain-timeout":                {kind: duration},
+	"ds-name":                      {harmless: true},
+	"ds-namespace":                 {harmless: true},
+	"end-time":                     {preset: "23:59:59"},
+	"force-reboot":                 {kind: boolean},
+	"lock-annotation":              {preset: "weave.works/kured-node-lock", harmless: true},
+	"lock-release-delay":           {kind: duration},
+	"lock-ttl":                     {kind: duration, harmless: true},
+	"log-format":                   {preset: "text", harmless: true},
+	"message-template-drain":       {harmless: true},
+	"message-template-reboot":      {harmless: true},
+	"message-template-uncordon":    {harmless: true},
+	"metrics-host":                 {harmless: true},
+	"metrics-port":                 {kind: number, harmless: true},
+	"node-id":                      {harmless: true},
+	"notify-url":                   {harmless: true},
+	"period":                       {kind: duration, harmless: true},
+	"post-reboot-node-labels":      {kind: list},
+	"pre-reboot-node-labels":       {kind: list},
+	"prefer-no-schedule-taint":     {harmless: true},
+	"prometheus-url":               {},
+	"reboot-command":               {preset: systemctlReboot},
+	"reboot-days":                  {kind: list},
+	"reboot-delay":                 {kind: duration},
+	"reboot-method":                {preset: "command"},
+	"reboot-sentinel":              {preset: defaultSentinel},
+	"reboot-sentinel-command":      {},
+	"reboot-signal":                {kind: number, preset: "39"},
+	"skip-wait-for-delete-timeout": {kind: number},
+	"slack-channel":                {harmless: true},
+	"slack-hook-url":               {harmless: true},
+	"slack-username":               {harmless: true},
+	"start-time":                   {preset: "0:00"},
+	"time-zone":                    {preset: "UTC"},
+}
+
+var flagNames = slices.Sorted(maps.Keys(flags))
+
+// settings holds the flags that were given. Their values are checked, so reading one cannot fail.
+type settings struct {
+	values map[string][]string
+	// hidden says, for a flag whose value is not in the input, where it comes from.
+	hidden map[string]string
+}
+
+func (s settings) set(name, value string) error {
+	f := flags[name]
+	var err error
+	var want string
+	values := []string{value}
+	switch f.kind {
+	case boolean:
+		_, err = strconv.ParseBool(value)
+		want = "true or false"
+	case number:
+		_, err = strconv.ParseInt(value, 0, 32)
+		want = "a whole number"
+	case duration:
+		_, err = time.ParseDuration(value)
+		want = "a duration such as 90s or 1h"
+	case list:
+		if values = nil; value != "" {
+			values, err = csv.NewReader(strings.NewReader(value)).Read()
+		}
+		want = "a list with commas"
+	}
+	if err != nil {
+		return fmt.Errorf("--%s is %s: use %s", name, quote(value), want)
+	}
+	if f.kind == list || f.kind == repeated {
+		values = append(s.values[name], values...)
+	} else {
+		delete(s.hidden, name)
+	}
+	s.values[name] = values
+	return nil
+}
+
+func (s settings) hide(name, source string) {
+	delete(s.values, name)
+	s.hidden[name] = source
+}
+
+func (s settings) given(name string) bool {
+	_, found := s.values[name]
+	return found
+}
+
+// used reports whether a flag has a value that is not empty, be it hidden.
+func (s settings) used(name string) bool {
+	return s.hidden[name] != "" || s.given(name) && s.text(name) != ""
+}
+
+func (s settings) text(name string) string {
+	if !s.given(name) {
+		return flags[name].preset
+	}
+	return strings.Join(s.values[name], ",")
+}
+
+func (s settings) on(name string) bool {
+	on, _ := strconv.ParseBool(s.text(name))
+	return on
+}
+
+func (s settings) number(name string) int {
+	n, _ := strconv.ParseInt(s.text(name), 0, 32)
+	return int(n)
+}
+
+func (s settings) duration(name string) time.Duration {
+	d, _ := time.ParseDuration(s.text(name))
+	return d
+}
+
+// quote shows a faulty value, unless it may be a URL that slipped into the wrong place.
+func quote(value string) string {
+	if strings.Contains(value, ":/") {
+		return "a URL"
+	}
+	return fmt.Sprintf("%.80q", value)
+}
+
+// flagWord is the part of an argument that is safe to show.
+var flagWord = regexp.MustCompile(`^-*[\w-]{0,63}`)
