@@ -37,6 +37,13 @@ func (im *importer) readFlags() error {
 	if err := im.readVariables(c.Env); err != nil {
 		return err
 	}
+	// kured's own manifest shows these as --flag="", but no shell takes the quotes off.
+	for _, name := range []string{"drain-pod-selector", "metrics-host", "notify-url", "prefer-no-schedule-taint", "reboot-sentinel-command"} {
+		if im.text(name) == `""` {
+			delete(im.values, name)
+			im.Note(migrate.Differs, "--"+name, `kured takes "" as two quotation marks. The import takes it as not set.`)
+		}
+	}
 	for _, name := range flagNames {
 		switch source := im.hidden[name]; {
 		case source == "" || name == "node-id" || name == "notify-url" || name == "slack-hook-url":

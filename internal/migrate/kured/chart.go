@@ -105,7 +105,7 @@ func (im *importer) readChart(in migrate.Input) error {
 		}
 	}
 	// Values that any chart has are kured's only if nothing else stands beside them.
-	if !marked && (c.taken == 0 || len(unknown) > 0 || slices.Contains(own, "image")) {
+	if !marked && (c.taken+len(own) == 0 || len(unknown) > 0 || repository != "" || slices.Contains(in.Values.Rest(), "image")) {
 		return migrate.ErrForeign
 	}
 	if own = slices.Compact(slices.Sorted(slices.Values(own))); len(own) > 0 {

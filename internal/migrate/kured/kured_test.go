@@ -158,6 +158,7 @@ func TestPodsAndCharts(t *testing.T) {
 
 		"the chart's defaults": {"configuration: {period: ''}", "policy.nodeSelector.matchLabels: {kubernetes.io/os: linux}, pool.tolerations.key: node-role.kubernetes.io/control-plane, pool.sentinel.file: /var/run/reboot-required", ""},
 		"only placement":       {"nodeSelector: {kubernetes.io/os: null, rack: 7}", "policy.nodeSelector.matchLabels: {rack: '7'}", ""},
+		"only the chart's own": {"{service: {create: true}, image: {tag: 1.23.0}}", "policy.budget.maxUnavailable: 1", "Not carried over: image, service"},
 		"a parent chart":       {"kured: {configuration: {concurrency: 4}}", "policy.budget.maxUnavailable: 4", ""},
 		"a misspelt value":     {"configuration: {period: 1h, rebootDelays: 1m}", "", "configuration.rebootDelays: kured's chart has no such value"},
 		"the chart's own":      {"{configuration: {period: 1h}, service: {create: true}}", "", "Not carried over: service"},
@@ -209,7 +210,7 @@ func TestWhatCannotBeExactIsRefusedInOneLine(t *testing.T) {
 
 func TestAnotherToolsFileIsForeign(t *testing.T) {
 	for _, input := range []string{
-		"", "{}", "{replicaCount: 3, resources: {}}", "image: {repository: nginx}", "{scheduler_cron_expression: '* * * * * * *', image: brupop}",
+		"", "{}", "{replicaCount: 3, resources: {}}", "image: {repository: nginx}", "image: brupop", "{scheduler_cron_expression: '* * * * * * *', image: brupop}",
 		strings.Replace(withArgs(), "image: kured", "image: kured-exporter", 1),
 	} {
 		if _, err := tryImport(input); !errors.Is(err, migrate.ErrForeign) {

@@ -29,7 +29,7 @@ func (im *importer) placement() error {
 		im.pool.Tolerations = []corev1.Toleration{{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	if !slices.Contains(im.pool.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
-		im.Note(migrate.ToDo, "tolerations", "Only the values keep Refit off the tainted nodes that kured left alone. If there are such nodes, label them refit.dev/ignore.")
+		im.Note(migrate.ToDo, "tolerations", "The agent gets kured's, but a policy cannot select by taint. Label any tainted nodes that kured left alone refit.dev/ignore.")
 	}
 
 	im.Values.Agent.Resources = im.container.Resources

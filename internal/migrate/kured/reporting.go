@@ -26,7 +26,7 @@ func (im *importer) notifications() {
 	name, form := "notify-url", "Check it against the forms in docs/notifications.md, as Refit has a later shoutrrr."
 	if im.used(name) {
 		im.noteUsed(migrate.NoEquivalent, "It has no effect beside --notify-url.", "slack-hook-url")
-	} else if name, form = "slack-hook-url", "Write https://hooks.slack.com/services/A/B/C as slack://hook:A-B-C@webhook."; !im.used(name) {
+	} else if name, form = "slack-hook-url", "Rewrite it in the Slack form of docs/notifications.md."; !im.used(name) {
 		return
 	}
 	to.SecretName, to.NodeSteps = notificationSecret, true
