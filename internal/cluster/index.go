@@ -1,22 +1,29 @@
 package cluster
 
+import "github.com/refit-operator/refit/internal/peers"
+
 // Pods finds pods, in no particular order.
 type Pods interface {
 	OnNode(name string) []*Pod
 	OfWorkload(workload string) []*Pod
+	// PeerAgentsOn is asked of every node in every pass, so it should not look at other pods.
+	PeerAgentsOn(node string) []*Pod
 }
 
 // PodSet is Pods over a fixed list.
 type PodSet struct {
-	byNode, byWorkload map[string][]*Pod
+	byNode, byWorkload, peerAgents map[string][]*Pod
 }
 
 // NewPodSet indexes pods.
 func NewPodSet(pods ...*Pod) PodSet {
-	s := PodSet{byNode: map[string][]*Pod{}, byWorkload: map[string][]*Pod{}}
+	s := PodSet{byNode: map[string][]*Pod{}, byWorkload: map[string][]*Pod{}, peerAgents: map[string][]*Pod{}}
 	for _, p := range pods {
 		s.byNode[p.Node] = append(s.byNode[p.Node], p)
 		s.byWorkload[p.Workload] = append(s.byWorkload[p.Workload], p)
+		if p.Peer != peers.None {
+			s.peerAgents[p.Node] = append(s.peerAgents[p.Node], p)
+		}
 	}
 	return s
 }
@@ -26,3 +33,16 @@ func (s PodSet) OnNode(name string) []*Pod { return s.byNode[name] }
 
 // OfWorkload lists the pods of a workload.
 func (s PodSet) OfWorkload(workload string) []*Pod { return s.byWorkload[workload] }
+
+// PeerAgentsOn lists the agents of other updaters that are bound to a node.
+func (s PodSet) PeerAgentsOn(node string) []*Pod { return s.peerAgents[node] }
+
+// PeerAgents picks the agents of other updaters.
+func PeerAgents(pods []*Pod) (agents []*Pod) {
+	for _, p := range pods {
+		if p.Peer != peers.None {
+			agents = append(agents, p)
+		}
+	}
+	return agents
+}

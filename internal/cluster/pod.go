@@ -13,6 +13,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/internal/peers"
 )
 
 // criticalPriority is where the built-in system priority classes begin.
@@ -65,6 +67,8 @@ type Pod struct {
 	ProtectedUntil *time.Time
 	// Claims names its PersistentVolumeClaims.
 	Claims []string
+	// Peer is the other updater whose agent this is, if any.
+	Peer peers.Peer
 }
 
 // NewPod reduces a pod.
@@ -102,7 +106,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
-		p.Run = run(pod)
+		p.Run, p.Peer = run(pod), peers.AgentOf(pod)
 	}
 	return p
 }

@@ -70,8 +70,8 @@ func (f *Facts) evicted() (pods []*cluster.Pod) {
 	statuses := f.statuses()
 	for _, p := range f.pods.got {
 		status := statuses[p.Node]
-		if drain := drains[status.Policy]; p.Node != "" && p.Active() && drain.At(f.namespace, f.now, f.now).MustLeave(p.Pod) && !excluded(status) && !drain.DeletePastBudget.Match(p.Pod) {
-			pods = append(pods, p.Pod)
+		if drain := drains[status.Policy]; p.Node != "" && p.Active() && drain.At(f.namespace, f.now, f.now).MustLeave(p) && !excluded(status) && !drain.DeletePastBudget.Match(p) {
+			pods = append(pods, p)
 		}
 	}
 	return pods

@@ -48,7 +48,7 @@ func sound() *Facts {
 	f.nodes.got = append(f.nodes.got, parse[corev1.Node](`{metadata: {name: a}, status: %s}`, readyStatus))
 	f.updates.got = append(f.updates.got, parse[v1.NodeUpdate](`{metadata: {name: a}, status: {phase: UpToDate, policy: p, driver: os}}`))
 	f.policies.got = append(f.policies.got, parse[v1.UpdatePolicy](`{metadata: {name: p}, status: {nodes: {total: 1}, conditions: [{type: Ready, status: "True"}]}}`))
-	f.pods.got = []pod{{Pod: &cluster.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web"}}, Node: "a", Owner: cluster.OwnerService}}}
+	f.pods.got = []*cluster.Pod{{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web"}}, Node: "a", Owner: cluster.OwnerService}}
 	return f
 }
 
@@ -80,7 +80,8 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 	const web = "selector: {matchLabels: {app: web}}, "
 	noPod := func(f *Facts) { f.ownPods.got = nil }
 	absent, noPolicy := shows("phase: Unknown, reason: AgentAbsent"), shows("phase: Unmanaged, reason: NoPolicy, driver: os")
-	kured := func(f *Facts) { f.pods.got[0].peer = peers.Kured }
+	kured := func(f *Facts) { f.pods.got[0].Peer = peers.Kured }
+	cordoned := func(f *Facts) { f.nodes.got[0].Spec.Unschedulable = true }
 	crds := func(own, installed string) change {
 		return func(f *Facts) {
 			f.crds.got = []crdPair{{"c", *parse[schema]("%s", own), parse[schema]("%s", installed)}}
@@ -130,6 +131,9 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 		}), "", ""},
 
 		"kured":           {kured, "peers=failed", "Uninstall kured"},
+		"left cordoned":   {cordoned, "peers=warning", "uncordon"},
+		"being drained":   {all(cordoned, shows("phase: Draining")), "", ""},
+		"left a label":    {func(f *Facts) { f.nodes.got[0].Labels = map[string]string{corev1.LabelNodeExcludeBalancers: "True"} }, "peers=warning", "brupop's label"},
 		"kured elsewhere": {all(kured, noPolicy), "coverage=warning peers=warning", "no policy covers"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -21,7 +21,6 @@ import (
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/kube"
-	"github.com/refit-operator/refit/internal/peers"
 	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -55,13 +54,7 @@ type Facts struct {
 	updates  reading[[]*v1.NodeUpdate]
 	policies reading[[]*v1.UpdatePolicy]
 	budgets  reading[[]*policyv1.PodDisruptionBudget]
-	pods     reading[[]pod]
-}
-
-// pod is what is kept of each pod of the cluster.
-type pod struct {
-	*cluster.Pod
-	peer peers.Peer
+	pods     reading[[]*cluster.Pod]
 }
 
 // Gather reads all that it may. It fails only if the cluster cannot be reached,
@@ -95,9 +88,7 @@ func Gather(ctx context.Context, client *kube.Client, namespace string) (*Facts,
 	group.Go(func() {
 		f.budgets = list(ctx, client.Kube.PolicyV1().PodDisruptionBudgets("").List, "", whole[policyv1.PodDisruptionBudget])
 	})
-	group.Go(func() {
-		f.pods = list(ctx, core.Pods("").List, "", func(p *corev1.Pod) pod { return pod{cluster.NewPod(p), peers.AgentOf(p)} })
-	})
+	group.Go(func() { f.pods = list(ctx, core.Pods("").List, "", cluster.NewPod) })
 	group.Wait()
 	// The Lease comes last, since it is judged against the clock.
 	f.lease, f.now = readLease(ctx, client, f.namespace), time.Now()

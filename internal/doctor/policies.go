@@ -2,12 +2,10 @@ package doctor
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-operator/refit/internal/peers"
 	"github.com/refit-operator/refit/internal/rules"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -86,24 +84,4 @@ func checkCoverage(f *Facts, found *findings) string {
 		}
 	}
 	return fmt.Sprintf("Exactly one policy covers %s, and %d are left out on purpose.", words.Count(covered, "node"), left)
-}
-
-func checkPeers(f *Facts, found *findings) string {
-	found.unread(f.pods.err)
-	statuses := f.statuses()
-	for _, p := range f.pods.got {
-		if p.peer == peers.None || p.Node == "" {
-			continue
-		}
-		daemonSet := strings.TrimPrefix(p.Workload, "DaemonSet/")
-		finding := Finding{
-			Status: Failed, Cause: fmt.Sprintf("%s (DaemonSet %s) still runs, and reboots nodes outside Refit's budget and schedule.", p.peer, daemonSet),
-			Kind: "node", Fix: fmt.Sprintf("Uninstall %s, or keep its DaemonSet off the nodes that a policy covers.", p.peer),
-		}
-		if statuses[p.Node].Phase == v1.PhaseUnmanaged {
-			finding.Status, finding.Cause = Warning, fmt.Sprintf("%s (DaemonSet %s) runs on nodes that no policy covers.", p.peer, daemonSet)
-		}
-		found.add(finding, p.Node)
-	}
-	return "Neither kured nor brupop runs."
 }

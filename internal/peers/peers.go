@@ -26,6 +26,9 @@ func AgentOf(pod *corev1.Pod) Peer {
 	switch {
 	case owner == nil || owner.Kind != "DaemonSet" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		return None
+	case pod.Labels["app.kubernetes.io/name"] == "refit":
+		// The value podLabels may have been carried over from a peer.
+		return None
 	case pod.Labels["brupop.bottlerocket.aws/component"] == "agent":
 		return Brupop
 	case pod.Labels["name"] == "kured", pod.Labels["app.kubernetes.io/name"] == "kured", slices.ContainsFunc(pod.Spec.Containers, RunsKured):

@@ -1,10 +1,12 @@
 package peers
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 )
 
 func TestAgentOf(t *testing.T) {
@@ -22,6 +24,7 @@ func TestAgentOf(t *testing.T) {
 		"no DaemonSet":         {owner: "ReplicaSet", image: "kured"},
 		"brupop's agent":       {owner: "DaemonSet", label: component, value: "agent", want: Brupop},
 		"brupop's other parts": {owner: "DaemonSet", label: component, value: "apiserver"},
+		"Refit's own agent":    {owner: "DaemonSet", label: "app.kubernetes.io/name", value: "refit", image: "kured"},
 		"an ended pod":         {owner: "DaemonSet", image: "kured", phase: corev1.PodFailed},
 	} {
 		pod := &corev1.Pod{
@@ -31,6 +34,33 @@ func TestAgentOf(t *testing.T) {
 		}
 		if got := AgentOf(pod); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestLeftOn(t *testing.T) {
+	const balancers = corev1.LabelNodeExcludeBalancers
+	for text, want := range map[string]string{
+		"spec: {unschedulable: true}":                                               "kubectl uncordon a",
+		"metadata: {annotations: {weave.works/kured-reboot-in-progress: x}}":        "kubectl annotate node a weave.works/kured-reboot-in-progress-",
+		"metadata: {annotations: {weave.works/kured-most-recent-reboot-needed: x}}": "",
+		"spec: {taints: [{key: example.com/kured, effect: PreferNoSchedule}]}":      "kubectl taint node a example.com/kured:PreferNoSchedule-",
+		"spec: {taints: [{key: example.com/kured, effect: NoSchedule}]}":            "",
+		"spec: {taints: [{key: spot, effect: PreferNoSchedule}]}":                   "",
+		"metadata: {labels: {" + balancers + ": 'True'}}":                           "kubectl label node a " + balancers + "-",
+		"metadata: {labels: {" + balancers + ": 'true'}}":                           "",
+		"metadata: {labels: {" + balancers + ": ''}}":                               "",
+	} {
+		var node corev1.Node
+		if err := yaml.UnmarshalStrict([]byte(text), &node); err != nil {
+			t.Fatal(err)
+		}
+		var fixes []string
+		for _, left := range LeftOn(&node) {
+			fixes = append(fixes, left.Fix("a"))
+		}
+		if got := strings.Join(fixes, "; "); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
 }

@@ -85,7 +85,7 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 		d.note("It waits until the node's present update has ended.")
 	case status.Phase == v1.PhaseUnmanaged:
 		d.note("It waits until a policy covers the node. %s.", status.Message)
-	case status.Phase == v1.PhaseUnknown, status.Reason == v1.ReasonPolicyConflict, status.Reason == v1.ReasonCordoned,
+	case status.Phase == v1.PhaseUnknown, status.Reason == v1.ReasonPolicyConflict, status.Reason == v1.ReasonCordoned, status.Reason == v1.ReasonOtherUpdater,
 		status.Reason == v1.ReasonNodeNotReady, status.Reason == v1.ReasonNodeLeaving, status.Reason == v1.ReasonGateClosed:
 		d.note("It waits on %s: %s.", status.Reason, status.Message)
 	}

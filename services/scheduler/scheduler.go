@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 )
@@ -55,6 +56,7 @@ func Run(ctx context.Context, env *service.Env, opts Options) error {
 		nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
 		policies: env.WatchPolicies(), nodeUpdates: env.WatchNodeUpdates(), ledgers: env.WatchLedgers(),
 	}
+	s.metrics.imitatePeers(env.Metrics, opts)
 	s.inbox = NewInbox(time.Now, s.changed.Raise)
 	s.wakeOnChanges()
 	return env.WithCaches(ctx,
@@ -84,8 +86,8 @@ func (s *scheduler) wakeOnChanges() {
 			s.changed.Raise()
 		}
 	})
-	s.pods.OnChange(func(_, _ *cluster.Pod) {
-		if s.busy.Load() {
+	s.pods.OnChange(func(before, after *cluster.Pod) {
+		if s.busy.Load() || peerAgentsNode(before) != peerAgentsNode(after) {
 			s.changed.Raise()
 		}
 	})
@@ -95,6 +97,14 @@ func (s *scheduler) wakeOnChanges() {
 		}
 	})
 	s.ledgers.OnChange(func(_, _ *v1.UpdateLedger) { s.changed.Raise() })
+}
+
+// peerAgentsNode is the node that a pod keeps Refit away from, if any.
+func peerAgentsNode(pod *cluster.Pod) string {
+	if pod == nil || pod.Peer == peers.None {
+		return ""
+	}
+	return pod.Node
 }
 
 func sameNode(a, b *corev1.Node) bool {

@@ -3,8 +3,10 @@ package service
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -24,6 +26,7 @@ type PodCache struct {
 // WatchPods caches the pods of all namespaces.
 func (e *Env) WatchPods() PodCache {
 	pods := newCache(e, "pods", e.Kube.CoreV1().Pods(metav1.NamespaceAll), cluster.NewPod)
+	must(pods.informer.AddIndexers(cache.Indexers{peerIndex: nodeOfPeerAgent}))
 	return PodCache{
 		Cache:      pods,
 		onNode:     pods.index("node", func(p *cluster.Pod) string { return p.Node }),
@@ -36,6 +39,22 @@ func (c PodCache) OnNode(name string) []*cluster.Pod { return c.onNode(name) }
 
 // OfWorkload lists the pods of a workload.
 func (c PodCache) OfWorkload(workload string) []*cluster.Pod { return c.ofWorkload(workload) }
+
+const peerIndex = "peer"
+
+// nodeOfPeerAgent leaves all other pods out of the index, so that they cost no memory.
+func nodeOfPeerAgent(object any) ([]string, error) {
+	if pod := object.(*cluster.Pod); pod.Peer != peers.None {
+		return []string{pod.Node}, nil
+	}
+	return nil, nil
+}
+
+// PeerAgentsOn lists the agents of other updaters that are bound to a node.
+func (c PodCache) PeerAgentsOn(node string) []*cluster.Pod {
+	objects, _ := c.informer.GetIndexer().ByIndex(peerIndex, node)
+	return typed[*cluster.Pod](objects)
+}
 
 // BudgetCache holds the PodDisruptionBudgets.
 type BudgetCache struct {

@@ -20,7 +20,7 @@ var (
 	// policyChecks pass while the node's policy allows work.
 	policyChecks = []check{paused, halted, crdOutdated}
 	// nodeChecks pass for a node that is Refit's to take.
-	nodeChecks = []check{heldByUser, nodeLeaving, cordonedByOthers, notReady}
+	nodeChecks = []check{heldByUser, nodeLeaving, otherUpdater, cordonedByOthers, notReady}
 	// historyChecks pass for a node whose last attempts do not count against it.
 	historyChecks = []check{notConverging, backingOff, stageFailed}
 	// turnChecks pass for a staged node whose turn has come. Those that look at pods come last.
@@ -34,7 +34,7 @@ func firstHold(p *pass, n *node, lists ...[]check) *status {
 	for _, checks := range lists {
 		for _, c := range checks {
 			if hold := c(p, n); hold != nil {
-				return hold
+				return withLeftovers(p, n, hold)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func (p *pass) objection(n *node) *v1.Cause {
 	if halt := pol.halt(); halt != nil && g.Purpose != v1.PurposeRollback {
 		return because(v1.ReasonHalted, "The rollout halted. %s", halt.Message)
 	}
-	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving}); hold != nil {
+	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving, otherUpdater}); hold != nil {
 		return &hold.Cause
 	}
 	if n.markedFor(g) && !n.Spec.Unschedulable {
@@ -53,7 +53,7 @@ func (p *pass) liveObjection(g *v1.Grant, live Live) *v1.Cause {
 	if !cluster.MarkedFor(live.Node, g.ID) || !live.Node.Spec.Unschedulable {
 		return uncordoned()
 	}
-	return nil
+	return drivenBy(cluster.PeerAgents(live.Pods))
 }
 
 func (p *pass) policyObjection(g *v1.Grant, pol *policy, node *corev1.Node) *v1.Cause {

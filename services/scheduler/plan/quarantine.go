@@ -43,7 +43,7 @@ func (p *pass) quarantineBadNodes(pol *policy) {
 		slices.SortFunc(r.trial.failing, func(a, b *cluster.Pod) int { return cmp.Compare(a.Key(), b.Key()) })
 		for _, pod := range r.trial.failing {
 			n := p.nodeNamed[pod.Node]
-			if n.unavailable() || n.policy() != pol || pol.budget.full() || firstHold(p, n, []check{heldByUser, backingOff, ledgerFull}) != nil {
+			if n.unavailable() || n.policy() != pol || pol.budget.full() || firstHold(p, n, []check{heldByUser, otherUpdater, backingOff, ledgerFull}) != nil {
 				continue
 			}
 			g := p.newGrant(n, pol)

@@ -25,13 +25,19 @@ func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n 
 	if event.Source != string(bus.RoleScheduler) || now.Sub(event.Time) > oldest {
 		return n, false
 	}
-	switch {
+	switch template := opts.Templates.of(event.Reason); {
 	case about.Policy != "" && event.Reason == bus.ReasonRolloutHalted:
 		n.text = fmt.Sprintf("policy %s is halted: %s", about.Policy, event.Message)
 	case about.Policy != "" && (event.Reason == bus.ReasonRolloutStarted || event.Reason == bus.ReasonRolloutFinished || event.Reason == bus.ReasonRolloutResumed):
 		n.text = fmt.Sprintf("policy %s: %s", about.Policy, event.Message)
 	case about.Policy == "" && event.Failed:
 		n.text = fmt.Sprintf("node %s failed with %s: %s", about.Node.Name, event.Reason, event.Message)
+	case about.Policy == "" && template != "":
+		n.text, n.step = strings.ReplaceAll(template, "{node}", about.Node.Name), true
+		if opts.ClusterName == "" {
+			n.text = plain(n.text)
+			return n, true
+		}
 	case about.Policy == "" && opts.NodeSteps:
 		n.text, n.step = fmt.Sprintf("node %s: %s", about.Node.Name, event.Message), true
 	default:
@@ -43,6 +49,20 @@ func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n 
 	}
 	n.text = plain(sender + ": " + n.text)
 	return n, true
+}
+
+// of is the user's text for the step that an event tells of, if any.
+func (t Templates) of(reason string) string {
+	switch reason {
+	case "DrainStarted":
+		return t.Drain
+	case "RebootCommitted":
+		return t.Reboot
+	case "Updated":
+		return t.Uncordon
+	default:
+		return ""
+	}
 }
 
 const maxNoticeBytes = 1500

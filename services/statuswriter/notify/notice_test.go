@@ -15,6 +15,7 @@ var (
 func TestWhichEventsAreTold(t *testing.T) {
 	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 	steps := Options{NodeSteps: true}
+	own := Options{Templates: Templates{Drain: "Draining {node}", Reboot: "{node} %s @here {node}", Uncordon: "{node} is back"}}
 	for name, c := range map[string]struct {
 		opts  Options
 		about bus.Topic
@@ -28,6 +29,10 @@ func TestWhichEventsAreTold(t *testing.T) {
 		"a failed node":            {about: aNode, event: bus.Event{Reason: "DidNotReturn", Failed: true}, want: "Refit: node n1 failed with DidNotReturn: It"},
 		"a step":                   {about: aNode, event: bus.Event{Reason: "Rebooted"}},
 		"a step, by opt-in":        {opts: steps, about: aNode, event: bus.Event{Reason: "Rebooted"}, want: "Refit: node n1: It"},
+		"own text for a drain":     {opts: own, about: aNode, event: bus.Event{Reason: "DrainStarted"}, want: "Draining n1"},
+		"own text stays text":      {opts: own, about: aNode, event: bus.Event{Reason: "RebootCommitted"}, want: "n1 %s ＠here n1"},
+		"own text, with a cluster": {opts: Options{ClusterName: "prod", NodeSteps: true, Templates: own.Templates}, about: aNode, event: bus.Event{Reason: "Updated"}, want: "Refit in prod: n1 is back"},
+		"an undone drain":          {opts: own, about: aNode, event: bus.Event{Reason: "UpdateUndone"}},
 		"a node's own word":        {opts: steps, about: aNode, event: bus.Event{Reason: "DidNotReturn", Failed: true, Source: "agent"}},
 		"news of over an hour ago": {about: aPolicy, event: bus.Event{Reason: "RolloutHalted", Time: now.Add(-61 * time.Minute)}},
 	} {

@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/peers"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func checkPeers(f *Facts, found *findings) string {
+	found.unread(f.pods.err)
+	statuses, driven := f.statuses(), map[string]bool{}
+	for _, p := range f.pods.got {
+		if p.Peer == peers.None || p.Node == "" {
+			continue
+		}
+		daemonSet := p.DaemonSet()
+		driven[p.Node] = true
+		finding := Finding{
+			Status: Failed, Cause: fmt.Sprintf("%s (DaemonSet %s) still runs, and reboots nodes outside Refit's budget and schedule.", p.Peer, daemonSet),
+			Kind: "node", Fix: fmt.Sprintf("Uninstall %s, or keep its DaemonSet off the nodes that a policy covers.", p.Peer),
+		}
+		if statuses[p.Node].Phase == v1.PhaseUnmanaged {
+			finding.Status, finding.Cause = Warning, fmt.Sprintf("%s (DaemonSet %s) runs on nodes that no policy covers.", p.Peer, daemonSet)
+		}
+		found.add(finding, p.Node)
+	}
+	for _, node := range f.nodes.got {
+		// Without the pods, it is not known whether a peer is still at work.
+		if status := statuses[node.Name]; f.pods.err == nil && !driven[node.Name] && status.Phase != v1.PhaseUnmanaged && !status.Phase.HoldsSlot() {
+			findLeftovers(node, status, found)
+		}
+	}
+	return "Neither kured nor brupop runs."
+}
+
+func findLeftovers(node *corev1.Node, status v1.NodeFacts, found *findings) {
+	if cluster.GrantOn(node) != nil || status.Reason == v1.ReasonNodeLeaving {
+		return
+	}
+	for _, left := range peers.LeftOn(node) {
+		finding := Finding{Status: Warning, Cause: "A node has " + left.What + ".", Kind: "node", Fix: fmt.Sprintf("Run %q.", left.Fix("NODE"))}
+		if left == peers.Cordon {
+			finding.Cause += " kured and brupop leave one if they are removed half-way. The node is not updated, and counts against the budget."
+			finding.Fix = fmt.Sprintf("Unless someone is working on it, run %q.", left.Fix("NODE"))
+		}
+		found.add(finding, node.Name)
+	}
+}

@@ -1,0 +1,48 @@
+package peers
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const kuredInProgress = "weave.works/kured-reboot-in-progress"
+
+// Leftover is something that a peer removes when it finishes with a node, and Refit never does.
+type Leftover struct {
+	// What is the same for all nodes.
+	What string
+	// verb and argument are kubectl's, to remove it.
+	verb, argument string
+}
+
+// Cordon stands for any cordon but Refit's, since by default neither peer signs its own.
+var Cordon = Leftover{What: "a cordon that is not Refit's", verb: "uncordon"}
+
+// Fix is the command that removes it from a node.
+func (l Leftover) Fix(node string) string {
+	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s", l.verb, node, l.argument))
+}
+
+// LeftOn lists what a node would be left with if its peer were gone. It is for a node that Refit has not cordoned.
+func LeftOn(node *corev1.Node) []Leftover {
+	var left []Leftover
+	if node.Spec.Unschedulable {
+		left = append(left, Cordon)
+	}
+	if _, ok := node.Annotations[kuredInProgress]; ok {
+		left = append(left, Leftover{"kured's annotation of a reboot in progress", "annotate node", kuredInProgress + "-"})
+	}
+	for _, taint := range node.Spec.Taints {
+		// The key is the user's choice. kured's documentation suggests weave.works/kured-node-reboot.
+		if taint.Effect == corev1.TaintEffectPreferNoSchedule && strings.Contains(taint.Key, "kured") {
+			left = append(left, Leftover{"kured's taint " + taint.Key, "taint node", taint.Key + ":PreferNoSchedule-"})
+		}
+	}
+	// The capital letter tells it from Refit's, kubeadm's and most people's.
+	if node.Labels[corev1.LabelNodeExcludeBalancers] == "True" {
+		left = append(left, Leftover{"brupop's label that keeps it out of load balancers", "label node", corev1.LabelNodeExcludeBalancers + "-"})
+	}
+	return left
+}
