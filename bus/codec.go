@@ -100,6 +100,7 @@ func (s State) normalized(Subject) (State, error) {
 	clean(maxName, &s.BootID, &s.Nonce, &s.Echo, &s.AgentVersion, &s.Host.OS, &s.Host.Variant, &s.Reboot.Grant)
 	clean(maxWord, &s.Host.Driver, &s.Host.Arch, &s.Host.Version, &s.Check.Choice, &s.Check.Lock, &s.Stage.Target)
 	clean(maxWord, &s.Check.Result)
+	clean(maxWord, &s.Check.Image)
 	clean(maxWord, &s.Stage.Phase)
 	clean(maxWord, &s.Reboot.Answer)
 	clean(maxMessage, &s.Check.Message, &s.Stage.Message, &s.Reboot.Message)

@@ -78,7 +78,19 @@ type Check struct {
 	Choice string `json:"choice,omitempty"`
 	// Lock is the version to which the host's owner has locked it, if any.
 	Lock string `json:"lock,omitempty"`
+	// Image is set if the host holds an update, whoever put it there.
+	Image ImageState `json:"image,omitempty"`
 }
+
+// ImageState is how far an update on the host has come.
+type ImageState string
+
+// The states of an image. Readers ignore any other.
+const (
+	ImageStaged ImageState = "Staged"
+	// ImageActivated means that any reboot would boot it.
+	ImageActivated ImageState = "Activated"
+)
 
 // StagePhase is how far a download has come.
 type StagePhase string

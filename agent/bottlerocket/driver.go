@@ -122,6 +122,12 @@ func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
 		return bus.Check{}, err
 	}
 	check := bus.Check{Result: bus.CheckCurrent, Offered: current.Available, Choice: current.Chosen.Version, Lock: owners.lock()}
+	switch current.State {
+	case stateStaged:
+		check.Image = bus.ImageStaged
+	case stateReady:
+		check.Image = bus.ImageActivated
+	}
 	if check.Choice != "" {
 		check.Result = bus.CheckWanted
 	} else if check.Lock != "" && check.Lock != host.Version {

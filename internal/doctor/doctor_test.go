@@ -132,6 +132,7 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 
 		"kured":           {kured, "peers=failed", "Uninstall kured"},
 		"left cordoned":   {cordoned, "peers=warning", "uncordon"},
+		"left activated":  {shows("phase: Waiting, message: '" + peers.ActivatedImage + "'"), "peers=warning", "apiclient"},
 		"being drained":   {all(cordoned, shows("phase: Draining")), "", ""},
 		"left a label":    {func(f *Facts) { f.nodes.got[0].Labels = map[string]string{corev1.LabelNodeExcludeBalancers: "True"} }, "peers=warning", "brupop's label"},
 		"kured elsewhere": {all(kured, noPolicy), "coverage=warning peers=warning", "no policy covers"},

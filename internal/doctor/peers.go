@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -40,6 +41,11 @@ func checkPeers(f *Facts, found *findings) string {
 func findLeftovers(node *corev1.Node, status v1.NodeFacts, found *findings) {
 	if cluster.GrantOn(node) != nil || status.Reason == v1.ReasonNodeLeaving {
 		return
+	}
+	for cause, fix := range map[string]string{peers.StagedImage: peers.StagedImageFix, peers.ActivatedImage: peers.ActivatedImageFix} {
+		if strings.Contains(status.Message, cause) {
+			found.add(Finding{Status: Warning, Cause: cause + ".", Kind: "node", Fix: fix + "."}, node.Name)
+		}
 	}
 	for _, left := range peers.LeftOn(node) {
 		finding := Finding{Status: Warning, Cause: "A node has " + left.What + ".", Kind: "node", Fix: fmt.Sprintf("Run %q.", left.Fix("NODE"))}

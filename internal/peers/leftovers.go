@@ -9,6 +9,15 @@ import (
 
 const kuredInProgress = "weave.works/kured-reboot-in-progress"
 
+// What a node's message says of an image that Refit did not put on the host, and the fix.
+// Only the message tells it to those who read the API.
+const (
+	StagedImage       = "The host holds an update that another program staged"
+	StagedImageFix    = "Nothing is needed: it does not boot, and Refit uses or replaces it when it stages the node"
+	ActivatedImage    = "The host holds an update that another program activated, so any reboot boots it"
+	ActivatedImageFix = `Refit deactivates it when it stages the node; to do that now, run "apiclient update cancel" on the host`
+)
+
 // Leftover is something that a peer removes when it finishes with a node, and Refit never does.
 type Leftover struct {
 	// What is the same for all nodes.

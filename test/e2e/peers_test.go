@@ -55,7 +55,7 @@ func TestTakingOverFromBrupopAndKured(t *testing.T) {
 	for _, name := range []string{"brupop-agent", "kured"} {
 		l.Must(l.Kube.AppsV1().DaemonSets(metav1.NamespaceDefault).Delete(l.Context(), name, metav1.DeleteOptions{}))
 	}
-	expectMentions(t, l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonCordoned).Message, "kubectl uncordon n1", "kubectl label node n1")
+	expectMentions(t, l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonCordoned).Message, "kubectl uncordon n1", "kubectl label node n1", "another program activated")
 	expectMentions(t, l.WaitForNode("n2", v1.PhaseBlocked, v1.ReasonCordoned).Message, "kubectl uncordon n2", "kubectl annotate node n2")
 	l.ExpectReboots()
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -31,7 +32,7 @@ func withLeftovers(p *pass, n *node, hold *status) *status {
 	if n.grant != nil || n.mark != nil || hold.phase == v1.PhaseUnmanaged {
 		return hold
 	}
-	var notes string
+	notes := foreignImage(n)
 	for _, left := range peers.LeftOn(n.Node) {
 		// An autoscaler cordons the node that it removes.
 		if left == peers.Cordon && nodeLeaving(p, n) != nil {
@@ -48,4 +49,18 @@ func withLeftovers(p *pass, n *node, hold *status) *status {
 		hold.Message += notes
 	}
 	return hold
+}
+
+// foreignImage goes by the agent's last check, until Refit stages something itself.
+func foreignImage(n *node) string {
+	switch {
+	case n.agent == nil || n.agent.Stage.Phase != "":
+		return ""
+	case n.agent.Check.Image == bus.ImageStaged:
+		return ". " + peers.StagedImage + ". " + peers.StagedImageFix
+	case n.agent.Check.Image == bus.ImageActivated:
+		return ". " + peers.ActivatedImage + ". " + peers.ActivatedImageFix
+	default:
+		return ""
+	}
 }

@@ -62,6 +62,9 @@ func TestAPeerThatAppearsStopsTheReboot(t *testing.T) {
 func TestHalfWayNodesNameTheirFix(t *testing.T) {
 	cordoned := func(w *world) { w.node("a").Spec.Unschedulable = true }
 	labelled := func(w *world) { w.node("a").Labels[corev1.LabelNodeExcludeBalancers] = "True" }
+	holds := func(image bus.ImageState) func(*world) {
+		return func(w *world) { w.agent("a").Stage, w.agent("a").Check.Image = bus.Stage{}, image }
+	}
 	for name, tc := range map[string]struct {
 		spec       string
 		given      func(*world)
@@ -70,6 +73,8 @@ func TestHalfWayNodesNameTheirFix(t *testing.T) {
 		"Cordoned":            {"", cordoned, "a=Blocked/CordonedByOthers", "kubectl uncordon a"},
 		"CordonedAndUpToDate": {"version: {pin: 1.0.0}", cordoned, "a=UpToDate", "kubectl uncordon a"},
 		"Labelled":            {"paused: true", labelled, "a=Waiting/Paused", "kubectl label node a "},
+		"Staged":              {"paused: true", holds(bus.ImageStaged), "a=Waiting/Paused", peers.StagedImage},
+		"Activated":           {"paused: true", holds(bus.ImageActivated), "a=Waiting/Paused", "apiclient update cancel"},
 		"ALabelStopsNothing":  {"", labelled, "a=Draining", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
