@@ -44,6 +44,18 @@ func TestAnUpdateStagesActivatesAndReboots(t *testing.T) {
 	}
 }
 
+func TestACheckTellsOfAnImageThatAnotherProgramLeft(t *testing.T) {
+	for want, activated := range map[bus.ImageState]bool{bus.ImageStaged: false, bus.ImageActivated: true} {
+		r := newBottlerocketRig(t)
+		r.host.Preload(target, activated)
+		r.start()
+		if got := r.checked(bus.CheckWanted).Check.Image; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		r.wantHost(target, activated, "latest")
+	}
+}
+
 // starts are the states that a host can be found in, and the downloads that each needs.
 var starts = map[string]struct {
 	prepare   func(*rig)

@@ -108,6 +108,26 @@ func TestValuesReachEveryObject(t *testing.T) {
 	}
 }
 
+func TestValuesForUsersOfBrupopAndKuredAreOptIn(t *testing.T) {
+	plain, manifests := render(t, ""), render(t, `podLabels: {team: platform}
+metrics: {serviceMonitor: {enabled: true}}
+compatibility: {brupopMetrics: true, kuredMetrics: true, brupopShortName: true}
+notifications: {secretName: chat, templates: {drain: "a {node}", reboot: "$(b)", uncordon: c}}`)
+	for text, want := range map[string]int{
+		"team: platform":                   6,
+		"--metrics-brupop":                 1,
+		"--metrics-kured":                  1,
+		"honorLabels: true":                1,
+		"- brs\n":                          1,
+		"--notify-template-drain=a {node}": 1,
+		"--notify-template-reboot=$$(b)":   1,
+		"--notify-template-uncordon=c":     1,
+	} {
+		equal(t, "count of "+text, want, strings.Count(manifests, text))
+		equal(t, "by default, count of "+text, 0, strings.Count(plain, text))
+	}
+}
+
 func TestRebootCommandStaysOneLiteralArgument(t *testing.T) {
 	for name, test := range map[string]struct {
 		values string

@@ -151,8 +151,11 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	var assumed, fromImage int
+	var assumed, fromImage, withPeer int
 	for _, view := range r.last.Nodes {
+		if r.ours(view) && r.runsPeer(view.Node.Name) {
+			withPeer++
+		}
 		if r.ours(view) && r.assumed[view.Node.Name] {
 			assumed++
 		} else if r.ours(view) && r.fromImage[view.Node.Name] {
@@ -167,6 +170,7 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	note(first >= 0, "Waves from %d on are extrapolated: the planner's queue, at the pace of the largest wave before.", first+1)
 	note(policy.Spec.Paused, "The policy is paused, and is shown as if it were resumed.")
 	note(policy.Spec.Canary.RequireApproval, "The policy needs approval after its canary, and is shown as if that came at once.")
+	note(withPeer > 0, "kured or brupop runs on %s, and is taken to be removed. Until it is, Refit starts nothing there.", words.Count(withPeer, "node"))
 	note(len(gates) > 0, "Its gates are taken to be open: %s.", strings.Join(gates, ", "))
 	note(len(r.in.Policies) > 1, "Other policies are taken to start no node meanwhile.")
 	note(assumed > 0, "No target is known for %s: each is taken to need one reboot.", words.Count(assumed, "node"))

@@ -264,3 +264,15 @@ func BenchmarkMake(b *testing.B) {
 		})
 	}
 }
+
+func TestAnOldUpdaterIsTakenToBeRemoved(t *testing.T) {
+	c := fleet(2)
+	c.addPod(new(parse[corev1.Pod](`{metadata: {name: k, labels: {name: kured}, ownerReferences: [{kind: DaemonSet, name: kured, controller: true}]}, spec: {nodeName: n1}}`)))
+	report, err := Make(c, policyOf("main", noCanary), Options{From: monday})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := outline(report); got != "n1 | n2 | Mon 12:10" || !strings.Contains(report.Assumptions[0], "kured or brupop runs on 1 node,") {
+		t.Errorf("got %s, with %q", got, report.Assumptions)
+	}
+}

@@ -15,8 +15,15 @@ import (
 
 func TestTakingOverFromBrupopAndKured(t *testing.T) {
 	t.Parallel()
+	hook := newWebhook(t)
 	l := labtest.NewAlone(t, controlplane.Options{Manifests: labtest.Manifests(t, "compatibility: {brupopShortName: true}")}, lab.Options{
-		ServiceFlags: map[lab.ServiceName][]string{lab.Scheduler: {"--metrics-brupop=true", "--metrics-kured=true"}},
+		ServiceFlags: map[lab.ServiceName][]string{
+			lab.Scheduler: {"--metrics-brupop=true", "--metrics-kured=true"},
+			lab.StatusWriter: {
+				urlsFlag(t, "generic+"+hook.URL),
+				"--notify-template-drain=Emptying {node}", "--notify-template-reboot=Restarting {node}", "--notify-template-uncordon={node} is back",
+			},
+		},
 		Nodes: []lab.NodeSpec{
 			{
 				Name: "n1", Labels: map[string]string{corev1.LabelNodeExcludeBalancers: "True"},
@@ -63,6 +70,9 @@ func TestTakingOverFromBrupopAndKured(t *testing.T) {
 	l.Uncordon("n2")
 	l.WaitUntilUpdated()
 	l.ExpectReboots("n1", "n2")
+	for _, text := range []string{"Emptying n2", "Restarting n2", "n2 is back"} {
+		hook.await(l, text)
+	}
 	expectMentions(t, l.Status("n1").Message, "kubectl label node n1")
 	seen.waitFor(leader, `brupop_hosts_version{bottlerocket_version="1.20.0"} 0`, `brupop_hosts_version{bottlerocket_version="1.21.0"} 1`, `kured_reboot_required{node="n2"} 0`)
 }

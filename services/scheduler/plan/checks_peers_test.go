@@ -59,6 +59,13 @@ func TestAPeerThatAppearsStopsTheReboot(t *testing.T) {
 	}
 }
 
+func TestANodeGoesAtOnceWhenItsPeerHasGone(t *testing.T) {
+	w := newWorld(t, "", "a")
+	w.pods = []*cluster.Pod{kuredOn("a")}
+	w.plan().expect("a=Blocked/OtherUpdater").pods = nil
+	w.plan().expect("a=Draining")
+}
+
 func TestHalfWayNodesNameTheirFix(t *testing.T) {
 	cordoned := func(w *world) { w.node("a").Spec.Unschedulable = true }
 	labelled := func(w *world) { w.node("a").Labels[corev1.LabelNodeExcludeBalancers] = "True" }
