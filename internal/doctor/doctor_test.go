@@ -167,7 +167,7 @@ func sickFleet() *Facts {
 		facts := v1.NodeFacts{Phase: v1.PhaseUnknown, Reason: v1.ReasonCheckFailed, Message: named.Name}
 		f.updates.got = append(f.updates.got, &v1.NodeUpdate{ObjectMeta: named, Status: v1.NodeUpdateStatus{NodeFacts: facts}})
 		f.budgets.got = append(f.budgets.got, &policyv1.PodDisruptionBudget{ObjectMeta: named, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: named.Labels}}})
-		f.pods.got = append(f.pods.got, slices.Repeat([]pod{{Pod: &cluster.Pod{ObjectMeta: named, Node: named.Name}}}, 30)...)
+		f.pods.got = append(f.pods.got, slices.Repeat([]*cluster.Pod{{ObjectMeta: named, Node: named.Name}}, 30)...)
 	}
 	return f
 }
