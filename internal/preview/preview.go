@@ -153,7 +153,7 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	}
 	var assumed, fromImage, withPeer int
 	for _, view := range r.last.Nodes {
-		if r.ours(view) && r.runsPeer(view.Node.Name) {
+		if r.ours(view) && r.hadPeer[view.Node.Name] {
 			withPeer++
 		}
 		if r.ours(view) && r.assumed[view.Node.Name] {

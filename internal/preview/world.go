@@ -47,6 +47,7 @@ type world struct {
 	// The findings, by node, pod and workload.
 	unable             map[string]v1.Cause
 	assumed, fromImage map[string]bool
+	hadPeer            map[string]bool
 	homeless           map[string]HomelessPod
 	single             map[string]SingleReplica
 }
@@ -57,7 +58,7 @@ func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Optio
 		named: map[string]*machine{}, byHost: map[string][]*machine{}, byWorkload: map[string][]*cluster.Pod{}, whole: make(map[*cluster.Pod]*pod, len(c.pods)),
 		drains: map[string]drained{}, events: map[string]bool{}, witnesses: map[string]bool{},
 		unable: map[string]v1.Cause{}, assumed: map[string]bool{}, fromImage: map[string]bool{},
-		homeless: map[string]HomelessPod{}, single: map[string]SingleReplica{},
+		homeless: map[string]HomelessPod{}, single: map[string]SingleReplica{}, hadPeer: map[string]bool{},
 	}
 	w.policy.Spec.Paused, w.policy.Spec.Canary.RequireApproval, w.policy.Spec.Gates = false, false, nil
 	grants, budgets := 0, cluster.NewBudgetSet(c.budgets...)
@@ -78,6 +79,7 @@ func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Optio
 		w.addMachine(node, cmp.Or(settings.Pin, o.Target))
 	}
 	for _, p := range c.pods {
+		w.dismissPeer(p.Pod)
 		w.whole[p.Pod], w.byWorkload[p.Workload] = p, append(w.byWorkload[p.Workload], p.Pod)
 		if m := w.named[p.Node]; m != nil {
 			m.add(p)
