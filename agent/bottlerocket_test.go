@@ -46,13 +46,15 @@ func TestAnUpdateStagesActivatesAndReboots(t *testing.T) {
 
 func TestACheckTellsOfAnImageThatAnotherProgramLeft(t *testing.T) {
 	for want, activated := range map[bus.ImageState]bool{bus.ImageStaged: false, bus.ImageActivated: true} {
-		r := newBottlerocketRig(t)
-		r.host.Preload(target, activated)
-		r.start()
-		if got := r.checked(bus.CheckWanted).Check.Image; got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-		r.wantHost(target, activated, "latest")
+		t.Run(string(want), func(t *testing.T) {
+			r := newBottlerocketRig(t)
+			r.host.Preload(target, activated)
+			r.start()
+			if got := r.checked(bus.CheckWanted).Check.Image; got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+			r.wantHost(target, activated, "latest")
+		})
 	}
 }
 
