@@ -193,7 +193,7 @@ func (im *importer) chartFlags(c *chart) {
 			im.pod.Volumes = append(im.pod.Volumes, corev1.Volume{Name: "sentinel", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path.Dir(file)}}})
 		case !value.truthy:
 			if value.text == "0" && (name == "drain-grace-period" || name == "end-time") {
-				im.Note(migrate.NoEquivalent, key, `The chart drops a bare 0, and so does the import. If you mean it, write "0".`)
+				c.err = cmp.Or(c.err, fmt.Errorf(`%s is a bare 0, which the chart ignores; remove it, or write "0" if you mean it`, key))
 			}
 		case name == "reboot-sentinel-command" && mountSentinel:
 			im.Note(migrate.NoEquivalent, key, "The chart drops it unless useRebootSentinelHostPath is false, and so does the import.")

@@ -162,7 +162,6 @@ func TestPodsAndCharts(t *testing.T) {
 		"a parent chart":       {"kured: {configuration: {concurrency: 4}}", "policy.budget.maxUnavailable: 4", ""},
 		"a misspelt value":     {"configuration: {period: 1h, rebootDelays: 1m}", "", "configuration.rebootDelays: kured's chart has no such value"},
 		"the chart's own":      {"{configuration: {period: 1h}, service: {create: true}}", "", "Not carried over: service"},
-		"a bare zero":          {"configuration: {drainGracePeriod: 0}", "policy.drain.gracePeriod: null", "drops a bare 0"},
 		"a dropped command":    {"configuration: {rebootSentinelCommand: check}", "pool.sentinel: {file: /var/run/reboot-required}", "useRebootSentinelHostPath"},
 		"the chart's monitor":  {"{configuration: {period: 1h}, metrics: {create: 'true', labels: {a: b}}}", "values.metrics.serviceMonitor: {enabled: true, interval: 60s, labels: {a: b}}", ""},
 	})
@@ -176,6 +175,7 @@ func TestWhatCannotBeExactIsRefusedInOneLine(t *testing.T) {
 		{withArgs("--reboot-days mo"), "write --reboot-days=VALUE"},
 		{withArgs("-start-time=3"), "write --start-time=VALUE"},
 		{withArgs("--start-time", "--end-time=3"), "--start-time has no value"},
+		{"configuration: {drainGracePeriod: 0}", "a bare 0"},
 		{withArgs("--end-time=24:00"), "use a time of day"},
 		{withArgs("--time-zone=Local"), "IANA"},
 		{withArgs("--time-zone=Mars/Olympus"), "IANA"},
