@@ -46,7 +46,7 @@ func TestImportedPoliciesFinishOnceTheManualHasRemovedTheirTools(t *testing.T) {
 	brupopNode := lab.NodeSpec{Labels: map[string]string{"bottlerocket.aws/updater-interface-version": "2.0.0"}}
 	kuredNode := lab.NodeSpec{Driver: lab.Sentinel, Labels: map[string]string{"pool": "debian"}}
 	nodes := append(lab.Nodes(2, brupopNode), lab.Nodes(4, kuredNode)[2:]...)
-	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: nodes})
+	l := labtest.NewAlone(t, controlplane.Options{ControllerManagerFlags: []string{"--controllers=namespace-controller"}}, lab.Options{Nodes: nodes})
 	webhook, err := process.ReservePort()
 	l.Must(err)
 	defer webhook.Release()
@@ -70,7 +70,7 @@ func TestImportedPoliciesFinishOnceTheManualHasRemovedTheirTools(t *testing.T) {
 		if listed.stdout != live.stdout {
 			t.Errorf("%s: kubectl's output gives %+v, but the cluster gives %s", tool, listed, live.stdout)
 		}
-		_, err := l.Lab.Kubectl(l.Context(), refit(t, l, 0, "manifests", "-f", values).stdout, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
+		_, err := l.Lab.Kubectl(l.Context(), refit(t, l, 0, "manifests", "-f", values).stdout, "apply", "--server-side", "--field-manager=lab", "--dry-run=server", "-f", "-")
 		l.Must(err)
 		_, err = l.Lab.Kubectl(l.Context(), live.stdout, "apply", "--validate=strict", "-f", "-")
 		l.Must(err)
