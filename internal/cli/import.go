@@ -122,7 +122,7 @@ func deliver(cmd *cobra.Command, result migrate.Result, name, valuesPath string)
 	})
 	values, valuesErr := yaml.Marshal(result.Values)
 	if err := errors.Join(policyErr, valuesErr); err != nil {
-		return err
+		return fmt.Errorf("the settings cannot be written as YAML: %w", err)
 	}
 	if valuesPath == "" {
 		result.Note(migrate.ToDo, "values", "Placement, resources, the driver, notifications and logging are not part of a policy. --values-out FILE writes them")
@@ -145,7 +145,8 @@ func writeValues(path string, values []byte) error {
 	if old, _ := os.ReadFile(path); len(old) > 0 && !bytes.Equal(old, values) {
 		return fmt.Errorf("%s holds something else: remove it, or name another file", path)
 	}
-	return os.WriteFile(path, values, 0o644)
+	// A sentinel or reboot command may hold a token.
+	return os.WriteFile(path, values, 0o600)
 }
 
 func printNotes(out screen.Screen, notes []migrate.Note) {

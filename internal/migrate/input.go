@@ -3,8 +3,11 @@
 package migrate
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"go.yaml.in/yaml/v2"
@@ -81,7 +84,22 @@ func decode[T any](from any, into *T) error {
 		err = kubeyaml.Unmarshal(text, into)
 	}
 	if err != nil {
-		return fmt.Errorf("%.300s", err.Error())
+		return Explain(err)
 	}
 	return nil
+}
+
+var shapes = map[reflect.Kind]string{
+	reflect.Slice: "a list", reflect.Map: "a map", reflect.Struct: "a map", reflect.String: "text", reflect.Bool: "true or false, without quotes",
+}
+
+// Explain words a fault in decoding without Go's types and the decoder's layers.
+func Explain(err error) error {
+	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return fmt.Errorf("%.200s must be %s", cmp.Or(wrong.Field, "it"), cmp.Or(shapes[wrong.Type.Kind()], "a whole number, without quotes"))
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("%.300s", err.Error())
 }

@@ -134,6 +134,10 @@ func TestEachSettingIsMappedOrNoted(t *testing.T) {
 			fields{"Policy.nodeSelector": "{matchLabels: {pool: a, " + optIn + "}, matchExpressions: [{key: db, operator: DoesNotExist}]}"}, nil},
 		"AlternativeAffinities": {agent(requiredAffinity("{matchExpressions: [{key: a, operator: Exists}]}, {matchExpressions: [{key: b, operator: Exists}]}"), ""),
 			nil, []string{"cannot hold its node affinity"}},
+		"EditedWorkloads": {manifest("Deployment", "brupop-controller", "replicas: 2, paused: true, strategy: {type: Recreate}", "", "command: [sh, -c, ./controller]") +
+			manifest("DaemonSet", "agent", "revisionHistoryLimit: 10, updateStrategy: {type: OnDelete}", "volumes: [{name: bottlerocket-api-socket, hostPath: {path: /other.sock}}]",
+				"command: [./agent], volumeMounts: [{name: bottlerocket-api-socket, mountPath: /run/api.sock}, {name: bottlerocket-tls-keys, mountPath: /keys}]"),
+			nil, []string{"Left out: field paused, field replicas, field command\n", "Left out: field updateStrategy, mount /keys, volume bottlerocket-api-socket\n"}},
 		"HandEdits": {agent("dnsPolicy: Default, restartPolicy: Always, volumes: [{name: ca}]", "args: [x], "+env("HTTPS_PROXY", "p")),
 			nil, []string{"Left out: variable HTTPS_PROXY, field dnsPolicy, field args, volume ca\n"}},
 	} {
@@ -205,19 +209,22 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 func TestWhatCannotBeKnownIsRefused(t *testing.T) {
 	const fromConfigMap = "valueFrom: {configMapKeyRef: {name: a, key: b}}"
 	for input, want := range map[string]string{
-		"max_concurrent_updates: many":                                                                          "whole number or unlimited",
-		"max_concurrent_updates: -1":                                                                            "whole number or unlimited",
-		"max_concurrent_updates: [1]":                                                                           "max_concurrent_updates",
-		"exclude_from_lb_wait_time_in_sec: '99999999999'":                                                       "at most a year",
-		"scheduler_cron_expression: ''":                                                                         "6 or 7 fields",
-		"placement: {agent: {tolerations: all}}":                                                                "placement.agent.tolerations",
-		"update_window_start: '24:00:00'":                                                                       "not a time",
-		"prometheus: {controller: {serviceMonitor: {enabled: maybe}}}":                                          "true or false",
-		controller(env("UPDATE_WINDOW_STOP", "4:0:0")):                                                          "both or neither",
-		controller("envFrom: [{configMapRef: {name: a}}]"):                                                      "another object",
-		controller("") + controller(""):                                                                         "two installations",
-		controller("env: [{name: UPDATE_WINDOW_START, " + fromConfigMap + "}]"):                                 "another object",
-		controller("env: [{name: SCHEDULER_CRON_EXPRESSION, " + fromConfigMap + "}]"):                           "another object",
+		"max_concurrent_updates: many":                                                "whole number or unlimited",
+		"max_concurrent_updates: -1":                                                  "whole number or unlimited",
+		"max_concurrent_updates: [1]":                                                 "max_concurrent_updates",
+		"exclude_from_lb_wait_time_in_sec: '99999999999'":                             "at most a year",
+		"scheduler_cron_expression: ''":                                               "6 or 7 fields",
+		"placement: {agent: {tolerations: all}}":                                      "placement.agent.tolerations",
+		"placement: {controller: {tolerations: {key: a}}}":                            "tolerations: it must be a list",
+		"placement: {controller: {nodeSelector: [a]}}":                                "nodeSelector: it must be a map",
+		controller("args: x"):                                                         "spec.template.spec.containers.args must be a list",
+		"update_window_start: '24:00:00'":                                             "not a time",
+		"prometheus: {controller: {serviceMonitor: {enabled: maybe}}}":                "true or false",
+		controller(env("UPDATE_WINDOW_STOP", "4:0:0")):                                "both or neither",
+		controller("envFrom: [{configMapRef: {name: a}}]"):                            "another object",
+		controller("") + controller(""):                                               "two installations",
+		controller("env: [{name: UPDATE_WINDOW_START, " + fromConfigMap + "}]"):       "another object",
+		controller("env: [{name: SCHEDULER_CRON_EXPRESSION, " + fromConfigMap + "}]"): "another object",
 		controller("image: 'b:v1.0.0', " + env("UPDATE_WINDOW_START", "1:30:0", "UPDATE_WINDOW_STOP", "4:0:0")): "before 1.2",
 	} {
 		if _, err := importText(input); err == nil || !strings.Contains(err.Error(), want) {

@@ -49,7 +49,7 @@ func take[T any](c *chart, path string) (value T) {
 func takeFields[T any](r *migrate.Result, c *chart, path string) (value T) {
 	text := take[json.RawMessage](c, path)
 	if err := yaml.Unmarshal(text, &value); err != nil {
-		c.err = cmp.Or(c.err, fmt.Errorf("cannot read value %s: %.300s", path, err.Error()))
+		c.err = cmp.Or(c.err, fmt.Errorf("cannot read value %s: %w", path, migrate.Explain(err)))
 	} else if err := yaml.UnmarshalStrict(text, new(T)); err != nil {
 		_, field, _ := strings.Cut(err.Error(), "unknown field ")
 		r.Note(migrate.NoEquivalent, path, "Fields that Kubernetes does not know are left out, such as %.100s", field)

@@ -25,6 +25,8 @@ type program struct {
 	container corev1.Container
 	env       map[string]corev1.EnvVar
 	stopped   bool
+	// unusual names the edited fields of the workload's own spec.
+	unusual []string
 }
 
 // findPrograms keys brupop's workloads by their component.
@@ -32,10 +34,13 @@ func findPrograms(in migrate.Input) (map[string]*program, error) {
 	var all []*program
 	for _, d := range in.Deployments {
 		stopped := d.Spec.Replicas != nil && *d.Spec.Replicas == 0
-		all = append(all, &program{name: "Deployment " + d.Name, meta: d.ObjectMeta, pod: d.Spec.Template, stopped: stopped})
+		if stopped {
+			d.Spec.Replicas = nil // It is carried over, as a pause.
+		}
+		all = append(all, &program{name: "Deployment " + d.Name, meta: d.ObjectMeta, pod: d.Spec.Template, stopped: stopped, unusual: unusualFields(d.Spec, plainWorkload)})
 	}
 	for _, d := range in.DaemonSets {
-		all = append(all, &program{name: "DaemonSet " + d.Name, meta: d.ObjectMeta, pod: d.Spec.Template})
+		all = append(all, &program{name: "DaemonSet " + d.Name, meta: d.ObjectMeta, pod: d.Spec.Template, unusual: unusualFields(d.Spec, plainWorkload)})
 	}
 	found := map[string]*program{}
 	for _, p := range all {

@@ -212,6 +212,8 @@ func (im *importer) chartExtraArgs(c *chart) {
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
 		f, known := flags[name]
 		switch value := extra[name]; {
+		case strings.HasPrefix(name, "-"):
+			c.err = cmp.Or(c.err, fmt.Errorf("extraArgs has the key %s: leave out its leading dashes, which the chart adds", flagWord.FindString(name)))
 		case value.text == "" && known && f.kind != boolean:
 			c.err = cmp.Or(c.err, fmt.Errorf("extraArgs.%s has no value", name))
 		case value.text == "":

@@ -92,6 +92,14 @@ func (im *importer) noteRest(set appsv1.DaemonSet) error {
 	if len(set.Annotations)+len(set.Spec.Template.Annotations) > 0 {
 		im.Note(migrate.NoEquivalent, "annotations", noAnnotations)
 	}
+	// Those that the pods have too are dealt with as pod labels.
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(set.Labels)), func(key string) bool {
+		_, shared := set.Spec.Template.Labels[key]
+		return shared
+	})
+	if len(own) > 0 {
+		im.Note(migrate.NoEquivalent, "the DaemonSet's labels", "Not carried over: %s. Refit's workloads take no further labels.", strings.Join(own, ", "))
+	}
 	for _, part := range []struct {
 		subject string
 		spec    any
