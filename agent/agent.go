@@ -36,7 +36,13 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	a, err := newLoop(config, config.machine(), hostDriver)
+	return RunOn(ctx, config, config.machine(), hostDriver)
+}
+
+// RunOn is Run with the caller's machine and driver. The config must have its
+// log and its intervals.
+func RunOn(ctx context.Context, config Config, machine Machine, hostDriver driver.Driver) error {
+	a, err := newLoop(config, machine, hostDriver)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@ type agent struct {
 	wanted  bool
 	pod     *corev1.Pod
 	process *process.Process
+	// stop is set while the agent of an InMemory host runs.
+	stop func() error
 }
 
 func isAgent(pod *corev1.Pod) bool {
@@ -82,6 +84,14 @@ func (h *Host) changeAgent(change func(*agent)) (err error) {
 	defer a.mu.Unlock()
 	change(a)
 	should, running := a.wanted && a.pod != nil && h.lab.ctx.Err() == nil, a.process != nil && a.process.Running()
+	if host, ok := h.system.(inMemory); ok {
+		if should && a.stop == nil {
+			a.stop = host.StartAgent(h.lab.ctx, h.lab.BusDir(), h.TokenFile())
+		} else if !should && a.stop != nil {
+			err, a.stop = a.stop(), nil
+		}
+		return err
+	}
 	if running && !should {
 		a.process.Kill()
 	}

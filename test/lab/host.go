@@ -13,6 +13,7 @@ import (
 
 	"github.com/refit-operator/refit/test/bottlerocketsim"
 	"github.com/refit-operator/refit/test/lab/kubelet"
+	"github.com/refit-operator/refit/test/lab/memhost"
 )
 
 // Driver is the kind of a host, under the name of the agent's driver for it.
@@ -22,6 +23,8 @@ type Driver string
 const (
 	Bottlerocket Driver = "bottlerocket"
 	Sentinel     Driver = "sentinel"
+	// InMemory is a host with versions whose agent runs inside the lab's own process.
+	InMemory Driver = "memory"
 )
 
 // NodeSpec describes a node and its host. Only the name is required.
@@ -66,10 +69,16 @@ type system interface {
 	Version() string
 }
 
+// inMemory has nothing to stop but its agent.
+type inMemory struct{ *memhost.Host }
+
+func (inMemory) PowerOff() {}
+func (inMemory) Close()    {}
+
 // Host is a simulated machine with its kubelet and its real agent.
 type Host struct {
 	Name string
-	// One of these is set.
+	// One of these is set, unless the host is InMemory.
 	Bottlerocket *bottlerocketsim.Host
 	Sentinel     *SentinelHost
 
@@ -122,10 +131,13 @@ func (l *Lab) addNode(spec NodeSpec) (_ *Host, err error) {
 			return nil, err
 		}
 	}
-	if spec.Driver == Sentinel {
+	switch spec.Driver {
+	case InMemory:
+		h.system = inMemory{memhost.New(spec.Version, l.options.Versions[len(l.options.Versions)-1], h.obeyReboot)}
+	case Sentinel:
 		h.Sentinel, err = newSentinelHost(h)
 		h.system = h.Sentinel
-	} else {
+	default:
 		config := bottlerocketsim.Config{
 			Root: h.Root(), Version: spec.Version, Variant: spec.Variant, Repository: l.Repository, OnReboot: h.obeyReboot,
 		}
@@ -139,7 +151,7 @@ func (l *Lab) addNode(spec NodeSpec) (_ *Host, err error) {
 		return nil, err
 	}
 	l.mu.Lock()
-	l.hosts = append(l.hosts, h)
+	l.hosts, l.hostNamed[h.Name] = append(l.hosts, h), h
 	l.mu.Unlock()
 	if spec.Prepare != nil {
 		spec.Prepare(h)
@@ -167,10 +179,8 @@ func (l *Lab) Hosts() []*Host {
 func (l *Lab) Host(name string) *Host {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, host := range slices.Backward(l.hosts) {
-		if host.Name == name {
-			return host
-		}
+	if host := l.hostNamed[name]; host != nil {
+		return host
 	}
 	panic("the lab has no host " + name)
 }

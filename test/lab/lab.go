@@ -86,6 +86,7 @@ type Lab struct {
 
 	mu         sync.Mutex
 	hosts      []*Host
+	hostNamed  map[string]*Host
 	placements map[string][]string
 	events     []Event
 }
@@ -104,7 +105,7 @@ func Start(ctx context.Context, plane *controlplane.ControlPlane, programs Progr
 	}
 	l := &Lab{
 		ControlPlane: plane, Programs: programs, Repository: bottlerocketsim.NewRepository(options.Versions...),
-		options: options, services: map[ServiceName]*Service{}, placements: map[string][]string{},
+		options: options, services: map[ServiceName]*Service{}, placements: map[string][]string{}, hostNamed: map[string]*Host{},
 		kube: informers.NewSharedInformerFactory(plane.Kube, 0), refit: refitinformers.NewSharedInformerFactory(plane.Refit, 0),
 	}
 	l.ctx, l.end = context.WithCancelCause(ctx)

@@ -5,6 +5,7 @@ package controlplane
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,9 @@ type Options struct {
 	// NodeFacingIP makes a cluster for real kubelets. The API server listens
 	// there and not on loopback, so it must be in a private network namespace.
 	NodeFacingIP string
+	// Large suits thousands of nodes. It builds a current etcd, since conda-forge's is too old
+	// for the API server to answer lists from its cache, and each would scan all objects.
+	Large bool
 }
 
 // ControlPlane is a running cluster without nodes. Its clients are an
@@ -48,7 +52,7 @@ type ControlPlane struct {
 	Dynamic dynamic.Interface
 
 	options                     Options
-	bin                         string
+	bin, etcd                   string
 	installed                   []*unstructured.Unstructured
 	apiPort, etcdPort, peerPort *process.Port
 
@@ -63,13 +67,19 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
+	etcd := filepath.Join(bin, "etcd")
+	if options.Large {
+		if etcd, err = currentEtcd(ctx); err != nil {
+			return nil, err
+		}
+	}
 	dir, err := os.MkdirTemp("", "refit-cluster-")
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the control plane: %w", err)
 	}
 	c := &ControlPlane{
 		Dir: dir, Config: &rest.Config{QPS: -1, WarningHandler: rest.NoWarnings{}},
-		options: options, bin: bin, servers: map[string]*process.Process{},
+		options: options, bin: bin, etcd: etcd, servers: map[string]*process.Process{},
 	}
 	if err := c.start(ctx); err != nil {
 		c.Stop()
@@ -94,7 +104,7 @@ func (c *ControlPlane) start(ctx context.Context) (err error) {
 	if err := c.run("etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", client, "--advertise-client-urls", client, "--listen-peer-urls", peer,
 		"--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer,
-		"--heartbeat-interval=20", "--election-timeout=100"); err != nil {
+		"--heartbeat-interval=20", "--election-timeout=100", "--quota-backend-bytes=8589934592"); err != nil {
 		return err
 	}
 	if err := c.StartAPIServer(ctx); err != nil {
@@ -104,9 +114,13 @@ func (c *ControlPlane) start(ctx context.Context) (err error) {
 	if c.installed, err = c.Apply(ctx, c.options.Manifests); err != nil {
 		return err
 	}
+	monitorPeriod := "500ms"
+	if c.options.Large {
+		monitorPeriod = "5s" // Kubernetes' default. Each look goes over every Node.
+	}
 	if err := c.run("kube-controller-manager", append([]string{
 		"--kubeconfig", c.Kubeconfig(), "--secure-port=0", "--leader-elect=false", "--controllers", controllers,
-		"--kube-api-qps=500", "--kube-api-burst=1000", "--node-monitor-period=500ms",
+		"--kube-api-qps=500", "--kube-api-burst=1000", "--node-monitor-period=" + monitorPeriod,
 	}, slices.Concat(c.controllerFlagsForNodes(), c.options.ControllerManagerFlags)...)...); err != nil {
 		return err
 	}
@@ -161,7 +175,19 @@ func (c *ControlPlane) Err() error {
 }
 
 // Program is the path of kubectl or a server.
-func (c *ControlPlane) Program(name string) string { return filepath.Join(c.bin, name) }
+func (c *ControlPlane) Program(name string) string {
+	if name == "etcd" {
+		return c.etcd
+	}
+	return filepath.Join(c.bin, name)
+}
+
+// Servers has the process of each server, by its program's name.
+func (c *ControlPlane) Servers() map[string]*process.Process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.servers)
+}
 
 // StartAPIServer starts the API server, always on the same port, and waits until it is ready.
 func (c *ControlPlane) StartAPIServer(ctx context.Context) error {

@@ -41,6 +41,15 @@ func Programs(ctx context.Context) (string, error) {
 	return "", fmt.Errorf("%s is %q, and must be conda or source", SourceVariable, source)
 }
 
+// currentEtcd returns the path of an etcd that is as new as hack/controlplane's Kubernetes.
+func currentEtcd(ctx context.Context) (string, error) {
+	bin, err := cached(ctx, "etcd-source-"+sourceVersion, func(ctx context.Context, dir string) error {
+		slog.Info("building etcd, once", "into", dir)
+		return goBuild(ctx, "-s -w", filepath.Join(dir, "bin", "etcd"), "go.etcd.io/etcd/server/v3")
+	})
+	return filepath.Join(bin, "etcd"), err
+}
+
 func cached(ctx context.Context, name string, get func(context.Context, string) error) (string, error) {
 	dir, err := process.InCache(name, func(dir string) error {
 		complete := filepath.Join(dir, "complete")
@@ -70,21 +79,26 @@ func install(ctx context.Context, dir string) error {
 }
 
 func build(ctx context.Context, dir string) error {
-	root, err := process.RepositoryRoot()
-	if err != nil {
-		return err
-	}
 	slog.Info("building Kubernetes, once; this takes about 16 CPU minutes", "version", sourceVersion, "into", dir)
 	// Without these the servers report v0.0.0.
 	const set = " -X k8s.io/component-base/version."
 	parts := strings.Split(sourceVersion, ".")
 	flags := "-s -w" + set + "gitVersion=v" + sourceVersion + set + "gitMajor=" + parts[0] + set + "gitMinor=" + parts[1]
 	bin := filepath.Join(dir, "bin")
-	// The caller's flags, such as the race detector, are for Refit.
-	if _, err := process.Run(ctx, filepath.Join(root, "hack", "controlplane"), "",
-		"env", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "go", "build", "-ldflags", flags, "-o", bin+"/", "tool"); err != nil {
+	if err := goBuild(ctx, flags, bin+"/", "tool"); err != nil {
 		return err
 	}
 	// Go names etcd after its package, go.etcd.io/etcd/server/v3.
 	return os.Rename(filepath.Join(bin, "server"), filepath.Join(bin, "etcd"))
+}
+
+func goBuild(ctx context.Context, linkerFlags, output, packages string) error {
+	root, err := process.RepositoryRoot()
+	if err != nil {
+		return err
+	}
+	// The caller's flags, such as the race detector, are for Refit.
+	_, err = process.Run(ctx, filepath.Join(root, "hack", "controlplane"), "",
+		"env", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "go", "build", "-ldflags", linkerFlags, "-o", output, packages)
+	return err
 }
