@@ -15,7 +15,7 @@ LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-ope
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build image dist demo test test-race test-faults test-vm generate verify help
+.PHONY: build image dist demo test test-race test-faults test-vm bench generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
@@ -43,6 +43,10 @@ test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp pick
 
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
+
+bench: build ## Measure speed, requests and memory (RUN=regexp picks scenarios, NODES=500 shrinks the large ones)
+	go build -o bin/refit-bench ./hack/bench
+	bin/refit-bench --run '$(RUN)' $(if $(NODES),--nodes '$(NODES)')
 
 generate: $(GENERATORS) $(TOOLS)/ytt ## Write the clients and the CRDs from pkg/apis, and the chart's shared parts from deploy/
 	hack/generate.sh $(TOOLS)

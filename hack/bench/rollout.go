@@ -1,0 +1,111 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/test/lab"
+)
+
+const policyName = "all"
+
+// work is a rollout, and what its hosts and pods take.
+type work struct {
+	nodes, budget             int
+	podStop, reboot, podStart time.Duration
+}
+
+func (w work) options(nodes []lab.NodeSpec) lab.Options {
+	return lab.Options{Nodes: nodes, PodStopTime: w.podStop, RebootTime: w.reboot, PodStartTime: w.podStart, Timeout: time.Hour}
+}
+
+// waves is how many it takes if one canary goes first, and each updated node lets one more go.
+func (w work) waves() (waves int) {
+	for updated := 0; updated < w.nodes; updated += min(1+updated, w.budget) {
+		waves++
+	}
+	return waves
+}
+
+// ideal has each wave wait for its pods to stop, its hosts to reboot and their DaemonSet pods to start.
+func (w work) ideal() time.Duration {
+	return time.Duration(w.waves()) * (w.podStop + w.reboot + w.podStart)
+}
+
+// await polls seldom, since a look at a large fleet takes the CPU from what is measured.
+func (b *bench) await(l *lab.Lab, what string, want int, count func() int) error {
+	var looked time.Time
+	said := time.Now()
+	return l.Wait(what, func() bool {
+		if time.Since(looked) < time.Duration(want)*100*time.Microsecond {
+			return false
+		}
+		have := count()
+		if looked = time.Now(); time.Since(said) > 30*time.Second {
+			b.say("%d of %d %s; %d in flight", have, want, what, len(l.Ledger().Grants))
+			said = looked
+		}
+		return have >= want
+	})
+}
+
+func countHosts(l *lab.Lab, holds func(*lab.Host, v1.NodeUpdateStatus) bool) (count int) {
+	for _, host := range l.Hosts() {
+		if holds(host, l.Status(host.Name)) {
+			count++
+		}
+	}
+	return count
+}
+
+func (b *bench) awaitStatuses(l *lab.Lab) error {
+	return b.await(l, "nodes to show a version", len(l.Hosts()), func() int {
+		return countHosts(l, func(_ *lab.Host, s v1.NodeUpdateStatus) bool { return s.Version != "" })
+	})
+}
+
+// roll takes from the policy's creation until the last slot is free and every status says so.
+func (b *bench) roll(l *lab.Lab, budget string) (took time.Duration, err error) {
+	began := time.Now()
+	if err := l.ApplyPolicy(policyName, "{budget: {maxUnavailable: "+budget+"}, canary: {soak: 0s}}"); err != nil {
+		return 0, err
+	}
+	err = b.await(l, "nodes to be updated", len(l.Hosts()), func() int {
+		return countHosts(l, func(host *lab.Host, s v1.NodeUpdateStatus) bool {
+			return s.Phase == v1.PhaseUpToDate && s.Version == lab.NewVersion && host.Reboots() > 0
+		})
+	})
+	if err == nil {
+		err = l.Wait("the last slot to be free", func() bool { return len(l.Ledger().Grants) == 0 })
+	}
+	return time.Since(began), err
+}
+
+// judge waits for the last marks to go, and records the rollout's own time and requests. It fails if a promise was broken.
+func (b *bench) judge(l *lab.Lab, began time.Time, ownTime float64, requestsAllowed int) error {
+	if err := l.Wait("the last marks to go", func() bool { return !l.Observer.Tidying() }); err != nil {
+		return err
+	}
+	ended := time.Now()
+	report, err := l.Observer.Report(l.Context())
+	if err != nil {
+		return err
+	}
+	counts, err := countRequests(l, began, ended)
+	if err != nil {
+		return err
+	}
+	evictions := 0
+	for _, count := range report.Evictions {
+		evictions += count
+	}
+	own := slices.Sorted(maps.Values(report.OwnTime))
+	b.record(
+		figure{measure: "Own time per node, median", unit: "s", got: own[len(own)/2].Seconds(), target: ownTime},
+		figure{measure: "Own time per node, longest", unit: "s", got: own[len(own)-1].Seconds()},
+		figure{measure: "Most nodes cordoned at once", got: float64(report.MostCordoned)})
+	b.record(counts.perNode(len(l.Hosts()), evictions, requestsAllowed)...)
+	return report.Err()
+}

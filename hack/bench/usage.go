@@ -1,0 +1,69 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/test/lab"
+	"github.com/refit-operator/refit/test/lab/process"
+)
+
+// labProcess holds the kubelets, the observer and a large fleet's agents.
+const labProcess = "kubelets, agents and observer"
+
+// usage is that of every process of a lab, by name, at one moment.
+type usage struct {
+	at time.Time
+	of map[string]process.Usage
+}
+
+func usageOf(l *lab.Lab) (u usage, err error) {
+	pids := map[string]int{labProcess: os.Getpid()}
+	for name, server := range l.Servers() {
+		pids[name] = server.PID()
+	}
+	for _, name := range lab.ServiceNames {
+		for _, replica := range l.Service(name).Replicas() {
+			pids[name.Account()] = replica.PID()
+		}
+	}
+	u = usage{at: time.Now(), of: map[string]process.Usage{}}
+	for name, pid := range pids {
+		if u.of[name], err = process.UsageOf(pid); err != nil {
+			return u, err
+		}
+	}
+	return u, nil
+}
+
+// cpuSince shows how busy the machine was, and who kept it so.
+func (u usage) cpuSince(before usage, when string) []figure {
+	span := u.at.Sub(before.at).Seconds()
+	var each []figure
+	var all, refit float64
+	for _, name := range slices.Sorted(maps.Keys(u.of)) {
+		cores := (u.of[name].CPU - before.of[name].CPU).Seconds() / span
+		each, all = append(each, figure{measure: "  " + name, unit: "cores", got: cores}), all+cores
+		if slices.ContainsFunc(lab.ServiceNames, func(s lab.ServiceName) bool { return s.Account() == name }) {
+			refit += cores
+		}
+	}
+	return append([]figure{
+		{measure: "Machine busy, " + when, unit: "%", got: 100 * all / float64(runtime.NumCPU())},
+		{measure: "Refit's services' share of that", unit: "%", got: 100 * refit / all},
+	}, each...)
+}
+
+func (u usage) peaks() (figures []figure) {
+	for _, name := range lab.ServiceNames {
+		target := 400.0
+		if name == lab.Bus {
+			target = 600
+		}
+		figures = append(figures, figure{measure: "Peak memory, " + string(name), unit: "MiB", got: mebibytes(u.of[name.Account()].Peak), target: target})
+	}
+	return figures
+}
