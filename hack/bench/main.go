@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -48,6 +49,8 @@ func main() {
 	nodes := flag.Int("nodes", 5000, "the size of a large fleet")
 	flag.Parse()
 	klog.SetLogger(klog.Logger{})
+	// The simulated part should take as little CPU as it can from the real one.
+	debug.SetGCPercent(300)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, *pattern, *nodes)
 	stop()

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/process"
 )
@@ -16,8 +18,9 @@ const labProcess = "kubelets, agents and observer"
 
 // usage is that of every process of a lab, by name, at one moment.
 type usage struct {
-	at time.Time
-	of map[string]process.Usage
+	at      time.Time
+	machine procfs.CPUStat
+	of      map[string]process.Usage
 }
 
 func usageOf(l *lab.Lab) (u usage, err error) {
@@ -30,7 +33,15 @@ func usageOf(l *lab.Lab) (u usage, err error) {
 			pids[name.Account()] = replica.PID()
 		}
 	}
-	u = usage{at: time.Now(), of: map[string]process.Usage{}}
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return u, err
+	}
+	stat, err := proc.Stat()
+	if err != nil {
+		return u, err
+	}
+	u = usage{at: time.Now(), machine: stat.CPUTotal, of: map[string]process.Usage{}}
 	for name, pid := range pids {
 		if u.of[name], err = process.UsageOf(pid); err != nil {
 			return u, err
@@ -51,9 +62,11 @@ func (u usage) cpuSince(before usage, when string) []figure {
 			refit += cores
 		}
 	}
+	percent := 100 / span / float64(runtime.NumCPU())
 	return append([]figure{
-		{measure: "Machine busy, " + when, unit: "%", got: 100 * all / float64(runtime.NumCPU())},
-		{measure: "Refit's services' share of that", unit: "%", got: 100 * refit / all},
+		{measure: "CPU unused, " + when, unit: "%", got: percent * (u.machine.Idle - before.machine.Idle)},
+		{measure: "CPU withheld by a hypervisor", unit: "%", got: percent * (u.machine.Steal - before.machine.Steal)},
+		{measure: "Refit's services' share of the lab's CPU", unit: "%", got: 100 * refit / all},
 	}, each...)
 }
 

@@ -141,8 +141,13 @@ func (c *ControlPlane) connect() (err error) {
 }
 
 func (c *ControlPlane) run(name string, args ...string) error {
+	var env []string
+	if c.options.Large {
+		// A small machine runs out of CPU long before memory.
+		env = []string{"GOGC=400", "GOMEMLIMIT=8GiB"}
+	}
 	p, err := process.Start(process.Spec{
-		Path: c.Program(name), Args: args, Log: c.path(name + ".log"),
+		Path: c.Program(name), Args: args, Env: env, Log: c.path(name + ".log"),
 		OnExit: func(err error) {
 			c.mu.Lock()
 			defer c.mu.Unlock()

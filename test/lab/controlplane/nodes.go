@@ -17,8 +17,8 @@ func (c *ControlPlane) apiFlagsForNodes() []string {
 
 func (c *ControlPlane) controllerFlagsForNodes() []string {
 	if c.options.NodeFacingIP == "" {
-		// A simulated kubelet reports its own outage, so a starved test never loses a node.
-		return []string{"--node-monitor-grace-period=1h", "--node-startup-grace-period=1h"}
+		// A simulated kubelet reports its own outage, and sends no heartbeat.
+		return []string{"--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h"}
 	}
 	return []string{
 		// Repeating this flag adds to the list.

@@ -8,17 +8,11 @@ import (
 	"sync"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
-
-// leaseInterval is well inside the lab's node-monitor-grace-period.
-const leaseInterval = 10 * time.Minute
 
 // Machine is what a kubelet runs on.
 type Machine struct {
@@ -52,7 +46,6 @@ type Kubelet struct {
 	mu      sync.Mutex
 	machine Machine
 	runs    map[string]*run
-	renewed time.Time
 }
 
 // Add starts a kubelet and registers its Node.
@@ -87,7 +80,6 @@ func (k *Kubelet) Register(ctx context.Context) error {
 	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.all.endpoint.IP.String()}}
 	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(k.all.endpoint.Port)
 	k.describe(&node.Status)
-	k.renewed = time.Time{}
 	if _, err := k.all.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
 		return fmt.Errorf("cannot register node %s: %w", k.name, err)
 	}
@@ -148,11 +140,9 @@ func (k *Kubelet) sync(ctx context.Context, pod string) (again time.Duration, er
 	node := cached.DeepCopy()
 	k.describe(&node.Status)
 	if !equality.Semantic.DeepEqual(node.Status, cached.Status) {
-		if _, err := k.all.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {
-			return 0, err
-		}
+		_, err = k.all.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
 	}
-	return leaseInterval, k.renewLease(ctx, node.UID)
+	return 0, err
 }
 
 func (k *Kubelet) describe(status *corev1.NodeStatus) {
@@ -172,30 +162,4 @@ func (k *Kubelet) describe(status *corev1.NodeStatus) {
 	} else if status.Conditions[i].Status != ready.Status {
 		status.Conditions[i] = ready
 	}
-}
-
-func (k *Kubelet) renewLease(ctx context.Context, node types.UID) error {
-	if k.machine.Off || time.Since(k.renewed) < leaseInterval {
-		return nil
-	}
-	leases := k.all.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
-	lease, err := leases.Get(ctx, k.name, metav1.GetOptions{})
-	missing := apierrors.IsNotFound(err)
-	if err != nil && !missing {
-		return err
-	}
-	lease.Name = k.name
-	lease.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: k.name, UID: node}}
-	lease.Spec = coordinationv1.LeaseSpec{
-		HolderIdentity: &k.name, RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(4 * leaseInterval.Seconds())),
-	}
-	if missing {
-		_, err = leases.Create(ctx, lease, metav1.CreateOptions{})
-	} else {
-		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
-	}
-	if err == nil {
-		k.renewed = time.Now()
-	}
-	return err
 }

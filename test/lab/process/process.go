@@ -17,6 +17,8 @@ import (
 type Spec struct {
 	Path string
 	Args []string
+	// Env is added to an environment that has little more than PATH.
+	Env []string
 	// Log receives standard output and standard error. It is appended to.
 	Log string
 	// OnExit is called if the child exits without having been told to.
@@ -48,7 +50,7 @@ func Start(spec Spec) (*Process, error) {
 	cmd := exec.Command(spec.Path, spec.Args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	// A data race ends the child, so that it cannot pass unseen in a log.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, spec.Env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 
 	p := &Process{log: spec.Log, logStart: info.Size(), done: make(chan struct{})}
