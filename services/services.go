@@ -124,7 +124,7 @@ func statusWriterService(flags *pflag.FlagSet) service.Func {
 
 func schedulerService(flags *pflag.FlagSet) service.Func {
 	var opts scheduler.Options
-	flags.DurationVar(&opts.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a silent leader")
+	flags.DurationVar(&opts.LeaseDuration, "lease-duration", scheduler.DefaultLease, "how long a standby waits for a silent leader")
 	flags.BoolVar(&opts.PerNodeMetrics, "metrics-per-node", false, "add the metric refit_node_info, which has a series for each node")
 	flags.BoolVar(&opts.BrupopMetrics, "metrics-brupop", false, "add the metrics brupop_hosts_state and brupop_hosts_version")
 	flags.BoolVar(&opts.KuredMetrics, "metrics-kured", false, "add the metric kured_reboot_required, which has a series for each node")

@@ -14,6 +14,11 @@ import (
 
 const leaseName = "refit-scheduler"
 
+// DefaultLease lets a standby lead within 20 s of a leader's death. It looks every
+// retry period, which jitter stretches up to 2.2 times. So it may see both the last
+// renewal and the lapse 3.5 s late.
+const DefaultLease = 12 * time.Second
+
 // stand runs for leader until ctx ends, and again each time that it loses the
 // lead. The lead only saves work: safety rests on the ledger's compare-and-swap.
 func (s *scheduler) stand(ctx context.Context, lease time.Duration) error {
