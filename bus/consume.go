@@ -27,6 +27,27 @@ func (c *Client) ConsumeTasks(ctx context.Context, handle func(context.Context, 
 	return nil
 }
 
+// OverhearResults hands over the results that any replica of the client's role
+// publishes from now on, its own included, until ctx ends. Some may be missed.
+func (c *Client) OverhearResults(ctx context.Context, handle func(Node, Result)) {
+	c.onEveryLink(ctx, KindResult, func(ctx context.Context, l *link) error {
+		for _, step := range c.options.Role.Steps() {
+			subscription, err := l.conn.Subscribe(KindResult.StepWildcard(step), func(msg *nats.Msg) {
+				// The scheduler counts those that are malformed.
+				if subject, result, err := decode[Result](KindResult, msg.Subject, msg.Data); err == nil {
+					handle(subject.Node, result)
+				}
+			})
+			if err != nil {
+				return err
+			}
+			defer func() { _ = subscription.Unsubscribe() }()
+		}
+		<-ctx.Done()
+		return nil
+	})
+}
+
 // ConsumeViews hands over views on up to workers goroutines, until ctx ends.
 // Replicas share them, and two views of one object may arrive in any order or
 // at once. A view whose handler fails comes again, unless a newer replaced it.

@@ -1,5 +1,7 @@
 package bus
 
+import "time"
+
 // Step names a piece of work that the scheduler hands to a service.
 type Step string
 
@@ -37,6 +39,8 @@ type Ticket struct {
 // Task asks for one step on one node. It is repeated until it has a final result.
 type Task struct {
 	Ticket
+	// Sent tells the repeats apart, each of which may reach another replica.
+	Sent   time.Time   `json:"sent,omitzero"`
 	Drain  *DrainTask  `json:"drain,omitempty"`
 	Mark   *MarkTask   `json:"mark,omitempty"`
 	Gate   *GateTask   `json:"gate,omitempty"`
@@ -123,7 +127,9 @@ const (
 // Result is a service's report on a task.
 type Result struct {
 	Ticket
-	Outcome Outcome `json:"outcome"`
-	Reason  string  `json:"reason,omitempty"`
-	Message string  `json:"message,omitempty"`
+	// TaskSent echoes Task.Sent, so that a replica with an earlier repeat can let go of it.
+	TaskSent time.Time `json:"taskSent,omitzero"`
+	Outcome  Outcome   `json:"outcome"`
+	Reason   string    `json:"reason,omitempty"`
+	Message  string    `json:"message,omitempty"`
 }

@@ -66,6 +66,8 @@ func TestEachRoleMayUseOnlyItsOwnSubjects(t *testing.T) {
 		subject(bus.KindCommand, "", n1): {agent, viewer},
 		subject(bus.KindCommand, "", n2): {viewer},
 		subject(bus.KindState, "", n2):   {viewer},
+		"refit.v1.result.drain.>":        {drainer, viewer},
+		"refit.v1.result.verify.>":       {verifier, viewer},
 		"refit.v1.cmd.>":                 {viewer},
 		"_REFIT_INBOX.drainer.>":         {drainer},
 		"_INBOX.>":                       {viewer},

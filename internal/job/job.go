@@ -41,6 +41,12 @@ type Job struct {
 // Expired reports whether the scheduler has stopped repeating the task.
 func (j *Job) Expired(now time.Time) bool { return now.Sub(j.Received) >= HoldFor }
 
+// TakenOver reports whether a result of the job's node and step shows that
+// another replica works on a later repeat. Two holders would make each request twice.
+func (j *Job) TakenOver(by bus.Result) bool {
+	return by.TaskSent.After(j.Task.Sent) && by.Reason != string(v1.ReasonCacheStale)
+}
+
 // Work makes one pass, and publishes its result if that is news. It reports
 // whether to hold on to the job. After an error, the pass is to be repeated soon.
 func (j *Job) Work(ctx context.Context, pass Pass, publish func(bus.Node, bus.Result) error) (hold bool, err error) {
@@ -55,7 +61,7 @@ func (j *Job) Work(ctx context.Context, pass Pass, publish func(bus.Node, bus.Re
 	case err != nil:
 		result = bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonAPIError), Message: "The " + j.Service + " " + err.Error()}
 	}
-	result.Ticket = j.Task.Ticket
+	result.Ticket, result.TaskSent = j.Task.Ticket, j.Task.Sent
 	if j.Task.Step != bus.StepMark && result != j.reported && publish(j.Node, result) == nil {
 		j.reported = result
 	}

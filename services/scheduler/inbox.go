@@ -84,6 +84,7 @@ func withState(boots []plan.Agent, next plan.Agent) (_ []plan.Agent, news bool) 
 func (b *Inbox) PutResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	result.TaskSent = time.Time{} // The same answer to a repeat is not news.
 	if result.Step == bus.StepGate {
 		b.gates[result.Ticket] = gateResult{result, b.now()}
 		b.changed()

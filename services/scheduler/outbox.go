@@ -95,6 +95,7 @@ func (o *Outbox) Send(decision plan.Decision, now time.Time) (again time.Time) {
 	o.tasks.begin()
 	for _, t := range decision.Tasks {
 		if o.tasks.due(taskKey{t.Node, t.Step}, t.Task, now) {
+			t.Sent = now.UTC()
 			o.note(o.bus.PublishTask(t.Node, t.Task))
 		}
 	}

@@ -33,6 +33,7 @@ func (id Identity) Permissions() Permissions {
 	role := id.Role
 	// Every service learns the streams' age and the bus's clock from this.
 	publish := []string{api + "STREAM.INFO." + bus.KindState.Stream()}
+	subscribe := []string{role.InboxPrefix() + ".>"}
 	switch role {
 	case bus.RoleAgent:
 		own := func(kind bus.Kind) string { return bus.Subject{Kind: kind, Topic: bus.Topic{Node: id.Node}}.String() }
@@ -54,13 +55,14 @@ func (id Identity) Permissions() Permissions {
 		publish = append(publish, durable(bus.KindTask, role.Durable())...)
 		for _, step := range role.Steps() {
 			publish = append(publish, bus.KindResult.StepWildcard(step))
+			subscribe = append(subscribe, bus.KindResult.StepWildcard(step))
 		}
 	case bus.RoleStatusWriter:
 		publish = append(publish, durable(bus.KindView, role.Durable())...)
 		publish = append(publish, durable(bus.KindEvent, role.Durable())...)
 		publish = append(publish, durable(bus.KindEvent, bus.NoticesDurable)...)
 	}
-	return Permissions{Publish: publish, Subscribe: []string{role.InboxPrefix() + ".>"}}
+	return Permissions{Publish: publish, Subscribe: subscribe}
 }
 
 // durable lists what it takes to read from, but not change, a shared consumer.

@@ -3,6 +3,7 @@
 // A task is acknowledged on receipt and held in memory for a short while, so
 // that the service can look again the moment that something changes. Nothing
 // is lost with that memory: the scheduler repeats a task until it has a result.
+// A replica lets go of a task once another has answered a later repeat of it.
 package worker
 
 import (
@@ -138,7 +139,17 @@ func (w *Worker) Run(ctx context.Context) error {
 			})
 		}
 	}
+	running.Go(func() { w.env.Bus.OverhearResults(ctx, w.overhear) })
 	return w.env.Bus.ConsumeTasks(ctx, w.receive)
+}
+
+func (w *Worker) overhear(node bus.Node, result bus.Result) {
+	w.mu.Lock()
+	j := w.jobs[node.Name][result.Step]
+	w.mu.Unlock()
+	if j != nil && j.Node == node && j.TakenOver(result) {
+		w.drop(j)
+	}
 }
 
 func (w *Worker) receive(_ context.Context, node bus.Node, task bus.Task) error {

@@ -2,6 +2,7 @@
 grant: nh7lkibhagoe
 step: drain
 nonce: r4tc7xwm2bqe-0-0b7e2d1a
+sent: "2026-03-07T22:04:05.25Z"
 drain: {policy: {name: workers, generation: 3}, overdue: true, quarantine: true}
 mark: {pending: true, unshield: true}
 gate: {policy: {name: workers, generation: 3}, beforeReboot: true}
