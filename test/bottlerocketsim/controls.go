@@ -61,9 +61,6 @@ func (h *Host) Fail(command Command, stderr string) {
 // CloseWave hides the version from this host, unless it ignores waves.
 func (h *Host) CloseWave(version string) { h.locked(func() { h.closedWaves[version] = true }) }
 
-// OpenWave undoes CloseWave.
-func (h *Host) OpenWave(version string) { h.locked(func() { delete(h.closedWaves, version) }) }
-
 // SetVersionLock sets the lock as the host's owner would, with immediate effect.
 func (h *Host) SetVersionLock(lock string) {
 	h.locked(func() { h.committed.VersionLock, h.applied.VersionLock = lock, lock })
