@@ -15,6 +15,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/refit-operator/refit/internal/sleep"
 )
 
 const (
@@ -63,13 +65,6 @@ func backoff(attempt int, limit time.Duration) time.Duration {
 	return delay/2 + rand.N(delay/2)
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
-
 func (c *Client) stayConnected() {
 	defer close(c.stopped)
 	limit := maxServiceRetry
@@ -111,7 +106,7 @@ func (c *Client) stayConnected() {
 			logged[err.Error()] = true
 			c.options.Log.Warn("Cannot reach the bus, and will keep trying", "error", err)
 		}
-		sleep(c.ctx, backoff(attempt, limit))
+		sleep.For(c.ctx, backoff(attempt, limit))
 	}
 }
 

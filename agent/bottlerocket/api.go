@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/refit-operator/refit/internal/sleep"
 )
 
 const (
@@ -96,14 +98,6 @@ type pacer struct{ delay time.Duration }
 
 func (p *pacer) wait(ctx context.Context) error {
 	p.delay = min(max(2*p.delay, 10*time.Millisecond), 500*time.Millisecond)
-	return sleep(ctx, p.delay)
-}
-
-func sleep(ctx context.Context, delay time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(delay):
-		return nil
-	}
+	sleep.For(ctx, p.delay)
+	return ctx.Err()
 }

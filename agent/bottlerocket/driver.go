@@ -17,6 +17,7 @@ import (
 
 	"github.com/refit-operator/refit/agent/internal/statefile"
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/sleep"
 )
 
 // Name selects this driver. It is also the ID in Bottlerocket's os-release.
@@ -111,8 +112,8 @@ func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
 	err = d.with(ctx, change, func() (err error) {
 		// Nothing shows when ignore-waves has reached the updater.
 		if change.Ours.ignoresWaves() {
-			if err := sleep(ctx, d.config.SettleTime); err != nil {
-				return err
+			if sleep.For(ctx, d.config.SettleTime); ctx.Err() != nil {
+				return ctx.Err()
 			}
 		}
 		current, err = d.refreshUntil(ctx, func(s status) bool { return s.follows(owners.lock(), host.Version) })

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/refit-operator/refit/internal/sleep"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -36,7 +37,7 @@ func (p *pacers) wrap(next http.RoundTripper) http.RoundTripper {
 		pace := found.(*pacer)
 		for delay := pace.admit(time.Now()); delay > 0; delay = pace.admit(time.Now()) {
 			// A success may end the pause early.
-			if sleep(r.Context(), min(delay, recoveryPause)); r.Context().Err() != nil {
+			if sleep.For(r.Context(), min(delay, recoveryPause)); r.Context().Err() != nil {
 				if r.Body != nil {
 					_ = r.Body.Close()
 				}
