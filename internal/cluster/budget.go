@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"cmp"
+
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,6 +36,11 @@ func NewBudget(pdb *policyv1.PodDisruptionBudget) *Budget {
 
 // Key is namespace/name.
 func (b *Budget) Key() string { return b.Namespace + "/" + b.Name }
+
+// Compare orders budgets by namespace and name.
+func (b *Budget) Compare(other *Budget) int {
+	return cmp.Or(cmp.Compare(b.Namespace, other.Namespace), cmp.Compare(b.Name, other.Name))
+}
 
 // Budgets finds the disruption budgets of a namespace.
 type Budgets func(namespace string) []*Budget

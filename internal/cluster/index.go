@@ -2,7 +2,7 @@ package cluster
 
 import "github.com/refit-operator/refit/internal/peers"
 
-// Pods finds pods, in no particular order.
+// Pods finds pods, in no particular order. The lists are read-only.
 type Pods interface {
 	OnNode(name string) []*Pod
 	OfWorkload(workload string) []*Pod

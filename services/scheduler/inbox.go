@@ -32,6 +32,8 @@ type Inbox struct {
 	mu      sync.Mutex
 	agents  map[types.UID][]plan.Agent
 	results map[resultKey]bus.Result
+	// offered is the last list of versions that an agent named.
+	offered []string
 	// gates is by ticket, so that a late answer to an old question hides no newer one.
 	gates map[bus.Ticket]gateResult
 }
@@ -55,6 +57,12 @@ func NewInbox(now func() time.Time, changed func()) *Inbox {
 func (b *Inbox) PutState(node bus.Node, state bus.State, heard time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	// Most hosts are offered the same, and a pass compares one list faster than thousands.
+	if slices.Equal(state.Check.Offered, b.offered) && len(b.offered) > 0 {
+		state.Check.Offered = b.offered
+	} else if len(state.Check.Offered) > 0 {
+		b.offered = state.Check.Offered
+	}
 	uid := types.UID(node.UID)
 	boots, news := withState(b.agents[uid], plan.Agent{State: state, Heard: heard})
 	b.agents[uid] = boots

@@ -31,6 +31,7 @@ type leader struct {
 	outbox *Outbox
 
 	term string
+	memo plan.Memo
 	// planning is how long the last decision took.
 	planning time.Duration
 	// steady is since when it has had the lead, the bus and the API server.
@@ -189,7 +190,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) plan.Input {
 	in := plan.Input{
 		Now: time.Now(), Steady: l.steady, Listening: cmp.Or(session.StreamsCreated, l.steady),
-		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace,
+		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace, Memo: &l.memo,
 		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods, Budgets: l.budgets.Budgets,
 	}
 	if l.started.After(in.Listening) {

@@ -105,17 +105,6 @@ func (c Cache[T]) List() []T { return typed[T](c.informer.GetStore().List()) }
 // Store is the informer's own store.
 func (c Cache[T]) Store() cache.Store { return c.informer.GetStore() }
 
-// index adds an index, and returns the function that searches it.
-func (c Cache[T]) index(name string, key func(T) string) func(string) []T {
-	must(c.informer.AddIndexers(cache.Indexers{name: func(object any) ([]string, error) {
-		return []string{key(object.(T))}, nil
-	}}))
-	return func(value string) []T {
-		objects, _ := c.informer.GetIndexer().ByIndex(name, value)
-		return typed[T](objects)
-	}
-}
-
 func typed[T metav1.Object](objects []any) []T {
 	list := make([]T, len(objects))
 	for i, object := range objects {

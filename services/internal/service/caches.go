@@ -25,7 +25,7 @@ type PodCache struct {
 
 // WatchPods caches the pods of all namespaces.
 func (e *Env) WatchPods() PodCache {
-	pods := newCache(e, "pods", e.Kube.CoreV1().Pods(metav1.NamespaceAll), cluster.NewPod)
+	pods := newCache(e, "pods", e.Kube.CoreV1().Pods(metav1.NamespaceAll), new(cluster.PodReducer).Reduce)
 	must(pods.informer.AddIndexers(cache.Indexers{peerIndex: nodeOfPeerAgent}))
 	return PodCache{
 		Cache:      pods,

@@ -25,10 +25,10 @@ func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 }
 
 // workloadBaseline lists the workloads that will lose a ready pod to a drain.
-func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
+func (p *pass) workloadBaseline(n *node) []v1.WorkloadBaseline {
 	var baseline []v1.WorkloadBaseline
-	for _, pod := range pods {
-		if p.moves(pod) && !p.shaky(pod) {
+	for _, pod := range p.moving(n) {
+		if !p.shaky(pod) {
 			baseline = append(baseline, v1.WorkloadBaseline{Name: pod.Workload, Revision: pod.Revision})
 		}
 	}
@@ -36,15 +36,8 @@ func (p *pass) workloadBaseline(pods []*cluster.Pod) []v1.WorkloadBaseline {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Revision, b.Revision))
 	})
 	baseline = slices.Compact(baseline)
-	for i := range baseline {
-		for _, pod := range p.Pods.OfWorkload(baseline[i].Name) {
-			switch shaky := p.shaky(pod); {
-			case pod.Ready && !shaky:
-				baseline[i].Ready++
-			case shaky && pod.Revision == baseline[i].Revision:
-				baseline[i].Failing++
-			}
-		}
+	for i, w := range baseline {
+		baseline[i].Ready, baseline[i].Failing = p.health(p.workload(w.Name), w.Revision)
 	}
 	return baseline
 }
@@ -59,19 +52,26 @@ const (
 // shaky reports whether a pod is failing before Refit has touched it.
 func (p *pass) shaky(pod *cluster.Pod) bool {
 	stuck := !pod.Ready && !pod.ReadyChanged.IsZero() && p.Now.Sub(pod.ReadyChanged) > shakyAfterUnready
-	return pod.Active() && (pod.Crashing || stuck || p.Now.Sub(pod.LastCrash) < shakyAfterCrash)
+	crashed := !pod.LastCrash.IsZero() && p.Now.Sub(pod.LastCrash) < shakyAfterCrash
+	return (pod.Crashing || stuck || crashed) && pod.Active()
 }
 
 // drainNow is a drain that would begin on a node at this moment.
 func (p *pass) drainNow(n *node) cluster.Drain {
-	var drain rules.Drain
-	if n != nil && n.policy() != nil {
-		drain = n.policy().rules.Drain
+	if pol := n.policy(); pol != nil {
+		return pol.rules.Drain.At(p.Namespace, p.Now, p.Now)
 	}
-	return drain.At(p.Namespace, p.Now, p.Now)
+	return rules.Drain{}.At(p.Namespace, p.Now, p.Now)
 }
 
-// moves reports whether a drain would cost a workload this ready pod for a while.
-func (p *pass) moves(pod *cluster.Pod) bool {
-	return pod.Owner == cluster.OwnerService && pod.Ready && p.drainNow(p.nodeNamed[pod.Node]).MustLeave(pod)
+// moving lists the node's ready pods that a drain would cost their workloads for a while.
+func (p *pass) moving(n *node) []*cluster.Pod {
+	pods, drain := p.Pods.OnNode(n.Name), p.drainNow(n)
+	moving := make([]*cluster.Pod, 0, len(pods))
+	for _, pod := range pods {
+		if pod.Owner == cluster.OwnerService && pod.Ready && drain.MustLeave(pod) {
+			moving = append(moving, pod)
+		}
+	}
+	return moving
 }

@@ -15,10 +15,13 @@ type budget struct {
 	ours int
 	// others names the nodes that are out of service without one.
 	others []string
+	// waiting is the message of each node that waits for a slot.
+	waiting string
 }
 
 func (pol *policy) takeStock() {
 	pol.budget = budget{halt: pol.halt(), limit: pol.rules.MaxUnavailable.Of(len(pol.nodes))}
+	pol.budget.waiting = "Waiting its turn; the budget allows up to " + words.Count(pol.budget.limit, "node") + " at a time"
 	for _, n := range pol.nodes {
 		if n.grant == nil && n.unavailable() {
 			pol.budget.others = append(pol.budget.others, n.Name)
@@ -70,5 +73,5 @@ func budgetSpent(p *pass, n *node) *status {
 
 // waitingForSlot names no node, or every waiting node's status would be rewritten at each step.
 func waitingForSlot(pol *policy) *status {
-	return held(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Waiting its turn; the budget allows up to %s at a time", words.Count(pol.budget.limit, "node"))
+	return &status{v1.PhaseWaiting, v1.Cause{Reason: v1.ReasonWaitingForSlot, Message: pol.budget.waiting}}
 }

@@ -80,7 +80,7 @@ func (p *pass) provable(r *rollout) bool {
 			if n.grant != nil {
 				return n.grant.Witness
 			}
-			return r.wants(n) && firstHold(p, n, nodeChecks, historyChecks) == nil && slices.ContainsFunc(p.Pods.OnNode(n.Name), p.moves)
+			return r.wants(n) && firstHold(p, n, nodeChecks, historyChecks) == nil && len(p.moving(n)) > 0
 		}))
 	}
 	return *r.trial.provable

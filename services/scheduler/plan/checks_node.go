@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -39,7 +38,7 @@ func cordonedByOthers(_ *pass, n *node) *status {
 }
 
 func notReady(_ *pass, n *node) *status {
-	if !cluster.NodeReady(n.Node) {
+	if !n.ready {
 		return held(v1.PhaseBlocked, v1.ReasonNodeNotReady, "The node is not Ready, so Refit leaves it alone; it counts against the budget")
 	}
 	return nil

@@ -33,7 +33,7 @@ func withLeftovers(p *pass, n *node, hold *status) *status {
 		return hold
 	}
 	notes := foreignImage(n)
-	for _, left := range peers.LeftOn(n.Node) {
+	for _, left := range n.leftovers {
 		// An autoscaler cordons the node that it removes.
 		if left == peers.Cordon && nodeLeaving(p, n) != nil {
 			continue

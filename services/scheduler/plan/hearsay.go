@@ -18,37 +18,40 @@ const (
 	maxEmptyRollouts = 16
 )
 
-// sharedVersions returns those that at least two of the nodes run or are offered.
-func sharedVersions(nodes []*node) map[string]bool {
-	first, shared := map[string]*node{}, map[string]bool{}
-	name := func(n *node, version string) {
-		if other, ok := first[version]; !ok {
-			first[version] = n
-		} else if other != n {
-			shared[version] = true
-		}
+// sharedVersions finds those that at least two nodes run or are offered. It
+// reads no further into the nodes than a question takes.
+type sharedVersions struct {
+	read   int
+	first  map[string]*node
+	shared map[string]bool
+}
+
+// has must be asked about the same nodes each time.
+func (s *sharedVersions) has(nodes []*node, version string) bool {
+	if s.first == nil {
+		s.first, s.shared = map[string]*node{}, map[string]bool{}
 	}
-	for _, n := range nodes {
-		if n.agent != nil {
-			name(n, n.agent.Host.Version)
-			for _, version := range n.agent.Check.Offered {
-				name(n, version)
+	for ; s.read < len(nodes) && !s.shared[version]; s.read++ {
+		if n := nodes[s.read]; n.agent != nil {
+			s.add(n, n.agent.Host.Version)
+			for _, offered := range n.agent.Check.Offered {
+				s.add(n, offered)
 			}
 		}
 	}
-	return shared
+	return s.shared[version]
+}
+
+func (s *sharedVersions) add(n *node, version string) {
+	if other, ok := s.first[version]; !ok {
+		s.first[version] = n
+	} else if other != n {
+		s.shared[version] = true
+	}
 }
 
 // confirmed reports whether a target rests on more than one host's word.
-func (r *rollout) confirmed(target string) bool {
-	if target == "" {
-		return true
-	}
-	if r.shared == nil {
-		r.shared = sharedVersions(r.nodes)
-	}
-	return r.shared[target]
-}
+func (r *rollout) confirmed(target string) bool { return target == "" || r.shared.has(r.nodes, target) }
 
 // anyCanTake is false if all nodes that want a target are stuck.
 func (p *pass) anyCanTake(r *rollout, target string) bool {

@@ -35,11 +35,11 @@ func (p *pass) markNodes() {
 		}
 		runs := running[n.policy()]
 		task := bus.MarkTask{Pending: runs && !n.plain && slices.Contains(inLine, n.status.Reason)}
-		if since, shielded := marks.ShieldedSince(n.Node); shielded {
+		if n.shielded {
 			updated := n.status.phase == v1.PhaseUpToDate || n.status.phase == v1.PhaseUnknown
-			task.Unshield = !runs || !updated || p.reached(since.Add(shieldFor))
+			task.Unshield = !runs || !updated || p.reached(n.shieldedSince.Add(shieldFor))
 		}
-		if task.Pending != marks.Pending(n.Node) || task.Unshield || marks.Stray(n.Node) {
+		if task.Pending != marks.Pending(n.Node) || task.Unshield || n.stray {
 			open++
 			p.out.Tasks = append(p.out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepMark}, Mark: &task}})
 		}

@@ -2,12 +2,15 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -21,6 +24,17 @@ const (
 // node is a Node with all that a pass knows about it.
 type node struct {
 	*corev1.Node
+	// These are read from the Node once, since reaching into its maps is most of a pass's time.
+	ready, controlPlane, excluded bool
+	leftovers                     []peers.Leftover
+	// stray is set if it has the grant annotation with no grant in it.
+	stray bool
+	// shieldedSince is when a node that is shielded, and has no mark, was restored.
+	shielded      bool
+	shieldedSince time.Time
+	// domain is its value of its policy's topology key.
+	domain string
+
 	overrides v1.NodeUpdateSpec
 	// shown is what its NodeUpdate says.
 	shown v1.NodeFacts
@@ -57,11 +71,19 @@ type status struct {
 }
 
 func because(reason v1.Reason, format string, args ...any) *v1.Cause {
-	return &v1.Cause{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &v1.Cause{Reason: reason, Message: sentence(format, args...)}
 }
 
 func held(phase v1.Phase, reason v1.Reason, format string, args ...any) *status {
-	return &status{phase, *because(reason, format, args...)}
+	return &status{phase, v1.Cause{Reason: reason, Message: sentence(format, args...)}}
+}
+
+// sentence spares the many nodes that show a fixed message a copy each.
+func sentence(format string, args ...any) string {
+	if len(args) == 0 && !strings.Contains(format, "%") {
+		return format
+	}
+	return fmt.Sprintf(format, args...)
 }
 
 func (n *node) ref() bus.Node { return bus.Node{UID: string(n.UID), Name: n.Name} }
@@ -80,13 +102,18 @@ func (n *node) policy() *policy {
 
 // unavailable nodes spend the budget, whoever took them out.
 func (n *node) unavailable() bool {
-	return n.grant != nil || n.Spec.Unschedulable || !cluster.NodeReady(n.Node)
+	return n.grant != nil || n.Spec.Unschedulable || !n.ready
 }
 
-func (n *node) controlPlane() bool {
-	_, current := n.Labels["node-role.kubernetes.io/control-plane"]
-	_, legacy := n.Labels["node-role.kubernetes.io/master"]
-	return current || legacy
+func (p *pass) readNode(object *corev1.Node) node {
+	_, current := object.Labels["node-role.kubernetes.io/control-plane"]
+	_, legacy := object.Labels["node-role.kubernetes.io/master"]
+	own := p.Memo.annotationsOn(object)
+	return node{
+		Node: object, ready: cluster.NodeReady(object), controlPlane: current || legacy, excluded: exclusion(object) != nil,
+		leftovers: peers.LeftOn(object), mark: own.grant, shielded: own.shielded, shieldedSince: own.shieldedSince,
+		stray: own.grant == nil && marks.Stray(object),
+	}
 }
 
 func lastUpdated(history []v1.Attempt) time.Time {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/refit-operator/refit/internal/cluster"
@@ -14,13 +13,13 @@ const maxObstacleBudgets = 3
 func (p *pass) closedBudgets(n *node) []*cluster.Budget {
 	var closed []*cluster.Budget
 	for _, pod := range p.drainNow(n).Leaving(p.Pods.OnNode(n.Name)) {
-		for _, b := range p.Budgets.Covering(pod) {
+		for _, b := range p.covering(p.workload(pod.Workload), pod) {
 			if b.Allowed == 0 && !pod.Terminating() && !slices.Contains(closed, b) {
 				closed = append(closed, b)
 			}
 		}
 	}
-	slices.SortFunc(closed, func(a, b *cluster.Budget) int { return cmp.Compare(a.Key(), b.Key()) })
+	slices.SortFunc(closed, (*cluster.Budget).Compare)
 	return closed
 }
 

@@ -3,13 +3,14 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -37,11 +38,18 @@ type pass struct {
 	// These are worked out when first needed.
 	roomCounted int32
 	crowd       *crowd
-	shared      map[string]bool
+	shared      sharedVersions
+	workloads   map[string]*workload
+	offers      map[offerKey]offers
 }
 
 func newPass(in Input) *pass {
-	p := &pass{Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}, seen: map[sighting]metav1.Time{}}
+	p := &pass{
+		Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policy{}, versions: versionCache{}, seen: map[sighting]metav1.Time{},
+		workloads: map[string]*workload{}, offers: map[offerKey]offers{},
+	}
+	p.Memo = cmp.Or(p.Memo, &Memo{})
+	p.Memo.turn()
 	for _, object := range in.Policies {
 		pol := p.newPolicy(object)
 		p.noteOutdatedCRD(object.Status.Conditions)
@@ -54,22 +62,40 @@ func newPass(in Input) *pass {
 		updates[update.Name] = update
 	}
 	p.nodeNamed = make(map[string]*node, len(in.Nodes))
-	for _, object := range in.Nodes {
-		n := &node{Node: object, mark: cluster.GrantOn(object)}
+	nodes := make([]node, len(in.Nodes))
+	p.nodes = make([]*node, len(in.Nodes))
+	for i, object := range sortedByName(in.Nodes) {
+		nodes[i] = p.readNode(object)
+		n := &nodes[i]
 		if update := updates[n.Name]; update != nil && update.IsFor(n.UID) {
 			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
 			p.noteOutdatedCRD(update.Status.Conditions)
 			n.lastUpdated = lastUpdated(update.Status.History)
 		}
-		p.nodes, p.byUID[n.UID], p.nodeNamed[n.Name] = append(p.nodes, n), n, n
-	}
-	slices.SortFunc(p.nodes, func(a, b *node) int { return cmp.Compare(a.Name, b.Name) })
-	for _, n := range p.nodes {
+		p.nodes[i], p.byUID[n.UID], p.nodeNamed[n.Name] = n, n, n
 		p.findAgent(n)
 		p.findPolicy(n)
 	}
 	p.openLedger()
 	return p
+}
+
+// sortedByName keeps the names beside each other while it sorts, which is quicker than reaching into the Nodes.
+func sortedByName(nodes []*corev1.Node) []*corev1.Node {
+	type named struct {
+		name string
+		node *corev1.Node
+	}
+	list := make([]named, len(nodes))
+	for i, n := range nodes {
+		list[i] = named{n.Name, n}
+	}
+	slices.SortFunc(list, func(a, b named) int { return strings.Compare(a.name, b.name) })
+	sorted := make([]*corev1.Node, len(nodes))
+	for i := range list {
+		sorted[i] = list[i].node
+	}
+	return sorted
 }
 
 func (p *pass) finish() Decision {

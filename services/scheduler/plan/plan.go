@@ -15,7 +15,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Input is all that a decision depends on. Plan changes none of it.
+// Input is all that a decision depends on. Plan changes none of it but the Memo.
 type Input struct {
 	Now time.Time
 	// Steady is since when the scheduler has had the lead, the bus and the API
@@ -49,6 +49,9 @@ type Input struct {
 	Results map[bus.Ticket]bus.Result
 	// Live answers the LiveChecks of a Decision made a moment ago.
 	Live map[types.UID]Live
+
+	// Memo, if set, saves work from one call to the next. It changes no decision.
+	Memo *Memo
 }
 
 // Agent is an agent's state, and when it was heard.

@@ -53,9 +53,12 @@ func (pol *policy) selects(n *corev1.Node) bool {
 
 func (p *pass) findPolicy(n *node) {
 	for _, pol := range p.policies {
-		if pol.selects(n.Node) {
+		if !n.excluded && pol.rules.Selector.Matches(labels.Set(n.Labels)) {
 			n.policies, pol.nodes = append(n.policies, pol), append(pol.nodes, n)
 		}
+	}
+	if pol := n.policy(); pol != nil {
+		n.domain = n.Labels[pol.Spec.Budget.TopologyKey]
 	}
 }
 

@@ -20,7 +20,7 @@ func Queue(in Input) []Turn {
 	}
 	var turns, last []Turn
 	for _, n := range p.queue() {
-		turn := Turn{Node: n.Name, Domain: n.domain(), Alone: n.controlPlane(), Last: p.awkward(n) && !n.requested()}
+		turn := Turn{Node: n.Name, Domain: n.domain, Alone: n.controlPlane, Last: p.awkward(n) && !n.requested()}
 		if turn.Last {
 			last = append(last, turn)
 		} else {

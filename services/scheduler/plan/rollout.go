@@ -30,8 +30,7 @@ type rollout struct {
 	trial   trial
 	// downloads counts those that are told to stage it in this pass.
 	downloads int
-	// shared is worked out when first needed.
-	shared map[string]bool
+	shared    sharedVersions
 }
 
 func (r *rollout) open() bool { return !r.Started.IsZero() && r.Finished == nil }
@@ -57,11 +56,17 @@ func (p *pass) chooseTargets(pol *policy) {
 	if pol.invalid != nil {
 		return
 	}
+	var (
+		host  bus.Host
+		group string
+	)
 	for _, n := range pol.nodes {
 		if n.policy() != pol || !n.checked() {
 			continue
 		}
-		group := groupOf(n.agent.Host)
+		if n.agent.Host != host {
+			host, group = n.agent.Host, groupOf(n.agent.Host)
+		}
 		i := slices.IndexFunc(pol.rollouts, func(r *rollout) bool { return r.Group == group })
 		if i < 0 {
 			i, pol.rollouts = len(pol.rollouts), append(pol.rollouts, &rollout{Rollout: v1.Rollout{Group: group}})
@@ -145,9 +150,9 @@ func (p *pass) joinedLate(n *node, r *rollout) bool {
 
 // rolloutOf is nil for a grant that is no part of a present rollout.
 func (p *pass) rolloutOf(g *v1.Grant) *rollout {
-	if pol := p.byName[g.Policy]; pol != nil && g.Purpose == v1.PurposeUpdate {
+	if pol := p.byName[g.Policy]; pol != nil {
 		for _, r := range pol.rollouts {
-			if r.Group == g.Group && r.Target == g.Target {
+			if r.has(pol, g) {
 				return r
 			}
 		}
@@ -155,11 +160,15 @@ func (p *pass) rolloutOf(g *v1.Grant) *rollout {
 	return nil
 }
 
+func (r *rollout) has(pol *policy, g *v1.Grant) bool {
+	return g.Policy == pol.Name && g.Purpose == v1.PurposeUpdate && g.Group == r.Group && g.Target == r.Target
+}
+
 // grantsOf lists a rollout's open grants.
 func (p *pass) grantsOf(pol *policy, r *rollout) []*v1.Grant {
-	var grants []*v1.Grant
+	grants := make([]*v1.Grant, 0, len(pol.granted))
 	for _, n := range pol.granted {
-		if n.grant != nil && p.rolloutOf(n.grant) == r {
+		if n.grant != nil && r.has(pol, n.grant) {
 			grants = append(grants, n.grant)
 		}
 	}

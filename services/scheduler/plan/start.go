@@ -66,18 +66,37 @@ func (p *pass) queue() []*node {
 			n.status, queue = status{}, append(queue, n)
 		}
 	}
-	slices.SortStableFunc(queue, func(a, b *node) int {
+	return inOrder(queue)
+}
+
+// inOrder sorts the queue. Nodes that are otherwise alike keep their order.
+func inOrder(queue []*node) []*node {
+	type place struct {
+		*node
+		unrequested, runsAllowed, elsewhere bool
+		attempts                            int32
+		index                               int
+	}
+	places := make([]place, len(queue))
+	for i, n := range queue {
+		places[i] = place{n, !n.requested(), !n.runsDenied(), n.domain != n.policy().record.Domain, n.attempts(), i}
+	}
+	slices.SortFunc(places, func(a, b place) int {
 		return cmp.Or(
-			falseFirst(!a.requested(), !b.requested()),
-			falseFirst(!a.runsDenied(), !b.runsDenied()),
+			falseFirst(a.unrequested, b.unrequested),
+			falseFirst(a.runsAllowed, b.runsAllowed),
 			// Nodes that have failed before go last, so that they cannot starve the rest.
-			cmp.Compare(a.attempts(), b.attempts()),
+			cmp.Compare(a.attempts, b.attempts),
 			// A control-plane node makes a poor canary: it runs few pods, and matters most.
-			falseFirst(a.controlPlane(), b.controlPlane()),
-			falseFirst(a.domain() != a.policy().record.Domain, b.domain() != b.policy().record.Domain),
+			falseFirst(a.controlPlane, b.controlPlane),
+			falseFirst(a.elsewhere, b.elsewhere),
 			a.lastUpdated.Compare(b.lastUpdated),
+			cmp.Compare(a.index, b.index),
 		)
 	})
+	for i := range places {
+		queue[i] = places[i].node
+	}
 	return queue
 }
 
@@ -116,7 +135,7 @@ func (p *pass) stageAll(queue []*node) {
 
 // awkward nodes go when no other can: those that may not drain, and those that would make a witness of no use.
 func (p *pass) awkward(n *node) bool {
-	return len(p.closedBudgets(n)) > 0 || p.needsWitness(n) && !slices.ContainsFunc(p.Pods.OnNode(n.Name), p.moves)
+	return len(p.closedBudgets(n)) > 0 || p.needsWitness(n) && len(p.moving(n)) == 0
 }
 
 func othersStaging(p *pass, n *node) *status {
@@ -134,7 +153,7 @@ func (p *pass) start(n *node) {
 		return
 	}
 	g := p.newGrant(n, pol)
-	g.Workloads = p.workloadBaseline(p.Pods.OnNode(n.Name))
+	g.Workloads = p.workloadBaseline(n)
 	if n.plain {
 		g.Purpose = v1.PurposeReboot
 	} else {
@@ -148,7 +167,7 @@ func (p *pass) start(n *node) {
 		n.honoured.NodeUID, n.honoured.Reboot = n.UID, n.overrides.Reboot
 		g.Unscheduled, asked = n.overrides.IgnoreSchedule, ", on request"
 	}
-	pol.record.Domain = n.domain()
+	pol.record.Domain = n.domain
 	p.tellGrant(g, "DrainStarted", fmt.Sprintf("Draining for a reboot%s, under policy %s%s", into(g.Target), pol.Name, asked))
 	p.open(n, pol, g)
 }

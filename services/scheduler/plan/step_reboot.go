@@ -105,7 +105,7 @@ func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
 		return
 	}
 	switch stillUp := p.echoes(n, bus.Command{Echo: g.ID + "/overdue"}); {
-	case stillUp && cluster.NodeReady(n.Node):
+	case stillUp && n.ready:
 		cause := because(v1.ReasonDidNotReboot, "The host is still in the same boot %s after it was asked to reboot", words.Duration(limit))
 		if message := n.answer().Message; message != "" {
 			cause.Message += ": " + message
@@ -119,7 +119,7 @@ func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
 // abandon ends a commit on a person's word. An agent that can be reached is
 // stopped first, so that it does not reboot a node that is back in service.
 func (p *pass) abandon(n *node, g *v1.Grant) *status {
-	if n.agent == nil && !cluster.NodeReady(n.Node) || p.overdue(g, answerWithin) {
+	if n.agent == nil && !n.ready || p.overdue(g, answerWithin) {
 		return p.undo(g, g.Undo)
 	}
 	p.command(n, bus.Command{Action: bus.ActionAbandon, Grant: g.ID})

@@ -17,16 +17,17 @@ const leastWatch = 30 * time.Minute
 
 // trial is how the workloads that a rollout moved fare on its updated nodes.
 type trial struct {
-	// well counts their ready pods there, and starting those that may yet be.
-	well, starting int
-	failing        []*cluster.Pod
+	// well is set if any of their pods is ready there. starting counts those that may yet be.
+	well     bool
+	starting int
+	failing  []*cluster.Pod
 
 	// These remember answers for the rest of the pass.
 	provable            *bool
 	inFlight, countedAt int
 }
 
-func (t *trial) underWay() bool { return t.well+t.starting > 0 }
+func (t *trial) underWay() bool { return t.well || t.starting > 0 }
 
 // watch adds moved workloads to those of a rollout, the latest last.
 func (p *pass) watch(r *rollout, moved []v1.WorkloadBaseline) {
@@ -82,8 +83,12 @@ func (p *pass) tryWorkload(pol *policy, r *rollout, before v1.WorkloadBaseline) 
 		starting, oldFailing, oldUnready int
 	)
 	for _, pod := range p.Pods.OfWorkload(before.Name) {
+		if r.trial.well && pod.Ready && !pod.Crashing {
+			// Most pods are like this, and one more of them tells nothing new.
+			continue
+		}
 		n := p.nodeNamed[pod.Node]
-		if !pod.Active() || pod.Revision != before.Revision || n == nil || !cluster.NodeReady(n.Node) || !inService(n) {
+		if !pod.Active() || pod.Revision != before.Revision || n == nil || !n.ready || !inService(n) {
 			continue
 		}
 		switch updated, fails := p.updatedBy(pol, r, n), p.fails(pol, pod); {
@@ -93,7 +98,7 @@ func (p *pass) tryWorkload(pol *policy, r *rollout, before v1.WorkloadBaseline) 
 			starting++
 		case updated && !pod.ToleratesCordon:
 			// One that tolerates the cordon never left, and is seldom an application.
-			r.trial.well++
+			r.trial.well = true
 		case fails:
 			oldFailing++
 		case !pod.Ready:
@@ -138,7 +143,7 @@ func describeFailure(pod *cluster.Pod) *v1.Cause {
 func (p *pass) soak(pol *policy, r *rollout) {
 	witnessBusy := slices.ContainsFunc(p.grantsOf(pol, r), func(g *v1.Grant) bool { return g.Witness && g.Undo == nil && !p.placed(g) })
 	switch {
-	case r.trial.well == 0:
+	case !r.trial.well:
 		r.Soaking = nil
 	case r.trial.starting > 0 || int(r.Updated) < pol.rules.CanaryNodes:
 	case r.Soaking == nil && !witnessBusy:

@@ -33,17 +33,29 @@ func (c versionCache) parse(text string) *semver.Version {
 
 // newer is false if either is no version.
 func (c versionCache) newer(a, b string) bool {
+	if a == b {
+		return false
+	}
 	va, vb := c.parse(a), c.parse(b)
 	return va != nil && vb != nil && va.GreaterThan(vb)
 }
 
 // candidatesOf lists the targets that a checked node may take, best first.
 func (p *pass) candidatesOf(n *node, pol *policy) []string {
-	return slices.DeleteFunc(p.offersTo(n, pol), func(version string) bool { return p.refusal(n, pol, version) != nil })
+	offers, refused := p.offersTo(n, pol), func(version string) bool { return p.refusal(n, pol, version) != nil }
+	if slices.ContainsFunc(offers, refused) {
+		return slices.DeleteFunc(slices.Clone(offers), refused)
+	}
+	return offers
 }
 
+// offerKey and offers remember the last host of a kind, since most hosts say the same.
+type offerKey struct{ version, choice string }
+
+type offers struct{ offered, newer []string }
+
 // offersTo lists the targets that a checked node could take, best first. A host
-// without versions that asks for a reboot has the one target "".
+// without versions that asks for a reboot has the one target "". Nodes share the list.
 func (p *pass) offersTo(n *node, pol *policy) []string {
 	host, check := n.agent.Host, n.agent.Check
 	if !host.Versioned {
@@ -58,6 +70,10 @@ func (p *pass) offersTo(n *node, pol *policy) []string {
 		}
 		return nil
 	}
+	key := offerKey{host.Version, check.Choice}
+	if known, ok := p.offers[key]; ok && slices.Equal(known.offered, check.Offered) {
+		return known.newer
+	}
 	var newer []string
 	for _, version := range check.Offered {
 		if len(newer) < maxOffers && p.versions.newer(version, host.Version) {
@@ -65,6 +81,7 @@ func (p *pass) offersTo(n *node, pol *policy) []string {
 		}
 	}
 	slices.SortFunc(newer, func(a, b string) int { return p.versions.parse(b).Compare(p.versions.parse(a)) })
+	p.offers[key] = offers{check.Offered, newer}
 	return newer
 }
 
@@ -127,10 +144,7 @@ func (p *pass) firstSeen(n *node, version string) metav1.Time {
 			return seen
 		}
 	}
-	if p.shared == nil {
-		p.shared = sharedVersions(p.nodes)
-	}
-	if p.shared[version] {
+	if p.shared.has(p.nodes, version) {
 		p.seen[common] = p.stamp()
 	} else {
 		p.seen[own] = p.stamp()

@@ -39,7 +39,7 @@ var monday = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
 func newWorld(t *testing.T, spec string, nodes ...string) *world {
 	ids := 0
 	w := &world{t: t, silent: map[string]bool{}, fresh: func(*Live) {}, Input: Input{
-		Now: monday, Steady: monday.Add(-time.Hour), Listening: monday.Add(-time.Hour), Epoch: "e1", Namespace: "refit-system",
+		Now: monday, Steady: monday.Add(-time.Hour), Listening: monday.Add(-time.Hour), Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
 		NewID:  func() string { ids++; return fmt.Sprintf("g%03d", ids) },
 		Agents: map[types.UID][]Agent{}, Results: map[bus.Ticket]bus.Result{},
 		Ledger: &v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion},
