@@ -19,7 +19,7 @@
   verbs: [get, list, watch]
 - apiGroups: [refit.dev]
   resources: [nodeupdates]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [refit.dev]
   resources: [updateledgers]
   verbs: [get, list, watch, create, update]

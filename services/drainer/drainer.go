@@ -33,7 +33,7 @@ const (
 func Run(ctx context.Context, env *service.Env) error {
 	nodes, pods, budgets, policies, volumes := env.WatchNodes(), env.WatchPods(), env.WatchBudgets(), env.WatchPolicies(), env.WatchVolumes()
 	runtime := &process{Env: env, markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond)}
-	d := New(env.Namespace, apiServer{env}, Caches{
+	d := New(env.Namespace, newAPIServer(env), Caches{
 		Node: nodes.Get, Policy: policies.Get, Pod: pods.Get, PodsOn: pods.OnNode, Budgets: budgets.Budgets,
 		AttachedTo: volumes.OnNode, ClaimOf: volumes.ClaimOf,
 	}, runtime)
@@ -68,14 +68,23 @@ func Run(ctx context.Context, env *service.Env) error {
 }
 
 // apiServer is API over the service's clients.
-type apiServer struct{ env *service.Env }
+type apiServer struct {
+	env    *service.Env
+	ledger *sharedLedger
+}
+
+func newAPIServer(env *service.Env) apiServer {
+	return apiServer{env, newSharedLedger(func(ctx context.Context) (*v1.UpdateLedger, error) {
+		return env.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
+	})}
+}
 
 func (s apiServer) Node(ctx context.Context, name string) (*corev1.Node, error) {
 	return s.env.Kube.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 }
 
 func (s apiServer) Ledger(ctx context.Context) (*v1.UpdateLedger, error) {
-	return s.env.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
+	return s.ledger.read(ctx)
 }
 
 func (s apiServer) PatchNode(ctx context.Context, read, next *corev1.Node) error {

@@ -38,8 +38,11 @@ type leader struct {
 	steady time.Time
 	// interrupted makes the next pass start steady anew.
 	interrupted bool
-	// verified is when the caches last matched the API server.
-	verified time.Time
+	// verified is when the caches last matched the API server, and verifiedNodes whose NodeUpdates did.
+	verified      time.Time
+	verifiedNodes map[string]bool
+	// explained is when the policies last said that a cache is stale.
+	explained time.Time
 	// open has the tasks of the last decision.
 	open []plan.Task
 	// These start anew with each connection to the bus.
@@ -142,7 +145,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	trusted := l.trustsCaches()
+	trusts := l.trust()
 	in := l.input(session, ledger)
 	// Time without the API server, here or in a worker, counts against no deadline.
 	if l.interrupted || workerIsStale(l.open, in.Results) {
@@ -150,17 +153,21 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	}
 	decision := plan.Plan(in)
 	l.planning = time.Since(in.Now)
+	turn := turnOf(ledger, decision.Ledger)
+	// This comes before the live checks, which would otherwise be made twice.
+	if !trusts(turn) {
+		return time.Time{}, cmp.Or(l.verifyCaches(ctx, turn), errDecideAgain)
+	}
 	live, liveAgain := l.live.answer(ctx, decision.LiveChecks)
 	if len(live) > 0 {
 		in.Live, in.Now = live, time.Now()
 		decision = plan.Plan(in)
+		if turn = turnOf(ledger, decision.Ledger); !trusts(turn) {
+			l.live.forget()
+			return time.Time{}, cmp.Or(l.verifyCaches(ctx, turn), errDecideAgain)
+		}
 	}
 
-	turn := turnOf(ledger, decision.Ledger)
-	if (turn.grants || turn.givesUp) && !trusted {
-		l.live.forget()
-		return time.Time{}, cmp.Or(l.verifyCaches(ctx), errDecideAgain)
-	}
 	if turn.grants {
 		err = l.ledger.checkSchema(ctx)
 	}
@@ -172,7 +179,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		if refusal := refusalOf(err); refusal != "" {
 			in.Frozen = refusal
 			frozen := plan.Plan(in)
-			l.views.publish(frozen)
+			l.views.publish(frozen, time.Now())
 			l.metrics.fleet.last.Store(&frozen)
 		}
 		return time.Time{}, err
@@ -184,7 +191,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		l.env.Announce(event.About, event.Event)
 	}
 	l.metrics.observe(decision)
-	return earliest(decision.Wake, liveAgain, sendAgain, l.views.publish(decision)), nil
+	return earliest(decision.Wake, liveAgain, sendAgain, l.views.publish(decision, time.Now())), nil
 }
 
 func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) plan.Input {

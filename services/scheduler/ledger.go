@@ -75,6 +75,8 @@ func (s *ledgerStore) swap(ctx context.Context, next v1.UpdateLedgerSpec) (err e
 		return nil
 	default:
 		ledger := &v1.UpdateLedger{ObjectMeta: s.current.ObjectMeta, Spec: next}
+		// One empty entry stops the API server from tracking who owns each field, which is costly at this size.
+		ledger.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 		written, err = s.client.Update(ctx, ledger, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict})
 	}
 	if err != nil {

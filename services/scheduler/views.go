@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"log/slog"
 	"slices"
 	"time"
 
@@ -17,62 +18,93 @@ import (
 // longestViewRepeat is long, since a status writer with a backlog gains nothing by repeats.
 const longestViewRepeat = time.Minute
 
-// viewPublisher publishes each view that is new, and repeats it until the
-// stored status shows it.
+// viewPublisher publishes each view that is new and has lasted, and repeats it
+// until the stored status shows it.
 type viewPublisher struct {
-	*scheduler
+	log        *slog.Logger
+	nodeUpdate func(name string) *v1.NodeUpdate
+	policy     func(name string) *v1.UpdatePolicy
+	sendNode   func(bus.Topic, bus.View[v1.NodeUpdateStatus]) error
+	sendPolicy func(bus.Topic, bus.View[v1.UpdatePolicyStatus]) error
+
 	stamp v1.Stamp
-	// unrecorded holds finished attempts until their NodeUpdate's history has them.
-	unrecorded map[bus.Node][]v1.Attempt
-	// lastNode and lastPolicy are the latest views published. The stored status
-	// may match a view by chance while an earlier one is still on its way.
-	lastNode   map[bus.Node]v1.NodeFacts
-	lastPolicy map[string]v1.UpdatePolicyStatus
+	// The stored status may match a view by chance while an earlier one is still
+	// on its way, so these have the latest views published.
+	nodes    map[bus.Node]*nodeTrack
+	policies map[string]sent[v1.UpdatePolicyStatus]
 
 	nodeRepeats   repeats[bus.Node, v1.NodeUpdateStatus]
 	policyRepeats repeats[string, v1.UpdatePolicyStatus]
 }
 
+type nodeTrack struct {
+	coalescer
+	// published is whether the bus has had shown.
+	published bool
+	// unrecorded holds finished attempts until their NodeUpdate's history has them.
+	unrecorded []v1.Attempt
+}
+
 func newViewPublisher(s *scheduler) *viewPublisher {
-	p := &viewPublisher{scheduler: s, stamp: v1.Stamp{Term: time.Now().UnixMilli()}}
+	p := &viewPublisher{
+		log: s.env.Log, nodeUpdate: s.nodeUpdates.Get, policy: s.policies.Get,
+		sendNode: sender[v1.NodeUpdateStatus](s.env.Bus), sendPolicy: sender[v1.UpdatePolicyStatus](s.env.Bus),
+		stamp: v1.Stamp{Term: time.Now().UnixMilli()},
+	}
 	p.nodeRepeats.longest, p.policyRepeats.longest = longestViewRepeat, longestViewRepeat
 	return p
 }
 
+func sender[S any](client *bus.Client) func(bus.Topic, bus.View[S]) error {
+	return func(about bus.Topic, view bus.View[S]) error { return bus.PublishView(client, about, view) }
+}
+
 // forgetSent makes every view new, for a bus that may have lost them.
 func (p *viewPublisher) forgetSent() {
-	p.lastNode, p.lastPolicy, p.nodeRepeats.now, p.policyRepeats.now = nil, nil, nil, nil
+	for _, track := range p.nodes {
+		track.published = false
+	}
+	p.policies, p.nodeRepeats.now, p.policyRepeats.now = nil, nil, nil
 }
 
-func (p *viewPublisher) publish(decision plan.Decision) (again time.Time) {
-	now := time.Now()
-	p.publishNodes(decision.Nodes, now)
-	p.publishPolicies(decision.Policies, now)
-	return earliest(p.nodeRepeats.next, p.policyRepeats.next)
+func (p *viewPublisher) publish(decision plan.Decision, now time.Time) (again time.Time) {
+	return earliest(p.publishNodes(decision.Nodes, now), p.publishPolicies(decision.Policies, now))
 }
 
-func (p *viewPublisher) publishNodes(views []plan.NodeView, now time.Time) {
-	last, unrecorded := p.lastNode, p.unrecorded
-	p.lastNode, p.unrecorded = make(map[bus.Node]v1.NodeFacts, len(views)), map[bus.Node][]v1.Attempt{}
+func (p *viewPublisher) publishNodes(views []plan.NodeView, now time.Time) (again time.Time) {
+	tracks, crowd := p.nodes, crowdOf(views)
+	p.nodes = make(map[bus.Node]*nodeTrack, len(views))
 	p.nodeRepeats.begin()
 	for _, view := range views {
 		var stored v1.NodeUpdateStatus
 		var storedStamp v1.Stamp
-		if update := p.nodeUpdates.Get(view.Node.Name); update != nil {
+		if update := p.nodeUpdate(view.Node.Name); update != nil {
 			if storedStamp = update.Status.Stamp; update.IsFor(types.UID(view.Node.UID)) {
 				stored = update.Status
 			}
 		}
-		status := v1.NodeUpdateStatus{NodeFacts: view.NodeFacts, History: notIn(stored.History, view.Finished, unrecorded[view.Node])}
-		if len(status.History) > 0 {
-			p.unrecorded[view.Node] = status.History
+		track := tracks[view.Node]
+		if track == nil {
+			track = &nodeTrack{coalescer: coalescer{shown: stored.NodeFacts}}
 		}
-		p.lastNode[view.Node] = view.NodeFacts
-		open := view.NodeFacts != last[view.Node] || view.NodeFacts != stored.NodeFacts || len(status.History) > 0 || refused(stored.Conditions)
-		if open && p.nodeRepeats.due(view.Node, status, now) {
-			publishView(p, bus.Topic{Node: view.Node}, status, storedStamp)
+		p.nodes[view.Node] = track
+		track.unrecorded = notIn(stored.History, view.Finished, track.unrecorded)
+
+		before, hold := track.shown, time.Duration(0)
+		if view.NodeFacts != before && view.Finished == nil {
+			hold = crowd.hold(before, view.NodeFacts)
+		}
+		heldUntil := track.offer(view.NodeFacts, hold, now)
+		if again = earliest(again, heldUntil); !heldUntil.IsZero() && !track.published {
+			continue
+		}
+		open := !track.published || track.shown != before || track.shown != stored.NodeFacts || len(track.unrecorded) > 0 || refused(stored.Conditions)
+		status := v1.NodeUpdateStatus{NodeFacts: track.shown, History: track.unrecorded}
+		if track.published = true; open && p.nodeRepeats.due(view.Node, status, now) {
+			publishView(p, p.sendNode, bus.Topic{Node: view.Node}, status, storedStamp)
 		}
 	}
+	return earliest(again, p.nodeRepeats.next)
 }
 
 // refused keeps a view open, since only a write shows that its CRD has been mended.
@@ -97,21 +129,29 @@ func notIn(history []v1.Attempt, finished *v1.Attempt, earlier []v1.Attempt) []v
 	return attempts
 }
 
-func (p *viewPublisher) publishPolicies(views []plan.PolicyView, now time.Time) {
-	last := p.lastPolicy
-	p.lastPolicy = map[string]v1.UpdatePolicyStatus{}
+func (p *viewPublisher) publishPolicies(views []plan.PolicyView, now time.Time) (again time.Time) {
+	before := p.policies
+	p.policies = map[string]sent[v1.UpdatePolicyStatus]{}
 	p.policyRepeats.begin()
 	for _, view := range views {
-		policy := p.policies.Get(view.Name)
+		policy := p.policy(view.Name)
 		if policy == nil {
 			continue
 		}
-		p.lastPolicy[view.Name] = view.Status
-		open := !shows(last[view.Name], view.Status) || !shows(policy.Status, view.Status) || refused(policy.Status.Conditions)
-		if open && p.policyRepeats.due(view.Name, view.Status, now) {
-			publishView(p, bus.Topic{Policy: view.Name}, view.Status, policy.Status.Stamp)
+		last := before[view.Name]
+		news := !shows(last.message, view.Status)
+		if rested := last.at.Add(policyPause); news && now.Before(rested) && onlyProgress(last.message, view.Status) {
+			news, again = false, earliest(again, rested)
+		} else if news {
+			last = sent[v1.UpdatePolicyStatus]{message: view.Status, at: now}
+		}
+		p.policies[view.Name] = last
+		open := news || !shows(policy.Status, last.message) || refused(policy.Status.Conditions)
+		if open && p.policyRepeats.due(view.Name, last.message, now) {
+			publishView(p, p.sendPolicy, bus.Topic{Policy: view.Name}, last.message, policy.Status.Stamp)
 		}
 	}
+	return earliest(again, p.policyRepeats.next)
 }
 
 // shows disregards what the status writer adds to a view.
@@ -125,13 +165,13 @@ func shows(status, view v1.UpdatePolicyStatus) bool {
 	return equality.Semantic.DeepEqual(status.PolicyFacts, view.PolicyFacts)
 }
 
-func publishView[S v1.NodeUpdateStatus | v1.UpdatePolicyStatus](p *viewPublisher, about bus.Topic, status S, stored v1.Stamp) {
+func publishView[S any](p *viewPublisher, send func(bus.Topic, bus.View[S]) error, about bus.Topic, status S, stored v1.Stamp) {
 	if stored.Term > p.stamp.Term {
 		// An earlier leader's clock was ahead of this one's.
 		p.stamp.Term = stored.Term + 1
 	}
 	p.stamp.Sequence++
-	if err := bus.PublishView(p.env.Bus, about, bus.View[S]{Term: p.stamp.Term, Sequence: p.stamp.Sequence, Status: status}); err != nil {
-		p.env.Log.Warn("cannot publish", "error", err)
+	if err := send(about, bus.View[S]{Term: p.stamp.Term, Sequence: p.stamp.Sequence, Status: status}); err != nil {
+		p.log.Warn("cannot publish", "error", err)
 	}
 }

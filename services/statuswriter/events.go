@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
@@ -25,8 +26,14 @@ const (
 	trackedTopics   = 10_000
 )
 
+// Nor does one replica write more Normal events than this for all nodes together.
+const (
+	normalEventsPerSecond = 5
+	normalEventBurst      = 500
+)
+
 func (w *writer) writeEvent(ctx context.Context, about bus.Topic, event bus.Event) error {
-	if !w.eventRate.allow(about) {
+	if !w.eventRate.allow(about, event, time.Now()) {
 		return nil
 	}
 	object := corev1.ObjectReference{APIVersion: v1.SchemeGroupVersion.String(), Kind: "NodeUpdate", Name: about.Node.Name}
@@ -68,14 +75,17 @@ func newEvent(object corev1.ObjectReference, event bus.Event) *corev1.Event {
 	}
 }
 
-type topicLimiter struct {
+type eventLimiter struct {
 	mu      sync.Mutex
 	byTopic *lru.Cache
+	normal  *rate.Limiter
 }
 
-func newTopicLimiter() *topicLimiter { return &topicLimiter{byTopic: lru.New(trackedTopics)} }
+func newEventLimiter() *eventLimiter {
+	return &eventLimiter{byTopic: lru.New(trackedTopics), normal: rate.NewLimiter(normalEventsPerSecond, normalEventBurst)}
+}
 
-func (l *topicLimiter) allow(topic bus.Topic) bool {
+func (l *eventLimiter) allow(topic bus.Topic, event bus.Event, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	limiter, ok := l.byTopic.Get(topic)
@@ -83,5 +93,5 @@ func (l *topicLimiter) allow(topic bus.Topic) bool {
 		limiter = rate.NewLimiter(eventsPerSecond, eventBurst)
 		l.byTopic.Add(topic, limiter)
 	}
-	return limiter.(*rate.Limiter).Allow()
+	return limiter.(*rate.Limiter).AllowN(now, 1) && (event.Warning || topic.Policy != "" || l.normal.AllowN(now, 1))
 }

@@ -33,7 +33,7 @@ type writer struct {
 	env         *service.Env
 	nodeUpdates recentCache[*v1.NodeUpdate]
 	policies    recentCache[*v1.UpdatePolicy]
-	eventRate   *topicLimiter
+	eventRate   *eventLimiter
 	refusals    *rate.Limiter
 }
 
@@ -43,7 +43,7 @@ func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
 		env:         env,
 		nodeUpdates: newRecentCache(env.WatchNodeUpdates()),
 		policies:    newRecentCache(env.WatchPolicies()),
-		eventRate:   newTopicLimiter(),
+		eventRate:   newEventLimiter(),
 		refusals:    rate.NewLimiter(refusalsPerSecond, refusalBurst),
 	}
 	views := func(ctx context.Context) error {

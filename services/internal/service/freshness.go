@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,6 +20,8 @@ import (
 // ordinaryLag is how far any cache may be behind. One that has heard from the
 // API server since is as good as a live read.
 const ordinaryLag = 2 * time.Second
+
+const concurrentReads = 16
 
 // freshness records when a cache was last known to be current.
 type freshness struct {
@@ -169,6 +173,34 @@ func (c Cache[T]) Verify(ctx context.Context) error {
 	if err == nil && count != len(c.Store().ListKeys()) {
 		err = behind
 	}
+	if err == nil || errors.Is(err, behind) {
+		c.dog.compared(err == nil)
+	}
+	return err
+}
+
+// VerifyNamed is Verify for a decision that rests on a few objects of many.
+func (c Cache[T]) VerifyNamed(ctx context.Context, get func(context.Context, string, metav1.GetOptions) (T, error), names []string) error {
+	if c.Lively() {
+		return nil
+	}
+	behind := &StaleError{Resource: c.dog.resource}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentReads)
+	for _, name := range names {
+		group.Go(func() error {
+			live, err := get(ctx, name, metav1.GetOptions{})
+			if err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+			cached, found, _ := c.Store().GetByKey(name)
+			if found != (err == nil) || found && cached.(T).GetResourceVersion() != live.GetResourceVersion() {
+				return behind
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
 	if err == nil || errors.Is(err, behind) {
 		c.dog.compared(err == nil)
 	}

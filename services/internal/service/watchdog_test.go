@@ -162,6 +162,27 @@ func TestCacheThatKeepsFailingVerifyIsListedAgain(t *testing.T) {
 	})
 }
 
+func TestVerifyNamedReadsOnlyThoseObjectsAndNoticesEachKindOfChange(t *testing.T) {
+	withOneNode(t, func(t *testing.T, _ *oneNode, _ *Env, nodes Cache[*corev1.Node]) {
+		time.Sleep(5 * time.Second)
+		for _, c := range []struct {
+			name, liveVersion string
+			current           bool
+		}{{"n1", "100", true}, {"n1", "101", false}, {"n1", "", false}, {"n2", "", true}, {"n2", "101", false}} {
+			reads := 0
+			err := nodes.VerifyNamed(t.Context(), func(_ context.Context, name string, _ metav1.GetOptions) (*corev1.Node, error) {
+				if reads++; c.liveVersion == "" {
+					return nil, apierrors.NewNotFound(corev1.Resource("nodes"), name)
+				}
+				return &corev1.Node{ObjectMeta: metav1.ObjectMeta{ResourceVersion: c.liveVersion}}, nil
+			}, []string{c.name})
+			if (err == nil) != c.current || reads != 1 {
+				t.Errorf("%+v: %d reads gave %v", c, reads, err)
+			}
+		}
+	})
+}
+
 // twoPages fails the second page of its first list, however often that is asked for.
 type twoPages struct {
 	oneNode

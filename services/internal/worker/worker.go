@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	concurrency     = 16
+	// Passes that wait together share a read of the ledger.
+	concurrency     = 128
 	markConcurrency = 4
 )
 

@@ -22,6 +22,9 @@ var inLine = []v1.Reason{
 	v1.ReasonGateClosed, v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
 }
 
+// InLine reports whether a node with this reason gets its turn with nobody's help.
+func InLine(reason v1.Reason) bool { return slices.Contains(inLine, reason) }
+
 // markNodes keeps the marks that nodes carry outside of a grant, for as long as their rollout runs.
 func (p *pass) markNodes() {
 	running := map[*policy]bool{}

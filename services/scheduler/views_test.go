@@ -1,0 +1,148 @@
+package scheduler
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/scheduler/plan"
+)
+
+// viewRig is a viewPublisher whose views are stored at once, unless they are lost.
+type viewRig struct {
+	*viewPublisher
+	now     time.Time
+	lost    bool
+	updates map[string]*v1.NodeUpdate
+	stored  v1.UpdatePolicy
+	// written has the reason of each write to a NodeUpdate.
+	written      []v1.Reason
+	policyWrites int
+}
+
+func newViewRig() *viewRig {
+	r := &viewRig{now: time.Unix(1e9, 0), updates: map[string]*v1.NodeUpdate{}}
+	r.viewPublisher = &viewPublisher{
+		nodeUpdate: func(name string) *v1.NodeUpdate { return r.updates[name] },
+		policy:     func(string) *v1.UpdatePolicy { return &r.stored },
+		sendNode: func(about bus.Topic, view bus.View[v1.NodeUpdateStatus]) error {
+			if !r.lost {
+				owner := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", UID: "u"}}}
+				r.updates[about.Node.Name], r.written = &v1.NodeUpdate{ObjectMeta: owner, Status: view.Status}, append(r.written, view.Status.Reason)
+			}
+			return nil
+		},
+		sendPolicy: func(_ bus.Topic, view bus.View[v1.UpdatePolicyStatus]) error {
+			r.stored.Status = view.Status
+			r.policyWrites++
+			return nil
+		},
+	}
+	r.nodeRepeats.longest, r.policyRepeats.longest = longestViewRepeat, longestViewRepeat
+	return r
+}
+
+// keep makes a pass, and then only those that the publisher asks for.
+func (r *viewRig) keep(decision plan.Decision, lasts time.Duration) {
+	end := r.now.Add(lasts)
+	for !r.now.IsZero() && r.now.Before(end) {
+		r.now = r.publish(decision, r.now)
+	}
+	r.now = end
+}
+
+func fleetIn(nodes int, phase v1.Phase, reason v1.Reason) (d plan.Decision) {
+	for i := range nodes {
+		d.Nodes = append(d.Nodes, plan.NodeView{Node: bus.Node{UID: "u", Name: strconv.Itoa(i)}, NodeFacts: v1.NodeFacts{Phase: phase, Reason: reason}})
+	}
+	return d
+}
+
+func TestOnlyStatesThatLastOrMatterAreWritten(t *testing.T) {
+	const moment = 300 * time.Millisecond
+	r := newViewRig()
+	var want []v1.Reason
+	for _, state := range []struct {
+		phase   v1.Phase
+		reason  v1.Reason
+		lasts   time.Duration
+		written bool
+	}{
+		{v1.PhaseUnknown, v1.ReasonChecking, moment, false},
+		{v1.PhaseUpToDate, v1.ReasonUpToDate, moment, true},
+		{v1.PhaseStaging, v1.ReasonDownloading, moment, true},
+		{v1.PhaseWaiting, v1.ReasonPaused, moment, true},
+		{v1.PhaseDraining, v1.ReasonCordoning, moment, false},
+		{v1.PhaseDraining, v1.ReasonDisruptionBudget, 4 * moment, true},
+		{v1.PhaseDraining, v1.ReasonDrained, moment, false},
+		{v1.PhaseRebooting, v1.ReasonRebootRequested, time.Minute, true},
+		{v1.PhaseVerifying, v1.ReasonAwaitingAgent, moment, false},
+		{v1.PhaseFailed, v1.ReasonWrongVersion, moment, true},
+		{v1.PhaseUnknown, v1.ReasonCheckFailed, moment, true},
+		// A node that never rests still shows.
+		{v1.PhaseDraining, v1.ReasonCordoning, 3 * moment, false},
+		{v1.PhaseDraining, v1.ReasonEvicting, 3 * moment, false},
+		{v1.PhaseDraining, v1.ReasonDrained, 3 * moment, true},
+	} {
+		r.keep(fleetIn(1, state.phase, state.reason), state.lasts)
+		if state.written {
+			want = append(want, state.reason)
+		}
+	}
+	if !slices.Equal(r.written, want) {
+		t.Errorf("wrote %v, want %v", r.written, want)
+	}
+}
+
+func TestALongQueueIsRewrittenOnlyForAReasonThatLasts(t *testing.T) {
+	const nodes = 5000
+	r, turn, gate := newViewRig(), fleetIn(nodes, v1.PhaseWaiting, v1.ReasonWaitingForSlot), fleetIn(nodes, v1.PhaseWaiting, v1.ReasonGateClosed)
+	for range 5 {
+		r.keep(turn, 30*time.Second)
+		r.keep(gate, 30*time.Second)
+	}
+	if len(r.written) != nodes {
+		t.Errorf("%d writes while the reason went to and fro, want %d", len(r.written), nodes)
+	}
+	if r.keep(gate, 30*time.Second); len(r.written) != 2*nodes {
+		t.Errorf("%d writes once it had lasted a minute, want %d", len(r.written), 2*nodes)
+	}
+}
+
+func TestAFinishedAttemptIsSentAtOnceAndUntilItIsStored(t *testing.T) {
+	for _, lost := range []bool{false, true} {
+		r, ended := newViewRig(), fleetIn(1, v1.PhaseUnknown, v1.ReasonChecking)
+		ended.Nodes[0].Finished, r.lost = &v1.Attempt{Grant: "g"}, lost
+		if r.publish(ended, r.now); lost {
+			r.lost = false
+			r.forgetSent()
+			r.keep(fleetIn(1, v1.PhaseWaiting, v1.ReasonWaitingForSlot), 2*time.Second)
+		}
+		if stored := r.updates["0"]; stored == nil || len(stored.Status.History) != 1 {
+			t.Errorf("with the first view lost (%t), the NodeUpdate is %+v", lost, stored)
+		}
+	}
+}
+
+func TestAPolicysProgressIsPacedAndItsHaltIsNot(t *testing.T) {
+	r := newViewRig()
+	status := func(done int, halted metav1.ConditionStatus) plan.Decision {
+		return plan.Decision{Policies: []plan.PolicyView{{Name: "all", Status: v1.UpdatePolicyStatus{
+			PolicyFacts: v1.PolicyFacts{Progress: strconv.Itoa(done)}, Conditions: []metav1.Condition{{Type: v1.PolicyHalted, Status: halted}},
+		}}}}
+	}
+	for done := range 100 {
+		r.keep(status(done, metav1.ConditionFalse), 100*time.Millisecond)
+	}
+	if r.keep(status(100, metav1.ConditionFalse), time.Second); r.policyWrites != 6 || r.stored.Status.Progress != "100" {
+		t.Errorf("%d writes in 11 s, the last of %s; want 6, and 100", r.policyWrites, r.stored.Status.Progress)
+	}
+	if r.publish(status(100, metav1.ConditionTrue), r.now); r.policyWrites != 7 {
+		t.Error("the halt was held back")
+	}
+}
