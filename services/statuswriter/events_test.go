@@ -26,3 +26,15 @@ func TestAFleetsNormalEventsAreLimitedAndCrowdOutNoOthers(t *testing.T) {
 		t.Errorf("%d Normal events in 10 minutes, want about 3,500", written)
 	}
 }
+
+func TestOneNodesEventsAreLimited(t *testing.T) {
+	limiter, now, written := newEventLimiter(), time.Now(), 0
+	for range 1000 {
+		if limiter.allow(bus.Topic{Node: bus.Node{Name: "n1"}}, bus.Event{Warning: true}, now) {
+			written++
+		}
+	}
+	if written != 300 {
+		t.Errorf("%d of a node's events at once, want 300", written)
+	}
+}

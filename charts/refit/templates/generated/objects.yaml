@@ -297,6 +297,7 @@ rules:
   resources:
   - nodeupdates
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
