@@ -15,10 +15,12 @@ import (
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
-// A large ledger that is written without pause fills etcd with its revisions.
+// A large ledger that is written without pause fills etcd with its revisions,
+// and takes a busy API server's time from the drains that it waits for.
 const (
-	largeLedgerGrants = 50
-	largeLedgerPause  = 500 * time.Millisecond
+	largeLedgerGrants   = 50
+	shortestLedgerPause = 500 * time.Millisecond
+	longestLedgerPause  = 3 * time.Second
 )
 
 // ledgerStore is a leader's copy of the ledger. It is ahead of the informer,
@@ -33,6 +35,8 @@ type ledgerStore struct {
 	// is empty, current is not to be trusted.
 	known   []string
 	written time.Time
+	// writeTook is how long the last write did.
+	writeTook time.Duration
 
 	schemaChecked time.Time
 }
@@ -67,6 +71,7 @@ func (s *ledgerStore) load(ctx context.Context) (*v1.UpdateLedgerSpec, error) {
 // swap stores next, provided that nobody has written since load.
 func (s *ledgerStore) swap(ctx context.Context, next v1.UpdateLedgerSpec) (err error) {
 	var written *v1.UpdateLedger
+	began := time.Now()
 	switch {
 	case s.current == nil:
 		ledger := &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName}, Spec: next}
@@ -85,6 +90,7 @@ func (s *ledgerStore) swap(ctx context.Context, next v1.UpdateLedgerSpec) (err e
 		return fmt.Errorf("cannot write the ledger: %w", err)
 	}
 	s.current, s.known, s.written = written, append(s.known, written.ResourceVersion), time.Now()
+	s.writeTook = s.written.Sub(began)
 	return nil
 }
 
@@ -93,5 +99,5 @@ func (s *ledgerStore) restUntil() time.Time {
 	if s.current == nil || len(s.current.Spec.Grants) <= largeLedgerGrants {
 		return time.Time{}
 	}
-	return s.written.Add(largeLedgerPause)
+	return s.written.Add(min(max(2*s.writeTook, shortestLedgerPause), longestLedgerPause))
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,5 +26,23 @@ func TestAStaleLeadersWriteConflicts(t *testing.T) {
 	s := &ledgerStore{client: movedOn{}, current: &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1"}}, known: []string{"1"}}
 	if err := s.swap(t.Context(), v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g"}}}); !apierrors.IsConflict(err) || s.known != nil {
 		t.Errorf("the write returned %v and still trusts versions %q; want a conflict and none", err, s.known)
+	}
+}
+
+func TestALargeLedgerRestsLongerAfterASlowWrite(t *testing.T) {
+	written := time.Unix(1000, 0)
+	for _, c := range []struct {
+		grants     int
+		took, rest time.Duration
+	}{
+		{50, time.Second, 0},
+		{51, 10 * time.Millisecond, 500 * time.Millisecond},
+		{500, time.Second, 2 * time.Second},
+		{500, 10 * time.Second, 3 * time.Second},
+	} {
+		s := &ledgerStore{current: &v1.UpdateLedger{Spec: v1.UpdateLedgerSpec{Grants: make([]v1.Grant, c.grants)}}, written: written, writeTook: c.took}
+		if rest := max(0, s.restUntil().Sub(written)); rest != c.rest {
+			t.Errorf("%d grants written in %s: it rests %s, want %s", c.grants, c.took, rest, c.rest)
+		}
 	}
 }
