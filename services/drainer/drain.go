@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -26,18 +27,29 @@ func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 	if err != nil {
 		return worker.Waiting(v1.ReasonInvalidPolicy, "Nothing is evicted while the policy's "+err.Error()), nil
 	}
-	if cached := d.cached.Node(ref.Name); cached != nil && fullyMarked(cached, task.Grant, how) {
+	cached := d.cached.Node(ref.Name)
+	if cached != nil && fullyMarked(cached, task.Grant, how) {
 		if now := d.look(cached, how); len(now.due()) == 0 {
 			return d.report(ref, now), nil
 		}
 	}
 
-	// The Node is read before the ledger. A restore follows its ledger write
-	// and always writes the Node, so a cordon that comes too late conflicts.
+	// A node that is yet to be cordoned needs no read: the patch lands only if the cache was current.
+	if cached != nil && string(cached.UID) == ref.UID && !cached.Spec.Unschedulable && cluster.GrantOn(cached) == nil && !d.written.after(cached) {
+		if result, err := d.drainFrom(ctx, ref, task, how, cached); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			return result, err
+		}
+	}
 	node, err := d.liveNode(ctx, ref)
 	if err != nil {
 		return bus.Result{}, err
 	}
+	return d.drainFrom(ctx, ref, task, how, node)
+}
+
+// drainFrom is given a Node that was read before the ledger. A restore follows its
+// ledger write and always writes the Node, so a cordon that comes too late conflicts.
+func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, how orders, node *corev1.Node) (bus.Result, error) {
 	grant, err := d.liveGrant(ctx, ref, task.Grant, v1.StepDrain)
 	if err != nil {
 		return bus.Result{}, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
@@ -21,6 +22,7 @@ type oneNode struct {
 	API
 	process
 	node    *corev1.Node
+	cached  *corev1.Node
 	grant   v1.Grant
 	evicted []*metav1.DeleteOptions
 	// before holds what happens once that many requests have been served.
@@ -38,7 +40,7 @@ func newOneNode() *oneNode {
 func (c *oneNode) pass(step bus.Step) error {
 	pod := &cluster.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db-0", UID: "first"}, Node: "n", Owner: cluster.OwnerService}
 	_, err := New("refit-system", c, Caches{
-		Node:       func(string) *corev1.Node { return c.node },
+		Node:       func(string) *corev1.Node { return c.cached },
 		Pod:        func(string) *cluster.Pod { return pod },
 		PodsOn:     func(string) []*cluster.Pod { return []*cluster.Pod{pod} },
 		Budgets:    cluster.NewBudgetSet(),
@@ -65,7 +67,7 @@ func (c *oneNode) Ledger(context.Context) (*v1.UpdateLedger, error) {
 
 func (c *oneNode) PatchNode(_ context.Context, read, next *corev1.Node) error {
 	if c.serve(); read.ResourceVersion != c.node.ResourceVersion {
-		return errors.New("conflict")
+		return apierrors.NewConflict(corev1.Resource("nodes"), read.Name, nil)
 	}
 	next.ResourceVersion = strconv.Itoa(c.requests)
 	c.node = next.DeepCopy()
@@ -81,8 +83,14 @@ func (*oneNode) After(string, time.Duration)   {}
 func (*oneNode) Announce(bus.Topic, bus.Event) {}
 
 func TestNoCordonLandsAfterItsRestore(t *testing.T) {
-	for served := range 3 {
-		c := newOneNode()
+	for _, when := range []struct {
+		served int
+		cached bool
+	}{{0, false}, {1, false}, {2, false}, {0, true}, {1, true}} {
+		c, served := newOneNode(), when.served
+		if when.cached {
+			c.cached = c.node
+		}
 		c.before = map[int]func(){served: func() {
 			c.grant.Step = v1.StepRestore
 			if err := c.pass(bus.StepRestore); err != nil {
@@ -111,8 +119,27 @@ func TestAnEvictionNamesItsPodAndNeedsALiveGrant(t *testing.T) {
 
 func TestALaterNodeOfTheNameIsLeftAlone(t *testing.T) {
 	c := newOneNode()
-	c.node.UID = "later"
+	c.node.UID, c.cached = "later", c.node
 	if err := c.pass(bus.StepDrain); !errors.Is(err, job.ErrObsolete) || c.node.Spec.Unschedulable {
 		t.Errorf("the drain returned %v, and left %+v; want it obsolete, and no cordon", err, c.node)
+	}
+}
+
+func TestACordonAndItsRestoreTakeFiveRequests(t *testing.T) {
+	c := newOneNode()
+	c.cached = c.node
+	err := c.pass(bus.StepDrain)
+	c.grant.Step = v1.StepRestore
+	if err := errors.Join(err, c.pass(bus.StepRestore)); err != nil || c.requests != 5 || len(c.evicted) != 1 {
+		t.Errorf("%d requests and %d evictions, with error %v", c.requests, len(c.evicted), err)
+	}
+}
+
+func TestACordonThatTheCacheHidesIsNotTakenOver(t *testing.T) {
+	c := newOneNode()
+	c.cached = c.node.DeepCopy()
+	c.node.Spec.Unschedulable, c.node.ResourceVersion = true, "9"
+	if err := c.pass(bus.StepDrain); err != nil || len(c.node.Annotations) > 0 || len(c.evicted) > 0 {
+		t.Errorf("the drain returned %v, after %d evictions, and left %+v", err, len(c.evicted), c.node)
 	}
 }

@@ -15,6 +15,8 @@ type budget struct {
 	ours int
 	// others names the nodes that are out of service without one.
 	others []string
+	// atGate counts the nodes that only a gate holds.
+	atGate int
 	// waiting is the message of each node that waits for a slot.
 	waiting string
 }
@@ -31,7 +33,9 @@ func (pol *policy) takeStock() {
 	pol.budget.ours = len(pol.granted)
 }
 
-func (b budget) full() bool { return b.ours+len(b.others) >= b.limit }
+func (b budget) room() int { return b.limit - b.ours - len(b.others) }
+
+func (b budget) full() bool { return b.room() <= 0 }
 
 func (b budget) spentByOthers() bool { return len(b.others) >= b.limit }
 

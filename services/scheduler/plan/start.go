@@ -150,6 +150,10 @@ func (p *pass) start(n *node) {
 	pol, r := n.policy(), n.rollout
 	if cause := p.gateBeforeDrain(pol); cause != nil {
 		n.status = status{v1.PhaseWaiting, *cause}
+		// Gates close at each return of a node, which must not rewrite the status of all who wait.
+		if pol.budget.atGate++; pol.budget.atGate > pol.budget.room() {
+			n.status = *waitingForSlot(pol)
+		}
 		return
 	}
 	g := p.newGrant(n, pol)

@@ -39,6 +39,10 @@ func TestWhoStarts(t *testing.T) {
 		"PinOverridesHostLock":    {spec: "version: {pin: v1.1.0}", given: func(w *world) { w.agent("a").Check.Lock = "1.0.0" }, want: "a=Draining"},
 		"PinOnRunningVersion":     {spec: "version: {pin: 1.0.0}", want: "a=UpToDate"},
 		"PinNotOffered":           {spec: "version: {pin: 9.0.0}", want: "a=Waiting/NotOffered"},
+		"GateHoldsOnlyThoseNext": {
+			spec: "gates: [{name: g, prometheusAlerts: {url: 'http://prometheus'}}]",
+			want: "a=Waiting/GateClosed b=Waiting/WaitingForSlot c=Waiting/WaitingForSlot",
+		},
 		"IgnoredSpendsNothing": {
 			given: func(w *world) { w.setReady("a", false); w.node("a").Labels[v1.IgnoreLabel] = "true" },
 			want:  "a=Unmanaged/Ignored b=Draining",
