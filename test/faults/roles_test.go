@@ -97,7 +97,12 @@ func TestEachRoleHoldsOnlyTheVerbsThatItUses(t *testing.T) {
 	l.Wait("n1 to go down", l.Host("n1").Off)
 	l.Kubectl("delete", "--namespace=default", "deployment/web", "statefulset/db", "replicaset/bare", "daemonset/logs")
 	l.Wait("their pods to be deleted", func() bool { return len(l.Pods("web"))+len(l.Pods("db"))+len(l.Pods("bare")) == 0 })
+	// The next grant comes while no NodeUpdate changes.
+	l.Service(lab.StatusWriter).Kill()
+	l.Wait("the NodeUpdates to be quiet", func() bool { return stalenessOf(l, lab.Scheduler, "nodeupdates") > 3 })
 	l.Host("n1").PowerOn()
+	waitForUse("refit-scheduler get nodeupdates")
+	l.Service(lab.StatusWriter).Start()
 	l.WaitForNode("n1", v1.PhaseUpToDate, "")
 
 	l.Must(audit.Flush(l.Context()))

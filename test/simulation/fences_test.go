@@ -30,7 +30,7 @@ var removals = []removal{
 		draining, "TestNoCordonLandsAfterItsRestore"},
 	{"PatchNamesVersion", "internal/marks/patch.go", `base.ResourceVersion = ""`, "",
 		"internal/marks", "TestAPatchNamesTheVersionThatWasRead"},
-	{"RestoreAlwaysWrites", draining + "/restore.go", "err = d.fence(ctx, node)", "",
+	{"RestoreAlwaysWrites", draining + "/restore.go", "err = d.fence(ctx, ref, task, node, grant)", "",
 		draining, "TestNoCordonLandsAfterItsRestore"},
 	{"GrantBeforeEviction", draining + "/passes.go", " && grant.Step == step", "",
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
