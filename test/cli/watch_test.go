@@ -111,7 +111,12 @@ func TestWatchFollowsARolloutToItsEnd(t *testing.T) {
 	screen.await(l, "west 0/1 .")
 	golden(t, "watch-paused", text.String())
 
+	// A step shows only if it lasts.
+	l.Host("n1").StayOff()
 	l.ApplyPolicy("all", "{}")
+	text.await(l, "node n1 Rebooting")
+	l.Wait("n1 to go down", l.Host("n1").Off)
+	l.Host("n1").PowerOn()
 	l.Must(inText.Wait())
 	l.Must(inJSON.Wait())
 	l.ExpectReboots("n1", "n2")
