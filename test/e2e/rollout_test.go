@@ -44,6 +44,9 @@ func TestEveryNodeIsUpdatedWithOneReboot(t *testing.T) {
 	if report.Evictions["default/db-0"] == 0 {
 		t.Errorf("db-0 was not evicted: %v", report.Evictions)
 	}
+	if ledger := l.Kubectl("get", "updateledgers", "-o=yaml", "--show-managed-fields"); strings.Contains(ledger, "managedFields") {
+		t.Errorf("the API server tracks the ledger's fields, which slows each write:\n%s", ledger)
+	}
 	if table := l.Kubectl("get", "nodeupdates", "n1"); !strings.Contains(table, "UpToDate") || !strings.Contains(table, lab.NewVersion) {
 		t.Errorf("kubectl does not show the update:\n%s", table)
 	}
