@@ -30,13 +30,6 @@ func readAlerts(spec v1.AlertsGate) (*Alerts, error) {
 	return &Alerts{server, include, exclude, spec.IncludePending}, cmp.Or(serverErr, includeErr, excludeErr)
 }
 
-func readAlertmanager(spec v1.AlertsGate) (*Alerts, error) {
-	if spec.IncludePending {
-		return nil, errors.New("includePending is set, but Alertmanager hears only of alerts that fire: remove it, or use prometheusAlerts")
-	}
-	return readAlerts(spec)
-}
-
 func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
 	var patterns []*regexp.Regexp
 	for i, text := range texts {

@@ -129,7 +129,7 @@ func read(spec v1.Gate) (Gate, error) {
 	}
 	if spec.AlertmanagerAlerts != nil {
 		fields = append(fields, "alertmanagerAlerts")
-		gate.AlertmanagerAlerts, err = readAlertmanager(*spec.AlertmanagerAlerts)
+		gate.AlertmanagerAlerts, err = readAlerts(*spec.AlertmanagerAlerts)
 	}
 	if spec.Objects != nil {
 		fields = append(fields, "objects")

@@ -36,7 +36,6 @@ func TestFaultNamesItsFieldAndShowsTheRightForm(t *testing.T) {
 		{"nodeLabels: {during: {node.kubernetes.io/exclude-from-external-load-balancers: ''}}", "spec.nodeLabels.during", "drain.loadBalancerDelay"},
 		{"{nodeSelector: {matchLabels: {pool: a}}, nodeLabels: {during: {pool: b}}}", "spec.nodeLabels.during", "nodeSelector"},
 		{"{budget: {topologyKey: rack}, nodeLabels: {during: {rack: b}}}", "spec.nodeLabels.during", "topologyKey"},
-		{"gates: [{name: a, alertmanagerAlerts: {url: 'http://a', includePending: true}}]", "spec.gates[0].alertmanagerAlerts.includePending", "prometheusAlerts"},
 		{"reboot: {timeout: 2d}", "spec.reboot.timeout", "15m"},
 		{"verify: {timeout: 9999999999h}", "spec.verify.timeout", "15m"},
 	} {

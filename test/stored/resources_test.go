@@ -20,12 +20,6 @@ func TestStoredResourcesAreReadWhole(t *testing.T) {
 		policy, err := unmarshal[v1.UpdatePolicy](data)
 		if err == nil {
 			spec := policy.Spec.DeepCopy()
-			for _, gate := range spec.Gates {
-				if gate.AlertmanagerAlerts != nil {
-					// It shares its type with prometheusAlerts, so this field can be stored but is never valid.
-					gate.AlertmanagerAlerts.IncludePending = false
-				}
-			}
 			_, err = rules.Read(*spec)
 		}
 		return policy, err
