@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -146,10 +147,18 @@ func (c *Client) dial(preferred netip.AddrPort) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
+	externalName, err := readServerName(c.options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if externalName != "" {
+		// The servers of a cluster are equals, and share the clients.
+		rand.Shuffle(len(addresses), func(i, j int) { addresses[i], addresses[j] = addresses[j], addresses[i] })
+	}
 	if i := slices.Index(addresses, preferred); i > 0 {
 		addresses[0], addresses[i] = addresses[i], addresses[0]
 	}
-	trust := &tls.Config{RootCAs: roots, ServerName: ServerName, MinVersion: tls.VersionTLS13}
+	trust := &tls.Config{RootCAs: roots, ServerName: cmp.Or(externalName, ServerName), MinVersion: tls.VersionTLS13}
 	var failures []string
 	for _, address := range addresses {
 		l := &link{address: address, who: who}
@@ -158,6 +167,7 @@ func (c *Client) dial(preferred netip.AddrPort) (*link, error) {
 		}
 		failures = append(failures, fmt.Sprintf("%s: %v", address, steadyCause(err)))
 	}
+	slices.Sort(failures) // A repeat must read the same.
 	return nil, errors.New(strings.Join(failures, "; "))
 }
 

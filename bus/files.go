@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -62,6 +63,15 @@ func readRoots(dir string) (*x509.CertPool, error) {
 		return nil, fmt.Errorf("cannot read the bus's CA: %s holds no certificate", path)
 	}
 	return roots, nil
+}
+
+// readServerName returns nothing for the embedded server.
+func readServerName(dir string) (string, error) {
+	data, err := os.ReadFile(filepath.Join(dir, ServerNameFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("cannot read the bus's server name: %w", err)
+	}
+	return strings.TrimSpace(string(data)), nil
 }
 
 func readAddresses(dir string) ([]netip.AddrPort, error) {

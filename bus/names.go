@@ -21,13 +21,15 @@ var Roles = []Role{RoleAgent, RoleScheduler, RoleDrainer, RoleVerifier, RoleStat
 const (
 	// Audience is the audience of the tokens that the bus accepts.
 	Audience = "refit-bus"
-	// ServerName is the name that clients require of the bus's certificate.
-	// It is never looked up.
+	// ServerName is the name that clients require of the embedded server's
+	// certificate. It is never looked up.
 	ServerName = "refit-bus"
 	// CAFile and AddressesFile are the keys of the bus's ConfigMap, and so the
 	// files in Options.Dir.
 	CAFile        = "ca.crt"
 	AddressesFile = "addresses"
+	// ServerNameFile is a further key on an external cluster, and replaces ServerName.
+	ServerNameFile = "server-name"
 )
 
 // Steps returns the steps whose tasks the role carries out.

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -21,8 +22,10 @@ type ViewerAccess struct {
 	// Address is IP:port.
 	Address string
 	// CA is the bundle of the bus's ConfigMap.
-	CA    string
-	Token string
+	CA string
+	// ServerName is from the same ConfigMap, and empty for the embedded server.
+	ServerName string
+	Token      string
 }
 
 // Viewer is one read-only connection. It does not mend itself.
@@ -42,7 +45,7 @@ func DialViewer(access ViewerAccess) (*Viewer, error) {
 	open, closed := context.WithCancel(context.Background())
 	conn, err := nats.Connect("tls://"+access.Address,
 		nats.Name("refit-"+string(RoleViewer)), nats.NoReconnect(), nats.Token(access.Token),
-		nats.Secure(&tls.Config{RootCAs: roots, ServerName: ServerName, MinVersion: tls.VersionTLS13}),
+		nats.Secure(&tls.Config{RootCAs: roots, ServerName: cmp.Or(access.ServerName, ServerName), MinVersion: tls.VersionTLS13}),
 		nats.Timeout(viewerTimeout), nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(2),
 		nats.ClosedHandler(func(*nats.Conn) { closed() }),
 		// The default handler prints. Whatever matters also fails a read.

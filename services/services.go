@@ -62,11 +62,16 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&opts.MetricsAddress, "metrics-address", ":8080", "`host:port` for /metrics, /healthz and /readyz")
 	level := flags.String("log-level", "info", "debug, info, warn or error")
 	format := flags.String("log-format", "text", "text or json")
-	required := []string{"store-dir"}
+	required := func() []string {
+		if addresses, _ := flags.GetStringSlice("external-addresses"); len(addresses) > 0 {
+			return []string{"external-server-name", "external-secret-dir"}
+		}
+		return []string{"store-dir"}
+	}
 	if opts.Name != "bus" {
 		flags.StringVar(&opts.BusDir, "bus-dir", "", "`directory` where ConfigMap refit-bus is mounted")
 		flags.StringVar(&opts.TokenFile, "token-file", "", "`file` with a service account token for audience refit-bus")
-		required = []string{"bus-dir", "token-file"}
+		required = func() []string { return []string{"bus-dir", "token-file"} }
 	}
 
 	err := parse(flags, args[1:], required)
@@ -84,14 +89,14 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	return service.Run(ctx, opts, body)
 }
 
-func parse(flags *pflag.FlagSet, args, required []string) error {
+func parse(flags *pflag.FlagSet, args []string, required func() []string) error {
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	if flags.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	for _, name := range required {
+	for _, name := range required() {
 		if strings.TrimSpace(flags.Lookup(name).Value.String()) == "" {
 			return fmt.Errorf("--%s is required", name)
 		}
@@ -105,6 +110,10 @@ func busService(flags *pflag.FlagSet) service.Func {
 	flags.StringVar(&config.StoreDir, "store-dir", "", "`directory` for the event history")
 	flags.StringSliceVar(&config.Advertise, "advertise", nil, "`ip:port` addresses that clients dial, in place of the discovered ones")
 	flags.StringSliceVar(&config.AdvertiseAlso, "advertise-also", nil, "`ip:port` addresses that clients dial after the others")
+	flags.StringSliceVar(&config.External.Addresses, "external-addresses", nil, "`ip:port` addresses of your own NATS cluster, to use in place of the embedded server")
+	flags.StringVar(&config.External.ServerName, "external-server-name", "", "`name` in the certificates of that cluster")
+	flags.StringVar(&config.External.SecretDir, "external-secret-dir", "", "`directory` with that cluster's CA and the bus's keys")
+	flags.IntVar(&config.External.StreamReplicas, "external-stream-replicas", 3, "how many servers of that cluster keep each stream")
 	return func(ctx context.Context, env *service.Env) error {
 		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
 		return server.Run(ctx, config)

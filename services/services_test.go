@@ -15,6 +15,7 @@ func TestWrongCommandLineGetsOneClearMessage(t *testing.T) {
 		"drainer --listen=:1":                  "unknown flag: --listen",
 		"drainer --bus-dir=d":                  "--token-file is required",
 		"bus":                                  "--store-dir is required",
+		"bus --external-addresses=127.0.0.1:1": "--external-server-name is required",
 		"drainer extra" + given:                `unexpected argument "extra"`,
 		"drainer --log-level=loud" + given:     "use debug, info, warn or error",
 		"drainer --log-format=xml" + given:     "use text or json",

@@ -5,15 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	"golang.org/x/time/rate"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/bus/server/access"
 )
 
 // accounts keep agents and viewers apart from the streams. NATS answers to any
@@ -59,36 +56,26 @@ func (a accounts) of(role bus.Role) *natsserver.Account {
 	}
 }
 
-// doorman authenticates every connection.
+// doorman authenticates every connection to the embedded server.
 type doorman struct {
-	ctx      context.Context
-	verifier *access.Verifier
-	metrics  *metrics
-	log      *slog.Logger
+	ctx       context.Context
+	admission *admission
 	// secret admits the bus's own connections, which never leave the process.
 	secret string
 	// open is closed once the streams exist and accounts and seats are set.
 	open     chan struct{}
 	seats    *seats
 	accounts accounts
-	logEach  map[access.Cause]*rate.Sometimes
 }
 
-func newDoorman(ctx context.Context, verifier *access.Verifier, metrics *metrics, log *slog.Logger) *doorman {
-	d := &doorman{
-		ctx: ctx, verifier: verifier, metrics: metrics, log: log,
-		secret: rand.Text(), open: make(chan struct{}), logEach: map[access.Cause]*rate.Sometimes{},
-	}
-	for _, cause := range access.Causes {
-		d.logEach[cause] = &rate.Sometimes{Interval: 10 * time.Minute}
-	}
-	return d
+func newDoorman(ctx context.Context, admission *admission) *doorman {
+	return &doorman{ctx: ctx, admission: admission, secret: rand.Text(), open: make(chan struct{})}
 }
 
 // connectInProcess opens an unrestricted connection to the role's account.
 func (d *doorman) connectInProcess(server *natsserver.Server, role bus.Role) (*nats.Conn, error) {
 	conn, err := nats.Connect("", nats.InProcessServer(server), nats.UserInfo(string(role), d.secret),
-		nats.Name("refit-bus"), nats.CustomInboxPrefix("_REFIT_INBOX.bus"), nats.Timeout(startTimeout),
+		nats.Name("refit-bus"), nats.CustomInboxPrefix(ownInboxPrefix), nats.Timeout(startTimeout),
 		nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			server.Warnf("The bus's own connection has a problem: %v", err)
@@ -111,16 +98,12 @@ func (d *doorman) Check(client natsserver.ClientAuthentication) bool {
 	case <-d.ctx.Done():
 		return false
 	}
-	identity, refusal := d.verifier.Verify(d.ctx, options.Token)
+	identity, refusal := d.admission.check(d.ctx, options.Token, fmt.Sprint(remote))
 	if refusal != nil {
-		d.metrics.refusals.WithLabelValues(string(refusal.Cause)).Inc()
-		d.logEach[refusal.Cause].Do(func() {
-			d.log.Warn("Refused a client", "cause", refusal.Cause, "detail", refusal.Detail, "address", fmt.Sprint(remote))
-		})
 		return false
 	}
 	if identity.Role == bus.RoleAgent {
-		d.seats.take(identity.Node, client.GetID())
+		d.seats.take(identity.Node, connection{id: client.GetID()})
 	}
 	permissions := identity.Permissions()
 	client.RegisterUser(&natsserver.User{

@@ -133,16 +133,17 @@ func TestAnAgentFollowsItsTokenToARecreatedNode(t *testing.T) {
 }
 
 func TestAnExpiredTokenIsDisconnectedAndItsSuccessorCarriesOn(t *testing.T) {
-	f := newFixture(t)
-	brief := f.token(t, bus.RoleDrainer, n1, func(d *draft) { d.Expiry = jwt.NewNumericDate(time.Now().Add(4 * time.Second)) })
-	drainer := f.clientWith(bus.RoleDrainer, f.write("token", brief))
-	before, tasks := drainer.Session(), drainer.tasks(t)
-	f.write("token", f.token(t, bus.RoleDrainer, n1))
-	eventually(t, "the drainer redials", func() bool { return drainer.Session().Serial == 2 })
-	check(t, f.client(bus.RoleScheduler, n1).PublishTask(n1, task(bus.StepDrain, "x")))
-	expect(t, "task", next(t, tasks).Nonce, "x")
-	before.Serial++
-	expect(t, "session", drainer.Session(), before)
+	inBothModes(t, func(t *testing.T, f *fixture) {
+		brief := f.token(t, bus.RoleDrainer, n1, func(d *draft) { d.Expiry = jwt.NewNumericDate(time.Now().Add(4 * time.Second)) })
+		drainer := f.clientWith(bus.RoleDrainer, f.write("token", brief))
+		before, tasks := drainer.Session(), drainer.tasks(t)
+		f.write("token", f.token(t, bus.RoleDrainer, n1))
+		eventually(t, "the drainer redials", func() bool { return drainer.Session().Serial == 2 })
+		check(t, f.client(bus.RoleScheduler, n1).PublishTask(n1, task(bus.StepDrain, "x")))
+		expect(t, "task", next(t, tasks).Nonce, "x")
+		before.Serial++
+		expect(t, "session", drainer.Session(), before)
+	})
 }
 
 func TestABusyReplicaHoldsNoTaskBackAndAFailedTaskComesAgain(t *testing.T) {

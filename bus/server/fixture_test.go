@@ -6,6 +6,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"io"
@@ -30,6 +31,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/test/lab/natscluster"
 )
 
 const (
@@ -43,14 +45,14 @@ var (
 	n2 = bus.Node{UID: "uid-2", Name: "n2.example"}
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -70,7 +72,7 @@ func next[T any](t *testing.T, from <-chan T) T {
 	}
 }
 
-func newKey(t *testing.T) jose.JSONWebKey {
+func newKey(t testing.TB) jose.JSONWebKey {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(t, err)
 	return jose.JSONWebKey{Key: key, KeyID: rand.Text()}
@@ -89,7 +91,7 @@ type cluster struct {
 	down     bool
 }
 
-func newCluster(t *testing.T) *cluster {
+func newCluster(t testing.TB) *cluster {
 	c := &cluster{key: newKey(t), objects: map[string][]byte{}, reviewed: map[string]string{}}
 	server := httptest.NewServer(c)
 	t.Cleanup(server.Close)
@@ -156,7 +158,7 @@ type draft struct {
 	key jose.JSONWebKey
 }
 
-func (c *cluster) token(t *testing.T, role bus.Role, node bus.Node, edits ...func(*draft)) string {
+func (c *cluster) token(t testing.TB, role bus.Role, node bus.Node, edits ...func(*draft)) string {
 	d := draft{Claims: jwt.Claims{
 		Issuer:   issuer,
 		Subject:  "system:serviceaccount:" + namespace + ":refit-" + string(role),
@@ -195,17 +197,50 @@ func (b *logBuffer) String() string {
 // fixture is a running bus, with its ConfigMap mounted in dir.
 type fixture struct {
 	*cluster
-	t        *testing.T
+	t        testing.TB
 	dir      string
 	address  string
 	registry *prometheus.Registry
 	logs     logBuffer
 	log      *slog.Logger
 	stop     func()
+	// servers is nil for the embedded server.
+	servers *natscluster.Cluster
 }
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
+	f := newStoppedFixture(t)
+	f.start(t.TempDir())
+	return f
+}
+
+func newExternalFixture(t testing.TB) *fixture {
+	f := newStoppedFixture(t)
+	var err error
+	f.servers, err = natscluster.Start(t.Context(), t.TempDir())
+	check(t, err)
+	t.Cleanup(func() {
+		f.servers.Stop()
+		if t.Failed() {
+			t.Log(f.servers.Logs(20))
+		}
+	})
+	f.start("")
+	return f
+}
+
+// inBothModes runs a test on the embedded server, and on three nats-server processes.
+func inBothModes(t *testing.T, test func(*testing.T, *fixture)) {
+	t.Parallel()
+	t.Run("Embedded", func(t *testing.T) { test(t, newFixture(t)) })
+	t.Run("External", func(t *testing.T) {
+		t.Parallel()
+		test(t, newExternalFixture(t))
+	})
+}
+
+func newStoppedFixture(t testing.TB) *fixture {
 	f := &fixture{cluster: newCluster(t), t: t, dir: t.TempDir(), registry: prometheus.NewRegistry()}
 	f.log = slog.New(slog.NewTextHandler(&f.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	t.Cleanup(func() {
@@ -217,8 +252,14 @@ func newFixture(t *testing.T) *fixture {
 			t.Log(f.logs.String())
 		}
 	})
-	f.start(t.TempDir())
 	return f
+}
+
+func (f *fixture) external() External {
+	if f.servers == nil {
+		return External{}
+	}
+	return External{Addresses: f.servers.Addresses(), ServerName: natscluster.ServerName, SecretDir: f.servers.SecretDir(), StreamReplicas: 3}
 }
 
 func (f *fixture) start(storeDir string) {
@@ -226,7 +267,7 @@ func (f *fixture) start(storeDir string) {
 	ready, done := make(chan struct{}), make(chan error, 1)
 	go func() {
 		done <- Run(ctx, Config{
-			Kube: f.kube, Namespace: namespace, Listen: "127.0.0.1:0", StoreDir: storeDir,
+			Kube: f.kube, Namespace: namespace, Listen: "127.0.0.1:0", StoreDir: storeDir, External: f.external(),
 			Log: f.log, Metrics: f.registry, OnReady: func() { close(ready) },
 		})
 	}()
@@ -246,7 +287,7 @@ func (f *fixture) start(storeDir string) {
 	for name, content := range configMap.Data {
 		f.write(name, content)
 	}
-	f.address = strings.TrimSpace(configMap.Data[bus.AddressesFile])
+	f.address = strings.Fields(configMap.Data[bus.AddressesFile])[0]
 }
 
 // write replaces a file at once, as the kubelet does.
@@ -363,7 +404,8 @@ type rawClient struct {
 
 func (f *fixture) dial(token string) (rawClient, error) {
 	problems := make(chan error, 1000)
-	conn, err := nats.Connect("tls://"+f.address, nats.Token(token), nats.RootCAs(filepath.Join(f.dir, bus.CAFile)),
+	conn, err := nats.Connect("tls://"+f.address, nats.Token(token),
+		nats.Secure(&tls.Config{ServerName: f.external().ServerName}), nats.RootCAs(filepath.Join(f.dir, bus.CAFile)),
 		nats.NoReconnect(), nats.Timeout(patience),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { problems <- err }))
 	f.t.Cleanup(conn.Close)
@@ -380,7 +422,10 @@ func (f *fixture) raw(role bus.Role, node bus.Node) rawClient {
 func (f *fixture) tail() <-chan *nats.Msg {
 	viewer, seen := f.raw(bus.RoleViewer, bus.Node{}), make(chan *nats.Msg, 1000)
 	_, err := viewer.ChanSubscribe("refit.v1.>", seen)
-	check(f.t, errors.Join(err, viewer.Flush()))
+	check(f.t, err)
+	// Every server has a part in this answer, and so has learnt of the subscription.
+	_, err = viewer.Request("$JS.API.STREAM.LIST", nil, patience)
+	check(f.t, err)
 	return seen
 }
 

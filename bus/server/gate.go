@@ -35,7 +35,7 @@ type gate struct {
 }
 
 func (g gate) start(ctx context.Context) error {
-	if _, err := g.viewers.Subscribe(jetStreamPrefix+">", func(msg *nats.Msg) { g.handle(ctx, msg) }); err != nil {
+	if _, err := g.viewers.QueueSubscribe(jetStreamPrefix+">", replicasQueue, func(msg *nats.Msg) { g.handle(ctx, msg) }); err != nil {
 		return fmt.Errorf("cannot serve viewers: %w", err)
 	}
 	return g.viewers.Flush()

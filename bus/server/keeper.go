@@ -35,6 +35,14 @@ type keeper struct {
 	logged string
 }
 
+func newKeeper(config Config) *keeper {
+	return &keeper{
+		trust:    &trust{kube: config.Kube, namespace: config.Namespace},
+		verifier: access.NewVerifier(config.Kube, config.Namespace),
+		log:      config.Log,
+	}
+}
+
 func (k *keeper) report(err error) {
 	if err == nil {
 		k.logged = ""
@@ -82,7 +90,14 @@ func (k *keeper) pass(ctx context.Context, full bool, now time.Time) error {
 	return errors.Join(err, k.trust.renewLeaf(now), k.trust.syncConfigMap(ctx, k.addresses))
 }
 
-func (k *keeper) run(ctx context.Context) {
+// fetchKeys does not insist: without the keys the bus still works, by token reviews.
+func (k *keeper) fetchKeys(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	k.report(k.verifier.Refresh(ctx))
+}
+
+func (k *keeper) run(ctx context.Context, pass func(ctx context.Context, full bool, now time.Time) error) {
 	ticker := time.NewTicker(upkeepInterval)
 	defer ticker.Stop()
 	// The first pass is full, to find a Service that was created after the pod.
@@ -92,7 +107,7 @@ func (k *keeper) run(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if err := k.pass(ctx, n%fullUpkeepEvery == 0 || k.logged != "", time.Now()); ctx.Err() == nil {
+		if err := pass(ctx, n%fullUpkeepEvery == 0 || k.logged != "", time.Now()); ctx.Err() == nil {
 			k.report(err)
 		}
 	}

@@ -38,7 +38,7 @@ func (l logger) Errorf(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	switch {
 	case strings.Contains(text, natsserver.ErrAuthentication.Error()):
-		return // The doorman has logged the cause.
+		return // The admission has logged the cause.
 	case strings.Contains(text, natsserver.ErrMaxPayload.Error()):
 		// The log is the only place where the server tells of this.
 		l.metrics.rejected.WithLabelValues(rejectedSize).Inc()

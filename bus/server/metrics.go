@@ -1,9 +1,13 @@
 package server
 
 import (
+	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/refit-operator/refit/bus"
@@ -18,8 +22,11 @@ const (
 	rejectedViewer = "viewer_request"
 )
 
-// ownConnections is how many connections the bus makes to itself.
-const ownConnections = 3
+const (
+	// ownConnections is how many connections the bus makes to the embedded server.
+	ownConnections = 3
+	collectWithin  = 3 * time.Second
+)
 
 var (
 	connectionsDesc = prometheus.NewDesc("refit_bus_connections", "Clients connected to the bus.", nil, nil)
@@ -28,8 +35,10 @@ var (
 	backlogDesc     = prometheus.NewDesc("refit_bus_consumer_backlog", "Messages that a service has yet to acknowledge.", []string{"stream", "consumer"}, nil)
 )
 
-// metrics is a prometheus.Collector, once server is set.
+// metrics is a prometheus.Collector, once js is set.
 type metrics struct {
+	js jetstream.JetStream
+	// server is nil on an external cluster.
 	server   *natsserver.Server
 	refusals *prometheus.CounterVec
 	rejected *prometheus.CounterVec
@@ -67,21 +76,42 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value uint64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 	}
-	gauge(connectionsDesc, uint64(max(m.server.NumClients()-ownConnections, 0)))
-	info, err := m.server.Jsz(&natsserver.JSzOptions{Accounts: true, Streams: true, Consumer: true})
-	if err != nil {
-		out <- prometheus.NewInvalidMetric(messagesDesc, err)
-		return
+	if m.server != nil {
+		gauge(connectionsDesc, uint64(max(m.server.NumClients()-ownConnections, 0)))
 	}
-	for _, account := range info.AccountDetails {
-		for _, stream := range account.Streams {
-			gauge(messagesDesc, stream.State.Msgs, stream.Name)
-			gauge(bytesDesc, stream.State.Bytes, stream.Name)
-			for _, consumer := range stream.Consumer {
-				if slices.Contains(bus.Roles, bus.Role(consumer.Name)) {
-					gauge(backlogDesc, consumer.NumPending+uint64(consumer.NumAckPending), stream.Name, consumer.Name)
-				}
-			}
+	// A stream that does not answer in time has no series.
+	ctx, cancel := context.WithTimeout(context.Background(), collectWithin)
+	defer cancel()
+	for _, config := range streamConfigs(storage{}) {
+		if stream, err := m.js.Stream(ctx, config.Name); err == nil {
+			gauge(messagesDesc, stream.CachedInfo().State.Msgs, config.Name)
+			gauge(bytesDesc, stream.CachedInfo().State.Bytes, config.Name)
 		}
 	}
+	for _, d := range durables() {
+		if !slices.Contains(bus.Roles, bus.Role(d.config.Durable)) {
+			continue
+		}
+		if consumer, err := m.js.Consumer(ctx, d.stream, d.config.Durable); err == nil {
+			info := consumer.CachedInfo()
+			gauge(backlogDesc, info.NumPending+uint64(info.NumAckPending), d.stream, info.Name)
+		}
+	}
+}
+
+// register does nothing without a registry.
+func register(registry prometheus.Registerer, collectors ...prometheus.Collector) (unregister func(), err error) {
+	if registry == nil {
+		return func() {}, nil
+	}
+	for _, collector := range collectors {
+		if err := registry.Register(collector); err != nil {
+			return nil, fmt.Errorf("cannot register the bus's metrics: %w", err)
+		}
+	}
+	return func() {
+		for _, collector := range collectors {
+			registry.Unregister(collector)
+		}
+	}, nil
 }

@@ -37,18 +37,18 @@ type relay struct {
 	burst     int
 
 	services   *nats.Conn
-	seats      *seats
+	disconnect func(bus.Node)
 	metrics    *metrics
 	allowances *lru.Cache
 }
 
-func startRelay(agents, services *nats.Conn, seats *seats, metrics *metrics) error {
+func startRelay(agents, services *nats.Conn, disconnect func(bus.Node), metrics *metrics) error {
 	for _, r := range []relay{
 		{kind: bus.KindState, perSecond: statesPerSecond, burst: stateBurst},
 		{kind: bus.KindEvent, perSecond: eventsPerSecond, burst: eventBurst},
 	} {
-		r.services, r.seats, r.metrics, r.allowances = services, seats, metrics, lru.New(trackedNodes)
-		if _, err := agents.Subscribe(r.kind.Wildcard(), r.handle); err != nil {
+		r.services, r.disconnect, r.metrics, r.allowances = services, disconnect, metrics, lru.New(trackedNodes)
+		if _, err := agents.QueueSubscribe(r.kind.Wildcard(), replicasQueue, r.handle); err != nil {
 			return fmt.Errorf("cannot relay %s messages: %w", r.kind, err)
 		}
 	}
@@ -60,7 +60,7 @@ func (r relay) handle(msg *nats.Msg) {
 	if !left.read.AllowN(now, 1+msg.Size()>>10) {
 		// Dropping is not enough: all agents share the queue that leads here.
 		if subject, err := bus.ParseSubject(msg.Subject); err == nil {
-			r.seats.disconnect(subject.Node)
+			r.disconnect(subject.Node)
 		}
 	}
 	switch {

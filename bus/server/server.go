@@ -1,4 +1,5 @@
-// Package server runs Refit's bus: an embedded nats-server with JetStream.
+// Package server runs Refit's bus: an embedded nats-server with JetStream, or
+// the streams, the logins, the relay and the gate of an external cluster.
 //
 // It reads the cluster's signing keys and its own Service. It alone writes
 // Secret refit-bus-ca and ConfigMap refit-bus. It publishes nothing of its own.
@@ -22,7 +23,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/bus/server/access"
 )
 
 const (
@@ -31,6 +31,9 @@ const (
 	// maxControlLine leaves room for a token in the CONNECT line.
 	maxControlLine   = 16 << 10
 	maxSubscriptions = 256
+	ownInboxPrefix   = "_REFIT_INBOX.bus"
+	// replicasQueue gives each message to one replica of the bus.
+	replicasQueue = "refit-bus"
 )
 
 // Config says where the bus runs.
@@ -48,7 +51,10 @@ type Config struct {
 	Advertise []string
 	// AdvertiseAlso adds addresses after the others, such as that of a host port.
 	AdvertiseAlso []string
-	Log           *slog.Logger
+	// External takes the place of the embedded server, if it has addresses.
+	// Listen then leads to that cluster, and the store and advertising do not apply.
+	External External
+	Log      *slog.Logger
 	// Metrics may be nil.
 	Metrics prometheus.Registerer
 	// OnReady is called once clients are accepted and the ConfigMap is written.
@@ -61,6 +67,10 @@ func Run(ctx context.Context, config Config) error {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	run := runEmbedded
+	if len(config.External.Addresses) > 0 {
+		run = runExternal
+	}
 	err := run(running, config, fail)
 	if ctx.Err() != nil {
 		return nil
@@ -68,7 +78,7 @@ func Run(ctx context.Context, config Config) error {
 	return cmp.Or(context.Cause(running), err)
 }
 
-func run(ctx context.Context, config Config, fail func(error)) error {
+func runEmbedded(ctx context.Context, config Config, fail func(error)) error {
 	listen, err := parseListen(config.Listen)
 	if err != nil {
 		return err
@@ -86,19 +96,14 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 		return err
 	}
 	defer removeStore()
-	k := &keeper{
-		trust:    &trust{kube: config.Kube, namespace: config.Namespace},
-		verifier: access.NewVerifier(config.Kube, config.Namespace),
-		log:      config.Log,
-		fixed:    fixed,
-		also:     also,
-	}
+	k := newKeeper(config)
+	k.fixed, k.also = fixed, also
 	if err := k.insist(ctx, func(ctx context.Context) error { return k.trust.syncSecret(ctx, time.Now()) }); err != nil {
 		return err
 	}
 
 	metrics := newMetrics()
-	door := newDoorman(ctx, k.verifier, metrics, config.Log)
+	door := newDoorman(ctx, newAdmission(k.verifier, metrics, config.Log))
 	server, err := natsserver.NewServer(serverOptions(listen, store.dir, k.trust, door))
 	if err != nil {
 		return fmt.Errorf("cannot configure the bus: %w", err)
@@ -111,14 +116,11 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 		fail(err) // Releases clients that wait at the door.
 		return err
 	}
-	if config.Metrics != nil {
-		for _, collector := range []prometheus.Collector{metrics, store.metric()} {
-			if err := config.Metrics.Register(collector); err != nil {
-				return fmt.Errorf("cannot register the bus's metrics: %w", err)
-			}
-			defer config.Metrics.Unregister(collector)
-		}
+	unregister, err := register(config.Metrics, metrics, store.metric())
+	if err != nil {
+		return err
 	}
+	defer unregister()
 
 	k.port = server.Addr().(*net.TCPAddr).AddrPort().Port()
 	if err := k.insist(ctx, func(ctx context.Context) error {
@@ -129,10 +131,7 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 	}); err != nil {
 		return err
 	}
-	// Without the keys the bus still works, by token reviews.
-	fetch, cancel := context.WithTimeout(ctx, apiTimeout)
-	k.report(k.verifier.Refresh(fetch))
-	cancel()
+	k.fetchKeys(ctx)
 
 	config.Log.Info("The bus is ready", "listen", server.Addr().String(), "advertise", fmt.Sprint(k.addresses))
 	if config.OnReady != nil {
@@ -141,7 +140,7 @@ func run(ctx context.Context, config Config, fail func(error)) error {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { store.watch(ctx, server, broker.js) })
-	k.run(ctx)
+	k.run(ctx, k.pass)
 	return nil
 }
 
@@ -202,12 +201,12 @@ func (b *broker) start(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot use JetStream: %w", err)
 	}
-	b.js = js
-	if err := createStreams(ctx, js, b.store.failed.Load()); err != nil {
+	b.js, b.metrics.js = js, js
+	if err := createStreams(ctx, js, storage{noDisk: b.store.failed.Load()}); err != nil {
 		return err
 	}
-	b.door.seats = newSeats(b.server)
-	if err := errors.Join(startRelay(agents, services, b.door.seats, b.metrics), gate{viewers, js, b.metrics}.start(ctx)); err != nil {
+	b.door.seats = embeddedSeats(b.server)
+	if err := errors.Join(startRelay(agents, services, b.door.seats.disconnect, b.metrics), gate{viewers, js, b.metrics}.start(ctx)); err != nil {
 		return err
 	}
 	close(b.door.open)

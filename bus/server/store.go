@@ -85,7 +85,7 @@ func (s *store) watch(ctx context.Context, server *natsserver.Server, js jetstre
 		}
 		// If the stream is still there, creating it fails, and the next check tries again.
 		deleted := js.DeleteStream(ctx, events)
-		if err := createStreams(ctx, js, true); err != nil {
+		if err := createStreams(ctx, js, storage{noDisk: true}); err != nil {
 			server.Warnf("Cannot move the events to memory: %v", errors.Join(deleted, err))
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -23,7 +24,16 @@ const (
 	maxEventDeliveries = 32
 )
 
-func streamConfigs(noDisk bool) []jetstream.StreamConfig {
+// storage says where the streams are kept.
+type storage struct {
+	noDisk bool
+	// replicas is 0 on the embedded server.
+	replicas int
+}
+
+func (s storage) outlivesBus() bool { return s.replicas > 0 }
+
+func streamConfigs(storage storage) []jetstream.StreamConfig {
 	stream := func(kind bus.Kind, description string, perSubject int64, maxAge time.Duration, maxBytes int64) jetstream.StreamConfig {
 		return jetstream.StreamConfig{
 			Name:              kind.Stream(),
@@ -33,6 +43,7 @@ func streamConfigs(noDisk bool) []jetstream.StreamConfig {
 			MaxMsgsPerSubject: perSubject,
 			MaxAge:            maxAge,
 			MaxBytes:          maxBytes,
+			Replicas:          storage.replicas,
 			AllowDirect:       true,
 			// An acknowledgement would go to whatever subject the sender names.
 			NoAck: true,
@@ -43,7 +54,7 @@ func streamConfigs(noDisk bool) []jetstream.StreamConfig {
 	tasks := stream(bus.KindTask, "Work for the drainer and the verifier", 1, time.Hour, 64*mebibyte)
 	tasks.Retention = jetstream.WorkQueuePolicy
 	events := stream(bus.KindEvent, "What happened", 256, 7*day, 128*mebibyte)
-	if noDisk {
+	if storage.noDisk {
 		events.MaxBytes = 16 * mebibyte
 	} else {
 		events.Storage = jetstream.FileStorage
@@ -58,17 +69,14 @@ func streamConfigs(noDisk bool) []jetstream.StreamConfig {
 	}
 }
 
-func createStreams(ctx context.Context, js jetstream.JetStream, noDisk bool) error {
-	for _, config := range streamConfigs(noDisk) {
-		if _, err := js.CreateOrUpdateStream(ctx, config); err != nil {
-			return fmt.Errorf("cannot create stream %s: %w", config.Name, err)
-		}
-	}
-	// A bus that was killed may have lost its last acknowledgements, and no notice may come twice.
-	if err := js.DeleteConsumer(ctx, bus.KindEvent.Stream(), bus.NoticesDurable); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return fmt.Errorf("cannot delete consumer %s: %w", bus.NoticesDurable, err)
-	}
-	for _, durable := range []struct {
+// durable is a consumer that the replicas of a service share.
+type durable struct {
+	stream string
+	config jetstream.ConsumerConfig
+}
+
+func durables() (all []durable) {
+	for _, d := range []struct {
 		kind       bus.Kind
 		role       bus.Role
 		name       string
@@ -82,19 +90,50 @@ func createStreams(ctx context.Context, js jetstream.JetStream, noDisk bool) err
 		{kind: bus.KindEvent, role: bus.RoleStatusWriter, name: bus.NoticesDurable, from: jetstream.DeliverNewPolicy},
 	} {
 		config := jetstream.ConsumerConfig{
-			Durable:       cmp.Or(durable.name, durable.role.Durable()),
-			DeliverPolicy: durable.from,
+			Durable:       cmp.Or(d.name, d.role.Durable()),
+			DeliverPolicy: d.from,
 			AckPolicy:     jetstream.AckExplicitPolicy,
 			AckWait:       ackWait,
 			MaxAckPending: maxAckPending,
-			MaxDeliver:    durable.maxDeliver,
+			MaxDeliver:    d.maxDeliver,
 		}
-		for _, step := range durable.role.Steps() {
-			config.FilterSubjects = append(config.FilterSubjects, durable.kind.StepWildcard(step))
+		for _, step := range d.role.Steps() {
+			config.FilterSubjects = append(config.FilterSubjects, d.kind.StepWildcard(step))
 		}
-		if _, err := js.CreateOrUpdateConsumer(ctx, durable.kind.Stream(), config); err != nil {
-			return fmt.Errorf("cannot create consumer %s of stream %s: %w", config.Durable, durable.kind.Stream(), err)
+		all = append(all, durable{d.kind.Stream(), config})
+	}
+	return all
+}
+
+func createStreams(ctx context.Context, js jetstream.JetStream, storage storage) error {
+	for _, config := range streamConfigs(storage) {
+		if _, err := js.CreateOrUpdateStream(ctx, config); err != nil {
+			return fmt.Errorf("cannot create stream %s: %w", config.Name, err)
+		}
+	}
+	// An embedded server that was killed may have lost its last acknowledgements, and no notice may come twice.
+	if !storage.outlivesBus() {
+		if err := js.DeleteConsumer(ctx, bus.KindEvent.Stream(), bus.NoticesDurable); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return fmt.Errorf("cannot delete consumer %s: %w", bus.NoticesDurable, err)
+		}
+	}
+	for _, d := range durables() {
+		if _, err := js.CreateOrUpdateConsumer(ctx, d.stream, d.config); err != nil {
+			return fmt.Errorf("cannot create consumer %s of stream %s: %w", d.config.Durable, d.stream, err)
 		}
 	}
 	return nil
+}
+
+// anyMissing is true if the cluster says that a stream or a durable does not exist.
+func anyMissing(ctx context.Context, js jetstream.JetStream) bool {
+	for _, config := range streamConfigs(storage{}) {
+		if _, err := js.Stream(ctx, config.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(durables(), func(d durable) bool {
+		_, err := js.Consumer(ctx, d.stream, d.config.Durable)
+		return errors.Is(err, jetstream.ErrConsumerNotFound)
+	})
 }

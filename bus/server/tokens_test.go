@@ -23,39 +23,40 @@ import (
 )
 
 func TestBadTokensAreRefusedAndCountedByCause(t *testing.T) {
-	f := newFixture(t)
-	with := func(edit func(*draft)) string { return f.token(t, bus.RoleAgent, n1, edit) }
-	good := f.token(t, bus.RoleAgent, n1)
-	unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + strings.Split(good, ".")[1] + "."
-	for name, c := range map[string]struct {
-		token string
-		cause access.Cause
-	}{
-		"missing":          {"", access.CauseMissing},
-		"junk":             {"junk", access.CauseMalformed},
-		"huge":             {good + strings.Repeat("A", 9000), access.CauseMalformed},
-		"unsigned":         {unsigned, access.CauseMalformed},
-		"wrongly signed":   {with(func(d *draft) { d.key.Key = newKey(t).Key }), access.CauseSignature},
-		"unknown key":      {with(func(d *draft) { d.key = newKey(t) }), access.CauseSignature},
-		"expired":          {with(func(d *draft) { d.Expiry = jwt.NewNumericDate(time.Now().Add(-time.Second)) }), access.CauseExpired},
-		"eternal":          {with(func(d *draft) { d.Expiry = nil }), access.CauseExpired},
-		"early":            {with(func(d *draft) { d.NotBefore = jwt.NewNumericDate(time.Now().Add(time.Hour)) }), access.CauseNotYetValid},
-		"other audience":   {with(func(d *draft) { d.Audience = jwt.Audience{"api"} }), access.CauseAudience},
-		"other issuer":     {with(func(d *draft) { d.Issuer = "other" }), access.CauseIssuer},
-		"other namespace":  {with(func(d *draft) { d.Subject = "system:serviceaccount:default:refit-agent" }), access.CauseAccount},
-		"the bus's own":    {f.token(t, "bus", n1), access.CauseAccount},
-		"no node":          {f.token(t, bus.RoleAgent, bus.Node{}), access.CauseNoNode},
-		"no node UID":      {f.token(t, bus.RoleAgent, bus.Node{Name: "n1"}), access.CauseNoNode},
-		"wildcard as node": {f.token(t, bus.RoleAgent, bus.Node{UID: "*", Name: ">"}), access.CauseNoNode},
-	} {
-		before := f.metric("refit_bus_auth_refusals_total", string(c.cause))
-		if _, err := f.dial(c.token); !errors.Is(err, nats.ErrAuthorization) {
-			t.Errorf("%s: got %v, want a refusal", name, err)
+	inBothModes(t, func(t *testing.T, f *fixture) {
+		with := func(edit func(*draft)) string { return f.token(t, bus.RoleAgent, n1, edit) }
+		good := f.token(t, bus.RoleAgent, n1)
+		unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + strings.Split(good, ".")[1] + "."
+		for name, c := range map[string]struct {
+			token string
+			cause access.Cause
+		}{
+			"missing":          {"", access.CauseMissing},
+			"junk":             {"junk", access.CauseMalformed},
+			"huge":             {good + strings.Repeat("A", 9000), access.CauseMalformed},
+			"unsigned":         {unsigned, access.CauseMalformed},
+			"wrongly signed":   {with(func(d *draft) { d.key.Key = newKey(t).Key }), access.CauseSignature},
+			"unknown key":      {with(func(d *draft) { d.key = newKey(t) }), access.CauseSignature},
+			"expired":          {with(func(d *draft) { d.Expiry = jwt.NewNumericDate(time.Now().Add(-time.Second)) }), access.CauseExpired},
+			"eternal":          {with(func(d *draft) { d.Expiry = nil }), access.CauseExpired},
+			"early":            {with(func(d *draft) { d.NotBefore = jwt.NewNumericDate(time.Now().Add(time.Hour)) }), access.CauseNotYetValid},
+			"other audience":   {with(func(d *draft) { d.Audience = jwt.Audience{"api"} }), access.CauseAudience},
+			"other issuer":     {with(func(d *draft) { d.Issuer = "other" }), access.CauseIssuer},
+			"other namespace":  {with(func(d *draft) { d.Subject = "system:serviceaccount:default:refit-agent" }), access.CauseAccount},
+			"the bus's own":    {f.token(t, "bus", n1), access.CauseAccount},
+			"no node":          {f.token(t, bus.RoleAgent, bus.Node{}), access.CauseNoNode},
+			"no node UID":      {f.token(t, bus.RoleAgent, bus.Node{Name: "n1"}), access.CauseNoNode},
+			"wildcard as node": {f.token(t, bus.RoleAgent, bus.Node{UID: "*", Name: ">"}), access.CauseNoNode},
+		} {
+			before := f.metric("refit_bus_auth_refusals_total", string(c.cause))
+			if _, err := f.dial(c.token); !errors.Is(err, nats.ErrAuthorization) {
+				t.Errorf("%s: got %v, want a refusal", name, err)
+			}
+			expect(t, name+" counted", f.metric("refit_bus_auth_refusals_total", string(c.cause)), before+1)
 		}
-		expect(t, name+" counted", f.metric("refit_bus_auth_refusals_total", string(c.cause)), before+1)
-	}
-	_, err := f.dial(good)
-	check(t, err)
+		_, err := f.dial(good)
+		check(t, err)
+	})
 }
 
 // greeted returns a socket on which the server has sent its INFO line.

@@ -100,14 +100,20 @@ func (t *trust) renewLeaf(now time.Time) error {
 	return err
 }
 
-// syncConfigMap writes only when something differs, since every node watches it.
 func (t *trust) syncConfigMap(ctx context.Context, addresses []netip.AddrPort) error {
+	return t.writeConfigMap(ctx, configMapData(t.authorities.bundle(), addresses))
+}
+
+func configMapData(bundle []byte, addresses []netip.AddrPort) map[string]string {
 	var lines strings.Builder
 	for _, address := range addresses {
 		lines.WriteString(address.String() + "\n")
 	}
-	want := map[string]string{bus.CAFile: string(t.authorities.bundle()), bus.AddressesFile: lines.String()}
+	return map[string]string{bus.CAFile: string(bundle), bus.AddressesFile: lines.String()}
+}
 
+// writeConfigMap writes only when something differs, since every node watches it.
+func (t *trust) writeConfigMap(ctx context.Context, want map[string]string) error {
 	configMaps := t.kube.CoreV1().ConfigMaps(t.namespace)
 	configMap, err := configMaps.Get(ctx, configMapName, metav1.GetOptions{})
 	switch {

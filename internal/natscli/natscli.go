@@ -87,6 +87,11 @@ func with(ctx context.Context, way *tunnel.Tunnel, file *contextFile, progress s
 	if err != nil {
 		return err
 	}
+	if conn.Access.ServerName != "" {
+		conn.Close()
+		// The nats CLI would look for 127.0.0.1 in the cluster's certificate.
+		return errors.New(`the bus is on your own NATS cluster: use "refit tail", or connect the nats CLI to that cluster with a token of refit-viewer`)
+	}
 	defer func() { err = errors.Join(err, file.remove()) }()
 	if err := file.write(conn.Access); err != nil {
 		conn.Close()

@@ -94,7 +94,7 @@ func (t *Tunnel) credentials(ctx context.Context) (*Connection, error) {
 	// Both times are the API server's, so the local clock may be wrong.
 	life := min(t.lifetime, token.Status.ExpirationTimestamp.Sub(token.CreationTimestamp.Time))
 	return &Connection{
-		Access: bus.ViewerAccess{CA: config.Data[bus.CAFile], Token: token.Status.Token},
+		Access: bus.ViewerAccess{CA: config.Data[bus.CAFile], ServerName: config.Data[bus.ServerNameFile], Token: token.Status.Token},
 		Renew:  time.Now().Add(max(life/2, time.Second)),
 	}, nil
 }

@@ -61,15 +61,4 @@ func (p Programs) Manifests(ctx context.Context, values string) (string, error) 
 }
 
 // NATSProgram returns the path of the nats CLI, which it builds if need be.
-func NATSProgram(ctx context.Context) (string, error) {
-	const target = "bin/tools/nats"
-	root, err := process.RepositoryRoot()
-	if err != nil {
-		return "", err
-	}
-	_, err = process.InCache("nats", func(string) error {
-		_, err := process.Run(ctx, root, "", "make", target)
-		return err
-	})
-	return filepath.Join(root, target), err
-}
+func NATSProgram(ctx context.Context) (string, error) { return process.Tool(ctx, "nats") }

@@ -28,7 +28,7 @@ const api = "$JS.API."
 // Permissions returns the least that the identity needs.
 //
 // NATS does not check reply subjects or the bodies of requests against these.
-// The embedded server does that for agents and viewers.
+// The bus's relay and gate do that for agents and viewers.
 func (id Identity) Permissions() Permissions {
 	role := id.Role
 	// Every service learns the streams' age and the bus's clock from this.

@@ -62,3 +62,17 @@ func InCache(name string, fill func(dir string) error) (string, error) {
 	}
 	return dir, fill(dir)
 }
+
+// Tool returns the path of a program in bin/tools, which it builds if need be.
+func Tool(ctx context.Context, name string) (string, error) {
+	target := "bin/tools/" + name
+	root, err := RepositoryRoot()
+	if err != nil {
+		return "", err
+	}
+	_, err = InCache(name, func(string) error {
+		_, err := Run(ctx, root, "", "make", target)
+		return err
+	})
+	return filepath.Join(root, target), err
+}
