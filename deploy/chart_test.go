@@ -62,6 +62,8 @@ func TestHelmRendersWhatYttDoes(t *testing.T) {
 		"EveryValue":      sample(t, "every-value"),
 		"Pools":           sample(t, "pools"),
 		"HostNetwork":     sample(t, "host-network"),
+		"OwnNATS":         sample(t, "own-nats"),
+		"OwnNATSOnHosts":  sample(t, "own-nats") + "    replicas: 3\n    secretName: '1'\nhostNetwork: true",
 		"OnlyHostNetwork": "hostNetwork: true",
 		"NoAdmission":     "admissionPolicy: {enabled: false}",
 		"OnlyMonitoring":  allMonitoring,
@@ -139,6 +141,12 @@ func TestBothNameABadValue(t *testing.T) {
 		pools("{name: a}, {name: b, nodeSelector: {a: b}}"):      "agent.pools[1] first",
 		pools("{name: a, affinity: " + greater + "}, {name: b}"): "agent.pools[0].affinity Gt",
 		pools(strings.Join(unrelated, ", ")):                     "agent.pools[8] hard",
+
+		"bus: {external: {addresses: ['nats:4222'], serverName: a}}":               "external addresses",
+		"bus: {external: {addresses: ['10.0.0.1:4222']}}":                          "bus.external serverName",
+		"bus: {external: {serverName: a}}":                                         "bus.external addresses",
+		"bus: {external: {streamReplicas: 7}}":                                     "external streamReplicas",
+		"bus: {hostPort: 1, external: {addresses: ['10.0.0.1:1'], serverName: a}}": "bus.external bus.hostPort",
 
 		pools("{name: a, driver: bottlerocket, rebootCommand: x}"):                "agent.pools[0].rebootCommand",
 		pools("{name: a, driver: bottlerocket, sentinel: {file: /x}}"):            "agent.pools[0].sentinel needs",

@@ -86,7 +86,9 @@ rules = {
   "replicas": _number(1, 99, "[1-9][0-9]?"),
   "resources": _optional("a map of requests and limits, with quantities such as 100m or 64Mi", _fields(requests=_quantities, limits=_quantities)),
   "scrapeInterval": _text("from 1s to 120s, or 1m or 2m", "([1-9][0-9]?|1[01][0-9]|120)s|[12]m"),
+  "serverName": _text("a name or an IP address from a certificate, such as nats.example.com", "[-.:_a-zA-Z0-9]{0,253}"),
   "size": _text("a size such as 1Gi", _quantity),
+  "streamReplicas": _number(1, 5, "[1-5]"),
   "tolerations": _optional("a list of tolerations", _list(_fields(
     key=_string,
     operator=dict(_string, enum=["Exists", "Equal"]),

@@ -113,9 +113,9 @@ compatibility:
   #@schema/desc "Make brs a short name of NodeUpdate. While brupop's CRD exists, kubectl takes brs to mean that."
   brupopShortName: false
 
-#@schema/desc "The bus, which is always one pod."
+#@schema/desc "The bus, which is one pod with an embedded NATS server unless external is set."
 bus:
-  #@schema/desc "If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more."
+  #@schema/desc "If empty, it requests 10m of CPU and 128Mi, or 64Mi with external, and has no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}
@@ -148,6 +148,26 @@ bus:
     #@schema/desc "If empty, the cluster's default class."
     #@schema/validation rule("optionalName")
     storageClassName: ""
+  #@schema/desc "[Your own NATS cluster](own-nats.md), in place of the embedded server."
+  external:
+    #@schema/desc "IP:PORT of each server. If empty, the bus embeds its own."
+    addresses:
+    #@schema/validation rule("address")
+    - ""
+    #@schema/desc "A name in every server's certificate. It is never looked up."
+    #@schema/validation rule("serverName")
+    serverName: ""
+    #@schema/desc "A Secret in Refit's namespace with the cluster's CA and the bus's keys."
+    #@schema/validation rule("name")
+    secretName: refit-nats
+    #@schema/desc "How many servers keep each stream."
+    #@schema/type any=True
+    #@schema/validation rule("streamReplicas"), not_null=True
+    streamReplicas: 3
+    #@schema/desc "Pods of the bus. They share the logins and the agents' messages."
+    #@schema/type any=True
+    #@schema/validation rule("replicas"), not_null=True
+    replicas: 2
 
 #@schema/desc "The scheduler, which decides which node goes next."
 scheduler:

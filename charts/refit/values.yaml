@@ -91,9 +91,9 @@ compatibility:
   # Make brs a short name of NodeUpdate. While brupop's CRD exists, kubectl takes brs to mean that.
   brupopShortName: false
 
-# The bus, which is always one pod.
+# The bus, which is one pod with an embedded NATS server unless external is set.
 bus:
-  # If empty, it requests 10m of CPU and 128Mi, with no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more.
+  # If empty, it requests 10m of CPU and 128Mi, or 64Mi with external, and has no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more.
   resources: {}
   # Labels that its nodes must have.
   nodeSelector: {}
@@ -113,6 +113,18 @@ bus:
     size: 1Gi
     # If empty, the cluster's default class.
     storageClassName: ""
+  # [Your own NATS cluster](own-nats.md), in place of the embedded server.
+  external:
+    # IP:PORT of each server. If empty, the bus embeds its own.
+    addresses: []
+    # A name in every server's certificate. It is never looked up.
+    serverName: ""
+    # A Secret in Refit's namespace with the cluster's CA and the bus's keys.
+    secretName: refit-nats
+    # How many servers keep each stream.
+    streamReplicas: 3
+    # Pods of the bus. They share the logins and the agents' messages.
+    replicas: 2
 
 # The scheduler, which decides which node goes next.
 scheduler:

@@ -41,6 +41,15 @@
 #@ if data.values.hostNetwork and port in host_metrics_ports.values():
 #@   fail("value bus.hostPort must not be from 4223 to 4227, where the services serve metrics on the host's network")
 #@ end
+#@ external = bus.external
+#! Not 4222, which a server of that cluster may hold on the same host.
+#@ external_port = 4228
+#@ if bool(len(external.addresses)) != bool(external.serverName):
+#@   fail("value bus.external needs both addresses and serverName")
+#@ end
+#@ if external.serverName and (int(bus.hostPort) or bus.volumeClaim.enabled):
+#@   fail("value bus.external rules out bus.hostPort and bus.volumeClaim, which are for the embedded server")
+#@ end
 
 #! Recreate, because two buses at once would each hold half of the clients.
 #@ def server():
@@ -73,6 +82,26 @@ volumes:
   #@ end
 #@ end
 
+#! The port leads to the cluster, for port-forwards alone.
+#@ def on_external_cluster():
+replicas: #@ external.replicas
+flags:
+- #@ "--listen=127.0.0.1:{}".format(external_port)
+- #@ "--external-addresses=" + ",".join(list(external.addresses))
+- #@ "--external-server-name=" + external.serverName
+- --external-secret-dir=/etc/refit/nats
+- #@ "--external-stream-replicas={}".format(int(external.streamReplicas))
+ports:
+- name: nats
+  containerPort: #@ external_port
+mounts:
+- {name: nats, mountPath: /etc/refit/nats, readOnly: true}
+volumes:
+- name: nats
+  secret:
+    secretName: #@ external.secretName
+#@ end
+
 --- #@ template.replace(account("bus"))
 --- #@ template.replace(role("bus", cluster_rules()))
 --- #@ template.replace(role("bus", namespace_rules(), data.values.namespace))
@@ -98,4 +127,4 @@ spec:
     requests:
       storage: #@ bus.volumeClaim.size
 
---- #@ deployment("bus", bus, **server())
+--- #@ deployment("bus", bus, **(on_external_cluster() if external.serverName else server()))

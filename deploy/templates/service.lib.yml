@@ -7,13 +7,13 @@
 #@ host_metrics_ports = {"bus": 4223, "scheduler": 4224, "drainer": 4225, "verifier": 4226, "status-writer": 4227}
 
 #! A Deployment of refit-service. The defaults make it a client of the bus.
-#@ def deployment(component, values, strategy="RollingUpdate", memory="64Mi", flags=bus_client_flags, env=[], ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):
+#@ def deployment(component, values, replicas=None, strategy="RollingUpdate", memory="64Mi", flags=bus_client_flags, env=[], ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):
 #@ metrics_port = host_metrics_ports[component] if data.values.hostNetwork else 8080
 apiVersion: apps/v1
 kind: Deployment
 metadata: #@ metadata(component)
 spec:
-  replicas: #@ int(getattr(values, "replicas", 1))
+  replicas: #@ int(replicas or getattr(values, "replicas", 1))
   strategy:
     type: #@ strategy
     #! With no spare node, a new pod would wait for ever for the old one's port.

@@ -146,12 +146,23 @@ func checkBus(f *Facts, found *findings) string {
 			Fix: f.kubectl("logs %s", p.Name) + " names the addresses that it tried. Open that path, or set a value: " +
 				"bus.hostPort or hostNetwork to go by the nodes' network, networkPolicy.enabled if the namespace denies ingress.",
 		}
+		if f.busIsExternal() {
+			finding.Cause = "An agent runs but does not reach your NATS cluster, or is not let in there."
+			finding.Fix = f.kubectl("logs %s", p.Name) + " names the addresses that it tried. Open that path, or correct the value bus.external."
+		}
 		if status.Reason == v1.ReasonAgentAbsent {
 			finding.Detail = status.Message
 		}
 		found.add(finding, update.Name)
 	}
 	return "Every running agent reaches the bus."
+}
+
+func (f *Facts) busIsExternal() bool {
+	bus := f.deployment("bus")
+	return bus != nil && slices.ContainsFunc(bus.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "--external-addresses=") })
+	})
 }
 
 func (f *Facts) statusesAreOld() bool {

@@ -15,7 +15,7 @@ import (
 
 func TestTheProgramsKnowEveryFlagThatValuesGiveThem(t *testing.T) {
 	t.Parallel()
-	for _, sample := range []string{"every-value", "host-network", "pools"} {
+	for _, sample := range []string{"every-value", "host-network", "own-nats", "pools"} {
 		values, err := os.ReadFile("../../deploy/testdata/" + sample + ".values")
 		if err != nil {
 			t.Fatal(err)

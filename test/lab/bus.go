@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -43,7 +44,7 @@ func (l *Lab) mirrorBusConfig() error {
 	mirror := func(object any) {
 		if config := object.(*corev1.ConfigMap); config.Namespace == Namespace && config.Name == "refit-bus" {
 			// The addresses come last, so that whoever finds them finds their CA.
-			for _, key := range []string{bus.CAFile, bus.AddressesFile} {
+			for _, key := range []string{bus.CAFile, bus.ServerNameFile, bus.AddressesFile} {
 				l.check(writeFile(filepath.Join(l.BusDir(), key), config.Data[key]))
 			}
 		}
@@ -69,6 +70,12 @@ func (l *Lab) busURL() (string, error) {
 		}
 	}
 	return "", errors.New("cannot find the bus: it has published no loopback address")
+}
+
+// externalServerName is empty unless the bus's flags put it on a natscluster.Cluster.
+func (l *Lab) externalServerName() string {
+	name, _ := os.ReadFile(filepath.Join(l.BusDir(), bus.ServerNameFile))
+	return string(name)
 }
 
 func (l *Lab) busPublished() bool {
@@ -103,7 +110,7 @@ func (l *Lab) DialBus(token string, options ...nats.Option) (*nats.Conn, error) 
 	roots.AppendCertsFromPEM(bundle)
 	return nats.Connect(url, append([]nats.Option{
 		nats.Token(token), nats.NoReconnect(), nats.Timeout(10 * time.Second),
-		nats.Secure(&tls.Config{RootCAs: roots, ServerName: bus.ServerName, MinVersion: tls.VersionTLS12}),
+		nats.Secure(&tls.Config{RootCAs: roots, ServerName: cmp.Or(l.externalServerName(), bus.ServerName), MinVersion: tls.VersionTLS12}),
 	}, options...)...)
 }
 

@@ -289,6 +289,9 @@ func (r podRuntime) StopPod(pod *corev1.Pod) {
 func (r podRuntime) DialPod(pod *corev1.Pod, port int32) (net.Conn, error) {
 	for _, declared := range pod.Spec.Containers[0].Ports {
 		if pod.Spec.ServiceAccountName == Bus.Account() && declared.Name == "nats" && declared.ContainerPort == port {
+			if r.externalServerName() != "" {
+				return net.Dial("tcp", r.BusAddress())
+			}
 			url, err := r.busURL()
 			if err != nil {
 				return nil, err

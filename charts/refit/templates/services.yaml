@@ -9,8 +9,21 @@
     {{- fail "value bus.hostPort must not be from 4223 to 4227, where the services serve metrics on the host's network" }}
   {{- end }}
 {{- end }}
+{{- $external := $values.bus.external }}
+{{- if ne (empty $external.addresses) (empty $external.serverName) }}
+  {{- fail "value bus.external needs both addresses and serverName" }}
+{{- end }}
+{{- if $external.serverName }}
+  {{- if or (int $values.bus.hostPort) $values.bus.volumeClaim.enabled }}
+    {{- fail "value bus.external rules out bus.hostPort and bus.volumeClaim, which are for the embedded server" }}
+  {{- end }}
+  {{- $hostPort = 0 }}
+  {{- $port = 4228 }}
+{{- end }}
 {{- range $component, $service := dict "bus" $values.bus "scheduler" $values.scheduler "drainer" $values.drainer "verifier" $values.verifier "status-writer" $values.statusWriter }}
 {{- $isBus := eq $component "bus" }}
+{{- $isExternal := and $isBus (not (empty $external.serverName)) }}
+{{- $isEmbedded := and $isBus (not $isExternal) }}
 {{- $notifies := and (eq $component "status-writer") $values.notifications.secretName }}
 {{- $metricsPort := ternary (get $hostMetricsPorts $component) 8080 $values.hostNetwork }}
 ---
@@ -19,10 +32,10 @@ kind: Deployment
 metadata:
   {{- include "refit.metadata" (list $ $component) | nindent 2 }}
 spec:
-  replicas: {{ $service.replicas | default 1 | int }}
+  replicas: {{ ternary $external.replicas $service.replicas $isExternal | default 1 | int }}
   strategy:
-    type: {{ ternary "Recreate" "RollingUpdate" $isBus }}
-    {{- if and $values.hostNetwork (not $isBus) }}
+    type: {{ ternary "Recreate" "RollingUpdate" $isEmbedded }}
+    {{- if and $values.hostNetwork (not $isEmbedded) }}
     rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
     {{- end }}
   selector:
@@ -71,7 +84,13 @@ spec:
         {{- with $values.apiServer }}
         - --api-server={{ trimSuffix "/" . }}
         {{- end }}
-        {{- if $isBus }}
+        {{- if $isExternal }}
+        - --listen=127.0.0.1:{{ $port }}
+        - {{ join "," $external.addresses | print "--external-addresses=" | quote }}
+        - {{ print "--external-server-name=" $external.serverName | quote }}
+        - --external-secret-dir=/etc/refit/nats
+        - --external-stream-replicas={{ int $external.streamReplicas }}
+        {{- else if $isBus }}
         - --listen=:{{ $port }}
         - --store-dir=/var/lib/refit-bus
         {{- with $hostPort }}
@@ -133,14 +152,21 @@ spec:
           periodSeconds: 5
           timeoutSeconds: 5
         resources:
-          {{- $service.resources | default (dict "requests" (dict "cpu" "10m" "memory" (ternary "128Mi" "64Mi" $isBus))) | toYaml | nindent 10 }}
+          {{- $service.resources | default (dict "requests" (dict "cpu" "10m" "memory" (ternary "128Mi" "64Mi" $isEmbedded))) | toYaml | nindent 10 }}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities:
             drop: [ALL]
         terminationMessagePolicy: FallbackToLogsOnError
-      {{- if $isBus }}
+      {{- if $isExternal }}
+        volumeMounts:
+        - {name: nats, mountPath: /etc/refit/nats, readOnly: true}
+      volumes:
+      - name: nats
+        secret:
+          secretName: {{ quote $external.secretName }}
+      {{- else if $isBus }}
         volumeMounts:
         - {name: store, mountPath: /var/lib/refit-bus}
       volumes:

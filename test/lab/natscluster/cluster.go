@@ -57,7 +57,7 @@ var build = sync.OnceValues(func() (t tools, err error) {
 	return t, err
 })
 
-// Start returns once JetStream has a leader that knows every server. It keeps its files in dir.
+// Start returns once the cluster is whole. It keeps its files in dir.
 func Start(ctx context.Context, dir string) (*Cluster, error) {
 	c := &Cluster{dir: dir}
 	if err := c.start(ctx); err != nil {
@@ -105,10 +105,11 @@ include refit.conf
 			return err
 		}
 	}
-	return c.waitForLeader(ctx)
+	return c.WaitUntilWhole(ctx)
 }
 
-func (c *Cluster) waitForLeader(ctx context.Context) error {
+// WaitUntilWhole returns once JetStream has a leader, and both others follow it.
+func (c *Cluster) WaitUntilWhole(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	for !slices.ContainsFunc(c.Servers, (*Server).leadsAll) {
