@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/refit-operator/refit/bus"
 )
@@ -32,6 +33,22 @@ type storage struct {
 }
 
 func (s storage) outlivesBus() bool { return s.replicas > 0 }
+
+// ask repeats a request to a cluster until it is answered. When two replicas of
+// the bus create one stream at the same moment, the cluster may answer neither.
+func (s storage) ask(ctx context.Context, request func(context.Context) error) error {
+	if !s.outlivesBus() {
+		return request(ctx)
+	}
+	for {
+		attempt, cancel := context.WithTimeout(ctx, wait.Jitter(time.Second, 1))
+		err := request(attempt)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return err
+		}
+	}
+}
 
 func streamConfigs(storage storage) []jetstream.StreamConfig {
 	stream := func(kind bus.Kind, description string, perSubject int64, maxAge time.Duration, maxBytes int64) jetstream.StreamConfig {
@@ -107,7 +124,10 @@ func durables() (all []durable) {
 
 func createStreams(ctx context.Context, js jetstream.JetStream, storage storage) error {
 	for _, config := range streamConfigs(storage) {
-		if _, err := js.CreateOrUpdateStream(ctx, config); err != nil {
+		if err := storage.ask(ctx, func(ctx context.Context) error {
+			_, err := js.CreateOrUpdateStream(ctx, config)
+			return err
+		}); err != nil {
 			return fmt.Errorf("cannot create stream %s: %w", config.Name, err)
 		}
 	}
@@ -118,7 +138,10 @@ func createStreams(ctx context.Context, js jetstream.JetStream, storage storage)
 		}
 	}
 	for _, d := range durables() {
-		if _, err := js.CreateOrUpdateConsumer(ctx, d.stream, d.config); err != nil {
+		if err := storage.ask(ctx, func(ctx context.Context) error {
+			_, err := js.CreateOrUpdateConsumer(ctx, d.stream, d.config)
+			return err
+		}); err != nil {
 			return fmt.Errorf("cannot create consumer %s of stream %s: %w", d.config.Durable, d.stream, err)
 		}
 	}

@@ -112,6 +112,9 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 		"cut off":        {absent, "bus=failed", "bus.hostPort"},
 		"just started":   {all(absent, func(f *Facts) { f.ownPods.got[0].Status.StartTime = &metav1.Time{Time: f.now} }), "bus=warning", "just started"},
 		"never heard":    {shows("phase: Unmanaged, reason: NoPolicy"), "bus=failed coverage=warning", "kube-proxy"},
+		"cut off from own NATS": {all(absent, func(f *Facts) {
+			f.deployments.got[0].Spec.Template.Spec.Containers[0].Args = []string{"--external-addresses=10.0.0.1:4222"}
+		}), "bus=failed", "bus.external"},
 		"halted": {func(f *Facts) {
 			f.policies.got[0].Status.Conditions = append(f.policies.got[0].Status.Conditions, metav1.Condition{Type: "Halted", Status: "True", Reason: "BadRelease"})
 		}, "policies=failed", "refit rollback p"},

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/labtest"
 )
@@ -15,6 +16,9 @@ func TestRolloutOnOwnNATSGoesOnWithoutTheStreamLeaderAndOneBus(t *testing.T) {
 	s.MoveBusTo(servers)
 
 	s.Publish()
+	// An agent's news that is lost in an election would wait for its next heartbeat.
+	s.WaitForNode("n1", v1.PhaseStaging, "")
+	s.WaitForNode("n2", v1.PhaseStaging, "")
 	s.Reach(labtest.Draining)
 	s.LeaderOf(servers, bus.KindState.Stream()).Kill()
 	s.Service(lab.Bus).Replicas()[0].Kill()
