@@ -67,6 +67,9 @@ spec:
         image: #@ data.values.image
         imagePullPolicy: #@ data.values.imagePullPolicy
         command: [/refit-agent]
+        #! Go takes memory for each core that it may use, some of it before main.
+        env:
+        - {name: GOMAXPROCS, value: "1"}
         args:
         - #@ template.replace(bus_client_flags)
         - --state-dir=/var/lib/refit

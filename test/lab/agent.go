@@ -106,9 +106,14 @@ func (h *Host) changeAgent(change func(*agent)) (err error) {
 	if h.Sentinel != nil {
 		flags = append(flags, "--reboot-command=/bin/sh "+h.Sentinel.script())
 	}
+	var env []string
+	for _, variable := range a.pod.Spec.Containers[0].Env {
+		env = append(env, variable.Name+"="+variable.Value)
+	}
 	a.process, err = process.Start(process.Spec{
 		Path: cmp.Or(h.spec.AgentProgram, h.lab.Programs.Path("refit-agent")), Log: h.lab.logPath("agent-" + h.Name),
 		Args:   withFlags(flags, slices.Concat(h.lab.options.AgentFlags, h.spec.AgentFlags)),
+		Env:    env,
 		OnExit: func(err error) { h.lab.Observer.Exited("agent/"+h.Name, err) },
 	})
 	return err

@@ -47,6 +47,8 @@ spec:
         image: {{ quote $values.image }}
         imagePullPolicy: {{ $values.imagePullPolicy }}
         command: [/refit-agent]
+        env:
+        - {name: GOMAXPROCS, value: "1"}
         args:
         {{- include "refit.busClientFlags" . | nindent 8 }}
         - --state-dir=/var/lib/refit
