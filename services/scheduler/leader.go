@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/sleep"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler/plan"
@@ -79,23 +80,16 @@ func (s *scheduler) lead(ctx context.Context) {
 				s.env.Log.Warn("cannot finish a pass", "error", err)
 				l.interrupted = true
 			}
-			sleepUntil(ctx, time.Now().Add(wait.Jitter(retry, 0.5)))
+			sleep.For(ctx, wait.Jitter(retry, 0.5))
 			retry = min(2*retry, longestRetry)
 			continue
 		}
 		retry = firstRetry
 		s.metrics.passSeconds.Observe(time.Since(began).Seconds())
-		sleepUntil(ctx, l.ledger.restUntil())
+		sleep.For(ctx, time.Until(l.ledger.restUntil()))
 		// In a cluster whose pods never rest, planning takes at most half a core.
-		sleepUntil(ctx, time.Now().Add(l.planning))
+		sleep.For(ctx, l.planning)
 		l.await(ctx, wake)
-	}
-}
-
-func sleepUntil(ctx context.Context, t time.Time) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Until(t)):
 	}
 }
 
