@@ -187,6 +187,9 @@ func (c *ControlPlane) Program(name string) string {
 	return filepath.Join(c.bin, name)
 }
 
+// EtcdURL is where etcd serves its clients.
+func (c *ControlPlane) EtcdURL() string { return "http://" + c.etcdPort.Address() }
+
 // Servers has the process of each server, by its program's name.
 func (c *ControlPlane) Servers() map[string]*process.Process {
 	c.mu.Lock()
@@ -195,9 +198,9 @@ func (c *ControlPlane) Servers() map[string]*process.Process {
 }
 
 // StartAPIServer starts the API server, always on the same port, and waits until it is ready.
-func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
+func (c *ControlPlane) StartAPIServer(ctx context.Context, flags ...string) error {
 	if err := c.run("kube-apiserver", append([]string{
-		"--etcd-servers=http://" + c.etcdPort.Address(),
+		"--etcd-servers=" + c.EtcdURL(),
 		"--bind-address", c.ip(), "--advertise-address", c.ip(), "--secure-port", strconv.Itoa(c.apiPort.Number),
 		"--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file", c.path("serving.crt"), "--tls-private-key-file", c.path("serving.key"),
@@ -206,7 +209,7 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
 		"--service-account-key-file", c.path("signing.key"), "--service-account-signing-key-file", c.path("signing.key"),
 		"--audit-policy-file", c.path("audit-policy.yaml"), "--audit-log-path", c.path("audit.log"), "--audit-log-maxsize=100000",
 		"--delete-collection-workers=4", "--profiling=false", "--kubelet-preferred-address-types=InternalIP",
-	}, slices.Concat(c.apiFlagsForNodes(), c.options.APIServerFlags)...)...); err != nil {
+	}, slices.Concat(c.apiFlagsForNodes(), c.options.APIServerFlags, flags)...)...); err != nil {
 		return err
 	}
 	var last error
