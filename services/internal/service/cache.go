@@ -46,8 +46,10 @@ func newCache[List runtime.Object, Whole object, T metav1.Object](env *Env, reso
 		},
 	}
 	var example Whole
-	informer := cache.NewSharedIndexInformer(dog.listWatch(), example, 0, cache.Indexers{})
-	dog.store = informer.GetStore()
+	reducer := &reducer[Whole, T]{reduce: reduce}
+	feed := &cache.ListWatch{ListWithContextFunc: reducer.eachPage(dog.listLatest), WatchFuncWithContext: dog.watchForEver}
+	informer := cache.NewSharedIndexInformer(feed, example, 0, cache.Indexers{})
+	dog.store, reducer.store = informer.GetStore(), informer.GetStore()
 	promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name:        "refit_cache_staleness_seconds",
 		Help:        "Time since a cache was last known to follow the API server. Up to 20 is normal; above 30 the cache is not acted on.",
@@ -56,12 +58,7 @@ func newCache[List runtime.Object, Whole object, T metav1.Object](env *Env, reso
 		age, _ := dog.staleness()
 		return age.Seconds()
 	})
-	must(informer.SetTransform(func(object any) (any, error) {
-		if whole, ok := object.(Whole); ok {
-			return reduce(whole), nil
-		}
-		return object, nil
-	}))
+	must(informer.SetTransform(reducer.transform))
 	env.caches = append(env.caches, runnableCache{informer, dog})
 	return Cache[T]{informer, dog}
 }

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-operator/refit/internal/sleep"
@@ -61,10 +60,6 @@ type watchdog struct {
 	log      *slog.Logger
 	list     func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	watch    func(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
-func (d *watchdog) listWatch() *cache.ListWatch {
-	return &cache.ListWatch{ListWithContextFunc: d.listLatest, WatchFuncWithContext: d.watchForEver}
 }
 
 // newBackoff is shorter than an informer's own, which would sleep for up to a minute.
