@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os/exec"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -142,12 +143,16 @@ func (r *bareRefit) timeCommands(ctx context.Context) error {
 		}
 		listed := time.Since(began).Seconds()
 		began = time.Now()
-		if _, err := process.Run(ctx, "", "", r.programs.Path("refit"), command.name, "--kubeconfig", r.plane.Kubeconfig()); err != nil {
-			return err
+		run := exec.CommandContext(ctx, r.programs.Path("refit"), command.name, "--kubeconfig", r.plane.Kubeconfig())
+		// With 2, a command has done its work and found some node wanting.
+		if output, err := run.CombinedOutput(); err != nil && run.ProcessState.ExitCode() != 2 {
+			return fmt.Errorf("refit %s: %w: %s", command.name, err, output)
 		}
 		took := time.Since(began).Seconds()
 		r.say("refit %s took %.1f s, and its lists alone %.1f s", command.name, took, listed)
-		r.record(figure{measure: "refit " + command.name, unit: "s", got: took, ideal: listed, target: listed + 5})
+		r.record(
+			figure{measure: "refit " + command.name, unit: "s", got: took, ideal: listed, target: listed + 5},
+			figure{measure: "  its own CPU time", unit: "s", got: (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds()})
 	}
 	return nil
 }

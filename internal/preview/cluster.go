@@ -33,7 +33,8 @@ type Cluster struct {
 	// volumes are the bound volumes that only some nodes can reach, by namespace/name of their claim.
 	volumes map[string]*volume
 	// needs holds each distinct demand of a pod once.
-	needs map[string]*needs
+	needs   map[string]*needs
+	reducer cluster.PodReducer
 }
 
 func newCluster() *Cluster {
@@ -49,7 +50,7 @@ func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
 	if err := list(ctx, "nodes", core.Nodes().List, func(l *corev1.NodeList) { each(l.Items, c.addNode) }); err != nil {
 		return nil, err
 	}
-	if err := list(ctx, "pods", core.Pods("").List, func(l *corev1.PodList) { each(l.Items, c.addPod) }); err != nil {
+	if err := listPods(ctx, core.RESTClient(), c.addPod); err != nil {
 		return nil, err
 	}
 	if err := list(ctx, "volumes", core.PersistentVolumes().List, func(l *corev1.PersistentVolumeList) { each(l.Items, c.addVolume) }); err != nil {
@@ -81,7 +82,7 @@ func (c *Cluster) readRefit(ctx context.Context, client *kube.Client) error {
 	return err
 }
 
-// list hands over one page at a time, so that no whole pod outlives its page.
+// list hands over one page at a time, so that no whole object outlives its page.
 func list[L metav1.ListInterface](ctx context.Context, what string, get func(context.Context, metav1.ListOptions) (L, error), take func(L)) error {
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
 		page, err := get(ctx, options)
@@ -110,7 +111,7 @@ func (c *Cluster) addNode(whole *corev1.Node) {
 func (c *Cluster) addPod(whole *corev1.Pod) {
 	// A replacement gets its ephemeral volumes anew, so they tie it to no node.
 	whole.Spec.Volumes = slices.DeleteFunc(whole.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
-	if trimmed := cluster.NewPod(whole); !trimmed.Finished {
+	if trimmed := c.reducer.Reduce(whole); !trimmed.Finished {
 		c.pods = append(c.pods, &pod{Pod: trimmed, needs: c.needsOf(whole, trimmed.Owner), home: trimmed.Node})
 	}
 }
