@@ -30,6 +30,7 @@ type schedulerProcess struct {
 	steady      time.Time
 	inbox       *scheduler.Inbox
 	outbox      *scheduler.Outbox
+	memo        plan.Memo
 
 	nodes    *cache[*corev1.Node]
 	pods     podIndex
@@ -148,7 +149,7 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 func (s *schedulerProcess) gather() plan.Input {
 	in := plan.Input{
 		Now: s.w.now, Steady: s.steady, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
-		Epoch: s.epoch, Term: s.name, NewID: func() string { return s.w.newID("g") }, Namespace: ownNamespace,
+		Epoch: s.epoch, Term: s.name, NewID: func() string { return s.w.newID("g") }, Namespace: ownNamespace, Memo: &s.memo,
 		Policies: s.policies.objects, Nodes: s.nodes.objects, NodeUpdates: s.updates.objects,
 		Pods: s.pods, Budgets: func(string) []*cluster.Budget { return s.budgets.objects },
 	}

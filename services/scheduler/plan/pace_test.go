@@ -51,6 +51,11 @@ func TestWhichNodesGoTogether(t *testing.T) {
 		"ButGoes":             {"3", func(w *world) { w.spread("db", "a"); w.addBudget("db", 0) }, "a=Draining"},
 		"ControlPlaneSingly":  {"3", func(w *world) { w.label(controlPlane, "", "a", "b") }, "a=Draining b=Waiting/ControlPlaneBusy c=Draining"},
 		"ControlPlaneLast":    {"1", func(w *world) { w.label(controlPlane, "", "a") }, "b=Draining"},
+		"EachPodByItsOwnLabels": {"3", func(w *world) {
+			w.spread("db", "a", "b", "c", "c")
+			w.pods[1].Labels["app"] = "primary"
+			w.addBudget("primary", 0)
+		}, "a=Draining b=Waiting/WorkloadAtRisk"},
 		"DegradedControlPlane": {
 			"3", func(w *world) { w.label(controlPlane, "", "a", "b", "c"); w.setReady("c", false) },
 			"a=Waiting/ControlPlaneBusy b=Waiting/ControlPlaneBusy",
