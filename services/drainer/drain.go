@@ -54,6 +54,7 @@ func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, ho
 	if err != nil {
 		return bus.Result{}, err
 	}
+	confirmed := d.runtime.Now()
 	switch marked := cluster.MarkedFor(node, grant.ID); {
 	case marked && !node.Spec.Unschedulable:
 		return worker.Failed(v1.ReasonUncordoned, "Something else uncordoned the node during its drain"), nil
@@ -71,9 +72,8 @@ func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, ho
 	}
 
 	now := d.look(node, how)
-	due := now.due()
-	d.evictAll(ctx, ref, task, how, due)
-	d.evictions.noteChased(grant, slices.DeleteFunc(due, func(pod *cluster.Pod) bool { return !now.Late(pod) }))
+	tried := d.evictAll(ctx, ref, task, how, now.due(), confirmed)
+	d.evictions.noteChased(grant, slices.DeleteFunc(tried, func(pod *cluster.Pod) bool { return !now.Late(pod) }))
 	after := d.look(node, how)
 	// A wait that ended during the evictions must still get its wake-up.
 	after.now, after.Now = now.now, now.now

@@ -24,7 +24,9 @@ import (
 )
 
 const (
-	concurrentEvictions = 8
+	evictionsPerNode = 8
+	// evictionsInAll keeps an eviction that has begun from waiting long for the client's rate.
+	evictionsInAll = 128
 	// marksPerSecond leaves half of the client's rate to drains.
 	marksPerSecond = 100
 )
@@ -32,7 +34,10 @@ const (
 // Run is the drainer service.
 func Run(ctx context.Context, env *service.Env) error {
 	nodes, pods, budgets, policies, volumes := env.WatchNodes(), env.WatchPods(), env.WatchBudgets(), env.WatchPolicies(), env.WatchVolumes()
-	runtime := &process{Env: env, markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond)}
+	runtime := &process{
+		Env: env, markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond),
+		evicting: make(chan struct{}, evictionsInAll),
+	}
 	d := New(env.Namespace, newAPIServer(env), Caches{
 		Node: nodes.Get, Policy: policies.Get, Pod: pods.Get, PodsOn: pods.OnNode, Budgets: budgets.Budgets,
 		AttachedTo: volumes.OnNode, ClaimOf: volumes.ClaimOf,
@@ -108,17 +113,23 @@ type process struct {
 	*service.Env
 	*worker.Worker
 	markRate flowcontrol.RateLimiter
+	evicting chan struct{}
 }
 
 func (*process) Now() time.Time { return time.Now() }
 
 func (p *process) AwaitMarkTurn(ctx context.Context) error { return p.markRate.Wait(ctx) }
 
-func (*process) Together(work []func()) {
+func (p *process) Together(work []func()) {
 	var group errgroup.Group
-	group.SetLimit(concurrentEvictions)
+	group.SetLimit(evictionsPerNode)
 	for _, do := range work {
-		group.Go(func() error { do(); return nil })
+		group.Go(func() error {
+			p.evicting <- struct{}{}
+			defer func() { <-p.evicting }()
+			do()
+			return nil
+		})
 	}
 	_ = group.Wait()
 }

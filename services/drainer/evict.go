@@ -14,7 +14,11 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 )
 
-const maxRefusalBytes = 300
+const (
+	maxRefusalBytes = 300
+	// confirmationLasts is how long after a read of its grant an eviction may begin.
+	confirmationLasts = 2 * time.Second
+)
 
 // eviction is the last attempt to evict a pod.
 type eviction struct {
@@ -28,7 +32,8 @@ type eviction struct {
 	mayDelete bool
 }
 
-func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, how orders, pods []*cluster.Pod) {
+// evictAll returns the pods that it tried. It leaves the others to a new pass, which confirms the grant again.
+func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, how orders, pods []*cluster.Pod, confirmed time.Time) []*cluster.Pod {
 	// Evictions under one budget would only conflict with each other on its status.
 	queues := map[string][]*cluster.Pod{}
 	for _, pod := range pods {
@@ -39,14 +44,24 @@ func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, ho
 		queues[queue] = append(queues[queue], pod)
 	}
 	var work []func()
-	for _, queue := range slices.Sorted(maps.Keys(queues)) {
+	triedOf := make([][]*cluster.Pod, len(queues))
+	for i, queue := range slices.Sorted(maps.Keys(queues)) {
 		work = append(work, func() {
 			for _, pod := range queues[queue] {
+				if d.runtime.Now().Sub(confirmed) > confirmationLasts {
+					return
+				}
 				d.evict(ctx, node, task, how, pod)
+				triedOf[i] = append(triedOf[i], pod)
 			}
 		})
 	}
 	d.runtime.Together(work)
+	tried := slices.Concat(triedOf...)
+	if len(tried) < len(pods) {
+		d.runtime.After(node.Name, 0)
+	}
+	return tried
 }
 
 func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, how orders, pod *cluster.Pod) {

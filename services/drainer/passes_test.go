@@ -20,7 +20,7 @@ import (
 // oneNode is the API and the Runtime of a cluster with one Node, one pod and one grant.
 type oneNode struct {
 	API
-	process
+	Runtime
 	node    *corev1.Node
 	cached  *corev1.Node
 	grant   v1.Grant
@@ -28,11 +28,15 @@ type oneNode struct {
 	// before holds what happens once that many requests have been served.
 	before   map[int]func()
 	requests int
+	now      time.Time
+	// again is whether another pass was asked for at once.
+	again bool
 }
 
 func newOneNode() *oneNode {
 	return &oneNode{
 		node:  &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", UID: "u", ResourceVersion: "0"}},
+		now:   time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC),
 		grant: v1.Grant{ID: "g", Node: "n", NodeUID: "u", Step: v1.StepDrain},
 	}
 }
@@ -79,8 +83,15 @@ func (c *oneNode) Evict(_ context.Context, _ *cluster.Pod, options *metav1.Delet
 	return nil
 }
 
-func (*oneNode) After(string, time.Duration)   {}
-func (*oneNode) Announce(bus.Topic, bus.Event) {}
+func (c *oneNode) Now() time.Time                     { return c.now }
+func (c *oneNode) After(_ string, wait time.Duration) { c.again = c.again || wait == 0 }
+func (*oneNode) Announce(bus.Topic, bus.Event)        {}
+
+func (*oneNode) Together(work []func()) {
+	for _, do := range work {
+		do()
+	}
+}
 
 func TestNoCordonLandsAfterItsRestore(t *testing.T) {
 	for _, when := range []struct {
@@ -114,6 +125,18 @@ func TestAnEvictionNamesItsPodAndNeedsALiveGrant(t *testing.T) {
 	c.grant.Step = v1.StepRestore
 	if err := c.pass(bus.StepDrain); !errors.Is(err, job.ErrObsolete) || len(c.evicted) != 1 {
 		t.Errorf("a late drain returned %v, after %d evictions in all; want it obsolete, and one", err, len(c.evicted))
+	}
+}
+
+func TestNoEvictionBeginsLongAfterItsGrantWasConfirmed(t *testing.T) {
+	c := newOneNode()
+	const cordon = 2
+	c.before = map[int]func(){cordon: func() { c.now = c.now.Add(confirmationLasts + time.Millisecond) }}
+	if err := c.pass(bus.StepDrain); err != nil || len(c.evicted) != 0 || !c.again {
+		t.Fatalf("after a slow cordon: %d evictions, error %v, another pass: %v; want only another pass", len(c.evicted), err, c.again)
+	}
+	if err := c.pass(bus.StepDrain); err != nil || len(c.evicted) != 1 {
+		t.Errorf("the next pass made %d evictions, with error %v; want one", len(c.evicted), err)
 	}
 }
 

@@ -34,6 +34,8 @@ var removals = []removal{
 		draining, "TestNoCordonLandsAfterItsRestore"},
 	{"GrantBeforeEviction", draining + "/passes.go", " && grant.Step == step", "",
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
+	{"ConfirmationExpires", draining + "/evict.go", "Sub(confirmed) > confirmationLasts", "Sub(confirmed) < 0",
+		draining, "TestNoEvictionBeginsLongAfterItsGrantWasConfirmed"},
 	{"EvictionNamesPodUID", draining + "/orders.go", "Preconditions: &metav1.Preconditions{UID: &pod.UID}", "",
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
 	{"ResultEchoesGrant", "services/scheduler/inbox.go", "results[result.Ticket] = result", "result.Grant = g.ID\nresults[result.Ticket] = result",
