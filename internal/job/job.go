@@ -44,7 +44,9 @@ func (j *Job) Expired(now time.Time) bool { return now.Sub(j.Received) >= HoldFo
 // TakenOver reports whether a result of the job's node and step shows that
 // another replica works on a later repeat. Two holders would make each request twice.
 func (j *Job) TakenOver(by bus.Result) bool {
-	return by.TaskSent.After(j.Task.Sent) && by.Reason != string(v1.ReasonCacheStale)
+	cutOff := by.Reason == string(v1.ReasonCacheStale) || by.Reason == string(v1.ReasonAPIError)
+	// Only the times of one ticket come from one clock.
+	return by.Ticket == j.Task.Ticket && by.TaskSent.After(j.Task.Sent) && !cutOff
 }
 
 // Work makes one pass, and publishes its result if that is news. It reports
