@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -71,25 +72,32 @@ func (f *fixture) greeted() net.Conn {
 }
 
 func TestPlainTCPIsRefusedEvenWithAGoodToken(t *testing.T) {
-	f := newFixture(t)
-	socket := f.greeted()
-	_, err := fmt.Fprintf(socket, "CONNECT {\"auth_token\":%q}\r\nPING\r\n", f.token(t, bus.RoleViewer, n1))
-	check(t, err)
-	if answer, err := io.ReadAll(socket); os.IsTimeout(err) || strings.Contains(string(answer), "PONG") {
-		t.Errorf("got %q, %v, want a closed connection", answer, err)
-	}
+	inBothModes(t, func(t *testing.T, f *fixture) {
+		socket := f.greeted()
+		_, err := fmt.Fprintf(socket, "CONNECT {\"auth_token\":%q}\r\nPING\r\n", f.token(t, bus.RoleViewer, n1))
+		check(t, err)
+		if answer, err := io.ReadAll(socket); os.IsTimeout(err) || strings.Contains(string(answer), "PONG") {
+			t.Errorf("got %q, %v, want a closed connection", answer, err)
+		}
+	})
 }
 
-func TestAMessageAboveThePayloadLimitIsRejectedAndCounted(t *testing.T) {
-	f := newFixture(t)
-	bundle, err := os.ReadFile(filepath.Join(f.dir, bus.CAFile))
-	check(t, err)
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(bundle)
-	socket := tls.Client(f.greeted(), &tls.Config{RootCAs: roots, ServerName: "localhost"})
-	_, err = fmt.Fprintf(socket, "CONNECT {\"auth_token\":%q}\r\nPUB %s %d\r\n", f.token(t, bus.RoleAgent, n1), subject(bus.KindState, "", n1), bus.MaxPayload+1)
-	check(t, err)
-	eventually(t, "it is counted", func() bool { return f.metric("refit_bus_rejected_messages_total", rejectedSize) == 1 })
+func TestAMessageAboveThePayloadLimitIsRejected(t *testing.T) {
+	inBothModes(t, func(t *testing.T, f *fixture) {
+		bundle, err := os.ReadFile(filepath.Join(f.dir, bus.CAFile))
+		check(t, err)
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(bundle)
+		socket := tls.Client(f.greeted(), &tls.Config{RootCAs: roots, ServerName: cmp.Or(f.external().ServerName, "localhost")})
+		_, err = fmt.Fprintf(socket, "CONNECT {\"auth_token\":%q}\r\nPUB %s %d\r\n", f.token(t, bus.RoleAgent, n1), subject(bus.KindState, "", n1), bus.MaxPayload+1)
+		check(t, err)
+		if answer, err := io.ReadAll(socket); !strings.Contains(string(answer), "Maximum Payload Violation") {
+			t.Errorf("got %q, %v, want a refusal of the size", answer, err)
+		}
+		if f.servers == nil {
+			eventually(t, "it is counted", func() bool { return f.metric("refit_bus_rejected_messages_total", rejectedSize) == 1 })
+		}
+	})
 }
 
 func TestKnownKeysNeedNoAPIServer(t *testing.T) {
