@@ -193,6 +193,9 @@ func TestServicesAreRestrictedAndOutliveADrain(t *testing.T) {
 				corev1.TaintNodeUnreachable:             new(int64(30)),
 			}, tolerated)
 
+			limits := pod.Containers[0].Resources.Limits
+			equal(t, "limits only memory", true, len(limits) == 1 && limits.Memory().Value() >= 1<<30)
+
 			if component == "bus" {
 				equal(t, "strategy", appsv1.RecreateDeploymentStrategyType, deployment.Spec.Strategy.Type)
 				// It cannot wait for the ConfigMap that it has yet to write.

@@ -115,7 +115,7 @@ compatibility:
 
 #@schema/desc "The bus, which is one pod with an embedded NATS server unless external is set."
 bus:
-  #@schema/desc "If empty, it requests 10m of CPU and 128Mi, or 64Mi with external, and has no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more."
+  #@schema/desc "If empty, it requests 10m of CPU and 128Mi, and may use 2Gi. With external, those are 64Mi and 1Gi."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}
@@ -175,7 +175,7 @@ scheduler:
   #@schema/type any=True
   #@schema/validation rule("replicas"), not_null=True
   replicas: 1
-  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, and may use 1Gi."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}
@@ -201,7 +201,7 @@ drainer:
   #@schema/type any=True
   #@schema/validation rule("replicas"), not_null=True
   replicas: 1
-  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, and may use 1Gi."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}
@@ -227,7 +227,7 @@ verifier:
   #@schema/type any=True
   #@schema/validation rule("replicas"), not_null=True
   replicas: 1
-  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, and may use 1Gi."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}
@@ -253,7 +253,7 @@ statusWriter:
   #@schema/type any=True
   #@schema/validation rule("replicas"), not_null=True
   replicas: 1
-  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, with no limit."
+  #@schema/desc "If empty, it requests 10m of CPU and 64Mi, and may use 1Gi."
   #@schema/type any=True
   #@schema/validation rule("resources")
   resources: {}

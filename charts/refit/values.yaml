@@ -93,7 +93,7 @@ compatibility:
 
 # The bus, which is one pod with an embedded NATS server unless external is set.
 bus:
-  # If empty, it requests 10m of CPU and 128Mi, or 64Mi with external, and has no limit. Full streams take 400 MiB, so keep a memory limit at 1Gi or more.
+  # If empty, it requests 10m of CPU and 128Mi, and may use 2Gi. With external, those are 64Mi and 1Gi.
   resources: {}
   # Labels that its nodes must have.
   nodeSelector: {}
@@ -130,7 +130,7 @@ bus:
 scheduler:
   # One replica leads, and the others stand by.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
   resources: {}
   # Labels that its nodes must have.
   nodeSelector: {}
@@ -145,7 +145,7 @@ scheduler:
 drainer:
   # Replicas share the work.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
   resources: {}
   # Labels that its nodes must have.
   nodeSelector: {}
@@ -160,7 +160,7 @@ drainer:
 verifier:
   # Replicas share the work.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
   resources: {}
   # Labels that its nodes must have.
   nodeSelector: {}
@@ -175,7 +175,7 @@ verifier:
 statusWriter:
   # Replicas share the work.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, with no limit.
+  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
   resources: {}
   # Labels that its nodes must have.
   nodeSelector: {}

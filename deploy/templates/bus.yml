@@ -55,6 +55,7 @@
 #@ def server():
 strategy: Recreate
 memory: 128Mi
+memory_limit: 2Gi
 flags:
 - #@ "--listen=:{}".format(port)
 - --store-dir=/var/lib/refit-bus

@@ -7,7 +7,7 @@
 #@ host_metrics_ports = {"bus": 4223, "scheduler": 4224, "drainer": 4225, "verifier": 4226, "status-writer": 4227}
 
 #! A Deployment of refit-service. The defaults make it a client of the bus.
-#@ def deployment(component, values, replicas=None, strategy="RollingUpdate", memory="64Mi", flags=bus_client_flags, env=[], ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):
+#@ def deployment(component, values, replicas=None, strategy="RollingUpdate", memory="64Mi", memory_limit="1Gi", flags=bus_client_flags, env=[], ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):
 #@ metrics_port = host_metrics_ports[component] if data.values.hostNetwork else 8080
 apiVersion: apps/v1
 kind: Deployment
@@ -16,9 +16,10 @@ spec:
   replicas: #@ int(replicas or getattr(values, "replicas", 1))
   strategy:
     type: #@ strategy
-    #! With no spare node, a new pod would wait for ever for the old one's port.
-    #@ if/end data.values.hostNetwork and strategy == "RollingUpdate":
-    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    #! With no spare node, a new pod would wait for ever for the old one's port. Left to its
+    #! default, the field would outlast a server-side apply of Recreate, and make that invalid.
+    #@ if/end strategy == "RollingUpdate":
+    rollingUpdate: #@ {"maxSurge": 0, "maxUnavailable": 1} if data.values.hostNetwork else {"maxSurge": 1, "maxUnavailable": 0}
   selector:
     matchLabels: #@ labels(component)
   template:
@@ -76,8 +77,8 @@ spec:
           httpGet: {path: /readyz, port: metrics}
           periodSeconds: 5
           timeoutSeconds: 5
-        #! No limits: memory grows with the cluster.
-        resources: #@ plain(values.resources) or {"requests": {"cpu": "10m", "memory": memory}}
+        #! No limit on CPU: a rollout comes in bursts, and a throttled leader loses its lease.
+        resources: #@ plain(values.resources) or {"requests": {"cpu": "10m", "memory": memory}, "limits": {"memory": memory_limit}}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true

@@ -130,6 +130,17 @@ func TestEverySetOfValuesIsAdmittedAndServicesAreRestricted(t *testing.T) {
 	}
 }
 
+func TestAnInstallationMovesToOwnNATSAndBack(t *testing.T) {
+	t.Parallel()
+	c := startEmptyCluster(t)
+	for _, step := range []struct{ values, want string }{{sampleValues(t, "own-nats"), "RollingUpdate"}, {"", "Recreate"}, {sampleValues(t, "own-nats"), "RollingUpdate"}} {
+		c.kubectl(labtest.Manifests(t, step.values), "apply", "--server-side", "-f", "-")
+		if got := c.kubectl("", "-n", "refit-system", "get", "deployment/refit-bus", "-o=jsonpath={.spec.strategy.type}"); got != step.want {
+			t.Errorf("the bus's strategy is %s, want %s", got, step.want)
+		}
+	}
+}
+
 func TestANodeBelongsToTheFirstPoolThatSelectsIt(t *testing.T) {
 	t.Parallel()
 	pods := startEmptyCluster(t).workloads(labtest.Manifests(t, sampleValues(t, "pools")))

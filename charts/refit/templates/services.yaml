@@ -35,8 +35,8 @@ spec:
   replicas: {{ ternary $external.replicas $service.replicas $isExternal | default 1 | int }}
   strategy:
     type: {{ ternary "Recreate" "RollingUpdate" $isEmbedded }}
-    {{- if and $values.hostNetwork (not $isEmbedded) }}
-    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- if not $isEmbedded }}
+    rollingUpdate: {maxSurge: {{ ternary 0 1 $values.hostNetwork }}, maxUnavailable: {{ ternary 1 0 $values.hostNetwork }}}
     {{- end }}
   selector:
     matchLabels:
@@ -152,7 +152,7 @@ spec:
           periodSeconds: 5
           timeoutSeconds: 5
         resources:
-          {{- $service.resources | default (dict "requests" (dict "cpu" "10m" "memory" (ternary "128Mi" "64Mi" $isEmbedded))) | toYaml | nindent 10 }}
+          {{- $service.resources | default (dict "requests" (dict "cpu" "10m" "memory" (ternary "128Mi" "64Mi" $isEmbedded)) "limits" (dict "memory" (ternary "2Gi" "1Gi" $isEmbedded))) | toYaml | nindent 10 }}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
