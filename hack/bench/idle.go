@@ -19,6 +19,11 @@ func idle(ctx context.Context, b *bench) error {
 		if err := l.Wait("the last marks to go", func() bool { return !l.Observer.Tidying() }); err != nil {
 			return err
 		}
+		used, err := usageOf(l)
+		if err != nil {
+			return err
+		}
+		b.record(used.peaks()...)
 		return b.measureIdle(l)
 	})
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,6 +54,9 @@ func size(ctx context.Context, b *bench) error {
 	if err := r.recordPeaks(""); err != nil {
 		return err
 	}
+	if err := r.timePasses(ctx); err != nil {
+		return err
+	}
 	if err := r.timeCommands(ctx); err != nil {
 		return err
 	}
@@ -85,6 +91,21 @@ func (r *bareRefit) openGrants(ctx context.Context) error {
 		return err
 	}
 	r.record(figure{measure: "Open grants", got: float64(len(ledger.Spec.Grants))})
+	return nil
+}
+
+// timePasses includes what BenchmarkPlan leaves out: the caches, the requests and the views.
+func (r *bareRefit) timePasses(ctx context.Context) error {
+	const passes = 50
+	read := func(part string) float64 {
+		value, _ := r.services[lab.Scheduler].Metric("refit_scheduler_pass_seconds_" + part)
+		return value
+	}
+	sum, count := read("sum"), read("count")
+	if err := r.poll(ctx, "the scheduler's passes", func() bool { return read("count") >= count+passes }); err != nil {
+		return err
+	}
+	r.record(figure{measure: "A whole pass of the running scheduler, mean", unit: "ms", got: 1000 * (read("sum") - sum) / (read("count") - count), target: 100})
 	return nil
 }
 
@@ -129,11 +150,11 @@ func (r *bareRefit) recordPeaks(when string) (err error) {
 func (r *bareRefit) timeCommands(ctx context.Context) error {
 	const nodeUpdates = "/apis/refit.dev/v1/nodeupdates"
 	for _, command := range []struct {
-		name  string
-		reads []string
+		name, prints string
+		reads        []string
 	}{
-		{"status", []string{nodeUpdates}},
-		{"plan", []string{nodeUpdates, "/api/v1/nodes", "/api/v1/pods", "/apis/policy/v1/poddisruptionbudgets"}},
+		{"status", "Progress:", []string{nodeUpdates}},
+		{"plan", "Policy all selects", []string{nodeUpdates, "/api/v1/nodes", "/api/v1/pods", "/apis/policy/v1/poddisruptionbudgets"}},
 	} {
 		began := time.Now()
 		for _, path := range command.reads {
@@ -144,9 +165,10 @@ func (r *bareRefit) timeCommands(ctx context.Context) error {
 		listed := time.Since(began).Seconds()
 		began = time.Now()
 		run := exec.CommandContext(ctx, r.programs.Path("refit"), command.name, "--kubeconfig", r.plane.Kubeconfig())
-		// With 2, a command has done its work and found some node wanting.
-		if output, err := run.CombinedOutput(); err != nil && run.ProcessState.ExitCode() != 2 {
-			return fmt.Errorf("refit %s: %w: %s", command.name, err, output)
+		run.Stderr = os.Stderr
+		// The exit code does not tell a crash from a node that was found wanting.
+		if output, err := run.Output(); !strings.Contains(string(output), command.prints) {
+			return errors.Join(fmt.Errorf("refit %s printed %q", command.name, output), err)
 		}
 		took := time.Since(began).Seconds()
 		r.say("refit %s took %.1f s, and its lists alone %.1f s", command.name, took, listed)
