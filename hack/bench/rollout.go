@@ -34,18 +34,14 @@ func (w work) ideal() time.Duration {
 	return time.Duration(w.waves()) * (w.podStop + w.reboot + w.podStart)
 }
 
-// await polls seldom, since a look at a large fleet takes the CPU from what is measured.
+// await waits for a count, and tells how far it has come.
 func (b *bench) await(l *lab.Lab, what string, want int, count func() int) error {
-	var looked time.Time
 	said := time.Now()
 	return l.Wait(what, func() bool {
-		if time.Since(looked) < time.Duration(want)*100*time.Microsecond {
-			return false
-		}
 		have := count()
-		if looked = time.Now(); time.Since(said) > 30*time.Second {
+		if time.Since(said) > 30*time.Second {
 			b.say("%d of %d %s; %d in flight", have, want, what, len(l.Ledger().Grants))
-			said = looked
+			said = time.Now()
 		}
 		return have >= want
 	})

@@ -77,12 +77,14 @@ func (l *Lab) sleep(d time.Duration) bool {
 // Wait polls until done is true. If the time runs out, the error shows the fleet.
 func (l *Lab) Wait(what string, done func() bool) error {
 	deadline := time.Now().Add(l.options.Timeout)
+	// A look at a large fleet takes the CPU from what is waited for.
+	interval := max(25*time.Millisecond, time.Duration(len(l.options.Nodes))*100*time.Microsecond)
 	for !done() {
 		l.check(l.Err())
 		if time.Now().After(deadline) {
 			return fmt.Errorf("waited %s for %s\n%s", l.options.Timeout, what, l.Fleet())
 		}
-		if !l.sleep(25 * time.Millisecond) {
+		if !l.sleep(interval) {
 			return fmt.Errorf("cannot wait for %s: %w", what, context.Cause(l.ctx))
 		}
 	}

@@ -139,8 +139,12 @@ func (l *Lab) template(w Workload) corev1.PodTemplateSpec {
 	return template
 }
 
+// placement names the node in a field, so that the scheduler looks at no other.
+const placement = `{"spec":{"schedulingGates":null,"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":
+{"nodeSelectorTerms":[{"matchFields":[{"key":"metadata.name","operator":"In","values":[%q]}]}]}}}}}`
+
 // placePods lifts the gate of each pod of a placed workload. A gated pod may
-// still be given a node selector, which ties that pod down and not its template.
+// still be given a node affinity, which ties that pod down and not its template.
 func (l *Lab) placePods() error {
 	_, err := l.kube.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(object any) {
 		pod := object.(*corev1.Pod)
@@ -149,7 +153,7 @@ func (l *Lab) placePods() error {
 		}
 		patch := `{"spec":{"schedulingGates":null}}`
 		if node := l.nextPlacement(pod); node != "" {
-			patch = fmt.Sprintf(`{"spec":{"schedulingGates":null,"nodeSelector":{%q:%q}}}`, corev1.LabelHostname, node)
+			patch = fmt.Sprintf(placement, node)
 		}
 		for {
 			_, err := l.Kube.CoreV1().Pods(pod.Namespace).Patch(l.ctx, pod.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})

@@ -42,6 +42,13 @@ podInitialBackoffSeconds: 1
 podMaxBackoffSeconds: 1
 `
 
+// largeScheduling has a pod's placement look at 100 nodes. The default spreading would go over all.
+const largeScheduling = `percentageOfNodesToScore: 1
+profiles:
+- schedulerName: default-scheduler
+  pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List}}]
+`
+
 func (c *ControlPlane) path(name string) string { return filepath.Join(c.Dir, name) }
 
 func (c *ControlPlane) writeFiles() error {
@@ -58,13 +65,17 @@ func (c *ControlPlane) writeFiles() error {
 		return err
 	}
 	c.Config.Host, c.Config.CAData, c.Config.BearerToken = fmt.Sprintf("https://%s:%d", c.ip(), c.apiPort.Number), certificate, rand.Text()
+	scheduling := fmt.Appendf(nil, schedulerConfig, c.Kubeconfig())
+	if c.options.Large {
+		scheduling = append(scheduling, largeScheduling...)
+	}
 	for name, content := range map[string][]byte{
 		"serving.crt":       certificate,
 		"serving.key":       key,
 		"signing.key":       signingKey,
 		"tokens.csv":        []byte(c.Config.BearerToken + ",admin,admin,system:masters\n"),
 		"audit-policy.yaml": []byte(auditPolicy),
-		"scheduler.yaml":    fmt.Appendf(nil, schedulerConfig, c.Kubeconfig()),
+		"scheduler.yaml":    scheduling,
 	} {
 		if err := os.WriteFile(c.path(name), content, 0o600); err != nil {
 			return err
