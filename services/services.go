@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -116,6 +118,10 @@ func busService(flags *pflag.FlagSet) service.Func {
 	flags.IntVar(&config.External.StreamReplicas, "external-stream-replicas", 3, "how many servers of that cluster keep each stream")
 	return func(ctx context.Context, env *service.Env) error {
 		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
+		// Connections and streams live long, and by default the heap grows to twice what they hold.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(50)
+		}
 		return server.Run(ctx, config)
 	}
 }
