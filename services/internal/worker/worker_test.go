@@ -12,7 +12,6 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/job"
-	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
@@ -69,24 +68,21 @@ func TestTaskIsLetGoOnlyWhenAnotherReplicaWorksOnALaterRepeat(t *testing.T) {
 	n1, sent := bus.Node{UID: "u1", Name: "n1"}, time.Unix(100, 0)
 	later := sent.Add(2 * time.Second)
 	for name, c := range map[string]struct {
-		node   bus.Node
-		step   bus.Step
-		sent   time.Time
-		reason v1.Reason
-		held   bool
+		node bus.Node
+		step bus.Step
+		sent time.Time
+		held bool
 	}{
-		"a later repeat":               {n1, bus.StepDrain, later, v1.ReasonEvicting, false},
-		"its own result":               {n1, bus.StepDrain, sent, v1.ReasonEvicting, true},
-		"an earlier repeat":            {n1, bus.StepDrain, sent.Add(-time.Second), v1.ReasonEvicting, true},
-		"another step":                 {n1, bus.StepRestore, later, "", true},
-		"another Node of that name":    {bus.Node{UID: "u2", Name: "n1"}, bus.StepDrain, later, v1.ReasonEvicting, true},
-		"a replica with a stale cache": {n1, bus.StepDrain, later, v1.ReasonCacheStale, true},
+		"a later repeat":            {n1, bus.StepDrain, later, false},
+		"an earlier repeat":         {n1, bus.StepDrain, sent.Add(-time.Second), true},
+		"another step":              {n1, bus.StepRestore, later, true},
+		"another Node of that name": {bus.Node{UID: "u2", Name: "n1"}, bus.StepDrain, later, true},
 	} {
 		w := holding(t, nil)
 		if err := w.receive(t.Context(), n1, bus.Task{Ticket: bus.Ticket{Step: bus.StepDrain}, Sent: sent}); err != nil {
 			t.Fatal(err)
 		}
-		w.overhear(c.node, bus.Result{Ticket: bus.Ticket{Step: c.step}, TaskSent: c.sent, Reason: string(c.reason)})
+		w.overhear(c.node, bus.Result{Ticket: bus.Ticket{Step: c.step}, TaskSent: c.sent})
 		if held := len(w.open(w.steps, "n1")) > 0; held != c.held {
 			t.Errorf("after %s: held is %t", name, held)
 		}
