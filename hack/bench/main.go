@@ -54,6 +54,7 @@ func main() {
 	klog.SetLogger(klog.Logger{})
 	// The simulated part should take as little CPU as it can from the real one.
 	debug.SetGCPercent(300)
+	debug.SetMemoryLimit(5 << 30)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, *pattern, *nodes)
 	stop()

@@ -143,8 +143,12 @@ func (c *ControlPlane) connect() (err error) {
 func (c *ControlPlane) run(name string, args ...string) error {
 	var env []string
 	if c.options.Large {
-		// A small machine runs out of CPU long before memory.
-		env = []string{"GOGC=400", "GOMEMLIMIT=8GiB"}
+		// Memory buys CPU, but all of a lab must fit into 24 GiB.
+		limit := "2GiB"
+		if name == "kube-apiserver" {
+			limit = "8GiB"
+		}
+		env = []string{"GOGC=400", "GOMEMLIMIT=" + limit}
 	}
 	p, err := process.Start(process.Spec{
 		Path: c.Program(name), Args: args, Env: env, Log: c.path(name + ".log"),
