@@ -74,7 +74,7 @@ func TestPolicyPageListsEveryField(t *testing.T) {
 	}
 	var check func(path string, node schemaNode)
 	check = func(path string, node schemaNode) {
-		if len(node.Properties) == 0 || path == "nodeSelector" {
+		if len(node.Properties) == 0 || strings.HasSuffix(path, "Selector") {
 			expectMentions(t, string(page), "| `"+path+"` |")
 			return
 		}
