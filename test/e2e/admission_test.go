@@ -22,14 +22,13 @@ import (
 
 func TestTheDrainerCanChangeOnlyRefitsFieldsOfANode(t *testing.T) {
 	t.Parallel()
-	plane, err := controlplane.Start(t.Context(), controlplane.Options{Manifests: labtest.Manifests(t, sampleValues(t, "every-value"))})
-	c, ctx := emptyCluster{plane, t}, t.Context()
-	c.must("", err)
-	t.Cleanup(plane.Stop)
+	c, ctx := startEmptyCluster(t), t.Context()
+	c.servePrometheusKinds()
+	c.workloads(labtest.Manifests(t, sampleValues(t, "every-value")))
 	config := rest.AnonymousClientConfig(c.Config)
 	config.BearerToken = c.must(c.Token(ctx, controlplane.TokenRequest{Namespace: "os-updates", Account: "refit-drainer"}))
 	asDrainer := kubernetes.NewForConfigOrDie(config).CoreV1().Nodes()
-	_, err = c.Kube.CoreV1().Nodes().Create(ctx, &corev1.Node{
+	_, err := c.Kube.CoreV1().Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: "n1", Labels: map[string]string{"pool": "a"}, Annotations: map[string]string{"note": "a"}},
 		Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoExecute, TimeAdded: new(metav1.Now())}}},
 	}, metav1.CreateOptions{})

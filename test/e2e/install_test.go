@@ -85,6 +85,24 @@ func (c emptyCluster) workloads(manifests string) (pods []corev1.Pod) {
 	return pods
 }
 
+// servePrometheusKinds stands in for the Prometheus Operator's CRDs, and checks no field.
+func (c emptyCluster) servePrometheusKinds() {
+	c.t.Helper()
+	for _, kind := range []string{"ServiceMonitor", "PrometheusRule"} {
+		c.workloads(fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]ss.monitoring.coreos.com}
+spec:
+  group: monitoring.coreos.com
+  scope: Namespaced
+  names: {plural: %[1]ss, kind: %[2]s}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, strings.ToLower(kind), kind))
+	}
+}
+
 func (c emptyCluster) admit(pod corev1.Pod) error {
 	_, err := c.Kube.CoreV1().Pods(pod.Namespace).Create(c.t.Context(), &pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
@@ -93,6 +111,7 @@ func (c emptyCluster) admit(pod corev1.Pod) error {
 func TestEverySetOfValuesIsAdmittedAndServicesAreRestricted(t *testing.T) {
 	t.Parallel()
 	c := startEmptyCluster(t)
+	c.servePrometheusKinds()
 	for _, test := range []struct {
 		namespace, values string
 		// unrestricted has a part of the name of each pod that needs its host.
