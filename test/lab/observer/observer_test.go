@@ -294,7 +294,9 @@ func TestEachBrokenPromiseIsCaught(t *testing.T) {
 		}, broke(observer.Leftover, "a", "b")},
 		{"AnAdminsCordonRemoved", func(s *stage) {
 			s.patch(s.admin, "a", cordon)
-			s.takeOut("a")
+			// A patch that changed nothing could be taken for the controller's, which taints the node just now.
+			s.patch(s.refit, "a", `{"metadata":{"annotations":{"refit.dev/grant":"{}"}},"spec":{"unschedulable":true}}`)
+			s.patch(s.refit, "a", `{"metadata":{"annotations":{"refit.dev/grant":null}},"spec":{"unschedulable":null}}`)
 		}, broke(observer.ForeignChange, "a")},
 		{"OtherPeoplesMarksChanged", func(s *stage) {
 			s.patch(s.refit, "a", `{"metadata":{"labels":{"team":"refit"}}}`)
