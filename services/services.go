@@ -36,10 +36,12 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := pflag.NewFlagSet("refit-service "+opts.Name, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 
+	// Caches, connections and streams live long, and by default the heap grows to twice what they hold.
+	gcPercent := 50
 	var body service.Func
 	switch opts.Name {
 	case "bus":
-		body = busService(flags)
+		body, gcPercent = busService(flags), 30
 	case "scheduler":
 		body = schedulerService(flags)
 	case "drainer":
@@ -88,6 +90,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	klog.SetSlogLogger(opts.Log)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	return service.Run(ctx, opts, body)
 }
 
@@ -118,10 +123,6 @@ func busService(flags *pflag.FlagSet) service.Func {
 	flags.IntVar(&config.External.StreamReplicas, "external-stream-replicas", 3, "how many servers of that cluster keep each stream")
 	return func(ctx context.Context, env *service.Env) error {
 		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
-		// Connections and streams live long, and by default the heap grows to twice what they hold.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(50)
-		}
 		return server.Run(ctx, config)
 	}
 }
