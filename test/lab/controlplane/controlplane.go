@@ -217,7 +217,12 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context, flags ...string) erro
 		return err
 	}
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
+	patience := 3 * time.Minute
+	if c.options.Large {
+		// It reads every pod first, while its clients already list them.
+		patience = 15 * time.Minute
+	}
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
 		last = c.Kube.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 		return last == nil, c.Err()
 	})
