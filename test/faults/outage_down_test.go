@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -193,6 +194,9 @@ func TestRolloutOutlastsTheAPIServerWithNoDNSAndNoWritableFile(t *testing.T) {
 	if history := l.Status("n1").History; len(history) != 1 || history[0].Grant != grant.ID || history[0].Reason != v1.ReasonUpdated {
 		t.Errorf("grant %s did not outlast the outage: %+v", grant.ID, history)
 	}
+	l.Wait("the lab to follow pods again", func() bool {
+		return !slices.ContainsFunc(l.Pods("web"), func(pod *corev1.Pod) bool { return pod.Name == held })
+	})
 	for _, pod := range l.Pods("web") {
 		l.Kubectl("patch", "pod", pod.Name, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 	}
