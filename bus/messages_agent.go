@@ -28,6 +28,8 @@ type State struct {
 	Stage Stage `json:"stage,omitzero"`
 	// Reboot is the agent's stored answer about the last grant of this boot.
 	Reboot Reboot `json:"reboot,omitzero"`
+	// PackageLock is the lock file that a package manager holds on the host, or empty.
+	PackageLock string `json:"packageLock,omitempty"`
 	// Probes are the results of this boot's last report command that asked for them.
 	Probes []Probe `json:"probes,omitempty"`
 }

@@ -88,12 +88,25 @@ type VerifyTask struct {
 	AgentBootID  string          `json:"agentBootID,omitempty"`
 	AgentVersion string          `json:"agentVersion,omitempty"`
 	DaemonSets   []DaemonSetSeen `json:"daemonSets,omitempty"`
+	StaticPods   []StaticPodSeen `json:"staticPods,omitempty"`
+	// Conditions are those that kept pods off the node already before the reboot.
+	Conditions []string `json:"conditions,omitempty"`
 	// Probes are those that passed before the reboot, with their latest result.
 	Probes []Probe `json:"probes,omitempty"`
 }
 
 // DaemonSetSeen is a DaemonSet whose pod was ready before the reboot.
 type DaemonSetSeen struct {
+	// Name is namespace/name.
+	Name string `json:"name"`
+	// Run identifies the pod's containers at that time.
+	Run string `json:"run,omitempty"`
+	// Revision is the template that the pod was made from.
+	Revision string `json:"revision,omitempty"`
+}
+
+// StaticPodSeen is a static pod that was ready before the reboot.
+type StaticPodSeen struct {
 	// Name is namespace/name.
 	Name string `json:"name"`
 	// Run identifies the pod's containers at that time.

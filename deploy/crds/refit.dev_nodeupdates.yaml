@@ -99,6 +99,10 @@ spec:
           status:
             description: status says where the node is, and why.
             properties:
+              bootID:
+                description: bootID is the host's present boot, as its Node reports
+                  it.
+                type: string
               conditions:
                 description: conditions are UpToDate, Updating and Failed.
                 items:
@@ -165,7 +169,8 @@ spec:
               history:
                 description: history lists the node's last attempts, newest first.
                 items:
-                  description: Attempt records one time that a node held a slot.
+                  description: Attempt records one time that a node held a slot, or
+                    was rebooted by something else.
                   properties:
                     finished:
                       description: finished is when the slot was freed.

@@ -150,9 +150,20 @@ spec:
                 items:
                   description: Grant allows one node to be out of service.
                   properties:
+                    awaitingWindow:
+                      description: awaitingWindow is set while the node stays cordoned
+                        outside the schedule. No pod is evicted then.
+                      type: boolean
                     bootID:
                       description: bootID is the boot that the update will end.
                       type: string
+                    conditions:
+                      description: conditions are those that kept pods off the node
+                        already before the reboot.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     daemonSets:
                       description: daemonSets had a ready pod on the node before the
                         reboot.
@@ -162,6 +173,10 @@ spec:
                         properties:
                           name:
                             description: name is namespace/name.
+                            type: string
+                          revision:
+                            description: revision is the pod template that ran on
+                              the node.
                             type: string
                           run:
                             description: |-
@@ -173,6 +188,9 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    detaching:
+                      description: detaching is set while the drain waits for volumes.
+                      type: boolean
                     drained:
                       description: drained is when a witness had lost its last pod.
                       format: date-time
@@ -279,6 +297,10 @@ spec:
                       description: overdue is set once the drain may delete pods past
                         their budget.
                       type: boolean
+                    podsReturn:
+                      description: podsReturn is set if evicted pods were replaced
+                        on the cordoned node again and again. Those stay.
+                      type: boolean
                     policy:
                       description: policy is the UpdatePolicy whose budget the grant
                         spends.
@@ -331,13 +353,32 @@ spec:
                       format: date-time
                       type: string
                     since:
-                      description: since is when the step began.
+                      description: since is when the step began, or in a drain, its
+                        present wait.
                       format: date-time
                       type: string
                     started:
                       description: started is when the grant was made.
                       format: date-time
                       type: string
+                    staticPods:
+                      description: staticPods were ready on the node before the reboot.
+                      items:
+                        description: StaticPodBaseline is a static pod that must be
+                          ready again after the reboot.
+                        properties:
+                          name:
+                            description: name is namespace/name.
+                            type: string
+                          run:
+                            description: run identifies the pod's containers, as for
+                              a DaemonSet.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     step:
                       description: |-
                         step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
@@ -364,6 +405,30 @@ spec:
                       description: unscheduled is set if a user let this reboot pass
                         over the schedule.
                       type: boolean
+                    unverified:
+                      description: |-
+                        unverified is set if the node was uncordoned before its DaemonSets were
+                        ready, since they may need a pod that has no other node.
+                      type: boolean
+                    waited:
+                      description: waited is how long each of the drain's waits had
+                        lasted at since.
+                      properties:
+                        evictions:
+                          description: evictions is the time that counts toward drain.timeout.
+                          format: int32
+                          type: integer
+                        mustFinish:
+                          description: mustFinish is the time spent waiting for pods
+                            that must finish.
+                          format: int32
+                          type: integer
+                        volumes:
+                          description: volumes is the time spent waiting for volumes
+                            to detach.
+                          format: int32
+                          type: integer
+                      type: object
                     witness:
                       description: witness may drain but not commit while its pods
                         prove the release elsewhere.
@@ -409,6 +474,27 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              outages:
+                description: outages are the recent times in which Refit could not
+                  work. They count toward no timeout.
+                items:
+                  description: Outage is a time without a scheduler, the bus or the
+                    API server.
+                  properties:
+                    from:
+                      description: from is when it began.
+                      format: date-time
+                      type: string
+                    to:
+                      description: to is when it ended.
+                      format: date-time
+                      type: string
+                  required:
+                  - from
+                  - to
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               policies:
                 description: policies hold each policy's rollouts and halt.
                 items:
@@ -436,6 +522,11 @@ spec:
                       required:
                       - reason
                       type: object
+                    lastReturn:
+                      description: lastReturn is when a node last returned to service,
+                        for some minutes after.
+                      format: date-time
+                      type: string
                     lost:
                       description: |-
                         lost names the nodes that were deleted after their commit, since the last
@@ -625,6 +716,14 @@ spec:
                   required:
                   - name
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              requestDigests:
+                description: |-
+                  requestDigests replace requests when there are many. Each has a hash of a
+                  Node's UID, of its last spec.retry and of its last spec.reboot.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
               requests:

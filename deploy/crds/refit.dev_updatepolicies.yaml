@@ -150,7 +150,79 @@ spec:
                   deletePastBudget:
                     description: |-
                       deletePastBudget allows deleting these pods, in breach of their
-                      PodDisruptionBudget, once the timeout has run out.
+                      PodDisruptionBudget, once the timeout has run out and all other pods have left.
+                    items:
+                      description: PodMatch picks the pods that meet all of its fields.
+                      properties:
+                        namespaces:
+                          description: namespaces are where the pods are. Omit it
+                            for any.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector picks pods by their labels. Omit it
+                            for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces:
+                          [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 ||
+                          has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  evictLast:
+                    description: |-
+                      evictLast names pods that are evicted after all others, such as a storage
+                      pod whose PodDisruptionBudget opens only then. It is not needed if a
+                      custom resource owns the pod or its budget.
                     items:
                       description: PodMatch picks the pods that meet all of its fields.
                       properties:
@@ -311,6 +383,12 @@ spec:
                     default: {}
                     description: mustFinish names pods that are waited for, not evicted.
                     properties:
+                      keepCordoned:
+                        description: |-
+                          keepCordoned keeps a node that waits for these pods cordoned when the
+                          schedule closes, so that it takes no new ones. Nothing is evicted until
+                          the schedule opens again. The timeout keeps running.
+                        type: boolean
                       pods:
                         description: |-
                           pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
@@ -397,6 +475,11 @@ spec:
                             such as 90s, 15m, 1h30m or 72h
                           rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     type: object
+                  pendingTaint:
+                    description: |-
+                      pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
+                      wait for their turn. Pods may then be moved more than once in a rollout.
+                    type: boolean
                   podSelector:
                     description: |-
                       podSelector limits the drain to these pods. All others stay on the node
@@ -464,6 +547,19 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
+                    - message: must be a duration in hours, minutes or seconds, such
+                        as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  volumeTimeout:
+                    description: |-
+                      volumeTimeout is how long to wait for volumes to detach once the pods have
+                      left. When it runs out, the node reboots, with a warning. Omit it for 2m,
+                      or for timeout if that is shorter.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero, such as 2m
                       rule: self.matches('[1-9]')
                     - message: must be a duration in hours, minutes or seconds, such
                         as 90s, 15m, 1h30m or 72h

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,10 @@ type Budget struct {
 	Selector labels.Selector
 	// Allowed is how many of its pods may be evicted now.
 	Allowed int32
+	// LetsUnreadyGo means that an unready pod may be evicted even while Allowed is zero.
+	LetsUnreadyGo bool
+	// OfOperator means that a custom resource owns the budget.
+	OfOperator bool
 }
 
 // NewBudget reduces a PodDisruptionBudget.
@@ -24,6 +29,7 @@ func NewBudget(pdb *policyv1.PodDisruptionBudget) *Budget {
 		// The eviction API, too, lets such a budget match nothing.
 		selector = labels.Nothing()
 	}
+	unhealthy := pdb.Spec.UnhealthyPodEvictionPolicy
 	return &Budget{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pdb.Namespace, Name: pdb.Name, UID: pdb.UID,
@@ -31,8 +37,14 @@ func NewBudget(pdb *policyv1.PodDisruptionBudget) *Budget {
 		},
 		Selector: selector,
 		Allowed:  pdb.Status.DisruptionsAllowed,
+		LetsUnreadyGo: unhealthy != nil && *unhealthy == policyv1.AlwaysAllow ||
+			pdb.Status.DesiredHealthy > 0 && pdb.Status.CurrentHealthy >= pdb.Status.DesiredHealthy,
+		OfOperator: slices.ContainsFunc(pdb.OwnerReferences, customKind),
 	}
 }
+
+// Refuses reports whether the eviction API would refuse one of the budget's pods.
+func (b *Budget) Refuses(pod *Pod) bool { return b.Allowed <= 0 && (pod.Ready || !b.LetsUnreadyGo) }
 
 // Key is namespace/name.
 func (b *Budget) Key() string { return b.Namespace + "/" + b.Name }

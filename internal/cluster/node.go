@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,23 @@ func NodeReady(node *corev1.Node) bool {
 		}
 	}
 	return false
+}
+
+// repelling are the conditions for which Kubernetes taints a Ready node against new pods.
+var repelling = []corev1.NodeConditionType{corev1.NodeNetworkUnavailable, corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure}
+
+func repelsPods(c corev1.NodeCondition) bool {
+	return c.Status == corev1.ConditionTrue && slices.Contains(repelling, c.Type)
+}
+
+// ConditionsAgainstPods names the conditions that keep new pods off the node.
+func ConditionsAgainstPods(node *corev1.Node) (names []string) {
+	for _, c := range node.Status.Conditions {
+		if repelsPods(c) {
+			names = append(names, string(c.Type))
+		}
+	}
+	return names
 }
 
 // GrantOn returns the grant under which Refit cordoned the node, or nil. An
@@ -51,8 +69,8 @@ func TrimNode(node *corev1.Node) *corev1.Node {
 		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID}},
 	}
 	for _, c := range node.Status.Conditions {
-		if c.Type == corev1.NodeReady {
-			trimmed.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status}}
+		if c.Type == corev1.NodeReady || repelsPods(c) {
+			trimmed.Status.Conditions = append(trimmed.Status.Conditions, corev1.NodeCondition{Type: c.Type, Status: c.Status})
 		}
 	}
 	return trimmed

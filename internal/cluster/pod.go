@@ -1,5 +1,5 @@
 // Package cluster reads Kubernetes objects the one way that all of Refit's
-// parts must agree on: which pods leave a node, and what counts as ready.
+// parts must agree on: who owns a pod, and what counts as ready.
 package cluster
 
 import (
@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,21 +19,6 @@ import (
 // criticalPriority is where the built-in system priority classes begin.
 const criticalPriority = 2_000_000_000
 
-// Owner is the kind of controller that a pod has.
-type Owner uint8
-
-// The kinds of owner.
-const (
-	// OwnerNone is a pod that nothing would create again.
-	OwnerNone Owner = iota
-	// OwnerService keeps a number of long-running pods.
-	OwnerService
-	OwnerJob
-	OwnerDaemonSet
-	// OwnerKubelet is a mirror of a static pod.
-	OwnerKubelet
-)
-
 // Pod is what Refit needs of a pod. Caches hold it in place of the whole object.
 type Pod struct {
 	metav1.ObjectMeta
@@ -42,7 +26,7 @@ type Pod struct {
 	Node  string
 	Owner Owner
 	// Workload is kind/namespace/name of the pod's controller, or of the
-	// Deployment behind its ReplicaSet.
+	// Deployment behind its ReplicaSet. For a static pod it is ControlPlane, or empty.
 	Workload string
 	// Revision identifies the template that the pod was made from.
 	Revision string
@@ -61,8 +45,14 @@ type Pod struct {
 	// ReadyChanged is when the pod last became ready or unready.
 	ReadyChanged time.Time
 	GracePeriod  time.Duration
-	// ToleratesCordon means that the pod may be scheduled on a cordoned node.
-	ToleratesCordon bool
+	// IgnoresCordon means that a pod like this one can land on a cordoned node.
+	IgnoresCordon bool
+	// FixedNode means that its creator chose its node, not a scheduler.
+	FixedNode bool
+	// OfOperator means that its controller is not one of Kubernetes' own kinds.
+	OfOperator bool
+	// NodeHelper is a pod with no controller that is marked to be treated as a DaemonSet's.
+	NodeHelper bool
 	// ProtectedUntil is when its DoNotDisrupt annotation ends, or nil if it has none.
 	ProtectedUntil *time.Time
 	// Claims names its PersistentVolumeClaims.
@@ -91,7 +81,8 @@ func NewPod(pod *corev1.Pod) *Pod {
 			p.Unschedulable = c.Status == corev1.ConditionFalse
 		}
 	}
-	p.ToleratesCordon = slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+	p.FixedNode = namesItsNode(pod)
+	p.IgnoresCordon = p.FixedNode || slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})
 	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
@@ -106,44 +97,12 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
-		p.Run, p.Peer = run(pod), peers.AgentOf(pod)
+		p.Peer = peers.AgentOf(pod)
+	}
+	if p.Owner == OwnerDaemonSet || p.Owner == OwnerKubelet {
+		p.Run = run(pod)
 	}
 	return p
-}
-
-func (p *Pod) readOwner(pod *corev1.Pod) {
-	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
-		p.Owner = OwnerKubelet
-		return
-	}
-	controller := metav1.GetControllerOfNoCopy(pod)
-	if controller == nil {
-		return
-	}
-	kind, name := controller.Kind, controller.Name
-	p.Owner, p.Revision = OwnerService, pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-	switch kind {
-	case "DaemonSet":
-		p.Owner = OwnerDaemonSet
-	case "ReplicaSet":
-		hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-		if deployment, ok := strings.CutSuffix(name, "-"+hash); ok {
-			kind, name, p.Revision = "Deployment", deployment, hash
-		}
-	default:
-		if kind == "Job" || pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure {
-			p.Owner = OwnerJob
-		}
-	}
-	if p.Revision == "" {
-		// An operator's pods carry no hash, but its deploys change their images.
-		images := fnv.New32a()
-		for _, c := range pod.Spec.Containers {
-			_, _ = fmt.Fprintln(images, c.Image)
-		}
-		p.Revision = fmt.Sprintf("%08x", images.Sum32())
-	}
-	p.Workload = kind + "/" + pod.Namespace + "/" + name
 }
 
 // crashing lets one crash pass, as after a dependency that was not up yet.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/rules"
 	"github.com/refit-operator/refit/internal/words"
 )
@@ -20,6 +21,8 @@ type budget struct {
 	*cluster.Budget
 	object *policyv1.PodDisruptionBudget
 	pods   int
+	// leftToOperator counts those of them whose operator decides when they may go.
+	leftToOperator int
 }
 
 // label is one in a namespace. With no key, it stands for any.
@@ -59,22 +62,22 @@ func (index budgetIndex) covering(p *cluster.Pod) []*budget {
 	return slices.DeleteFunc(candidates, func(b *budget) bool { return !b.Selector.Matches(labels.Set(p.Labels)) })
 }
 
-// evicted lists the pods that a drain can move only by eviction.
-func (f *Facts) evicted() (pods []*cluster.Pod) {
-	drains := map[string]rules.Drain{}
+// evicted yields the pods that a drain can move only by eviction, each with its node's drain.
+func (f *Facts) evicted(yield func(*cluster.Pod, drain.Drain) bool) {
+	settings := map[string]*drain.Settings{}
 	for _, policy := range f.policies.got {
 		// An invalid policy has a finding of its own.
-		settings, _ := rules.Read(policy.Spec)
-		drains[policy.Name] = settings.Drain
+		read, _ := rules.Read(policy.Spec)
+		settings[policy.Name] = &read.Drain
 	}
-	statuses := f.statuses()
+	statuses, none := f.statuses(), &drain.Settings{}
 	for _, p := range f.pods.got {
 		status := statuses[p.Node]
-		if drain := drains[status.Policy]; p.Node != "" && p.Active() && drain.At(f.namespace, f.now, f.now).MustLeave(p) && !excluded(status) && !drain.DeletePastBudget.Match(p) {
-			pods = append(pods, p)
+		d := cmp.Or(settings[status.Policy], none).At(f.namespace, f.now, f.now)
+		if p.Node != "" && p.Active() && d.MustLeave(p) && !excluded(status) && !d.DeletePastBudget.Match(p) && !yield(p, d) {
+			return
 		}
 	}
-	return pods
 }
 
 func checkBudgets(f *Facts, found *findings) string {
@@ -86,11 +89,14 @@ func checkBudgets(f *Facts, found *findings) string {
 		budgets = append(budgets, &budget{Budget: cluster.NewBudget(object), object: object})
 	}
 	index := indexBudgets(budgets)
-	for _, p := range f.evicted() {
+	for p, d := range f.evicted {
 		covering := index.covering(p)
 		var names []string
 		for _, b := range covering {
 			b.pods, names = b.pods+1, append(names, b.Key())
+			if d.LeftToOperator(p, []*cluster.Budget{b.Budget}) {
+				b.leftToOperator++
+			}
 		}
 		if len(covering) > 1 {
 			found.add(Finding{
@@ -103,7 +109,12 @@ func checkBudgets(f *Facts, found *findings) string {
 		if b.pods == 0 {
 			continue
 		}
-		if why, fix := b.neverAllows(); why != "" {
+		if why, fix := b.neverAllows(); why != "" && b.leftToOperator == b.pods {
+			found.add(Finding{
+				Status: OK, Cause: "A budget allows no eviction, and an operator manages its pods. That operator decides when they may go.", Kind: "budget",
+				Fix: "Nothing, if the operator moves them during a drain. If a drain times out on one, look at the operator's settings for node maintenance.",
+			}, b.Key())
+		} else if why != "" {
 			found.add(Finding{
 				Status: Failed, Cause: "A budget can never allow an eviction: " + why + ".", Kind: "budget",
 				Fix: fix + ", or list its pods in the policy's drain.deletePastBudget.",

@@ -135,9 +135,28 @@ func (r records) acts() []Act {
 			acts = slices.Insert(acts, 0, Act{Time: e.FirstTimestamp.UTC(), Reason: e.Reason, Message: e.Message, Warning: e.Type == corev1.EventTypeWarning})
 		}
 	}
+	acts = r.withUnplannedReboots(acts)
 	slices.SortStableFunc(acts, func(a, b Act) int { return a.Time.Compare(b.Time) })
 	return acts
 }
+
+// withUnplannedReboots adds those that only the NodeUpdate still remembers.
+func (r records) withUnplannedReboots(acts []Act) []Act {
+	if r.status == nil {
+		return acts
+	}
+	told := len(slices.DeleteFunc(slices.Clone(acts), func(a Act) bool { return !a.unplanned() }))
+	for _, a := range r.status.Status.History {
+		if strings.HasPrefix(a.Grant, v1.UnplannedPrefix) {
+			if told--; told < 0 {
+				acts = append(acts, Act{Time: a.Started.UTC(), Reason: string(a.Reason), Message: a.Message, Warning: true})
+			}
+		}
+	}
+	return acts
+}
+
+func (a Act) unplanned() bool { return a.Reason == string(v1.ReasonUnplannedReboot) }
 
 func (n Node) answer() string {
 	seen := map[string]int{}
@@ -157,8 +176,12 @@ func (n Node) answer() string {
 		}
 	}
 	since := words.Time(n.Since)
-	if len(n.Acts) == 0 && len(n.Updates) == 0 {
-		return fmt.Sprintf("Refit has not cordoned, drained or rebooted %s since %s.", n.Name, since)
+	unplanned := seen[string(v1.ReasonUnplannedReboot)]
+	if unplanned > 0 {
+		now = " Something else rebooted it " + times(unplanned) + "." + now
+	}
+	if len(n.Acts) == unplanned && len(n.Updates) == 0 {
+		return fmt.Sprintf("Refit has not cordoned, drained or rebooted %s since %s.%s", n.Name, since, now)
 	}
 	// A host that stays away shows no new boot ID, yet it was Refit that took it down.
 	rebooted, lost = max(rebooted, seen[reasonRebooted]), max(lost, seen[string(v1.ReasonDidNotReturn)])

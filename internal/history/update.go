@@ -4,6 +4,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -62,6 +63,9 @@ func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
 	for i, node := range nodes {
 		statuses[node.Name] = &nodes[i].Status
 		for _, attempt := range slices.Backward(node.Status.History) {
+			if strings.HasPrefix(attempt.Grant, v1.UnplannedPrefix) {
+				continue
+			}
 			ended[attempt.Grant] = true
 			updates = append(updates, ofAttempt(node.Name, attempt))
 		}

@@ -1,16 +1,18 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/kube"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -28,8 +30,10 @@ type Cluster struct {
 	nodes   []*corev1.Node
 	pods    []*pod
 	budgets []*cluster.Budget
-	// lenient are the budgets that let an unready pod go while they allow no disruption.
-	lenient map[*cluster.Budget]bool
+	// attached has each node's volumes, and claimOf each volume's claim.
+	attached          map[string][]drain.Volume
+	claimOf           map[string]string
+	attachmentsHidden bool
 	// volumes are the bound volumes that only some nodes can reach, by namespace/name of their claim.
 	volumes map[string]*volume
 	// needs holds each distinct demand of a pod once.
@@ -38,7 +42,10 @@ type Cluster struct {
 }
 
 func newCluster() *Cluster {
-	return &Cluster{updates: map[string]*v1.NodeUpdate{}, lenient: map[*cluster.Budget]bool{}, volumes: map[string]*volume{}, needs: map[string]*needs{}}
+	return &Cluster{
+		updates: map[string]*v1.NodeUpdate{}, volumes: map[string]*volume{}, needs: map[string]*needs{},
+		attached: map[string][]drain.Volume{}, claimOf: map[string]string{},
+	}
 }
 
 // Read only gets and lists. The cluster need not have Refit.
@@ -54,6 +61,11 @@ func Read(ctx context.Context, client *kube.Client) (*Cluster, error) {
 		return nil, err
 	}
 	if err := list(ctx, "volumes", core.PersistentVolumes().List, func(l *corev1.PersistentVolumeList) { each(l.Items, c.addVolume) }); err != nil {
+		return nil, err
+	}
+	// Roles that were written for an earlier release may not allow this list.
+	err := list(ctx, "volume attachments", client.Kube.StorageV1().VolumeAttachments().List, func(l *storagev1.VolumeAttachmentList) { each(l.Items, c.addAttachment) })
+	if c.attachmentsHidden = apierrors.IsForbidden(err); err != nil && !c.attachmentsHidden {
 		return nil, err
 	}
 	budgets := client.Kube.PolicyV1().PodDisruptionBudgets("")
@@ -109,16 +121,25 @@ func (c *Cluster) addNode(whole *corev1.Node) {
 }
 
 func (c *Cluster) addPod(whole *corev1.Pod) {
-	// A replacement gets its ephemeral volumes anew, so they tie it to no node.
-	whole.Spec.Volumes = slices.DeleteFunc(whole.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
-	if trimmed := c.reducer.Reduce(whole); !trimmed.Finished {
-		c.pods = append(c.pods, &pod{Pod: trimmed, needs: c.needsOf(whole, trimmed.Owner), home: trimmed.Node})
+	trimmed := c.reducer.Reduce(whole)
+	if trimmed.Finished {
+		return
 	}
+	p := &pod{Pod: trimmed, needs: c.needsOf(whole, trimmed.Owner), home: trimmed.Node}
+	for i := range whole.Spec.Volumes {
+		if claim := whole.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
+			p.lastingClaims = append(p.lastingClaims, claim.ClaimName)
+		}
+	}
+	c.pods = append(c.pods, p)
 }
 
 func (c *Cluster) addBudget(whole *policyv1.PodDisruptionBudget) {
-	budget, unhealthy := cluster.NewBudget(whole), whole.Spec.UnhealthyPodEvictionPolicy
-	c.budgets = append(c.budgets, budget)
-	c.lenient[budget] = unhealthy != nil && *unhealthy == policyv1.AlwaysAllow ||
-		whole.Status.DesiredHealthy > 0 && whole.Status.CurrentHealthy >= whole.Status.DesiredHealthy
+	c.budgets = append(c.budgets, cluster.NewBudget(whole))
+}
+
+// addAttachment comes after the volumes.
+func (c *Cluster) addAttachment(whole *storagev1.VolumeAttachment) {
+	a := cluster.NewAttachment(whole)
+	c.attached[a.Node] = append(c.attached[a.Node], drain.Volume{Name: cmp.Or(a.Volume, a.Name), Claim: c.claimOf[a.Volume]})
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -22,34 +23,44 @@ type drained struct {
 
 // obstacle says what the drainer, or the eviction API, would make of a pod.
 func (w *world) obstacle(p *cluster.Pod) drained {
-	rules := w.rules.Drain
+	d, budgets := w.drainFrom(w.in.Now), w.in.Budgets.Covering(p)
 	block := func(delay time.Duration, reason v1.Reason, format string, args ...any) drained {
 		return drained{&v1.Cause{Reason: reason, Message: fmt.Sprintf(format, args...)}, delay}
 	}
-	switch {
-	case p.Terminating():
-		return drained{}
-	case rules.MustFinish.Match(p), p.Protected(w.in.Now.Add(rules.MustFinishTimeout)):
-		return block(rules.MustFinishTimeout, v1.ReasonPodMustFinish, "Pod %s must finish, and the drain waits only %s for that", p.Key(), words.Duration(rules.MustFinishTimeout))
-	case p.Protected(w.in.Now):
-		return drained{delay: p.ProtectedUntil.Sub(w.in.Now)}
-	case p.Owner == cluster.OwnerNone && !rules.EvictOwnerless.Match(p):
-		return block(rules.Timeout, v1.ReasonOwnerlessPod, "Pod %s has no controller, and drain.evictOwnerless does not name it", p.Key())
+	var delay time.Duration
+	if d.Finishing(p) {
+		if d.Now = d.Now.Add(d.MustFinishTimeout); d.Finishing(p) {
+			return block(d.MustFinishTimeout, v1.ReasonPodMustFinish, "Pod %s must finish, and the drain waits only %s for that", p.Key(), words.Duration(d.MustFinishTimeout))
+		}
+		if delay = p.ProtectedUntil.Sub(w.in.Now); !d.MustLeave(p) {
+			return drained{delay: delay}
+		}
 	}
-	switch budgets := w.in.Budgets.Covering(p); {
-	case len(budgets) == 0, len(budgets) == 1 && (budgets[0].Allowed > 0 || !p.Ready && w.lenient[budgets[0]]):
-		return drained{}
-	case rules.DeletePastBudget.Match(p):
-		return drained{delay: rules.Timeout}
-	case len(budgets) == 1:
-		return block(rules.Timeout, v1.ReasonDisruptionBudget, "PodDisruptionBudget %s allows no eviction of pod %s", budgets[0].Key(), p.Key())
+	switch obstacle := d.Obstacle(p, budgets); {
+	case obstacle == drain.None:
+		return drained{delay: delay}
+	case obstacle == drain.OperatorDecides:
+		w.note(p.Node, "Pod %s is protected by PodDisruptionBudget %s. Its operator decides when it may go, and is taken to allow that during the drain", p.Key(), budgets[0].Key())
+		return drained{delay: delay}
+	case obstacle == drain.Ownerless:
+		return block(delay+d.Timeout, v1.ReasonOwnerlessPod, "Pod %s has no controller, and drain.evictOwnerless does not name it", p.Key())
+	case d.DeletePastBudget.Match(p):
+		return drained{delay: delay + d.Timeout}
+	case obstacle == drain.ClosedBudget:
+		return block(delay+d.Timeout, v1.ReasonDisruptionBudget, "PodDisruptionBudget %s allows no eviction of pod %s", budgets[0].Key(), p.Key())
 	default:
 		var names []string
 		for _, b := range budgets {
 			names = append(names, b.Key())
 		}
-		return block(rules.Timeout, v1.ReasonEvictionRefused, "Kubernetes evicts no pod that has several PodDisruptionBudgets, and pod %s has %s", p.Key(), words.List(names))
+		return block(delay+d.Timeout, v1.ReasonEvictionRefused, "Kubernetes evicts no pod that has several PodDisruptionBudgets, and pod %s has %s", p.Key(), words.List(names))
 	}
+}
+
+// note tells of something in a node's drain that does not block it.
+func (w *world) note(node, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	w.notes[node+" "+message] = DrainNote{Node: node, Message: message}
 }
 
 // obstacles joins what holds each pod. The reason is that of the longest wait, as must-finish pods come first in a drain.
@@ -70,22 +81,32 @@ func (w *world) obstacles(pods []*cluster.Pod) (all drained) {
 	return all
 }
 
-func (w *world) leaving(m *machine, began time.Time) []*cluster.Pod {
-	return w.rules.Drain.At(w.namespace, began, w.in.Now).Leaving(m.pods)
+func (w *world) drainFrom(began time.Time) drain.Drain {
+	return w.rules.Drain.At(w.namespace, began, w.in.Now)
 }
 
-// awaited adds to leaving the pods outside drain.podSelector that must finish.
-func (w *world) awaited(m *machine, began time.Time) []*cluster.Pod {
-	drain := w.rules.Drain.At(w.namespace, began, w.in.Now)
-	return slices.DeleteFunc(cluster.Drain{OwnNamespace: w.namespace, Began: began}.Leaving(m.pods), func(p *cluster.Pod) bool {
-		return !drain.MustLeave(p) && !p.Protected(w.in.Now) && !w.rules.Drain.MustFinish.Match(p)
-	})
+// judge says how a node's drain turns out, without moving a pod.
+func (w *world) judge(m *machine, began time.Time) drained {
+	d := w.drainFrom(began)
+	outcome := w.obstacles(d.Remaining(m.pods))
+	if outcome.blocked != nil {
+		return outcome
+	}
+	for _, p := range d.Leaving(m.pods) {
+		if p.FixedNode && p.Owner != cluster.OwnerNone && !p.OfOperator {
+			w.note(m.Name, "Pod %s has a fixed nodeName. It is evicted once, and its replacement stays on the node through the reboot", p.Key())
+		}
+	}
+	if unused := w.unused[m.Name]; len(unused) > 0 {
+		w.note(m.Name, "No pod on the node claims these attached volumes, so the reboot waits up to %s for them and then goes ahead: %s", words.Duration(d.VolumeWait()), words.List(unused))
+		outcome.delay += d.VolumeWait()
+	}
+	return outcome
 }
 
 // drain moves a node's pods. A replacement that finds a node is ready at once.
 func (w *world) drain(m *machine, began time.Time) drained {
-	pods := w.leaving(m, began)
-	outcome := w.obstacles(w.awaited(m, began))
+	pods, outcome := w.drainFrom(began).Leaving(m.pods), w.judge(m, began)
 	if outcome.blocked != nil {
 		return outcome
 	}
@@ -109,8 +130,11 @@ func (w *world) evict(m *machine, p *pod) {
 	w.noteInterruption(p)
 	p.recovers, p.ProtectedUntil, p.CreationTimestamp = p.Ready, nil, metav1.NewTime(w.in.Now.Add(time.Second))
 	w.setReady(p, false)
-	room, why := w.findRoom(p, m)
-	if room == nil && p.ToleratesCordon {
+	room, why := m, fits
+	if !p.FixedNode {
+		room, why = w.findRoom(p, m)
+	}
+	if room == nil && p.IgnoresCordon {
 		// It goes straight back, and the reboot interrupts it.
 		room = m
 	}

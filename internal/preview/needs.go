@@ -19,6 +19,8 @@ type pod struct {
 	needs *needs
 	// home is the node that it really runs on.
 	home string
+	// lastingClaims leaves out ephemeral volumes, which a replacement gets anew.
+	lastingClaims []string
 	// recovers is set if it becomes ready once it has a node.
 	recovers bool
 }
@@ -89,6 +91,7 @@ type volume struct {
 
 func (c *Cluster) addVolume(whole *corev1.PersistentVolume) {
 	claim, affinity := cluster.NewVolume(whole).Claim, whole.Spec.NodeAffinity
+	c.claimOf[whole.Name] = claim
 	if claim == "" || whole.Status.Phase == corev1.VolumeReleased || affinity == nil || affinity.Required == nil {
 		return
 	}
@@ -104,7 +107,7 @@ func (c *Cluster) addVolume(whole *corev1.PersistentVolume) {
 }
 
 func (c *Cluster) volumesOf(p *pod) (volumes []*volume) {
-	for _, claim := range p.Claims {
+	for _, claim := range p.lastingClaims {
 		if v := c.volumes[p.Namespace+"/"+claim]; v != nil {
 			volumes = append(volumes, v)
 		}

@@ -91,7 +91,7 @@ func (r *run) report(from time.Time) Report {
 		Policy: r.policy.Name, From: from, NodeSeconds: int64(r.nodeTime.Seconds()), MaxUnavailable: r.limit(),
 		Nodes: Counts{Selected: r.selected()}, Waves: append([]Wave{}, r.waves...),
 		Targets: []string{}, Windows: []Window{}, NotUpdated: []NotUpdated{},
-		Homeless: inOrder(r.homeless), SingleReplicas: inOrder(r.single),
+		Homeless: inOrder(r.homeless), SingleReplicas: inOrder(r.single), DrainNotes: inOrder(r.notes),
 	}
 	planned := map[string]bool{}
 	for i := range report.Waves {
@@ -175,6 +175,7 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	note(len(r.in.Policies) > 1, "Other policies are taken to start no node meanwhile.")
 	note(assumed > 0, "No target is known for %s: each is taken to need one reboot.", words.Count(assumed, "node"))
 	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is taken to be on offer.", words.Count(fromImage, "node"))
+	note(r.attachmentsHidden, "You may not list VolumeAttachments, so none is taken to delay a reboot.")
 	note(true, "Nothing fails, downloads are done, and a moved pod that finds a node is ready at once.")
 	note(true, "Pod affinity, topology spread, host ports, preemption and autoscalers are not modelled.")
 	return notes

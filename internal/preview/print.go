@@ -158,7 +158,11 @@ func (r Report) sections() []section {
 	for _, s := range r.SingleReplicas {
 		single.rows = append(single.rows, []string{s.Workload, s.Node})
 	}
-	return slices.DeleteFunc([]section{waves, windows, left, homeless, single}, func(s section) bool { return len(s.rows) == 1 })
+	notes := section{"Notes on drains", screen.Yellow, [][]string{{"Node", "Note"}}}
+	for _, n := range r.DrainNotes {
+		notes.rows = append(notes.rows, []string{n.Node, n.Message})
+	}
+	return slices.DeleteFunc([]section{waves, windows, left, homeless, single, notes}, func(s section) bool { return len(s.rows) == 1 })
 }
 
 func (w Wave) notes() string {

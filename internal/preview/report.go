@@ -27,6 +27,7 @@ type Report struct {
 	NotUpdated     []NotUpdated    `json:"notUpdated"`
 	Homeless       []HomelessPod   `json:"podsWithNowhereToGo"`
 	SingleReplicas []SingleReplica `json:"singleReplicas"`
+	DrainNotes     []DrainNote     `json:"drainNotes"`
 	Assumptions    []string        `json:"assumptions"`
 }
 
@@ -74,6 +75,12 @@ type Window struct {
 type NotUpdated struct {
 	Node     string `json:"node"`
 	v1.Cause `json:",inline"`
+}
+
+// DrainNote is something in a node's drain that is worth knowing, and does not block it.
+type DrainNote struct {
+	Node    string `json:"node"`
+	Message string `json:"message"`
 }
 
 // HomelessPod is down for as long as Node is.

@@ -45,8 +45,8 @@ func (r *run) extrapolate() {
 		wave, length := Wave{Start: r.in.Now, Domain: group[0].Domain, Extrapolated: true}, time.Duration(0)
 		for _, turn := range group {
 			m := r.named[turn.Node]
-			pods := r.leaving(m, r.in.Now)
-			if drain := r.obstacles(r.awaited(m, r.in.Now)); drain.blocked != nil {
+			pods := r.drainFrom(r.in.Now).Leaving(m.pods)
+			if drain := r.judge(m, r.in.Now); drain.blocked != nil {
 				wave.GivenUp, length, r.unable[m.Name] = append(wave.GivenUp, m.Name), max(length, drain.delay), *drain.blocked
 			} else {
 				wave.Nodes, length = append(wave.Nodes, m.Name), max(length, drain.delay+r.nodeTime+r.rules.Gap)
@@ -99,6 +99,9 @@ func (w *world) foresee(m *machine, pods []*cluster.Pod, known map[roomKey]rooms
 			continue
 		}
 		w.noteInterruption(p)
+		if p.FixedNode {
+			continue
+		}
 		if len(w.volumesOf(p)) > 0 {
 			if room, why := w.findRoom(p, m); room == nil {
 				w.noteHomeless(p, m, why)

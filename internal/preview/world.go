@@ -14,6 +14,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/rules"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/scheduler/plan"
@@ -27,6 +28,8 @@ type world struct {
 	rules  rules.Rules
 	in     plan.Input
 	last   plan.Decision
+	// horizon is when the agents were heard, so that none falls silent.
+	horizon time.Time
 	// work counts what has been looked at, in pods. Unlike a timer, it cuts a preview short at the same place each time.
 	work int
 
@@ -50,21 +53,25 @@ type world struct {
 	hadPeer            map[string]bool
 	homeless           map[string]HomelessPod
 	single             map[string]SingleReplica
+	notes              map[string]DrainNote
+	// unused names, by node, the attached volumes that no pod there claims.
+	unused map[string][]string
 }
 
 func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Options) *world {
 	w := &world{
-		Cluster: c, policy: policy.DeepCopy(), rules: settings,
+		Cluster: c, policy: policy.DeepCopy(), rules: settings, horizon: o.From.AddDate(200, 0, 0),
 		named: map[string]*machine{}, byHost: map[string][]*machine{}, byWorkload: map[string][]*cluster.Pod{}, whole: make(map[*cluster.Pod]*pod, len(c.pods)),
 		drains: map[string]drained{}, events: map[string]bool{}, witnesses: map[string]bool{},
 		unable: map[string]v1.Cause{}, assumed: map[string]bool{}, fromImage: map[string]bool{},
 		homeless: map[string]HomelessPod{}, single: map[string]SingleReplica{}, hadPeer: map[string]bool{},
+		notes: map[string]DrainNote{}, unused: map[string][]string{},
 	}
 	w.policy.Spec.Paused, w.policy.Spec.Canary.RequireApproval, w.policy.Spec.Gates = false, false, nil
 	grants, budgets := 0, cluster.NewBudgetSet(c.budgets...)
 	w.in = plan.Input{
-		// No deadline runs out, and no agent falls silent, before Steady.
-		Now: o.From, Steady: o.From.AddDate(200, 0, 0), Namespace: c.namespace,
+		// No deadline runs out during an outage.
+		Now: o.From, Outage: plan.Outage{Began: time.Time{}.Add(time.Second), Ongoing: true}, Namespace: c.namespace,
 		NewID:  func() string { grants++; return fmt.Sprint("preview-", grants) },
 		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{w.policy}, Nodes: c.nodes, Pods: w,
 		Budgets: func(namespace string) []*cluster.Budget { w.work += len(budgets(namespace)); return budgets(namespace) },
@@ -85,6 +92,9 @@ func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Optio
 			m.add(p)
 		}
 	}
+	for _, m := range w.machines {
+		w.unused[m.Name] = drain.Unused(m.pods, c.attached[m.Name])
+	}
 	for _, g := range w.grants() {
 		w.takeOver(g)
 	}
@@ -96,7 +106,7 @@ func (w *world) addMachine(node *corev1.Node, target string) {
 	m, host := &machine{Node: node, free: thousandths(node.Status.Allocatable)}, node.Labels[corev1.LabelHostname]
 	w.machines, w.named[node.Name], w.byHost[host] = append(w.machines, m), m, append(w.byHost[host], m)
 	if state := w.stateOf(node, target); state != nil {
-		w.in.Agents[node.UID] = []plan.Agent{{State: *state, Heard: w.in.Steady}}
+		w.in.Agents[node.UID] = []plan.Agent{{State: *state, Heard: w.horizon}}
 	}
 	if update := w.updates[node.Name]; update == nil || !update.IsFor(node.UID) {
 		w.updates[node.Name] = &v1.NodeUpdate{ObjectMeta: metav1.ObjectMeta{Name: node.Name}}
@@ -242,7 +252,7 @@ func (m *machine) restore() {
 
 // wake is the next time at which the planner could decide otherwise, or zero.
 func (w *world) wake() time.Time {
-	if w.last.Wake.Before(w.in.Steady) {
+	if w.last.Wake.Before(w.horizon) {
 		return w.last.Wake
 	}
 	return time.Time{}

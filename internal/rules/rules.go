@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/gates"
 	"github.com/refit-operator/refit/internal/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -33,7 +34,7 @@ type Rules struct {
 	CanaryNodes    int
 	Soak           time.Duration
 	Schedule       schedule.Schedule
-	Drain          Drain
+	Drain          drain.Settings
 	RebootDelay    time.Duration
 	RebootTimeout  time.Duration
 	VerifyTimeout  time.Duration
@@ -46,7 +47,7 @@ func Default() Rules {
 		MaxUnavailable: Share{Count: 1},
 		CanaryNodes:    1,
 		Soak:           10 * time.Minute,
-		Drain:          Drain{Timeout: 15 * time.Minute, MustFinishTimeout: time.Hour},
+		Drain:          drain.Settings{Timeout: 15 * time.Minute, MustFinishTimeout: time.Hour},
 		RebootTimeout:  15 * time.Minute,
 		VerifyTimeout:  10 * time.Minute,
 	}

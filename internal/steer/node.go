@@ -3,6 +3,7 @@ package steer
 import (
 	"errors"
 
+	"github.com/refit-operator/refit/internal/handled"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -43,15 +44,18 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 	backoff, waits := find(f.Ledger.Backoffs, func(b v1.Backoff) bool {
 		return b.Node == node.Name && (b.Reason != v1.ReasonUpdated && b.Until.After(f.Now) || node.Status.Reason == v1.ReasonNotConverging)
 	})
+	awaitsPods := grant.Step == v1.StepSettle && node.Status.Reason.AwaitsWorkloadOwner()
 	switch {
 	case grant.Purpose == v1.PurposeQuarantine && grant.Failure != nil:
 		d.stuck(`Node %s is cordoned for a bad release, which a retry does not end. Use "refit rollback %s" or "refit resume %[2]s --lift-bar".`, node.Name, grant.Policy)
-	case grant.Failure == nil && (granted || !waits):
+	case grant.Failure == nil && !awaitsPods && (granted || !waits):
 		d.note("Node %s has not failed and waits out no back-off, so there is nothing to retry.", node.Name)
-	case pending(node.Spec.Retry, f.honoured(node).Retry):
+	case handled.Pending(node.Spec.Retry, f.honoured(node).Retry):
 		d.note("Node %s already has a request to retry, which the scheduler has yet to act on.", node.Name)
 	case grant.Failure != nil:
 		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Returning node %s to service after %s.", node.Name, grant.Failure.Reason)
+	case awaitsPods:
+		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Node %s no longer waits for its moved pods.", node.Name)
 	default:
 		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Ended the back-off of node %s after %s.", node.Name, backoff.Reason)
 	}
@@ -60,7 +64,7 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 // Reboot asks for one drain and reboot. It always sets ignoreSchedule, which an earlier request may have left on.
 func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ error) {
 	grant, granted := f.grant(node.Name)
-	asked := pending(node.Spec.Reboot, f.honoured(node).Reboot)
+	asked := handled.Pending(node.Spec.Reboot, f.honoured(node).Reboot)
 	schedule := "within the schedule"
 	if ignoreSchedule {
 		schedule = "whatever the schedule"
@@ -104,7 +108,7 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 // CancelReboot withdraws a request whose drain has not begun.
 func CancelReboot(f Facts, node *v1.NodeUpdate) (d Decision) {
 	switch grant, granted := f.grant(node.Name); {
-	case pending(node.Spec.Reboot, f.honoured(node).Reboot):
+	case handled.Pending(node.Spec.Reboot, f.honoured(node).Reboot):
 		d.write(kindNode, node.Name, patch{Reboot: new(v1.Token("")), IgnoreSchedule: new(false)}, "Withdrew the request to reboot node %s.", node.Name)
 	case granted && mayCommit(grant):
 		d.stuck(`Node %s is already draining: "refit hold %[1]s" ends that.`, node.Name)

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/internal/handled"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -102,9 +105,6 @@ func (d *Decision) stuck(format string, args ...any) {
 // token differs from every earlier one, and shows when it was written.
 func (f Facts) token() v1.Token { return v1.Token(f.Now.UTC().Format(time.RFC3339Nano)) }
 
-// pending is true for a token that the scheduler has yet to honour. A second one could be honoured too, later.
-func pending(token, honoured v1.Token) bool { return token != "" && token != honoured }
-
 func find[T any](list []T, matches func(T) bool) (found T, ok bool) {
 	if i := slices.IndexFunc(list, matches); i >= 0 {
 		return list[i], true
@@ -126,8 +126,13 @@ func (f Facts) grant(node string) (v1.Grant, bool) {
 }
 
 func (f Facts) honoured(node *v1.NodeUpdate) v1.NodeRequests {
-	requests, _ := find(f.Ledger.Requests, func(r v1.NodeRequests) bool { return node.IsFor(r.NodeUID) })
-	return requests
+	var uid types.UID
+	for _, owner := range node.OwnerReferences {
+		if owner.Kind == "Node" {
+			uid = owner.UID
+		}
+	}
+	return handled.Read(&f.Ledger).Of(uid)
 }
 
 // failed lists the grants that halt a policy until their nodes recover or are retried.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/internal/marks"
 	"github.com/refit-operator/refit/internal/words"
@@ -29,7 +29,7 @@ func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 	}
 	cached := d.cached.Node(ref.Name)
 	if cached != nil && fullyMarked(cached, task.Grant, how) {
-		if now := d.look(cached, how); len(now.due()) == 0 {
+		if now := d.look(cached, how); len(now.due().Pods) == 0 {
 			return d.report(ref, now), nil
 		}
 	}
@@ -71,12 +71,15 @@ func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, ho
 		}
 	}
 
+	if grant.AwaitingWindow {
+		return bus.Result{}, job.ErrObsolete
+	}
 	now := d.look(node, how)
 	tried := d.evictAll(ctx, ref, task, how, now.due(), confirmed)
-	d.evictions.noteChased(grant, slices.DeleteFunc(tried, func(pod *cluster.Pod) bool { return !now.Late(pod) }))
+	d.evictions.noteChased(grant, tried, now.Now)
 	after := d.look(node, how)
 	// A wait that ended during the evictions must still get its wake-up.
-	after.now, after.Now = now.now, now.now
+	after.Now = now.Now
 	return d.report(ref, after), nil
 }
 
@@ -103,7 +106,7 @@ func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant
 
 func (d *Drainer) announceCordon(ref bus.Node, task bus.Task, s drainState) {
 	message := "Cordoned the node"
-	if staying := s.staying(); len(staying) > 0 {
+	if staying := s.Staying(s.pods); len(staying) > 0 {
 		message += "; these pods stay: " + words.List(cluster.Keys(staying))
 	}
 	d.announce(ref, task, "Cordoned", message)
@@ -120,12 +123,11 @@ func (d *Drainer) report(ref bus.Node, s drainState) bus.Result {
 func (d *Drainer) look(node *corev1.Node, how orders) drainState {
 	grant, pods, now := cluster.GrantOn(node), d.cached.PodsOn(node.Name), d.runtime.Now()
 	s := drainState{
-		Drain: how.At(d.namespace, grant.Started.Time, now), orders: how,
-		now: now, leftBalancers: marks.LeftBalancers(node), delayBegan: marks.DelayBegan(node),
+		Drain: how.at(d.namespace, grant.Started.Time, now), leftBalancers: marks.LeftBalancers(node), delayBegan: marks.DelayBegan(node),
 		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
 	for _, a := range d.cached.AttachedTo(node.Name) {
-		s.attachments = append(s.attachments, attachment{name: cmp.Or(a.Volume, a.Name), claim: d.cached.ClaimOf(a.Volume)})
+		s.volumes = append(s.volumes, drain.Volume{Name: cmp.Or(a.Volume, a.Name), Claim: d.cached.ClaimOf(a.Volume)})
 	}
 	return s
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 )
 
 const (
@@ -33,10 +34,10 @@ type eviction struct {
 }
 
 // evictAll returns the pods that it tried. It leaves the others to a new pass, which confirms the grant again.
-func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, how orders, pods []*cluster.Pod, confirmed time.Time) []*cluster.Pod {
+func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, how orders, due drain.Step, confirmed time.Time) []*cluster.Pod {
 	// Evictions under one budget would only conflict with each other on its status.
 	queues := map[string][]*cluster.Pod{}
-	for _, pod := range pods {
+	for _, pod := range due.Pods {
 		queue := string(pod.UID)
 		if budgets := d.cached.Budgets.Covering(pod); len(budgets) > 0 {
 			queue = budgets[0].Key()
@@ -51,22 +52,22 @@ func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, ho
 				if d.runtime.Now().Sub(confirmed) > confirmationLasts {
 					return
 				}
-				d.evict(ctx, node, task, how, pod)
+				d.evict(ctx, node, task, how, pod, slices.Contains(due.Deletable, pod))
 				triedOf[i] = append(triedOf[i], pod)
 			}
 		})
 	}
 	d.runtime.Together(work)
 	tried := slices.Concat(triedOf...)
-	if len(tried) < len(pods) {
+	if len(tried) < len(due.Pods) {
 		d.runtime.After(node.Name, 0)
 	}
 	return tried
 }
 
-func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, how orders, pod *cluster.Pod) {
+func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, how orders, pod *cluster.Pod, mayDelete bool) {
 	budgets := d.cached.Budgets.Covering(pod)
-	attempt := eviction{at: d.runtime.Now(), opening: openingFor(budgets), mayDelete: how.mayDelete(pod)}
+	attempt := eviction{at: d.runtime.Now(), opening: openingFor(budgets), mayDelete: mayDelete}
 	err := d.api.Evict(ctx, pod, how.deleteOptions(pod))
 	switch {
 	case err == nil && pod.Owner == cluster.OwnerNone:

@@ -3,6 +3,7 @@ package drainer
 import (
 	"maps"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -14,12 +15,12 @@ import (
 type evictionLog struct {
 	mu    sync.Mutex
 	byPod map[types.UID]eviction
-	// chases has the last drain of each node name that met late pods.
-	chases map[string]chase
+	// byNode has the last drain of each node name.
+	byNode map[string]drainChases
 }
 
 func newEvictionLog() *evictionLog {
-	return &evictionLog{byPod: map[types.UID]eviction{}, chases: map[string]chase{}}
+	return &evictionLog{byPod: map[types.UID]eviction{}, byNode: map[string]drainChases{}}
 }
 
 func (l *evictionLog) record(pod types.UID, e eviction) {
@@ -46,31 +47,62 @@ func (l *evictionLog) of(pods []*cluster.Pod) map[types.UID]eviction {
 	return tried
 }
 
+// maxChased is how many of a workload's replacements are evicted from the cordoned node before that is given up.
+const maxChased = 2
+
+// chase follows one workload through a drain. It catches what no pod shows,
+// such as a webhook that sets nodeName, or a scheduler that ignores cordons.
 type chase struct {
-	grant      string
-	byWorkload map[string]int
+	firstEviction time.Time
+	// replacements counts the evicted pods that were created after the first eviction, and so after the cordon.
+	replacements int
 }
 
-// noteChased counts those of a drain's late pods that have just been evicted.
-func (l *evictionLog) noteChased(grant *v1.Grant, late []*cluster.Pod) {
+// chases are by workload.
+type chases map[string]chase
+
+func (c chases) isReplacement(pod *cluster.Pod) bool {
+	first := c[pod.Workload].firstEviction
+	return !first.IsZero() && pod.CreationTimestamp.After(first)
+}
+
+func (c chases) givenUp(pod *cluster.Pod) bool {
+	return c.isReplacement(pod) && c[pod.Workload].replacements >= maxChased
+}
+
+type drainChases struct {
+	grant string
+	chases
+}
+
+// noteChased counts those of the tried pods that were evicted.
+func (l *evictionLog) noteChased(grant *v1.Grant, tried []*cluster.Pod, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, pod := range late {
-		if l.chases[grant.Node].grant != grant.ID {
-			l.chases[grant.Node] = chase{grant.ID, map[string]int{}}
+	for _, pod := range tried {
+		if pod.Owner == cluster.OwnerNone || l.byPod[pod.UID].refusal != "" {
+			continue
 		}
-		if l.byPod[pod.UID].refusal == "" {
-			l.chases[grant.Node].byWorkload[pod.Workload]++
+		if l.byNode[grant.Node].grant != grant.ID {
+			l.byNode[grant.Node] = drainChases{grant.ID, chases{}}
 		}
+		all := l.byNode[grant.Node].chases
+		c := all[pod.Workload]
+		if c.firstEviction.IsZero() {
+			c.firstEviction = now
+		} else if all.isReplacement(pod) {
+			c.replacements++
+		}
+		all[pod.Workload] = c
 	}
 }
 
-func (l *evictionLog) chasedIn(grant *v1.Grant) map[string]int {
+func (l *evictionLog) chasedIn(grant *v1.Grant) chases {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c := l.chases[grant.Node]; c.grant == grant.ID {
-		return maps.Clone(c.byWorkload)
+	if c := l.byNode[grant.Node]; c.grant == grant.ID {
+		return maps.Clone(c.chases)
 	}
-	delete(l.chases, grant.Node)
+	delete(l.byNode, grant.Node)
 	return nil
 }

@@ -1,128 +1,63 @@
 package drainer
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 )
 
 // retryAfter spaces out evictions that were refused, unless their budget opens.
 const retryAfter = 5 * time.Second
 
-// maxChased is how many of a workload's late pods are evicted before that is given up.
-const maxChased = 3
-
 // drainState is one node's drain at one moment. Its methods decide, and do no I/O.
 type drainState struct {
-	cluster.Drain
-	orders
+	drain.Drain
 	// leftBalancers is when the node was taken out of load balancers.
 	leftBalancers time.Time
 	delayBegan    time.Time
-	attachments   []attachment
-	now           time.Time
+	volumes       []drain.Volume
 	pods          []*cluster.Pod
 	budgets       cluster.Budgets
 	tried         map[types.UID]eviction
-	// chased counts, by workload, the evictions of pods that arrived during this drain.
-	chased map[string]int
+	chased        chases
 }
 
-// tier orders a drain. Pods that may be refused go first, so that a drain that
-// cannot finish has disturbed as little as possible.
-type tier int
-
-const (
-	tierMustFinish tier = iota
-	tierOwnerless
-	tierReturning
-	tierBudgeted
-	tierPlain
-	tierCritical
-)
-
-func (s drainState) tier(pod *cluster.Pod) tier {
-	budgets := s.budgets.Covering(pod)
-	switch {
-	case s.quarantine:
-		// One refused pod must not keep the others on a bad release.
-		return tierPlain
-	case s.mustFinish(pod):
-		return tierMustFinish
-	case pod.Owner == cluster.OwnerNone && !pod.Terminating() && !s.EvictOwnerless.Match(pod):
-		return tierOwnerless
-	case s.returns(pod):
-		return tierReturning
-	case pod.Critical && !slices.ContainsFunc(budgets, closed):
-		return tierCritical
-	case len(budgets) > 0:
-		return tierBudgeted
-	default:
-		return tierPlain
-	}
+// returning lists the pods that are not evicted, since their workload keeps putting them on the cordoned node.
+func (s drainState) returning() []*cluster.Pod {
+	return slices.DeleteFunc(s.Leaving(s.pods), func(pod *cluster.Pod) bool { return !s.returns(pod) })
 }
-
-func closed(b *cluster.Budget) bool { return b.Allowed == 0 }
 
 func (s drainState) returns(pod *cluster.Pod) bool {
-	return s.Late(pod) && pod.Owner != cluster.OwnerNone && s.chased[pod.Workload] >= maxChased && !pod.Terminating()
+	return s.chased.givenUp(pod) && !pod.Terminating() && !s.Finishing(pod)
 }
 
-// awaited reports whether the drain is unfinished while the pod is there.
-func (s drainState) awaited(pod *cluster.Pod) bool {
-	if s.quarantine {
-		return s.MustLeave(pod) && !pod.Ready && pod.Owner != cluster.OwnerNone && !s.returns(pod)
+func (s drainState) next() drain.Step {
+	return s.Next(slices.DeleteFunc(slices.Clone(s.pods), s.returns), s.budgets)
+}
+
+// due is what to evict now.
+func (s drainState) due() drain.Step {
+	step := s.next()
+	if step.HeldBy != drain.None || s.balancerWait() > 0 || s.delayWait() > 0 {
+		return drain.Step{}
 	}
-	return s.MustLeave(pod) || s.mustFinish(pod)
-}
-
-// current returns the first tier that still has pods, and those pods by name.
-func (s drainState) current() (tier, []*cluster.Pod) {
-	var (
-		first tier
-		pods  []*cluster.Pod
-	)
-	for _, pod := range s.pods {
-		if !s.awaited(pod) {
-			continue
-		}
-		switch t := s.tier(pod); {
-		case pods == nil || t < first:
-			first, pods = t, []*cluster.Pod{pod}
-		case t == first:
-			pods = append(pods, pod)
-		}
-	}
-	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.Key(), b.Key()) })
-	return first, pods
-}
-
-func (s drainState) staying() []*cluster.Pod {
-	return slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool { return s.awaited(p) || p.Finished })
-}
-
-// due lists the pods to evict now.
-func (s drainState) due() []*cluster.Pod {
-	first, pods := s.current()
-	if first < tierBudgeted || s.balancerWait() > 0 || s.delayWait() > 0 {
-		return nil
-	}
-	return slices.DeleteFunc(pods, func(pod *cluster.Pod) bool {
+	step.Pods = slices.DeleteFunc(step.Pods, func(pod *cluster.Pod) bool {
 		last, tried := s.tried[pod.UID]
 		switch {
 		case pod.Terminating(), last.accepted, s.firstSecondWait(pod) > 0:
 			return true
-		case !tried, s.mayDelete(pod) && !last.mayDelete, s.now.Sub(last.at) >= retryAfter:
+		case !tried, slices.Contains(step.Deletable, pod) && !last.mayDelete, s.Now.Sub(last.at) >= retryAfter:
 			return false
 		default:
 			opening := openingFor(s.budgets.Covering(pod))
 			return opening == "" || opening == last.opening
 		}
 	})
+	return step
 }
 
 // openingFor names a state of a pod's budgets in which an eviction should

@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -29,7 +30,7 @@ func pod(name string, edits ...func(*cluster.Pod)) *cluster.Pod {
 }
 
 func ownedBy(owner cluster.Owner) func(*cluster.Pod) { return func(p *cluster.Pod) { p.Owner = owner } }
-func tolerant(p *cluster.Pod)                        { p.ToleratesCordon = true }
+func tolerant(p *cluster.Pod)                        { p.IgnoresCordon = true }
 func late(p *cluster.Pod)                            { p.CreationTimestamp.Time = noon.Add(time.Second) }
 func critical(p *cluster.Pod)                        { p.Critical = true }
 func finished(p *cluster.Pod)                        { p.Finished = true }
@@ -37,7 +38,9 @@ func terminating(p *cluster.Pod)                     { p.DeletionTimestamp = &me
 func labelledRefit(p *cluster.Pod)                   { p.Labels["app.kubernetes.io/name"] = "refit" }
 func inRefitSystem(p *cluster.Pod)                   { p.Namespace = "refit-system" }
 
-func ready(p *cluster.Pod) { p.Ready = true }
+func ready(p *cluster.Pod)      { p.Ready = true }
+func chased(p *cluster.Pod)     { p.Workload = "chased" }
+func ofOperator(p *cluster.Pod) { p.OfOperator = true }
 
 func claiming(claim string) func(*cluster.Pod) {
 	return func(p *cluster.Pod) { p.Claims = []string{claim} }
@@ -61,6 +64,8 @@ func TestWhatADrainDoesNext(t *testing.T) {
 	const pastBudget = "deletePastBudget: [{namespaces: [shop]}]"
 	overdue, quarantine := bus.DrainTask{Overdue: true}, bus.DrainTask{Quarantine: true}
 	ownerless, daemon := ownedBy(cluster.OwnerNone), ownedBy(cluster.OwnerDaemonSet)
+	operatorsBudget := budget("osd", "osd", 0)
+	operatorsBudget.OfOperator = true
 	refused := eviction{at: noon, refusal: "no", byBudget: true}
 	for name, tc := range map[string]struct {
 		pods    pods
@@ -72,9 +77,10 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		cordoned time.Duration
 		// elapsed is how long ago the drain began.
 		elapsed  time.Duration
-		attached []attachment
+		attached []drain.Volume
 		wake     time.Duration
 		evict    string
+		delete   string
 		reason   v1.Reason
 		says     string
 	}{
@@ -82,18 +88,54 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			pods:   pods{pod("ds", ownedBy(cluster.OwnerDaemonSet)), pod("static", ownedBy(cluster.OwnerKubelet)), pod("done", finished), pod("bus", labelledRefit, inRefitSystem)},
 			reason: v1.ReasonDrained, says: "refit-system/bus, shop/ds, shop/static",
 		},
-		"OnlyOurNamespaceCanClaimToBeRefit": {pods: pods{pod("fake", labelledRefit)}, evict: "shop/fake", reason: v1.ReasonEvicting},
-		"BudgetedFirst":                     {pods: pods{pod("web"), pod("db")}, budgets: budgets{budget("db", "db", 1)}, evict: "shop/db", reason: v1.ReasonEvicting},
-		"RestWaitUntilThoseHaveGone":        {pods: pods{pod("web"), pod("db", terminating)}, budgets: budgets{budget("db", "db", 0)}, reason: v1.ReasonEvicting, says: "shop/db"},
-		"CriticalLast":                      {pods: pods{pod("web"), pod("dns", critical)}, budgets: budgets{budget("dns", "dns", 1)}, evict: "shop/web", reason: v1.ReasonEvicting},
-		"CriticalFirstIfItWouldBlock":       {pods: pods{pod("web"), pod("dns", critical)}, budgets: budgets{budget("dns", "dns", 0)}, evict: "shop/dns", reason: v1.ReasonEvicting},
-		"OwnerlessPodDisturbsNothing":       {pods: pods{pod("web"), pod("bare", ownedBy(cluster.OwnerNone))}, reason: v1.ReasonOwnerlessPod, says: "shop/bare"},
-		"AcceptedIsNotRepeated":             {pods: pods{pod("web")}, tried: tried{"web": {accepted: true}}, reason: v1.ReasonEvicting},
-		"TolerantPodIsEvictedOnce":          {pods: pods{pod("web", tolerant)}, elapsed: time.Second, evict: "shop/web", reason: v1.ReasonEvicting},
-		"ButNotInTheDrainsFirstSecond":      {pods: pods{pod("web", tolerant)}, elapsed: time.Second / 4, wake: 3 * time.Second / 4, reason: v1.ReasonEvicting},
-		"ItsReplacementStays":               {pods: pods{pod("web", tolerant, late)}, reason: v1.ReasonDrained, says: "shop/web"},
-		"OtherLatePodIsEvicted":             {pods: pods{pod("web", late)}, evict: "shop/web", reason: v1.ReasonEvicting},
-		"ButNotForEver":                     {pods: pods{pod("web", late, func(p *cluster.Pod) { p.Workload = "pinned" })}, reason: v1.ReasonPodReturns},
+		"OnlyOurNamespaceCanClaimToBeRefit":            {pods: pods{pod("fake", labelledRefit)}, evict: "shop/fake", reason: v1.ReasonEvicting},
+		"BudgetedFirst":                                {pods: pods{pod("web"), pod("db")}, budgets: budgets{budget("db", "db", 1)}, evict: "shop/db", reason: v1.ReasonEvicting},
+		"RestWaitUntilThoseHaveGone":                   {pods: pods{pod("web"), pod("db", terminating)}, budgets: budgets{budget("db", "db", 0)}, reason: v1.ReasonEvicting, says: "shop/db"},
+		"CriticalLast":                                 {pods: pods{pod("web"), pod("dns", critical)}, budgets: budgets{budget("dns", "dns", 1)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"CriticalFirstIfItWouldBlock":                  {pods: pods{pod("web"), pod("dns", critical)}, budgets: budgets{budget("dns", "dns", 0)}, evict: "shop/dns", reason: v1.ReasonEvicting},
+		"OwnerlessPodDisturbsNothing":                  {pods: pods{pod("web"), pod("bare", ownedBy(cluster.OwnerNone))}, reason: v1.ReasonOwnerlessPod, says: "shop/bare"},
+		"AcceptedIsNotRepeated":                        {pods: pods{pod("web")}, tried: tried{"web": {accepted: true}}, reason: v1.ReasonEvicting},
+		"TolerantPodIsEvictedOnce":                     {pods: pods{pod("web", tolerant)}, elapsed: time.Second, evict: "shop/web", reason: v1.ReasonEvicting},
+		"ButNotInTheDrainsFirstSecond":                 {pods: pods{pod("web", tolerant)}, elapsed: time.Second / 4, wake: 3 * time.Second / 4, reason: v1.ReasonEvicting},
+		"ItsReplacementStays":                          {pods: pods{pod("web", tolerant, late)}, reason: v1.ReasonDrained, says: "shop/web"},
+		"OtherLatePodIsEvicted":                        {pods: pods{pod("web", late)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"ButNotForEver":                                {pods: pods{pod("web", late, chased)}, reason: v1.ReasonPodReturns, says: "stay: shop/web"},
+		"ReturningPodHoldsNoOther":                     {pods: pods{pod("web", late, chased), pod("db")}, evict: "shop/db", reason: v1.ReasonEvicting},
+		"PodFromBeforeTheFirstEvictionIsNoReplacement": {pods: pods{pod("web", chased)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"OwnerlessHelperHoldsNothingUp": {
+			pods: pods{pod("mount", ownerless, protected(time.Hour), func(p *cluster.Pod) { p.NodeHelper = true }), pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting, wake: time.Hour,
+		},
+
+		"OperatorsClosedBudgetHoldsNoOtherPod": {
+			pods: pods{pod("web"), pod("storage", ofOperator)}, budgets: budgets{budget("storage", "storage", 0)}, evict: "shop/storage shop/web", reason: v1.ReasonEvicting,
+		},
+		"NorDoesABudgetThatAnOperatorOwns": {
+			pods: pods{pod("dns", critical), pod("osd")}, budgets: budgets{operatorsBudget}, evict: "shop/dns shop/osd", reason: v1.ReasonEvicting,
+		},
+		"PlainClosedBudgetStillHoldsThem": {
+			pods: pods{pod("web"), pod("api"), pod("storage", ofOperator)}, budgets: budgets{budget("storage", "storage", 0), budget("api", "api", 0)},
+			tried: tried{"api": refused, "storage": refused}, reason: v1.ReasonDisruptionBudget, says: "Pod shop/api is protected",
+		},
+		"NamedPodGoesLast": {
+			policy: "evictLast: [{selector: {matchLabels: {app: storage}}}]", pods: pods{pod("dns", critical), pod("storage")}, budgets: budgets{budget("storage", "storage", 0)},
+			evict: "shop/dns", reason: v1.ReasonEvicting,
+		},
+		"PodPastItsGracePeriodHoldsNoOther": {
+			pods: pods{pod("web"), pod("db", func(p *cluster.Pod) { p.DeletionTimestamp = &metav1.Time{Time: noon.Add(-time.Second)} })}, budgets: budgets{budget("db", "db", 0)},
+			evict: "shop/web", reason: v1.ReasonEvicting,
+		},
+		"NothingIsDeletedWhilePlainPodsRemain": {
+			policy: pastBudget, task: overdue, pods: pods{pod("web"), pod("storage")}, budgets: budgets{budget("storage", "storage", 0)},
+			evict: "shop/storage shop/web", reason: v1.ReasonEvicting,
+		},
+		"NorWhileTheyAreStopping": {
+			policy: pastBudget, task: overdue, pods: pods{pod("web", terminating), pod("storage")}, budgets: budgets{budget("storage", "storage", 0)},
+			evict: "shop/storage", reason: v1.ReasonEvicting,
+		},
+		"StorageIsDeletedAfterItsUsers": {
+			policy: pastBudget, task: overdue, pods: pods{pod("db", ofOperator, claiming("data")), pod("storage", ofOperator)},
+			budgets: budgets{budget("db", "db", 0), budget("storage", "storage", 0)}, evict: "shop/db shop/storage", delete: "shop/db", reason: v1.ReasonEvicting,
+		},
 		"RefusalNamesTheBudget": {
 			pods: pods{pod("db")}, budgets: budgets{budget("quorum", "db", 0)}, tried: tried{"db": refused},
 			reason: v1.ReasonDisruptionBudget, says: "Pod shop/db is protected by PodDisruptionBudget shop/quorum",
@@ -130,7 +172,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		"StuckPodHasTimeLeft": {policy: "stuckPodTimeout: 1m", pods: pods{pod("web", terminating)}, reason: v1.ReasonEvicting, wake: time.Minute},
 		"StuckPodAndItsVolumeStay": {
 			policy: "stuckPodTimeout: 1m", pods: pods{pod("db", claiming("data"), func(p *cluster.Pod) { p.DeletionTimestamp = &metav1.Time{Time: noon.Add(-time.Minute)} })},
-			attached: []attachment{{"pv-1", "shop/data"}}, reason: v1.ReasonDrained, says: "stay: shop/db",
+			attached: []drain.Volume{{Name: "pv-1", Claim: "shop/data"}}, reason: v1.ReasonDrained, says: "stay: shop/db",
 		},
 		"EvenOnAnEmptyNode": {policy: "loadBalancerDelay: 1m", reason: v1.ReasonLeavingLoadBalancers, wake: time.Minute},
 		"DelayIsOver":       {policy: "loadBalancerDelay: 1m", cordoned: time.Minute, pods: pods{pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting},
@@ -160,7 +202,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 
 		"OverdueActsAtOnce": {
 			policy: pastBudget, task: overdue, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)}, tried: tried{"db": refused},
-			evict: "shop/db", reason: v1.ReasonDisruptionBudget,
+			evict: "shop/db", delete: "shop/db", reason: v1.ReasonDisruptionBudget,
 		},
 		"OverdueDoesNotSpin": {
 			policy: pastBudget, task: overdue, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)},
@@ -170,13 +212,13 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		"OverdueNeedsTheOptIn": {task: overdue, pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 0)}, tried: tried{"db": refused}, reason: v1.ReasonDisruptionBudget},
 
 		"VolumeOutlivesItsPod": {
-			pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []attachment{{"pv-1", "shop/logs"}, {"pv-2", "shop/data"}},
+			pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []drain.Volume{{Name: "pv-1", Claim: "shop/logs"}, {Name: "pv-2", Claim: "shop/data"}},
 			reason: v1.ReasonVolumeAttached, says: "detach: pv-2 (claim shop/data)",
 		},
-		"StayingPodKeepsItsVolume":   {pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []attachment{{"pv-1", "shop/logs"}}, reason: v1.ReasonDrained},
-		"ButNotItsNamesakeElsewhere": {pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []attachment{{"pv-1", "ci/logs"}}, reason: v1.ReasonVolumeAttached},
-		"FinishedPodKeepsNone":       {pods: pods{pod("job", finished, claiming("data"))}, attached: []attachment{{"pv-1", "shop/data"}}, reason: v1.ReasonVolumeAttached},
-		"VolumeWithoutAClaim":        {attached: []attachment{{name: "csi-12"}}, reason: v1.ReasonVolumeAttached, says: "csi-12"},
+		"StayingPodKeepsItsVolume":   {pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []drain.Volume{{Name: "pv-1", Claim: "shop/logs"}}, reason: v1.ReasonDrained},
+		"ButNotItsNamesakeElsewhere": {pods: pods{pod("ds", daemon, claiming("logs"))}, attached: []drain.Volume{{Name: "pv-1", Claim: "ci/logs"}}, reason: v1.ReasonVolumeAttached},
+		"FinishedPodKeepsNone":       {pods: pods{pod("job", finished, claiming("data"))}, attached: []drain.Volume{{Name: "pv-1", Claim: "shop/data"}}, reason: v1.ReasonVolumeAttached},
+		"VolumeWithoutAClaim":        {attached: []drain.Volume{{Name: "csi-12"}}, reason: v1.ReasonVolumeAttached, says: "csi-12"},
 
 		"QuarantineEvictsOnlyFailingPodsAndAllAtOnce": {
 			policy: "loadBalancerDelay: 1m", task: quarantine, budgets: budgets{budget("db", "db", 0)},
@@ -185,17 +227,28 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		},
 		"QuarantineWaitsForNothingElse": {
 			policy: "mustFinish: {pods: [{namespaces: [shop]}]}", task: quarantine, pods: pods{pod("job", ready), pod("bare", ownerless)},
-			attached: []attachment{{"pv-1", "shop/data"}}, reason: v1.ReasonDrained, says: "shop/bare, shop/job",
+			attached: []drain.Volume{{Name: "pv-1", Claim: "shop/data"}}, reason: v1.ReasonDrained, says: "shop/bare, shop/job",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := drainState{now: noon, chased: map[string]int{"pinned": maxChased}, pods: tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried}
-			s.orders, s.leftBalancers, s.attachments = ordersFor(t, tc.policy, tc.task), noon.Add(-tc.cordoned), tc.attached
-			s.Drain, s.delayBegan = s.At("refit-system", noon.Add(-tc.elapsed), noon), s.leftBalancers
+			s := drainState{
+				Drain: ordersFor(t, tc.policy, tc.task).at("refit-system", noon.Add(-tc.elapsed), noon),
+				pods:  tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried, volumes: tc.attached,
+				chased: chases{"chased": {firstEviction: noon, replacements: maxChased}}, leftBalancers: noon.Add(-tc.cordoned), delayBegan: noon.Add(-tc.cordoned),
+			}
+			var deleted []*cluster.Pod
+			for _, p := range s.due().Pods {
+				if slices.Contains(s.due().Deletable, p) {
+					deleted = append(deleted, p)
+				}
+			}
+			if got := cluster.Keys(deleted); !slices.Equal(got, strings.Fields(tc.delete)) {
+				t.Errorf("may delete %v, want %q", got, tc.delete)
+			}
 			if got := s.wakeAfter(); got != tc.wake {
 				t.Errorf("wakes after %s, want %s", got, tc.wake)
 			}
-			if got := cluster.Keys(s.due()); !slices.Equal(got, strings.Fields(tc.evict)) {
+			if got := cluster.Keys(s.due().Pods); !slices.Equal(got, strings.Fields(tc.evict)) {
 				t.Errorf("evicts %v, want %q", got, tc.evict)
 			}
 			if got := s.result(); got.Reason != string(tc.reason) || !strings.Contains(got.Message, tc.says) {

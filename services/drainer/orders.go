@@ -7,17 +7,15 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/internal/rules"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// drainRules lets orders embed rules.Drain, and drainState embed that beside cluster.Drain.
-type drainRules = rules.Drain
-
 // orders is how a task and its policy say to drain.
 type orders struct {
-	drainRules
+	*drain.Settings
 	overdue, quarantine bool
 }
 
@@ -41,10 +39,14 @@ func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy
 		// Its ready pods stay, and still need their traffic. Its failing pods should not wait.
 		read.Drain.LoadBalancerDelay, read.Drain.Delay = 0, 0
 	}
-	return orders{drainRules: read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
+	return orders{Settings: &read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
 }
 
-func (o orders) mayDelete(pod *cluster.Pod) bool { return o.overdue && o.DeletePastBudget.Match(pod) }
+func (o orders) at(ownNamespace string, began, now time.Time) drain.Drain {
+	d := o.At(ownNamespace, began, now)
+	d.Overdue, d.Quarantine = o.overdue, o.quarantine
+	return d
+}
 
 // deleteOptions name the UID, which spares a StatefulSet's new pod of the same name.
 func (o orders) deleteOptions(pod *cluster.Pod) *metav1.DeleteOptions {

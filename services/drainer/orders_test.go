@@ -86,7 +86,7 @@ func TestQuarantineThatBecomesADrainIsMarkedAgain(t *testing.T) {
 	if !fullyMarked(node, "g", ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{Quarantine: true})) {
 		t.Error("a quarantine wants to leave the load balancers")
 	}
-	if fullyMarked(node, "g", orders{}) {
+	if fullyMarked(node, "g", ordersFor(t, "", bus.DrainTask{})) {
 		t.Error("the Node may keep calling its grant a quarantine")
 	}
 	full := ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{})

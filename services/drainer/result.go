@@ -6,6 +6,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
@@ -19,19 +20,22 @@ func (s drainState) result() bus.Result {
 	if s.delayWait() > 0 {
 		return worker.Waiting(v1.ReasonDrainDelay, "Waiting "+words.Duration(s.Delay)+" between the cordon and the first eviction")
 	}
-	first, pods := s.current()
-	names := words.List(cluster.Keys(pods))
+	step := s.next()
+	pods, names := step.Pods, words.List(cluster.Keys(step.Pods))
 	switch {
 	case len(pods) == 0:
 		return s.explainEmpty()
-	case first == tierMustFinish:
+	case step.HeldBy == drain.MustFinish:
 		return worker.Waiting(v1.ReasonPodMustFinish, "Waiting for these pods to finish before any is evicted: "+names)
-	case first == tierOwnerless:
+	case step.HeldBy == drain.Ownerless:
 		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted without drain.evictOwnerless: "+names+s.alsoHeld())
-	case first == tierReturning:
-		return worker.Waiting(v1.ReasonPodReturns, "These pods were put on the cordoned node in place of evicted ones, as a fixed nodeName does: "+names)
 	}
 	refused := slices.DeleteFunc(pods, func(p *cluster.Pod) bool { return p.Terminating() || s.tried[p.UID].refusal == "" })
+	// An operator's pod may only be waiting for the others, so those are named first.
+	waits := func(p *cluster.Pod) bool { return s.LeftToOperator(p, s.budgets.Covering(p)) }
+	if i := slices.IndexFunc(refused, func(p *cluster.Pod) bool { return !waits(p) }); i > 0 {
+		refused[0], refused[i] = refused[i], refused[0]
+	}
 	if len(refused) == 0 {
 		return worker.Waiting(v1.ReasonEvicting, "Waiting for evicted pods to stop: "+names+s.theseStay())
 	}
@@ -43,10 +47,14 @@ func (s drainState) result() bus.Result {
 }
 
 func (s drainState) explainEmpty() bus.Result {
-	switch attached := s.attached(); {
+	returning := s.returning()
+	s.PodsReturn = len(returning) > 0
+	switch attached := s.Detaching(s.pods, s.volumes); {
 	case len(attached) > 0:
 		return worker.Waiting(v1.ReasonVolumeAttached, "All pods have left; waiting for these volumes to detach: "+words.List(attached))
-	case s.quarantine:
+	case s.PodsReturn:
+		return worker.Done(v1.ReasonPodReturns, "These pods were put on the cordoned node each time that they were evicted, so they stay: "+words.List(cluster.Keys(returning)))
+	case s.Quarantine:
 		return worker.Done(v1.ReasonDrained, "The failing pods have left"+s.theseStay())
 	default:
 		return worker.Done(v1.ReasonDrained, "All pods have left"+s.theseStay())
@@ -54,7 +62,7 @@ func (s drainState) explainEmpty() bus.Result {
 }
 
 func (s drainState) theseStay() string {
-	if staying := s.staying(); len(staying) > 0 {
+	if staying := s.Staying(s.pods); len(staying) > 0 {
 		return "; these stay: " + words.List(cluster.Keys(staying))
 	}
 	return ""
@@ -64,7 +72,7 @@ func (s drainState) theseStay() string {
 func (s drainState) alsoHeld() string {
 	var held []string
 	for _, pod := range s.Leaving(s.pods) {
-		if budgets := s.budgets.Covering(pod); !pod.Terminating() && slices.ContainsFunc(budgets, closed) {
+		if budgets := s.budgets.Covering(pod); !pod.Terminating() && slices.ContainsFunc(budgets, func(b *cluster.Budget) bool { return b.Refuses(pod) }) {
 			held = append(held, pod.Key()+" (PodDisruptionBudget "+budgetNames(budgets)+")")
 		}
 	}
@@ -79,6 +87,8 @@ func (s drainState) explainRefusal(pod *cluster.Pod) bus.Result {
 	case len(budgets) > 1:
 		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf(
 			"Pod %s is selected by several PodDisruptionBudgets (%s), and Kubernetes evicts no such pod", pod.Key(), budgetNames(budgets)))
+	case len(budgets) == 1 && last.byBudget && s.LeftToOperator(pod, budgets):
+		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf("Pod %s is protected by PodDisruptionBudget %s, until its operator lets it go", pod.Key(), budgets[0].Key()))
 	case len(budgets) == 1 && last.byBudget:
 		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf("Pod %s is protected by PodDisruptionBudget %s", pod.Key(), budgets[0].Key()))
 	default:

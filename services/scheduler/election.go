@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,19 +26,20 @@ func (s *scheduler) stand(ctx context.Context, lease time.Duration) error {
 	host, _ := os.Hostname()
 	// The elector does not wait for a term to end before it returns.
 	var inTerm sync.Mutex
+	lock := &watchedLease{Interface: &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: s.env.Namespace, Name: leaseName},
+		Client:     s.env.Leases.CoordinationV1(),
+		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + newID()},
+	}}
 	config := leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: s.env.Namespace, Name: leaseName},
-			Client:     s.env.Leases.CoordinationV1(),
-			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + newID()},
-		},
+		Lock:          lock,
 		LeaseDuration: lease, RenewDeadline: lease * 2 / 3, RetryPeriod: lease * 2 / 15,
 		ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(ctx context.Context) {
 				inTerm.Lock()
 				defer inTerm.Unlock()
-				s.lead(ctx)
+				s.lead(ctx, lock.lastRenewal())
 			},
 			OnStoppedLeading: func() {},
 		},
@@ -53,3 +55,20 @@ func (s *scheduler) stand(ctx context.Context, lease time.Duration) error {
 	defer inTerm.Unlock()
 	return nil
 }
+
+// watchedLease remembers when the Lease that it last read was renewed. For a new leader, that is when the last one stopped.
+type watchedLease struct {
+	resourcelock.Interface
+	renewed atomic.Int64
+}
+
+func (l *watchedLease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if err == nil {
+		l.renewed.Store(record.RenewTime.Unix())
+	}
+	return record, raw, err
+}
+
+// lastRenewal is long ago if there was no Lease, which starts every timeout anew.
+func (l *watchedLease) lastRenewal() time.Time { return time.Unix(max(1, l.renewed.Load()), 0) }

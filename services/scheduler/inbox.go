@@ -31,14 +31,16 @@ type Inbox struct {
 
 	mu      sync.Mutex
 	agents  map[types.UID][]plan.Agent
-	results map[resultKey]bus.Result
+	results map[resultKey]heardResult
 	// offered is the last list of versions that an agent named.
 	offered []string
 	// gates is by ticket, so that a late answer to an old question hides no newer one.
-	gates map[bus.Ticket]gateResult
+	gates map[bus.Ticket]heardResult
+	// pruned is when old entries were last dropped.
+	pruned time.Time
 }
 
-type gateResult struct {
+type heardResult struct {
 	bus.Result
 	heard time.Time
 }
@@ -50,13 +52,14 @@ type resultKey struct {
 
 // NewInbox returns an Inbox that calls changed whenever it gets news.
 func NewInbox(now func() time.Time, changed func()) *Inbox {
-	return &Inbox{now: now, changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]bus.Result{}, gates: map[bus.Ticket]gateResult{}}
+	return &Inbox{now: now, changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]heardResult{}, gates: map[bus.Ticket]heardResult{}}
 }
 
 // PutState takes a state that the bus stored at the time heard.
 func (b *Inbox) PutState(node bus.Node, state bus.State, heard time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.pruneIfDue()
 	// Most hosts are offered the same, and a pass compares one list faster than thousands.
 	if slices.Equal(state.Check.Offered, b.offered) && len(b.offered) > 0 {
 		state.Check.Offered = b.offered
@@ -92,14 +95,40 @@ func withState(boots []plan.Agent, next plan.Agent) (_ []plan.Agent, news bool) 
 func (b *Inbox) PutResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.pruneIfDue()
 	result.TaskSent = time.Time{} // The same answer to a repeat is not news.
 	if result.Step == bus.StepGate {
-		b.gates[result.Ticket] = gateResult{result, b.now()}
+		b.gates[result.Ticket] = heardResult{result, b.now()}
 		b.changed()
-	} else if key := (resultKey{types.UID(node.UID), result.Step}); b.results[key] != result {
-		b.results[key] = result
+		return
+	}
+	key := resultKey{types.UID(node.UID), result.Step}
+	news := b.results[key].Result != result
+	if b.results[key] = (heardResult{result, b.now()}); news {
 		b.changed()
 	}
+}
+
+// pruneIfDue bounds the inbox of a standby, which takes no snapshots.
+func (b *Inbox) pruneIfDue() {
+	if now := b.now(); now.Sub(b.pruned) > gateClosedFor {
+		b.prune(now)
+	}
+}
+
+// prune may drop a result that still counts. Its task is then asked again.
+func (b *Inbox) prune(now time.Time) {
+	b.pruned = now
+	maps.DeleteFunc(b.agents, func(_ types.UID, boots []plan.Agent) bool {
+		return !slices.ContainsFunc(boots, func(a plan.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
+	})
+	maps.DeleteFunc(b.results, func(key resultKey, result heardResult) bool {
+		return now.Sub(result.heard) > forgetAfter && b.agents[key.node] == nil
+	})
+	maps.DeleteFunc(b.gates, func(_ bus.Ticket, gate heardResult) bool {
+		age := now.Sub(gate.heard)
+		return age > gateClosedFor || age > gateOpenFor && gate.Outcome == bus.OutcomeDone
+	})
 }
 
 // Forget drops what was said about a deleted Node.
@@ -116,23 +145,17 @@ func (b *Inbox) Forget(node types.UID) {
 func (b *Inbox) Snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]plan.Agent, map[bus.Ticket]bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.agents, func(_ types.UID, boots []plan.Agent) bool {
-		return !slices.ContainsFunc(boots, func(a plan.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
-	})
+	b.prune(now)
 	results := map[bus.Ticket]bus.Result{}
 	for ticket, gate := range b.gates {
-		if age := now.Sub(gate.heard); age > gateClosedFor || age > gateOpenFor && gate.Outcome == bus.OutcomeDone {
-			delete(b.gates, ticket)
-		} else {
-			results[ticket] = gate.Result
-		}
+		results[ticket] = gate.Result
 	}
 	if ledger != nil {
 		steps := slices.Concat(bus.DrainerSteps, bus.VerifierSteps)
 		for _, g := range ledger.Grants {
 			for _, step := range steps {
 				if result, ok := b.results[resultKey{g.NodeUID, step}]; ok {
-					results[result.Ticket] = result
+					results[result.Ticket] = result.Result
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -52,5 +53,20 @@ func TestALateAnswerAboutAGateHidesNoNewerOne(t *testing.T) {
 
 	if _, results := b.Snapshot(time.Now(), nil); results[current.Ticket] != current {
 		t.Errorf("the current question has the answer %+v, want %+v", results[current.Ticket], current)
+	}
+}
+
+func TestTheInboxOfAStandbyIsBounded(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	inbox := NewInbox(func() time.Time { return now }, func() {})
+	for i := range 1000 {
+		now = now.Add(time.Minute)
+		node := bus.Node{UID: strconv.Itoa(i)}
+		inbox.PutState(node, bus.State{}, now)
+		inbox.PutResult(node, bus.Result{Ticket: bus.Ticket{Step: bus.StepDrain}})
+		inbox.PutResult(node, bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: node.UID}})
+	}
+	if kept := len(inbox.agents) + len(inbox.results) + len(inbox.gates); kept > 130 {
+		t.Errorf("it holds %d entries, which is more than the last hour's", kept)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,10 +36,10 @@ type leader struct {
 	memo plan.Memo
 	// planning is how long the last decision took.
 	planning time.Duration
-	// steady is since when it has had the lead, the bus and the API server.
-	steady time.Time
-	// interrupted makes the next pass start steady anew.
-	interrupted bool
+	// began is when the term did.
+	began time.Time
+	// downSince is the start of an outage that the ledger does not have yet, or zero.
+	downSince time.Time
 	// verified is when the caches last matched the API server, and verifiedNodes whose NodeUpdates did.
 	verified      time.Time
 	verifiedNodes map[string]bool
@@ -53,8 +54,8 @@ type leader struct {
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// lead makes a pass whenever something has changed or a timer is due.
-func (s *scheduler) lead(ctx context.Context) {
+// lead makes a pass whenever something has changed or a timer is due. No scheduler has led since vacant.
+func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 	s.env.Log.Info("leading")
 	s.metrics.leading.Set(1)
 	defer s.metrics.stepDown()
@@ -64,9 +65,10 @@ func (s *scheduler) lead(ctx context.Context) {
 		term:      newID(),
 		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
 		views:     newViewPublisher(s),
-		steady:    time.Now(),
+		began:     time.Now(),
+		downSince: vacant,
 	}
-	l.live = &liveChecker{env: s.env, failed: func() { l.interrupted = true }}
+	l.live = newLiveChecker(s.env)
 	for retry := firstRetry; ctx.Err() == nil; {
 		began := time.Now()
 		wake, err := l.pass(ctx)
@@ -78,7 +80,7 @@ func (s *scheduler) lead(ctx context.Context) {
 			_, behind := errors.AsType[*service.StaleError](err)
 			if !apierrors.IsConflict(err) && (!behind || retry >= time.Second) && ctx.Err() == nil {
 				s.env.Log.Warn("cannot finish a pass", "error", err)
-				l.interrupted = true
+				l.interrupt(began)
 			}
 			sleep.For(ctx, wait.Jitter(retry, 0.5))
 			retry = min(2*retry, longestRetry)
@@ -92,6 +94,9 @@ func (s *scheduler) lead(ctx context.Context) {
 		l.await(ctx, wake)
 	}
 }
+
+// interrupt stops the clocks of all timeouts, until a pass has succeeded.
+func (l *leader) interrupt(since time.Time) { l.downSince = earliest(l.downSince, since) }
 
 func (l *leader) await(ctx context.Context, wake time.Time) {
 	var due <-chan time.Time
@@ -118,16 +123,13 @@ func (l *leader) await(ctx context.Context, wake time.Time) {
 func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	session := l.env.Bus.Session()
 	if !session.Connected {
+		l.interrupt(time.Now())
 		return time.Time{}, nil
 	}
 	if session.Serial != l.session {
 		l.session, l.epoch = session.Serial, newID()
 		l.outbox = NewOutbox(l.env.Bus, l.env.Log)
 		l.views.forgetSent()
-	}
-	// Since outlasts the reconnect at each token's expiry, which must restart no deadline.
-	if session.Since.After(l.steady) {
-		l.steady = session.Since
 	}
 	if stale := l.env.Stale(); stale != nil {
 		return l.standStill(session, stale), nil
@@ -142,9 +144,10 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	trusts := l.trust()
 	in := l.input(session, ledger)
 	// Time without the API server, here or in a worker, counts against no deadline.
-	if l.interrupted || workerIsStale(l.open, in.Results) {
-		l.steady, in.Steady, l.interrupted = in.Now, in.Now, false
+	if in.Outage.Ongoing = workerIsStale(l.open, in.Results); in.Outage.Ongoing {
+		l.interrupt(in.Now)
 	}
+	in.Outage.Began = l.downSince
 	decision := plan.Plan(in)
 	l.planning = time.Since(in.Now)
 	turn := turnOf(ledger, decision.Ledger)
@@ -152,7 +155,8 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	if !trusts(turn) {
 		return time.Time{}, cmp.Or(l.verifyCaches(ctx, turn), errDecideAgain)
 	}
-	live, liveAgain := l.live.answer(ctx, decision.LiveChecks)
+	checked := time.Now()
+	live, liveAgain, unanswered := l.live.answer(ctx, decision.LiveChecks)
 	if len(live) > 0 {
 		in.Live, in.Now = live, time.Now()
 		decision = plan.Plan(in)
@@ -178,6 +182,12 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		}
 		return time.Time{}, err
 	}
+	if !in.Outage.Ongoing {
+		l.downSince = time.Time{}
+	}
+	if unanswered {
+		l.interrupt(checked)
+	}
 	l.open = decision.Tasks
 	l.busy.Store(decision.Busy)
 	sendAgain := l.outbox.Send(decision, time.Now())
@@ -190,7 +200,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 
 func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) plan.Input {
 	in := plan.Input{
-		Now: time.Now(), Steady: l.steady, Listening: cmp.Or(session.StreamsCreated, l.steady),
+		Now: time.Now(), Listening: cmp.Or(session.StreamsCreated, slices.MaxFunc([]time.Time{session.Since, l.began}, time.Time.Compare)),
 		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace, Memo: &l.memo,
 		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods, Budgets: l.budgets.Budgets,
 	}

@@ -3,6 +3,8 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,10 +32,22 @@ const (
 
 // liveChecker reads past the caches, for the decisions that must not rest on them.
 type liveChecker struct {
-	env  *service.Env
-	last map[types.UID]lastCheck
-	// failed is called when the API server does not answer a check.
-	failed func()
+	log    *slog.Logger
+	policy func(ctx context.Context, name string) (*v1.UpdatePolicy, error)
+	read   func(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (plan.Live, error)
+	last   map[types.UID]lastCheck
+	// perPass shrinks while the API server is too slow for that many. One that
+	// cannot list a node's pods from its cache reads all pods for each check.
+	perPass int
+}
+
+func newLiveChecker(env *service.Env) *liveChecker {
+	return &liveChecker{
+		log: env.Log, perPass: liveChecksPerPass, read: liveReader{env}.read,
+		policy: func(ctx context.Context, name string) (*v1.UpdatePolicy, error) {
+			return orNil(env.Refit.RefitV1().UpdatePolicies().Get(ctx, name, metav1.GetOptions{}))
+		},
+	}
 }
 
 type lastCheck struct {
@@ -45,10 +59,15 @@ type lastCheck struct {
 func (c *liveChecker) forget() { c.last = nil }
 
 // answer makes the checks that are due, and says when the others will be.
-func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ map[types.UID]plan.Live, again time.Time) {
+func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ map[types.UID]plan.Live, again time.Time, unanswered bool) {
 	now, last := time.Now(), c.last
 	c.last = map[types.UID]lastCheck{}
 	var due []plan.LiveCheck
+	// Those that have waited longest go first, so that a small batch starves none.
+	checks = slices.Clone(checks)
+	slices.SortStableFunc(checks, func(a, b plan.LiveCheck) int {
+		return last[types.UID(a.Node.UID)].at.Compare(last[types.UID(b.Node.UID)].at)
+	})
 	for _, check := range checks {
 		uid := types.UID(check.Node.UID)
 		every := liveCheckEvery
@@ -58,20 +77,31 @@ func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ ma
 		switch before := last[uid]; {
 		case now.Sub(before.at) < every && (check.Occasion == "" || check.Occasion == before.occasion):
 			c.last[uid] = before
-		case len(due) < liveChecksPerPass:
+		case len(due) < c.perPass:
 			c.last[uid], due = lastCheck{now, check.Occasion}, append(due, check)
 		default:
-			again = now
+			c.last[uid], again = before, now
 			continue
 		}
 		again = earliest(again, c.last[uid].at.Add(every))
 	}
-	return c.readAll(ctx, due), again
+	answers := c.readAll(ctx, due)
+	switch {
+	case len(answers) < len(due):
+		c.perPass = max(1, len(answers), len(due)/4)
+	case len(due) == c.perPass && time.Since(now) < liveCheckWithin/2:
+		c.perPass = min(2*c.perPass, liveChecksPerPass)
+	}
+	return answers, again, len(answers) < len(due)
 }
 
 func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[types.UID]plan.Live {
-	ctx, cancel := context.WithTimeout(ctx, liveCheckWithin)
-	defer cancel()
+	// A single answer waits for no other, so it may take as long as any request.
+	if len(checks) > 1 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, liveCheckWithin)
+		defer cancel()
+	}
 	var (
 		mu       sync.Mutex
 		answers  = map[types.UID]plan.Live{}
@@ -82,7 +112,7 @@ func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[
 	for _, check := range checks {
 		if policies[check.Policy] == nil {
 			policies[check.Policy] = sync.OnceValues(func() (*v1.UpdatePolicy, error) {
-				return orNil(c.env.Refit.RefitV1().UpdatePolicies().Get(ctx, check.Policy, metav1.GetOptions{}))
+				return c.policy(ctx, check.Policy)
 			})
 		}
 		policy := policies[check.Policy]
@@ -97,13 +127,14 @@ func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[
 		})
 	}
 	if err := group.Wait(); err != nil {
-		c.env.Log.Warn("cannot make a live check", "error", err)
-		c.failed()
+		c.log.Warn("cannot make a live check", "error", err)
 	}
 	return answers
 }
 
-func (c *liveChecker) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live plan.Live, err error) {
+type liveReader struct{ env *service.Env }
+
+func (c liveReader) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live plan.Live, err error) {
 	core := c.env.Kube.CoreV1()
 	// The pods come before the Node: a cordon that held throughout let none arrive since.
 	pods, err := core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})

@@ -24,6 +24,7 @@ type viewPublisher struct {
 	log        *slog.Logger
 	nodeUpdate func(name string) *v1.NodeUpdate
 	policy     func(name string) *v1.UpdatePolicy
+	announce   func(bus.Topic, bus.Event)
 	sendNode   func(bus.Topic, bus.View[v1.NodeUpdateStatus]) error
 	sendPolicy func(bus.Topic, bus.View[v1.UpdatePolicyStatus]) error
 
@@ -43,11 +44,13 @@ type nodeTrack struct {
 	published bool
 	// unrecorded holds finished attempts until their NodeUpdate's history has them.
 	unrecorded []v1.Attempt
+	// last is the latest view, which shown may lag behind.
+	last v1.NodeFacts
 }
 
 func newViewPublisher(s *scheduler) *viewPublisher {
 	p := &viewPublisher{
-		log: s.env.Log, nodeUpdate: s.nodeUpdates.Get, policy: s.policies.Get,
+		log: s.env.Log, announce: s.env.Announce, nodeUpdate: s.nodeUpdates.Get, policy: s.policies.Get,
 		sendNode: sender[v1.NodeUpdateStatus](s.env.Bus), sendPolicy: sender[v1.UpdatePolicyStatus](s.env.Bus),
 		stamp: v1.Stamp{Term: time.Now().UnixMilli()},
 	}
@@ -85,9 +88,14 @@ func (p *viewPublisher) publishNodes(views []plan.NodeView, now time.Time) (agai
 		}
 		track := tracks[view.Node]
 		if track == nil {
-			track = &nodeTrack{coalescer: coalescer{shown: stored.NodeFacts}}
+			track = &nodeTrack{coalescer: coalescer{shown: stored.NodeFacts}, last: stored.NodeFacts}
 		}
 		p.nodes[view.Node] = track
+		if reboot := unplannedReboot(track.last, view, now); reboot != nil {
+			view.Finished = reboot
+			p.announce(bus.Topic{Node: view.Node}, bus.Event{Reason: string(reboot.Reason), Message: reboot.Message, Policy: view.Policy, Warning: true})
+		}
+		track.last = view.NodeFacts
 		track.unrecorded = notIn(stored.History, view.Finished, track.unrecorded)
 
 		before, hold := track.shown, time.Duration(0)

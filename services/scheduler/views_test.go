@@ -23,11 +23,13 @@ type viewRig struct {
 	// written has the reason of each write to a NodeUpdate.
 	written      []v1.Reason
 	policyWrites int
+	announced    []bus.Event
 }
 
 func newViewRig() *viewRig {
 	r := &viewRig{now: time.Unix(1e9, 0), updates: map[string]*v1.NodeUpdate{}}
 	r.viewPublisher = &viewPublisher{
+		announce:   func(_ bus.Topic, event bus.Event) { r.announced = append(r.announced, event) },
 		nodeUpdate: func(name string) *v1.NodeUpdate { return r.updates[name] },
 		policy:     func(string) *v1.UpdatePolicy { return &r.stored },
 		sendNode: func(about bus.Topic, view bus.View[v1.NodeUpdateStatus]) error {
@@ -144,5 +146,27 @@ func TestAPolicysProgressIsPacedAndItsHaltIsNot(t *testing.T) {
 	}
 	if r.publish(status(100, metav1.ConditionTrue), r.now); r.policyWrites != 7 {
 		t.Error("the halt was held back")
+	}
+}
+
+func TestARebootBySomeoneElseIsRecordedOnce(t *testing.T) {
+	r := newViewRig()
+	show := func(phase v1.Phase, boot string) {
+		d := fleetIn(1, phase, v1.ReasonUpToDate)
+		d.Nodes[0].BootID = boot
+		r.keep(d, time.Minute)
+	}
+	show(v1.PhaseWaiting, "first")
+	show(v1.PhaseRebooting, "first")
+	show(v1.PhaseVerifying, "second")
+	if show(v1.PhaseUpToDate, "second"); len(r.announced) > 0 {
+		t.Fatalf("Refit's own reboot is told as %v", r.announced)
+	}
+	show(v1.PhaseUpToDate, "third")
+	if history := r.updates["0"].Status.History; len(history) != 1 || history[0].Reason != v1.ReasonUnplannedReboot {
+		t.Errorf("the history is %v", history)
+	}
+	if show(v1.PhaseUpToDate, "third"); len(r.announced) != 1 {
+		t.Errorf("the events are %v", r.announced)
 	}
 }

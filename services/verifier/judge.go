@@ -15,9 +15,9 @@ type Judge struct {
 	// Node and Pods are caches.
 	Node func(name string) *corev1.Node
 	Pods cluster.Pods
-	// Wanted says whether a DaemonSet still exists and selects the node.
+	// Wanted says whether a DaemonSet still exists and wants a pod on the node.
 	Wanted func(ctx context.Context, daemonSet string, node *corev1.Node) (bool, error)
-	// Desired says how many pods a workload wants.
+	// Desired says how many pods a workload wants, or ScaleUnknown.
 	Desired func(ctx context.Context, workload string) (int32, error)
 }
 
@@ -29,7 +29,7 @@ func (j Judge) Pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Resul
 		if node == nil || string(node.UID) != ref.UID {
 			return bus.Result{}, job.ErrObsolete
 		}
-		return judgeNode(*task.Verify, node, j.Pods.OnNode(ref.Name), func(daemonSet string) (bool, error) { return j.Wanted(ctx, daemonSet, node) })
+		return judgeNode(*task.Verify, node, j.Pods, func(daemonSet string) (bool, error) { return j.Wanted(ctx, daemonSet, node) })
 	case task.Step == bus.StepSettle && task.Settle != nil:
 		return judgeWorkloads(task.Settle.Workloads, j.Pods, func(workload string) (int32, error) { return j.Desired(ctx, workload) })
 	default:

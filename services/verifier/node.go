@@ -3,8 +3,13 @@ package verifier
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -13,31 +18,43 @@ import (
 	"github.com/refit-operator/refit/services/internal/worker"
 )
 
-// wantedFunc says whether a DaemonSet still exists and selects the node.
+// wantedFunc says whether a DaemonSet still exists and wants a pod on the node.
 type wantedFunc func(daemonSet string) (bool, error)
 
-// judgeNode requires a new boot, the target version, a Ready node, and the
-// DaemonSet pods and network probes that were well before.
-func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod, wanted wantedFunc) (bus.Result, error) {
+// judgeNode requires a new boot, the target version, and a node that can do all
+// that it did before: take pods, run its static and DaemonSet pods, and pass its probes.
+func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted wantedFunc) (bus.Result, error) {
 	if result := judgeBoot(task, node); result.Outcome != bus.OutcomeDone {
 		return result, nil
 	}
-	var missing []string
+	pods := all.OnNode(node.Name)
+	if down := staticPodsDown(task.StaticPods, pods); len(down) > 0 {
+		return worker.Waiting(v1.ReasonStaticPodNotReady, "These static pods were ready before the reboot, and are not now: "+words.List(down)), nil
+	}
+	var missing, redeployed []string
 	for _, before := range task.DaemonSets {
-		if slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return runsAgain(pod, before) }) {
+		own := slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return pod.DaemonSet() != before.Name })
+		if slices.ContainsFunc(own, func(pod *cluster.Pod) bool { return runsAgain(pod, before.Run) }) {
 			continue
 		}
-		if !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.DaemonSet() == before.Name }) {
+		if len(own) == 0 {
 			if still, err := wanted(before.Name); err != nil {
 				return bus.Result{}, err
 			} else if !still {
 				continue
 			}
 		}
-		missing = append(missing, before.Name)
+		if slices.ContainsFunc(own, func(pod *cluster.Pod) bool { return unprovenTemplate(pod, before, all) }) {
+			redeployed = append(redeployed, before.Name)
+		} else {
+			missing = append(missing, before.Name)
+		}
 	}
 	if len(missing) > 0 {
 		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing)), nil
+	}
+	if conditions := slices.DeleteFunc(cluster.ConditionsAgainstPods(node), func(c string) bool { return slices.Contains(task.Conditions, c) }); len(conditions) > 0 {
+		return worker.Waiting(v1.ReasonNodeTakesNoPods, "The node is Ready, but since its reboot these conditions keep pods off it: "+words.List(conditions)), nil
 	}
 	var failures []string
 	for _, probe := range task.Probes {
@@ -47,6 +64,9 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, pods []*cluster.Pod, want
 	}
 	if len(failures) > 0 {
 		return worker.Waiting(v1.ReasonProbeFailed, "These answered the node before its reboot, and do not now: "+words.List(failures)), nil
+	}
+	if len(redeployed) > 0 {
+		return worker.Waiting(v1.ReasonNewTemplateNotReady, "These DaemonSets have a new template, whose pods are not ready on any node: "+words.List(redeployed)), nil
 	}
 	return worker.Done(v1.ReasonUpdated, "The node has a new boot ID, is Ready, and runs its DaemonSet pods"), nil
 }
@@ -68,6 +88,33 @@ func judgeBoot(task bus.VerifyTask, node *corev1.Node) bus.Result {
 
 // runsAgain disregards a Ready that is left over from before the reboot, as it
 // is after one that was too quick for Kubernetes to notice.
-func runsAgain(pod *cluster.Pod, before bus.DaemonSetSeen) bool {
-	return pod.DaemonSet() == before.Name && pod.Ready && (before.Run == "" || pod.Run != before.Run)
+func runsAgain(pod *cluster.Pod, runBefore string) bool {
+	return pod.Ready && (runBefore == "" || pod.Run != runBefore)
+}
+
+func staticPodsDown(before []bus.StaticPodSeen, pods []*cluster.Pod) (down []string) {
+	for _, static := range before {
+		if !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Key() == static.Name && runsAgain(pod, static.Run) }) {
+			down = append(down, static.Name)
+		}
+	}
+	return down
+}
+
+// unprovenTemplate reports whether the pod comes from a template that is new, and that works on no node.
+func unprovenTemplate(pod *cluster.Pod, before bus.DaemonSetSeen, all cluster.Pods) bool {
+	return before.Revision != "" && pod.Revision != before.Revision &&
+		!slices.ContainsFunc(all.OfWorkload(pod.Workload), func(other *cluster.Pod) bool { return other.Ready && other.Revision == pod.Revision })
+}
+
+// wants reports whether a DaemonSet's controller would put a pod on the node.
+func wants(ds *appsv1.DaemonSet, node *corev1.Node) bool {
+	spec := ds.Spec.Template.Spec
+	// An affinity that cannot be read selects no node.
+	selects, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: spec}).Match(node)
+	_, repelled := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations, func(taint *corev1.Taint) bool {
+		// Kubernetes' own taints are the cordon and the node's health, which excuse nothing.
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+	}, true)
+	return selects && !repelled && ds.DeletionTimestamp == nil
 }

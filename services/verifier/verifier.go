@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -67,13 +66,10 @@ func (v *verifier) wanted(ctx context.Context, daemonSet string, node *corev1.No
 	if err != nil {
 		return false, fmt.Errorf("cannot read DaemonSet %s: %w", daemonSet, err)
 	}
-	// An affinity that cannot be read selects no node.
-	selects, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: ds.Spec.Template.Spec}).Match(node)
-	return selects && ds.DeletionTimestamp == nil, nil
+	return wants(ds, node), nil
 }
 
-// desired reads how many pods a workload wants. It is 0 for one that is gone,
-// or of a kind that Refit cannot read.
+// desired reads how many pods a workload wants. It is 0 for one that is gone.
 func (v *verifier) desired(ctx context.Context, workload string) (int32, error) {
 	kind, key, _ := strings.Cut(workload, "/")
 	namespace, name, _ := strings.Cut(key, "/")
@@ -90,7 +86,7 @@ func (v *verifier) desired(ctx context.Context, workload string) (int32, error) 
 	case "ReplicaSet":
 		scale, err = apps.ReplicaSets(namespace).GetScale(ctx, name, metav1.GetOptions{})
 	default:
-		return 0, nil
+		return ScaleUnknown, nil
 	}
 	if apierrors.IsNotFound(err) {
 		return 0, nil

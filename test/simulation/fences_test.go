@@ -38,7 +38,7 @@ var removals = []removal{
 		draining, "TestNoEvictionBeginsLongAfterItsGrantWasConfirmed"},
 	{"EvictionNamesPodUID", draining + "/orders.go", "Preconditions: &metav1.Preconditions{UID: &pod.UID}", "",
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
-	{"ResultEchoesGrant", "services/scheduler/inbox.go", "results[result.Ticket] = result", "result.Grant = g.ID\nresults[result.Ticket] = result",
+	{"ResultEchoesGrant", "services/scheduler/inbox.go", "results[result.Ticket] = result.Result", "result.Grant = g.ID\nresults[result.Ticket] = result.Result",
 		"services/scheduler", "TestAResultAnswersOnlyItsOwnTicket"},
 	{"ResultEchoesNonce", planner + "/steps.go", "p.Epoch,", `"",`,
 		planner, "TestResultOfAnEarlierEpochDoesNotCount"},

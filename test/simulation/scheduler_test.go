@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -27,7 +28,7 @@ type schedulerProcess struct {
 	name, epoch string
 	session     int
 	started     time.Time
-	steady      time.Time
+	downSince   time.Time
 	inbox       *scheduler.Inbox
 	outbox      *scheduler.Outbox
 	memo        plan.Memo
@@ -48,7 +49,7 @@ type schedulerProcess struct {
 }
 
 func (w *world) startScheduler() {
-	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, steady: w.now, inDoubt: true, listed: map[types.UID]time.Time{}}
+	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, downSince: w.lastPass, inDoubt: true, listed: map[types.UID]time.Time{}}
 	s.timer = alarm{owner: &s.process, ring: func() { s.passing = true; w.spawn(&s.process, s.run) }}
 	s.inbox = scheduler.NewInbox(w.Now, s.wake)
 	s.nodes = w.api.nodes.watch(&s.process, func(before objects[*corev1.Node]) {
@@ -98,7 +99,7 @@ func (s *schedulerProcess) run() {
 		s.w.logf("%s: %v", s.name, err)
 		again = []time.Time{s.w.now.Add(time.Second)}
 		if !errors.Is(err, errConflict) {
-			s.steady = s.w.now
+			s.downSince = cmp.Or(s.downSince, s.w.now)
 		}
 	}
 	if again = slices.DeleteFunc(again, time.Time.IsZero); len(again) > 0 {
@@ -111,10 +112,11 @@ func (s *schedulerProcess) run() {
 func (s *schedulerProcess) pass() (again []time.Time, err error) {
 	w := s.w
 	if w.bus.down {
+		s.downSince = cmp.Or(s.downSince, w.now)
 		return nil, nil
 	}
 	if s.session != w.bus.session {
-		s.session, s.epoch, s.steady, s.outbox = w.bus.session, w.newID("e"), w.now, scheduler.NewOutbox(s, silent)
+		s.session, s.epoch, s.outbox = w.bus.session, w.newID("e"), scheduler.NewOutbox(s, silent)
 	}
 	if s.inDoubt {
 		ledger, err := read(w, &w.api.ledgers, v1.LedgerName)
@@ -137,7 +139,7 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 		s.inDoubt = true
 		return nil, err
 	}
-	s.busy = decision.Busy
+	s.busy, s.downSince, w.lastPass = decision.Busy, time.Time{}, w.now
 	for _, e := range decision.Events {
 		w.logf("%s: %s%s %s: %s", s.name, e.About.Node.Name, e.About.Policy, e.Reason, e.Message)
 	}
@@ -148,7 +150,7 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 
 func (s *schedulerProcess) gather() plan.Input {
 	in := plan.Input{
-		Now: s.w.now, Steady: s.steady, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
+		Now: s.w.now, Outage: plan.Outage{Began: s.downSince}, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
 		Epoch: s.epoch, Term: s.name, NewID: func() string { return s.w.newID("g") }, Namespace: ownNamespace, Memo: &s.memo,
 		Policies: s.policies.objects, Nodes: s.nodes.objects, NodeUpdates: s.updates.objects,
 		Pods: s.pods, Budgets: func(string) []*cluster.Budget { return s.budgets.objects },

@@ -25,6 +25,8 @@ type world struct {
 	failure string
 	tally   tally
 	ids     int
+	// lastPass stands for the Lease, from which a new scheduler learns how long none has led.
+	lastPass time.Time
 
 	weather weather
 	api     store

@@ -36,6 +36,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.DaemonSetBaselineApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DrainPolicy"):
 		return &refitv1.DrainPolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("DrainSeconds"):
+		return &refitv1.DrainSecondsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Freeze"):
 		return &refitv1.FreezeApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Gate"):
@@ -68,6 +70,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.ObstacleApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Opening"):
 		return &refitv1.OpeningApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Outage"):
+		return &refitv1.OutageApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PodMatch"):
 		return &refitv1.PodMatchApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PolicyFacts"):
@@ -86,6 +90,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.ScheduleApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Stamp"):
 		return &refitv1.StampApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("StaticPodBaseline"):
+		return &refitv1.StaticPodBaselineApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("StepSeconds"):
 		return &refitv1.StepSecondsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedger"):

@@ -5,17 +5,30 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
+
+// recordHealth notes what the node can do now, all of which it must do again after its reboot.
+func recordHealth(g *v1.Grant, node *corev1.Node, pods []*cluster.Pod) {
+	g.DaemonSets, g.Conditions, g.StaticPods = daemonSetBaseline(pods), cluster.ConditionsAgainstPods(node), nil
+	for _, pod := range pods {
+		if pod.Owner == cluster.OwnerKubelet && pod.Ready {
+			g.StaticPods = append(g.StaticPods, v1.StaticPodBaseline{Name: pod.Key(), Run: pod.Run})
+		}
+	}
+	slices.SortFunc(g.StaticPods, func(a, b v1.StaticPodBaseline) int { return cmp.Compare(a.Name, b.Name) })
+}
 
 // daemonSetBaseline lists what must run again after the reboot: only what ran before it.
 func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 	var baseline []v1.DaemonSetBaseline
 	for _, pod := range pods {
 		if name := pod.DaemonSet(); name != "" && pod.Ready {
-			baseline = append(baseline, v1.DaemonSetBaseline{Name: name, Run: pod.Run})
+			baseline = append(baseline, v1.DaemonSetBaseline{Name: name, Run: pod.Run, Revision: pod.Revision})
 		}
 	}
 	slices.SortFunc(baseline, func(a, b v1.DaemonSetBaseline) int {
@@ -57,11 +70,11 @@ func (p *pass) shaky(pod *cluster.Pod) bool {
 }
 
 // drainNow is a drain that would begin on a node at this moment.
-func (p *pass) drainNow(n *node) cluster.Drain {
+func (p *pass) drainNow(n *node) drain.Drain {
 	if pol := n.policy(); pol != nil {
 		return pol.rules.Drain.At(p.Namespace, p.Now, p.Now)
 	}
-	return rules.Drain{}.At(p.Namespace, p.Now, p.Now)
+	return new(drain.Settings).At(p.Namespace, p.Now, p.Now)
 }
 
 // moving lists the node's ready pods that a drain would cost their workloads for a while.

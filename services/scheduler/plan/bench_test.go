@@ -79,7 +79,7 @@ func newLargeFleet(nodes int, shape fleetShape) *largeFleet {
 	policy := &v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Name: "main"}}
 	policy.Spec.Budget.MaxUnavailable = new(intstr.FromString("10%"))
 	f := &largeFleet{Input: Input{
-		Now: monday, Steady: began.Time, Listening: began.Time, Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
+		Now: monday, Listening: began.Time, Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
 		NewID:    func() string { ids++; return fmt.Sprintf("g%011d", ids) },
 		Policies: []*v1.UpdatePolicy{policy}, Agents: map[types.UID][]Agent{}, Results: map[bus.Ticket]bus.Result{},
 		Ledger: &v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion, Policies: []v1.PolicyRecord{{Name: "main", Rollouts: []v1.Rollout{{
@@ -172,7 +172,7 @@ func (f *largeFleet) update(nodes []*corev1.Node) {
 }
 
 // grant puts nodes at mixed steps, most of them in their reboot. It disregards
-// maxBaselines, so on full nodes the ledger is larger than any real one.
+// maxGrantBytes, so on full nodes the ledger is larger than any real one.
 func (f *largeFleet) grant(nodes int) {
 	p, rollout := newPass(f.Input), &f.Ledger.Policies[0].Rollouts[0]
 	steps := []v1.Step{v1.StepDrain, v1.StepReboot, v1.StepReboot, v1.StepReboot, v1.StepReboot, v1.StepVerify, v1.StepRestore, v1.StepSettle}

@@ -40,11 +40,12 @@ func (b budget) full() bool { return b.room() <= 0 }
 func (b budget) spentByOthers() bool { return len(b.others) >= b.limit }
 
 // overBudget is for a draining node, whose policy may since have lost other
-// nodes or some of its budget. Nodes that joined since were never in service.
+// nodes or some of its budget. Nodes that joined since were never in service,
+// and those that are being removed will not be missed.
 func (p *pass) overBudget(n *node) *v1.Cause {
 	pol := p.byName[n.grant.Policy]
 	if pol.down == nil {
-		pol.down = slices.DeleteFunc(slices.Clone(pol.nodes), func(n *node) bool { return n.grant != nil || !n.unavailable() })
+		pol.down = slices.DeleteFunc(slices.Clone(pol.nodes), func(n *node) bool { return n.grant != nil || !n.unavailable() || nodeLeaving(p, n) != nil })
 	}
 	out := 0
 	for _, other := range pol.down {

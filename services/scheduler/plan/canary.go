@@ -103,12 +103,21 @@ func (p *pass) witnessing(g *v1.Grant, drain bus.Result) bool {
 	g.Witness = r != nil && unproven(p.byName[g.Policy], r) && int(r.Updated) >= p.rulesFor(g).CanaryNodes
 	switch {
 	case g.Drained != nil && (!g.Witness || drain.Outcome == bus.OutcomeWaiting):
-		g.Drained, g.Since = nil, p.stamp()
+		p.endWitnessWait(g)
 	case g.Drained == nil && g.Witness && drain.Outcome == bus.OutcomeDone:
 		g.Drained = new(p.stamp())
 		p.again()
 	}
 	return g.Drained != nil
+}
+
+// endWitnessWait gives the last checks a timeout of their own.
+func (p *pass) endWitnessWait(g *v1.Grant) {
+	g.Drained, g.Since, g.Waited.Evictions = nil, p.stamp(), 0
+	if g.Detaching {
+		// The volumes have had their time.
+		g.Waited.Volumes = int32(p.rulesFor(g).Drain.VolumeWait()/time.Second) + 2
+	}
 }
 
 func (p *pass) holdWitness(g *v1.Grant) *status {
@@ -119,7 +128,8 @@ func (p *pass) holdWitness(g *v1.Grant) *status {
 	case r.trial.underWay():
 		return &status{v1.PhaseDraining, *soaking(pol, r)}
 	case p.placed(g):
-		g.Witness, g.Drained, g.Since = false, nil, p.stamp()
+		g.Witness = false
+		p.endWitnessWait(g)
 		p.tellGrant(g, "FurtherCanary", "None of its pods reached an updated node, so this node is a further canary")
 		p.again()
 	}
@@ -140,7 +150,7 @@ func (p *pass) placed(g *v1.Grant) bool {
 func (p *pass) anyMoved(g *v1.Grant, matches func(*cluster.Pod) bool) bool {
 	return slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool {
 		return slices.ContainsFunc(p.Pods.OfWorkload(w.Name), func(pod *cluster.Pod) bool {
-			return pod.Active() && !pod.ToleratesCordon && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) && matches(pod)
+			return pod.Active() && !pod.IgnoresCordon && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) && matches(pod)
 		})
 	})
 }

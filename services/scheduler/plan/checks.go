@@ -25,7 +25,7 @@ var (
 	historyChecks = []check{notConverging, backingOff, stageFailed}
 	// turnChecks pass for a staged node whose turn has come. Those that look at pods come last.
 	turnChecks = []check{
-		scheduleClosed, canariesFirst, awaitingApproval, unprovenRelease, budgetSpent, rampingUp,
+		barredMeanwhile, scheduleClosed, packageManagerRunning, canariesFirst, awaitingApproval, unprovenRelease, budgetSpent, rampingUp,
 		controlPlaneBusy, otherDomain, ledgerFull, windowClosing, workloadAtRisk,
 	}
 )
@@ -105,8 +105,16 @@ func halted(_ *pass, n *node) *status {
 	return nil
 }
 
+// barredMeanwhile is for a target that was chosen earlier in this pass, before another policy barred it.
+func barredMeanwhile(p *pass, n *node) *status {
+	if n.plain {
+		return nil
+	}
+	return p.barred(n, n.rollout.Target)
+}
+
 func ledgerFull(p *pass, _ *node) *status {
-	if p.load.grants >= maxGrants || p.load.baselines >= maxBaselines {
+	if p.load.full() {
 		return held(v1.PhaseWaiting, v1.ReasonLedgerFull, "As many nodes are updating as one cluster's ledger can record")
 	}
 	return nil

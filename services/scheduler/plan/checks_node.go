@@ -61,7 +61,17 @@ func backingOff(p *pass, n *node) *status {
 
 func stageFailed(_ *pass, n *node) *status {
 	if stage := n.stage(n.rollout.Target); stage.Phase == bus.StageFailed {
+		if !n.agent.Host.Versioned {
+			return held(v1.PhaseBlocked, v1.ReasonStageFailed, "The host could not be prepared for its reboot, and will be asked again: %s", stage.Message)
+		}
 		return held(v1.PhaseBlocked, v1.ReasonStageFailed, "The download failed, and will be tried again: %s", stage.Message)
+	}
+	return nil
+}
+
+func packageManagerRunning(_ *pass, n *node) *status {
+	if n.agent != nil && n.agent.PackageLock != "" {
+		return held(v1.PhaseWaiting, v1.ReasonPackageManagerRunning, "A package manager is running on the host and holds %s. Refit goes on when it has ended", n.agent.PackageLock)
 	}
 	return nil
 }

@@ -5,30 +5,14 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/handled"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-)
-
-// These keep the ledger well under etcd's limit of 1.5 MiB.
-const (
-	maxGrants       = 500
-	maxBaselines    = 5000
-	maxWatched      = 200
-	maxRebooted     = 100
-	maxBars         = 100
-	maxBackoffs     = 500
-	maxMessageBytes = 400
 )
 
 // lossesThatHalt is how many nodes in a row may be deleted after their commit.
 // One may be chance. More suggests that something replaces nodes which do not boot.
 const lossesThatHalt = 2
-
-// load is how full the ledger is.
-type load struct{ grants, baselines int }
-
-// entries is what a grant counts toward maxBaselines. A label can be twice as long as the others.
-func entries(g *v1.Grant) int { return len(g.Workloads) + len(g.DaemonSets) + 2*len(g.Labels) }
 
 func (p *pass) openLedger() {
 	if p.Ledger == nil {
@@ -44,7 +28,7 @@ func (p *pass) openLedger() {
 	}
 
 	ledger := p.Ledger.DeepCopy()
-	p.bars = ledger.Bars
+	p.bars, p.outages = ledger.Bars, ledger.Outages
 	for _, seen := range ledger.Versions {
 		p.seen[sighting{seen.Version, seen.Node}] = seen.FirstSeen
 	}
@@ -68,10 +52,9 @@ func (p *pass) openLedger() {
 			n.backoff = &ledger.Backoffs[i]
 		}
 	}
-	for _, requests := range ledger.Requests {
-		if n := p.byUID[requests.NodeUID]; n != nil {
-			n.honoured = requests
-		}
+	requests := handled.Read(ledger)
+	for _, n := range p.nodes {
+		n.honoured = requests.Of(n.UID)
 	}
 }
 
@@ -80,7 +63,7 @@ func (p *pass) openLedger() {
 func (p *pass) attach(n *node, g *v1.Grant) {
 	n.grant = g
 	p.load.grants++
-	p.load.baselines += entries(g)
+	p.load.bytes += sizeOf(g)
 	for _, pol := range p.policies {
 		if (pol.Name == g.Policy || slices.Contains(n.policies, pol)) && !slices.Contains(pol.granted, n) {
 			pol.granted = append(pol.granted, n)
@@ -121,23 +104,18 @@ func (p *pass) haltPolicy(pol *policy, cause *v1.Cause) {
 	}
 }
 
-// stored cuts a cause to the size that the ledger allows.
-func stored(cause v1.Cause) *v1.Cause {
-	cause.Message = bus.CleanText(cause.Message, maxMessageBytes)
-	return &cause
-}
-
 func (p *pass) closeLedger() v1.UpdateLedgerSpec {
 	if p.Frozen != "" && p.Ledger != nil {
 		return *p.Ledger
 	}
-	ledger := v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion, Grants: p.out.Ledger.Grants, Backoffs: p.keptBackoffs(), Versions: p.keptVersions(), Bars: p.bars}
+	ledger := v1.UpdateLedgerSpec{Grants: p.out.Ledger.Grants, Backoffs: p.keptBackoffs(), Versions: p.keptVersions(), Bars: p.bars, Outages: p.keptOutages()}
+	var requests []v1.NodeRequests
 	for _, n := range p.nodes {
 		if n.grant != nil {
 			ledger.Grants = append(ledger.Grants, *n.grant)
 		}
 		if n.honoured != (v1.NodeRequests{NodeUID: n.honoured.NodeUID}) {
-			ledger.Requests = append(ledger.Requests, n.honoured)
+			requests = append(requests, n.honoured)
 		}
 	}
 	for _, pol := range p.policies {
@@ -147,5 +125,16 @@ func (p *pass) closeLedger() v1.UpdateLedgerSpec {
 		}
 		ledger.Policies = append(ledger.Policies, pol.record)
 	}
+	handled.Write(&ledger, requests)
+	shed(&ledger)
+	ledger.SchemaVersion = schemaVersionOf(ledger)
 	return ledger
+}
+
+// schemaVersionOf is the lowest version that holds all that matters in the ledger, so that an idle cluster can go back to an older release.
+func schemaVersionOf(ledger v1.UpdateLedgerSpec) int32 {
+	if len(ledger.Grants)+len(ledger.RequestDigests) > 0 {
+		return v1.LedgerSchemaVersion
+	}
+	return 1
 }

@@ -106,11 +106,9 @@ func (n *node) unavailable() bool {
 }
 
 func (p *pass) readNode(object *corev1.Node) node {
-	_, current := object.Labels["node-role.kubernetes.io/control-plane"]
-	_, legacy := object.Labels["node-role.kubernetes.io/master"]
 	own := p.Memo.annotationsOn(object)
 	return node{
-		Node: object, ready: cluster.NodeReady(object), controlPlane: current || legacy, excluded: exclusion(object) != nil,
+		Node: object, ready: cluster.NodeReady(object), controlPlane: hasQuorumRole(object.Labels), excluded: exclusion(object) != nil,
 		leftovers: peers.LeftOn(object), mark: own.grant, shielded: own.shielded, shieldedSince: own.shieldedSince,
 		stray: own.grant == nil && marks.Stray(object),
 	}

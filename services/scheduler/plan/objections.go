@@ -23,7 +23,7 @@ func (p *pass) objection(n *node) *v1.Cause {
 	if halt := pol.halt(); halt != nil && g.Purpose != v1.PurposeRollback {
 		return because(v1.ReasonHalted, "The rollout halted. %s", halt.Message)
 	}
-	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving, otherUpdater}); hold != nil {
+	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving, otherUpdater, controlPlaneBusy}); hold != nil {
 		return &hold.Cause
 	}
 	if n.markedFor(g) && !n.Spec.Unschedulable {
@@ -33,7 +33,7 @@ func (p *pass) objection(n *node) *v1.Cause {
 		return nil
 	}
 	if stage := n.stage(g.Target); stage.Phase == bus.StageFailed {
-		return because(v1.ReasonStageFailed, "The staged update was lost: %s", stage.Message)
+		return because(v1.ReasonStageFailed, "The update is no longer ready for its reboot: %s", stage.Message)
 	}
 	if g.Purpose == v1.PurposeUpdate && n.checked() && !slices.Contains(p.candidatesOf(n, pol), g.Target) {
 		return because(v1.ReasonTargetChanged, "The node no longer needs, or may no longer take, this update")
@@ -66,7 +66,7 @@ func (p *pass) policyObjection(g *v1.Grant, pol *policy, node *corev1.Node) *v1.
 		return because(v1.ReasonPolicyGone, "Policy %s no longer covers the node", pol.Name)
 	case pol.Spec.Paused:
 		return because(v1.ReasonPaused, "Policy %s was paused", pol.Name)
-	case !pol.moment.Open && !g.Unscheduled:
+	case !pol.moment.Open && !g.Unscheduled && !staysCordoned(g, pol):
 		return closedCause(pol)
 	case slices.Contains(pol.rules.Deny, g.Target):
 		return because(v1.ReasonTargetChanged, "Policy %s now denies %s", pol.Name, g.Target)

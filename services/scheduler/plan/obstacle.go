@@ -4,28 +4,32 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 const maxObstacleBudgets = 3
 
-// closedBudgets lists the disruption budgets that allow none of a node's pods to be evicted.
-func (p *pass) closedBudgets(n *node) []*cluster.Budget {
-	var closed []*cluster.Budget
-	for _, pod := range p.drainNow(n).Leaving(p.Pods.OnNode(n.Name)) {
-		for _, b := range p.covering(p.workload(pod.Workload), pod) {
-			if b.Allowed == 0 && !pod.Terminating() && !slices.Contains(closed, b) {
+// obstacles finds the worst that a drain of the node would meet, and the disruption budgets that would refuse a pod.
+func (p *pass) obstacles(n *node) (worst drain.Obstacle, closed []*cluster.Budget) {
+	d := p.drainNow(n)
+	for _, pod := range d.Remaining(p.Pods.OnNode(n.Name)) {
+		budgets := p.covering(p.workload(pod.Workload), pod)
+		obstacle := d.Obstacle(pod, budgets)
+		worst = max(worst, obstacle)
+		for _, b := range budgets {
+			if obstacle != drain.None && b.Refuses(pod) && !slices.Contains(closed, b) {
 				closed = append(closed, b)
 			}
 		}
 	}
 	slices.SortFunc(closed, (*cluster.Budget).Compare)
-	return closed
+	return worst, closed
 }
 
 // obstacle is nil if no disruption budget is in the node's way.
 func (p *pass) obstacle(n *node) *v1.Obstacle {
-	closed := p.closedBudgets(n)
+	_, closed := p.obstacles(n)
 	if len(closed) == 0 {
 		return nil
 	}

@@ -7,8 +7,6 @@ import (
 
 // crowd is what the nodes in flight, of all policies, are doing to workloads.
 type crowd struct {
-	// controlPlane names a control-plane node that is out of service.
-	controlPlane string
 	// pending counts, by disruption budget, the ready pods that are about to be evicted.
 	pending map[*cluster.Budget]int32
 }
@@ -17,7 +15,7 @@ func (p *pass) inCrowd() *crowd {
 	if p.crowd == nil {
 		p.crowd = &crowd{pending: map[*cluster.Budget]int32{}}
 		for _, n := range p.nodes {
-			if n.unavailable() {
+			if n.grant != nil {
 				p.addToCrowd(n)
 			}
 		}
@@ -27,12 +25,6 @@ func (p *pass) inCrowd() *crowd {
 
 func (p *pass) addToCrowd(n *node) {
 	c := p.crowd
-	if n.controlPlane && !n.excluded {
-		c.controlPlane = n.Name
-	}
-	if n.grant == nil {
-		return
-	}
 	for _, baseline := range n.grant.Workloads {
 		w := p.workload(baseline.Name)
 		w.moving, w.safe, w.allSafe = true, 0, false
@@ -91,13 +83,6 @@ func (t tally[T]) add(thing T) (_ tally[T], count int32) {
 		}
 	}
 	return t, count
-}
-
-func controlPlaneBusy(p *pass, n *node) *status {
-	if n.controlPlane && p.inCrowd().controlPlane != "" {
-		return held(v1.PhaseWaiting, v1.ReasonControlPlaneBusy, "Control-plane nodes go one at a time, and %s is out of service", p.crowd.controlPlane)
-	}
-	return nil
 }
 
 func otherDomain(_ *pass, n *node) *status {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +32,9 @@ type pass struct {
 	versions    versionCache
 	seen        map[sighting]metav1.Time
 	bars        []v1.Bar
+	outages     []v1.Outage
+	// quorum lists the control-plane nodes.
+	quorum []*node
 	// outdatedCRD, if set, says which CRD is older than the status writer.
 	outdatedCRD string
 	// These are worked out when first needed.
@@ -76,7 +78,9 @@ func newPass(in Input) *pass {
 		p.findAgent(n)
 		p.findPolicy(n)
 	}
+	p.findQuorum()
 	p.openLedger()
+	p.noteOutage()
 	return p
 }
 
@@ -110,38 +114,6 @@ func (p *pass) finish() Decision {
 		p.out.Policies = append(p.out.Policies, PolicyView{Name: pol.Name, Status: p.policyStatus(pol), Paused: pol.Spec.Paused, Schedule: pol.moment})
 	}
 	return p.out
-}
-
-// stamp is now, as precisely as the API server stores it.
-func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.Now.Truncate(time.Second)) }
-
-// reached reports whether t has come, and if not asks for a pass when it does.
-func (p *pass) reached(t time.Time) bool {
-	if !p.Now.Before(t) {
-		return true
-	}
-	if p.out.Wake.IsZero() || t.Before(p.out.Wake) {
-		p.out.Wake = t
-	}
-	return false
-}
-
-// again asks for another pass at once, for a change that earlier stages of this one should act on.
-func (p *pass) again() { p.out.Wake = p.Now }
-
-// overdue reports whether a grant's step has taken longer than limit.
-func (p *pass) overdue(g *v1.Grant, limit time.Duration) bool {
-	return p.lasted(g.Since.Time, limit)
-}
-
-// lasted leaves out the time before Steady.
-func (p *pass) lasted(since time.Time, limit time.Duration) bool {
-	// Stored times are rounded down to the second.
-	start := since.Add(time.Second)
-	if p.Steady.After(start) {
-		start = p.Steady
-	}
-	return p.reached(start.Add(limit))
 }
 
 func (p *pass) tell(about bus.Topic, event bus.Event) {

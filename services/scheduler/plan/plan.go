@@ -18,9 +18,8 @@ import (
 // Input is all that a decision depends on. Plan changes none of it but the Memo.
 type Input struct {
 	Now time.Time
-	// Steady is since when the scheduler has had the lead, the bus and the API
-	// server. No deadline counts time before it.
-	Steady time.Time
+	// Outage is one that the Ledger does not have yet, if any.
+	Outage Outage
 	// Listening is since when agents have been able to reach the scheduler.
 	Listening time.Time
 	// Epoch is new with each term and each connection to the bus. Results of another epoch do not count.
@@ -52,6 +51,14 @@ type Input struct {
 
 	// Memo, if set, saves work from one call to the next. It changes no decision.
 	Memo *Memo
+}
+
+// Outage is a time without a scheduler, the bus or the API server. It counts toward no timeout.
+type Outage struct {
+	// Began is zero if there was none.
+	Began time.Time
+	// Ongoing is set unless it has ended by Now.
+	Ongoing bool
 }
 
 // Agent is an agent's state, and when it was heard.

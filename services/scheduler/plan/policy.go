@@ -78,11 +78,11 @@ func exclusion(n *corev1.Node) *v1.Cause {
 
 // rulesFor returns the rules of a grant's policy. A committed node is seen
 // through, on the defaults, even if its policy is gone.
-func (p *pass) rulesFor(g *v1.Grant) rules.Rules {
+func (p *pass) rulesFor(g *v1.Grant) *rules.Rules {
 	if pol := p.byName[g.Policy]; pol != nil {
-		return pol.rules
+		return &pol.rules
 	}
-	return rules.Default()
+	return new(rules.Default())
 }
 
 // halt says why no further node of the policy may start, or is nil.

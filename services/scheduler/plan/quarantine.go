@@ -70,7 +70,7 @@ func (p *pass) quarantine(n *node, g *v1.Grant) *status {
 	case result.Outcome == bus.OutcomeDone && g.Failure.Reason == v1.ReasonBadRelease && p.rollBack(n, g):
 		return nil
 	case result.Outcome == bus.OutcomeDone && slices.ContainsFunc(p.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
-		return pod.Active() && !pod.Ready && pod.Owner != cluster.OwnerNone && p.drainOf(g).MustLeave(pod) && !p.drainOf(g).Late(pod)
+		return pod.Active() && p.drainOf(g).Awaits(pod) && !p.drainOf(g).Late(pod)
 	}) && p.overdue(g, evictAgainAfter):
 		g.Round, g.Since = g.Round+1, p.stamp()
 		return nil
@@ -102,7 +102,7 @@ func (p *pass) rollBack(n *node, g *v1.Grant) bool {
 		return false
 	}
 	*g = back
-	g.Failure, g.Round = nil, g.Round+1
+	g.Failure, g.Unverified, g.Round = nil, false, g.Round+1
 	p.enter(g, v1.StepDrain)
 	p.tellGrant(g, "RollbackStarted", "Rolling back to "+g.Target)
 	return true

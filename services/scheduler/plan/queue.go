@@ -23,16 +23,12 @@ func Queue(in Input) []Turn {
 		p.chooseTargets(pol)
 		pol.takeStock()
 	}
-	var turns, last []Turn
+	var turns [lastOfAll + 1][]Turn
 	for _, n := range p.queue() {
-		turn := Turn{Node: n.Name, Domain: n.domain, Alone: n.controlPlane, Last: p.awkward(n) && !n.requested()}
-		if turn.Last {
-			last = append(last, turn)
-		} else {
-			turns = append(turns, turn)
-		}
+		rank := p.rank(n)
+		turns[rank] = append(turns[rank], Turn{Node: n.Name, Domain: n.domain, Alone: n.controlPlane, Last: rank != inTurn})
 	}
-	return append(turns, last...)
+	return slices.Concat(turns[:]...)
 }
 
 // queue lists the nodes that need a turn, in order. All others get their status.

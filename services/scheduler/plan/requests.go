@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/handled"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -26,7 +27,7 @@ func (p *pass) honourRequests() {
 	}
 	for _, n := range p.nodes {
 		// An emptied token stays on record: a cache that is behind could bring it back.
-		if token := n.overrides.Retry; token != "" && token != n.honoured.Retry {
+		if token := n.overrides.Retry; handled.Pending(token, n.honoured.Retry) {
 			n.honoured.NodeUID, n.honoured.Retry = n.UID, token
 			p.retry(n)
 		}
@@ -59,12 +60,16 @@ func (p *pass) approve(pol *policy) {
 
 // requested reports whether a user has asked for a reboot that has not begun.
 func (n *node) requested() bool {
-	return n.overrides.Reboot != "" && n.overrides.Reboot != n.honoured.Reboot
+	return handled.Pending(n.overrides.Reboot, n.honoured.Reboot)
 }
 
 func (p *pass) retry(n *node) {
 	n.backoff = nil
 	g := n.grant
+	if g != nil && g.Failure == nil && g.Step == v1.StepSettle && n.shown.Reason.AwaitsWorkloadOwner() {
+		p.tellGrant(g, string(v1.ReasonRetried), "Stopped waiting for the moved workloads, on request")
+		g.Workloads = nil
+	}
 	if g == nil || g.Failure == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -22,20 +23,20 @@ func (p *pass) startNodes() {
 	queue := p.queue()
 	p.stageAll(queue)
 
-	var awkward []*node
+	var later [lastOfAll + 1][]*node
 	for _, n := range queue {
 		if n.status.phase != "" {
 			continue
 		}
 		if hold := firstHold(p, n, turnChecks); hold != nil {
 			n.status = *hold
-		} else if p.awkward(n) && !n.requested() {
-			awkward = append(awkward, n)
+		} else if rank := p.rank(n); rank != inTurn {
+			later[rank] = append(later[rank], n)
 		} else {
 			p.start(n)
 		}
 	}
-	for _, n := range awkward {
+	for _, n := range slices.Concat(later[:]...) {
 		if hold := firstHold(p, n, turnChecks, []check{othersStaging}); hold != nil {
 			n.status = *hold
 		} else {
@@ -68,9 +69,29 @@ func (p *pass) stageAll(queue []*node) {
 	}
 }
 
-// awkward nodes go when no other can: those that may not drain, and those that would make a witness of no use.
-func (p *pass) awkward(n *node) bool {
-	return len(p.closedBudgets(n)) > 0 || p.needsWitness(n) && len(p.moving(n)) == 0
+// rank puts off the nodes whose drain is less likely to go well.
+type rank int
+
+const (
+	inTurn rank = iota
+	// afterOthers is a node that needs an operator's consent, or would make a witness of no use.
+	afterOthers
+	// lastOfAll is a node whose drain would wait, or could not finish.
+	lastOfAll
+)
+
+func (p *pass) rank(n *node) rank {
+	if n.requested() {
+		return inTurn
+	}
+	switch worst, _ := p.obstacles(n); {
+	case worst > drain.OperatorDecides:
+		return lastOfAll
+	case worst == drain.OperatorDecides, p.needsWitness(n) && len(p.moving(n)) == 0:
+		return afterOthers
+	default:
+		return inTurn
+	}
 }
 
 func othersStaging(p *pass, n *node) *status {
@@ -112,12 +133,13 @@ func (p *pass) start(n *node) {
 }
 
 func (p *pass) newGrant(n *node, pol *policy) *v1.Grant {
-	return &v1.Grant{
+	g := &v1.Grant{
 		ID: p.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name, BootID: n.bootID(), From: p.version(n),
 		Started: p.stamp(), Step: v1.StepDrain, Since: p.stamp(), Labels: grantLabels(pol.Spec.NodeLabels, n.Labels),
-		// The commit takes the DaemonSets again. These go into the Node's annotation, for an adoption.
-		DaemonSets: daemonSetBaseline(p.Pods.OnNode(n.Name)),
 	}
+	// The commit does this again. This goes into the Node's annotation, for an adoption.
+	recordHealth(g, n.Node, p.Pods.OnNode(n.Name))
+	return g
 }
 
 // grantLabels fixes what a grant does to labels, so that no later edit of the policy strands one.

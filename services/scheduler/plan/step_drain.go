@@ -7,6 +7,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -32,6 +33,15 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 	if cause := p.overBudget(n); cause != nil {
 		return p.undo(g, cause)
 	}
+	if hold := p.awaitWindow(n, g); hold != nil {
+		if !slices.ContainsFunc(p.Pods.OnNode(n.Name), p.drainOf(g).Finishing) {
+			return hold
+		}
+		return p.keepDrainDeadline(n, g, hold)
+	}
+	if hold := packageManagerRunning(p, n); hold != nil && !n.markedFor(g) {
+		return p.undo(g, &hold.Cause)
+	}
 	// An agent's last heartbeat may be minutes old. Pods are moved only for one that answers.
 	if !n.markedFor(g) && !p.echoes(n, bus.Command{Echo: g.ID}) {
 		if p.overdue(g, answerWithin) {
@@ -41,6 +51,9 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 	}
 
 	result := p.askToDrain(n, g)
+	p.switchClock(g, result)
+	result = p.pastVolumes(g, result)
+	g.PodsReturn = g.PodsReturn || result.Outcome == bus.OutcomeDone && v1.Reason(result.Reason) == v1.ReasonPodReturns
 	waiting := p.reported(g, "drainer", result, draining())
 	if result.Outcome == bus.OutcomeFailed {
 		return p.undo(g, &waiting.Cause)
@@ -54,60 +67,13 @@ func (p *pass) drain(n *node, g *v1.Grant) *status {
 			return nil
 		}
 	}
-	return p.keepDrainDeadline(n, g, result, waiting)
+	return p.keepDrainDeadline(n, g, waiting)
 }
 
 func (p *pass) askToDrain(n *node, g *v1.Grant) bus.Result {
 	return p.ask(n, bus.StepDrain, bus.Task{Drain: &bus.DrainTask{
 		Policy: p.byName[g.Policy].ref(), Overdue: g.Overdue, Quarantine: g.Purpose == v1.PurposeQuarantine,
 	}})
-}
-
-// timeDrain starts reboot.delay, and asks for a pass when a stuck pod's time runs out.
-func (p *pass) timeDrain(n *node, g *v1.Grant, result bus.Result) {
-	switch {
-	case result.Outcome == bus.OutcomeWaiting:
-		g.Emptied = nil
-	case result.Outcome == bus.OutcomeDone && g.Emptied == nil && p.rulesFor(g).RebootDelay > 0:
-		g.Emptied = new(p.stamp())
-	}
-	drain := p.drainOf(g)
-	for _, pod := range drain.Leaving(p.Pods.OnNode(n.Name)) {
-		p.reached(drain.GivesUpAt(pod))
-	}
-}
-
-// waited reports whether all of a wait has passed since a stored time, which is rounded down.
-func (p *pass) waited(since time.Time, wait time.Duration) bool {
-	return wait == 0 || p.reached(since.Add(time.Second).Add(wait))
-}
-
-// keepDrainDeadline gives pods that must finish their own time, before the drain's begins.
-func (p *pass) keepDrainDeadline(n *node, g *v1.Grant, result bus.Result, waiting *status) *status {
-	rules := p.rulesFor(g).Drain
-	if finishing := waiting.Reason == v1.ReasonPodMustFinish; result.Outcome != "" && finishing != g.Finishing {
-		if g.Finishing = finishing; !finishing {
-			g.Since = p.stamp()
-		}
-	}
-	limit := rules.Timeout
-	if g.Finishing {
-		limit = rules.MustFinishTimeout
-	}
-	delays := rules.Lead()
-	if g.Emptied != nil {
-		delays += p.rulesFor(g).RebootDelay
-	}
-	if !p.overdue(g, delays+limit) {
-		return waiting
-	}
-	if leaving := p.drainOf(g).Leaving(p.Pods.OnNode(n.Name)); !g.Overdue && !g.Finishing && slices.ContainsFunc(leaving, rules.DeletePastBudget.Match) {
-		g.Overdue, g.Since = true, p.stamp()
-		p.again()
-		return waiting
-	}
-	g.Obstacle = p.obstacle(n)
-	return p.undo(g, because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", words.Duration(limit), waiting.Message))
 }
 
 func draining() *status { return held(v1.PhaseDraining, v1.ReasonCordoning, "Cordoning the node") }
@@ -131,6 +97,9 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 	if !p.echoes(n, bus.Command{Echo: g.ID + "/" + drained.Nonce, Probe: true}) || !p.prepared(n, g) {
 		return held(v1.PhaseDraining, v1.ReasonDrained, "%s. Waiting for the agent to confirm its update", drained.Message)
 	}
+	if hold := packageManagerRunning(p, n); hold != nil {
+		return &status{v1.PhaseDraining, hold.Cause}
+	}
 	if cause := p.gateBeforeReboot(n, g); cause != nil {
 		return &status{v1.PhaseDraining, *cause}
 	}
@@ -149,9 +118,13 @@ func (p *pass) commit(n *node, g *v1.Grant, drained bus.Result) *status {
 		return checking
 	}
 
-	g.DaemonSets, g.Probes = daemonSetBaseline(live.Pods), probeBaseline(n.agent.Probes)
+	recordHealth(g, live.Node, live.Pods)
+	g.Probes = probeBaseline(n.agent.Probes)
+	if g.Detaching {
+		p.warnGrant(g, v1.Cause{Reason: v1.ReasonVolumeAttached, Message: drained.Message})
+	}
 	if r := p.rolloutOf(g); r != nil {
-		r.DrainSeconds = int32(p.Now.Sub(g.Since.Time).Seconds())
+		r.DrainSeconds = g.Waited.Evictions + g.Waited.Volumes + int32(p.Now.Sub(g.Since.Time).Seconds())
 	}
 	p.enter(g, v1.StepReboot)
 	p.tellGrant(g, "Drained", drained.Message)
@@ -183,13 +156,17 @@ func (p *pass) live(n *node, check LiveCheck) (Live, bool) {
 	return live, ok
 }
 
-func (p *pass) drainOf(g *v1.Grant) cluster.Drain {
-	return p.rulesFor(g).Drain.At(p.Namespace, g.Started.Time, p.Now)
+func (p *pass) drainOf(g *v1.Grant) drain.Drain { return p.drainUnder(&p.rulesFor(g).Drain, g) }
+
+func (p *pass) drainUnder(settings *drain.Settings, g *v1.Grant) drain.Drain {
+	d := settings.At(p.Namespace, g.Started.Time, p.Now)
+	d.PodsReturn, d.Quarantine = g.PodsReturn, g.Purpose == v1.PurposeQuarantine
+	return d
 }
 
-// stillThere lists the pods that must leave, going by a live check that raised no objection.
+// stillThere lists the pods that the drain awaits, going by a live check that raised no objection.
 func (p *pass) stillThere(g *v1.Grant, live Live) []*cluster.Pod {
-	return p.newPolicy(live.Policy).rules.Drain.At(p.Namespace, g.Started.Time, p.Now).Leaving(live.Pods)
+	return p.drainUnder(&p.newPolicy(live.Policy).rules.Drain, g).Remaining(live.Pods)
 }
 
 func into(target string) string {

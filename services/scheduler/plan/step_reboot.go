@@ -59,6 +59,9 @@ func (p *pass) reboot(n *node, g *v1.Grant) *status {
 	if g.Undo != nil && answer.Attempts == 0 {
 		return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent not to reboot. %s", g.Undo.Message)
 	}
+	if hold := packageManagerRunning(p, n); hold != nil && answer.Attempts == 0 {
+		return &status{v1.PhaseRebooting, hold.Cause}
+	}
 	if installing && p.reached(g.Since.Add(slowInstall)) {
 		return held(v1.PhaseRebooting, v1.ReasonInstalling, "The agent is installing the update")
 	}
@@ -96,7 +99,7 @@ func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
 }
 
 func podsArrived(pods []*cluster.Pod) *v1.Cause {
-	return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node: %s", words.List(cluster.Keys(pods))))
+	return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node, or were marked to finish there: %s", words.List(cluster.Keys(pods))))
 }
 
 func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {

@@ -1,44 +1,14 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/words"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
-
-// verify goes on asking after a failure, so that a node which turns healthy
-// later returns by itself.
-func (p *pass) verify(n *node, g *v1.Grant) *status {
-	task := &bus.VerifyTask{OldBootID: g.BootID, Target: g.Target}
-	if n.agent != nil {
-		task.AgentBootID, task.AgentVersion = n.agent.BootID, n.agent.Host.Version
-		task.Probes = p.probeAgain(n, g)
-	}
-	for _, ds := range g.DaemonSets {
-		task.DaemonSets = append(task.DaemonSets, bus.DaemonSetSeen(ds))
-	}
-	result := p.ask(n, bus.StepVerify, bus.Task{Verify: task})
-	waiting := p.reported(g, "verifier", result, held(v1.PhaseVerifying, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since"))
-
-	limit := p.rulesFor(g).VerifyTimeout
-	switch {
-	case result.Outcome == bus.OutcomeDone:
-		g.Failure = nil
-		p.enter(g, v1.StepRestore)
-		p.tellGrant(g, "Verified", result.Message)
-		return nil
-	case result.Outcome == bus.OutcomeFailed:
-		p.fail(g, waiting.Cause)
-	case p.outOfTime(g, limit, result):
-		p.fail(g, *because(waiting.Reason, "Not healthy %s after its reboot. %s", words.Duration(limit), waiting.Message))
-	}
-	if g.Failure != nil && p.rollBackCanary(n, g) {
-		return nil
-	}
-	return waiting
-}
 
 // restore ends only when the cache shows it too. The node would otherwise look
 // like an orphan, or like one that someone else had cordoned.
@@ -62,6 +32,9 @@ func (p *pass) restore(n *node, g *v1.Grant) *status {
 
 // settle keeps the slot until the moved workloads have recovered.
 func (p *pass) settle(n *node, g *v1.Grant) *status {
+	if g.Unverified && !retried(g) {
+		return p.verify(n, g)
+	}
 	// After a bad release, the workloads recover only once this slot goes to the bad node.
 	if pol := p.byName[g.Policy]; retried(g) || pol != nil && pol.badRelease() {
 		return p.release(n, g)
@@ -83,9 +56,25 @@ func (p *pass) settle(n *node, g *v1.Grant) *status {
 			// Nothing was updated, so there is nothing to keep from the other nodes.
 			return p.release(n, g)
 		}
+		if waiting.Reason.AwaitsWorkloadOwner() {
+			return p.awaitOwners(g, waiting)
+		}
 		p.fail(g, *because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", words.Duration(limit), waiting.Message))
 	}
 	return waiting
+}
+
+// awaitOwners keeps the slot, with no deadline, while a pod is down through no
+// fault of the node. The next drain would take down another.
+func (p *pass) awaitOwners(g *v1.Grant, waiting *status) *status {
+	g.Failure = nil
+	gone := func(w v1.WorkloadBaseline) bool { return len(p.Pods.OfWorkload(w.Name)) == 0 }
+	if i := slices.IndexFunc(g.Workloads, gone); i >= 0 && waiting.Reason == v1.ReasonPodMissing {
+		p.warnGrant(g, *because(v1.ReasonPodMissing, "%s has no pod left, so it is taken to be deleted", cluster.DescribeWorkload(g.Workloads[i].Name)))
+		g.Workloads, g.Round = slices.Delete(g.Workloads, i, i+1), g.Round+1
+		return nil
+	}
+	return held(v1.PhaseSettling, waiting.Reason, "%s. The rollout waits for that. To go on without it, set spec.retry to any new text", waiting.Message)
 }
 
 // coolDown keeps an updated node's slot until budget.gap after its return to service.

@@ -50,6 +50,7 @@ func (p *pass) advance(n *node) {
 func (p *pass) enter(g *v1.Grant, step v1.Step) {
 	p.clockStep(g)
 	g.Step, g.Since, g.Emptied, g.Settled = step, p.stamp(), nil, nil
+	g.Finishing, g.Detaching, g.AwaitingWindow, g.Waited = false, false, false, v1.DrainSeconds{}
 }
 
 // ask hands out a task unless it is done, and returns its latest result.
@@ -110,6 +111,7 @@ func (p *pass) release(n *node, g *v1.Grant) *status {
 		p.tellGrant(g, string(outcome.Reason), outcome.Message)
 	}
 	if pol := p.byName[g.Policy]; pol != nil {
+		pol.record.LastReturn = new(p.stamp())
 		if len(pol.Spec.Gates) > 0 {
 			pol.record.Returns++
 		}
@@ -128,7 +130,7 @@ func (p *pass) release(n *node, g *v1.Grant) *status {
 	p.recordOutcome(n, g, *outcome)
 	n.grant = nil
 	p.load.grants--
-	p.load.baselines -= entries(g)
+	p.load.bytes -= sizeOf(g)
 	return nil
 }
 

@@ -104,16 +104,6 @@ func TestResultOfAnEarlierEpochDoesNotCount(t *testing.T) {
 	w.plan().expect("a=Draining")
 }
 
-func TestDeadlinesStartAgainAfterAnOutage(t *testing.T) {
-	w := newWorld(t, "", "a").plan().cordon("a")
-	w.Steady = w.Now.Add(time.Hour)
-	w.after(time.Hour + 14*time.Minute).expect("a=Draining/NoAnswer")
-	if want := w.Now.Add(time.Minute); !w.last.Wake.Equal(want) {
-		t.Errorf("wakes at %v, want %v", w.last.Wake, want)
-	}
-	w.after(time.Minute).expect("a=Restoring")
-}
-
 func TestNodeThatNeverReturnsKeepsItsSlotAndHalts(t *testing.T) {
 	w := newWorld(t, "budget: {maxUnavailable: 2}", "a", "b", "c").plan().drain("a").answer("a", bus.RebootAccepted)
 	w.silent["a"] = true

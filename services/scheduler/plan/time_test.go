@@ -22,7 +22,7 @@ func (w *world) offer(versions ...string) *world {
 
 func TestMinimumAgeHoldsEachVersionFromWhenItWasFirstSeen(t *testing.T) {
 	w := newWorld(t, "version: {minAge: 168h}", "a", "b").plan().after(7*day - time.Second).expect("a=Waiting/TooNew")
-	w.Steady, w.Epoch = w.Now, "restarted"
+	w.Epoch = "restarted"
 	w.after(time.Second).complete("a").after(time.Minute).offer("1.2.0", "1.1.0", "1.0.0").complete("b").expect("a=Waiting/TooNew b=Waiting/TooNew")
 	w.offer("1.1.0", "1.0.0").after(8 * day).expect("a=UpToDate b=UpToDate")
 }

@@ -96,7 +96,7 @@ func (p *pass) tryWorkload(pol *policy, r *rollout, before v1.WorkloadBaseline) 
 			failing = append(failing, pod)
 		case updated && !pod.Ready:
 			starting++
-		case updated && !pod.ToleratesCordon:
+		case updated && !pod.IgnoresCordon:
 			// One that tolerates the cordon never left, and is seldom an application.
 			r.trial.well = true
 		case fails:

@@ -100,6 +100,15 @@ func (p *pass) onlyChoice(n *node, pol *policy) string {
 	}
 }
 
+func (p *pass) barred(n *node, version string) *status {
+	for _, bar := range p.bars {
+		if bar.Version == version && bar.Group == groupOf(n.agent.Host) {
+			return held(v1.PhaseBlocked, v1.ReasonBarred, "%s is barred, since pods failed on it; resuming policy %s lifts the bar", version, bar.Policy)
+		}
+	}
+	return nil
+}
+
 // refusal says why a node may not take a version that it is offered.
 func (p *pass) refusal(n *node, pol *policy, version string) *status {
 	if version == "" {
@@ -108,10 +117,8 @@ func (p *pass) refusal(n *node, pol *policy, version string) *status {
 	if slices.Contains(pol.rules.Deny, version) {
 		return held(v1.PhaseUpToDate, v1.ReasonVersionDenied, "The host is offered %s, which the policy denies", version)
 	}
-	for _, bar := range p.bars {
-		if bar.Version == version && bar.Group == groupOf(n.agent.Host) {
-			return held(v1.PhaseBlocked, v1.ReasonBarred, "%s is barred, since pods failed on it; resuming policy %s lifts the bar", version, bar.Policy)
-		}
+	if hold := p.barred(n, version); hold != nil {
+		return hold
 	}
 	if pol.rules.Pin == "" && p.versions.newer(version, n.agent.Host.Version) {
 		if ripe := p.firstSeen(n, version).Add(pol.rules.MinAge); pol.rules.MinAge > 0 && !p.reached(ripe) {

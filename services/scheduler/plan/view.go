@@ -5,7 +5,7 @@ import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 func (p *pass) facts(n *node) v1.NodeFacts {
 	facts := v1.NodeFacts{
 		Phase: n.status.phase, Reason: n.status.Reason, Message: n.status.Message,
-		Driver: n.shown.Driver, Version: p.version(n),
+		Driver: n.shown.Driver, Version: p.version(n), BootID: n.bootID(),
 	}
 	pol := n.policy()
 	if pol != nil {
@@ -19,7 +19,9 @@ func (p *pass) facts(n *node) v1.NodeFacts {
 		facts.Policy, facts.Target = n.grant.Policy, n.grant.Target
 	case pol == nil:
 	case n.status.Reason == v1.ReasonAgentAbsent && p.reconnecting(n) && n.shown.Driver != "" && n.shown.Policy == pol.Name && !n.shown.Phase.HoldsSlot():
-		return n.shown
+		shown := n.shown
+		shown.BootID = facts.BootID
+		return shown
 	case n.rollout == nil:
 		facts.Target = n.shown.Target
 	case !n.agent.Host.Versioned:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -39,7 +40,7 @@ var monday = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
 func newWorld(t *testing.T, spec string, nodes ...string) *world {
 	ids := 0
 	w := &world{t: t, silent: map[string]bool{}, fresh: func(*Live) {}, Input: Input{
-		Now: monday, Steady: monday.Add(-time.Hour), Listening: monday.Add(-time.Hour), Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
+		Now: monday, Listening: monday.Add(-time.Hour), Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
 		NewID:  func() string { ids++; return fmt.Sprintf("g%03d", ids) },
 		Agents: map[types.UID][]Agent{}, Results: map[bus.Ticket]bus.Result{},
 		Ledger: &v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion},
@@ -174,6 +175,9 @@ func (w *world) onePass() {
 		w.t.Fatalf("Plan changed its input:\n%s", diff)
 	}
 	w.Ledger = w.last.Ledger.DeepCopy()
+	if !w.Outage.Ongoing {
+		w.Outage = Outage{}
+	}
 	for _, view := range w.last.Nodes {
 		w.update(view.Node.Name).Status.NodeFacts = view.NodeFacts
 	}
@@ -225,7 +229,7 @@ func (w *world) cordon(name string) *world {
 func (w *world) drain(name string) *world {
 	w.t.Helper()
 	for _, pod := range w.pods {
-		if pod.Node == name && (cluster.Drain{Began: w.Now}).MustLeave(pod) {
+		if pod.Node == name && new(drain.Settings).At("", w.Now, w.Now).MustLeave(pod) {
 			pod.Node, pod.Ready, pod.CreationTimestamp = "", false, metav1.NewTime(w.Now)
 		}
 	}

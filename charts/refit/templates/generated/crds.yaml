@@ -103,6 +103,9 @@ spec:
           status:
             description: status says where the node is, and why.
             properties:
+              bootID:
+                description: bootID is the host's present boot, as its Node reports it.
+                type: string
               conditions:
                 description: conditions are UpToDate, Updating and Failed.
                 items:
@@ -168,7 +171,7 @@ spec:
               history:
                 description: history lists the node's last attempts, newest first.
                 items:
-                  description: Attempt records one time that a node held a slot.
+                  description: Attempt records one time that a node held a slot, or was rebooted by something else.
                   properties:
                     finished:
                       description: finished is when the slot was freed.
@@ -424,9 +427,18 @@ spec:
                 items:
                   description: Grant allows one node to be out of service.
                   properties:
+                    awaitingWindow:
+                      description: awaitingWindow is set while the node stays cordoned outside the schedule. No pod is evicted then.
+                      type: boolean
                     bootID:
                       description: bootID is the boot that the update will end.
                       type: string
+                    conditions:
+                      description: conditions are those that kept pods off the node already before the reboot.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     daemonSets:
                       description: daemonSets had a ready pod on the node before the reboot.
                       items:
@@ -434,6 +446,9 @@ spec:
                         properties:
                           name:
                             description: name is namespace/name.
+                            type: string
+                          revision:
+                            description: revision is the pod template that ran on the node.
                             type: string
                           run:
                             description: |-
@@ -445,6 +460,9 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    detaching:
+                      description: detaching is set while the drain waits for volumes.
+                      type: boolean
                     drained:
                       description: drained is when a witness had lost its last pod.
                       format: date-time
@@ -540,6 +558,9 @@ spec:
                     overdue:
                       description: overdue is set once the drain may delete pods past their budget.
                       type: boolean
+                    podsReturn:
+                      description: podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
+                      type: boolean
                     policy:
                       description: policy is the UpdatePolicy whose budget the grant spends.
                       type: string
@@ -585,13 +606,29 @@ spec:
                       format: date-time
                       type: string
                     since:
-                      description: since is when the step began.
+                      description: since is when the step began, or in a drain, its present wait.
                       format: date-time
                       type: string
                     started:
                       description: started is when the grant was made.
                       format: date-time
                       type: string
+                    staticPods:
+                      description: staticPods were ready on the node before the reboot.
+                      items:
+                        description: StaticPodBaseline is a static pod that must be ready again after the reboot.
+                        properties:
+                          name:
+                            description: name is namespace/name.
+                            type: string
+                          run:
+                            description: run identifies the pod's containers, as for a DaemonSet.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     step:
                       description: |-
                         step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
@@ -615,6 +652,27 @@ spec:
                     unscheduled:
                       description: unscheduled is set if a user let this reboot pass over the schedule.
                       type: boolean
+                    unverified:
+                      description: |-
+                        unverified is set if the node was uncordoned before its DaemonSets were
+                        ready, since they may need a pod that has no other node.
+                      type: boolean
+                    waited:
+                      description: waited is how long each of the drain's waits had lasted at since.
+                      properties:
+                        evictions:
+                          description: evictions is the time that counts toward drain.timeout.
+                          format: int32
+                          type: integer
+                        mustFinish:
+                          description: mustFinish is the time spent waiting for pods that must finish.
+                          format: int32
+                          type: integer
+                        volumes:
+                          description: volumes is the time spent waiting for volumes to detach.
+                          format: int32
+                          type: integer
+                      type: object
                     witness:
                       description: witness may drain but not commit while its pods prove the release elsewhere.
                       type: boolean
@@ -655,6 +713,25 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              outages:
+                description: outages are the recent times in which Refit could not work. They count toward no timeout.
+                items:
+                  description: Outage is a time without a scheduler, the bus or the API server.
+                  properties:
+                    from:
+                      description: from is when it began.
+                      format: date-time
+                      type: string
+                    to:
+                      description: to is when it ended.
+                      format: date-time
+                      type: string
+                  required:
+                  - from
+                  - to
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               policies:
                 description: policies hold each policy's rollouts and halt.
                 items:
@@ -679,6 +756,10 @@ spec:
                       required:
                       - reason
                       type: object
+                    lastReturn:
+                      description: lastReturn is when a node last returned to service, for some minutes after.
+                      format: date-time
+                      type: string
                     lost:
                       description: |-
                         lost names the nodes that were deleted after their commit, since the last
@@ -845,6 +926,14 @@ spec:
                   required:
                   - name
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              requestDigests:
+                description: |-
+                  requestDigests replace requests when there are many. Each has a hash of a
+                  Node's UID, of its last spec.retry and of its last spec.reboot.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
               requests:
@@ -1053,7 +1142,73 @@ spec:
                   deletePastBudget:
                     description: |-
                       deletePastBudget allows deleting these pods, in breach of their
-                      PodDisruptionBudget, once the timeout has run out.
+                      PodDisruptionBudget, once the timeout has run out and all other pods have left.
+                    items:
+                      description: PodMatch picks the pods that meet all of its fields.
+                      properties:
+                        namespaces:
+                          description: namespaces are where the pods are. Omit it for any.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector picks pods by their labels. Omit it for any.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces: [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 || has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  evictLast:
+                    description: |-
+                      evictLast names pods that are evicted after all others, such as a storage
+                      pod whose PodDisruptionBudget opens only then. It is not needed if a
+                      custom resource owns the pod or its budget.
                     items:
                       description: PodMatch picks the pods that meet all of its fields.
                       properties:
@@ -1200,6 +1355,12 @@ spec:
                     default: {}
                     description: mustFinish names pods that are waited for, not evicted.
                     properties:
+                      keepCordoned:
+                        description: |-
+                          keepCordoned keeps a node that waits for these pods cordoned when the
+                          schedule closes, so that it takes no new ones. Nothing is evicted until
+                          the schedule opens again. The timeout keeps running.
+                        type: boolean
                       pods:
                         description: |-
                           pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
@@ -1278,6 +1439,11 @@ spec:
                         - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
                           rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     type: object
+                  pendingTaint:
+                    description: |-
+                      pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
+                      wait for their turn. Pods may then be moved more than once in a rollout.
+                    type: boolean
                   podSelector:
                     description: |-
                       podSelector limits the drain to these pods. All others stay on the node
@@ -1342,6 +1508,18 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: must be above zero, such as 15m
+                      rule: self.matches('[1-9]')
+                    - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                      rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  volumeTimeout:
+                    description: |-
+                      volumeTimeout is how long to wait for volumes to detach once the pods have
+                      left. When it runs out, the node reboots, with a warning. Omit it for 2m,
+                      or for timeout if that is shorter.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero, such as 2m
                       rule: self.matches('[1-9]')
                     - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')

@@ -5,6 +5,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // KeptAttempts is how many attempts a NodeUpdate's history keeps.
 const KeptAttempts = 5
 
+// UnplannedPrefix begins the grant of an Attempt that only records a reboot by something else. The boot ID follows it.
+const UnplannedPrefix = "boot-"
+
 // StepSeconds is how long a node spent in each step that it has left.
 type StepSeconds struct {
 	// drain runs from the grant to the commit.

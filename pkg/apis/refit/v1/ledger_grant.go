@@ -67,7 +67,7 @@ type Grant struct {
 	// step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
 	// commit: from then on the host may restart at any moment.
 	Step Step `json:"step"`
-	// since is when the step began.
+	// since is when the step began, or in a drain, its present wait.
 	Since metav1.Time `json:"since"`
 	// seconds is how long the earlier steps took.
 	// +optional
@@ -78,6 +78,22 @@ type Grant struct {
 	// finishing is set while the drain waits for pods that must finish.
 	// +optional
 	Finishing bool `json:"finishing,omitempty"`
+	// detaching is set while the drain waits for volumes.
+	// +optional
+	Detaching bool `json:"detaching,omitempty"`
+	// waited is how long each of the drain's waits had lasted at since.
+	// +optional
+	Waited DrainSeconds `json:"waited,omitzero"`
+	// awaitingWindow is set while the node stays cordoned outside the schedule. No pod is evicted then.
+	// +optional
+	AwaitingWindow bool `json:"awaitingWindow,omitempty"`
+	// podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
+	// +optional
+	PodsReturn bool `json:"podsReturn,omitempty"`
+	// unverified is set if the node was uncordoned before its DaemonSets were
+	// ready, since they may need a pod that has no other node.
+	// +optional
+	Unverified bool `json:"unverified,omitempty"`
 	// overdue is set once the drain may delete pods past their budget.
 	// +optional
 	Overdue bool `json:"overdue,omitempty"`
@@ -107,6 +123,14 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	DaemonSets []DaemonSetBaseline `json:"daemonSets,omitempty"`
+	// staticPods were ready on the node before the reboot.
+	// +listType=atomic
+	// +optional
+	StaticPods []StaticPodBaseline `json:"staticPods,omitempty"`
+	// conditions are those that kept pods off the node already before the reboot.
+	// +listType=atomic
+	// +optional
+	Conditions []string `json:"conditions,omitempty"`
 	// probes are the agent's network probes that passed before the reboot.
 	// +listType=atomic
 	// +optional
@@ -115,6 +139,19 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	Workloads []WorkloadBaseline `json:"workloads,omitempty"`
+}
+
+// DrainSeconds has a clock for each wait of a drain, so that none uses up or restarts another's time.
+type DrainSeconds struct {
+	// mustFinish is the time spent waiting for pods that must finish.
+	// +optional
+	MustFinish int32 `json:"mustFinish,omitempty"`
+	// evictions is the time that counts toward drain.timeout.
+	// +optional
+	Evictions int32 `json:"evictions,omitempty"`
+	// volumes is the time spent waiting for volumes to detach.
+	// +optional
+	Volumes int32 `json:"volumes,omitempty"`
 }
 
 // GrantLabel is a Node label that a grant changes.
@@ -158,6 +195,18 @@ type DaemonSetBaseline struct {
 	Name string `json:"name"`
 	// run identifies the pod's containers, so that a status left over from
 	// before the reboot is not taken as proof.
+	// +optional
+	Run string `json:"run,omitempty"`
+	// revision is the pod template that ran on the node.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+}
+
+// StaticPodBaseline is a static pod that must be ready again after the reboot.
+type StaticPodBaseline struct {
+	// name is namespace/name.
+	Name string `json:"name"`
+	// run identifies the pod's containers, as for a DaemonSet.
 	// +optional
 	Run string `json:"run,omitempty"`
 }

@@ -16,6 +16,9 @@ type PolicyRecord struct {
 	// must hold anew after each.
 	// +optional
 	Returns int64 `json:"returns,omitempty"`
+	// lastReturn is when a node last returned to service, for some minutes after.
+	// +optional
+	LastReturn *metav1.Time `json:"lastReturn,omitempty"`
 	// domain is the value of budget.topologyKey on the last node that started.
 	// +optional
 	Domain string `json:"domain,omitempty"`

@@ -152,9 +152,12 @@ type NodeFacts struct {
 	// target is the version that the node should run, if its driver has versions.
 	// +optional
 	Target string `json:"target,omitempty"`
+	// bootID is the host's present boot, as its Node reports it.
+	// +optional
+	BootID string `json:"bootID,omitempty"`
 }
 
-// Attempt records one time that a node held a slot.
+// Attempt records one time that a node held a slot, or was rebooted by something else.
 type Attempt struct {
 	// grant is the ID under which the attempt ran. Events carry it too.
 	Grant string `json:"grant"`

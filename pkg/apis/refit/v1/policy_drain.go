@@ -35,6 +35,18 @@ type DrainPolicy struct {
 	// +optional
 	StuckPodTimeout Duration `json:"stuckPodTimeout,omitempty"`
 
+	// volumeTimeout is how long to wait for volumes to detach once the pods have
+	// left. When it runs out, the node reboots, with a warning. Omit it for 2m,
+	// or for timeout if that is shorter.
+	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 2m"
+	// +optional
+	VolumeTimeout Duration `json:"volumeTimeout,omitempty"`
+
+	// pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
+	// wait for their turn. Pods may then be moved more than once in a rollout.
+	// +optional
+	PendingTaint *bool `json:"pendingTaint,omitempty"`
+
 	// mustFinish names pods that are waited for, not evicted.
 	// +kubebuilder:default={}
 	// +optional
@@ -47,8 +59,16 @@ type DrainPolicy struct {
 	// +optional
 	EvictOwnerless []PodMatch `json:"evictOwnerless,omitempty"`
 
+	// evictLast names pods that are evicted after all others, such as a storage
+	// pod whose PodDisruptionBudget opens only then. It is not needed if a
+	// custom resource owns the pod or its budget.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	EvictLast []PodMatch `json:"evictLast,omitempty"`
+
 	// deletePastBudget allows deleting these pods, in breach of their
-	// PodDisruptionBudget, once the timeout has run out.
+	// PodDisruptionBudget, once the timeout has run out and all other pods have left.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -70,6 +90,12 @@ type MustFinish struct {
 	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 1h"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+
+	// keepCordoned keeps a node that waits for these pods cordoned when the
+	// schedule closes, so that it takes no new ones. Nothing is evicted until
+	// the schedule opens again. The timeout keeps running.
+	// +optional
+	KeepCordoned bool `json:"keepCordoned,omitempty"`
 }
 
 // PodMatch picks the pods that meet all of its fields.

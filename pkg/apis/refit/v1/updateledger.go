@@ -7,7 +7,7 @@ import (
 
 // LedgerSchemaVersion is the newest ledger that this code may write. An older
 // program would drop the fields that it does not know.
-const LedgerSchemaVersion = 1
+const LedgerSchemaVersion = 2
 
 // UpdateLedger is the scheduler's record of which nodes may be out of service.
 // A budget spans nodes and compare-and-swap protects one object, so there is one
@@ -58,6 +58,23 @@ type UpdateLedgerSpec struct {
 	// +listType=atomic
 	// +optional
 	Requests []NodeRequests `json:"requests,omitempty"`
+	// requestDigests replace requests when there are many. Each has a hash of a
+	// Node's UID, of its last spec.retry and of its last spec.reboot.
+	// +listType=atomic
+	// +optional
+	RequestDigests []string `json:"requestDigests,omitempty"`
+	// outages are the recent times in which Refit could not work. They count toward no timeout.
+	// +listType=atomic
+	// +optional
+	Outages []Outage `json:"outages,omitempty"`
+}
+
+// Outage is a time without a scheduler, the bus or the API server.
+type Outage struct {
+	// from is when it began.
+	From metav1.Time `json:"from"`
+	// to is when it ended.
+	To metav1.Time `json:"to"`
 }
 
 // Backoff keeps a node from being disrupted again and again.

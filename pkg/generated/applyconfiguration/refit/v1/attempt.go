@@ -10,7 +10,7 @@ import (
 // AttemptApplyConfiguration represents a declarative configuration of the Attempt type for use
 // with apply.
 //
-// Attempt records one time that a node held a slot.
+// Attempt records one time that a node held a slot, or was rebooted by something else.
 type AttemptApplyConfiguration struct {
 	// grant is the ID under which the attempt ran. Events carry it too.
 	Grant *string `json:"grant,omitempty"`

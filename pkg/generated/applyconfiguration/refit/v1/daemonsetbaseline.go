@@ -12,6 +12,8 @@ type DaemonSetBaselineApplyConfiguration struct {
 	// run identifies the pod's containers, so that a status left over from
 	// before the reboot is not taken as proof.
 	Run *string `json:"run,omitempty"`
+	// revision is the pod template that ran on the node.
+	Revision *string `json:"revision,omitempty"`
 }
 
 // DaemonSetBaselineApplyConfiguration constructs a declarative configuration of the DaemonSetBaseline type for use with
@@ -33,5 +35,13 @@ func (b *DaemonSetBaselineApplyConfiguration) WithName(value string) *DaemonSetB
 // If called multiple times, the Run field is set to the value of the last call.
 func (b *DaemonSetBaselineApplyConfiguration) WithRun(value string) *DaemonSetBaselineApplyConfiguration {
 	b.Run = &value
+	return b
+}
+
+// WithRevision sets the Revision field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Revision field is set to the value of the last call.
+func (b *DaemonSetBaselineApplyConfiguration) WithRevision(value string) *DaemonSetBaselineApplyConfiguration {
+	b.Revision = &value
 	return b
 }

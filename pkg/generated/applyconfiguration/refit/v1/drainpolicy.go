@@ -29,13 +29,24 @@ type DrainPolicyApplyConfiguration struct {
 	// stuckPodTimeout ends the wait for a pod that is still there this long
 	// after its grace period. Omit it to wait for every pod.
 	StuckPodTimeout *refitv1.Duration `json:"stuckPodTimeout,omitempty"`
+	// volumeTimeout is how long to wait for volumes to detach once the pods have
+	// left. When it runs out, the node reboots, with a warning. Omit it for 2m,
+	// or for timeout if that is shorter.
+	VolumeTimeout *refitv1.Duration `json:"volumeTimeout,omitempty"`
+	// pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
+	// wait for their turn. Pods may then be moved more than once in a rollout.
+	PendingTaint *bool `json:"pendingTaint,omitempty"`
 	// mustFinish names pods that are waited for, not evicted.
 	MustFinish *MustFinishApplyConfiguration `json:"mustFinish,omitempty"`
 	// evictOwnerless allows evicting these pods although no controller would
 	// create them again. Any other such pod blocks its node.
 	EvictOwnerless []PodMatchApplyConfiguration `json:"evictOwnerless,omitempty"`
+	// evictLast names pods that are evicted after all others, such as a storage
+	// pod whose PodDisruptionBudget opens only then. It is not needed if a
+	// custom resource owns the pod or its budget.
+	EvictLast []PodMatchApplyConfiguration `json:"evictLast,omitempty"`
 	// deletePastBudget allows deleting these pods, in breach of their
-	// PodDisruptionBudget, once the timeout has run out.
+	// PodDisruptionBudget, once the timeout has run out and all other pods have left.
 	DeletePastBudget []PodMatchApplyConfiguration `json:"deletePastBudget,omitempty"`
 }
 
@@ -93,6 +104,22 @@ func (b *DrainPolicyApplyConfiguration) WithStuckPodTimeout(value refitv1.Durati
 	return b
 }
 
+// WithVolumeTimeout sets the VolumeTimeout field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the VolumeTimeout field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithVolumeTimeout(value refitv1.Duration) *DrainPolicyApplyConfiguration {
+	b.VolumeTimeout = &value
+	return b
+}
+
+// WithPendingTaint sets the PendingTaint field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the PendingTaint field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithPendingTaint(value bool) *DrainPolicyApplyConfiguration {
+	b.PendingTaint = &value
+	return b
+}
+
 // WithMustFinish sets the MustFinish field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the MustFinish field is set to the value of the last call.
@@ -110,6 +137,19 @@ func (b *DrainPolicyApplyConfiguration) WithEvictOwnerless(values ...*PodMatchAp
 			panic("nil value passed to WithEvictOwnerless")
 		}
 		b.EvictOwnerless = append(b.EvictOwnerless, *values[i])
+	}
+	return b
+}
+
+// WithEvictLast adds the given value to the EvictLast field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the EvictLast field.
+func (b *DrainPolicyApplyConfiguration) WithEvictLast(values ...*PodMatchApplyConfiguration) *DrainPolicyApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithEvictLast")
+		}
+		b.EvictLast = append(b.EvictLast, *values[i])
 	}
 	return b
 }

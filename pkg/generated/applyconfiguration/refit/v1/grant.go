@@ -40,7 +40,7 @@ type GrantApplyConfiguration struct {
 	// step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
 	// commit: from then on the host may restart at any moment.
 	Step *refitv1.Step `json:"step,omitempty"`
-	// since is when the step began.
+	// since is when the step began, or in a drain, its present wait.
 	Since *metav1.Time `json:"since,omitempty"`
 	// seconds is how long the earlier steps took.
 	Seconds *StepSecondsApplyConfiguration `json:"seconds,omitempty"`
@@ -48,6 +48,17 @@ type GrantApplyConfiguration struct {
 	Round *int32 `json:"round,omitempty"`
 	// finishing is set while the drain waits for pods that must finish.
 	Finishing *bool `json:"finishing,omitempty"`
+	// detaching is set while the drain waits for volumes.
+	Detaching *bool `json:"detaching,omitempty"`
+	// waited is how long each of the drain's waits had lasted at since.
+	Waited *DrainSecondsApplyConfiguration `json:"waited,omitempty"`
+	// awaitingWindow is set while the node stays cordoned outside the schedule. No pod is evicted then.
+	AwaitingWindow *bool `json:"awaitingWindow,omitempty"`
+	// podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
+	PodsReturn *bool `json:"podsReturn,omitempty"`
+	// unverified is set if the node was uncordoned before its DaemonSets were
+	// ready, since they may need a pod that has no other node.
+	Unverified *bool `json:"unverified,omitempty"`
 	// overdue is set once the drain may delete pods past their budget.
 	Overdue *bool `json:"overdue,omitempty"`
 	// drained is when a witness had lost its last pod.
@@ -66,6 +77,10 @@ type GrantApplyConfiguration struct {
 	Failure *CauseApplyConfiguration `json:"failure,omitempty"`
 	// daemonSets had a ready pod on the node before the reboot.
 	DaemonSets []DaemonSetBaselineApplyConfiguration `json:"daemonSets,omitempty"`
+	// staticPods were ready on the node before the reboot.
+	StaticPods []StaticPodBaselineApplyConfiguration `json:"staticPods,omitempty"`
+	// conditions are those that kept pods off the node already before the reboot.
+	Conditions []string `json:"conditions,omitempty"`
 	// probes are the agent's network probes that passed before the reboot.
 	Probes []string `json:"probes,omitempty"`
 	// workloads had a pod on the node before the drain.
@@ -214,6 +229,46 @@ func (b *GrantApplyConfiguration) WithFinishing(value bool) *GrantApplyConfigura
 	return b
 }
 
+// WithDetaching sets the Detaching field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Detaching field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithDetaching(value bool) *GrantApplyConfiguration {
+	b.Detaching = &value
+	return b
+}
+
+// WithWaited sets the Waited field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Waited field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithWaited(value *DrainSecondsApplyConfiguration) *GrantApplyConfiguration {
+	b.Waited = value
+	return b
+}
+
+// WithAwaitingWindow sets the AwaitingWindow field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the AwaitingWindow field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithAwaitingWindow(value bool) *GrantApplyConfiguration {
+	b.AwaitingWindow = &value
+	return b
+}
+
+// WithPodsReturn sets the PodsReturn field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the PodsReturn field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithPodsReturn(value bool) *GrantApplyConfiguration {
+	b.PodsReturn = &value
+	return b
+}
+
+// WithUnverified sets the Unverified field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Unverified field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithUnverified(value bool) *GrantApplyConfiguration {
+	b.Unverified = &value
+	return b
+}
+
 // WithOverdue sets the Overdue field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Overdue field is set to the value of the last call.
@@ -292,6 +347,29 @@ func (b *GrantApplyConfiguration) WithDaemonSets(values ...*DaemonSetBaselineApp
 			panic("nil value passed to WithDaemonSets")
 		}
 		b.DaemonSets = append(b.DaemonSets, *values[i])
+	}
+	return b
+}
+
+// WithStaticPods adds the given value to the StaticPods field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the StaticPods field.
+func (b *GrantApplyConfiguration) WithStaticPods(values ...*StaticPodBaselineApplyConfiguration) *GrantApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithStaticPods")
+		}
+		b.StaticPods = append(b.StaticPods, *values[i])
+	}
+	return b
+}
+
+// WithConditions adds the given value to the Conditions field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Conditions field.
+func (b *GrantApplyConfiguration) WithConditions(values ...string) *GrantApplyConfiguration {
+	for i := range values {
+		b.Conditions = append(b.Conditions, values[i])
 	}
 	return b
 }

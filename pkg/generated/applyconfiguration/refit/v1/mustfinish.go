@@ -17,6 +17,10 @@ type MustFinishApplyConfiguration struct {
 	// timeout is how long to wait for them, before drain.timeout starts. When
 	// it runs out, the node returns to service and is tried again later.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
+	// keepCordoned keeps a node that waits for these pods cordoned when the
+	// schedule closes, so that it takes no new ones. Nothing is evicted until
+	// the schedule opens again. The timeout keeps running.
+	KeepCordoned *bool `json:"keepCordoned,omitempty"`
 }
 
 // MustFinishApplyConfiguration constructs a declarative configuration of the MustFinish type for use with
@@ -43,5 +47,13 @@ func (b *MustFinishApplyConfiguration) WithPods(values ...*PodMatchApplyConfigur
 // If called multiple times, the Timeout field is set to the value of the last call.
 func (b *MustFinishApplyConfiguration) WithTimeout(value refitv1.Duration) *MustFinishApplyConfiguration {
 	b.Timeout = &value
+	return b
+}
+
+// WithKeepCordoned sets the KeepCordoned field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the KeepCordoned field is set to the value of the last call.
+func (b *MustFinishApplyConfiguration) WithKeepCordoned(value bool) *MustFinishApplyConfiguration {
+	b.KeepCordoned = &value
 	return b
 }

@@ -26,6 +26,8 @@ type NodeFactsApplyConfiguration struct {
 	Version *string `json:"version,omitempty"`
 	// target is the version that the node should run, if its driver has versions.
 	Target *string `json:"target,omitempty"`
+	// bootID is the host's present boot, as its Node reports it.
+	BootID *string `json:"bootID,omitempty"`
 }
 
 // NodeFactsApplyConfiguration constructs a declarative configuration of the NodeFacts type for use with
@@ -87,5 +89,13 @@ func (b *NodeFactsApplyConfiguration) WithVersion(value string) *NodeFactsApplyC
 // If called multiple times, the Target field is set to the value of the last call.
 func (b *NodeFactsApplyConfiguration) WithTarget(value string) *NodeFactsApplyConfiguration {
 	b.Target = &value
+	return b
+}
+
+// WithBootID sets the BootID field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the BootID field is set to the value of the last call.
+func (b *NodeFactsApplyConfiguration) WithBootID(value string) *NodeFactsApplyConfiguration {
+	b.BootID = &value
 	return b
 }

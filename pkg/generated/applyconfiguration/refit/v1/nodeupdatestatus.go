@@ -86,6 +86,14 @@ func (b *NodeUpdateStatusApplyConfiguration) WithTarget(value string) *NodeUpdat
 	return b
 }
 
+// WithBootID sets the BootID field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the BootID field is set to the value of the last call.
+func (b *NodeUpdateStatusApplyConfiguration) WithBootID(value string) *NodeUpdateStatusApplyConfiguration {
+	b.NodeFactsApplyConfiguration.BootID = &value
+	return b
+}
+
 // WithSince sets the Since field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Since field is set to the value of the last call.

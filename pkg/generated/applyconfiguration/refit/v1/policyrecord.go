@@ -4,6 +4,7 @@ package v1
 
 import (
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // PolicyRecordApplyConfiguration represents a declarative configuration of the PolicyRecord type for use
@@ -20,6 +21,8 @@ type PolicyRecordApplyConfiguration struct {
 	// returns counts the nodes that have returned to service. A gate's health
 	// must hold anew after each.
 	Returns *int64 `json:"returns,omitempty"`
+	// lastReturn is when a node last returned to service, for some minutes after.
+	LastReturn *metav1.Time `json:"lastReturn,omitempty"`
 	// domain is the value of budget.topologyKey on the last node that started.
 	Domain *string `json:"domain,omitempty"`
 	// runningToEnd is set while schedule.runToEnd keeps the schedule open for
@@ -71,6 +74,14 @@ func (b *PolicyRecordApplyConfiguration) WithApproved(value refitv1.Token) *Poli
 // If called multiple times, the Returns field is set to the value of the last call.
 func (b *PolicyRecordApplyConfiguration) WithReturns(value int64) *PolicyRecordApplyConfiguration {
 	b.Returns = &value
+	return b
+}
+
+// WithLastReturn sets the LastReturn field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the LastReturn field is set to the value of the last call.
+func (b *PolicyRecordApplyConfiguration) WithLastReturn(value metav1.Time) *PolicyRecordApplyConfiguration {
+	b.LastReturn = &value
 	return b
 }
 

@@ -21,6 +21,11 @@ type UpdateLedgerSpecApplyConfiguration struct {
 	Bars []BarApplyConfiguration `json:"bars,omitempty"`
 	// requests are the last one-off requests honoured for each node.
 	Requests []NodeRequestsApplyConfiguration `json:"requests,omitempty"`
+	// requestDigests replace requests when there are many. Each has a hash of a
+	// Node's UID, of its last spec.retry and of its last spec.reboot.
+	RequestDigests []string `json:"requestDigests,omitempty"`
+	// outages are the recent times in which Refit could not work. They count toward no timeout.
+	Outages []OutageApplyConfiguration `json:"outages,omitempty"`
 }
 
 // UpdateLedgerSpecApplyConfiguration constructs a declarative configuration of the UpdateLedgerSpec type for use with
@@ -111,6 +116,29 @@ func (b *UpdateLedgerSpecApplyConfiguration) WithRequests(values ...*NodeRequest
 			panic("nil value passed to WithRequests")
 		}
 		b.Requests = append(b.Requests, *values[i])
+	}
+	return b
+}
+
+// WithRequestDigests adds the given value to the RequestDigests field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the RequestDigests field.
+func (b *UpdateLedgerSpecApplyConfiguration) WithRequestDigests(values ...string) *UpdateLedgerSpecApplyConfiguration {
+	for i := range values {
+		b.RequestDigests = append(b.RequestDigests, values[i])
+	}
+	return b
+}
+
+// WithOutages adds the given value to the Outages field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Outages field.
+func (b *UpdateLedgerSpecApplyConfiguration) WithOutages(values ...*OutageApplyConfiguration) *UpdateLedgerSpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithOutages")
+		}
+		b.Outages = append(b.Outages, *values[i])
 	}
 	return b
 }

@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ControlPlane is the Workload of the static pods of etcd and Kubernetes itself, on all nodes.
+const ControlPlane = "StaticPod/kube-system/control-plane"
+
+// daemonSetPod is cluster-autoscaler's annotation for a pod that serves its node as a DaemonSet's would.
+const daemonSetPod = "cluster-autoscaler.kubernetes.io/daemonset-pod"
+
+// Owner is the kind of controller that a pod has.
+type Owner uint8
+
+// The kinds of owner.
+const (
+	// OwnerNone is a pod that nothing would create again.
+	OwnerNone Owner = iota
+	// OwnerService keeps a number of long-running pods.
+	OwnerService
+	OwnerJob
+	OwnerDaemonSet
+	// OwnerKubelet is a mirror of a static pod.
+	OwnerKubelet
+)
+
+func (p *Pod) readOwner(pod *corev1.Pod) {
+	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
+		p.Owner = OwnerKubelet
+		if pod.Namespace == metav1.NamespaceSystem && (pod.Labels["tier"] == "control-plane" || strings.HasPrefix(pod.Name, "etcd-")) {
+			p.Workload = ControlPlane
+		}
+		return
+	}
+	controller := metav1.GetControllerOfNoCopy(pod)
+	if controller == nil {
+		p.NodeHelper = pod.Annotations[daemonSetPod] == "true"
+		return
+	}
+	kind, name := controller.Kind, controller.Name
+	p.Owner, p.Revision = OwnerService, pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	p.OfOperator = customKind(*controller)
+	switch kind {
+	case "DaemonSet":
+		p.Owner = OwnerDaemonSet
+	case "ReplicaSet":
+		hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+		if deployment, ok := strings.CutSuffix(name, "-"+hash); ok {
+			kind, name, p.Revision = "Deployment", deployment, hash
+		}
+	default:
+		if p.OfOperator && kind == "StatefulSet" {
+			// Its namesake in Kubernetes would not be found, and so count as deleted.
+			group, _, _ := strings.Cut(controller.APIVersion, "/")
+			kind += "." + group
+		}
+		if kind == "Job" || pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure {
+			p.Owner = OwnerJob
+		}
+	}
+	if p.Revision == "" {
+		// An operator's pods carry no hash, but its deploys change their images.
+		images := fnv.New32a()
+		for _, c := range pod.Spec.Containers {
+			_, _ = fmt.Fprintln(images, c.Image)
+		}
+		p.Revision = fmt.Sprintf("%08x", images.Sum32())
+	}
+	p.Workload = kind + "/" + pod.Namespace + "/" + name
+}
+
+// customKind reports whether an owner is a custom resource. Only their API groups have a dot.
+func customKind(owner metav1.OwnerReference) bool { return strings.Contains(owner.APIVersion, ".") }
+
+// namesItsNode goes by the managed fields, in which a scheduler's binding leaves no trace.
+func namesItsNode(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		// Few pods get past this search, so few are decoded.
+		if entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:nodeName"`)) {
+			return false
+		}
+		var fields struct {
+			Spec struct {
+				NodeName *struct{} `json:"f:nodeName"`
+			} `json:"f:spec"`
+		}
+		return json.Unmarshal(entry.FieldsV1.Raw, &fields) == nil && fields.Spec.NodeName != nil
+	})
+}

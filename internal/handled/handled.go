@@ -1,0 +1,90 @@
+// Package handled keeps the ledger's record of which retry and reboot requests
+// have been acted on. No request may be forgotten, or it would run again, so a
+// long record is stored as digests.
+package handled
+
+import (
+	"fmt"
+	"hash/fnv"
+	"io"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// maxSpelledOut is how many nodes' requests the ledger holds as text.
+const maxSpelledOut = 500
+
+// digestMark begins a token that is known only by its digest.
+const digestMark = "\x00"
+
+// Record is the last request of each kind that was handled for each node.
+type Record struct {
+	byUID    map[types.UID]v1.NodeRequests
+	byDigest map[string]v1.NodeRequests
+}
+
+// Read indexes a ledger's record.
+func Read(ledger *v1.UpdateLedgerSpec) Record {
+	r := Record{map[types.UID]v1.NodeRequests{}, map[string]v1.NodeRequests{}}
+	for _, requests := range ledger.Requests {
+		r.byUID[requests.NodeUID] = requests
+	}
+	for _, entry := range ledger.RequestDigests {
+		node, tokens, _ := strings.Cut(entry, ".")
+		retry, reboot, _ := strings.Cut(tokens, ".")
+		r.byDigest[node] = v1.NodeRequests{Retry: marked(retry), Reboot: marked(reboot)}
+	}
+	return r
+}
+
+// Of returns a node's last handled requests. Compare them with Pending.
+func (r Record) Of(node types.UID) v1.NodeRequests {
+	requests, found := r.byUID[node]
+	if !found && len(r.byDigest) > 0 {
+		requests = r.byDigest[digest(string(node), 16)]
+		requests.NodeUID = node
+	}
+	return requests
+}
+
+// Pending reports whether a token asks for something that has not been handled.
+func Pending(token, last v1.Token) bool {
+	return token != "" && token != last && (!isDigest(last) || digestOf(token) != digestOf(last))
+}
+
+// Write stores the record, which lists only nodes that have had a request.
+func Write(ledger *v1.UpdateLedgerSpec, all []v1.NodeRequests) {
+	for _, requests := range all {
+		if len(all) <= maxSpelledOut && !isDigest(requests.Retry) && !isDigest(requests.Reboot) {
+			ledger.Requests = append(ledger.Requests, requests)
+		} else {
+			ledger.RequestDigests = append(ledger.RequestDigests, digest(string(requests.NodeUID), 16)+"."+digestOf(requests.Retry)+"."+digestOf(requests.Reboot))
+		}
+	}
+}
+
+func isDigest(token v1.Token) bool { return strings.HasPrefix(string(token), digestMark) }
+
+func marked(digest string) v1.Token {
+	if digest == "" {
+		return ""
+	}
+	return v1.Token(digestMark + digest)
+}
+
+func digestOf(token v1.Token) string {
+	if token == "" || isDigest(token) {
+		return strings.TrimPrefix(string(token), digestMark)
+	}
+	return digest(string(token), 8)
+}
+
+// digest keeps the last digits, which FNV mixes with the last letters.
+func digest(text string, digits int) string {
+	sum := fnv.New64a()
+	_, _ = io.WriteString(sum, text)
+	return fmt.Sprintf("%016x", sum.Sum64())[16-digits:]
+}

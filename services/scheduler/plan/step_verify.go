@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// podsStartWithin is how long a node's pods get before Refit looks for a cause that is not the node.
+const podsStartWithin = 30 * time.Second
+
+// unhealthy are the verifier's findings about a node that is back. Any other reason means that there is no finding yet.
+var unhealthy = []v1.Reason{v1.ReasonNodeNotReady, v1.ReasonNodeTakesNoPods, v1.ReasonStaticPodNotReady, v1.ReasonDaemonSetNotReady, v1.ReasonProbeFailed}
+
+// verify goes on asking after a failure, so that a node which turns healthy
+// later returns by itself.
+func (p *pass) verify(n *node, g *v1.Grant) *status {
+	result := p.ask(n, bus.StepVerify, bus.Task{Verify: p.verifyTask(n, g)})
+	waiting := p.reported(g, "verifier", result, held(v1.PhaseVerifying, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since"))
+
+	limit := p.rulesFor(g).VerifyTimeout
+	slow := func() bool { return p.overdue(g, min(podsStartWithin, limit/2)) }
+	switch {
+	case result.Outcome == bus.OutcomeDone:
+		p.tellGrant(g, "Verified", result.Message)
+		return p.verified(g)
+	case result.Outcome == bus.OutcomeFailed:
+		p.fail(g, waiting.Cause)
+	case waiting.Reason == v1.ReasonNewTemplateNotReady && slow():
+		p.warnGrant(g, *because(waiting.Reason, "%s. That is not the node's fault, so it returns to service", result.Message))
+		return p.verified(g)
+	case !g.Unverified && (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonProbeFailed) && p.needsItsNode(g) != "" && slow():
+		p.tellGrant(g, "UncordonedEarly", waiting.Message+". They may need "+p.needsItsNode(g)+", which has no other node, so the node is uncordoned and checked again")
+		g.Unverified = true
+		p.enter(g, v1.StepRestore)
+		return nil
+	case p.outOfTime(g, limit, result):
+		p.fail(g, *because(waiting.Reason, "Not healthy %s after its reboot. %s", words.Duration(limit), waiting.Message))
+		if slices.Contains(unhealthy, waiting.Reason) && p.rollBackCanary(n, g) {
+			return nil
+		}
+	}
+	return waiting
+}
+
+func (p *pass) verified(g *v1.Grant) *status {
+	if g.Failure = nil; g.Unverified {
+		// It is back in service already. The wait for its workloads begins now.
+		g.Unverified, g.Since = false, p.stamp()
+	} else {
+		p.enter(g, v1.StepRestore)
+	}
+	return nil
+}
+
+func (p *pass) verifyTask(n *node, g *v1.Grant) *bus.VerifyTask {
+	task := &bus.VerifyTask{OldBootID: g.BootID, Target: g.Target, Conditions: g.Conditions}
+	if n.agent != nil {
+		task.AgentBootID, task.AgentVersion = n.agent.BootID, n.agent.Host.Version
+		task.Probes = p.probeAgain(n, g)
+	}
+	for _, ds := range g.DaemonSets {
+		task.DaemonSets = append(task.DaemonSets, bus.DaemonSetSeen(ds))
+	}
+	for _, pod := range g.StaticPods {
+		task.StaticPods = append(task.StaticPods, bus.StaticPodSeen(pod))
+	}
+	return task
+}
+
+// needsItsNode names a moved workload that is wholly down for lack of a node, or is empty. An uncordon cannot make it worse.
+func (p *pass) needsItsNode(g *v1.Grant) string {
+	for _, w := range g.Workloads {
+		pods := p.Pods.OfWorkload(w.Name)
+		if cluster.CountReady(pods) == 0 && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Unschedulable && pod.Active() }) {
+			return cluster.DescribeWorkload(w.Name)
+		}
+	}
+	return ""
+}
