@@ -65,6 +65,9 @@ func (w *world) checkLedger(in plan.Input, decision plan.Decision) {
 	for _, g := range before {
 		if t := w.truth.grants[g.ID]; findGrant(after, func(next *v1.Grant) bool { return next.ID == g.ID }) == nil {
 			t.restored = true
+			if g.Unverified && slices.ContainsFunc(decision.Events, func(e plan.Event) bool { return e.Grant == g.ID && e.Reason == string(v1.ReasonUpdated) }) {
+				w.checkProof(&g, t)
+			}
 			if t.drainEnded.IsZero() {
 				t.drainEnded = w.now
 			}
@@ -137,7 +140,8 @@ func (w *world) checkStep(old, g *v1.Grant) {
 	if g.Step == v1.StepReboot && g.Undo == nil && !slices.Contains(t.committed, g.BootID) {
 		t.committed = append(t.committed, g.BootID)
 	}
-	if g.Step == v1.StepRestore && g.Undo == nil && old != nil && old.Step != v1.StepRestore {
+	verified := old != nil && !g.Unverified && (g.Step == v1.StepRestore && old.Step != v1.StepRestore || g.Step == v1.StepSettle && old.Unverified)
+	if verified && g.Undo == nil {
 		w.checkProof(g, t)
 	}
 }
