@@ -24,4 +24,4 @@ issues:
 
 run:
   relative-path-mode: gomod
-  build-tags: [vm, faults]
+  build-tags: [vm, faults, real]

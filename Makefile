@@ -15,7 +15,7 @@ LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-ope
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build image dist demo test test-race test-faults test-vm bench generate verify help
+.PHONY: build image dist demo test test-race test-faults test-real test-vm bench generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
@@ -31,7 +31,7 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
-test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run every test but those of test-faults and test-vm
+test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run every test but those of test-faults, test-real and test-vm
 	$(if $(shell command -v $$(go env CC)),$(raced)) $(go-test) $(light)
 	$(go-test) $$(go list ./... | grep -vxF "$$(go list $(light))")
 
@@ -40,6 +40,9 @@ test-race: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run the
 
 test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)
 	$(go-test) -tags faults -v -run '$(RUN)' ./test/faults ./test/simulation
+
+test-real: ## Test against real third-party programs, unpacked from Debian's packages (RUN=regexp picks tests)
+	$(go-test) -tags real -v -run '$(RUN)' ./test/real
 
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'

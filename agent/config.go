@@ -119,7 +119,7 @@ func (c Config) complete() (Config, error) {
 			c.CheckInterval = cmp.Or(c.CheckInterval, 5*time.Minute)
 		}
 		c.CheckInterval = cmp.Or(c.CheckInterval, 2*time.Second)
-		c.CommandTimeout = cmp.Or(c.CommandTimeout, time.Minute)
+		c.CommandTimeout = cmp.Or(c.CommandTimeout, 5*time.Minute)
 	case command.Name:
 		if len(c.Commands.Check) == 0 || len(c.Commands.Apply) == 0 {
 			return c, errors.New("--driver command needs --recipe, or --check-command and --apply-command")
@@ -149,10 +149,13 @@ func (c Config) guessDriver() (string, error) {
 // commandTime is added to the agent's own limits. One call of the command
 // driver runs two commands at most, or waits for one and then runs one.
 func (c Config) commandTime() time.Duration {
-	if c.Driver != command.Name {
-		return 0
+	switch c.Driver {
+	case command.Name:
+		return 2 * c.CommandTimeout
+	case sentinel.Name:
+		return c.CommandTimeout
 	}
-	return 2 * c.CommandTimeout
+	return 0
 }
 
 func (c Config) runner() hostexec.Runner {
@@ -163,7 +166,9 @@ func (c Config) runner() hostexec.Runner {
 }
 
 func (c Config) rebooter() hostexec.Rebooter {
-	return hostexec.Rebooter{Runner: c.runner(), Command: c.RebootCommand, Signal: c.signal, Kill: syscall.Kill}
+	// A pod with only some of the host's files sees PID 1 in its own /proc.
+	initName := func() string { return cmp.Or(hostfs.Root(c.HostRoot).InitName(), hostfs.Root("/").InitName()) }
+	return hostexec.Rebooter{Runner: c.runner(), Command: c.RebootCommand, Signal: c.signal, Kill: syscall.Kill, Init: initName}
 }
 
 func (c Config) newSentinel() *sentinel.Driver {
@@ -191,6 +196,10 @@ func (c Config) newProbes() ([]probe.Probe, error) {
 	var probes []probe.Probe
 	for _, address := range c.ProbeAddresses {
 		p, err := probe.TCP(address)
+		if errors.Is(err, probe.ErrName) {
+			c.Log.Info("Leaving out a probe, since its address is a name and the agent uses no DNS", "address", clean(address))
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot use --probe-address %q: %w", address, err)
 		}

@@ -24,6 +24,8 @@ type Link interface {
 type Machine interface {
 	Uptime() time.Duration
 	BootID() (string, error)
+	// PackageLock names a lock that a package manager holds, or is empty.
+	PackageLock() string
 	Load() (Record, error)
 	// Save returns once the record would survive a power cut.
 	Save(Record) error

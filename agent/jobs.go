@@ -29,6 +29,8 @@ type job struct {
 	dropped   bool
 	// endsBoot marks the job that a new boot is the result of, not a bar to.
 	endsBoot bool
+	// installs marks the job that may itself run the package manager.
+	installs bool
 }
 
 // drop interrupts the job and discards its outcome.

@@ -20,6 +20,9 @@ func (a *Core) publish() {
 		BootID: a.record.BootID, Echo: b.echo, Probes: b.probes,
 		Host: b.host, Check: b.check, Stage: b.stage, Reboot: a.shownAnswer(),
 	}
+	if a.job == nil || !a.job.installs {
+		state.PackageLock = clean(a.machine.PackageLock())
+	}
 	now := a.machine.Uptime()
 	if now < b.publishAt && reflect.DeepEqual(state, b.published) {
 		return

@@ -29,6 +29,8 @@ func (a *Core) carryOnRebooting(ctx context.Context) {
 	switch {
 	case !expired(a.facts()).rebooting():
 		// That is yet to be stored.
+	case a.machine.PackageLock() != "":
+		// The state says so, and the loop looks again every second.
 	case reboot.Attempts == 0 && !a.record.Acceptance.Plain && a.boot.activated != reboot.Grant:
 		if a.machine.Uptime() >= a.boot.activateAt {
 			a.startActivate(ctx, stillAccepted)
@@ -49,7 +51,7 @@ func (a *Core) startActivate(ctx context.Context, wanted func() bool) {
 				return
 			}
 			// The back-off keeps the node from being drained again at once.
-			a.failStage(target, fmt.Errorf("cannot activate the update: %w", err))
+			a.failStage(target, fmt.Errorf("%s: %w", activationFailure(target), err))
 			next := a.record.refuse(grant, a.boot.stage.Message)
 			next.Staged = bus.Stage{}
 			if a.store(next) != nil {
@@ -57,6 +59,14 @@ func (a *Core) startActivate(ctx context.Context, wanted func() bool) {
 			}
 		}
 	})
+	a.job.installs = true
+}
+
+func activationFailure(target string) string {
+	if target == "" {
+		return "cannot go on to the reboot"
+	}
+	return "cannot activate the update"
 }
 
 // startReboot counts the attempt first: the agent may not outlive it.
@@ -108,6 +118,9 @@ func (a *Core) reboot(ctx context.Context, bootID string, before time.Duration) 
 	}
 	if current != bootID {
 		return errors.New("the host has already rebooted")
+	}
+	if lock := a.machine.PackageLock(); lock != "" {
+		return errors.New("a package manager has just started, and holds " + lock)
 	}
 	return a.driver.Reboot(ctx)
 }

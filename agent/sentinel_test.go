@@ -1,11 +1,14 @@
 package agent
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/refit-operator/refit/bus"
 )
@@ -150,5 +153,40 @@ func TestAHostThatStaysUpIsNotAskedAgainAfterItsWindow(t *testing.T) {
 	r.start()
 	if got := r.checked(bus.CheckWanted).Reboot; got.Answer != bus.RebootAccepted || got.Attempts != 1 {
 		t.Errorf("answer: %+v", got)
+	}
+}
+
+func TestNoRebootWhileAPackageManagerHoldsItsLock(t *testing.T) {
+	for _, name := range []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock"} {
+		t.Run(name, func(t *testing.T) {
+			mark := filepath.Join(t.TempDir(), "rebooted")
+			r := newSentinelRig(t, "touch", mark)
+			writeFile(t, r.config.HostRoot, name, "")
+			file, err := os.OpenFile(r.config.HostRoot+name, os.O_RDWR, 0)
+			must(t, err)
+			defer func() { must(t, file.Close()) }()
+			lock := func(kind int16) { must(t, unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: kind})) }
+
+			lock(unix.F_RDLCK)
+			r.start()
+			if held := r.stage("", bus.StageDone).PackageLock; held != "" {
+				t.Errorf("a query of the packages counts as holding %s", held)
+			}
+			lock(unix.F_WRLCK)
+			r.answer(bus.ActionReboot, "g", bus.RebootAccepted)
+			if state := r.pass(time.Minute); state.PackageLock != name || state.Reboot.Attempts > 0 {
+				t.Fatalf("with the lock held, the state is %+v", state)
+			}
+			lock(unix.F_UNLCK)
+			r.until("the reboot", func(bus.State) bool { _, err := os.Stat(mark); return err == nil })
+		})
+	}
+}
+
+func TestAProbeOfANameIsLeftOut(t *testing.T) {
+	var log strings.Builder
+	config := Config{ProbeAddresses: []string{"api.shoot.example:443", "127.0.0.1:443"}, Log: slog.New(slog.NewTextHandler(&log, nil))}
+	if probes, err := config.newProbes(); err != nil || len(probes) != 1 || !strings.Contains(log.String(), "api.shoot.example:443") {
+		t.Errorf("got %d probes, %v, and the log %q", len(probes), err, log.String())
 	}
 }

@@ -30,6 +30,8 @@ const (
 	AddressesFile = "addresses"
 	// ServerNameFile is a further key on an external cluster, and replaces ServerName.
 	ServerNameFile = "server-name"
+	// UnlistedKeyAnnotation is on that ConfigMap while tokens are signed with a key that the API server does not list.
+	UnlistedKeyAnnotation = "refit.dev/unlisted-signing-key"
 )
 
 // Steps returns the steps whose tasks the role carries out.

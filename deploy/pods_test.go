@@ -14,18 +14,20 @@ import (
 func TestAPoolGetsOnlyTheHostAccessThatItNeeds(t *testing.T) {
 	const (
 		everything = "privileged hostPID /"
+		graceful   = "--reboot-command=systemctl reboot"
 		signal     = "--reboot-signal=SIGRTMIN+5"
 	)
 	for settings, want := range map[string]struct{ access, flags string }{
-		"driver: auto":         {everything, "--run-on-host " + signal},
+		"driver: auto":         {everything, "--run-on-host " + graceful},
 		"driver: bottlerocket": {"control_t /proc/sys/kernel/random /run", ""},
 		// Its built-in sentinel may be a command.
-		"driver: sentinel": {everything, "--run-on-host " + signal},
+		"driver: sentinel": {everything, "--run-on-host " + graceful},
 		"driver: sentinel, sentinel: {file: /var/run/x}": {
-			"hostPID KILL spc_t /proc/sys/kernel/random /var/run /etc/os-release", "--sentinel-file=/var/run/x " + signal,
+			"hostPID KILL spc_t /proc/sys/kernel/random /var/run /etc/os-release /var/lib/dpkg /var/lib/rpm", "--sentinel-file=/var/run/x " + signal,
 		},
 		"driver: sentinel, sentinel: {file: /x}, rebootCommand: r": {everything, "--reboot-command=r --sentinel-file=/x --run-on-host"},
-		"driver: command, command: {recipe: apt}":                  {everything, "--recipe=apt --run-on-host " + signal},
+		"driver: command, command: {recipe: apt}":                  {everything, "--recipe=apt --run-on-host " + graceful},
+		"driver: auto, sentinel: {timeout: 9m}":                    {everything, "--command-timeout=9m --run-on-host " + graceful},
 	} {
 		manifests := render(t, "agent: {probes: {enabled: false}, pools: [{name: a, "+settings+"}]}")
 		pod := objects[appsv1.DaemonSet](t, manifests, "DaemonSet")[0].Spec.Template.Spec
@@ -56,6 +58,13 @@ func TestAPoolGetsOnlyTheHostAccessThatItNeeds(t *testing.T) {
 		equal(t, settings, want.access, strings.Join(access, " "))
 		// Between --driver and the two flags of the log.
 		equal(t, settings, want.flags, strings.Join(agent.Args[5:len(agent.Args)-2], " "))
+	}
+}
+
+func TestAPoolCanDoWithoutMountPropagation(t *testing.T) {
+	for _, private := range []bool{false, true} {
+		manifests := render(t, fmt.Sprintf("agent: {pools: [{name: a, privateMounts: %t}]}", private))
+		equal(t, "propagation", !private, strings.Contains(manifests, "HostToContainer"))
 	}
 }
 

@@ -318,8 +318,10 @@ agent:
     #@schema/desc "The time between checks for an update. If empty, the driver's default."
     #@schema/validation rule("duration")
     checkInterval: ""
-    #@schema/desc "A command that reboots the host. If empty, the agent signals systemd. Not for the bottlerocket driver."
+    #@schema/desc "A command that reboots the host. If empty, it is systemctl reboot. An unprivileged pool, which has the driver sentinel and its file, signals systemd instead, and so gets no graceful node shutdown. Not for the bottlerocket driver."
     rebootCommand: ""
+    #@schema/desc "Mount the host's directories with no propagation, for hosts whose root is not a shared mount."
+    privateMounts: false
     #@schema/desc "For the drivers bottlerocket and auto."
     bottlerocket:
       #@schema/desc "Offer a release before the host's wave opens."
@@ -331,6 +333,9 @@ agent:
       file: ""
       #@schema/desc "A command that exits with 0 while a reboot is needed."
       command: ""
+      #@schema/desc "How long that command, or needs-restarting, may run. If empty, 5m."
+      #@schema/validation rule("duration")
+      timeout: ""
     #@schema/desc "For the driver command. Give a recipe, or check and apply."
     command:
       #@schema/desc "Built-in commands: apt. Each command below replaces that part of it."

@@ -29,7 +29,13 @@ type apiError struct {
 	text string
 }
 
-func (e *apiError) Error() string { return fmt.Sprintf("the host answered %d: %s", e.code, e.text) }
+func (e *apiError) Error() string {
+	// This is all that a host says once its settings are locked away.
+	if strings.Contains(e.text, "Live datastore missing") || strings.Contains(e.text, "Required key not available") {
+		return "the host's settings cannot be reached, as after apiclient lockdown. Such a host cannot be updated in place: replace it, or label its Node refit.dev/ignore=true"
+	}
+	return fmt.Sprintf("the host answered %d: %s", e.code, e.text)
+}
 
 func hasCode(err error, code int) bool {
 	reply, ok := errors.AsType[*apiError](err)

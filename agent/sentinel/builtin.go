@@ -14,6 +14,12 @@ import (
 const (
 	usualFile   = "/var/run/reboot-required"
 	kernelHooks = "/etc/kernel/postinst.d"
+	suseFile    = "/run/reboot-needed"
+
+	ostreeBooted = "/run/ostree-booted"
+	ostreeStaged = "/run/ostree/staged-deployment"
+	// ostreeLocked means that a reboot would not apply what is staged.
+	ostreeLocked = "/run/ostree/staged-deployment-locked"
 )
 
 // mechanism is how a kind of system says that it wants a reboot.
@@ -25,6 +31,7 @@ const (
 	// byKernelHook is the usual file, which a new kernel creates only if a package has added a hook.
 	byKernelHook
 	byNeedsRestarting
+	bySUSEFile
 )
 
 func mechanismOf(release hostfs.Release) mechanism {
@@ -32,8 +39,10 @@ func mechanismOf(release hostfs.Release) mechanism {
 		switch id {
 		case "debian", "ubuntu":
 			return byKernelHook
-		case "flatcar":
+		case "flatcar", "azurelinux", "mariner":
 			return byUsualFile
+		case "suse", "opensuse", "sles", "sle-micro", "sl-micro":
+			return bySUSEFile
 		case "rhel", "centos", "fedora", "amzn":
 			return byNeedsRestarting
 		}
@@ -43,6 +52,9 @@ func mechanismOf(release hostfs.Release) mechanism {
 
 // checkBuiltIn honours the usual file on every system.
 func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
+	if d.has(ostreeLocked) {
+		return bus.Check{Result: bus.CheckCurrent, Message: "An ostree deployment is staged, but locked, so a reboot would not apply it"}, nil
+	}
 	check, err := d.checkFile(usualFile)
 	if check.Result != bus.CheckCurrent {
 		return check, err
@@ -51,6 +63,11 @@ func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
 	switch mechanism := mechanismOf(release); {
 	case err != nil:
 		return bus.Check{}, err
+	case d.has(ostreeBooted):
+		// Its rpm database is that of the running image, and never shows the next.
+		return d.checkFile(ostreeStaged)
+	case mechanism == bySUSEFile:
+		return d.checkFile(suseFile)
 	case mechanism == byNeedsRestarting:
 		return d.checkNeedsRestarting(ctx)
 	case mechanism == byKernelHook && d.lacksKernelHook():
@@ -59,6 +76,12 @@ func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
 		return unsupported("No way is known to tell when " + cmp.Or(release.ID, "this system") + " needs a reboot"), nil
 	}
 	return check, nil
+}
+
+// has is for files under /run. If that cannot be read, the look for the usual file reports it.
+func (d *Driver) has(file string) bool {
+	exists, _ := d.Root.Exists(file)
+	return exists
 }
 
 // lacksKernelHook is true if the host runs hooks for a new kernel, and none asks for a reboot.

@@ -44,7 +44,7 @@ func (d *Driver) RunsCommands() bool {
 	}
 	// A check reports an os-release that cannot be read.
 	release, _ := d.Root.Release()
-	return mechanismOf(release) == byNeedsRestarting
+	return mechanismOf(release) == byNeedsRestarting && !d.has(ostreeBooted)
 }
 
 // Check asks the sentinel.
@@ -108,7 +108,13 @@ func (d *Driver) Staged(ctx context.Context, _ string) (bool, error) {
 }
 
 // Activate confirms once more that a reboot is wanted.
-func (d *Driver) Activate(ctx context.Context, target string) error { return d.Stage(ctx, target) }
+func (d *Driver) Activate(ctx context.Context, target string) error {
+	err := d.Stage(ctx, target)
+	if len(d.Command) > 0 && err != nil && d.last == bus.CheckCurrent {
+		return errors.New("the sentinel command asked for a reboot before the drain, and does not now. If it also checks the cluster's health, move that part to a gate with before: [Drain]")
+	}
+	return err
+}
 
 // Disarm has nothing to undo.
 func (*Driver) Disarm(context.Context) error { return nil }

@@ -56,6 +56,12 @@ func TestEachKindOfHostIsAskedInItsOwnWay(t *testing.T) {
 		"debian with a hook":     {auto, "ID=debian", files{kernelHooks + "/notify": "touch " + usualFile}, bus.CheckCurrent, ""},
 		"debian that never asks": {auto, "ID=debian", files{kernelHooks + "/initramfs": "true"}, bus.CheckUnsupported, advice},
 		"flatcar":                {auto, "ID=flatcar\nID_LIKE=coreos", nil, bus.CheckCurrent, ""},
+		"azure linux":            {auto, "ID=azurelinux", nil, bus.CheckCurrent, ""},
+		"suse":                   {auto, "ID=opensuse-microos\nID_LIKE='suse opensuse'", nil, bus.CheckCurrent, ""},
+		"suse that asks":         {auto, "ID=sles", files{suseFile: ""}, bus.CheckWanted, suseFile},
+		"ostree":                 {auto, "ID=fedora", files{ostreeBooted: "", "bin/needs-restarting": required}, bus.CheckCurrent, ""},
+		"ostree, staged":         {auto, "ID=fedora", files{ostreeBooted: "", ostreeStaged: "", "bin/needs-restarting": "true"}, bus.CheckWanted, ostreeStaged},
+		"ostree, locked":         {auto, "ID=fedora", files{ostreeBooted: "", ostreeStaged: "", ostreeLocked: "", usualFile: ""}, bus.CheckCurrent, "locked"},
 		"unknown":                {auto, "ID=alpine", nil, bus.CheckUnsupported, advice},
 		"unknown that asks":      {auto, "ID=alpine", usual, bus.CheckWanted, usualFile},
 		"unknown, driver chosen": {Driver{}, "ID=alpine", nil, bus.CheckCurrent, ""},
@@ -93,7 +99,7 @@ func TestWatchingAStagedHostRunsNoCommand(t *testing.T) {
 	if holds, err := d.Staged(t.Context(), ""); !holds || err != nil {
 		t.Errorf("got %v, %v", holds, err)
 	}
-	if d.Activate(t.Context(), "") == nil {
-		t.Error("the host was not asked again before the reboot")
+	if err := d.Activate(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "move that part to a gate") {
+		t.Errorf("a command that says no after the drain gives %v", err)
 	}
 }

@@ -36,9 +36,10 @@ type keeper struct {
 }
 
 func newKeeper(config Config) *keeper {
+	verifier := access.NewVerifier(config.Kube, config.Namespace)
 	return &keeper{
-		trust:    &trust{kube: config.Kube, namespace: config.Namespace},
-		verifier: access.NewVerifier(config.Kube, config.Namespace),
+		trust:    &trust{kube: config.Kube, namespace: config.Namespace, unlistedKey: verifier.UnlistedKey},
+		verifier: verifier,
 		log:      config.Log,
 	}
 }

@@ -23,7 +23,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 func (c *cluster) keeper() *keeper {
 	return &keeper{
-		trust: &trust{kube: c.kube, namespace: namespace}, verifier: access.NewVerifier(c.kube, namespace),
+		trust: &trust{kube: c.kube, namespace: namespace, unlistedKey: func() string { return "" }}, verifier: access.NewVerifier(c.kube, namespace),
 		log: quiet, fixed: []netip.AddrPort{netip.MustParseAddrPort("127.0.0.1:0")}, port: 4222,
 	}
 }
@@ -32,6 +32,18 @@ func (c *cluster) published(t *testing.T) map[string]string {
 	configMap, err := c.kube.CoreV1().ConfigMaps(namespace).Get(t.Context(), configMapName, metav1.GetOptions{})
 	check(t, err)
 	return configMap.Data
+}
+
+func TestAnUnlistedKeyShowsOnTheConfigMapWhileItLasts(t *testing.T) {
+	c := newCluster(t)
+	k := c.keeper()
+	for _, key := range []string{"", "k1", ""} {
+		k.trust.unlistedKey = func() string { return key }
+		check(t, k.pass(t.Context(), true, time.Now()))
+		configMap, err := c.kube.CoreV1().ConfigMaps(namespace).Get(t.Context(), configMapName, metav1.GetOptions{})
+		check(t, err)
+		expect(t, "the annotation", configMap.Annotations[bus.UnlistedKeyAnnotation], key)
+	}
 }
 
 func TestAClientWithAnOldBundleTrustsTheBusThroughEveryRoll(t *testing.T) {

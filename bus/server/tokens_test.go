@@ -129,6 +129,21 @@ func TestANewKeyIsFetchedOnceAndOnlyThenAreTokensReviewed(t *testing.T) {
 	c.locked(func() { c.reviewed[unlisted] = "system:serviceaccount:" + namespace + ":refit-agent" })
 	expect(t, "a review that agrees", cause(unlisted), "accepted")
 
-	eventually(t, "reviews are limited", func() bool { return cause(unlisted) == access.CauseUnverifiable })
+	if verifier.UnlistedKey() == "" {
+		t.Error("the missing key is not reported")
+	}
+	for range 50 {
+		expect(t, "a further review that agrees", cause(unlisted), "accepted")
+	}
+
+	migrated := c.token(t, bus.RoleAgent, n1, func(d *draft) { d.Issuer = "https://second.example" })
+	expect(t, "a second issuer that the API server refuses", cause(migrated), access.CauseIssuer)
+	c.locked(func() { c.reviewed[migrated] = c.reviewed[unlisted] })
+	expect(t, "a second issuer that it accepts", cause(migrated), "accepted")
+
+	eventually(t, "failed reviews are limited", func() bool { return cause(withdrawn) == access.CauseUnverifiable })
+	scheduler := c.token(t, bus.RoleScheduler, n1, func(d *draft) { d.key = newKey(t) })
+	c.locked(func() { c.reviewed[scheduler] = "system:serviceaccount:" + namespace + ":refit-scheduler" })
+	expect(t, "a service, while agents are limited", cause(scheduler), "accepted")
 	expect(t, "fetches", c.count("jwks"), 1)
 }

@@ -34,6 +34,8 @@ type trust struct {
 	kube        kubernetes.Interface
 	namespace   string
 	authorities authorities
+	// unlistedKey is access.Verifier.UnlistedKey.
+	unlistedKey func() string
 	leaf        atomic.Pointer[tls.Certificate]
 }
 
@@ -114,13 +116,16 @@ func configMapData(bundle []byte, addresses []netip.AddrPort) map[string]string 
 
 // writeConfigMap writes only when something differs, since every node watches it.
 func (t *trust) writeConfigMap(ctx context.Context, want map[string]string) error {
-	configMaps := t.kube.CoreV1().ConfigMaps(t.namespace)
+	configMaps, unlisted := t.kube.CoreV1().ConfigMaps(t.namespace), t.unlistedKey()
 	configMap, err := configMaps.Get(ctx, configMapName, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: t.objectMeta(configMapName), Data: want}, metav1.CreateOptions{})
-	case err == nil && !maps.Equal(configMap.Data, want):
+	case err == nil && (!maps.Equal(configMap.Data, want) || configMap.Annotations[bus.UnlistedKeyAnnotation] != unlisted):
 		configMap.Data = want
+		if delete(configMap.Annotations, bus.UnlistedKeyAnnotation); unlisted != "" {
+			metav1.SetMetaDataAnnotation(&configMap.ObjectMeta, bus.UnlistedKeyAnnotation, unlisted)
+		}
 		_, err = configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
 	}
 	if err != nil {

@@ -65,7 +65,7 @@ func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
 	flags.Func("check-command", "`command` that exits with 10 if there is an update, and 0 if not", splitInto(&config.Commands.Check))
 	flags.Func("stage-command", "`command` that downloads the update, before the drain", splitInto(&config.Commands.Stage))
 	flags.Func("apply-command", "`command` that installs the update, after the drain", splitInto(&config.Commands.Apply))
-	flags.DurationVar(&config.CommandTimeout, "command-timeout", 0, "time after which a command is killed (default 30m for the command driver, 1m for sentinel)")
+	flags.DurationVar(&config.CommandTimeout, "command-timeout", 0, "time after which a command is killed (default 30m for the command driver, 5m for sentinel)")
 	flags.Func("probe-address", "`IP:PORT` to connect to before and after a reboot; repeatable", appendTo(&config.ProbeAddresses))
 	flags.Func("probe-dns", "DNS `server` to query before and after a reboot: IP:PORT or resolv.conf; repeatable", appendTo(&config.ProbeDNS))
 	flags.BoolVar(&config.IgnoreWaves, "ignore-waves", false, "offer Bottlerocket releases before this host's wave opens")

@@ -607,6 +607,28 @@ spec:
                           description: includePending also counts alerts that have
                             not yet fired. Only Prometheus has those.
                           type: boolean
+                        matchers:
+                          description: |-
+                            matchers limits the gate to the alerts that meet all of these label
+                            matchers, written as in Alertmanager, such as severity=~"warning|critical"
+                            or namespace!="test".
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        proxy:
+                          description: |-
+                            proxy is the URL of a proxy through which the server is asked, such as
+                            http://proxy.example.com:3128.
+                          maxLength: 1024
+                          type: string
+                        tenant:
+                          description: tenant is sent as the header X-Scope-OrgID,
+                            which Mimir and Cortex need.
+                          maxLength: 512
+                          type: string
                         url:
                           description: |-
                             url is where the server is, without /api, such as
@@ -771,6 +793,28 @@ spec:
                           description: includePending also counts alerts that have
                             not yet fired. Only Prometheus has those.
                           type: boolean
+                        matchers:
+                          description: |-
+                            matchers limits the gate to the alerts that meet all of these label
+                            matchers, written as in Alertmanager, such as severity=~"warning|critical"
+                            or namespace!="test".
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        proxy:
+                          description: |-
+                            proxy is the URL of a proxy through which the server is asked, such as
+                            http://proxy.example.com:3128.
+                          maxLength: 1024
+                          type: string
+                        tenant:
+                          description: tenant is sent as the header X-Scope-OrgID,
+                            which Mimir and Cortex need.
+                          maxLength: 512
+                          type: string
                         url:
                           description: |-
                             url is where the server is, without /api, such as
@@ -795,6 +839,12 @@ spec:
                             namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
+                        proxy:
+                          description: |-
+                            proxy is the URL of a proxy through which the server is asked, such as
+                            http://proxy.example.com:3128.
+                          maxLength: 1024
+                          type: string
                         query:
                           description: |-
                             query opens the gate if it returns at least one sample, and each is 1.
@@ -802,6 +852,11 @@ spec:
                             it, PromQL drops the series that fail the comparison.
                           maxLength: 4096
                           minLength: 1
+                          type: string
+                        tenant:
+                          description: tenant is sent as the header X-Scope-OrgID,
+                            which Mimir and Cortex need.
+                          maxLength: 512
                           type: string
                         url:
                           description: |-

@@ -87,6 +87,20 @@ groups:
       summary: Policy {{ $labels.policy }} has had blocked nodes for a day.
       description: Run "refit status" for their names, and "refit why NODE" for what to do.
 
+  # Looking back 23 hours bridges the time between two daily windows. Each updated node starts the day anew.
+  - alert: RefitRolloutStalled
+    expr: |
+      max by (policy) (max_over_time(refit_nodes{
+        reason=~"GateClosed|BudgetSpent|ControlPlaneBusy|PackageManagerRunning|PodUnschedulable|PodMissing|NewTemplateNotReady"
+      }[23h])) > 0
+      unless sum by (policy) (increase(refit_updates_total{outcome="updated"}[1h])) > 0
+    for: 1d
+    labels:
+      severity: warning
+    annotations:
+      summary: Policy {{ $labels.policy }} has had nodes waiting for a day, and has updated none.
+      description: A gate, the budget or a pod holds the rollout. Run "refit status" for the cause.
+
   - alert: RefitBusStoreFailed
     expr: max(refit_bus_store_failed) == 1
     for: 15m

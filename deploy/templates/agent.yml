@@ -19,7 +19,7 @@
 #@     ("check-command", pool.command.check),
 #@     ("stage-command", pool.command.stage),
 #@     ("apply-command", pool.command.apply),
-#@     ("command-timeout", pool.command.timeout),
+#@     ("command-timeout", pool.command.timeout or pool.sentinel.timeout),
 #@   ]
 #@   return ["--" + flag + "=" + value.strip().replace("$", "$$") for flag, value in settings if value.strip()]
 #@ end
@@ -77,7 +77,7 @@ spec:
         - #@ template.replace(driver_flags(pool))
         - #@ template.replace(access["flags"])
         #@ if/end pool.driver.lower() != "bottlerocket" and not pool.rebootCommand.strip():
-        - --reboot-signal=SIGRTMIN+5
+        - #@ "--reboot-command=systemctl reboot" if access["flags"] else "--reboot-signal=SIGRTMIN+5"
         #@ if/end pool.bottlerocket.ignoreWaves:
         - --ignore-waves
         #@ if agent.probes.enabled:
@@ -99,7 +99,7 @@ spec:
           mountPath: #@ "/host" + volume["hostPath"]["path"].rstrip("/")
           readOnly: true
           #! Or this mount would keep the volumes of evicted pods in use.
-          #@ if/end volume["name"] not in ["boot-id", "os-release"]:
+          #@ if/end volume["name"] not in ["boot-id", "os-release", "dpkg", "rpm"] and not pool.privateMounts:
           mountPropagation: HostToContainer
       volumes:
       - #@ template.replace(bus_client_volumes(3600))

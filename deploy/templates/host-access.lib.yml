@@ -16,7 +16,7 @@ securityContext:
   capabilities: {drop: [ALL]}
   seccompProfile: {type: RuntimeDefault}
   #! The least type that may use the API socket.
-  seLinuxOptions: {user: system_u, role: system_r, type: control_t, level: "s0-s0:c0.c1023"}
+  seLinuxOptions: {user: system_u, role: system_r, type: control_t, level: s0}
 paths:
 - #@ boot_id()
 #! The socket's directory: a mount of api.sock itself would go dead when the
@@ -47,6 +47,11 @@ paths:
     type: DirectoryOrCreate
 - name: os-release
   hostPath: {path: /etc/os-release, type: File}
+#! For the package managers' locks. All of /var/lib would show every pod's secrets.
+- name: dpkg
+  hostPath: {path: /var/lib/dpkg, type: DirectoryOrCreate}
+- name: rpm
+  hostPath: {path: /var/lib/rpm, type: DirectoryOrCreate}
 #@ else:
 - name: host
   hostPath: {path: /, type: Directory}

@@ -13,7 +13,8 @@ _own_hosts = {"key": "eks.amazonaws.com/compute-type", "operator": "NotIn", "val
 
 _default = struct.encode({
   "name": "default", "nodeSelector": {}, "affinity": {}, "tolerations": [], "driver": "auto", "resources": {},
-  "checkInterval": "", "rebootCommand": "", "bottlerocket": {"ignoreWaves": False}, "sentinel": {"file": "", "command": ""},
+  "checkInterval": "", "rebootCommand": "", "privateMounts": False,
+  "bottlerocket": {"ignoreWaves": False}, "sentinel": {"file": "", "command": "", "timeout": ""},
   "command": {"recipe": "", "check": "", "stage": "", "apply": "", "timeout": ""},
 })
 
@@ -30,7 +31,7 @@ def check(index):
     (pool.name in [other.name for other in pools[:index]], ".name must differ from that of every other pool"),
     (driver == "bottlerocket" and pool.rebootCommand.strip(), ".rebootCommand is not for the driver bottlerocket"),
     (driver not in ["auto", "bottlerocket"] and pool.bottlerocket.ignoreWaves, ".bottlerocket needs the driver bottlerocket or auto"),
-    (driver not in ["auto", "sentinel"] and (pool.sentinel.file or pool.sentinel.command.strip()), ".sentinel needs the driver sentinel or auto"),
+    (driver not in ["auto", "sentinel"] and (pool.sentinel.file or pool.sentinel.command.strip() or pool.sentinel.timeout), ".sentinel needs the driver sentinel or auto"),
     (pool.sentinel.file and pool.sentinel.command.strip(), ".sentinel must have a file or a command, not both"),
     (driver != "command" and "".join(plain(command).values()).strip(), ".command needs the driver command"),
     (driver == "command" and not (command.recipe or command.check.strip() and command.apply.strip()), ".command must have a recipe, or check and apply"),

@@ -119,6 +119,13 @@ func (f *Facts) whyNoAgent(node *corev1.Node, pools []pool) Finding {
 
 // checkBus finds the agents that run, but that the scheduler does not hear.
 func checkBus(f *Facts, found *findings) string {
+	if f.unlistedKey != "" {
+		found.add(Finding{
+			Status: Warning, Detail: "Key " + f.unlistedKey,
+			Cause: "The API server signs tokens with a key that /openid/v1/jwks does not list. Each login to the bus then needs a TokenReview, and none works while the API server is down.",
+			Fix:   "Ask whoever runs the control plane to list that key.",
+		})
+	}
 	if found.unread(f.updates.err, f.ownPods.err) {
 		return ""
 	}

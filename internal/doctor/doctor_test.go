@@ -128,6 +128,12 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 		"closed just now":       {budgeted(web+"minAvailable: 2", "expectedPods: 3"), "budgets=warning", "just now"},
 		"over no pod":           {budgeted("selector: {matchLabels: {app: db}}, maxUnavailable: 0", ""), "", ""},
 		"two budgets":           {all(budgeted(web+"maxUnavailable: 1", "disruptionsAllowed: 1"), budgeted("selector: {}, maxUnavailable: 1", "disruptionsAllowed: 1")), "budgets=failed", "has two"},
+		"closed by an operator": {all(budgeted(web+"maxUnavailable: 0", ""), func(f *Facts) {
+			for _, pod := range f.pods.got {
+				pod.OfOperator = true
+			}
+		}), "", "That operator decides"},
+		"unlisted key": {func(f *Facts) { f.unlistedKey = "k1" }, "bus=warning", "/openid/v1/jwks"},
 		"deleted past it": {all(budgeted(web+"maxUnavailable: 0", ""), func(f *Facts) {
 			f.pods.got[0].Namespace, f.budgets.got[0].Namespace = "shop", "shop"
 			f.policies.got[0].Spec = *parse[v1.UpdatePolicySpec]("drain: {deletePastBudget: [{namespaces: [shop]}]}")

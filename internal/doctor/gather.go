@@ -19,6 +19,7 @@ import (
 	kubeversion "k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/tools/pager"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/kube"
 	"github.com/refit-operator/refit/internal/version"
@@ -49,12 +50,14 @@ type Facts struct {
 	daemonSets  reading[[]*appsv1.DaemonSet]
 	ownPods     reading[[]*corev1.Pod]
 	// lease is nil if there is none.
-	lease    reading[*coordinationv1.Lease]
-	nodes    reading[[]*corev1.Node]
-	updates  reading[[]*v1.NodeUpdate]
-	policies reading[[]*v1.UpdatePolicy]
-	budgets  reading[[]*policyv1.PodDisruptionBudget]
-	pods     reading[[]*cluster.Pod]
+	lease reading[*coordinationv1.Lease]
+	// unlistedKey is what the bus says of a signing key that the API server does not list.
+	unlistedKey string
+	nodes       reading[[]*corev1.Node]
+	updates     reading[[]*v1.NodeUpdate]
+	policies    reading[[]*v1.UpdatePolicy]
+	budgets     reading[[]*policyv1.PodDisruptionBudget]
+	pods        reading[[]*cluster.Pod]
 }
 
 // Gather reads all that it may. It fails only if the cluster cannot be reached,
@@ -89,6 +92,12 @@ func Gather(ctx context.Context, client *kube.Client, namespace string) (*Facts,
 		f.budgets = list(ctx, client.Kube.PolicyV1().PodDisruptionBudgets("").List, "", whole[policyv1.PodDisruptionBudget])
 	})
 	group.Go(func() { f.pods = list(ctx, core.Pods("").List, "", cluster.NewPod) })
+	group.Go(func() {
+		// A bus that is missing, or may not be looked at, has its finding elsewhere.
+		if config, err := core.ConfigMaps(f.namespace).Get(ctx, "refit-bus", metav1.GetOptions{}); err == nil {
+			f.unlistedKey = config.Annotations[bus.UnlistedKeyAnnotation]
+		}
+	})
 	group.Wait()
 	// The Lease comes last, since it is judged against the clock.
 	f.lease, f.now = readLease(ctx, client, f.namespace), time.Now()

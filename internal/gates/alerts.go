@@ -16,6 +16,7 @@ import (
 type Alerts struct {
 	Server
 	include, exclude []*regexp.Regexp
+	matchers         []matcher
 	includePending   bool
 }
 
@@ -27,15 +28,15 @@ func readAlerts(spec v1.AlertsGate) (*Alerts, error) {
 	server, serverErr := readServer(spec.GateServer)
 	include, includeErr := readPatterns("include", spec.Include)
 	exclude, excludeErr := readPatterns("exclude", spec.Exclude)
-	return &Alerts{server, include, exclude, spec.IncludePending}, cmp.Or(serverErr, includeErr, excludeErr)
+	matchers, matchersErr := readMatchers(spec.Matchers)
+	return &Alerts{server, include, exclude, matchers, spec.IncludePending}, cmp.Or(serverErr, includeErr, excludeErr, matchersErr)
 }
 
 func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
 	var patterns []*regexp.Regexp
 	for i, text := range texts {
-		_, alone := regexp.Compile(text)
-		pattern, err := regexp.Compile(`(?is)^(?:` + text + `)$`)
-		if alone != nil || err != nil || text == "" || shellWildcard.MatchString(text) {
+		pattern, err := wholeText("(?is)", text)
+		if err != nil || text == "" || shellWildcard.MatchString(text) {
 			return nil, fmt.Errorf("%s[%d] is %q: use a regular expression for a whole alert name, such as Watchdog or Ceph.*", field, i, text)
 		}
 		patterns = append(patterns, pattern)
@@ -43,31 +44,42 @@ func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
 	return patterns, nil
 }
 
-type alertLabels struct {
-	Name string `json:"alertname"`
-}
+// stalledAlert is Refit's own alert for a rollout that is held. If it counted, the gate could never open again.
+const stalledAlert = "RefitRolloutStalled"
 
-// JudgePrometheus judges an answer from /api/v1/alerts.
-func (a *Alerts) JudgePrometheus(body []byte) error {
-	data, err := prometheusData[struct {
-		Alerts []struct {
-			Labels alertLabels
-			State  string
+type alertLabels map[string]string
+
+// JudgePrometheus judges the answers from /api/v1/alerts and to the query ALERTS.
+// Some servers know their alerts in only one of these ways, and answer the other with an empty list.
+func (a *Alerts) JudgePrometheus(bodies ...[]byte) error {
+	var alerts []alertLabels
+	add := func(labels alertLabels, state string) {
+		if (a.includePending || state != "pending") && state != "inactive" {
+			alerts = append(alerts, labels)
 		}
-	}](body)
-	if err != nil {
-		return err
 	}
-	var names []string
-	for _, alert := range data.Alerts {
-		if (a.includePending || alert.State != "pending") && alert.State != "inactive" {
-			names = append(names, alert.Labels.Name)
+	for _, body := range bodies {
+		data, err := prometheusData[struct {
+			Alerts []struct {
+				Labels alertLabels
+				State  string
+			}
+			Result []struct{ Metric alertLabels }
+		}](body)
+		if err != nil {
+			return err
+		}
+		for _, alert := range data.Alerts {
+			add(alert.Labels, alert.State)
+		}
+		for _, series := range data.Result {
+			add(series.Metric, series.Metric["alertstate"])
 		}
 	}
 	if a.includePending {
-		return a.judge("Prometheus has firing or pending alerts", names)
+		return a.judge("Prometheus has firing or pending alerts", alerts)
 	}
-	return a.judge("Prometheus has firing alerts", names)
+	return a.judge("Prometheus has firing alerts", alerts)
 }
 
 // JudgeAlertmanager judges an answer from /api/v2/alerts.
@@ -79,20 +91,25 @@ func (a *Alerts) JudgeAlertmanager(body []byte) error {
 	if json.Unmarshal(body, &alerts) != nil || alerts == nil {
 		return errors.New("the answer is not from Alertmanager's API: check the url")
 	}
-	var names []string
+	var active []alertLabels
 	for _, alert := range alerts {
 		if alert.Status.State != "suppressed" {
-			names = append(names, alert.Labels.Name)
+			active = append(active, alert.Labels)
 		}
 	}
-	return a.judge("Alertmanager has active alerts", names)
+	return a.judge("Alertmanager has active alerts", active)
 }
 
-func (a *Alerts) judge(lead string, names []string) error {
-	var blocking []string
+func (a *Alerts) judge(lead string, alerts []alertLabels) error {
+	var names, blocking []string
+	for _, labels := range alerts {
+		if !slices.ContainsFunc(a.matchers, func(m matcher) bool { return m.rejects(labels) }) {
+			names = append(names, labels["alertname"])
+		}
+	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) }
-		if (len(a.include) == 0 || slices.ContainsFunc(a.include, matches)) && !slices.ContainsFunc(a.exclude, matches) {
+		if name != stalledAlert && (len(a.include) == 0 || slices.ContainsFunc(a.include, matches)) && !slices.ContainsFunc(a.exclude, matches) {
 			blocking = append(blocking, cmp.Or(name, "one with no name"))
 		}
 	}

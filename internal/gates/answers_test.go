@@ -1,6 +1,11 @@
 package gates
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
 
 func TestOnlyFiringAlertsThatThePatternsPickBlock(t *testing.T) {
 	const answer = `{"status":"success","data":{"alerts":[
@@ -58,13 +63,45 @@ func TestAQueryOpensOnlyWithOnes(t *testing.T) {
 func TestAPartialOrForeignAnswerCloses(t *testing.T) {
 	alerts := new(Alerts)
 	for _, body := range []string{``, `null`, `{}`, `<html>Sign in</html>`, `{"status":"success"}`, `{"status":"error","data":{}}`} {
-		for _, judge := range []func([]byte) error{alerts.JudgePrometheus, alerts.JudgeAlertmanager, new(Query).Judge} {
+		for _, judge := range []func([]byte) error{func(body []byte) error { return alerts.JudgePrometheus(body) }, alerts.JudgeAlertmanager, new(Query).Judge} {
 			expect(t, judge([]byte(body)), "check the url")
 		}
 	}
-	const good = `{"status":"success","data":{"alerts":[],"resultType":"scalar","result":[1,"1"]},"warnings":`
-	for _, judge := range []func([]byte) error{alerts.JudgePrometheus, new(Query).Judge} {
+	const good = `{"status":"success","data":{"resultType":"vector","result":[{"metric":{"alertstate":"pending"},"value":[1,"1"]}]},"warnings":`
+	for _, judge := range []func([]byte) error{func(body []byte) error { return alerts.JudgePrometheus(body) }, new(Query).Judge} {
+		expect(t, judge([]byte(good+`[],"isPartial":true}`)), "did not answer")
 		expect(t, judge([]byte(good+`["a store is down"]}`)), "may be incomplete")
 		expect(t, judge([]byte(good+`["PromQL info: metric might not be a counter"]}`)), "")
+	}
+}
+
+func TestOnlyAlertsThatMeetEveryMatcherBlock(t *testing.T) {
+	const answer = `{"status":"success","data":{"resultType":"vector","result":[
+		{"metric":{"alertname":"Disk","alertstate":"firing","severity":"critical","disk":"sda1"}},
+		{"metric":{"alertname":"Noise","alertstate":"firing","severity":"info","namespace":"test"}},
+		{"metric":{"alertname":"RefitRolloutStalled","alertstate":"firing","severity":"warning"}}]}}`
+	for matchers, want := range map[string]string{
+		`severity=~"warning|critical"`:            "alerts: Disk",
+		` { namespace != "test" } `:               "alerts: Disk",
+		`severity=info`:                           "alerts: Noise",
+		`namespace=""`:                            "alerts: Disk",
+		`disk=~"sda\d"`:                           "alerts: Disk",
+		`severity=~"crit"`:                        "",
+		`severity=".*"`:                           "",
+		`severity!~"critical"; namespace!="test"`: "",
+	} {
+		gate, err := readAlerts(v1.AlertsGate{GateServer: v1.GateServer{URL: "http://p"}, Matchers: strings.Split(matchers, ";")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Run(matchers, func(t *testing.T) { expect(t, gate.JudgePrometheus([]byte(answer)), want) })
+	}
+}
+
+func TestAMatcherThatWouldMatchNothingByMistakeIsRefused(t *testing.T) {
+	for _, text := range []string{``, `critical`, `severity='critical'`, `severity=="critical"`, `a="b", c="d"`, `a=b,c=d`, `a="b`, `a=~"("`, `severity: critical`} {
+		if _, err := readMatchers([]string{text}); err == nil {
+			t.Errorf("%s is accepted", text)
+		}
 	}
 }

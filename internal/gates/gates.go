@@ -35,6 +35,9 @@ type Server struct {
 	URL *url.URL
 	// Credentials is the prefix of keys in v1.GateSecret, or empty.
 	Credentials string
+	Tenant      string
+	// Proxy is nil if the server is asked directly.
+	Proxy *url.URL
 }
 
 // Validate returns an error that starts with the faulty field and shows its right form.
@@ -145,9 +148,8 @@ func read(spec v1.Gate) (Gate, error) {
 }
 
 func readServer(spec v1.GateServer) (Server, error) {
-	address, err := url.Parse(spec.URL)
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" ||
-		address.User != nil || strings.ContainsAny(spec.URL, "?#") {
+	server := Server{URL: plainURL(spec.URL), Credentials: spec.Credentials, Tenant: spec.Tenant, Proxy: plainURL(spec.Proxy)}
+	if server.URL == nil {
 		// It is not quoted, as it may hold a password.
 		return Server{}, errors.New("url is not a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query")
 	}
@@ -155,5 +157,20 @@ func readServer(spec v1.GateServer) (Server, error) {
 		// Nor is this, which may be the token itself.
 		return Server{}, fmt.Errorf("credentials is not a name such as prometheus, for the key prometheus.token of the Secret %s", v1.GateSecret)
 	}
-	return Server{URL: address, Credentials: spec.Credentials}, nil
+	if spec.Proxy != "" && server.Proxy == nil {
+		return Server{}, errors.New("proxy is not a URL such as http://proxy.example.com:3128, with no user or password")
+	}
+	if strings.ContainsFunc(spec.Tenant, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return Server{}, fmt.Errorf("tenant is %q: use one word, such as team-a", spec.Tenant)
+	}
+	return server, nil
+}
+
+// plainURL is nil unless the text is an HTTP URL with no user or query.
+func plainURL(text string) *url.URL {
+	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" || address.User != nil || strings.ContainsAny(text, "?#") {
+		return nil
+	}
+	return address
 }

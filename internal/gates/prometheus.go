@@ -21,9 +21,14 @@ func prometheusData[T any](body []byte) (*T, error) {
 		Status   string
 		Data     *T
 		Warnings []string
+		// IsPartial is how a VictoriaMetrics cluster says that a storage node did not answer.
+		IsPartial bool
 	}
 	if json.Unmarshal(body, &answer) != nil || answer.Status != "success" || answer.Data == nil {
 		return nil, errNotPrometheus
+	}
+	if answer.IsPartial {
+		return nil, errors.New("the answer is partial, since a part of the server did not answer")
 	}
 	for _, warning := range answer.Warnings {
 		// Prometheus 2 lists its hints on style among the warnings.

@@ -112,6 +112,7 @@ func (m *machine) powerOn() {
 	})
 }
 
+func (*machine) PackageLock() string           { return "" }
 func (m *machine) Uptime() time.Duration       { return time.Second + m.w.now.Sub(m.boot().began) }
 func (m *machine) BootID() (string, error)     { return m.boot().id, nil }
 func (m *machine) Load() (agent.Record, error) { return m.disk, nil }

@@ -44,18 +44,16 @@ func TestTheOnlyNodeRebootsWithHelmAndGracefulShutdown(t *testing.T) {
 		t.Fatalf("the agent picked the driver %q, want sentinel", driver)
 	}
 
-	note("with an unprivileged pool that names sentinel and its file:")
-	rebootWithPool("signal", "driver: sentinel, sentinel: {file: /var/run/reboot-required}")
-
-	// The signal goes past logind, and so past the kubelet's lock. This does not.
-	note("with systemctl reboot as a pool's command:")
-	rebootWithPool("logind", "driver: sentinel, rebootCommand: systemctl reboot")
 	c.wait(t, "a pod of the scheduler shows that the shutdown ended it", func(s state) bool {
 		return slices.ContainsFunc(s.pods, func(p corev1.Pod) bool {
 			return p.Labels[componentLabel] == "scheduler" && (p.Status.Phase == corev1.PodFailed || p.Status.Phase == corev1.PodSucceeded)
 		})
 	})
-	note("the kubelet's shutdown ended Refit's pods, and new ones finished the update")
+	note("the kubelet's graceful shutdown ended Refit's pods, and new ones finished the update")
+
+	// Its signal goes past logind, and so past the kubelet's lock.
+	note("with an unprivileged pool that names sentinel and its file:")
+	rebootWithPool("signal", "driver: sentinel, sentinel: {file: /var/run/reboot-required}")
 
 	c.uninstall(t, func(output string) {
 		_, rest, found := strings.Cut(output, "helm uninstall ")

@@ -30,11 +30,11 @@ type repository struct {
 	downloads, installs map[string][]state
 }
 
-func buildPackage(t *testing.T, version, preinst string) []byte {
+func buildPackage(t *testing.T, version, scriptName, script string) []byte {
 	dir, out := t.TempDir(), filepath.Join(t.TempDir(), "package.deb")
 	check(t, os.Mkdir(filepath.Join(dir, "DEBIAN"), 0o755))
 	check(t, os.WriteFile(filepath.Join(dir, "DEBIAN", "control"), fmt.Appendf(nil, control, version), 0o644))
-	check(t, os.WriteFile(filepath.Join(dir, "DEBIAN", "preinst"), []byte(preinst), 0o755))
+	check(t, os.WriteFile(filepath.Join(dir, "DEBIAN", scriptName), []byte(script), 0o755))
 	run(t, "", "dpkg-deb", "-Zgzip", "--nocheck", "--build", dir, out)
 	content, err := os.ReadFile(out)
 	check(t, err)
@@ -56,7 +56,7 @@ func (c *cluster) serveRepository(t *testing.T) *repository {
 		defer r.mu.Unlock()
 		into[c.guests[i].name] = append(into[c.guests[i].name], s)
 	}
-	deb := buildPackage(t, "2", preinst)
+	deb := buildPackage(t, "2", "preinst", preinst)
 	mux := http.NewServeMux()
 	mux.HandleFunc("/Packages", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, control+"Filename: package.deb\nSize: %d\nSHA256: %x\n", "2", len(deb), sha256.Sum256(deb))
@@ -72,7 +72,7 @@ func (c *cluster) serveRepository(t *testing.T) *repository {
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 
-	old := base64.StdEncoding.EncodeToString(buildPackage(t, "1", "#!/bin/sh\n"))
+	old := base64.StdEncoding.EncodeToString(buildPackage(t, "1", "preinst", "#!/bin/sh\n"))
 	for _, g := range c.guests {
 		g.shell(t, fmt.Sprintf("echo %s | base64 -d >/tmp/old.deb; dpkg --install /tmp/old.deb\n"+
 			"echo 'deb [trusted=yes] http://%s/ /' >/etc/apt/sources.list", old, repositoryAddress))

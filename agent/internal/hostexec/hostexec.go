@@ -16,12 +16,15 @@ import (
 	"github.com/refit-operator/refit/agent/internal/hostfs"
 )
 
-const hostPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"
+// hostPath ends with the system profiles of NixOS and Guix, which have next to nothing in the usual places.
+const hostPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin:/run/current-system/sw/bin:/run/current-system/profile/bin"
 
 // Runner runs commands. Its zero value runs them beside the agent.
 type Runner struct {
 	// Host is set if commands are to run on the host that is mounted there.
 	Host hostfs.Root
+	// env is added to the environment.
+	env []string
 }
 
 // Find returns an error if the program could not be started.
@@ -32,12 +35,22 @@ func (r Runner) Find(program string) error {
 		}
 		return nil
 	}
-	for _, needed := range []string{"nsenter", program} {
-		if _, err := r.findOnHost(needed); err != nil {
-			return err
+	_, err := r.findNsenter(program)
+	if err == nil {
+		_, err = r.findOnHost(program)
+	}
+	return err
+}
+
+// findNsenter also looks beside the program, for a host that keeps its programs in a place of its own.
+func (r Runner) findNsenter(program string) (string, error) {
+	path, err := r.findOnHost("nsenter")
+	if err != nil && filepath.IsAbs(program) {
+		if beside, missing := r.findOnHost(filepath.Join(filepath.Dir(program), "nsenter")); missing == nil {
+			return beside, nil
 		}
 	}
-	return nil
+	return path, err
 }
 
 func (r Runner) findOnHost(program string) (string, error) {
@@ -59,9 +72,10 @@ func (r Runner) prepare(words []string) (*exec.Cmd, error) {
 	if r.Host == "" {
 		process := exec.Command(words[0], words[1:]...)
 		process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		process.Env = append(process.Environ(), r.env...)
 		return process, nil
 	}
-	nsenter, err := r.findOnHost("nsenter")
+	nsenter, err := r.findNsenter(words[0])
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +90,7 @@ func (r Runner) prepare(words []string) (*exec.Cmd, error) {
 		Path:        nsenter,
 		Args:        append(args, "/bin/sh"),
 		Stdin:       strings.NewReader(launchScript(words)),
-		Env:         []string{"PATH=" + hostPath, "HOME=/root", "LC_ALL=C"},
+		Env:         append([]string{"PATH=" + hostPath, "HOME=/root", "LC_ALL=C"}, r.env...),
 		Dir:         "/",
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Chroot: string(r.Host)},
 	}, nil

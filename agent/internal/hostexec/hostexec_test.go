@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/agent/internal/hostfs"
+	"github.com/refit-operator/refit/bus"
 )
 
 func must(t *testing.T, err error) {
@@ -154,12 +155,40 @@ func TestSignalsAreReadAsPeopleWriteThem(t *testing.T) {
 
 func TestTheRebootSignalGoesToInitAndItsFailureShows(t *testing.T) {
 	var sent []int
-	r := Rebooter{Signal: 39, Kill: func(pid int, signal syscall.Signal) error {
+	r := Rebooter{Signal: 39, Init: func() string { return "systemd" }, Kill: func(pid int, signal syscall.Signal) error {
 		sent = append(sent, pid, int(signal))
 		return syscall.EPERM
 	}}
 	r.Wanted("a check sends nothing")
 	if err := r.Reboot(t.Context()); err == nil || !strings.Contains(err.Error(), "not permitted") || !slices.Equal(sent, []int{1, 39}) {
 		t.Errorf("sent %v and got %v", sent, err)
+	}
+}
+
+func TestAHostWithAnotherInitIsUnsupportedBeforeAnyDrain(t *testing.T) {
+	check := Rebooter{Signal: 39, Init: func() string { return "openrc-init" }}.Wanted("a file exists")
+	if check.Result != bus.CheckUnsupported || !strings.Contains(check.Message, "openrc-init") {
+		t.Errorf("got %+v", check)
+	}
+}
+
+func TestTheRebootCommandCannotTurnIntoAKexecOrASoftReboot(t *testing.T) {
+	must(t, Rebooter{Command: sh(`[ "$SYSTEMCTL_SKIP_AUTO_KEXEC$SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT" = 11 ]`)}.Reboot(t.Context()))
+}
+
+func TestAHostMayKeepItsProgramsElsewhere(t *testing.T) {
+	for _, dir := range []string{"/run/current-system/sw/bin", "/tools"} {
+		root := t.TempDir()
+		must(t, os.MkdirAll(root+"/store", 0o755))
+		must(t, os.MkdirAll(filepath.Dir(root+dir), 0o755))
+		must(t, os.Symlink("/store", root+dir))
+		for _, program := range []string{"nsenter", "systemctl"} {
+			must(t, os.WriteFile(root+"/store/"+program, nil, 0o600))
+		}
+		r := Runner{Host: hostfs.Root(root)}
+		must(t, r.Find(dir+"/systemctl"))
+		if process, err := r.prepare([]string{dir + "/systemctl"}); err != nil || process.Path != dir+"/nsenter" {
+			t.Errorf("%s: got %v, %v", dir, process, err)
+		}
 	}
 }

@@ -28,6 +28,8 @@ type Rebooter struct {
 	// Signal is sent to PID 1, through Kill.
 	Signal syscall.Signal
 	Kill   func(pid int, signal syscall.Signal) error
+	// Init names PID 1.
+	Init func() string
 }
 
 // ParseSignal reads a name such as SIGRTMIN+5 or SIGINT, or a number.
@@ -61,15 +63,15 @@ func (r Rebooter) Usable() error {
 	switch {
 	case r.Signal != 0 && os.Getpid() == 1:
 		return errors.New("--reboot-signal needs a pod with hostPID")
-	case r.Signal >= sigRTMin && r.Runner.Host != "" && r.Runner.Find("systemctl") != nil:
-		return errors.New("only systemd reboots on that signal, and the host has no systemctl: set agent.pools[].rebootCommand")
+	case r.Signal >= sigRTMin && r.Init() != "systemd":
+		return fmt.Errorf("only systemd reboots on that signal, and the host's PID 1 is %q: set agent.pools[].rebootCommand", r.Init())
 	case r.Signal != 0:
 		return nil
 	case len(r.Command) == 0:
 		return errors.New("the agent has no --reboot-command or --reboot-signal")
 	}
 	if err := r.Runner.Find(r.Command[0]); err != nil {
-		return fmt.Errorf("the agent cannot run its --reboot-command: %w", err)
+		return fmt.Errorf("the agent cannot run its --reboot-command: %w; set agent.pools[].rebootCommand", err)
 	}
 	return nil
 }
@@ -85,6 +87,8 @@ func (r Rebooter) Reboot(ctx context.Context) error {
 		}
 		return nil
 	}
+	// Otherwise systemctl skips the firmware if a kernel is loaded, or even keeps the kernel and its boot ID.
+	r.Runner.env = []string{"SYSTEMCTL_SKIP_AUTO_KEXEC=1", "SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1"}
 	if err := r.Runner.Succeed(ctx, r.Command, RebootTimeout); err != nil {
 		return fmt.Errorf("cannot run %s: %w", r.Command[0], err)
 	}

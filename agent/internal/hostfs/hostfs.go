@@ -11,10 +11,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/refit-operator/refit/bus"
 )
@@ -112,6 +114,12 @@ func (r Root) BootID() (string, error) {
 	return words[0], nil
 }
 
+// InitName is the name of the host's PID 1, or empty if that cannot be seen.
+func (r Root) InitName() string {
+	name, _ := r.read("proc/1/comm")
+	return strings.TrimSpace(name)
+}
+
 // Release holds the fields of os-release that the agent uses.
 type Release struct {
 	ID, VersionID, BuildID, VariantID string
@@ -119,25 +127,27 @@ type Release struct {
 	Like string
 }
 
+// trailingComment is one that follows a whole value.
+var trailingComment = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*'|[^"'#]*)\s+#.*$`)
+
 // Release reads the host's os-release.
 func (r Root) Release() (Release, error) {
 	content, err := r.read("etc/os-release")
+	if errors.Is(err, fs.ErrNotExist) {
+		content, err = r.read("usr/lib/os-release")
+	}
 	if err != nil {
 		return Release{}, fmt.Errorf("cannot read the host's os-release: %w", err)
 	}
 	var release Release
 	fields := map[string]*string{
-		"ID": &release.ID, "VERSION_ID": &release.VersionID, "BUILD_ID": &release.BuildID, "VARIANT_ID": &release.VariantID,
+		"ID": &release.ID, "VERSION_ID": &release.VersionID, "BUILD_ID": &release.BuildID, "VARIANT_ID": &release.VariantID, "ID_LIKE": &release.Like,
 	}
 	for line := range strings.Lines(content) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		if key == "ID_LIKE" {
-			value, _, _ = strings.Cut(value, "#")
-			release.Like = strings.Trim(value, `"' `)
-		} else if field := fields[key]; field != nil {
-			// These four fields hold no spaces, so what follows one is a comment.
-			value, _, _ = strings.Cut(value, " ")
-			*field = strings.Trim(value, `"'`)
+		// Values are quoted as in a shell.
+		if words, err := shellquote.Split(trailingComment.ReplaceAllString(value, "$1")); err == nil && fields[key] != nil {
+			*fields[key] = strings.Join(words, " ")
 		}
 	}
 	return release, nil

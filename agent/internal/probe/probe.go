@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -28,6 +29,11 @@ type Probe struct {
 	try  func(context.Context) error
 }
 
+// ErrName is for an address with a host name, as some clusters give their API server.
+var ErrName = errors.New("it has a host name, and must be IP:PORT")
+
+var namedAddress = regexp.MustCompile(`^[\w.-]*[a-zA-Z][\w.-]*:\d+$`)
+
 // parseAddress also takes IPv6 without brackets, which is what comes of joining
 // the variables in which Kubernetes gives a Service's host and port.
 func parseAddress(text string) (netip.AddrPort, error) {
@@ -35,6 +41,9 @@ func parseAddress(text string) (netip.AddrPort, error) {
 		text = net.JoinHostPort(text[:colon], text[colon+1:])
 	}
 	address, err := netip.ParseAddrPort(text)
+	if err != nil && namedAddress.MatchString(text) {
+		return address, ErrName
+	}
 	if err != nil || address.Port() == 0 {
 		return address, errors.New("it must be IP:PORT")
 	}

@@ -1,10 +1,12 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -20,9 +22,13 @@ import (
 const (
 	maxTokenSize = 8 << 10
 	// clockSkew is how far the API server's clock may run ahead of the bus's.
-	clockSkew        = 5 * time.Minute
-	reviewsPerSecond = 5
-	reviewBurst      = 20
+	clockSkew = 5 * time.Minute
+	// Anyone can cause a review that fails, so few of those are allowed.
+	failedReviewsPerSecond = 5
+	failedReviewBurst      = 20
+	reviewsPerSecond       = 60
+	// reviewQueue is how long a login waits for its turn. It is short, since an auth callout has few workers.
+	reviewQueue = 50 * time.Millisecond
 )
 
 // algorithms are those with which Kubernetes signs tokens.
@@ -69,12 +75,21 @@ type Verifier struct {
 	kube      kubernetes.Interface
 	namespace string
 	keys      keyCache
-	reviews   *rate.Limiter
+	// Services have limits of their own, so that they never wait behind a fleet of agents.
+	agentReviews, serviceReviews reviewLimit
+	// unlisted is the ID of the last key that only a review could vouch for.
+	unlisted atomic.Pointer[string]
+}
+
+type reviewLimit struct{ all, failed *rate.Limiter }
+
+func newReviewLimit() reviewLimit {
+	return reviewLimit{rate.NewLimiter(reviewsPerSecond, reviewsPerSecond), rate.NewLimiter(failedReviewsPerSecond, failedReviewBurst)}
 }
 
 // NewVerifier accepts Refit's accounts in namespace.
 func NewVerifier(kube kubernetes.Interface, namespace string) *Verifier {
-	return &Verifier{kube: kube, namespace: namespace, reviews: rate.NewLimiter(reviewsPerSecond, reviewBurst)}
+	return &Verifier{kube: kube, namespace: namespace, agentReviews: newReviewLimit(), serviceReviews: newReviewLimit()}
 }
 
 type claims struct {
@@ -104,7 +119,7 @@ func (v *Verifier) Verify(ctx context.Context, token string) (Identity, *Refusal
 	// Claims come first, so that a token that is no good anyway costs no request.
 	identity, refusal := claimed.identity(v.namespace, time.Now())
 	if refusal == nil {
-		refusal = v.prove(ctx, token, parsed, claimed)
+		refusal = v.prove(ctx, token, parsed, claimed, identity.Role)
 	}
 	if refusal != nil {
 		return Identity{}, refusal
@@ -135,7 +150,7 @@ func (c claims) identity(namespace string, now time.Time) (Identity, *Refusal) {
 }
 
 // prove checks that the cluster issued the token.
-func (v *Verifier) prove(ctx context.Context, token string, parsed *jwt.JSONWebToken, claimed claims) *Refusal {
+func (v *Verifier) prove(ctx context.Context, token string, parsed *jwt.JSONWebToken, claimed claims, role bus.Role) *Refusal {
 	keyID := parsed.Headers[0].KeyID
 	issuer, keys := v.keys.find(keyID)
 	if len(keys) == 0 || issuer != claimed.Issuer {
@@ -144,26 +159,59 @@ func (v *Verifier) prove(ctx context.Context, token string, parsed *jwt.JSONWebT
 	}
 	switch {
 	case len(keys) == 0:
-		return v.review(ctx, token, claimed.Subject)
+		refusal := v.limitedReview(ctx, token, claimed.Subject, role)
+		if refusal == nil {
+			v.unlisted.Store(&keyID)
+		}
+		return refusal
 	case !slices.ContainsFunc(keys, func(key jose.JSONWebKey) bool { return parsed.Claims(key.Key) == nil }):
 		return refuse(CauseSignature, "the token of %s has a wrong signature", claimed.Subject)
 	case issuer != claimed.Issuer:
-		return refuse(CauseIssuer, "the token of %s is from %q, not %q", claimed.Subject, claimed.Issuer, issuer)
+		// During a migration the API server accepts several issuers, and publishes only the first.
+		refusal := v.limitedReview(ctx, token, claimed.Subject, role)
+		if refusal != nil && refusal.Cause == CauseSignature {
+			return refuse(CauseIssuer, "the token of %s is from %q, not %q, and the API server does not accept it", claimed.Subject, claimed.Issuer, issuer)
+		}
+		return refusal
 	}
 	return nil
 }
 
-func (v *Verifier) review(ctx context.Context, token, subject string) *Refusal {
-	if !v.reviews.Allow() {
-		return refuse(CauseUnverifiable, "the token's key is unknown, and too many such tokens came at once")
+// UnlistedKey is the ID of a key that signs valid tokens, and that the API server's list lacks. It is empty if none was met.
+func (v *Verifier) UnlistedKey() string {
+	if id := v.unlisted.Load(); id != nil {
+		if _, keys := v.keys.find(*id); len(keys) == 0 {
+			return cmp.Or(*id, "with no ID")
+		}
 	}
+	return ""
+}
+
+func (v *Verifier) limitedReview(ctx context.Context, token, subject string, role bus.Role) *Refusal {
+	limit := v.serviceReviews
+	if role == bus.RoleAgent {
+		limit = v.agentReviews
+	}
+	turn, cancel := context.WithTimeout(ctx, reviewQueue)
+	defer cancel()
+	if limit.failed.Tokens() < 1 || limit.all.Wait(turn) != nil || limit.failed.Tokens() < 1 {
+		return refuse(CauseUnverifiable, "the token needs a review by the API server, and too many such tokens came at once")
+	}
+	refusal := v.review(ctx, token, subject)
+	if refusal != nil {
+		limit.failed.Reserve()
+	}
+	return refusal
+}
+
+func (v *Verifier) review(ctx context.Context, token, subject string) *Refusal {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	review, err := v.kube.AuthenticationV1().TokenReviews().Create(ctx, &authenticationv1.TokenReview{
 		Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{bus.Audience}},
 	}, metav1.CreateOptions{})
 	if err != nil {
-		return refuse(CauseUnverifiable, "the token's key is unknown, and its review failed: %v", err)
+		return refuse(CauseUnverifiable, "the token needs a review by the API server, which failed: %v", err)
 	}
 	if status := review.Status; !status.Authenticated || status.User.Username != subject || !slices.Contains(status.Audiences, bus.Audience) {
 		return refuse(CauseSignature, "the API server does not accept the token of %s", subject)

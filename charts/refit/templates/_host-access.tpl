@@ -8,7 +8,7 @@ securityContext:
   allowPrivilegeEscalation: false
   capabilities: {drop: [ALL]}
   seccompProfile: {type: RuntimeDefault}
-  seLinuxOptions: {user: system_u, role: system_r, type: control_t, level: "s0-s0:c0.c1023"}
+  seLinuxOptions: {user: system_u, role: system_r, type: control_t, level: s0}
 paths:
 - {name: boot-id, hostPath: {path: /proc/sys/kernel/random, type: Directory}}
 - {name: api, hostPath: {path: /run, type: Directory}}
@@ -27,6 +27,8 @@ paths:
 - {name: boot-id, hostPath: {path: /proc/sys/kernel/random, type: Directory}}
 - {name: sentinel, hostPath: {path: {{ dir .sentinel.file | toJson }}, type: DirectoryOrCreate}}
 - {name: os-release, hostPath: {path: /etc/os-release, type: File}}
+- {name: dpkg, hostPath: {path: /var/lib/dpkg, type: DirectoryOrCreate}}
+- {name: rpm, hostPath: {path: /var/lib/rpm, type: DirectoryOrCreate}}
 {{- else }}
 - {name: host, hostPath: {path: /, type: Directory}}
 {{- end }}

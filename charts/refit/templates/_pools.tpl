@@ -14,7 +14,7 @@
     {{- fail (print $at ".rebootCommand is not for the driver bottlerocket") }}
   {{- else if and (not (eq $driver "auto" "bottlerocket")) $pool.bottlerocket.ignoreWaves }}
     {{- fail (print $at ".bottlerocket needs the driver bottlerocket or auto") }}
-  {{- else if and (not (eq $driver "auto" "sentinel")) (or $pool.sentinel.file (trim $pool.sentinel.command)) }}
+  {{- else if and (not (eq $driver "auto" "sentinel")) (or $pool.sentinel.file $pool.sentinel.timeout (trim $pool.sentinel.command)) }}
     {{- fail (print $at ".sentinel needs the driver sentinel or auto") }}
   {{- else if and $pool.sentinel.file (trim $pool.sentinel.command) }}
     {{- fail (print $at ".sentinel must have a file or a command, not both") }}

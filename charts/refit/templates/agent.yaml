@@ -63,7 +63,7 @@ spec:
           (list "check-command" $pool.command.check)
           (list "stage-command" $pool.command.stage)
           (list "apply-command" $pool.command.apply)
-          (list "command-timeout" $pool.command.timeout) }}
+          (list "command-timeout" (or $pool.command.timeout $pool.sentinel.timeout)) }}
         {{- if trim (last .) }}
         - {{ printf "--%s=%s" (first .) (last . | trim | replace "$" "$$") | quote }}
         {{- end }}
@@ -72,7 +72,7 @@ spec:
         - {{ . }}
         {{- end }}
         {{- if and (ne (lower $pool.driver) "bottlerocket") (not (trim $pool.rebootCommand)) }}
-        - --reboot-signal=SIGRTMIN+5
+        - {{ if $access.flags }}--reboot-command=systemctl reboot{{ else }}--reboot-signal=SIGRTMIN+5{{ end }}
         {{- end }}
         {{- if $pool.bottlerocket.ignoreWaves }}
         - --ignore-waves
@@ -97,7 +97,7 @@ spec:
         - name: {{ .name }}
           mountPath: {{ print "/host" (trimSuffix "/" .hostPath.path) | quote }}
           readOnly: true
-          {{- if not (eq .name "boot-id" "os-release") }}
+          {{- if not (or $pool.privateMounts (eq .name "boot-id" "os-release" "dpkg" "rpm")) }}
           mountPropagation: HostToContainer
           {{- end }}
         {{- end }}

@@ -48,8 +48,10 @@ func (im *importer) alerts() error {
 	} else if im.on("alert-filter-match-only") {
 		im.Note(migrate.NoEquivalent, "--alert-filter-match-only", "It has no effect without --alert-filter-regexp.")
 	}
+	// Refit's own alerts tell of a rollout that is held, and must not hold it.
+	gate.Exclude = append(gate.Exclude, "Refit.*")
 	im.Policy.Gates = []v1.Gate{{Name: "alerts", Before: []v1.GateMoment{v1.GateBeforeDrain}, PrometheusAlerts: gate}}
-	im.Note(migrate.Differs, "--prometheus-url", "Refit asks /api/v1/alerts from its own namespace, where kured queried ALERTS. The server must evaluate the rules itself, and its name must resolve from there.")
+	im.Note(migrate.Differs, "--prometheus-url", "Refit asks from its own namespace, so the server's name must resolve from there. Refit's own alerts are excluded.")
 	return nil
 }
 

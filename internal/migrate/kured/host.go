@@ -16,7 +16,7 @@ import (
 const (
 	defaultSentinel = "/var/run/reboot-required"
 	systemctlReboot = "/bin/systemctl reboot"
-	// systemdReboot is SIGRTMIN+5, which Refit's agent sends when it has no command.
+	// systemdReboot is SIGRTMIN+5, which an unprivileged agent sends.
 	systemdReboot = 39
 )
 
@@ -34,7 +34,8 @@ func (im *importer) sentinel() error {
 			return err
 		}
 		im.pool.Sentinel.Command = im.text("reboot-sentinel-command")
-		im.Note(migrate.Differs, "--reboot-sentinel-command", "An exit code above 1, or a run of over a minute, is a failed check.")
+		im.Note(migrate.Differs, "--reboot-sentinel-command", "An exit code above 1, or a run of over 5 minutes, is a failed check. "+
+			"It is run again after the drain, so if it also checks the cluster's health, it may say no each time: move that part to a gate.")
 		if im.text("reboot-sentinel") != defaultSentinel {
 			im.Note(migrate.NoEquivalent, "--reboot-sentinel", "It has no effect beside --reboot-sentinel-command.")
 		}
@@ -82,11 +83,7 @@ func (im *importer) reboot() error {
 		if err := im.checkCommand("reboot-command"); err != nil {
 			return err
 		}
-		if command == systemctlReboot {
-			im.Note(migrate.Differs, "--reboot-command", "The agent asks systemd for the same reboot by a signal, which takes fewer privileges. To run the command, set the pool's rebootCommand.")
-		} else {
-			im.pool.RebootCommand = command
-		}
+		im.pool.RebootCommand = command
 		if signal != systemdReboot {
 			im.Note(migrate.NoEquivalent, "--reboot-signal", "It has no effect unless --reboot-method is signal.")
 		}
@@ -94,7 +91,7 @@ func (im *importer) reboot() error {
 		if signal < 1 || signal > 64 {
 			return fmt.Errorf("--reboot-signal is %d: use a signal from 1 to 64", signal)
 		}
-		if signal != systemdReboot {
+		if signal != systemdReboot || im.pool.Sentinel.Command != "" {
 			im.pool.RebootCommand = fmt.Sprintf("/bin/sh -c 'kill -%d 1'", signal)
 			im.Note(migrate.Differs, "--reboot-signal", "The pool's rebootCommand sends it, which takes a privileged agent.")
 		}

@@ -80,7 +80,7 @@ func TestTheManualsURLsParse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const workflow = "https://a.environment.api.powerplatform.com:443/powerautomate/automations/direct/workflows/1/triggers/manual/paths/invoke?api-version=1&sp=%2Frun&sig=x"
+	const workflow = "https://a.environment.api.powerplatform.com:443/powerautomate/automations/direct/cu/04/workflows/1/triggers/manual/paths/invoke?api-version=1&sp=%2Frun&sig=x"
 	examples := regexp.MustCompile("`([a-z+]+://[^`]+)`").FindAllStringSubmatch(string(manual), -1)
 	if len(examples) != 3 {
 		t.Fatalf("want a URL each for Slack, Teams and a webhook, got %q", examples)
@@ -90,8 +90,8 @@ func TestTheManualsURLsParse(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
-		if card, isTeams := service.(*teams.Service); isTeams && card.Config.Host != workflow {
-			t.Errorf("Teams would be sent to at %s", card.Config.Host)
+		if card, isTeams := service.(*teams.Service); isTeams && (card.Config.Host != workflow || teams.ValidateWebhookURL(workflow) != nil) {
+			t.Errorf("Teams would be sent to at %s, or that would be refused at each notice", card.Config.Host)
 		}
 	}
 }

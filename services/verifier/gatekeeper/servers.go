@@ -1,6 +1,7 @@
 package gatekeeper
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -19,19 +20,54 @@ func (s sources) ask(ctx context.Context, server gates.Server, path string, quer
 	if err != nil {
 		return err
 	}
-	address := server.URL.JoinPath(path)
-	address.RawQuery = query.Encode()
-	code, body, err := get(ctx, address, login)
-	switch {
-	case err != nil:
-		return fmt.Errorf("cannot ask %s: %w", server.URL, plainly(err))
-	case code != http.StatusOK:
-		return login.hide(fmt.Errorf("%s answered %s", server.URL, refusal(code, body)))
+	body, _, err := answerOf(ctx, server, login, path, query)
+	if err != nil {
+		return err
 	}
 	return login.hide(judge(body))
 }
 
-func get(ctx context.Context, address *url.URL, login credentials) (code int, body []byte, err error) {
+// askForAlerts asks in both ways. A rule evaluator such as vmalert has only the
+// list of alerts, and a store such as VictoriaMetrics has only the series.
+func (s sources) askForAlerts(ctx context.Context, gate *gates.Alerts) error {
+	login, err := s.credentials(ctx, gate.Credentials)
+	if err != nil {
+		return err
+	}
+	listed, noList, listErr := answerOf(ctx, gate.Server, login, "api/v1/alerts", nil)
+	if listErr != nil && !noList {
+		return listErr
+	}
+	queried, noQueries, queryErr := answerOf(ctx, gate.Server, login, "api/v1/query", url.Values{"query": {"ALERTS"}, "timeout": {lookTimeout.String()}})
+	switch {
+	case queryErr != nil && (!noQueries || noList):
+		return queryErr
+	case noList:
+		return login.hide(gate.JudgePrometheus(queried))
+	case noQueries:
+		return login.hide(gate.JudgePrometheus(listed))
+	default:
+		return login.hide(gate.JudgePrometheus(listed, queried))
+	}
+}
+
+// answerOf returns a successful answer. With an error, it also says whether the server has no such path.
+func answerOf(ctx context.Context, server gates.Server, login credentials, path string, query url.Values) (_ []byte, unserved bool, _ error) {
+	address := server.URL.JoinPath(path)
+	address.RawQuery = query.Encode()
+	code, body, err := get(ctx, server, address, login)
+	switch {
+	case err != nil:
+		return nil, false, fmt.Errorf("cannot ask %s: %w", server.URL, plainly(err))
+	case code != http.StatusOK:
+		// VictoriaMetrics' programs answer an unknown path with 400.
+		unserved = code == http.StatusNotFound || code == http.StatusNotImplemented || code == http.StatusBadRequest && bytes.Contains(body, []byte("unsupported path"))
+		return nil, unserved, login.hide(fmt.Errorf("%s answered %s", server.URL, refusal(code, body)))
+	}
+	return body, false, nil
+}
+
+func get(ctx context.Context, server gates.Server, address *url.URL, login credentials) (code int, body []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return 0, nil, err
@@ -40,11 +76,14 @@ func get(ctx context.Context, address *url.URL, login credentials) (code int, bo
 	if login.authorization != "" {
 		request.Header.Set("Authorization", login.authorization)
 	}
+	if server.Tenant != "" {
+		request.Header.Set("X-Scope-OrgID", server.Tenant)
+	}
 	client := http.Client{
 		// A connection to each look lets a new CA take effect at once.
 		Transport: &http.Transport{
 			TLSClientConfig: &tls.Config{RootCAs: login.roots}, TLSHandshakeTimeout: 2 * lookTimeout,
-			DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10,
+			Proxy: http.ProxyURL(server.Proxy), DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

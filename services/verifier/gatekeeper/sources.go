@@ -33,7 +33,7 @@ type sources struct {
 func (s sources) look(ctx context.Context, gate gates.Gate) error {
 	switch {
 	case gate.PrometheusAlerts != nil:
-		return s.ask(ctx, gate.PrometheusAlerts.Server, "api/v1/alerts", nil, gate.PrometheusAlerts.JudgePrometheus)
+		return s.askForAlerts(ctx, gate.PrometheusAlerts)
 	case gate.PrometheusQuery != nil:
 		query := url.Values{"query": {gate.PrometheusQuery.Text}, "timeout": {lookTimeout.String()}}
 		return s.ask(ctx, gate.PrometheusQuery.Server, "api/v1/query", query, gate.PrometheusQuery.Judge)

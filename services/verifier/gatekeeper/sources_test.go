@@ -8,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -147,4 +148,47 @@ func TestAnObjectOnALaterPageClosesTheGate(t *testing.T) {
 		APIVersion: "v1", Kind: "Pod", Namespace: "db", Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}},
 		Expression: "object.ready + 1 == 2",
 	}}, "not true of Pod second")
+}
+
+func TestAnAlertClosesTheGateWhereverTheServerKeepsIt(t *testing.T) {
+	const (
+		empty   = `200 {"status":"success","data":{"alerts":[],"result":[]}}`
+		listed  = `200 {"status":"success","data":{"alerts":[{"labels":{"alertname":"Disk"},"state":"firing"}]}}`
+		queried = `200 {"status":"success","data":{"result":[{"metric":{"alertname":"Disk","alertstate":"firing"}}]}}`
+	)
+	for name, tc := range map[string]struct{ list, query, want string }{
+		"Quiet":             {empty, empty, ""},
+		"Prometheus":        {listed, queried, "alerts: Disk"},
+		"Store":             {empty, queried, "alerts: Disk"},
+		"StoreWithNoList":   {"404 ", queried, "alerts: Disk"},
+		"RuleEvaluator":     {listed, "400 unsupported path requested", "alerts: Disk"},
+		"QuietEvaluator":    {empty, "404 ", ""},
+		"QueriesFail":       {empty, "503 ", "Service Unavailable"},
+		"QueriesAreRefused": {empty, "400 too many series", "Bad Request"},
+		"ListFails":         {"500 ", empty, "Server Error"},
+		"WrongURL":          {"404 ", "404 ", "Not Found"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				status, body, _ := strings.Cut(map[string]string{"/api/v1/alerts": tc.list, "/api/v1/query": tc.query}[r.URL.Path], " ")
+				code, _ := strconv.Atoi(status)
+				w.WriteHeader(code)
+				_, _ = io.WriteString(w, body)
+			}))
+			defer server.Close()
+			expectLook(t.Context(), t, sources{}, v1.Gate{PrometheusAlerts: &v1.AlertsGate{GateServer: v1.GateServer{URL: server.URL}}}, tc.want)
+		})
+	}
+}
+
+func TestTheTenantAndTheProxyAreUsed(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Host == "127.0.0.1:1" && r.Header.Get("X-Scope-OrgID") == "team-a" {
+			_, _ = io.WriteString(w, one)
+		}
+	}))
+	defer proxy.Close()
+	gate := query("http://127.0.0.1:1", "")
+	gate.PrometheusQuery.Tenant, gate.PrometheusQuery.Proxy = "team-a", proxy.URL
+	expectLook(t.Context(), t, sources{}, gate, "")
 }

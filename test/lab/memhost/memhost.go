@@ -136,6 +136,8 @@ type machine struct{ host *Host }
 
 func (m machine) BootID() (string, error) { return m.host.BootID(), nil }
 
+func (machine) PackageLock() string { return "" }
+
 func (m machine) Uptime() time.Duration {
 	m.host.mu.Lock()
 	defer m.host.mu.Unlock()

@@ -21,8 +21,11 @@ resources: {}
 # The time between checks for an update. If empty, the driver's default.
 checkInterval: ""
 
-# A command that reboots the host. If empty, the agent signals systemd. Not for the bottlerocket driver.
+# A command that reboots the host. If empty, it is systemctl reboot. An unprivileged pool, which has the driver sentinel and its file, signals systemd instead, and so gets no graceful node shutdown. Not for the bottlerocket driver.
 rebootCommand: ""
+
+# Mount the host's directories with no propagation, for hosts whose root is not a shared mount.
+privateMounts: false
 
 # For the drivers bottlerocket and auto.
 bottlerocket:
@@ -35,6 +38,8 @@ sentinel:
   file: ""
   # A command that exits with 0 while a reboot is needed.
   command: ""
+  # How long that command, or needs-restarting, may run. If empty, 5m.
+  timeout: ""
 
 # For the driver command. Give a recipe, or check and apply.
 command:

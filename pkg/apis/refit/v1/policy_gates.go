@@ -72,6 +72,17 @@ type GateServer struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Credentials string `json:"credentials,omitempty"`
+
+	// tenant is sent as the header X-Scope-OrgID, which Mimir and Cortex need.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+
+	// proxy is the URL of a proxy through which the server is asked, such as
+	// http://proxy.example.com:3128.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Proxy string `json:"proxy,omitempty"`
 }
 
 // AlertsGate is closed by alerts.
@@ -85,6 +96,15 @@ type AlertsGate struct {
 	// +listType=atomic
 	// +optional
 	Include []string `json:"include,omitempty"`
+
+	// matchers limits the gate to the alerts that meet all of these label
+	// matchers, written as in Alertmanager, such as severity=~"warning|critical"
+	// or namespace!="test".
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +listType=atomic
+	// +optional
+	Matchers []string `json:"matchers,omitempty"`
 
 	// includePending also counts alerts that have not yet fired. Only Prometheus has those.
 	// +optional

@@ -20,6 +20,11 @@ func (in *AlertsGate) DeepCopyInto(out *AlertsGate) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Matchers != nil {
+		in, out := &in.Matchers, &out.Matchers
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Exclude != nil {
 		in, out := &in.Exclude, &out.Exclude
 		*out = make([]string, len(*in))

@@ -11,6 +11,10 @@ type AlertsGateApplyConfiguration struct {
 	// include lists the alerts that count, as regular expressions that match a
 	// whole name in any letter case, such as Ceph.*. Omit it for all.
 	Include []string `json:"include,omitempty"`
+	// matchers limits the gate to the alerts that meet all of these label
+	// matchers, written as in Alertmanager, such as severity=~"warning|critical"
+	// or namespace!="test".
+	Matchers []string `json:"matchers,omitempty"`
 	// includePending also counts alerts that have not yet fired. Only Prometheus has those.
 	IncludePending *bool `json:"includePending,omitempty"`
 	// exclude lists, in the same way, alerts that never count, such as Watchdog.
@@ -39,12 +43,38 @@ func (b *AlertsGateApplyConfiguration) WithCredentials(value string) *AlertsGate
 	return b
 }
 
+// WithTenant sets the Tenant field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Tenant field is set to the value of the last call.
+func (b *AlertsGateApplyConfiguration) WithTenant(value string) *AlertsGateApplyConfiguration {
+	b.GateServerApplyConfiguration.Tenant = &value
+	return b
+}
+
+// WithProxy sets the Proxy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Proxy field is set to the value of the last call.
+func (b *AlertsGateApplyConfiguration) WithProxy(value string) *AlertsGateApplyConfiguration {
+	b.GateServerApplyConfiguration.Proxy = &value
+	return b
+}
+
 // WithInclude adds the given value to the Include field in the declarative configuration
 // and returns the receiver, so that objects can be build by chaining "With" function invocations.
 // If called multiple times, values provided by each call will be appended to the Include field.
 func (b *AlertsGateApplyConfiguration) WithInclude(values ...string) *AlertsGateApplyConfiguration {
 	for i := range values {
 		b.Include = append(b.Include, values[i])
+	}
+	return b
+}
+
+// WithMatchers adds the given value to the Matchers field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Matchers field.
+func (b *AlertsGateApplyConfiguration) WithMatchers(values ...string) *AlertsGateApplyConfiguration {
+	for i := range values {
+		b.Matchers = append(b.Matchers, values[i])
 	}
 	return b
 }

@@ -13,6 +13,11 @@ type GateServerApplyConfiguration struct {
 	// credentials is a NAME that picks keys of the Secret refit-gates in Refit's
 	// namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
 	Credentials *string `json:"credentials,omitempty"`
+	// tenant is sent as the header X-Scope-OrgID, which Mimir and Cortex need.
+	Tenant *string `json:"tenant,omitempty"`
+	// proxy is the URL of a proxy through which the server is asked, such as
+	// http://proxy.example.com:3128.
+	Proxy *string `json:"proxy,omitempty"`
 }
 
 // GateServerApplyConfiguration constructs a declarative configuration of the GateServer type for use with
@@ -34,5 +39,21 @@ func (b *GateServerApplyConfiguration) WithURL(value string) *GateServerApplyCon
 // If called multiple times, the Credentials field is set to the value of the last call.
 func (b *GateServerApplyConfiguration) WithCredentials(value string) *GateServerApplyConfiguration {
 	b.Credentials = &value
+	return b
+}
+
+// WithTenant sets the Tenant field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Tenant field is set to the value of the last call.
+func (b *GateServerApplyConfiguration) WithTenant(value string) *GateServerApplyConfiguration {
+	b.Tenant = &value
+	return b
+}
+
+// WithProxy sets the Proxy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Proxy field is set to the value of the last call.
+func (b *GateServerApplyConfiguration) WithProxy(value string) *GateServerApplyConfiguration {
+	b.Proxy = &value
 	return b
 }

@@ -36,6 +36,22 @@ func (b *QueryGateApplyConfiguration) WithCredentials(value string) *QueryGateAp
 	return b
 }
 
+// WithTenant sets the Tenant field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Tenant field is set to the value of the last call.
+func (b *QueryGateApplyConfiguration) WithTenant(value string) *QueryGateApplyConfiguration {
+	b.GateServerApplyConfiguration.Tenant = &value
+	return b
+}
+
+// WithProxy sets the Proxy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Proxy field is set to the value of the last call.
+func (b *QueryGateApplyConfiguration) WithProxy(value string) *QueryGateApplyConfiguration {
+	b.GateServerApplyConfiguration.Proxy = &value
+	return b
+}
+
 // WithQuery sets the Query field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Query field is set to the value of the last call.

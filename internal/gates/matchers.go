@@ -1,0 +1,58 @@
+package gates
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// matcher is one of Alertmanager's label matchers. A label that is absent is empty.
+type matcher struct {
+	label   string
+	pattern *regexp.Regexp
+	negated bool
+}
+
+var (
+	// matcherForm takes a value in double quotes, or a bare one with nothing that looks like a list or another kind of quote.
+	matcherForm = regexp.MustCompile(`(?s)^\s*([a-zA-Z_:][\w:.]*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|((?:[^"',~=\s][^"',]*?)?))\s*$`)
+	// Other backslashes stay, so that a regular expression needs no doubled ones.
+	matcherEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n")
+)
+
+func readMatchers(texts []string) ([]matcher, error) {
+	var matchers []matcher
+	for i, text := range texts {
+		inner := strings.TrimSpace(text)
+		if strings.HasPrefix(inner, "{") {
+			inner = strings.TrimSuffix(inner[1:], "}")
+		}
+		parts := matcherForm.FindStringSubmatch(inner)
+		if parts == nil {
+			return nil, fmt.Errorf(`matchers[%d] is %q: use one matcher in each entry, such as severity=~"warning|critical" or namespace!="test"`, i, text)
+		}
+		operator, value := parts[2], matcherEscapes.Replace(parts[3]+parts[4])
+		if !strings.HasSuffix(operator, "~") {
+			value = regexp.QuoteMeta(value)
+		}
+		pattern, err := wholeText("(?s)", value)
+		if err != nil {
+			return nil, fmt.Errorf("matchers[%d] is %q, whose value is not a regular expression: %w", i, text, err)
+		}
+		matchers = append(matchers, matcher{parts[1], pattern, operator[0] == '!'})
+	}
+	return matchers, nil
+}
+
+func (m matcher) rejects(labels alertLabels) bool {
+	return m.pattern.MatchString(labels[m.label]) == m.negated
+}
+
+// wholeText compiles an expression that must match all of a text.
+func wholeText(flags, expression string) (*regexp.Regexp, error) {
+	// Alone first, since a stray parenthesis would pair with those below.
+	if _, err := regexp.Compile(expression); err != nil {
+		return nil, err
+	}
+	return regexp.Compile(flags + `^(?:` + expression + `)$`)
+}
