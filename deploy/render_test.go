@@ -133,8 +133,8 @@ func TestRebootCommandStaysOneLiteralArgument(t *testing.T) {
 		values string
 		want   []string
 	}{
-		"NoneByDefault":  {"", nil},
-		"Blank":          {`agent: {pools: [{name: a, rebootCommand: " "}]}`, nil},
+		"Default":        {"", []string{"systemctl reboot"}},
+		"Blank":          {`agent: {pools: [{name: a, rebootCommand: " "}]}`, []string{"systemctl reboot"}},
 		"YttSyntax":      {`agent: {pools: [{name: a, rebootCommand: "say (@= 1 @) #@ x: y"}]}`, []string{"say (@= 1 @) #@ x: y"}},
 		"KubeletsSyntax": {`agent: {pools: [{name: a, rebootCommand: "say $(HOME)"}]}`, []string{"say $$(HOME)"}},
 	} {

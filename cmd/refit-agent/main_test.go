@@ -52,7 +52,7 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 		"--recipe=yum":                `not "yum"`,
 		"--reboot-signal=SIGNONE":     `--reboot-signal "SIGNONE"`,
 		"--command-timeout=-1s":       "--command-timeout",
-		"--probe-address=localhost:1": "IP:PORT",
+		"--probe-address=127.0.0.1": "IP:PORT",
 		"--probe-dns=127.0.0.1":       "IP:PORT or resolv.conf",
 		"--reboot-signal=none\n--reboot-command=true": "cannot both be set",
 		"--sentinel-file=/a\n--sentinel-command=true": "cannot both be set",

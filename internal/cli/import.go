@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/refit-operator/refit/deploy"
 	"github.com/refit-operator/refit/internal/migrate"
 	"github.com/refit-operator/refit/internal/migrate/brupop"
 	"github.com/refit-operator/refit/internal/migrate/kured"
@@ -34,7 +33,8 @@ func importCommand() *cobra.Command {
 		Use:   "import brupop|kured [FILE]",
 		Short: "Print an UpdatePolicy that does what brupop or kured does",
 		Long: fmt.Sprintf(`Print an UpdatePolicy that does what brupop or kured does. FILE holds Helm values,
-manifests or the output of kubectl get -o yaml, of at most %d MiB; - is standard input.
+a Helm release of Flux, Argo CD or the like, manifests or the output of kubectl get -o yaml.
+It may have up to %d MiB, and - is standard input.
 With no FILE it reads the running installation. It changes nothing in the cluster.
 
 Standard error lists each setting that has no equivalent, and what will differ.`, maxInputMiB),
@@ -74,7 +74,7 @@ Standard error lists each setting that has no equivalent, and what will differ.`
 		}
 		result, err := importers[tool](in)
 		if errors.Is(err, migrate.ErrForeign) {
-			return fmt.Errorf("%s holds no settings of %s: give a file with its Helm values or its manifests", source, tool)
+			return fmt.Errorf("%s holds no settings of %s: give a file with its Helm values, its Helm release or its built manifests", source, tool)
 		} else if err != nil {
 			return fmt.Errorf("cannot import %s from %s: %w", tool, source, err)
 		}
@@ -139,7 +139,7 @@ func writeValues(path string, values []byte) error {
 	if path == "-" {
 		return errors.New("standard output is for the policy: name a file")
 	}
-	if _, err := deploy.Render(values); err != nil {
+	if _, err := render(values); err != nil {
 		return err
 	}
 	if old, _ := os.ReadFile(path); len(old) > 0 && !bytes.Equal(old, values) {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/refit-operator/refit/deploy"
+	"github.com/refit-operator/refit/internal/manifest"
 )
 
 func manifestsCommand() *cobra.Command {
@@ -43,7 +44,7 @@ It needs no cluster and no values. deploy/values-schema.yml describes the values
 
 func renderManifests(cmd *cobra.Command, paths []string) ([]byte, error) {
 	if len(paths) == 0 {
-		return deploy.Render(nil)
+		return render(nil)
 	}
 	if len(paths) > 1 {
 		return nil, errors.New("-f can be given only once: put all values in one file")
@@ -52,9 +53,20 @@ func renderManifests(cmd *cobra.Command, paths []string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read values: %w", err)
 	}
-	manifests, err := deploy.Render(values)
+	manifests, err := render(values)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", inputName(paths[0]), err)
 	}
 	return manifests, nil
+}
+
+// maxValues is several times what values for dozens of pools have.
+const maxValues = 5000
+
+// render refuses values that would take ytt long.
+func render(values []byte) ([]byte, error) {
+	if err := manifest.CheckSize(values, maxValues); err != nil {
+		return nil, fmt.Errorf("cannot read the values: %w", err)
+	}
+	return deploy.Render(values)
 }

@@ -15,6 +15,9 @@ type Object = map[any]any
 
 // Read replaces each list by its items, and leaves out documents that are no maps.
 func Read(data []byte) ([]Object, error) {
+	if err := CheckSize(data, maxItems); err != nil {
+		return nil, err
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.SetStrict(true)
 	var objects []Object

@@ -9,7 +9,12 @@ import (
 )
 
 // HelmValues hands out each value once, so that what nobody took can be reported.
-type HelmValues struct{ root manifest.Object }
+type HelmValues struct {
+	root manifest.Object
+	// OfChart is set if the file says which chart the values are for. ChartVersion may be a range, or empty.
+	OfChart      bool
+	ChartVersion string
+}
 
 func (v *HelmValues) locate(path string) (parent manifest.Object, key string) {
 	keys := strings.Split(path, ".")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v2"
@@ -30,6 +31,8 @@ type Input struct {
 	Deployments []appsv1.Deployment
 	// Others are the objects of all further kinds.
 	Others []Reference
+
+	objects []manifest.Object
 }
 
 // Reference names an object.
@@ -42,17 +45,24 @@ func Read(data []byte, now time.Time) (Input, error) {
 	if err != nil {
 		return in, err
 	}
+	in.objects = objects
+	helmfile := slices.ContainsFunc(objects, func(object manifest.Object) bool { return object["releases"] != nil })
 	for _, object := range objects {
 		if object["kind"] == nil || object["apiVersion"] == nil {
-			if len(objects) > 1 {
+			if len(objects) > 1 && !helmfile {
 				return in, errors.New("it has several documents, and one is no Kubernetes object: give one file of Helm values, or only manifests")
 			}
-			in.Values = &HelmValues{object}
+			in.Values = &HelmValues{root: object}
 		} else if err := in.add(object); err != nil {
 			return in, err
 		}
 	}
 	return in, nil
+}
+
+// PatchError is for a workload that lacks something which a whole one has.
+func PatchError(lack string) error {
+	return fmt.Errorf(`%s, so this looks like a patch: import the output of "kustomize build", or the running installation`, lack)
 }
 
 func (in *Input) add(object manifest.Object) (err error) {

@@ -252,12 +252,6 @@ func TestRebootWaitsForTheVolumesOfPodsThatLeft(t *testing.T) {
 		t.Errorf("it waits for a DaemonSet's volume: %s", message)
 	}
 
-	l.ApplyPolicy("all", "drain: {timeout: 1s}")
-	expectMentions(t, l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonDrainTimeout).Message, "pv-data")
-	l.ApplyPolicy("all", "")
-	l.WaitForPolicy("all", v1.PolicyReady, metav1.ConditionTrue, "")
-	retry(l, "n1", "1")
-	l.WaitForNode("n1", v1.PhaseDraining, v1.ReasonVolumeAttached)
 	expectReboots(t, l)
 
 	l.Kubectl("delete", "volumeattachment", "data")

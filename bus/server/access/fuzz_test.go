@@ -34,7 +34,8 @@ func FuzzOnlyTheSignedClaimsAreAccepted(f *testing.F) {
 	}
 	good, _ := signed.CompactSerialize() // It has one signature, so this cannot fail.
 	// It has no API server: no review is allowed, and no refetch is due.
-	v := &Verifier{namespace: "ns", reviews: rate.NewLimiter(0, 0)}
+	v := NewVerifier(nil, "ns")
+	v.agentReviews.failed, v.serviceReviews.failed = rate.NewLimiter(0, 0), rate.NewLimiter(0, 0)
 	v.keys.refetchedAt = time.Now().Add(1000 * time.Hour)
 	v.keys.current.Store(&keySet{issuer: "i", keys: jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: key.Public(), KeyID: "k"}}}})
 	if _, refusal := v.Verify(f.Context(), good); refusal != nil {

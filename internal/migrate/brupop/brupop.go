@@ -48,6 +48,10 @@ type workload struct {
 
 // Import gives the policy and the values that do what brupop did.
 func Import(in migrate.Input) (migrate.Result, error) {
+	in, err := in.ForChart("bottlerocket-update-operator", "brupop")
+	if err != nil {
+		return migrate.Result{}, err
+	}
 	r := migrate.Result{
 		Policy: v1.UpdatePolicySpec{
 			Canary: v1.CanaryPolicy{Nodes: new(int32(0))},

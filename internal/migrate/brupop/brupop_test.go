@@ -24,6 +24,9 @@ func importText(text string) (migrate.Result, error) {
 
 // manifest writes a workload. Each of spec, pod and container holds further fields in YAML's flow style.
 func manifest(kind, component, spec, pod, container string) string {
+	if !strings.Contains(container, "image:") {
+		container = "image: brupop, " + container
+	}
 	return fmt.Sprintf(`---
 {apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: ops}, spec: {
   template: {metadata: {labels: {%s: %[2]s}}, spec: {containers: [{name: brupop, %[6]s}], %[5]s}}, %[4]s}}
@@ -242,6 +245,26 @@ func TestOtherToolsFilesAreForeign(t *testing.T) {
 	} {
 		if _, err := importText(input); !errors.Is(err, migrate.ErrForeign) {
 			t.Errorf("%s: got %v", input, err)
+		}
+	}
+}
+
+func TestAHelmReleaseGivesWhatItsValuesGive(t *testing.T) {
+	const values = "{max_concurrent_updates: 3, scheduler_cron_expression: '* * 22 * * Sat *'}"
+	release := func(chart, values string) string {
+		return "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: brupop}, spec: {chart: {spec: {chart: " + chart + "}}, values: " + values + "}}\n---\n"
+	}
+	imported := func(text string) migrate.Result {
+		in, err := migrate.Read([]byte(text), time.Unix(1e9, 0))
+		result, importErr := Import(in)
+		if err = errors.Join(err, importErr); err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+	for _, wrapped := range []string{release("bottlerocket-shadow", "{}") + release("bottlerocket-update-operator", values), "bottlerocket-update-operator: " + values} {
+		if diff := cmp.Diff(imported(values), imported(wrapped)); diff != "" {
+			t.Errorf("%s (-values +wrapped):\n%s", wrapped, diff)
 		}
 	}
 }

@@ -75,7 +75,7 @@ func (c *chart) flag(path string) bool {
 
 func readValues(r *migrate.Result, in migrate.Input) (settings, error) {
 	c := &chart{values: in.Values}
-	recognised := slices.ContainsFunc(ownValues, c.values.Has)
+	recognised := in.Values.OfChart || slices.ContainsFunc(ownValues, c.values.Has)
 	image, namespace := take[string](c, "image"), take[string](c, "namespace")
 	r.Values.PodLabels = podLabels(r, "podLabels", take[map[string]string](c, "podLabels"))
 	recognised = recognised || strings.Contains(image, "bottlerocket-update-operator") || strings.Contains(image+namespace, "brupop") ||

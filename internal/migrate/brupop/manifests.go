@@ -56,6 +56,9 @@ func findPrograms(in migrate.Input) (map[string]*program, error) {
 			return nil, fmt.Errorf("%s has no container: give the whole object", p.name)
 		}
 		p.container = containers[max(0, slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "brupop" }))]
+		if p.container.Image == "" {
+			return nil, migrate.PatchError("the container of " + p.name + " has no image")
+		}
 		p.env = map[string]corev1.EnvVar{}
 		for _, v := range p.container.Env {
 			p.env[v.Name] = v

@@ -48,10 +48,8 @@ func (im *importer) alerts() error {
 	} else if im.on("alert-filter-match-only") {
 		im.Note(migrate.NoEquivalent, "--alert-filter-match-only", "It has no effect without --alert-filter-regexp.")
 	}
-	// Refit's own alerts tell of a rollout that is held, and must not hold it.
-	gate.Exclude = append(gate.Exclude, "Refit.*")
 	im.Policy.Gates = []v1.Gate{{Name: "alerts", Before: []v1.GateMoment{v1.GateBeforeDrain}, PrometheusAlerts: gate}}
-	im.Note(migrate.Differs, "--prometheus-url", "Refit asks from its own namespace, so the server's name must resolve from there. Refit's own alerts are excluded.")
+	im.Note(migrate.Differs, "--prometheus-url", "Refit asks from its own namespace, so the server's name must resolve from there. If you load Refit's own alerts, add Refit.* to the gate's exclude.")
 	return nil
 }
 

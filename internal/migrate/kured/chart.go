@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,29 +63,24 @@ func chartKey(name string) string {
 // chart takes values, and keeps the first fault.
 type chart struct {
 	values *migrate.HelmValues
-	// prefix is where the values stand in a chart that depends on kured's.
-	prefix string
 	taken  int
 	err    error
 }
 
 func take[T any](c *chart, key string, into *T) {
-	if c.values.Has(c.prefix + key) {
+	if c.values.Has(key) {
 		c.taken++
 	}
-	c.err = cmp.Or(c.err, migrate.Take(c.values, c.prefix+key, into))
+	c.err = cmp.Or(c.err, migrate.Take(c.values, key, into))
 }
 
 // readChart makes the pod that kured's chart would.
 func (im *importer) readChart(in migrate.Input) error {
 	c := &chart{values: in.Values}
-	if in.Values.Has("kured.configuration") {
-		c.prefix = "kured."
-	}
 	var repository string
 	take(c, "image.repository", &repository)
-	marked := isKured(corev1.Container{Image: repository}) || slices.ContainsFunc(flagNames, func(name string) bool {
-		return chartKey(name) != "" && in.Values.Has(c.prefix+chartKey(name)) || in.Values.Has(c.prefix+"extraArgs."+name)
+	marked := in.Values.OfChart || isKured(corev1.Container{Image: repository}) || slices.ContainsFunc(flagNames, func(name string) bool {
+		return chartKey(name) != "" && in.Values.Has(chartKey(name)) || in.Values.Has("extraArgs."+name)
 	})
 	im.chartPod(c)
 	im.chartFlags(c)
@@ -97,7 +93,7 @@ func (im *importer) readChart(in migrate.Input) error {
 		own = append(own, "image")
 	}
 	for _, key := range in.Values.Rest() {
-		if top, _, _ := strings.Cut(strings.TrimPrefix(key, c.prefix), "."); slices.Contains(chartOnly, top) {
+		if top, _, _ := strings.Cut(key, "."); slices.Contains(chartOnly, top) {
 			own = append(own, top)
 		} else {
 			unknown = append(unknown, key)
@@ -141,7 +137,7 @@ func (im *importer) chartPod(c *chart) {
 	}
 	// Helm merges a map with the chart's own, and null removes a key or the whole map.
 	var selector map[string]*scalar
-	given := c.values.Has(c.prefix + "nodeSelector")
+	given := c.values.Has("nodeSelector")
 	if take(c, "nodeSelector", &selector); given && selector == nil {
 		return
 	}
@@ -167,8 +163,27 @@ func (im *importer) addArgument(name, value string) {
 	im.container.Args = append(im.container.Args, "--"+name+"="+value)
 }
 
+// chartVersion takes a version, or a range that stays within one major version.
+var chartVersion = regexp.MustCompile(`^([~^]?)v?(\d+)(?:\.(\d+|[xX*]))?(?:\.[\w*+.-]+)?$`)
+
+// mountsSentinel reports whether a version of the chart mounts the sentinel's directory by default, as it has since 5.4.0.
+func mountsSentinel(version string) (mounts, known bool) {
+	parts := chartVersion.FindStringSubmatch(version)
+	if parts == nil {
+		return true, false
+	}
+	major, _ := strconv.Atoi(parts[2])
+	minor, noMinor := strconv.Atoi(parts[3])
+	if major != 5 || minor >= 4 {
+		return major >= 5, true
+	}
+	known = noMinor == nil && parts[1] != "^"
+	return !known, known
+}
+
 func (im *importer) chartFlags(c *chart) {
-	mountSentinel := true
+	mountSentinel, known := mountsSentinel(c.values.ChartVersion)
+	known = known || c.values.Has("configuration.useRebootSentinelHostPath")
 	take(c, "configuration.useRebootSentinelHostPath", &boolText{&mountSentinel})
 	for _, name := range flagNames {
 		key := chartKey(name)
@@ -195,6 +210,9 @@ func (im *importer) chartFlags(c *chart) {
 			if value.text == "0" && (name == "drain-grace-period" || name == "end-time") {
 				c.err = cmp.Or(c.err, fmt.Errorf(`%s is a bare 0, which the chart ignores; remove it, or write "0" if you mean it`, key))
 			}
+		case name == "reboot-sentinel-command" && !known:
+			c.err = cmp.Or(c.err, errors.New("kured's chart obeys rebootSentinelCommand before 5.4.0, and later only if useRebootSentinelHostPath is false. "+
+				"Say which holds: add useRebootSentinelHostPath: false to keep the command, or true to use the sentinel file"))
 		case name == "reboot-sentinel-command" && mountSentinel:
 			im.Note(migrate.NoEquivalent, key, "The chart drops it unless useRebootSentinelHostPath is false, and so does the import.")
 		default:

@@ -126,7 +126,7 @@ func TestFlagsThatBearOnEachOther(t *testing.T) {
 		"a label that selects":        {daemonSet("nodeSelector: {pool: a}", "args: [--pre-reboot-node-labels=pool=b]"), "policy.nodeLabels: null", "pool is left out"},
 		"force without a timeout":     {withArgs("--force-reboot"), "policy.drain.deletePastBudget: null", "--force-reboot: Without --drain-timeout"},
 		"a filter without a server":   {withArgs("--alert-filter-regexp=A"), "policy.gates: null", "--alert-filter-regexp: It has no effect"},
-		"a signal without its method": {withArgs("--reboot-signal=15"), "pool.rebootCommand: null", "--reboot-signal: It has no effect"},
+		"a signal without its method": {withArgs("--reboot-signal=15"), "pool.rebootCommand: /bin/systemctl reboot", "--reboot-signal: It has no effect"},
 		"a file beside a command":     {withArgs("--reboot-sentinel=/a", "--reboot-sentinel-command=b"), "pool.sentinel: {command: b}", "--reboot-sentinel: It has no effect"},
 		"a password":                  {withArgs("--prometheus-url=https://me:pw@p", "--alert-firing-only"), "policy.gates.prometheusAlerts: {url: 'https://p', credentials: prometheus}", "prometheus.password"},
 		"two places for the node":     {withArgs("--message-template-drain=%s %s"), "values.notifications: null", "--message-template-drain: It is no text with one %s"},

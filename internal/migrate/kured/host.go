@@ -45,6 +45,9 @@ func (im *importer) sentinel() error {
 	if !sentinelPath.MatchString(file) {
 		return fmt.Errorf("--reboot-sentinel is %s: use the absolute path of a file", quote(file))
 	}
+	if !onHost && strings.HasPrefix(file, "/sentinel/") {
+		return migrate.PatchError("no volume holds " + quote(file))
+	}
 	if im.pool.Sentinel.File = file; !onHost {
 		im.Note(migrate.Differs, "--reboot-sentinel", "No hostPath volume holds %s, so kured 1.23 looks for it in its container. Refit looks on the host.", quote(file))
 	}

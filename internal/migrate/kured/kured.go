@@ -27,6 +27,10 @@ type importer struct {
 
 // Import gives the policy and the values that do what kured did.
 func Import(in migrate.Input) (migrate.Result, error) {
+	in, err := in.ForChart("kured")
+	if err != nil {
+		return migrate.Result{}, err
+	}
 	im := &importer{
 		settings: settings{values: map[string][]string{}, hidden: map[string]string{}},
 		now:      in.Now,

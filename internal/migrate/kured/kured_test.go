@@ -162,7 +162,7 @@ func TestPodsAndCharts(t *testing.T) {
 		"a parent chart":       {"kured: {configuration: {concurrency: 4}}", "policy.budget.maxUnavailable: 4", ""},
 		"a misspelt value":     {"configuration: {period: 1h, rebootDelays: 1m}", "", "configuration.rebootDelays: kured's chart has no such value"},
 		"the chart's own":      {"{configuration: {period: 1h}, service: {create: true}}", "", "Not carried over: service"},
-		"a dropped command":    {"configuration: {rebootSentinelCommand: check}", "pool.sentinel: {file: /var/run/reboot-required}", "useRebootSentinelHostPath"},
+		"a dropped command":    {"configuration: {rebootSentinelCommand: check, useRebootSentinelHostPath: true}", "pool.sentinel: {file: /var/run/reboot-required}", "useRebootSentinelHostPath"},
 		"the chart's monitor":  {"{configuration: {period: 1h}, metrics: {create: 'true', labels: {a: b}}}", "values.metrics.serviceMonitor: {enabled: true, interval: 60s, labels: {a: b}}", ""},
 	})
 }

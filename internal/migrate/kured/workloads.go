@@ -44,7 +44,9 @@ func (im *importer) readWorkloads(in migrate.Input) error {
 	}
 	im.annotations, im.pod = found.Annotations, found.Spec.Template.Spec
 	at := slices.IndexFunc(im.pod.Containers, isKured)
-	im.container = im.pod.Containers[at]
+	if im.container = im.pod.Containers[at]; im.container.Image == "" {
+		return migrate.PatchError("kured's container has no image")
+	}
 	for i, c := range im.pod.Containers {
 		if i != at {
 			im.Note(migrate.NoEquivalent, "container "+c.Name, "Refit's agent takes no further containers.")

@@ -1,6 +1,7 @@
 package observer
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"slices"
@@ -18,15 +19,19 @@ import (
 func mayStay(pod *corev1.Pod) bool {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	owner := metav1.GetControllerOf(pod)
-	return mirror || owner != nil && owner.Kind == "DaemonSet" || pod.Namespace == Namespace ||
+	helper := owner == nil && pod.Annotations["cluster-autoscaler.kubernetes.io/daemonset-pod"] == "true"
+	return mirror || helper || owner != nil && owner.Kind == "DaemonSet" || pod.Namespace == Namespace ||
 		pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// cameBack is true for a pod that tolerates every taint, and took the place of
-// one that left the same node.
+// cameBack is true for a pod that tolerates every taint or was created with its
+// node's name, and took the place of one that left the same node.
 func (h history) cameBack(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
-	if owner == nil || !slices.Contains(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
+	pinned := slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:nodeName"`))
+	})
+	if owner == nil || !pinned && !slices.Contains(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
 		return false
 	}
 	for _, life := range h.pods {

@@ -25,5 +25,6 @@ values:
       driver: sentinel
       checkInterval: 10m
       sentinel: {file: /run/reboot-needed}
+      rebootCommand: /bin/systemctl reboot
       nodeSelector: {kubernetes.io/os: linux, pool: workers}
       tolerations: [{operator: Exists}]

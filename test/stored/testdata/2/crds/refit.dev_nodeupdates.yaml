@@ -1,0 +1,196 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: nodeupdates.refit.dev
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: NodeUpdate
+    listKind: NodeUpdateList
+    plural: nodeupdates
+    shortNames:
+    - nu
+    singular: nodeupdate
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.target
+      name: Target
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .status.since
+      name: Since
+      type: date
+    - jsonPath: .status.policy
+      name: Policy
+      priority: 1
+      type: string
+    - jsonPath: .status.driver
+      name: Driver
+      priority: 1
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              hold:
+                type: boolean
+              ignoreSchedule:
+                type: boolean
+              reboot:
+                maxLength: 64
+                type: string
+              retry:
+                maxLength: 64
+                type: string
+            type: object
+          status:
+            properties:
+              bootID:
+                type: string
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              driver:
+                type: string
+              history:
+                items:
+                  properties:
+                    finished:
+                      format: date-time
+                      type: string
+                    from:
+                      type: string
+                    grant:
+                      type: string
+                    message:
+                      type: string
+                    policy:
+                      type: string
+                    reason:
+                      type: string
+                    rebooted:
+                      type: boolean
+                    seconds:
+                      properties:
+                        drain:
+                          format: int32
+                          type: integer
+                        reboot:
+                          format: int32
+                          type: integer
+                        restore:
+                          format: int32
+                          type: integer
+                        settle:
+                          format: int32
+                          type: integer
+                        verify:
+                          format: int32
+                          type: integer
+                      type: object
+                    started:
+                      format: date-time
+                      type: string
+                    target:
+                      type: string
+                  required:
+                  - finished
+                  - grant
+                  - reason
+                  - started
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              message:
+                type: string
+              phase:
+                type: string
+              policy:
+                type: string
+              reason:
+                type: string
+              since:
+                format: date-time
+                type: string
+              stamp:
+                properties:
+                  sequence:
+                    format: int64
+                    type: integer
+                  term:
+                    format: int64
+                    type: integer
+                required:
+                - sequence
+                - term
+                type: object
+              target:
+                type: string
+              version:
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,521 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updateledgers.refit.dev
+spec:
+  group: refit.dev
+  names:
+    kind: UpdateLedger
+    listKind: UpdateLedgerList
+    plural: updateledgers
+    singular: updateledger
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.grants[*].node
+      name: Nodes
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              backoffs:
+                items:
+                  properties:
+                    attempts:
+                      format: int32
+                      type: integer
+                    message:
+                      type: string
+                    node:
+                      type: string
+                    nodeUID:
+                      type: string
+                    obstacle:
+                      properties:
+                        budgets:
+                          items:
+                            properties:
+                              generation:
+                                format: int64
+                                type: integer
+                              namespace:
+                                type: string
+                              uid:
+                                type: string
+                            required:
+                            - generation
+                            - namespace
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        room:
+                          format: int32
+                          type: integer
+                      required:
+                      - room
+                      type: object
+                    reason:
+                      type: string
+                    until:
+                      format: date-time
+                      type: string
+                  required:
+                  - attempts
+                  - node
+                  - nodeUID
+                  - reason
+                  - until
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              bars:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    policy:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - policy
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              grants:
+                items:
+                  properties:
+                    awaitingWindow:
+                      type: boolean
+                    bootID:
+                      type: string
+                    conditions:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    daemonSets:
+                      items:
+                        properties:
+                          name:
+                            type: string
+                          revision:
+                            type: string
+                          run:
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    detaching:
+                      type: boolean
+                    drained:
+                      format: date-time
+                      type: string
+                    emptied:
+                      format: date-time
+                      type: string
+                    failure:
+                      properties:
+                        message:
+                          type: string
+                        reason:
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    finishing:
+                      type: boolean
+                    from:
+                      type: string
+                    group:
+                      type: string
+                    id:
+                      type: string
+                    labels:
+                      items:
+                        properties:
+                          after:
+                            type: string
+                          before:
+                            type: string
+                          during:
+                            type: string
+                          key:
+                            type: string
+                        required:
+                        - key
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    node:
+                      type: string
+                    nodeUID:
+                      type: string
+                    obstacle:
+                      properties:
+                        budgets:
+                          items:
+                            properties:
+                              generation:
+                                format: int64
+                                type: integer
+                              namespace:
+                                type: string
+                              uid:
+                                type: string
+                            required:
+                            - generation
+                            - namespace
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        room:
+                          format: int32
+                          type: integer
+                      required:
+                      - room
+                      type: object
+                    overdue:
+                      type: boolean
+                    podsReturn:
+                      type: boolean
+                    policy:
+                      type: string
+                    probes:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    purpose:
+                      type: string
+                    round:
+                      format: int32
+                      type: integer
+                    seconds:
+                      properties:
+                        drain:
+                          format: int32
+                          type: integer
+                        reboot:
+                          format: int32
+                          type: integer
+                        restore:
+                          format: int32
+                          type: integer
+                        settle:
+                          format: int32
+                          type: integer
+                        verify:
+                          format: int32
+                          type: integer
+                      type: object
+                    settled:
+                      format: date-time
+                      type: string
+                    since:
+                      format: date-time
+                      type: string
+                    started:
+                      format: date-time
+                      type: string
+                    staticPods:
+                      items:
+                        properties:
+                          name:
+                            type: string
+                          run:
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    step:
+                      type: string
+                    target:
+                      type: string
+                    undo:
+                      properties:
+                        message:
+                          type: string
+                        reason:
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    unscheduled:
+                      type: boolean
+                    unverified:
+                      type: boolean
+                    waited:
+                      properties:
+                        evictions:
+                          format: int32
+                          type: integer
+                        mustFinish:
+                          format: int32
+                          type: integer
+                        volumes:
+                          format: int32
+                          type: integer
+                      type: object
+                    witness:
+                      type: boolean
+                    workloads:
+                      items:
+                        properties:
+                          failing:
+                            format: int32
+                            type: integer
+                          name:
+                            type: string
+                          ready:
+                            format: int32
+                            type: integer
+                          revision:
+                            type: string
+                        required:
+                        - name
+                        - ready
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - bootID
+                  - id
+                  - node
+                  - nodeUID
+                  - policy
+                  - since
+                  - started
+                  - step
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              outages:
+                items:
+                  properties:
+                    from:
+                      format: date-time
+                      type: string
+                    to:
+                      format: date-time
+                      type: string
+                  required:
+                  - from
+                  - to
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              policies:
+                items:
+                  properties:
+                    approved:
+                      maxLength: 64
+                      type: string
+                    domain:
+                      type: string
+                    halt:
+                      properties:
+                        message:
+                          type: string
+                        reason:
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    lastReturn:
+                      format: date-time
+                      type: string
+                    lost:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      type: string
+                    past:
+                      items:
+                        properties:
+                          finished:
+                            format: date-time
+                            type: string
+                          from:
+                            type: string
+                          group:
+                            type: string
+                          nodeSeconds:
+                            format: int32
+                            type: integer
+                          started:
+                            format: date-time
+                            type: string
+                          superseded:
+                            type: boolean
+                          target:
+                            type: string
+                          updated:
+                            format: int32
+                            type: integer
+                        required:
+                        - group
+                        - started
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    resumed:
+                      maxLength: 64
+                      type: string
+                    returns:
+                      format: int64
+                      type: integer
+                    rollouts:
+                      items:
+                        properties:
+                          approved:
+                            type: boolean
+                          drainSeconds:
+                            format: int32
+                            type: integer
+                          finished:
+                            format: date-time
+                            type: string
+                          firstGrant:
+                            format: date-time
+                            type: string
+                          from:
+                            type: string
+                          group:
+                            type: string
+                          nodeSeconds:
+                            format: int32
+                            type: integer
+                          proven:
+                            type: boolean
+                          rebooted:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          soaking:
+                            format: date-time
+                            type: string
+                          started:
+                            format: date-time
+                            type: string
+                          target:
+                            type: string
+                          updated:
+                            format: int32
+                            type: integer
+                          updatedSinceStart:
+                            format: int32
+                            type: integer
+                          watched:
+                            items:
+                              properties:
+                                failing:
+                                  format: int32
+                                  type: integer
+                                moved:
+                                  format: date-time
+                                  type: string
+                                name:
+                                  type: string
+                                ready:
+                                  format: int32
+                                  type: integer
+                                revision:
+                                  type: string
+                              required:
+                              - moved
+                              - name
+                              - ready
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - group
+                        - started
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    runningToEnd:
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              requestDigests:
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              requests:
+                items:
+                  properties:
+                    nodeUID:
+                      type: string
+                    reboot:
+                      maxLength: 64
+                      type: string
+                    retry:
+                      maxLength: 64
+                      type: string
+                  required:
+                  - nodeUID
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              schemaVersion:
+                format: int32
+                type: integer
+              versions:
+                items:
+                  properties:
+                    firstSeen:
+                      format: date-time
+                      type: string
+                    node:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - firstSeen
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - schemaVersion
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the one UpdateLedger is named cluster
+          rule: self.metadata.name == 'cluster'
+    served: true
+    storage: true
+    subresources: {}

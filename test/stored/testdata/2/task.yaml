@@ -1,0 +1,9 @@
+# A real task has the body of its own step only.
+grant: nh7lkibhagoe
+step: drain
+nonce: r4tc7xwm2bqe-0-93c1f6e4
+verify:
+  oldBootID: 0b7e2d1a-boot
+  daemonSets: [{name: kube-system/kube-proxy, run: 1a2b3c4d, revision: 6c9f8d7b5}]
+  staticPods: [{name: kube-system/etcd-cp-1, run: 5e6f7a8b}]
+  conditions: [DiskPressure]

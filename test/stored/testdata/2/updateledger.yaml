@@ -1,0 +1,26 @@
+apiVersion: refit.dev/v1
+kind: UpdateLedger
+metadata: {name: cluster}
+spec:
+  schemaVersion: 2
+  # No real grant has all of these at once.
+  grants:
+  - id: nh7lkibhagoe
+    node: cp-1
+    nodeUID: 5d0c1c0e-node
+    policy: stored
+    bootID: 0b7e2d1a-boot
+    started: "2026-03-07T22:00:00Z"
+    step: Drain
+    since: "2026-03-07T22:04:05Z"
+    detaching: true
+    waited: {mustFinish: 200, evictions: 40, volumes: 5}
+    awaitingWindow: true
+    podsReturn: true
+    unverified: true
+    daemonSets: [{name: kube-system/kube-proxy, run: 1a2b3c4d, revision: 6c9f8d7b5}]
+    staticPods: [{name: kube-system/etcd-cp-1, run: 5e6f7a8b}]
+    conditions: [DiskPressure]
+  policies: [{name: stored, lastReturn: "2026-03-07T21:59:59Z"}]
+  requestDigests: [8f3a61c2d94be507.1c9e4a70.]
+  outages: [{from: "2026-03-07T22:01:00Z", to: "2026-03-07T22:01:30Z"}]
