@@ -255,9 +255,8 @@ func TestAHelmReleaseGivesWhatItsValuesGive(t *testing.T) {
 		return "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: brupop}, spec: {chart: {spec: {chart: " + chart + "}}, values: " + values + "}}\n---\n"
 	}
 	imported := func(text string) migrate.Result {
-		in, err := migrate.Read([]byte(text), time.Unix(1e9, 0))
-		result, importErr := Import(in)
-		if err = errors.Join(err, importErr); err != nil {
+		result, err := importText(text)
+		if err != nil {
 			t.Fatal(err)
 		}
 		return result
