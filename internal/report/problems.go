@@ -51,7 +51,7 @@ type instance struct {
 }
 
 // drainObstacles hold up a drain until someone acts, or a workload recovers.
-var drainObstacles = []v1.Reason{v1.ReasonDisruptionBudget, v1.ReasonEvictionRefused, v1.ReasonOwnerlessPod, v1.ReasonPodReturns}
+var drainObstacles = []v1.Reason{v1.ReasonDisruptionBudget, v1.ReasonEvictionRefused, v1.ReasonOwnerlessPod}
 
 // problems groups what went wrong and who still waits, and counts the nodes among the former.
 func problems(updates []history.Update, statuses []v1.NodeUpdate) (wrong, waits []problem, nodes int) {

@@ -61,6 +61,6 @@ func (im *importer) visibility() {
 	}
 	im.noteUsed(migrate.Differs, "The taint is always refit.dev/update-pending.", "prefer-no-schedule-taint")
 	if !im.used("prefer-no-schedule-taint") {
-		im.Note(migrate.Differs, "--prefer-no-schedule-taint", "Refit always puts the taint refit.dev/update-pending:PreferNoSchedule on nodes that wait their turn.")
+		im.Note(migrate.Differs, "--prefer-no-schedule-taint", "Refit puts the taint refit.dev/update-pending:PreferNoSchedule on nodes that wait their turn. drain.pendingTaint: false turns that off.")
 	}
 }
