@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,11 +28,20 @@ func repelsPods(c corev1.NodeCondition) bool {
 	return c.Status == corev1.ConditionTrue && slices.Contains(repelling, c.Type)
 }
 
-// ConditionsAgainstPods names the conditions that keep new pods off the node.
+// startupTaint matches the keys with which cloud providers, network plugins and storage drivers say that a node is not set up yet.
+var startupTaint = regexp.MustCompile(`(?i)not-?ready$|uninitialized$|unregistered$|^startup-taint\.|^readiness\.k8s\.io/`)
+
+// ConditionsAgainstPods names the conditions and start-up taints that keep new pods off the node. Any other taint is someone's decision.
 func ConditionsAgainstPods(node *corev1.Node) (names []string) {
 	for _, c := range node.Status.Conditions {
 		if repelsPods(c) {
 			names = append(names, string(c.Type))
+		}
+	}
+	for _, taint := range node.Spec.Taints {
+		// Kubernetes' own taint only follows the Ready condition.
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && taint.Key != corev1.TaintNodeNotReady && startupTaint.MatchString(taint.Key) {
+			names = append(names, taint.Key)
 		}
 	}
 	return names

@@ -45,8 +45,8 @@ type Pod struct {
 	// ReadyChanged is when the pod last became ready or unready.
 	ReadyChanged time.Time
 	GracePeriod  time.Duration
-	// IgnoresCordon means that a pod like this one can land on a cordoned node.
-	IgnoresCordon bool
+	// ToleratesCordon means that the pod may be scheduled on a cordoned node.
+	ToleratesCordon bool
 	// FixedNode means that its creator chose its node, not a scheduler.
 	FixedNode bool
 	// OfOperator means that its controller is not one of Kubernetes' own kinds.
@@ -82,7 +82,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		}
 	}
 	p.FixedNode = namesItsNode(pod)
-	p.IgnoresCordon = p.FixedNode || slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+	p.ToleratesCordon = slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})
 	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
@@ -124,6 +124,12 @@ func run(pod *corev1.Pod) string {
 	}
 	return fmt.Sprintf("%08x", sum.Sum32())
 }
+
+// IgnoresCordon reports whether a pod like this one can land on a cordoned node.
+func (p *Pod) IgnoresCordon() bool { return p.ToleratesCordon || p.FixedNode }
+
+// Pinned reports whether the pod's replacement will name the same node. An operator may choose another.
+func (p *Pod) Pinned() bool { return p.FixedNode && p.Owner != OwnerNone && !p.OfOperator }
 
 // Key is namespace/name.
 func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }

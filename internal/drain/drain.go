@@ -51,7 +51,7 @@ func (d Drain) excused(pod *cluster.Pod) bool {
 
 // returned reports whether the pod is a replacement that chose the cordoned node. Evicting it would only bring another.
 func (d Drain) returned(pod *cluster.Pod) bool {
-	return (pod.IgnoresCordon || d.PodsReturn) && pod.Owner != cluster.OwnerNone && d.Late(pod) && !pod.Terminating()
+	return (pod.IgnoresCordon() || d.PodsReturn) && pod.Owner != cluster.OwnerNone && d.Late(pod) && !pod.Terminating()
 }
 
 // MustLeave reports whether the pod has to be gone before the reboot.

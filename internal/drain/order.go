@@ -55,7 +55,7 @@ func (d Drain) Next(pods []*cluster.Pod, budgets cluster.Budgets) Step {
 	}
 	var step Step
 	for _, pod := range leavers {
-		if d.group(pod) > current {
+		if d.group(pod) > current || d.group(pod) == groupLast && slices.ContainsFunc(leavers, func(other leaver) bool { return !d.mayServeStorage(other) }) {
 			continue
 		}
 		step.Pods = append(step.Pods, pod.Pod)
@@ -91,7 +91,10 @@ func (d Drain) pastBudget(pod leaver) bool {
 
 // leavesBefore reports whether other must be gone before the pod is deleted past its budget.
 func (d Drain) leavesBefore(other, pod leaver) bool {
-	return !d.pastBudget(other) || d.mayServeStorage(pod) && !d.mayServeStorage(other)
+	if d.mayServeStorage(pod) != d.mayServeStorage(other) {
+		return d.mayServeStorage(pod)
+	}
+	return !d.pastBudget(other)
 }
 
 // mayServeStorage tells a storage operator's pod from the pods that use its volumes.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,17 @@ import (
 	"github.com/refit-operator/refit/internal/manifest"
 )
 
-const importInstead = `import the running installation, or the output of "helm get values --all"`
+const (
+	importInstead = `import the running installation, or the output of "helm get values --all"`
+	// hiddenURL stands for a notification URL. The import never copies one, and only needs to know that it is there.
+	hiddenURL = "hidden"
+
+	maxLayers      = 16
+	maxLayerItems  = 5000
+	maxSettingName = 128
+)
+
+var fluxVariable = regexp.MustCompile(`\$\{\w[^}]*\}`)
 
 // release is a Helm release, as a deployment tool's file describes it.
 type release struct {
@@ -56,7 +67,7 @@ func (in Input) ForChart(names ...string) (Input, error) {
 		for _, name := range names {
 			if own, nested := in.Values.root[name].(manifest.Object); nested {
 				// Any version that the file names is the umbrella's.
-				in.Values = &HelmValues{root: own, OfChart: true}
+				in.Values = &HelmValues{root: own}
 				break
 			}
 		}
@@ -68,29 +79,42 @@ func (r release) mergedValues(all []manifest.Object) (manifest.Object, error) {
 	if field := cmp.Or(firstPresent(r.fields, r.elsewhere), firstPresent(r.object, r.overrides)); field != "" {
 		return nil, fmt.Errorf("the release has %s, so this file does not show all its settings: %s", field, importInstead)
 	}
-	values := manifest.Object{}
-	for _, item := range itemsAt(r.fields, r.valuesFrom) {
-		reference, _ := item.(manifest.Object)
-		if err := mergeReference(values, reference, all); err != nil {
-			return nil, err
-		}
+	// A reference stays within the release's namespace.
+	all = slices.DeleteFunc(slices.Clone(all), func(object manifest.Object) bool {
+		own, other := textAt(r.object, "metadata.namespace"), textAt(object, "metadata.namespace")
+		return own != "" && other != "" && own != other
+	})
+	layers, settings, err := followReferences(itemsAt(r.fields, r.valuesFrom), all)
+	if err != nil {
+		return nil, err
 	}
-	layers := itemsAt(r.fields, r.values)
+	values, layers, settings := manifest.Object{}, append(layers, itemsAt(r.fields, r.values)...), append(settings, itemsAt(r.fields, r.set)...)
 	if r.kind == "HelmChart" {
 		layers = append(layers, itemsAt(named(all, "HelmChartConfig", textAt(r.object, "metadata.name")), "spec.valuesContent spec.values")...)
+	}
+	if len(layers) > maxLayers {
+		return nil, fmt.Errorf("the release has more than the limit of %d sets of values", maxLayers)
 	}
 	for _, layer := range layers {
 		if err := mergeInto(values, layer); err != nil {
 			return nil, err
 		}
 	}
-	for _, item := range itemsAt(r.fields, r.set) {
+	for _, item := range settings {
 		if err := mergeSettings(values, item); err != nil {
 			return nil, err
 		}
 	}
+	for _, key := range []string{"notifyUrl", "slackHookUrl"} {
+		if settings, _ := values["configuration"].(manifest.Object); at(settings, key) != nil {
+			settings[key] = hiddenURL
+		}
+	}
 	if r.templated && strings.Contains(fmt.Sprint(layers, values), "{{") {
 		return nil, errors.New("the release's values are a template: " + importInstead)
+	}
+	if variable := fluxVariable.FindString(fmt.Sprint(values)); r.kind == "HelmRelease" && variable != "" {
+		return nil, fmt.Errorf("the release's values have %.100s, which Flux may replace: write its value there, or %s", variable, importInstead)
 	}
 	return values, nil
 }
@@ -111,9 +135,12 @@ func mergeInto(values manifest.Object, layer any) error {
 			}
 		}
 	case string:
+		if err := manifest.CheckSize([]byte(layer), maxLayerItems); err != nil {
+			return fmt.Errorf("cannot read the release's values: %w", err)
+		}
 		documents, err := manifest.Read([]byte(layer))
 		if err != nil {
-			return fmt.Errorf("the release's values are no YAML: %w", err)
+			return fmt.Errorf("cannot read the release's values: %w", err)
 		}
 		if len(documents) == 0 && !strings.ContainsAny(layer, "#\n") {
 			return fmt.Errorf("the release takes values from the file %.100q: %s", layer, importInstead)
@@ -143,7 +170,7 @@ func mergeSettings(values manifest.Object, item any) error {
 
 // setValue takes what helm --set does, but for indexes and escapes.
 func setValue(values manifest.Object, name string, value any) error {
-	if value == nil || strings.ContainsAny(name, `[\`) {
+	if value == nil || strings.ContainsAny(name, `[\`) || len(name) > maxSettingName {
 		return fmt.Errorf("the release sets %.100s in a way that the import cannot follow: %s", name, importInstead)
 	}
 	switch text, _ := value.(string); {
@@ -166,21 +193,28 @@ func setValue(values manifest.Object, name string, value any) error {
 	return mergeInto(values, value)
 }
 
-// mergeReference follows an entry of Flux's valuesFrom to an object in the same file.
-func mergeReference(values, reference manifest.Object, all []manifest.Object) error {
-	kind, name, target := textAt(reference, "kind"), textAt(reference, "name"), textAt(reference, "targetPath")
-	entry := entryOf(named(all, kind, name), cmp.Or(textAt(reference, "valuesKey"), "values.yaml"))
-	switch {
-	case strings.HasSuffix(target, ".notifyUrl") || strings.HasSuffix(target, ".slackHookUrl"):
-		// The import never copies such a URL, and only needs to know that there is one.
-		return setValue(values, target, "from "+kind)
-	case entry == nil:
-		return fmt.Errorf("the release takes values from %.20s %.253s: add that to the file, unencrypted, or %s", kind, name, importInstead)
-	case target != "":
-		return setValue(values, target, entry)
-	default:
-		return mergeInto(values, entry)
+// followReferences finds the entries of Flux's valuesFrom in the same file. Those with a targetPath are single settings, which win over all else.
+func followReferences(references []any, all []manifest.Object) (layers, settings []any, _ error) {
+	if len(references) > maxLayers {
+		return nil, nil, fmt.Errorf("the release has more than the limit of %d entries in valuesFrom", maxLayers)
 	}
+	for _, item := range references {
+		reference, _ := item.(manifest.Object)
+		kind, name, target := textAt(reference, "kind"), textAt(reference, "name"), textAt(reference, "targetPath")
+		entry := entryOf(named(all, kind, name), cmp.Or(textAt(reference, "valuesKey"), "values.yaml"))
+		if strings.HasSuffix(target, ".notifyUrl") || strings.HasSuffix(target, ".slackHookUrl") {
+			entry = hiddenURL
+		}
+		switch {
+		case entry == nil:
+			return nil, nil, fmt.Errorf("the release takes values from %.20s %.253s: add that to the file, unencrypted, or %s", kind, name, importInstead)
+		case target != "":
+			settings = append(settings, manifest.Object{"name": target, "value": entry})
+		default:
+			layers = append(layers, entry)
+		}
+	}
+	return layers, settings, nil
 }
 
 func named(all []manifest.Object, kind, name string) manifest.Object {

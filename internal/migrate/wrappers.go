@@ -52,7 +52,7 @@ var wrappers = []wrapper{
 		overrides: "patches patchesStrategicMerge patchesJson6902 components replacements transformers",
 	},
 	// helmfile.
-	{releases: "releases", chart: "chart", version: "version", values: "values", set: "set", elsewhere: "secrets inherit strategicMergePatches jsonPatches", templated: true},
+	{releases: "releases", chart: "chart", version: "version", values: "values", set: "set setString", elsewhere: "valuesTemplate setTemplate secrets inherit strategicMergePatches jsonPatches", templated: true},
 	// Rancher's Fleet.
 	{releases: "helm", chart: "chart", version: "version", values: "values", elsewhere: "valuesFiles valuesFrom", overrides: "targetCustomizations kustomize"},
 }

@@ -93,7 +93,7 @@ func (w *world) judge(m *machine, began time.Time) drained {
 		return outcome
 	}
 	for _, p := range d.Leaving(m.pods) {
-		if p.FixedNode && p.Owner != cluster.OwnerNone && !p.OfOperator {
+		if p.Pinned() {
 			w.note(m.Name, "Pod %s has a fixed nodeName. It is evicted once, and its replacement stays on the node through the reboot", p.Key())
 		}
 	}
@@ -131,10 +131,10 @@ func (w *world) evict(m *machine, p *pod) {
 	p.recovers, p.ProtectedUntil, p.CreationTimestamp = p.Ready, nil, metav1.NewTime(w.in.Now.Add(time.Second))
 	w.setReady(p, false)
 	room, why := m, fits
-	if !p.FixedNode {
+	if !p.Pinned() {
 		room, why = w.findRoom(p, m)
 	}
-	if room == nil && p.IgnoresCordon {
+	if room == nil && p.ToleratesCordon {
 		// It goes straight back, and the reboot interrupts it.
 		room = m
 	}

@@ -99,7 +99,7 @@ func (w *world) foresee(m *machine, pods []*cluster.Pod, known map[roomKey]rooms
 			continue
 		}
 		w.noteInterruption(p)
-		if p.FixedNode {
+		if p.Pinned() {
 			continue
 		}
 		if len(w.volumesOf(p)) > 0 {

@@ -52,7 +52,7 @@ func (m *machine) fit(p *pod, volumes []*volume) fit {
 	if selected, _ := p.needs.affinity.Match(m.Node); !selected {
 		return notSelected
 	}
-	if m.Spec.Unschedulable && !p.IgnoresCordon || !cluster.NodeReady(m.Node) {
+	if m.Spec.Unschedulable && !p.ToleratesCordon || !cluster.NodeReady(m.Node) {
 		return outOfService
 	}
 	if _, found := corev1helpers.FindMatchingUntoleratedTaint(klog.Logger{}, m.Spec.Taints, p.needs.Tolerations, forbids, true); found {

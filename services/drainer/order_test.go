@@ -30,7 +30,7 @@ func pod(name string, edits ...func(*cluster.Pod)) *cluster.Pod {
 }
 
 func ownedBy(owner cluster.Owner) func(*cluster.Pod) { return func(p *cluster.Pod) { p.Owner = owner } }
-func tolerant(p *cluster.Pod)                        { p.IgnoresCordon = true }
+func tolerant(p *cluster.Pod)                        { p.ToleratesCordon = true }
 func late(p *cluster.Pod)                            { p.CreationTimestamp.Time = noon.Add(time.Second) }
 func critical(p *cluster.Pod)                        { p.Critical = true }
 func finished(p *cluster.Pod)                        { p.Finished = true }
@@ -132,6 +132,15 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			policy: pastBudget, task: overdue, pods: pods{pod("web", terminating), pod("storage")}, budgets: budgets{budget("storage", "storage", 0)},
 			evict: "shop/storage", reason: v1.ReasonEvicting,
 		},
+		"StorageThatWaitsForAPodDoesNotDelayItsDeletion": {
+			policy: "deletePastBudget: [{selector: {matchLabels: {app: db}}}]", task: overdue, pods: pods{pod("db"), pod("storage", ofOperator)},
+			budgets: budgets{budget("db", "db", 0), budget("storage", "storage", 0)}, evict: "shop/db shop/storage", delete: "shop/db", reason: v1.ReasonEvicting,
+		},
+		"NamedPodWaitsForAnOperatorsDatabase": {
+			policy: "evictLast: [{selector: {matchLabels: {app: storage}}}]", pods: pods{pod("db", ofOperator, claiming("data")), pod("storage")},
+			budgets: budgets{budget("db", "db", 0)}, evict: "shop/db", reason: v1.ReasonEvicting,
+		},
+		"ReturningPodIsReportedBesideALeakedVolume": {pods: pods{pod("web", late, chased)}, attached: []drain.Volume{{Name: "leaked"}}, reason: v1.ReasonPodReturns},
 		"StorageIsDeletedAfterItsUsers": {
 			policy: pastBudget, task: overdue, pods: pods{pod("db", ofOperator, claiming("data")), pod("storage", ofOperator)},
 			budgets: budgets{budget("db", "db", 0), budget("storage", "storage", 0)}, evict: "shop/db shop/storage", delete: "shop/db", reason: v1.ReasonEvicting,

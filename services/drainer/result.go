@@ -47,13 +47,12 @@ func (s drainState) result() bus.Result {
 }
 
 func (s drainState) explainEmpty() bus.Result {
-	returning := s.returning()
-	s.PodsReturn = len(returning) > 0
-	switch attached := s.Detaching(s.pods, s.volumes); {
+	switch returning, attached := s.returning(), s.Detaching(s.pods, s.volumes); {
+	case len(returning) > 0:
+		// This comes before the volumes, or the scheduler's last check would not let those pods stay.
+		return worker.Done(v1.ReasonPodReturns, "These pods were put on the cordoned node each time that they were evicted, so they stay: "+words.List(cluster.Keys(returning)))
 	case len(attached) > 0:
 		return worker.Waiting(v1.ReasonVolumeAttached, "All pods have left; waiting for these volumes to detach: "+words.List(attached))
-	case s.PodsReturn:
-		return worker.Done(v1.ReasonPodReturns, "These pods were put on the cordoned node each time that they were evicted, so they stay: "+words.List(cluster.Keys(returning)))
 	case s.Quarantine:
 		return worker.Done(v1.ReasonDrained, "The failing pods have left"+s.theseStay())
 	default:

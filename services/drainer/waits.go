@@ -27,7 +27,7 @@ func (s drainState) delayWait() time.Duration {
 // second is over. Pods are dated to the second, so an earlier replacement would
 // pass for one that was there before, and be evicted in its turn.
 func (s drainState) firstSecondWait(pod *cluster.Pod) time.Duration {
-	if elapsed := s.Now.Sub(s.Began); pod.IgnoresCordon && s.MustLeave(pod) && elapsed >= 0 {
+	if elapsed := s.Now.Sub(s.Began); pod.IgnoresCordon() && s.MustLeave(pod) && elapsed >= 0 {
 		return max(0, time.Second-elapsed)
 	}
 	return 0

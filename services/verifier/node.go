@@ -54,7 +54,7 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing)), nil
 	}
 	if conditions := slices.DeleteFunc(cluster.ConditionsAgainstPods(node), func(c string) bool { return slices.Contains(task.Conditions, c) }); len(conditions) > 0 {
-		return worker.Waiting(v1.ReasonNodeTakesNoPods, "The node is Ready, but since its reboot these conditions keep pods off it: "+words.List(conditions)), nil
+		return worker.Waiting(v1.ReasonNodeTakesNoPods, "The node is Ready, but since its reboot these conditions or taints keep pods off it: "+words.List(conditions)), nil
 	}
 	var failures []string
 	for _, probe := range task.Probes {

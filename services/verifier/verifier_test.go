@@ -21,6 +21,9 @@ func TestWhatProvesANode(t *testing.T) {
 		deleted         bool
 		etcd, elsewhere cluster.Pod
 	}
+	tainted := func(key string) func(*facts) {
+		return func(f *facts) { f.node.Spec.Taints = []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}} }
+	}
 	noNetwork := func(f *facts) {
 		f.node.Status.Conditions = append(f.node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeNetworkUnavailable, Status: corev1.ConditionTrue})
 	}
@@ -46,6 +49,8 @@ func TestWhatProvesANode(t *testing.T) {
 		"StaticPodGone":                {func(f *facts) { f.etcd = cluster.Pod{} }, bus.OutcomeWaiting, v1.ReasonStaticPodNotReady},
 		"NetworkUnavailable":           {noNetwork, bus.OutcomeWaiting, v1.ReasonNodeTakesNoPods},
 		"NetworkUnavailableBeforeToo":  {func(f *facts) { noNetwork(f); f.task.Conditions = []string{"NetworkUnavailable"} }, bus.OutcomeDone, v1.ReasonUpdated},
+		"StartupTaint":                 {tainted("node.cloudprovider.kubernetes.io/uninitialized"), bus.OutcomeWaiting, v1.ReasonNodeTakesNoPods},
+		"SomeonesTaint":                {tainted("dedicated"), bus.OutcomeDone, v1.ReasonUpdated},
 		"NewTemplateWorksNowhere":      {func(f *facts) { f.cni.Ready, f.cni.Revision = false, "r2" }, bus.OutcomeWaiting, v1.ReasonNewTemplateNotReady},
 		"NewTemplateWorksElsewhere": {func(f *facts) {
 			f.cni.Revision = "r2"

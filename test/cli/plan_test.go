@@ -189,6 +189,10 @@ status:
 		if p.app != "debug" {
 			pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "App", Name: p.app, UID: "owner", Controller: new(true)}}
 		}
+		if p.app == "ledger" {
+			// With an owner of no custom kind, no operator will open its budget.
+			pod.OwnerReferences[0].APIVersion = "apps/v1"
+		}
 		pod, err := core.Pods("default").Create(ctx, pod, metav1.CreateOptions{})
 		must(nil, err)
 		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}

@@ -37,7 +37,7 @@ func must[T any](value T, err error) T {
 func readFile(path string) string { return string(must(os.ReadFile(path))) }
 
 func daemonSet(pod, container string) string {
-	return fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: kured}, spec: {template: {spec: {containers: [{image: kured, %s}], %s}}}}", container, pod)
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: kured}, spec: {selector: {}, template: {spec: {containers: [{image: kured, %s}], %s}}}}", container, pod)
 }
 
 func withArgs(args ...string) string {

@@ -47,6 +47,12 @@ func (im *importer) readWorkloads(in migrate.Input) error {
 	if im.container = im.pod.Containers[at]; im.container.Image == "" {
 		return migrate.PatchError("kured's container has no image")
 	}
+	if found.Spec.Selector == nil && len(im.container.Command)+len(im.container.Args)+len(im.container.Env) == 0 {
+		return migrate.PatchError("the DaemonSet has no selector and no command")
+	}
+	if found.Spec.Selector == nil {
+		im.Note(migrate.ToDo, "the DaemonSet", `It has no selector. If it is a patch, settings are missing here: import the output of "kustomize build".`)
+	}
 	for i, c := range im.pod.Containers {
 		if i != at {
 			im.Note(migrate.NoEquivalent, "container "+c.Name, "Refit's agent takes no further containers.")

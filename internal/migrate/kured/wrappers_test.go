@@ -13,6 +13,10 @@ func object(kind, rest string) string {
 	return "{apiVersion: example.com/v1, kind: " + kind + ", metadata: {name: reboots}, " + rest + "}\n---\n"
 }
 
+func inNamespace(namespace, objects string) string {
+	return strings.ReplaceAll(objects, "metadata: {", "metadata: {namespace: "+namespace+", ")
+}
+
 func flux(version, rest string) string {
 	return object("HelmRelease", "spec: {chart: {spec: {chart: kured, version: '"+version+"'}}, "+rest+"}")
 }
@@ -29,6 +33,8 @@ func TestEveryWrapperGivesWhatItsValuesGive(t *testing.T) {
 		"FluxAmongOthers":      object("HelmRepository", "spec: {}") + object("HelmRelease", "spec: {chart: {spec: {chart: other}}, values: {a: b}}") + flux("6.x", "values: "+sundays),
 		"FluxWithAChartRef":    object("HelmRelease", "spec: {chartRef: {kind: OCIRepository, name: kured}, values: "+sundays+"}"),
 		"FluxWithAConfigMap":   object("ConfigMap", "data: {values.yaml: '"+theRest+"'}") + flux("", "valuesFrom: [{kind: ConfigMap, name: reboots}], values: {configuration: {rebootDays: [su], concurrency: 2}}"),
+		"FluxTargetPathWins":   object("ConfigMap", "data: {start: '01:00'}") + flux("", "valuesFrom: [{kind: ConfigMap, name: reboots, valuesKey: start, targetPath: configuration.startTime}], values: "+strings.Replace(sundays, "01:00", "02:00", 1)),
+		"FluxInItsNamespace":   inNamespace("other", object("ConfigMap", "data: {values.yaml: '{}'}")) + inNamespace("ops", object("ConfigMap", "data: {values.yaml: "+text+"}")+flux("", "valuesFrom: [{kind: ConfigMap, name: reboots}]")),
 		"ConfigMapAlone":       object("ConfigMap", "data: {values.yaml: "+text+"}"),
 		"Argo":                 object("Application", "spec: {source: {chart: kured, helm: {values: "+text+"}}}"),
 		"ArgoPrefersTheObject": object("Application", "spec: {sources: [{ref: x}, {chart: kured, helm: {values: 'configuration: {period: 1m}', valuesObject: "+sundays+"}}]}"),
@@ -56,14 +62,19 @@ func TestEveryWrapperGivesWhatItsValuesGive(t *testing.T) {
 func TestAFileThatDoesNotShowAllSettingsIsRefused(t *testing.T) {
 	const patch = "{apiVersion: apps/v1, kind: DaemonSet, spec: {template: {spec: {containers: [{name: kured, command: [/usr/bin/kured, --reboot-sentinel=/sentinel/x]}]}}}}"
 	for file, want := range map[string]string{
-		flux("", "valuesFrom: [{kind: Secret, name: mine}]"):                                                "Secret mine",
-		flux("", "postRenderers: [{kustomize: {}}]"):                                                        "postRenderers",
-		flux("", "") + flux("", ""):                                                                         "2 releases",
-		object("Application", "spec: {source: {chart: kured, helm: {valueFiles: [v.yaml]}}}"):               "helm.valueFiles",
-		object("Application", "spec: {source: {path: apps/kured}}"):                                         "has path",
-		object("HelmChartProxy", `spec: {chartName: kured, valuesTemplate: 'nameOverride: "{{ .Name }}"'}`): "template",
-		"releases: [{chart: kured, values: [kured.yaml]}]":                                                  `file "kured.yaml"`,
-		"helmCharts: [{name: kured}]\npatches: [{path: p.yaml}]":                                            "patches",
+		flux("", "valuesFrom: [{kind: Secret, name: mine}]"):                                                                   "Secret mine",
+		flux("", "postRenderers: [{kustomize: {}}]"):                                                                           "postRenderers",
+		flux("", "") + flux("", ""):                                                                                            "2 releases",
+		object("Application", "spec: {source: {chart: kured, helm: {valueFiles: [v.yaml]}}}"):                                  "helm.valueFiles",
+		object("Application", "spec: {source: {path: apps/kured}}"):                                                            "has path",
+		object("HelmChartProxy", `spec: {chartName: kured, valuesTemplate: 'nameOverride: "{{ .Name }}"'}`):                    "template",
+		"releases: [{chart: kured, values: [kured.yaml]}]":                                                                     `file "kured.yaml"`,
+		"helmCharts: [{name: kured}]\npatches: [{path: p.yaml}]":                                                               "patches",
+		flux("", "values: {configuration: {rebootCommand: '${REBOOT}'}}"):                                                      "${REBOOT}",
+		flux("", "valuesFrom: ["+strings.Repeat("{kind: ConfigMap},", 17)+"]"):                                                 "limit of 16",
+		"releases: [{chart: kured, set: [{name: " + strings.Repeat("a.", 100) + "a, value: b}]}]":                              "cannot follow",
+		"kured: {enabled: true, values: " + sundays + "}":                                                                      "neither",
+		"{apiVersion: apps/v1, kind: DaemonSet, spec: {template: {spec: {containers: [{name: kured, image: mirror/kured}]}}}}": "kustomize build",
 		patch: "kustomize build",
 		withArgs("--reboot-sentinel=/sentinel/reboot-required"):                "kustomize build",
 		"configuration: {rebootSentinelCommand: check}":                        "before 5.4.0",

@@ -150,7 +150,7 @@ func (p *pass) placed(g *v1.Grant) bool {
 func (p *pass) anyMoved(g *v1.Grant, matches func(*cluster.Pod) bool) bool {
 	return slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool {
 		return slices.ContainsFunc(p.Pods.OfWorkload(w.Name), func(pod *cluster.Pod) bool {
-			return pod.Active() && !pod.IgnoresCordon && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) && matches(pod)
+			return pod.Active() && !pod.ToleratesCordon && !pod.Pinned() && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) && matches(pod)
 		})
 	})
 }

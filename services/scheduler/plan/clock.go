@@ -89,9 +89,16 @@ func (p *pass) keptOutages() []v1.Outage {
 	kept := slices.Clone(p.outages)
 	kept[len(kept)-1].To = p.stamp()
 	if len(kept) > maxOutages {
-		// The two oldest become one of their joint length, so that no clock loses or gains time.
-		kept[1].From.Time = kept[1].From.Add(-kept[0].To.Sub(kept[0].From.Time))
-		kept = kept[1:]
+		// The shortest is added to the one before it, so that a clock which began between them gains little.
+		length := func(i int) time.Duration { return kept[i].To.Sub(kept[i].From.Time) }
+		shortest := 1
+		for i := 2; i < len(kept); i++ {
+			if length(i) < length(shortest) {
+				shortest = i
+			}
+		}
+		kept[shortest-1].To.Time = kept[shortest-1].To.Add(length(shortest))
+		kept = slices.Delete(kept, shortest, shortest+1)
 	}
 	return kept
 }

@@ -60,3 +60,11 @@ func TestAPodThatComesAndGoesRestartsNeitherClock(t *testing.T) {
 	w.waits("a", v1.ReasonEvicting).after(time.Minute).waits("a", v1.ReasonPodMustFinish)
 	w.after(20 * time.Minute).expect("a=Draining").after(time.Second).expect("a=Restoring/DrainTimeout")
 }
+
+func TestAnEarlierOutageStopsNoLaterClock(t *testing.T) {
+	w := newWorld(t, "", "a", "b").plan().cordon("a").outage(8 * time.Hour).complete("a").cordon("b")
+	for range 25 {
+		w.after(40 * time.Second).outage(time.Second)
+	}
+	w.expect("b=Restoring")
+}

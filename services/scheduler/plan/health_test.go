@@ -84,12 +84,13 @@ func TestTheVerifierIsToldWhatTheNodeCouldDoBefore(t *testing.T) {
 }
 
 func TestADaemonSetThatNeedsAnEvictedPodGetsIt(t *testing.T) {
-	rebooted := func(unschedulable bool) *world {
-		w := newWorld(t, "", "a")
+	rebooted := func(unschedulable bool, others ...string) *world {
+		w := newWorld(t, "", append(others, "a")...)
 		w.addPod("mesh-control", "a").Unschedulable = unschedulable
 		return w.plan().drain("a").boot("a").finds("a", bus.StepVerify, v1.ReasonDaemonSetNotReady).expect("a=Verifying").after(podsStartWithin + time.Second)
 	}
 	rebooted(false).expect("a=Verifying")
+	rebooted(true, "b").expect("a=Verifying")
 
 	w := rebooted(true).expect("a=Restoring").restore("a").expect("a=Verifying/DaemonSetNotReady")
 	w.report("a", bus.StepVerify, bus.OutcomeDone, v1.ReasonUpdated).report("a", bus.StepSettle, bus.OutcomeDone, v1.ReasonUpdated).expect("a=UpToDate")
@@ -100,6 +101,34 @@ func TestADaemonSetThatNeedsAnEvictedPodGetsIt(t *testing.T) {
 func TestADaemonSetsBrokenTemplateIsNotTheNodesFault(t *testing.T) {
 	w := newWorld(t, "", "a").plan().drain("a").boot("a").finds("a", bus.StepVerify, v1.ReasonNewTemplateNotReady).expect("a=Verifying")
 	w.after(podsStartWithin+time.Second).expect("a=Restoring").expectEvent("NewTemplateNotReady", true).restore("a").expect("a=UpToDate")
+}
+
+func TestRebootsDoNotSpreadADaemonSetsBrokenTemplate(t *testing.T) {
+	rebooted := func() *world {
+		w := newWorld(t, "", "a", "b")
+		w.spread("csi", "a", "b")
+		for _, pod := range w.pods {
+			pod.Owner, pod.Workload = cluster.OwnerDaemonSet, "DaemonSet/shop/csi"
+		}
+		w.plan().drain("a").boot("a").pods[0].Ready = false
+		return w
+	}
+	w := rebooted().finds("a", bus.StepVerify, v1.ReasonNewTemplateNotReady).after(time.Minute).restore("a").after(day)
+	w.expect("a=Settling/NewTemplateNotReady b=Waiting/WaitingForSlot").update("a").Spec.Retry = "go on"
+	w.plan().expect("a=UpToDate b=Draining")
+
+	// Restarting a DaemonSet that the release broke gives it a new template too.
+	w = rebooted().finds("a", bus.StepVerify, v1.ReasonDaemonSetNotReady).after(time.Hour).expect("a=Failed")
+	w.finds("a", bus.StepVerify, v1.ReasonNewTemplateNotReady).after(time.Hour).expect("a=Failed/DaemonSetNotReady b=Waiting/Halted")
+}
+
+func TestADeadMemberHoldsTheOthersEvenIfItIsIgnored(t *testing.T) {
+	w := newWorld(t, "", "a", "b", "c")
+	w.label("node-role.kubernetes.io/etcd", "true", "a", "b", "c")
+	w.label(v1.IgnoreLabel, "true", "c")
+	w.setReady("c", false)
+	w.plan().expect("a=Waiting/ControlPlaneBusy").deleteNode("c")
+	w.plan().expect("a=Draining")
 }
 
 func TestAPodThatIsDownThroughNoFaultOfTheNodeHoldsTheRolloutAndFailsNothing(t *testing.T) {

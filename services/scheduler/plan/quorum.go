@@ -28,7 +28,8 @@ func (p *pass) findQuorum() {
 		}
 	}
 	for _, n := range p.nodes {
-		if n.controlPlane && !n.excluded {
+		// An ignored member is still a member. Only its cordon is taken to be meant.
+		if n.controlPlane && (!n.excluded || !n.ready || !n.Spec.Unschedulable) {
 			p.quorum = append(p.quorum, n)
 		}
 	}

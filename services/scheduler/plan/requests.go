@@ -67,8 +67,8 @@ func (p *pass) retry(n *node) {
 	n.backoff = nil
 	g := n.grant
 	if g != nil && g.Failure == nil && g.Step == v1.StepSettle && n.shown.Reason.AwaitsWorkloadOwner() {
-		p.tellGrant(g, string(v1.ReasonRetried), "Stopped waiting for the moved workloads, on request")
-		g.Workloads = nil
+		p.tellGrant(g, string(v1.ReasonRetried), "Stopped waiting for its pods, on request")
+		g.Workloads, g.Unverified = nil, false
 	}
 	if g == nil || g.Failure == nil {
 		return

@@ -45,7 +45,10 @@ func (p *pass) reboot(n *node, g *v1.Grant) *status {
 
 	installing := answer.Answer == bus.RebootAccepted && answer.Attempts == 0
 	if installing && p.overdue(g, p.rulesFor(g).RebootTimeout/2) {
-		// The agent's own timeout bounds an install. This deadline is for the reboot.
+		// The agent's own timeout bounds an install, but nothing bounds someone else's. This deadline is for the reboot.
+		if hold := packageManagerRunning(p, n); hold != nil && g.Undo == nil {
+			g.Undo = stored(hold.Cause)
+		}
 		g.Since = p.stamp()
 	}
 	p.checkRebootDeadline(n, g)

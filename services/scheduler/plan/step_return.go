@@ -74,6 +74,10 @@ func (p *pass) awaitOwners(g *v1.Grant, waiting *status) *status {
 		g.Workloads, g.Round = slices.Delete(g.Workloads, i, i+1), g.Round+1
 		return nil
 	}
+	return awaitingOwner(waiting)
+}
+
+func awaitingOwner(waiting *status) *status {
 	return held(v1.PhaseSettling, waiting.Reason, "%s. The rollout waits for that. To go on without it, set spec.retry to any new text", waiting.Message)
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/words"
@@ -30,11 +32,13 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 		return p.verified(g)
 	case result.Outcome == bus.OutcomeFailed:
 		p.fail(g, waiting.Cause)
-	case waiting.Reason == v1.ReasonNewTemplateNotReady && slow():
-		p.warnGrant(g, *because(waiting.Reason, "%s. That is not the node's fault, so it returns to service", result.Message))
-		return p.verified(g)
-	case !g.Unverified && (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonProbeFailed) && p.needsItsNode(g) != "" && slow():
-		p.tellGrant(g, "UncordonedEarly", waiting.Message+". They may need "+p.needsItsNode(g)+", which has no other node, so the node is uncordoned and checked again")
+	case waiting.Reason == v1.ReasonNewTemplateNotReady:
+		// A template that comes after the node has failed, as from a restart of the DaemonSet, excuses nothing.
+		if failed := g.Failure != nil && slices.Contains(unhealthy, g.Failure.Reason); !failed && (g.Unverified || slow()) {
+			return p.excuseNewTemplate(n, g, waiting)
+		}
+	case !g.Unverified && (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonProbeFailed) && p.needsItsNode(n) != "" && slow():
+		p.tellGrant(g, "UncordonedEarly", waiting.Message+". They may need "+p.needsItsNode(n)+", which has no other node, so the node is uncordoned and checked again")
 		g.Unverified = true
 		p.enter(g, v1.StepRestore)
 		return nil
@@ -45,6 +49,26 @@ func (p *pass) verify(n *node, g *v1.Grant) *status {
 		}
 	}
 	return waiting
+}
+
+// excuseNewTemplate returns a node to service, since a DaemonSet's broken template is not its fault. Kubernetes
+// gives that template to each node that reboots, so the node keeps its slot while others still run the old one.
+func (p *pass) excuseNewTemplate(n *node, g *v1.Grant, waiting *status) *status {
+	wouldSpread := slices.ContainsFunc(g.DaemonSets, func(ds v1.DaemonSetBaseline) bool {
+		ready := slices.DeleteFunc(slices.Clone(p.Pods.OfWorkload("DaemonSet/"+ds.Name)), func(pod *cluster.Pod) bool { return !pod.Ready })
+		return len(ready) > 0 && !slices.ContainsFunc(ready, func(pod *cluster.Pod) bool { return pod.Node == n.Name })
+	})
+	switch g.Failure = nil; {
+	case !wouldSpread:
+		p.warnGrant(g, *because(waiting.Reason, "%s. That is not the node's fault", waiting.Message))
+		return p.verified(g)
+	case g.Unverified:
+		return awaitingOwner(waiting)
+	default:
+		g.Unverified = true
+		p.enter(g, v1.StepRestore)
+		return nil
+	}
 }
 
 func (p *pass) verified(g *v1.Grant) *status {
@@ -72,9 +96,14 @@ func (p *pass) verifyTask(n *node, g *v1.Grant) *bus.VerifyTask {
 	return task
 }
 
-// needsItsNode names a moved workload that is wholly down for lack of a node, or is empty. An uncordon cannot make it worse.
-func (p *pass) needsItsNode(g *v1.Grant) string {
-	for _, w := range g.Workloads {
+// needsItsNode names a moved workload that is wholly down because no other node takes pods, or is empty.
+// If another did, an uncordon would only draw pods to a node that may be broken.
+func (p *pass) needsItsNode(n *node) string {
+	hard := func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	if slices.ContainsFunc(p.nodes, func(other *node) bool { return !other.unavailable() && !slices.ContainsFunc(other.Spec.Taints, hard) }) {
+		return ""
+	}
+	for _, w := range n.grant.Workloads {
 		pods := p.Pods.OfWorkload(w.Name)
 		if cluster.CountReady(pods) == 0 && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Unschedulable && pod.Active() }) {
 			return cluster.DescribeWorkload(w.Name)

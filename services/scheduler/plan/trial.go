@@ -96,8 +96,8 @@ func (p *pass) tryWorkload(pol *policy, r *rollout, before v1.WorkloadBaseline) 
 			failing = append(failing, pod)
 		case updated && !pod.Ready:
 			starting++
-		case updated && !pod.IgnoresCordon:
-			// One that tolerates the cordon never left, and is seldom an application.
+		case updated && !pod.ToleratesCordon && !pod.Pinned():
+			// One that tolerates the cordon or names its node never left, and is seldom an application.
 			r.trial.well = true
 		case fails:
 			oldFailing++

@@ -122,6 +122,9 @@ func TestNoCordonAndNoRebootWhileAPackageManagerRuns(t *testing.T) {
 	lock("a", "").plan().cordon("a")
 	lock("a", "/var/lib/dpkg/lock").drain("a").expect("a=Draining/PackageManagerRunning").expectCommand("a", bus.ActionReboot, false)
 	lock("a", "").plan().expectCommand("a", bus.ActionReboot, true)
+
+	w.agent("a").Reboot = bus.Reboot{Grant: w.grant("a").ID, Answer: bus.RebootAccepted}
+	lock("a", "/var/lib/dpkg/lock").plan().expect("a=Rebooting/PackageManagerRunning").after(8*time.Minute).expectCommand("a", bus.ActionCancel, true)
 }
 
 func TestNoNodeStartsForAReleaseThatAnotherPolicyBarsInTheSamePass(t *testing.T) {

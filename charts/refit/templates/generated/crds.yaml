@@ -655,7 +655,7 @@ spec:
                     unverified:
                       description: |-
                         unverified is set if the node was uncordoned before its DaemonSets were
-                        ready, since they may need a pod that has no other node.
+                        ready, since they may need a pod that has no other node, or have a broken template.
                       type: boolean
                     waited:
                       description: waited is how long each of the drain's waits had lasted at since.

@@ -91,7 +91,7 @@ type Grant struct {
 	// +optional
 	PodsReturn bool `json:"podsReturn,omitempty"`
 	// unverified is set if the node was uncordoned before its DaemonSets were
-	// ready, since they may need a pod that has no other node.
+	// ready, since they may need a pod that has no other node, or have a broken template.
 	// +optional
 	Unverified bool `json:"unverified,omitempty"`
 	// overdue is set once the drain may delete pods past their budget.

@@ -57,7 +57,7 @@ type GrantApplyConfiguration struct {
 	// podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
 	PodsReturn *bool `json:"podsReturn,omitempty"`
 	// unverified is set if the node was uncordoned before its DaemonSets were
-	// ready, since they may need a pod that has no other node.
+	// ready, since they may need a pod that has no other node, or have a broken template.
 	Unverified *bool `json:"unverified,omitempty"`
 	// overdue is set once the drain may delete pods past their budget.
 	Overdue *bool `json:"overdue,omitempty"`
