@@ -85,8 +85,9 @@ func customKind(owner metav1.OwnerReference) bool { return strings.Contains(owne
 // namesItsNode goes by the managed fields, in which a scheduler's binding leaves no trace.
 func namesItsNode(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		raw := entry.FieldsV1.GetRawBytes()
 		// Few pods get past this search, so few are decoded.
-		if entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:nodeName"`)) {
+		if !bytes.Contains(raw, []byte(`"f:nodeName"`)) {
 			return false
 		}
 		var fields struct {
@@ -94,6 +95,6 @@ func namesItsNode(pod *corev1.Pod) bool {
 				NodeName *struct{} `json:"f:nodeName"`
 			} `json:"f:spec"`
 		}
-		return json.Unmarshal(entry.FieldsV1.Raw, &fields) == nil && fields.Spec.NodeName != nil
+		return json.Unmarshal(raw, &fields) == nil && fields.Spec.NodeName != nil
 	})
 }

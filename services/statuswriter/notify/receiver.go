@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nicholas-fedor/shoutrrr"
+	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 )
 
 const (
@@ -65,7 +66,7 @@ func (r *receiver) take() (lines []string) {
 // run sends until wake is closed. Once ctx has ended, each message gets one try.
 func (r *receiver) run(ctx context.Context) {
 	// A mistyped URL should show now, and not at the first halt. Some services log in here.
-	if _, err := shoutrrr.CreateSender(r.url); err != nil {
+	if _, err := shoutrrr.CreateSenderWithOptions(types.SenderOptions{}, r.url); err != nil {
 		r.log.Warn("cannot use the URL on "+r.name(), "error", r.describe(err))
 	}
 	for range r.wake {

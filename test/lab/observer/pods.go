@@ -29,7 +29,7 @@ func mayStay(pod *corev1.Pod) bool {
 func (h history) cameBack(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
 	pinned := slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:nodeName"`))
+		return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:nodeName"`))
 	})
 	if owner == nil || !pinned && !slices.Contains(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
 		return false
