@@ -71,7 +71,7 @@ func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Optio
 	grants, budgets := 0, cluster.NewBudgetSet(c.budgets...)
 	w.in = plan.Input{
 		// No deadline runs out during an outage.
-		Now: o.From, Outage: plan.Outage{Began: time.Time{}.Add(time.Second), Ongoing: true}, Namespace: c.namespace,
+		Now: o.From, Outage: plan.Outage{Began: time.Time{}.Add(time.Second)}, Namespace: c.namespace,
 		NewID:  func() string { grants++; return fmt.Sprint("preview-", grants) },
 		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{w.policy}, Nodes: c.nodes, Pods: w,
 		Budgets: func(namespace string) []*cluster.Budget { w.work += len(budgets(namespace)); return budgets(namespace) },

@@ -38,8 +38,8 @@ type leader struct {
 	planning time.Duration
 	// began is when the term did.
 	began time.Time
-	// downSince is the start of an outage that the ledger does not have yet, or zero.
-	downSince time.Time
+	// outage is one that the ledger does not have yet.
+	outage plan.Outage
 	// verified is when the caches last matched the API server, and verifiedNodes whose NodeUpdates did.
 	verified      time.Time
 	verifiedNodes map[string]bool
@@ -66,7 +66,7 @@ func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
 		views:     newViewPublisher(s),
 		began:     time.Now(),
-		downSince: vacant,
+		outage:    plan.Outage{Began: vacant},
 	}
 	l.live = newLiveChecker(s.env)
 	for retry := firstRetry; ctx.Err() == nil; {
@@ -80,7 +80,7 @@ func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 			_, behind := errors.AsType[*service.StaleError](err)
 			if !apierrors.IsConflict(err) && (!behind || retry >= time.Second) && ctx.Err() == nil {
 				s.env.Log.Warn("cannot finish a pass", "error", err)
-				l.interrupt(began)
+				l.outage.Interrupt(began)
 			}
 			sleep.For(ctx, wait.Jitter(retry, 0.5))
 			retry = min(2*retry, longestRetry)
@@ -94,9 +94,6 @@ func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 		l.await(ctx, wake)
 	}
 }
-
-// interrupt stops the clocks of all timeouts, until a pass has succeeded.
-func (l *leader) interrupt(since time.Time) { l.downSince = earliest(l.downSince, since) }
 
 func (l *leader) await(ctx context.Context, wake time.Time) {
 	var due <-chan time.Time
@@ -123,7 +120,7 @@ func (l *leader) await(ctx context.Context, wake time.Time) {
 func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	session := l.env.Bus.Session()
 	if !session.Connected {
-		l.interrupt(time.Now())
+		l.outage.Interrupt(time.Now())
 		return time.Time{}, nil
 	}
 	if session.Serial != l.session {
@@ -144,10 +141,12 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	trusts := l.trust()
 	in := l.input(session, ledger)
 	// Time without the API server, here or in a worker, counts against no deadline.
-	if in.Outage.Ongoing = workerIsStale(l.open, in.Results); in.Outage.Ongoing {
-		l.interrupt(in.Now)
+	if workerIsStale(l.open, in.Results) {
+		l.outage.Interrupt(in.Now)
+	} else {
+		l.outage.End(in.Now)
 	}
-	in.Outage.Began = l.downSince
+	in.Outage = l.outage
 	decision := plan.Plan(in)
 	l.planning = time.Since(in.Now)
 	turn := turnOf(ledger, decision.Ledger)
@@ -182,11 +181,11 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		}
 		return time.Time{}, err
 	}
-	if !in.Outage.Ongoing {
-		l.downSince = time.Time{}
+	if decision.OutageSettled {
+		l.outage = plan.Outage{}
 	}
 	if unanswered {
-		l.interrupt(checked)
+		l.outage.Interrupt(checked)
 	}
 	l.open = decision.Tasks
 	l.busy.Store(decision.Busy)

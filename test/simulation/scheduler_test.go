@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -28,7 +27,7 @@ type schedulerProcess struct {
 	name, epoch string
 	session     int
 	started     time.Time
-	downSince   time.Time
+	outage      plan.Outage
 	inbox       *scheduler.Inbox
 	outbox      *scheduler.Outbox
 	memo        plan.Memo
@@ -49,7 +48,7 @@ type schedulerProcess struct {
 }
 
 func (w *world) startScheduler() {
-	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, downSince: w.lastPass, inDoubt: true, listed: map[types.UID]time.Time{}}
+	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, outage: plan.Outage{Began: w.lastPass}, inDoubt: true, listed: map[types.UID]time.Time{}}
 	s.timer = alarm{owner: &s.process, ring: func() { s.passing = true; w.spawn(&s.process, s.run) }}
 	s.inbox = scheduler.NewInbox(w.Now, s.wake)
 	s.nodes = w.api.nodes.watch(&s.process, func(before objects[*corev1.Node]) {
@@ -99,7 +98,7 @@ func (s *schedulerProcess) run() {
 		s.w.logf("%s: %v", s.name, err)
 		again = []time.Time{s.w.now.Add(time.Second)}
 		if !errors.Is(err, errConflict) {
-			s.downSince = cmp.Or(s.downSince, s.w.now)
+			s.outage.Interrupt(s.w.now)
 		}
 	}
 	if again = slices.DeleteFunc(again, time.Time.IsZero); len(again) > 0 {
@@ -112,7 +111,7 @@ func (s *schedulerProcess) run() {
 func (s *schedulerProcess) pass() (again []time.Time, err error) {
 	w := s.w
 	if w.bus.down {
-		s.downSince = cmp.Or(s.downSince, w.now)
+		s.outage.Interrupt(w.now)
 		return nil, nil
 	}
 	if s.session != w.bus.session {
@@ -125,6 +124,7 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 		}
 		s.ledger, s.inDoubt = ledger, s.woken
 	}
+	s.outage.End(w.now)
 	in := s.gather()
 	decision := plan.Plan(in)
 	w.tally.passes++
@@ -139,7 +139,9 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 		s.inDoubt = true
 		return nil, err
 	}
-	s.busy, s.downSince, w.lastPass = decision.Busy, time.Time{}, w.now
+	if s.busy, w.lastPass = decision.Busy, w.now; decision.OutageSettled {
+		s.outage = plan.Outage{}
+	}
 	for _, e := range decision.Events {
 		w.logf("%s: %s%s %s: %s", s.name, e.About.Node.Name, e.About.Policy, e.Reason, e.Message)
 	}
@@ -150,7 +152,7 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 
 func (s *schedulerProcess) gather() plan.Input {
 	in := plan.Input{
-		Now: s.w.now, Outage: plan.Outage{Began: s.downSince}, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
+		Now: s.w.now, Outage: s.outage, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
 		Epoch: s.epoch, Term: s.name, NewID: func() string { return s.w.newID("g") }, Namespace: ownNamespace, Memo: &s.memo,
 		Policies: s.policies.objects, Nodes: s.nodes.objects, NodeUpdates: s.updates.objects,
 		Pods: s.pods, Budgets: func(string) []*cluster.Budget { return s.budgets.objects },

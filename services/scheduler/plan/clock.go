@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,7 +10,23 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-const maxOutages = 16
+const (
+	maxOutages = 16
+	// A short outage is stored only a while after its end, so that a scheduler which keeps restarting does some work before it writes.
+	shortOutage, storeShortOutageAfter = time.Minute, 10 * time.Second
+)
+
+// Interrupt begins an outage, or prolongs the one that is not stored yet.
+func (o *Outage) Interrupt(since time.Time) { o.Began, o.Ended = cmp.Or(o.Began, since), time.Time{} }
+
+// End ends the outage, if one lasts.
+func (o *Outage) End(now time.Time) {
+	if o.ongoing() {
+		o.Ended = now
+	}
+}
+
+func (o *Outage) ongoing() bool { return !o.Began.IsZero() && o.Ended.IsZero() }
 
 // stamp is now, as precisely as the API server stores it.
 func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.Now.Truncate(time.Second)) }
@@ -42,7 +59,7 @@ func (p *pass) overdue(g *v1.Grant, limit time.Duration) bool {
 func (p *pass) lasted(since time.Time, limit time.Duration) bool {
 	// Stored times are rounded down to the second.
 	left := limit - p.elapsed(since.Add(time.Second))
-	if p.Outage.Ongoing && left > 0 {
+	if p.Outage.ongoing() && left > 0 {
 		return false
 	}
 	return p.reached(p.Now.Add(left))
@@ -64,7 +81,7 @@ func (p *pass) noteOutage() {
 	if p.Outage.Began.IsZero() {
 		return
 	}
-	latest := v1.Outage{From: metav1.NewTime(p.Outage.Began.Truncate(time.Second)), To: metav1.NewTime(p.Now)}
+	latest := v1.Outage{From: metav1.NewTime(p.Outage.Began.Truncate(time.Second)), To: metav1.NewTime(cmp.Or(p.Outage.Ended, p.Now))}
 	p.outages = slices.DeleteFunc(slices.Clone(p.outages), func(earlier v1.Outage) bool {
 		overlaps := !earlier.To.Before(&latest.From)
 		if overlaps && earlier.From.Before(&latest.From) {
@@ -82,12 +99,14 @@ func (p *pass) keptOutages() []v1.Outage {
 	}
 	switch {
 	case p.load.grants == 0 && !slices.ContainsFunc(p.policies, watching) || p.Ledger == nil:
+		p.out.OutageSettled = !p.Outage.ongoing()
 		return nil
-	case p.Outage.Ongoing || p.Outage.Began.IsZero():
+	case p.Outage.Ended.IsZero(), p.Outage.Ended.Sub(p.Outage.Began) < shortOutage && !p.reached(p.Outage.Ended.Add(storeShortOutageAfter)):
 		return p.Ledger.Outages
 	}
+	p.out.OutageSettled = true
 	kept := slices.Clone(p.outages)
-	kept[len(kept)-1].To = p.stamp()
+	kept[len(kept)-1].To.Time = p.Outage.Ended.Truncate(time.Second)
 	if len(kept) > maxOutages {
 		// The shortest is added to the one before it, so that a clock which began between them gains little.
 		length := func(i int) time.Duration { return kept[i].To.Sub(kept[i].From.Time) }

@@ -11,7 +11,8 @@ import (
 // outage lets time pass in which Refit cannot work.
 func (w *world) outage(lasts time.Duration) *world {
 	w.t.Helper()
-	w.Outage.Began = w.Now
+	w.Outage.Interrupt(w.Now)
+	w.Outage.End(w.Now.Add(lasts))
 	return w.after(lasts)
 }
 
@@ -41,11 +42,18 @@ func TestManyShortOutagesDoNotKeepADeadlineFromFiring(t *testing.T) {
 	}
 }
 
+func TestANewLeaderWorksBeforeItWrites(t *testing.T) {
+	w := newWorld(t, "", "a").plan().cordon("a").outage(15 * time.Second)
+	if stored := len(w.Ledger.Outages); stored != 0 || len(w.after(storeShortOutageAfter).Ledger.Outages) != 1 {
+		t.Errorf("%d outages were stored at once, and later %v", stored, w.Ledger.Outages)
+	}
+}
+
 func TestNoDeadlineFiresWhileAWorkerCannotSee(t *testing.T) {
 	w := newWorld(t, "", "a").plan().cordon("a").after(14 * time.Minute)
-	w.Outage = Outage{Began: w.Now, Ongoing: true}
+	w.Outage.Interrupt(w.Now)
 	w.after(time.Hour).expect("a=Draining")
-	w.Outage.Ongoing = false
+	w.Outage.End(w.Now)
 	w.plan().after(time.Minute).expect("a=Draining").after(time.Second).expect("a=Restoring/DrainTimeout")
 }
 

@@ -55,10 +55,8 @@ type Input struct {
 
 // Outage is a time without a scheduler, the bus or the API server. It counts toward no timeout.
 type Outage struct {
-	// Began is zero if there was none.
-	Began time.Time
-	// Ongoing is set unless it has ended by Now.
-	Ongoing bool
+	// Began is zero if there was none, and Ended while it lasts.
+	Began, Ended time.Time
 }
 
 // Agent is an agent's state, and when it was heard.
@@ -98,6 +96,8 @@ type Decision struct {
 	Policies []PolicyView
 	// Events tell how Ledger differs from the Input's.
 	Events []Event
+	// OutageSettled means that later Inputs need not have this one's Outage.
+	OutageSettled bool
 	// Busy is set while a change of a pod, or of a budget's status, could change the decision.
 	Busy bool
 	// Wake is when the passing of time alone could change the decision. It is zero for never.

@@ -175,7 +175,7 @@ func (w *world) onePass() {
 		w.t.Fatalf("Plan changed its input:\n%s", diff)
 	}
 	w.Ledger = w.last.Ledger.DeepCopy()
-	if !w.Outage.Ongoing {
+	if w.last.OutageSettled {
 		w.Outage = Outage{}
 	}
 	for _, view := range w.last.Nodes {
