@@ -163,9 +163,9 @@ func (s *nodeState) advance(r *Report, v version[*corev1.Node], byRefit bool, as
 	_, granted := after[grantMark]
 	_, wasGranted := before[grantMark]
 	for m := range after {
-		// A test may plant a cordon and its grant, as a restored backup would.
-		planted := m == cordonMark && granted && !wasGranted
-		if _, old := before[m]; !old && (byRefit || m.named() || planted) {
+		// What comes with a grant is Refit's, also if a test planted it as a restored backup would,
+		// or if the drainer died during its request, which the audit log then shows as failed.
+		if _, old := before[m]; !old && (byRefit || m.named() || granted && !wasGranted) {
 			s.ours[m] = true
 		}
 	}
