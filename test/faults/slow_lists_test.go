@@ -21,7 +21,8 @@ import (
 func BenchmarkCommitsWhenEachListScansAllPods(b *testing.B) {
 	const nodes, pods = 32, 15_000
 	for b.Loop() {
-		flags := []string{"--emulated-version=1.33", "--feature-gates=ConsistentListFromCache=false,WatchList=false"}
+		// ConsistentListFromCache cannot be turned off any more, but the lab's etcd is too old for it.
+		flags := []string{"--feature-gates=WatchList=false"}
 		l := labtest.NewAlone(b, controlplane.Options{APIServerFlags: flags}, lab.Options{Nodes: lab.Nodes(nodes, lab.NodeSpec{}), Timeout: 4 * time.Minute})
 		// No scheduler takes these pods. Their variables give them the size of real ones.
 		spec := corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "main", Image: "lab.test/filler"}}}
