@@ -134,7 +134,6 @@ func TestNoNodeStartsForAReleaseThatAnotherPolicyBarsInTheSamePass(t *testing.T)
 	w.label("pool", "first", "c")
 	w.addPod("web", "a")
 	w.plan().complete("a")
-	w.place("a", func(p *cluster.Pod) { p.Ready, p.Crashing = false, true })
 	w.setPolicy("first", "nodeSelector: {matchLabels: {pool: first}}")
-	w.plan().expect("c=Blocked/Barred")
+	w.place("a", func(p *cluster.Pod) { p.Ready, p.Crashing = false, true }).expect("c=Blocked/Barred")
 }
