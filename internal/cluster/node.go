@@ -40,7 +40,7 @@ func ConditionsAgainstPods(node *corev1.Node) (names []string) {
 	}
 	for _, taint := range node.Spec.Taints {
 		// Kubernetes' own taint only follows the Ready condition.
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && taint.Key != corev1.TaintNodeNotReady && startupTaint.MatchString(taint.Key) {
+		if HardTaint(&taint) && taint.Key != corev1.TaintNodeNotReady && startupTaint.MatchString(taint.Key) {
 			names = append(names, taint.Key)
 		}
 	}

@@ -1,11 +1,8 @@
 package cluster
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"hash/fnv"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -81,20 +78,3 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 
 // customKind reports whether an owner is a custom resource. Only their API groups have a dot.
 func customKind(owner metav1.OwnerReference) bool { return strings.Contains(owner.APIVersion, ".") }
-
-// namesItsNode goes by the managed fields, in which a scheduler's binding leaves no trace.
-func namesItsNode(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		raw := entry.FieldsV1.GetRawBytes()
-		// Few pods get past this search, so few are decoded.
-		if !bytes.Contains(raw, []byte(`"f:nodeName"`)) {
-			return false
-		}
-		var fields struct {
-			Spec struct {
-				NodeName *struct{} `json:"f:nodeName"`
-			} `json:"f:spec"`
-		}
-		return json.Unmarshal(raw, &fields) == nil && fields.Spec.NodeName != nil
-	})
-}

@@ -81,7 +81,8 @@ func NewPod(pod *corev1.Pod) *Pod {
 			p.Unschedulable = c.Status == corev1.ConditionFalse
 		}
 	}
-	p.FixedNode = namesItsNode(pod)
+	// A scheduler's binding leaves no trace in the managed fields.
+	p.FixedNode = len(SpecManagers(pod.ManagedFields, "nodeName")) > 0
 	p.ToleratesCordon = slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})

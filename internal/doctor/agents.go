@@ -7,9 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/words"
@@ -101,11 +99,7 @@ func (f *Facts) whyNoAgent(node *corev1.Node, pools []pool) Finding {
 	if i < 0 {
 		return Finding{Cause: "no pool selects it.", Fix: "Add a pool for it to the value agent.pools, or label it " + v1.IgnoreLabel + "=true."}
 	}
-	// Kubernetes lets a DaemonSet's pods tolerate the taints for a node's conditions.
-	repels := func(t *corev1.Taint) bool {
-		return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/")
-	}
-	if taint, ok := schedulinghelpers.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, pools[i].tolerations, repels, true); ok {
+	if taint, ok := cluster.TaintAgainstDaemonSet(node, pools[i].tolerations); ok {
 		return Finding{
 			Cause: fmt.Sprintf("DaemonSet %s does not tolerate its taint %s.", pools[i].name, taint.Key),
 			Fix:   "Add that to the pool's tolerations in the value agent.pools, or leave them empty to tolerate all.",

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/refit-operator/refit/internal/cluster"
@@ -11,6 +12,11 @@ type Volume struct {
 	Name string
 	// Claim is namespace/name, or empty if there is none.
 	Claim string
+}
+
+// VolumeOf names what is attached. A disk written into a pod's spec goes by its attachment's name.
+func VolumeOf(a *cluster.Attachment, claim string) Volume {
+	return Volume{Name: cmp.Or(a.Volume, a.Name), Claim: claim}
 }
 
 // String names the volume and its claim.

@@ -65,7 +65,7 @@ func Delayed(node *corev1.Node, now time.Time) *corev1.Node {
 func Restored(node *corev1.Node, now time.Time) *corev1.Node {
 	next, r := node.DeepCopy(), recordOn(node)
 	delete(next.Annotations, v1.GrantAnnotation)
-	managers := cordonManagers(node)
+	managers := cluster.SpecManagers(node.ManagedFields, "unschedulable")
 	if cluster.GrantOn(node) != nil && (len(managers) == 0 || slices.Equal(managers, []string{FieldManager})) {
 		next.Spec.Unschedulable = false
 	}
@@ -101,19 +101,3 @@ func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
 
 // Clean returns the node with none of Refit's marks.
 func Clean(node *corev1.Node) *corev1.Node { return Idle(Restored(node, time.Time{}), false, true) }
-
-// cordonManagers lists who the API server says has set spec.unschedulable.
-func cordonManagers(node *corev1.Node) []string {
-	var managers []string
-	for _, entry := range node.ManagedFields {
-		var fields struct {
-			Spec struct {
-				Unschedulable *struct{} `json:"f:unschedulable"`
-			} `json:"f:spec"`
-		}
-		if entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.Unschedulable != nil {
-			managers = append(managers, entry.Manager)
-		}
-	}
-	return managers
-}

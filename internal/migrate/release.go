@@ -106,8 +106,8 @@ func (r release) mergedValues(all []manifest.Object) (manifest.Object, error) {
 		}
 	}
 	for _, key := range []string{"notifyUrl", "slackHookUrl"} {
-		if settings, _ := values["configuration"].(manifest.Object); at(settings, key) != nil {
-			settings[key] = hiddenURL
+		if configuration, _ := values["configuration"].(manifest.Object); at(configuration, key) != nil {
+			configuration[key] = hiddenURL
 		}
 	}
 	if r.templated && strings.Contains(fmt.Sprint(layers, values), "{{") {

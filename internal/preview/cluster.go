@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -141,5 +140,5 @@ func (c *Cluster) addBudget(whole *policyv1.PodDisruptionBudget) {
 // addAttachment comes after the volumes.
 func (c *Cluster) addAttachment(whole *storagev1.VolumeAttachment) {
 	a := cluster.NewAttachment(whole)
-	c.attached[a.Node] = append(c.attached[a.Node], drain.Volume{Name: cmp.Or(a.Volume, a.Name), Claim: c.claimOf[a.Volume]})
+	c.attached[a.Node] = append(c.attached[a.Node], drain.VolumeOf(a, c.claimOf[a.Volume]))
 }

@@ -55,7 +55,7 @@ func (m *machine) fit(p *pod, volumes []*volume) fit {
 	if m.Spec.Unschedulable && !p.ToleratesCordon || !cluster.NodeReady(m.Node) {
 		return outOfService
 	}
-	if _, found := corev1helpers.FindMatchingUntoleratedTaint(klog.Logger{}, m.Spec.Taints, p.needs.Tolerations, forbids, true); found {
+	if _, found := corev1helpers.FindMatchingUntoleratedTaint(klog.Logger{}, m.Spec.Taints, p.needs.Tolerations, cluster.HardTaint, true); found {
 		return tainted
 	}
 	if p.needs.Apart && slices.ContainsFunc(m.pods, func(other *cluster.Pod) bool { return other.Workload == p.Workload }) {
@@ -68,8 +68,6 @@ func (m *machine) fit(p *pod, volumes []*volume) fit {
 	}
 	return fits
 }
-
-func forbids(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 
 // findRoom looks for a node other than those to avoid. Like the taint of a
 // waiting node, it steers pods to nodes that will not be drained again.

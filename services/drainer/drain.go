@@ -1,7 +1,6 @@
 package drainer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -127,7 +126,7 @@ func (d *Drainer) look(node *corev1.Node, how orders) drainState {
 		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
 	for _, a := range d.cached.AttachedTo(node.Name) {
-		s.volumes = append(s.volumes, drain.Volume{Name: cmp.Or(a.Volume, a.Name), Claim: d.cached.ClaimOf(a.Volume)})
+		s.volumes = append(s.volumes, drain.VolumeOf(a, d.cached.ClaimOf(a.Volume)))
 	}
 	return s
 }

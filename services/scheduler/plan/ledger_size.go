@@ -62,11 +62,9 @@ func shed(ledger *v1.UpdateLedgerSpec) {
 	var obstacles []**v1.Obstacle
 	for i := range ledger.Grants {
 		g := &ledger.Grants[i]
-		for _, cause := range []**v1.Cause{&g.Undo, &g.Failure} {
-			if *cause != nil {
-				// A copy, since the grant of a missing Node shares its causes with the Input.
-				*cause = new(**cause)
-				causes = append(causes, *cause)
+		for _, cause := range []*v1.Cause{g.Undo, g.Failure} {
+			if cause != nil {
+				causes = append(causes, cause)
 			}
 		}
 		obstacles = append(obstacles, &g.Obstacle)

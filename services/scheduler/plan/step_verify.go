@@ -99,7 +99,7 @@ func (p *pass) verifyTask(n *node, g *v1.Grant) *bus.VerifyTask {
 // needsItsNode names a moved workload that is wholly down because no other node takes pods, or is empty.
 // If another did, an uncordon would only draw pods to a node that may be broken.
 func (p *pass) needsItsNode(n *node) string {
-	hard := func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	hard := func(taint corev1.Taint) bool { return cluster.HardTaint(&taint) }
 	if slices.ContainsFunc(p.nodes, func(other *node) bool { return !other.unavailable() && !slices.ContainsFunc(other.Spec.Taints, hard) }) {
 		return ""
 	}

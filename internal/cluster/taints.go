@@ -1,0 +1,20 @@
+package cluster
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+)
+
+// HardTaint reports whether a taint keeps off the pods that do not tolerate it. Any other only steers them.
+func HardTaint(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+
+// TaintAgainstDaemonSet finds a taint that keeps a DaemonSet with these tolerations off the node.
+// Kubernetes' own taints do not count: they only follow the cordon and the node's health.
+func TaintAgainstDaemonSet(node *corev1.Node, tolerations []corev1.Toleration) (corev1.Taint, bool) {
+	return scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, tolerations, func(taint *corev1.Taint) bool {
+		return HardTaint(taint) && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+	}, true)
+}
