@@ -67,6 +67,7 @@ func onRelease(t *testing.T, agent string) (*labtest.Lab, lab.Programs) {
 	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: mixedFleet(agent)})
 	manifests, err := released.Manifests(t.Context(), "")
 	l.Must(err)
+	l.Wait("the scheduler to create the ledger that is deleted below", func() bool { return l.Ledger().SchemaVersion > 0 })
 	for _, name := range lab.ServiceNames {
 		l.Service(name).Kill()
 	}
