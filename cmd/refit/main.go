@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/refit-operator/refit/internal/cli"
+	"github.com/refit-operator/refit/cmd/refit/internal/cli"
 )
 
 func main() {

@@ -1,0 +1,127 @@
+// Package tail follows the bus's events, across tokens and restarts of the bus.
+package tail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/cmd/refit/internal/busclient"
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+)
+
+// Options choose events.
+type Options struct {
+	Node, Policy string
+	// Since gives the time to replay from, given the bus's. If it is nil, Follow
+	// starts with the next event, and otherwise all are replayed.
+	Since    func(now time.Time) time.Time
+	Follow   bool
+	Progress term.Screen
+}
+
+// Run shows events until there are no more or, if it follows, until ctx ends.
+func Run(ctx context.Context, client *kubeclient.Client, opts Options, show func(Event) error) error {
+	way := busclient.New(client, busclient.ShortestToken)
+	defer way.Close()
+	conn, err := connect(ctx, client, way, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { conn.Close() }()
+	r := reader{Options: opts, show: show, policies: policies{}}
+	if opts.Policy != "" {
+		updates, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot list the nodes of policy %s: %w", opts.Policy, err)
+		}
+		for _, update := range updates.Items {
+			r.policies[update.Name] = update.Status.Policy
+		}
+	}
+	for {
+		err := r.read(ctx, conn.Viewer)
+		if err == nil || opts.Follow && ctx.Err() != nil {
+			return nil
+		}
+		if r.unwritable || !r.place.begun() || ctx.Err() != nil {
+			return err
+		}
+		conn.Close()
+		opts.Progress.Line("Reconnecting: %v", err)
+		next, err := way.Reconnect(ctx, func(err error) { opts.Progress.Line("Still trying: %v", err) })
+		if err != nil && opts.Follow {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		conn = next
+	}
+}
+
+var errFound = errors.New("the bus has such an event")
+
+// connect refuses a node or a policy of which neither Kubernetes nor the bus knows.
+func connect(ctx context.Context, client *kubeclient.Client, way *busclient.Tunnel, opts Options) (*busclient.Connection, error) {
+	var unknown error
+	if opts.Node != "" {
+		_, unknown = client.NodeUpdate(ctx, opts.Node)
+	}
+	if opts.Policy != "" && unknown == nil {
+		_, unknown = client.Policy(ctx, opts.Policy)
+	}
+	conn, err := way.Connect(ctx)
+	if unknown == nil {
+		return conn, err
+	}
+	if err != nil {
+		return nil, unknown
+	}
+	err = conn.ReadEvents(ctx, bus.EventQuery{Node: opts.Node}, func(e bus.StoredEvent) error {
+		if opts.Policy == "" || opts.Policy == e.Policy || opts.Policy == e.About.Policy {
+			return errFound
+		}
+		return nil
+	})
+	if !errors.Is(err, errFound) {
+		conn.Close()
+		return nil, unknown
+	}
+	return conn, nil
+}
+
+type reader struct {
+	Options
+	show       func(Event) error
+	policies   policies
+	place      place
+	unwritable bool
+}
+
+// read goes on from where the last connection ended.
+func (r *reader) read(ctx context.Context, viewer *bus.Viewer) error {
+	log, err := viewer.EventLog(ctx)
+	if err != nil {
+		return err
+	}
+	var news string
+	if r.place, news = r.place.in(log, r.Options); news != "" {
+		r.Progress.Line("%s", news)
+	}
+	query := bus.EventQuery{Node: r.Node, After: r.place.after, Since: r.place.since, Follow: r.Follow}
+	return viewer.ReadEvents(ctx, query, func(stored bus.StoredEvent) error {
+		r.place.after, r.place.since = stored.Sequence, stored.Stored.Add(time.Nanosecond)
+		event := r.policies.describe(stored)
+		if r.Policy != "" && event.Policy != r.Policy || stored.Stored.Before(r.place.notBefore) {
+			return nil
+		}
+		err := r.show(event)
+		r.unwritable = err != nil
+		return err
+	})
+}

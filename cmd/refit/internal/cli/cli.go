@@ -1,0 +1,72 @@
+// Package cli holds the commands of refit, one to a file. A command writes data
+// to its standard output and returns its error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	"github.com/refit-operator/refit/internal/version"
+)
+
+// exitCode ends a command that has already said all that there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+// errNeedsAttention ends a command that did its work, and has printed a problem of the cluster.
+const errNeedsAttention = exitCode(2)
+
+// Run executes a command line and returns the exit status. Under the name
+// kubectl-refit, the program is a kubectl plugin.
+func Run(ctx context.Context, program string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "refit",
+		Short:         "Refit updates the operating system of Kubernetes nodes in place",
+		Version:       version.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
+	}
+	addGroup(root, "See:", planCommand(), statusCommand(), watchCommand(), whyCommand(), windowsCommand())
+	addGroup(root, "Steer:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
+	addGroup(root, "Look back:", historyCommand(), reportCommand(), tailCommand(), natsCommand())
+	addGroup(root, "Install:", doctorCommand(), importCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	// The Kubernetes libraries would log beside the one line of an error.
+	klog.SetLogger(klog.Logger{})
+	err := root.ExecuteContext(ctx)
+	if code, silent := errors.AsType[exitCode](err); silent || err == nil {
+		return int(code)
+	}
+	_, _ = fmt.Fprintln(stderr, "refit:", oneLine(kubeclient.Explain(err).Error()))
+	return 1
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// oneLine also keeps control characters in quoted input away from the terminal.
+func oneLine(message string) string {
+	words := strings.FieldsFunc(message, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	return strings.Join(words, " ")
+}

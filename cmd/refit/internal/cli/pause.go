@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/control"
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func pauseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pause [POLICY]",
+		Short: "Start no further node, and return draining ones to service",
+		Long: `Start no further node, and return draining ones to service. It names those, and
+the nodes already past their commit, which may still reboot and are seen through.
+The cluster's only policy need not be named.`,
+		Example: `  refit pause workers
+  refit pause --all`,
+		Args: arguments(0, 1),
+	}
+	all := cmd.Flags().Bool("all", false, "pause every policy")
+	var policies []v1.UpdatePolicy
+	steerWith(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (_ control.Decision, err error) {
+		policies, err = steeredPolicies(ctx, client, args, *all)
+		return control.Pause(policies), err
+	}).reportInFlight(func(g v1.Grant) bool {
+		return *all || slices.ContainsFunc(policies, func(p v1.UpdatePolicy) bool { return p.Name == g.Policy })
+	})
+	return cmd
+}

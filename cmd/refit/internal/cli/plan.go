@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/preview"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const maxNodeTime = 24 * time.Hour
+
+type planOptions struct {
+	// A list, so that a second -f is refused and does not silently replace the first.
+	paths              []string
+	name, from, target string
+	nodeTime           time.Duration
+	output             *output
+	connect            connector
+}
+
+func planCommand() *cobra.Command {
+	var o planOptions
+	cmd := &cobra.Command{
+		Use:   "plan [POLICY | -f FILE]",
+		Short: "Preview a rollout, and change nothing",
+		Long: `Preview a rollout with the scheduler's own planner: its waves, the nodes that will
+not drain, the pods with nowhere to go, the single replicas that will be
+interrupted, and the time that it needs. It only reads, and with -f it works
+before Refit is installed. It exits with 2 if some node will not be updated.`,
+		Example: `  refit plan
+  refit plan -f policy.yaml --target 1.31.0
+  refit plan workers --from 2027-03-27T00:00:00Z -o markdown > ticket.md`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, strings.Join(args, "")) },
+	}
+	o.connect, o.output = clusterFlags(cmd), outputFlag(cmd, "markdown", "md")
+	cmd.ValidArgsFunction = complete(o.connect, policyNames)
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&o.paths, "filename", "f", nil, fmt.Sprintf("YAML or JSON `file` with an UpdatePolicy, at most %d MiB; - is standard input", maxInputMiB))
+	flags.StringVar(&o.name, "name", "", "which policy, if the file has several")
+	flags.StringVar(&o.from, "from", "", "`time` to start at, such as 2027-03-27T00:00:00Z (default now)")
+	flags.StringVar(&o.target, "target", "", "suppose that hosts are offered this `version`")
+	flags.DurationVar(&o.nodeTime, "node-time", 0, "how long one node is out of service (default: as in past updates, or "+words.Duration(preview.DefaultNodeTime)+")")
+	return cmd
+}
+
+func (o *planOptions) run(cmd *cobra.Command, live string) error {
+	assumed, err := o.assumptions(cmd)
+	if err != nil {
+		return err
+	}
+	policy, err := o.policyFromFile(cmd, live)
+	if err != nil {
+		return err
+	}
+	client, err := o.connect()
+	if err != nil {
+		return err
+	}
+	if policy == nil {
+		if policy, err = client.Policy(cmd.Context(), live); err != nil {
+			return err
+		}
+	}
+	cluster, err := preview.Read(cmd.Context(), client)
+	if err != nil {
+		return err
+	}
+	report, err := preview.Make(cluster, policy, assumed)
+	if err != nil {
+		return err
+	}
+	text := report.Markdown
+	if o.output.format == formatText {
+		text = func() string { return report.Text(term.On(cmd.OutOrStdout())) }
+	}
+	if err := printAs(o.output, cmd.OutOrStdout(), report, text); err != nil || len(report.NotUpdated) == 0 {
+		return err
+	}
+	return errNeedsAttention
+}
+
+func (o *planOptions) assumptions(cmd *cobra.Command) (assumed preview.Options, err error) {
+	assumed = preview.Options{From: time.Now(), NodeTime: o.nodeTime}
+	if cmd.Flags().Changed("node-time") && (o.nodeTime < time.Second || o.nodeTime > maxNodeTime) {
+		return assumed, fmt.Errorf("--node-time is %s: use 1s to %s", words.Duration(o.nodeTime), words.Duration(maxNodeTime))
+	}
+	if cmd.Flags().Changed("from") {
+		if assumed.From, err = schedule.ParseInstant(o.from); err != nil {
+			return assumed, fmt.Errorf("--from %w", err)
+		}
+	}
+	if cmd.Flags().Changed("target") {
+		version, err := semver.StrictNewVersion(strings.TrimLeft(o.target, "vV"))
+		if err != nil {
+			return assumed, fmt.Errorf("--target is %.80q: use one whole version, such as 1.31.0", o.target)
+		}
+		assumed.Target = version.String()
+	}
+	return assumed, nil
+}
+
+// policyFromFile is nil without -f.
+func (o *planOptions) policyFromFile(cmd *cobra.Command, live string) (*v1.UpdatePolicy, error) {
+	switch {
+	case len(o.paths) == 0 && o.name != "":
+		return nil, errors.New("--name chooses among the policies of a file: add -f, or give a live policy's name as the argument")
+	case len(o.paths) == 0:
+		return nil, nil
+	case len(o.paths) > 1 || live != "":
+		return nil, errors.New("give one policy: a live one by its name, or a file with -f")
+	}
+	data, err := readInput(cmd, o.paths[0])
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the policy: %w", err)
+	}
+	policy, err := findNamedPolicy(data, o.name)
+	if err == nil {
+		_, err = rules.Read(policy.Spec)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)
+	}
+	policy.Name = cmp.Or(policy.Name, "unnamed")
+	return &policy, nil
+}

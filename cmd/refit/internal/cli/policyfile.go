@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	strictjson "sigs.k8s.io/json"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/manifest"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const policyKind = "UpdatePolicy"
+
+// findPolicy is the spec of findNamedPolicy.
+func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
+	policy, err := findNamedPolicy(data, name)
+	return policy.Spec, err
+}
+
+// findNamedPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
+func findNamedPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
+	manifests, err := manifest.Read(data)
+	if err != nil {
+		return policy, err
+	}
+	var found []manifest.Object
+	var names []string
+	for _, m := range manifests {
+		if m["kind"] != policyKind {
+			continue
+		}
+		metadata, _ := m["metadata"].(manifest.Object)
+		itsName, _ := metadata["name"].(string)
+		if names = append(names, itsName); name == "" || name == itsName {
+			found, policy.Name = append(found, m), itsName
+		}
+	}
+	switch {
+	case len(found) == 1:
+		policy.Spec, err = decodePolicy(found[0])
+		return policy, err
+	case len(names) == 0:
+		return policy, fmt.Errorf("it holds no policy: expected apiVersion: %s and kind: %s", v1.SchemeGroupVersion, policyKind)
+	}
+	return policy, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
+}
+
+// decodePolicy is as strict about fields as the API server.
+func decodePolicy(m manifest.Object) (spec v1.UpdatePolicySpec, err error) {
+	if want := v1.SchemeGroupVersion.String(); m["apiVersion"] != want {
+		return spec, errors.New("the policy's apiVersion must be " + want)
+	}
+	text, err := yaml.Marshal(m)
+	if err == nil {
+		text, err = kubeyaml.YAMLToJSON(text)
+	}
+	if err != nil {
+		return spec, err
+	}
+	var policy struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        json.RawMessage     `json:"metadata"`
+		Spec            v1.UpdatePolicySpec `json:"spec"`
+		Status          json.RawMessage     `json:"status"`
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, &policy)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return spec, fmt.Errorf("%s must be %s", mismatch.Field, formOf(mismatch.Type))
+	}
+	if err == nil && len(unknown) > 0 {
+		err = fmt.Errorf("%.300s: kubectl explain updatepolicy --recursive lists the fields", unknown[0].Error())
+	}
+	return policy.Spec, err
+}
+
+func formOf(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[v1.Duration]():
+		return "a duration with its unit, such as 90s, 15m or 6h"
+	case t.Kind() == reflect.String:
+		return "text in quotes"
+	case t.Kind() == reflect.Slice:
+		return "a list, written in [ ] or with a dash before each item"
+	case t.Kind() == reflect.Bool:
+		return "true or false, without quotes"
+	case t.Kind() == reflect.Struct, t.Kind() == reflect.Map:
+		return "a map of names to values"
+	}
+	return "a whole number, without quotes"
+}

@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/control"
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+)
+
+func retryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry NODE...",
+		Short: "Return failed nodes to service, or end their back-off",
+		Long: `Return failed nodes to service as they are, which ends the halt that they cause.
+For a blocked node, end the wait before its next attempt.`,
+		Example: `  refit retry worker-1`,
+		Args:    arguments(1, -1),
+	}
+	steerWith(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+		facts, err := steeredNodes(ctx, client, args)
+		return control.Retry(facts), err
+	})
+	return cmd
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/control"
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func rollbackCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rollback [POLICY]",
+		Short: "Take the nodes back to the version before the last rollout",
+		Long: `Pin the version that the policy's last rollout came from, and deny the one that it
+installed. It also ends the policy's pause and halt, and retries the nodes that
+failed on that release. If this lifts a bar, other policies get the denial too.
+
+The way back is a rollout like any other, within the budget and the schedule. It
+is safe to run again. Hosts without versions cannot be rolled back.`,
+		Example: `  refit rollback workers --dry-run
+  refit rollback workers --to 1.20.0`,
+		Args: arguments(0, 1),
+	}
+	to := cmd.Flags().String("to", "", "the `version` to go back to (default: the one before the last rollout)")
+	_ = cmd.RegisterFlagCompletionFunc("to", cobra.NoFileCompletions)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if cmd.Flags().Changed("to") {
+			if *to, err = control.ParseVersion(*to); err != nil {
+				return fmt.Errorf("--to %w", err)
+			}
+		}
+		return nil
+	}
+	steerWith(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+		policies, err := steeredPolicies(ctx, client, args, false)
+		if err != nil {
+			return control.Decision{}, err
+		}
+		facts, err := control.ReadFacts(ctx, client, func() ([]v1.NodeUpdate, error) { return control.AllNodes(ctx, client) })
+		if err != nil {
+			return control.Decision{}, err
+		}
+		return control.Rollback(facts, policies[0].Name, *to)
+	})
+	return cmd
+}

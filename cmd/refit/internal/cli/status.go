@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/status"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [POLICY]",
+		Short: "Show how far each rollout is, and what holds it",
+		Long: `Show each policy's progress, versions, next window and expected finish, its nodes
+in flight, and the other nodes by their reason. Text cuts long lists short; JSON
+and YAML have every node that is not up to date.
+
+A warning comes first if the statuses may be out of date. The exit status is 2
+if a policy is halted.`,
+		Example: `  refit status
+  refit status workers -o json | jq -r '.policies[].inFlight[]?.name'`,
+		Args: arguments(0, 1),
+	}
+	output, connect := outputFlag(cmd), clusterFlags(cmd)
+	cmd.ValidArgsFunction = complete(connect, policyNames)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, err := connect()
+		if err != nil {
+			return err
+		}
+		snapshot, err := status.Read(cmd.Context(), client, onlyPolicy(args))
+		if err != nil {
+			return err
+		}
+		status, out := snapshot.Status(onlyPolicy(args), time.Now()), term.On(cmd.OutOrStdout())
+		if err := printAs(output, out, status, func() string { return status.Text(out) }); err != nil {
+			return err
+		}
+		if status.Halted() {
+			return errNeedsAttention
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/status"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+)
+
+func whyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "why NODE",
+		Short: "Say what holds a node, and what you can do",
+		Long: `Say what holds a node and since when, what Refit will do next, how the node's last
+attempt ended, and which commands move it on.`,
+		Example: `  refit why worker-2
+  refit why worker-2 -o json | jq -r .reason`,
+		Args: arguments(1, 1),
+	}
+	output, connect := outputFlag(cmd), clusterFlags(cmd)
+	cmd.ValidArgsFunction = complete(connect, nodeNames)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, err := connect()
+		if err != nil {
+			return err
+		}
+		now, out := time.Now(), term.On(cmd.OutOrStdout())
+		why, err := status.Why(cmd.Context(), client, args[0], now)
+		if err != nil {
+			return err
+		}
+		return printAs(output, out, why, func() string { return why.Text(out, now) })
+	}
+	return cmd
+}

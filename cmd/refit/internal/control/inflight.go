@@ -1,0 +1,86 @@
+package control
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const pollEvery = 100 * time.Millisecond
+
+// mayCommit is true for a grant that is on its way to a commit.
+func mayCommit(g v1.Grant) bool { return g.Step == v1.StepDrain && g.Purpose != v1.PurposeQuarantine }
+
+// InFlight says what becomes of the nodes that a pause or a hold, just written, found out of service.
+//
+// The scheduler may have looked at the spec a moment before the write, and be
+// about to store a commit. That takes a grant in its drain, so the answer is
+// final once the ledger has none. A later grant is checked against the new spec.
+func InFlight(ctx context.Context, client *kubeclient.Client, patience time.Duration, concerned func(v1.Grant) bool) (Decision, error) {
+	var draining []string
+	for deadline := time.Now().Add(patience); ; {
+		ledger, err := readLedger(ctx, client)
+		if err != nil {
+			return Decision{}, err
+		}
+		grants := slices.DeleteFunc(ledger.Grants, func(g v1.Grant) bool { return !concerned(g) })
+		if !slices.ContainsFunc(grants, mayCommit) || !time.Now().Before(deadline) {
+			return describeInFlight(grants, draining), nil
+		}
+		for _, g := range grants {
+			if mayCommit(g) && !slices.Contains(draining, g.Node) {
+				draining = append(draining, g.Node)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return Decision{}, ctx.Err()
+		case <-time.After(pollEvery):
+		}
+	}
+}
+
+// describeInFlight names every node, since each may matter to someone who has just pulled the brake.
+func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
+	var committed, rebooted, failed, undone, unanswered []string
+	for _, g := range grants {
+		switch {
+		case g.Step == v1.StepReboot:
+			committed = append(committed, g.Node)
+		case mayCommit(g):
+			unanswered = append(unanswered, g.Node)
+		case g.Failure != nil:
+			failed = append(failed, g.Node)
+		case g.Undo != nil:
+			undone = append(undone, g.Node)
+		default:
+			rebooted = append(rebooted, g.Node)
+		}
+	}
+	for _, node := range wereDraining {
+		if !slices.ContainsFunc(grants, func(g v1.Grant) bool { return g.Node == node }) {
+			undone = append(undone, node)
+		}
+	}
+	list := func(what string, nodes []string) {
+		for line := range slices.Chunk(slices.Sorted(slices.Values(nodes)), namesToALine) {
+			d.note("%s: %s", what, strings.Join(line, ", "))
+		}
+	}
+	list("Past the commit, and may reboot at any moment", committed)
+	list("Past the commit, rebooted, and being returned to service", rebooted)
+	list("Failed, and left as it is", failed)
+	list("Drain being undone, with no reboot", undone)
+	list("Still draining, since the scheduler has not answered", unanswered)
+	if len(unanswered) > 0 {
+		d.stuck(`The scheduler undoes a drain when it sees the change, unless it had just committed. Run "refit doctor".`)
+	}
+	return d
+}
+
+// namesToALine keeps the longest names within what a screen prints of one line.
+const namesToALine = 12

@@ -1,0 +1,135 @@
+package control
+
+import (
+	"cmp"
+
+	"github.com/refit-operator/refit/internal/handled"
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Pause keeps policies from starting nodes.
+func Pause(policies []v1.UpdatePolicy) (d Decision) {
+	for _, policy := range policies {
+		if policy.Spec.Paused {
+			d.note("Policy %s is already paused.", policy.Name)
+		} else {
+			d.write(kindPolicy, policy.Name, patch{Paused: new(true)}, "Paused policy %s.", policy.Name)
+		}
+	}
+	return d
+}
+
+// Resume ends pauses and halts. One token lifts both a halt and the bars, so
+// where a bad release is involved it is written only with liftBar.
+func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
+	for _, policy := range policies {
+		w, notes := Write{kind: kindPolicy, name: policy.Name}, len(d.Notes)
+		if policy.Spec.Paused {
+			w.spec.Paused = new(false)
+			w.did("Ended the pause of policy %s.", policy.Name)
+		}
+		record, barred := f.record(policy.Name), each(f.bars(policy.Name), versionOf)
+		switch {
+		case record.Halt == nil && len(barred) == 0:
+		case handled.Pending(policy.Spec.Resume, record.Resumed):
+			d.note("Policy %s already has a request to resume, which the scheduler has yet to act on.", policy.Name)
+		case !liftBar && badRelease(record):
+			d.stuck("Policy %s stays halted on a bad release: %s", policy.Name, record.Halt.Message)
+			d.note(`"refit rollback %s" leaves that release, and "refit resume %[1]s --lift-bar" tries it again.`, policy.Name)
+		case !liftBar && len(barred) > 0:
+			d.note(`The bar on %s stays. "refit resume %s --lift-bar" lifts it for every policy.`, words.List(barred), policy.Name)
+			if record.Halt != nil {
+				d.stuck("The halt of policy %s (%s) can end only together with that bar.", policy.Name, record.Halt.Reason)
+			}
+		default:
+			w.spec.Resume = f.token()
+			if record.Halt != nil {
+				w.did("Lifted the halt of policy %s (%s).", policy.Name, record.Halt.Reason)
+			}
+			if len(barred) > 0 {
+				w.did("Lifted the bar on %s, for every policy.", words.List(barred))
+			}
+		}
+		d.needRetry(policy.Name, f.failed(policy.Name))
+		if len(w.Done) == 0 && len(d.Notes) == notes {
+			d.note("Policy %s is neither paused nor halted, so there is nothing to resume.", policy.Name)
+		}
+		d.add(w)
+	}
+	return d
+}
+
+func badRelease(record v1.PolicyRecord) bool {
+	return record.Halt != nil && record.Halt.Reason == v1.ReasonBadRelease
+}
+
+func (d *Decision) needRetry(policy string, failed []v1.Grant) {
+	if len(failed) > 0 {
+		d.stuck(`Policy %s stays halted for the failure of %s. Repair each node, or go on with "refit retry %s".`,
+			policy, words.List(each(failed, nodeOf)), failed[0].Node)
+	}
+}
+
+// Approve lets the rollouts that wait for approval go on.
+func Approve(f Facts, policy v1.UpdatePolicy) (d Decision) {
+	// An invalid spec still has its number of canaries.
+	settings, _ := rules.Read(policy.Spec)
+	record := f.record(policy.Name)
+	var waiting []string
+	early := false
+	for _, r := range record.Rollouts {
+		switch {
+		case r.Finished != nil || r.Approved:
+		case int(r.Updated) < settings.CanaryNodes:
+			early = true
+		default:
+			waiting = append(waiting, cmp.Or(r.Target, "reboots")+" for "+r.Group)
+		}
+	}
+	switch {
+	case !policy.Spec.Canary.RequireApproval || settings.CanaryNodes == 0:
+		d.note("Policy %s does not ask for approval, so there is nothing to approve.", policy.Name)
+	case len(waiting) > 0 && handled.Pending(policy.Spec.Approve, record.Approved):
+		d.note("Policy %s already has an approval, which the scheduler has yet to act on.", policy.Name)
+	case len(waiting) > 0:
+		d.write(kindPolicy, policy.Name, patch{Approve: f.token()}, "Approved the rollout of %s under policy %s.", words.List(waiting), policy.Name)
+		d.noteHolds(f, policy, false)
+	case early:
+		d.note("The canaries of policy %s are not back in service, so there is nothing to approve yet.", policy.Name)
+	default:
+		d.note("No rollout of policy %s waits for approval.", policy.Name)
+	}
+	return d
+}
+
+// noteHolds says what keeps all nodes of a policy from starting.
+func (d *Decision) noteHolds(f Facts, policy v1.UpdatePolicy, ignoreSchedule bool) {
+	settings, err := rules.Read(policy.Spec)
+	if err != nil {
+		d.note("It waits while policy %s is invalid: %v.", policy.Name, err)
+	}
+	if policy.Spec.Paused {
+		d.note(`It waits while policy %s is paused: "refit resume %[1]s" ends that.`, policy.Name)
+	}
+	if halt := f.record(policy.Name).Halt; halt != nil {
+		d.note("It waits while policy %s is halted (%s).", policy.Name, halt.Reason)
+	} else if failed := f.failed(policy.Name); len(failed) > 0 {
+		d.note("It waits while policy %s is halted for the failure of %s.", policy.Name, words.List(each(failed, nodeOf)))
+	}
+	if !ignoreSchedule {
+		d.noteSchedule(f, policy.Name, settings)
+	}
+}
+
+func (d *Decision) noteSchedule(f Facts, policy string, settings rules.Rules) {
+	if settings.Schedule.ForRollout(f.Now, f.record(policy).RunningToEnd).Open {
+		return
+	}
+	opens := "has no opening ahead"
+	if next := settings.Schedule.Next(f.Now, 1); len(next) > 0 {
+		opens = "next opens at " + words.Time(next[0].Start)
+	}
+	d.note("It waits for the schedule of policy %s, which %s.", policy, opens)
+}

@@ -1,0 +1,147 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/refit-operator/refit/internal/handled"
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// ParseVersion reads a version as a policy's pin is read.
+func ParseVersion(text string) (string, error) {
+	version, err := semver.StrictNewVersion(strings.TrimLeft(text, "vV"))
+	if err != nil {
+		return "", fmt.Errorf("%.64q is no version: use one whole version, such as 1.31.0", text)
+	}
+	return version.String(), nil
+}
+
+// Rollback takes a policy's nodes back to a version or, if that is empty, to
+// the one that its last rollout came from. f.Nodes has all nodes.
+func Rollback(f Facts, name, to string) (d Decision, _ error) {
+	policy, _ := f.policy(name)
+	settings, err := rules.Read(policy.Spec)
+	if err != nil {
+		return d, fmt.Errorf("policy %s is invalid, so it would move no node: %w", name, err)
+	}
+	nodes := f.versionedNodes(policy)
+	back, err := f.wayBack(policy, settings, nodes, to)
+	if err != nil {
+		return d, err
+	}
+	if slices.Contains(settings.Deny, back.to) || slices.Contains(each(f.Ledger.Bars, versionOf), back.to) {
+		return d, fmt.Errorf("%s is itself denied or barred: name another version with --to", back.to)
+	}
+
+	// The pin and the end of a halt are one write, so no node starts for the bad release in between.
+	w := Write{kind: kindPolicy, name: name, resourceVersion: policy.ResourceVersion}
+	if settings.Pin != back.to {
+		w.spec.Version.Pin = back.to
+		w.did("Pinned policy %s to %s.", name, back.to)
+	}
+	deny := back.bad
+	switch record, bars := f.record(name), f.bars(name); {
+	case record.Halt == nil, handled.Pending(policy.Spec.Resume, record.Resumed):
+	case badRelease(record) && !slices.ContainsFunc(bars, func(bar v1.Bar) bool { return bar.Policy == name }):
+		d.stuck(`Policy %s stays halted for hosts without versions, until "refit resume %[1]s --lift-bar".`, name)
+	default:
+		if err := d.replaceBars(f, name, bars); err != nil {
+			return Decision{}, err
+		}
+		deny, w.spec.Resume = append(deny, each(bars, versionOf)...), f.token()
+		w.did("Lifted the halt of policy %s (%s).", name, record.Halt.Reason)
+	}
+	if added := w.deny(policy, settings, deny); len(added) > 0 {
+		w.did("Denied %s in policy %s.", words.List(added), name)
+	}
+	if policy.Spec.Paused {
+		w.spec.Paused = new(false)
+		w.did("Ended the pause of policy %s.", name)
+	}
+	d.add(w)
+	d.retryFailed(f, name, back.bad)
+	if len(d.Writes) == 0 {
+		d.note("Policy %s already pins %s and denies %s, so there is nothing to change.", name, back.to, words.List(back.bad))
+	}
+	d.noteWayBack(f, policy, settings, nodes, back.to)
+	return d, nil
+}
+
+// deny adds the versions that a policy does not deny yet, and returns them.
+func (w *Write) deny(policy v1.UpdatePolicy, settings rules.Rules, versions []string) []string {
+	added := slices.DeleteFunc(unique(versions), func(v string) bool { return slices.Contains(settings.Deny, v) })
+	if len(added) > 0 {
+		w.spec.Version.Deny = slices.Concat(policy.Spec.Version.Deny, added)
+	}
+	return added
+}
+
+// replaceBars keeps barred releases from the other policies, since lifting a halt lifts its bar for them too.
+func (d *Decision) replaceBars(f Facts, except string, bars []v1.Bar) error {
+	for _, other := range f.Policies {
+		var versions []string
+		for _, bar := range bars {
+			driver, _, _ := strings.Cut(bar.Group, "/")
+			if other.Name != except && slices.ContainsFunc(f.Nodes, func(n v1.NodeUpdate) bool {
+				return n.Status.Policy == other.Name && (n.Status.Driver == driver || n.Status.Driver == "")
+			}) {
+				versions = append(versions, bar.Version)
+			}
+		}
+		// An invalid spec still has its pin and its denials.
+		settings, _ := rules.Read(other.Spec)
+		if slices.Contains(versions, settings.Pin) {
+			return fmt.Errorf("the rollback would lift the bar on %s, which policy %s pins: change that pin first", settings.Pin, other.Name)
+		}
+		w := Write{kind: kindPolicy, name: other.Name, resourceVersion: other.ResourceVersion}
+		if added := w.deny(other, settings, versions); len(added) > 0 {
+			w.did("Denied %s in policy %s, which only the bar kept from it.", words.List(added), other.Name)
+		}
+		d.add(w)
+	}
+	return nil
+}
+
+// retryFailed frees the nodes that failed on a bad version, since each halts the way back too.
+func (d *Decision) retryFailed(f Facts, policy string, bad []string) {
+	var others []v1.Grant
+	for _, g := range f.failed(policy) {
+		if node, ok := find(f.Nodes, func(n v1.NodeUpdate) bool { return n.Name == g.Node }); ok && slices.Contains(bad, g.Target) {
+			d.retry(f, &node)
+		} else {
+			others = append(others, g)
+		}
+	}
+	d.needRetry(policy, others)
+}
+
+func (d *Decision) noteWayBack(f Facts, policy v1.UpdatePolicy, settings rules.Rules, nodes []v1.NodeUpdate, to string) {
+	var moving, held []string
+	for _, node := range nodes {
+		grant, _ := f.grant(node.Name)
+		if node.Status.Version == to && (grant.Step != v1.StepReboot || !newer(grant.Target, to)) {
+			continue
+		}
+		if moving = append(moving, node.Name); node.Spec.Hold {
+			held = append(held, node.Name)
+		}
+	}
+	if len(moving) == 0 {
+		d.note("Every node with versions runs %s.", to)
+		return
+	}
+	d.note("The way to %s is a rollout like any other, for %s: %s.", to, words.Count(len(moving), "node"), words.List(moving))
+	d.noteSchedule(f, policy.Name, settings)
+	if policy.Spec.Canary.RequireApproval && settings.CanaryNodes > 0 && len(moving) > settings.CanaryNodes {
+		d.note(`It stops after its canaries, until "refit approve %s".`, policy.Name)
+	}
+	if len(held) > 0 {
+		d.note(`It leaves out the held nodes, until "refit release": %s.`, words.List(held))
+	}
+}

@@ -1,0 +1,127 @@
+package control
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// way is where a rollback goes, and the versions that it leaves.
+type way struct {
+	to  string
+	bad []string
+}
+
+// newer is false if either is no version.
+func newer(a, b string) bool {
+	va, errA := semver.StrictNewVersion(a)
+	vb, errB := semver.StrictNewVersion(b)
+	return errA == nil && errB == nil && va.GreaterThan(vb)
+}
+
+func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+// lastRollouts has the latest rollout of each group of hosts with versions.
+func lastRollouts(history []v1.RolloutSummary) (last []v1.RolloutSummary) {
+	for i, r := range history {
+		sameGroup := func(other v1.RolloutSummary) bool { return other.Group == r.Group }
+		if r.Target == "" || slices.ContainsFunc(last, sameGroup) {
+			continue
+		}
+		// One that has started no node has no origin, yet may be on its way back.
+		if before, _ := find(history[i+1:], sameGroup); r.From == "" && newer(before.Target, r.Target) {
+			r.From = before.Target
+		}
+		last = append(last, r)
+	}
+	return last
+}
+
+// highest is the release that a rollout installs or, if it goes back, leaves.
+func highest(r v1.RolloutSummary) string {
+	if newer(r.From, r.Target) {
+		return r.From
+	}
+	return r.Target
+}
+
+// versionedNodes lists a policy's nodes whose driver chooses versions.
+func (f Facts) versionedNodes(policy v1.UpdatePolicy) []v1.NodeUpdate {
+	drivers := map[string]bool{}
+	for _, r := range lastRollouts(policy.Status.Rollouts) {
+		driver, _, _ := strings.Cut(r.Group, "/")
+		drivers[driver] = true
+	}
+	for _, node := range f.Nodes {
+		drivers[node.Status.Driver] = drivers[node.Status.Driver] || node.Status.Target != ""
+	}
+	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n v1.NodeUpdate) bool { return n.Status.Policy != policy.Name || !drivers[n.Status.Driver] })
+}
+
+// wayBack never leads to a newer version, so a second rollback cannot undo the first.
+func (f Facts) wayBack(policy v1.UpdatePolicy, settings rules.Rules, nodes []v1.NodeUpdate, to string) (way, error) {
+	last := lastRollouts(policy.Status.Rollouts)
+	releases := unique(each(last, highest))
+	switch {
+	case len(last) == 0 && len(nodes) == 0:
+		return way{}, fmt.Errorf("policy %s has no hosts with versions: Refit cannot roll back a host that only asks for reboots", policy.Name)
+	case to != "":
+	case len(last) == 0:
+		return way{}, fmt.Errorf("policy %s has no rollout on record: name the version with --to", policy.Name)
+	case !slices.ContainsFunc(releases, func(v string) bool { return !newer(v, settings.Pin) || !slices.Contains(settings.Deny, v) }):
+		// The pin and the denials are those of an earlier rollback.
+		to = settings.Pin
+	default:
+		var err error
+		if to, err = f.origin(last, nodes); err != nil {
+			return way{}, err
+		}
+	}
+	notNewer := func(version string) bool { return !newer(version, to) }
+	bad := slices.DeleteFunc(releases, notNewer)
+	if len(bad) == 0 {
+		bad = slices.DeleteFunc(unique(each(nodes, func(n v1.NodeUpdate) string { return n.Status.Version })), notNewer)
+	}
+	if len(bad) == 0 {
+		return way{}, fmt.Errorf("policy %s neither runs nor rolls out anything newer than %s: to go forward, set spec.version.pin", policy.Name, to)
+	}
+	return way{to, bad}, nil
+}
+
+// origin is the one version that all nodes ran before. A pin moves every node, so with several it would be a guess.
+func (f Facts) origin(last []v1.RolloutSummary, nodes []v1.NodeUpdate) (string, error) {
+	var origins, targets []string
+	for _, r := range last {
+		switch {
+		case r.From == "":
+			return "", fmt.Errorf("the rollout of %s has started no node, so it is unclear what to undo: name the version to run with --to", r.Target)
+		case newer(r.From, r.Target):
+			return "", fmt.Errorf("the last rollout already went back, from %s to %s: name an older version with --to, or go forward with spec.version.pin", r.From, r.Target)
+		}
+		origins, targets = append(origins, r.From), append(targets, r.Target)
+	}
+	for _, node := range nodes {
+		before := node.Status.Version
+		if slices.Contains(targets, before) {
+			grant, _ := f.grant(node.Name)
+			attempt, _ := find(node.Status.History, func(a v1.Attempt) bool { return a.Target == before && a.From != before })
+			if before = attempt.From; slices.Contains(targets, grant.Target) {
+				before = cmp.Or(grant.From, before)
+			}
+		}
+		if before != "" {
+			origins = append(origins, before)
+		}
+	}
+	if origins = unique(origins); len(origins) > 1 {
+		return "", fmt.Errorf("before the last rollout the nodes ran different versions (%s): name one for all with --to", words.List(origins))
+	}
+	return origins[0], nil
+}

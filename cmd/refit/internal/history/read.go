@@ -1,0 +1,114 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/cmd/refit/internal/busclient"
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const busWithin = 30 * time.Second
+
+// OfNode needs the node's NodeUpdate or its events, and makes do without the rest.
+func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, now time.Time) (Node, error) {
+	r := records{name: name}
+	r.grants, r.missing = readGrants(ctx, client)
+	found, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+	if err != nil {
+		return Node{}, fmt.Errorf("cannot read the node's updates: %w", err)
+	}
+	if len(found.Items) > 0 {
+		r.status = &found.Items[0]
+	}
+	// Before the bus, which has each event first.
+	events, err := client.Kube.CoreV1().Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{
+		FieldSelector: fields.SelectorFromSet(fields.Set{"involvedObject.kind": "NodeUpdate", "involvedObject.name": name}).String(),
+	})
+	if err == nil {
+		r.events = events.Items
+	} else {
+		r.missing = append(r.missing, fmt.Sprintf("Kubernetes Events are missing: %v", kubeclient.Explain(err)))
+	}
+	if err := r.readBus(ctx, client); err != nil {
+		r.missing = append(r.missing, fmt.Sprintf("The bus's events are missing, so %s: %v", whileEventsLast, kubeclient.Explain(err)))
+	}
+	if r.status == nil && len(r.stored) == 0 && len(r.events) == 0 {
+		if r.status, err = client.NodeUpdate(ctx, name); err != nil {
+			return Node{}, err
+		}
+	}
+	return r.tell(since, now), ctx.Err()
+}
+
+func (r *records) readBus(ctx context.Context, client *kubeclient.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, busWithin)
+	defer cancel()
+	way := busclient.New(client, busclient.ShortestToken)
+	defer way.Close()
+	conn, err := way.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	log, err := conn.EventLog(ctx)
+	if err != nil {
+		return err
+	}
+	var stored []bus.StoredEvent
+	err = conn.ReadEvents(ctx, bus.EventQuery{Node: r.name}, func(e bus.StoredEvent) error {
+		stored = append(stored, e)
+		return nil
+	})
+	if err == nil {
+		r.log, r.stored = &log, stored
+	}
+	return err
+}
+
+// readGrants comes before reading statuses, so that a grant which ends in between is in one of the two.
+func readGrants(ctx context.Context, client *kubeclient.Client) (_ []v1.Grant, missing []string) {
+	ledger, err := client.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
+	switch {
+	case err == nil:
+		return ledger.Spec.Grants, nil
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	default:
+		return nil, []string{fmt.Sprintf("The steps of updates under way are missing: %v", kubeclient.Explain(err))}
+	}
+}
+
+// Nodes is what Kubernetes keeps of all nodes.
+type Nodes struct {
+	Statuses []v1.NodeUpdate
+	Updates  []Update
+	Missing  []string
+}
+
+// ReadNodes makes two requests, and needs no bus.
+func ReadNodes(ctx context.Context, client *kubeclient.Client, now time.Time) (Nodes, error) {
+	grants, missing := readGrants(ctx, client)
+	nodes, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return Nodes{}, fmt.Errorf("cannot read the nodes' updates: %w", err)
+	}
+	return Nodes{Statuses: nodes.Items, Updates: Updates(nodes.Items, grants, now), Missing: missing}, nil
+}
+
+// OfFleet has the newest updates up to the limit, or all if that is 0.
+func OfFleet(ctx context.Context, client *kubeclient.Client, since, now time.Time, limit int) (Fleet, error) {
+	policies, err := client.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return Fleet{}, fmt.Errorf("cannot read the policies: %w", err)
+	}
+	nodes, err := ReadNodes(ctx, client, now)
+	return fleetOf(policies.Items, nodes, since, limit), err
+}

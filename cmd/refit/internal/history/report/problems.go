@@ -1,0 +1,98 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/history"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// rank orders problems, the worst first.
+type rank int
+
+const (
+	failed rank = iota
+	blocked
+	unknown
+	abandoned
+	waiting
+)
+
+func (r rank) String() string {
+	return [...]string{"Failed", "Blocked", "Unknown", "Not completed", "Waiting"}[r]
+}
+
+// Noun is what is counted. A node may have several attempts that did not complete.
+func (r rank) Noun() string {
+	if r == abandoned {
+		return "attempt"
+	}
+	return "node"
+}
+
+type cause struct {
+	Rank   rank
+	Reason v1.Reason
+}
+
+// problem is all nodes with one cause.
+type problem struct {
+	cause
+	Cases []instance
+}
+
+type instance struct {
+	Node    string
+	Time    time.Time
+	Message string
+}
+
+// drainObstacles hold up a drain until someone acts, or a workload recovers.
+var drainObstacles = []v1.Reason{v1.ReasonDisruptionBudget, v1.ReasonEvictionRefused, v1.ReasonOwnerlessPod}
+
+// problems groups what went wrong and who still waits, and counts the nodes among the former.
+func problems(updates []history.Update, statuses []v1.NodeUpdate) (wrong, waits []problem, nodes int) {
+	cases, troubled := map[cause][]instance{}, map[string]bool{}
+	add := func(c cause, i instance) {
+		cases[c] = append(cases[c], i)
+		if c.Rank != waiting {
+			troubled[i.Node] = true
+		}
+	}
+	holdsSlot := map[string]bool{}
+	for _, u := range updates {
+		holdsSlot[u.Node] = u.Open()
+		switch at := (instance{u.Node, u.Started, u.Message}); {
+		case u.Phase == v1.PhaseFailed:
+			add(cause{failed, u.Reason}, at)
+		case u.Quarantine && !u.Open():
+			// The attempt keeps only why the cordon ended.
+			add(cause{failed, v1.ReasonBadRelease}, instance{u.Node, u.Started, "Cordoned, since pods failed on this release. " + u.Message})
+		case u.Troubled():
+			add(cause{abandoned, u.Reason}, at)
+		case slices.Contains(drainObstacles, u.Reason):
+			add(cause{blocked, u.Reason}, at)
+		}
+	}
+	ranks := map[v1.Phase]rank{
+		v1.PhaseFailed: failed, v1.PhaseBlocked: blocked, v1.PhaseUnknown: unknown, v1.PhaseWaiting: waiting, v1.PhaseStaging: waiting,
+	}
+	for _, n := range statuses {
+		if rank, listed := ranks[n.Status.Phase]; listed && !holdsSlot[n.Name] {
+			add(cause{rank, n.Status.Reason}, instance{n.Name, cmp.Or(n.Status.Since, &n.CreationTimestamp).Time, n.Status.Message})
+		}
+	}
+	for _, c := range slices.SortedFunc(maps.Keys(cases), func(a, b cause) int {
+		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Reason, b.Reason))
+	}) {
+		if c.Rank == waiting {
+			waits = append(waits, problem{c, cases[c]})
+		} else {
+			wrong = append(wrong, problem{c, cases[c]})
+		}
+	}
+	return wrong, waits, len(troubled)
+}

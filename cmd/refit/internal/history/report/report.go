@@ -1,0 +1,165 @@
+// Package report writes one rollout as an HTML page that needs nothing else.
+package report
+
+import (
+	"cmp"
+	_ "embed" // For the page.
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/history"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+//go:embed page.html
+var pageSource string
+
+// Choose finds the rollout of that number, or the newest to that target, or else the first.
+func Choose(policy *v1.UpdatePolicy, number int, target string) (history.Rollout, error) {
+	rollouts := history.Rollouts(policy)
+	if len(rollouts) == 0 {
+		return history.Rollout{}, fmt.Errorf(`policy %s has had no rollout: "refit status" says what it waits for`, policy.Name)
+	}
+	for _, r := range rollouts {
+		if (number == 0 || number == r.Number) && (target == "" || target == r.Target) {
+			return r, nil
+		}
+	}
+	wanted := fmt.Sprint(number)
+	if target != "" {
+		wanted = fmt.Sprintf("to %q", target)
+	}
+	return history.Rollout{}, fmt.Errorf(`policy %s has no rollout %s: "refit history" lists those that it keeps`, policy.Name, wanted)
+}
+
+// page is what the template shows. Its text is cleaned there.
+type page struct {
+	history.Rollout
+	Now    time.Time
+	Groups []string
+	Halt   string
+	// Forgotten counts updated nodes whose attempt is no longer kept.
+	Forgotten  int
+	MostAtOnce int
+	Steps      []stepTimes
+	Problems   []problem
+	Troubled   int
+	Waiting    []problem
+	Overview   *chart
+	Charts     []chart
+	Missing    []string
+}
+
+// Write renders the page.
+func Write(w io.Writer, policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nodes, now time.Time) error {
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"text": term.Text, "duration": words.Duration, "count": words.Count[int],
+		"time": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
+	}).Parse(pageSource)
+	if err == nil {
+		err = layout.Execute(w, newPage(policy, rollout, nodes, now))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	return nil
+}
+
+func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nodes, now time.Time) page {
+	p := page{Rollout: rollout, Now: now, Groups: []string{rollout.Group}, Missing: nodes.Missing}
+	// An attempt does not name its group, so groups that went to one target together share a page.
+	for _, other := range history.Rollouts(policy) {
+		if other.Target == rollout.Target && other.Group != rollout.Group &&
+			!other.Started.After(rollout.End(now)) && !rollout.Started.After(other.End(now)) {
+			p.include(other)
+		}
+	}
+	updates := slices.DeleteFunc(slices.Clone(nodes.Updates), func(u history.Update) bool { return !p.covers(u) })
+	p.Forgotten = int(p.Updated)
+	for _, u := range updates {
+		if !u.Open() && !u.Troubled() {
+			p.Forgotten--
+		}
+	}
+	var statuses []v1.NodeUpdate
+	if p.Finished == nil {
+		statuses = slices.DeleteFunc(slices.Clone(nodes.Statuses), func(n v1.NodeUpdate) bool { return n.Status.Policy != policy.Name })
+		if meta.IsStatusConditionTrue(policy.Status.Conditions, v1.PolicyHalted) {
+			p.Halt = meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyHalted).Message
+		}
+	}
+	p.Problems, p.Waiting, p.Troubled = problems(updates, statuses)
+	p.MostAtOnce, p.Steps = mostAtOnce(updates), timesOfSteps(updates)
+	p.Charts, p.Overview = timeline(updates)
+	return p
+}
+
+func (p *page) include(other history.Rollout) {
+	if !slices.Contains(p.Groups, other.Group) {
+		p.Groups = append(p.Groups, other.Group)
+	}
+	p.Updated += other.Updated
+	if other.Started.Before(&p.Started) {
+		p.Started = other.Started
+	}
+	if other.Finished == nil || p.Finished.Before(other.Finished) {
+		p.Finished = other.Finished
+	}
+}
+
+func (p *page) covers(u history.Update) bool {
+	return u.Policy == p.Policy && (u.Target == p.Target || (u.Rollback || u.Quarantine) && u.From == p.Target) &&
+		!u.Started.Before(p.Started.Time) && (p.Finished == nil || !u.Started.After(p.Finished.Time))
+}
+
+// mostAtOnce does not count a slot twice in the second in which it changes hands.
+func mostAtOnce(updates []history.Update) (most int) {
+	type change struct {
+		at time.Time
+		by int
+	}
+	var changes []change
+	for _, u := range updates {
+		changes = append(changes, change{u.Started, 1})
+		if !u.Open() {
+			changes = append(changes, change{u.Finished, -1})
+		}
+	}
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(a.at.Compare(b.at), a.by-b.by) })
+	held := 0
+	for _, c := range changes {
+		held += c.by
+		most = max(most, held, 1)
+	}
+	return most
+}
+
+type stepTimes struct {
+	Step            v1.Step
+	Median, Longest time.Duration
+	Slowest         string
+}
+
+func timesOfSteps(updates []history.Update) (steps []stepTimes) {
+	done := slices.DeleteFunc(slices.Clone(updates), func(u history.Update) bool { return u.Open() || u.Troubled() })
+	if len(done) == 0 {
+		return nil
+	}
+	for _, step := range v1.Steps {
+		slices.SortStableFunc(done, func(a, b history.Update) int { return cmp.Compare(spent(a, step), spent(b, step)) })
+		slowest := done[len(done)-1]
+		steps = append(steps, stepTimes{Step: step, Median: spent(done[len(done)/2], step), Longest: spent(slowest, step), Slowest: slowest.Node})
+	}
+	return steps
+}
+
+func spent(u history.Update, step v1.Step) time.Duration {
+	return time.Duration(*u.Seconds.Of(step)) * time.Second
+}

@@ -1,0 +1,83 @@
+// Package kured reads kured's settings. Helm values are first turned into the
+// pod that the chart would make, so that every form takes the same path.
+package kured
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/importer"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+type conversion struct {
+	importer.Result
+	settings
+	now time.Time
+
+	// annotations are the DaemonSet's.
+	annotations map[string]string
+	pod         corev1.PodSpec
+	container   corev1.Container
+	pool        importer.Pool
+}
+
+// Import gives the policy and the values that do what kured did.
+func Import(in importer.Input) (importer.Result, error) {
+	in, err := in.ForChart("kured")
+	if err != nil {
+		return importer.Result{}, err
+	}
+	im := &conversion{
+		settings: settings{values: map[string][]string{}, hidden: map[string]string{}},
+		now:      in.Now,
+		pool:     importer.Pool{Name: "default", Driver: "sentinel"},
+	}
+	read := im.readWorkloads
+	if in.Values != nil {
+		read = im.readChart
+	}
+	if err := read(in); err != nil {
+		return importer.Result{}, err
+	}
+	for _, step := range []func() error{im.readFlags, im.schedule, im.placement, im.drain, im.nodeLabels, im.alerts, im.sentinel, im.reboot} {
+		if err := step(); err != nil {
+			return importer.Result{}, err
+		}
+	}
+	im.pace()
+	im.lock()
+	im.notifications()
+	im.visibility()
+	im.Values.Agent.Pools = []importer.Pool{im.pool}
+	// The order of the input must not show.
+	slices.SortStableFunc(im.Notes, func(a, b importer.Note) int { return strings.Compare(a.Subject, b.Subject) })
+	return im.Result, nil
+}
+
+// noteUsed adds a note on each of the flags that has a value.
+func (im *conversion) noteUsed(kind importer.NoteKind, text string, names ...string) {
+	for _, name := range names {
+		if im.used(name) {
+			im.Note(kind, "--"+name, "%s", text)
+		}
+	}
+}
+
+// span writes a duration for Refit. To kured, one that is not above zero means none.
+func span(d time.Duration) v1.Duration {
+	if d <= 0 {
+		return ""
+	}
+	text := max(d, time.Millisecond).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return v1.Duration(text)
+}

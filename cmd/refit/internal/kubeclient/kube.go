@@ -1,0 +1,105 @@
+// Package kubeclient is how the commands of refit reach a cluster, and how they
+// explain that they could not.
+package kubeclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
+)
+
+// OwnLabel selects all that Refit installs.
+const OwnLabel = "app.kubernetes.io/name=refit"
+
+// Client holds the clients for one cluster.
+type Client struct {
+	Config *rest.Config
+	Kube   kubernetes.Interface
+	Refit  versioned.Interface
+
+	namespace string
+}
+
+// New makes no request. An empty namespace is looked up when first needed.
+func New(config *rest.Config, namespace string) (*Client, error) {
+	// Protobuf makes the lists of a large cluster several times faster to read.
+	binary := rest.CopyConfig(config)
+	binary.ContentType = runtime.ContentTypeProtobuf
+	kube, kubeErr := kubernetes.NewForConfig(binary)
+	refit, refitErr := versioned.NewForConfig(config)
+	if err := errors.Join(kubeErr, refitErr); err != nil {
+		return nil, fmt.Errorf("cannot make a Kubernetes client: %w", err)
+	}
+	return &Client{Config: config, Kube: kube, Refit: refit, namespace: namespace}, nil
+}
+
+// Namespace is where Refit's services are installed.
+func (c *Client) Namespace(ctx context.Context) (string, error) {
+	if c.namespace != "" {
+		return c.namespace, nil
+	}
+	found, err := c.Kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: OwnLabel + ",app.kubernetes.io/component=scheduler"})
+	if err != nil {
+		return "", fmt.Errorf("cannot look for Refit's namespace, which --namespace can name: %w", err)
+	}
+	var namespaces []string
+	for _, deployment := range found.Items {
+		namespaces = append(namespaces, deployment.Namespace)
+	}
+	switch len(namespaces) {
+	case 0:
+		return "", ErrNotInstalled
+	case 1:
+		return namespaces[0], nil
+	default:
+		return "", fmt.Errorf("there are installations of Refit in %s: choose one with --namespace", words.List(namespaces))
+	}
+}
+
+// NodeUpdate reads what Refit says of a node.
+func (c *Client) NodeUpdate(ctx context.Context, node string) (*v1.NodeUpdate, error) {
+	update, err := c.Refit.RefitV1().NodeUpdates().Get(ctx, node, metav1.GetOptions{})
+	if !missing(err) {
+		return update, err
+	}
+	if _, err := c.Kube.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{}); err == nil {
+		return nil, fmt.Errorf(`node %s has no NodeUpdate, so Refit's services have not seen it: run "refit doctor"`, node)
+	}
+	return nil, fmt.Errorf(`there is no node %q: "kubectl get nodeupdates" lists them`, node)
+}
+
+// Policy reads the policy of that name or, given no name, the cluster's only one.
+func (c *Client) Policy(ctx context.Context, name string) (*v1.UpdatePolicy, error) {
+	policies, err := c.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for i, policy := range policies.Items {
+		if policy.Name == name || name == "" && len(policies.Items) == 1 {
+			return &policies.Items[i], nil
+		}
+		names = append(names, policy.Name)
+	}
+	switch {
+	case len(names) == 0:
+		return nil, errors.New(`the cluster has no UpdatePolicy: "kubectl explain updatepolicy.spec" shows how to write one`)
+	case name == "":
+		return nil, fmt.Errorf("name one of the policies: %s", words.List(names))
+	default:
+		return nil, fmt.Errorf("there is no policy %q: name one of %s", name, words.List(names))
+	}
+}
+
+// missing is true if the API server knows the resource, but has no such object.
+func missing(err error) bool { return apierrors.IsNotFound(err) && !NotInstalled(err) }

@@ -1,0 +1,182 @@
+// Package preview foretells a rollout. It runs the scheduler's planner against a
+// model of the cluster in which nothing fails, and writes nothing.
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/pace"
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// DefaultNodeTime is how long a node takes if neither the user nor a past rollout says.
+const DefaultNodeTime = 5 * time.Minute
+
+// Options are the user's assumptions. Only From is required.
+type Options struct {
+	From time.Time
+	// Target is a version that all hosts with versions are offered.
+	Target   string
+	NodeTime time.Duration
+}
+
+// Make previews a policy, in place of any of the same name. It uses the Cluster up.
+func Make(c *Cluster, policy *v1.UpdatePolicy, o Options) (Report, error) {
+	return makeWithin(c, policy, o, maxWork)
+}
+
+func makeWithin(c *Cluster, policy *v1.UpdatePolicy, o Options, work int) (Report, error) {
+	settings, err := rules.Read(policy.Spec)
+	if err != nil {
+		return Report{}, fmt.Errorf("policy %s is invalid: %w", policy.Name, err)
+	}
+	if settings.Pin != "" && o.Target != "" && settings.Pin != o.Target {
+		return Report{}, fmt.Errorf("policy %s pins %s, so it would not install %s: leave out --target", policy.Name, settings.Pin, o.Target)
+	}
+	o.From = o.From.UTC().Truncate(time.Second)
+	r := &run{world: newWorld(c, policy, settings, o)}
+	for _, p := range r.in.Policies {
+		// A wave's length has these waits, so the planner must not add them.
+		p.Spec.Reboot.Delay, p.Spec.Budget.Gap = "", ""
+	}
+	r.workLeft = func() bool { return r.work < work }
+	timeSource := r.chooseNodeTime(o.NodeTime)
+	complete := r.simulate()
+	if !complete {
+		r.extrapolate()
+	}
+	report := r.report(o.From)
+	report.Assumptions = append(r.assumptions(policy, report), fmt.Sprintf("A node takes %s, %s.", words.Duration(r.nodeTime), timeSource))
+	return report, nil
+}
+
+func (r *run) chooseNodeTime(given time.Duration) (source string) {
+	var seconds int32
+	for _, rollout := range r.record().Rollouts {
+		seconds = max(seconds, rollout.NodeSeconds)
+	}
+	for _, past := range r.record().Past {
+		seconds = cmp.Or(seconds, past.NodeSeconds)
+	}
+	var times []time.Duration
+	for _, node := range r.nodes {
+		if r.rules.Selector.Matches(labels.Set(node.Labels)) {
+			times = append(times, pace.Took(r.updates[node.Name]))
+		}
+	}
+	typical := pace.Typical(times)
+	switch r.nodeTime = cmp.Or(given, typical, time.Duration(seconds)*time.Second, DefaultNodeTime+r.rules.Drain.Delay+r.rules.RebootDelay); {
+	case given > 0:
+		return "as --node-time says"
+	case typical > 0:
+		return "the median of these nodes' last updates"
+	case seconds > 0:
+		return "as the policy's last node did"
+	default:
+		return "which is a guess; --node-time changes it"
+	}
+}
+
+func (r *run) report(from time.Time) Report {
+	report := Report{
+		Policy: r.policy.Name, From: from, NodeSeconds: int64(r.nodeTime.Seconds()), MaxUnavailable: r.limit(),
+		Nodes: Counts{Selected: r.selected()}, Waves: append([]Wave{}, r.waves...),
+		Targets: []string{}, Windows: []Window{}, NotUpdated: []NotUpdated{},
+		Homeless: inOrder(r.homeless), SingleReplicas: inOrder(r.single), DrainNotes: inOrder(r.notes),
+	}
+	planned := map[string]bool{}
+	for i := range report.Waves {
+		wave := &report.Waves[i]
+		wave.Number, wave.Nodes = i+1, append([]string{}, wave.Nodes...)
+		if wave.Start.Before(from) {
+			wave.Start = from
+		}
+		for _, node := range wave.Nodes {
+			planned[node] = true
+			if target := r.agent(r.named[node].UID).Stage.Target; target != "" && !slices.Contains(report.Targets, target) {
+				report.Targets = append(report.Targets, target)
+			}
+		}
+		report.Finish, report.Seconds = new(wave.End), int64(wave.End.Sub(report.Waves[0].Start).Seconds())
+		if n := len(report.Windows); n == 0 || !wave.Start.Before(report.Windows[n-1].End) {
+			report.Windows = append(report.Windows, r.windowAt(wave.Start)...)
+		}
+	}
+	for _, view := range r.last.Nodes {
+		name := view.Node.Name
+		conflict := view.Reason == v1.ReasonPolicyConflict && r.rules.Selector.Matches(labels.Set(r.named[name].Labels))
+		if planned[name] || !conflict && (!r.ours(view) || view.Phase == v1.PhaseUpToDate) {
+			continue
+		}
+		cause, ok := r.unable[name]
+		if !ok || conflict {
+			cause = v1.Cause{Reason: view.Reason, Message: view.Message}
+		}
+		report.NotUpdated = append(report.NotUpdated, NotUpdated{Node: name, Cause: cause})
+	}
+	slices.Sort(report.Targets)
+	report.Nodes.ToUpdate, report.Nodes.NotUpdated = len(planned), len(report.NotUpdated)
+	report.Nodes.UpToDate = max(0, report.Nodes.Selected-len(planned)-len(report.NotUpdated))
+	return report
+}
+
+// windowAt is empty if the schedule is closed then, or never closes again.
+func (r *run) windowAt(t time.Time) []Window {
+	if moment := r.rules.Schedule.At(t); moment.Open && !moment.End.IsZero() {
+		return []Window{{Start: moment.Start, End: moment.End}}
+	}
+	return nil
+}
+
+func inOrder[T any](byKey map[string]T) []T {
+	values := make([]T, 0, len(byKey))
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		values = append(values, byKey[key])
+	}
+	return values
+}
+
+func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []string) {
+	note := func(applies bool, format string, args ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	var assumed, fromImage, withPeer int
+	for _, view := range r.last.Nodes {
+		if r.ours(view) && r.hadPeer[view.Node.Name] {
+			withPeer++
+		}
+		if r.ours(view) && r.assumed[view.Node.Name] {
+			assumed++
+		} else if r.ours(view) && r.fromImage[view.Node.Name] {
+			fromImage++
+		}
+	}
+	var gates []string
+	for _, gate := range policy.Spec.Gates {
+		gates = append(gates, gate.Name)
+	}
+	first := slices.IndexFunc(report.Waves, func(wave Wave) bool { return wave.Extrapolated })
+	note(first >= 0, "Waves from %d on are extrapolated: the planner's queue, at the pace of the largest wave before.", first+1)
+	note(policy.Spec.Paused, "The policy is paused, and is shown as if it were resumed.")
+	note(policy.Spec.Canary.RequireApproval, "The policy needs approval after its canary, and is shown as if that came at once.")
+	note(withPeer > 0, "kured or brupop runs on %s, and is taken to be removed. Until it is, Refit starts nothing there.", words.Count(withPeer, "node"))
+	note(len(gates) > 0, "Its gates are taken to be open: %s.", strings.Join(gates, ", "))
+	note(len(r.in.Policies) > 1, "Other policies are taken to start no node meanwhile.")
+	note(assumed > 0, "No target is known for %s: each is taken to need one reboot.", words.Count(assumed, "node"))
+	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is taken to be on offer.", words.Count(fromImage, "node"))
+	note(r.attachmentsHidden, "You may not list VolumeAttachments, so none is taken to delay a reboot.")
+	note(true, "Nothing fails, downloads are done, and a moved pod that finds a node is ready at once.")
+	note(true, "Pod affinity, topology spread, host ports, preemption and autoscalers are not modelled.")
+	return notes
+}

@@ -1,0 +1,185 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/words"
+)
+
+// The most rows of a table. A ticket has more room than a terminal.
+const (
+	textRows     = 20
+	markdownRows = 100
+)
+
+// section is a table, with its header as the first row.
+type section struct {
+	title  string
+	colour term.Colour
+	rows   [][]string
+}
+
+// Text is for a terminal.
+func (r Report) Text(s term.Screen) string {
+	var text strings.Builder
+	for _, line := range r.summary() {
+		text.WriteString(s.Paragraph("", line))
+	}
+	for _, section := range r.sections() {
+		rows, more := capped(section.rows, textRows)
+		cells := [][]term.Cell{term.Row(strings.Split(strings.ToUpper(strings.Join(rows[0], "\t")), "\t")...)}
+		for _, row := range rows[1:] {
+			cells = append(cells, term.Row(row...))
+		}
+		text.WriteString("\n" + s.Paint(section.colour, section.title) + "\n" + s.Folded(cells...) + more)
+	}
+	text.WriteString("\n" + s.Paint(term.Bold, "Assumptions") + "\n")
+	for _, note := range r.Assumptions {
+		text.WriteString(s.Paragraph("- ", note))
+	}
+	return text.String()
+}
+
+// Markdown is for a change ticket.
+func (r Report) Markdown() string {
+	var text strings.Builder
+	text.WriteString("# Rollout plan for policy " + escape(r.Policy) + "\n\n")
+	for _, line := range r.summary() {
+		text.WriteString("- " + escape(line) + "\n")
+	}
+	for _, section := range r.sections() {
+		rows, more := capped(section.rows, markdownRows)
+		text.WriteString("\n## " + section.title + "\n\n")
+		for i, row := range rows {
+			for _, cell := range row {
+				text.WriteString("| " + escape(cell) + " ")
+			}
+			text.WriteString("|\n")
+			if i == 0 {
+				text.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
+			}
+		}
+		if more != "" {
+			text.WriteString("\n" + more)
+		}
+	}
+	text.WriteString("\n## Assumptions\n\n")
+	for _, note := range r.Assumptions {
+		text.WriteString("- " + escape(note) + "\n")
+	}
+	return text.String()
+}
+
+// escape also breaks up what a tracker would turn into a link or a mention.
+func escape(text string) string {
+	var escaped strings.Builder
+	for _, r := range term.Text(text) {
+		if strings.ContainsRune("\\`*_[]<>|~&#!$@", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return strings.NewReplacer("://", `\://`, "www.", `www\.`).Replace(escaped.String())
+}
+
+func capped(rows [][]string, most int) (shown [][]string, more string) {
+	if hidden := len(rows) - 1 - most; hidden > 0 {
+		return rows[:most+1], fmt.Sprintf("And %d more, which -o json lists.\n", hidden)
+	}
+	return rows, ""
+}
+
+func when(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.UTC().Format("Mon 2006-01-02 15:04 UTC")
+}
+
+func (r Report) summary() []string {
+	if r.Nodes.Selected == 0 && len(r.Waves) == 0 {
+		return []string{fmt.Sprintf("Policy %s selects no node.", r.Policy)}
+	}
+	lines := []string{fmt.Sprintf("Policy %s selects %s: %d to update, %d up to date, %d left out.",
+		r.Policy, words.Count(r.Nodes.Selected, "node"), r.Nodes.ToUpdate, r.Nodes.UpToDate, r.Nodes.NotUpdated)}
+	if len(r.Targets) > 0 {
+		lines = append(lines, "It installs "+words.List(r.Targets)+".")
+	}
+	if len(r.Waves) == 0 {
+		return lines
+	}
+	lines = append(lines, fmt.Sprintf("It needs %s, with a budget of %s at a time.", words.Count(len(r.Waves), "wave"), words.Count(r.MaxUnavailable, "node")))
+	windows := ""
+	if len(r.Windows) > 0 {
+		windows = " in " + words.Count(len(r.Windows), "window")
+	}
+	return append(lines, fmt.Sprintf("It takes about %s%s, from %s to %s.", length(r.Seconds), windows, when(r.Waves[0].Start), when(*r.Finish)))
+}
+
+// length rounds up to minutes, and to hours from two days on.
+func length(seconds int64) string {
+	d := time.Duration(seconds) * time.Second
+	if hours := int(math.Ceil(d.Hours())); hours >= 48 {
+		return fmt.Sprintf("%dd%dh", hours/24, hours%24)
+	}
+	return words.Duration(time.Duration(math.Ceil(d.Minutes())) * time.Minute)
+}
+
+func (r Report) sections() []section {
+	waves := section{"Waves", term.Bold, [][]string{{"Wave", "Starts", "Zone", "Nodes", "Notes"}}}
+	for _, w := range r.Waves {
+		waves.rows = append(waves.rows, []string{strconv.Itoa(w.Number), when(w.Start), w.Domain, cmp.Or(words.List(w.Nodes), "-"), w.notes()})
+	}
+	if !slices.ContainsFunc(r.Waves, func(w Wave) bool { return w.Domain != "" }) {
+		for i, row := range waves.rows {
+			waves.rows[i] = slices.Delete(row, 2, 3)
+		}
+	}
+	windows := section{"Windows", term.Bold, [][]string{{"Opens", "Closes"}}}
+	for _, w := range r.Windows {
+		windows.rows = append(windows.rows, []string{when(w.Start), when(w.End)})
+	}
+	left := section{"Nodes that will not be updated", term.Red, [][]string{{"Node", "Reason", "Message"}}}
+	for _, n := range r.NotUpdated {
+		left.rows = append(left.rows, []string{n.Node, string(n.Reason), n.Message})
+	}
+	homeless := section{"Pods with nowhere to go, which are down while their node is", term.Yellow, [][]string{{"Pod", "Node", "Why"}}}
+	for _, p := range r.Homeless {
+		homeless.rows = append(homeless.rows, []string{p.Pod, p.Node, p.Message})
+	}
+	single := section{"Single replicas that will be interrupted", term.Yellow, [][]string{{"Workload", "Node"}}}
+	for _, s := range r.SingleReplicas {
+		single.rows = append(single.rows, []string{s.Workload, s.Node})
+	}
+	notes := section{"Notes on drains", term.Yellow, [][]string{{"Node", "Note"}}}
+	for _, n := range r.DrainNotes {
+		notes.rows = append(notes.rows, []string{n.Node, n.Message})
+	}
+	return slices.DeleteFunc([]section{waves, windows, left, homeless, single, notes}, func(s section) bool { return len(s.rows) == 1 })
+}
+
+func (w Wave) notes() string {
+	var notes []string
+	if w.Stage != "" {
+		notes = append(notes, string(w.Stage))
+	}
+	if w.Witness != "" {
+		notes = append(notes, w.Witness+" drains first, as witness of the soak")
+	} else if w.Soak {
+		notes = append(notes, "after the soak")
+	}
+	if len(w.GivenUp) > 0 {
+		notes = append(notes, "gives up on "+words.List(w.GivenUp))
+	}
+	if w.Extrapolated {
+		notes = append(notes, "extrapolated")
+	}
+	return strings.Join(notes, "; ")
+}

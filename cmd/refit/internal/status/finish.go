@@ -1,0 +1,134 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/schedule"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const maxWindows = 500
+
+// Finish is when a policy's open rollouts are expected to end, or why nobody can tell.
+type Finish struct {
+	Time    time.Time `json:"time,omitzero"`
+	Unknown string    `json:"unknown,omitempty"`
+	// LeftOut counts the nodes that Time does not cover, since they wait for more than their turn.
+	LeftOut int `json:"leftOut,omitempty"`
+}
+
+// outOfTurn lists the reasons of Waiting nodes that a free slot does not start.
+var outOfTurn = []v1.Reason{v1.ReasonHeld, v1.ReasonNotOffered, v1.ReasonNextRollout, v1.ReasonTooNew, v1.ReasonNodeLeaving}
+
+// work is what remains of a rollout.
+type work struct {
+	updated, inFlight, queued int
+	limit, canaries           int
+	perNode, soak             time.Duration
+}
+
+func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
+	settings, invalid := rules.Read(object.Spec)
+	w := work{inFlight: len(p.InFlight), canaries: settings.CanaryNodes, perNode: cmp.Or(p.perNode, nodeTime(object.Status.Rollouts))}
+	w.limit = settings.MaxUnavailable.Of(int(p.Counts.Total))
+	leftOut := 0
+	for _, group := range p.Groups {
+		if group.state() == waiting && !slices.Contains(outOfTurn, group.Reason) {
+			w.queued += len(group.Nodes)
+		} else {
+			leftOut += len(group.Nodes)
+		}
+		if group.Reason == v1.ReasonNodeNotReady || group.Reason == v1.ReasonCordoned {
+			w.limit -= len(group.Nodes)
+		}
+	}
+	for _, r := range object.Status.Rollouts {
+		if isOpen(r) {
+			w.updated += int(r.Updated)
+		}
+	}
+	w.soak = soakLeft(p, settings, w, now)
+
+	unknown := func(why string) Finish { return Finish{Unknown: why} }
+	switch {
+	case invalid != nil:
+		return unknown("the policy is invalid")
+	case p.Halted:
+		return unknown("the rollout is halted")
+	case p.Paused:
+		return unknown("the policy is paused")
+	case len(p.with(v1.ReasonAwaitingApproval)) > 0:
+		return unknown("the rollout awaits approval")
+	case object.Spec.Canary.RequireApproval && w.updated < w.canaries && w.queued > 0:
+		return unknown("the rollout will await approval after its canaries")
+	case p.Reason == v1.ReasonGateClosed:
+		return unknown("a gate is closed")
+	case w.queued > 0 && (w.limit < 1 || len(p.with(v1.ReasonBudgetSpent)) > 0):
+		return unknown("nodes that are out of service use up the budget")
+	case w.queued+w.inFlight == 0:
+		return unknown("no node that is left can start")
+	case w.perNode == 0:
+		return unknown("no node has been timed yet")
+	}
+	w.perNode += settings.Gap
+	finish := w.finish(settings.Schedule, now, p.underWay())
+	finish.LeftOut = leftOut
+	return finish
+}
+
+// nodeTime is from the newest rollout that has updated a node, or 0. It outlasts the nodes and their histories.
+func nodeTime(rollouts []v1.RolloutSummary) time.Duration {
+	for _, r := range rollouts {
+		if r.Updated > 0 {
+			return time.Duration(max(1, r.NodeSeconds)) * time.Second
+		}
+	}
+	return 0
+}
+
+func soakLeft(p Policy, settings rules.Rules, w work, now time.Time) time.Duration {
+	if soaking := p.with(v1.ReasonSoaking); len(soaking) > 0 {
+		began := slices.MinFunc(soaking, func(a, b Node) int { return a.Since.Compare(b.Since) }).Since
+		return max(0, began.Add(settings.Soak).Sub(now))
+	}
+	if w.updated < w.canaries || len(p.with(v1.ReasonWaitingForCanary)) > 0 {
+		return settings.Soak
+	}
+	return 0
+}
+
+// finish plays the rollout in waves, at the scheduler's pace. Nodes in flight count as half done.
+func (w work) finish(times schedule.Schedule, now time.Time, underWay bool) Finish {
+	at, opening, windows, soak := now, times.ForRollout(now, underWay), 0, w.soak
+	if w.inFlight > 0 {
+		if w.updated >= w.canaries {
+			at, soak = at.Add(soak), 0
+		}
+		at, w.updated = at.Add(w.perNode/2), w.updated+w.inFlight
+	}
+	for w.queued > 0 {
+		wave := w.limit
+		if w.updated < w.canaries {
+			wave = min(wave, w.canaries-w.updated)
+		} else if w.canaries > 0 {
+			wave = min(wave, w.canaries+w.updated)
+			at, soak = at.Add(soak), 0
+		}
+		if !opening.End.IsZero() && !at.Before(opening.End) {
+			opening, windows = times.ForRollout(at, false), windows+1
+		}
+		switch {
+		case !opening.Open && opening.Start.IsZero():
+			return Finish{Unknown: "the schedule never opens again"}
+		case windows > maxWindows:
+			return Finish{Unknown: "the rollout needs too many windows to count"}
+		case at.Before(opening.Start):
+			at = opening.Start
+		}
+		at, w.updated, w.queued = at.Add(w.perNode), w.updated+wave, w.queued-wave
+	}
+	return Finish{Time: at.UTC().Truncate(time.Second)}
+}

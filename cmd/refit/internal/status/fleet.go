@@ -1,0 +1,130 @@
+// Package status shows people where a rollout stands. It reads the statuses of
+// policies and NodeUpdates, and decides nothing.
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	"github.com/refit-operator/refit/cmd/refit/internal/pace"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const maxWordBytes = 64
+
+// Snapshot is what the cluster says, by name.
+type Snapshot struct {
+	Policies map[string]*v1.UpdatePolicy
+	Nodes    map[string]Node
+	// Zones is filled only for a watch.
+	Zones    map[string]string
+	Services Services
+}
+
+func newSnapshot() *Snapshot {
+	return &Snapshot{Policies: map[string]*v1.UpdatePolicy{}, Nodes: map[string]Node{}, Zones: map[string]string{}}
+}
+
+// Node is a NodeUpdate's status as plain text.
+type Node struct {
+	Name string `json:"name"`
+	v1.NodeFacts
+	// Since is when the phase or the reason last changed.
+	Since time.Time `json:"since,omitzero"`
+
+	// took is the length of its last update, or 0.
+	took time.Duration
+}
+
+func nodeOf(update *v1.NodeUpdate) Node {
+	status := update.Status
+	node := Node{Name: update.Name, took: pace.Took(update), NodeFacts: v1.NodeFacts{
+		Phase: cmp.Or(word(status.Phase), v1.PhaseUnknown), Reason: word(status.Reason), Message: term.Text(status.Message),
+		Policy: term.Text(status.Policy), Driver: word(status.Driver), Version: word(status.Version), Target: word(status.Target),
+	}}
+	if status.Since != nil {
+		node.Since = status.Since.UTC()
+	}
+	return node
+}
+
+// word makes plain text that is short enough for a column.
+func word[T ~string](text T) T { return T(bus.CleanText(string(text), maxWordBytes)) }
+
+// state is a phase as a policy counts it. The map draws them in this order.
+type state int
+
+const (
+	upToDate state = iota
+	updating
+	failed
+	blocked
+	unknown
+	waiting
+	unmanaged
+)
+
+func (n Node) state() state {
+	switch n.Phase {
+	case v1.PhaseUpToDate:
+		return upToDate
+	case v1.PhaseStaging, v1.PhaseWaiting:
+		return waiting
+	case v1.PhaseBlocked:
+		return blocked
+	case v1.PhaseFailed:
+		return failed
+	case v1.PhaseUnmanaged:
+		return unmanaged
+	}
+	if n.Phase.HoldsSlot() {
+		return updating
+	}
+	return unknown
+}
+
+// Read takes a snapshot. If a policy is named, it must exist.
+func Read(ctx context.Context, client *kubeclient.Client, policy string) (*Snapshot, error) {
+	if err := checkName(ctx, client, policy); err != nil {
+		return nil, err
+	}
+	policies, err := client.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the policies: %w", err)
+	}
+	s := newSnapshot()
+	for i, policy := range policies.Items {
+		s.Policies[policy.Name] = &policies.Items[i]
+	}
+	var group errgroup.Group
+	group.Go(func() error {
+		s.Services = readServices(ctx, client)
+		return nil
+	})
+	group.Go(func() error {
+		updates, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot list the NodeUpdates: %w", err)
+		}
+		for i, update := range updates.Items {
+			s.Nodes[update.Name] = nodeOf(&updates.Items[i])
+		}
+		return nil
+	})
+	return s, group.Wait()
+}
+
+func checkName(ctx context.Context, client *kubeclient.Client, policy string) (err error) {
+	if policy != "" {
+		_, err = client.Policy(ctx, policy)
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Event is one change, for a reader that is not a terminal.
+type Event struct {
+	Time time.Time `json:"time"`
+	// Kind is policy, node or cluster. The cluster's reason is Stale, Current or NoPolicy.
+	Kind    string `json:"kind"`
+	Name    string `json:"name,omitempty"`
+	Deleted bool   `json:"deleted,omitempty"`
+	v1.NodeFacts
+	Halted bool          `json:"halted,omitempty"`
+	Counts v1.NodeCounts `json:"counts,omitzero"`
+}
+
+// The kinds of Event.
+const (
+	kindPolicy  = "policy"
+	kindNode    = "node"
+	kindCluster = "cluster"
+)
+
+// Text is one line.
+func (e Event) Text() string {
+	cause := cmp.Or(causeText(v1.Cause{Reason: e.Reason, Message: e.Message}), "No status yet")
+	var text string
+	switch {
+	case e.Deleted:
+		text = "deleted"
+	case e.Kind == kindNode:
+		text = fmt.Sprintf("%s %s %s", e.Phase, e.Version, cause)
+	case e.Halted:
+		text = fmt.Sprintf("%s; HALTED by %s", progressText(e.Counts), cause)
+	case e.Kind == kindPolicy:
+		text = fmt.Sprintf("%s; %s", progressText(e.Counts), cause)
+	default:
+		text = cause
+	}
+	return term.Text(strings.Join([]string{words.Time(e.Time), e.Kind, e.Name, text}, " ")) + "\n"
+}
+
+type subject struct{ kind, name string }
+
+type lines struct {
+	only  string
+	print func(Event) error
+	// last is nil until the first refresh.
+	last map[subject]Event
+}
+
+// InLines prints each policy and node once, and then whenever it changes.
+func InLines(only string, print func(Event) error) Display { return &lines{only: only, print: print} }
+
+func (l *lines) tell(e Event, now time.Time) error {
+	about := subject{e.Kind, e.Name}
+	last, told := l.last[about]
+	if e == last || e.Deleted && !told {
+		return nil
+	}
+	if l.last[about] = e; e.Deleted {
+		delete(l.last, about)
+	}
+	e.Time = now.UTC().Truncate(time.Second)
+	return l.print(e)
+}
+
+func (l *lines) policy(p Policy, deleted bool, now time.Time) error {
+	if l.only != "" && p.Name != l.only {
+		return nil
+	}
+	facts := v1.NodeFacts{Reason: p.Reason, Message: p.Message, Target: p.Target}
+	return l.tell(Event{Kind: kindPolicy, Name: p.Name, Deleted: deleted, NodeFacts: facts, Halted: p.Halted, Counts: p.Counts}, now)
+}
+
+// node also tells of the change by which a node leaves the policy.
+func (l *lines) node(n Node, deleted bool, now time.Time) error {
+	if l.only != "" && n.Policy != l.only && l.last[subject{kindNode, n.Name}].Policy != l.only {
+		return nil
+	}
+	return l.tell(Event{Kind: kindNode, Name: n.Name, Deleted: deleted, NodeFacts: n.NodeFacts}, now)
+}
+
+func (l *lines) changed(c change, now time.Time) error {
+	switch object := c.object.(type) {
+	case *v1.UpdatePolicy:
+		return l.policy(headline(object), c.deleted, now)
+	case *v1.NodeUpdate:
+		return l.node(nodeOf(object), c.deleted, now)
+	}
+	return nil
+}
+
+func clusterEvent(status Status) Event {
+	e := Event{Kind: kindCluster, NodeFacts: v1.NodeFacts{Reason: "Current"}}
+	if len(status.Stale) > 0 {
+		e.Reason, e.Message = "Stale", term.Text(strings.Join(status.Stale, "; "))
+	} else if len(status.Policies) == 0 {
+		e.Reason, e.Message = v1.ReasonNoPolicy, noPolicy+" "+writeAPolicy+"."
+	}
+	return e
+}
+
+func (l *lines) refresh(s *Snapshot, status Status) error {
+	if l.last != nil {
+		return l.tell(clusterEvent(status), status.Time)
+	}
+	// That all is well is no news at the start.
+	l.last = map[subject]Event{{kind: kindCluster}: {Kind: kindCluster, NodeFacts: v1.NodeFacts{Reason: "Current"}}}
+	if err := l.tell(clusterEvent(status), status.Time); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
+		if err := l.node(s.Nodes[name], false, status.Time); err != nil {
+			return err
+		}
+	}
+	for _, p := range status.Policies {
+		if err := l.policy(p, false, status.Time); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (*lines) close(Status) {}

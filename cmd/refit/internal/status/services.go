@@ -1,0 +1,88 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+)
+
+const (
+	schedulerName = "refit-scheduler"
+	// clockSlack allows for a reader's clock that is ahead of the scheduler's.
+	clockSlack = 15 * time.Second
+)
+
+var (
+	ownDeployments = metav1.ListOptions{LabelSelector: kubeclient.OwnLabel}
+	schedulerLease = metav1.ListOptions{FieldSelector: "metadata.name=" + schedulerName}
+)
+
+// Services is what could be read of the services that keep statuses current.
+// What the account may not read stays empty, and gives no warning.
+type Services struct {
+	Namespace string
+	// Gone is set if the cluster has the CRDs, but no scheduler.
+	Gone bool
+	// Ready counts the ready replicas by Deployment. It is nil if they could not be read.
+	Ready map[string]int32
+	Lease *coordinationv1.Lease
+}
+
+func findServices(ctx context.Context, client *kubeclient.Client) Services {
+	namespace, err := client.Namespace(ctx)
+	return Services{Namespace: namespace, Gone: errors.Is(err, kubeclient.ErrNotInstalled)}
+}
+
+func readServices(ctx context.Context, client *kubeclient.Client) Services {
+	s := findServices(ctx, client)
+	if s.Namespace == "" {
+		return s
+	}
+	if list, err := client.Kube.AppsV1().Deployments(s.Namespace).List(ctx, ownDeployments); err == nil {
+		s.Ready = map[string]int32{}
+		for i := range list.Items {
+			s.note(&list.Items[i], false)
+		}
+	}
+	if lease, err := client.Kube.CoordinationV1().Leases(s.Namespace).Get(ctx, schedulerName, metav1.GetOptions{}); err == nil {
+		s.Lease = lease
+	}
+	return s
+}
+
+func (s *Services) note(deployment *appsv1.Deployment, deleted bool) {
+	if s.Ready[deployment.Name] = deployment.Status.ReadyReplicas; deleted {
+		s.Ready[deployment.Name] = 0
+	}
+}
+
+// faults says why statuses may be stale. Each text stays the same while its cause does.
+func (s Services) faults(now time.Time) (faults []string) {
+	if s.Gone {
+		return []string{"the cluster has no Deployment " + schedulerName}
+	}
+	for _, name := range []string{schedulerName, "refit-status-writer"} {
+		if s.Ready != nil && s.Ready[name] == 0 {
+			faults = append(faults, fmt.Sprintf("Deployment %s/%s has no ready replica", s.Namespace, name))
+		}
+	}
+	if ready, installed := s.Ready["refit-bus"]; installed && ready == 0 {
+		faults = append(faults, fmt.Sprintf("Deployment %s/refit-bus has no ready replica", s.Namespace))
+	}
+	if s.Lease != nil && s.Lease.Spec.RenewTime != nil {
+		lease := s.Lease.Spec
+		lapses := lease.RenewTime.Add(time.Duration(ptr.Deref(lease.LeaseDurationSeconds, 0))*time.Second + clockSlack)
+		if ptr.Deref(lease.HolderIdentity, "") == "" || now.After(lapses) {
+			faults = append(faults, "no scheduler has held its Lease since "+clock(lease.RenewTime.Time, now))
+		}
+	}
+	return faults
+}

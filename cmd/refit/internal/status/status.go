@@ -1,0 +1,239 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/pace"
+	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/rules"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Status is where the fleet stands at one time.
+type Status struct {
+	Time time.Time `json:"time"`
+	// Stale says why the rest may be out of date.
+	Stale    []string `json:"stale,omitempty"`
+	Policies []Policy `json:"policies"`
+	// Others are the nodes that have no policy, or several.
+	Others Nodes `json:"others,omitzero"`
+}
+
+// Policy is where one policy stands.
+type Policy struct {
+	Name string `json:"name"`
+	// Cause is the halt if there is one, and otherwise that of the condition Progressing.
+	v1.Cause
+	Halted bool          `json:"halted"`
+	Paused bool          `json:"paused"`
+	Target string        `json:"target,omitempty"`
+	Counts v1.NodeCounts `json:"counts"`
+	// Notices are the other conditions that call for a look.
+	Notices []v1.Cause      `json:"notices,omitempty"`
+	Actions []advice.Action `json:"actions,omitempty"`
+	// Window is missing if the schedule is always open.
+	Window *Window `json:"window,omitempty"`
+	// Finish is missing if no rollout is open.
+	Finish *Finish `json:"finish,omitempty"`
+	Nodes
+
+	// current is false while the status describes an earlier spec.
+	current bool
+}
+
+// Window is the present opening of a schedule, or the next. A missing time is no bound.
+type Window struct {
+	Open  bool      `json:"open"`
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end,omitzero"`
+	// RunningToEnd is set while a rollout keeps the schedule open. End is then the next freeze.
+	RunningToEnd bool `json:"runningToEnd,omitempty"`
+}
+
+// Nodes describes a set of nodes.
+type Nodes struct {
+	// Versions has the commonest first.
+	Versions []Version `json:"versions,omitempty"`
+	// InFlight has the node that has waited longest first.
+	InFlight []Node `json:"inFlight,omitempty"`
+	// Groups has all other nodes that are not up to date, the gravest first.
+	Groups []Group `json:"groups,omitempty"`
+
+	upToDate int
+	// perNode is how long an update typically took, or 0.
+	perNode time.Duration
+}
+
+// Version counts the nodes that run one version.
+type Version struct {
+	Version string `json:"version"`
+	Nodes   int    `json:"nodes"`
+}
+
+// Group is the nodes with one phase and reason, by name.
+type Group struct {
+	Phase  v1.Phase  `json:"phase"`
+	Reason v1.Reason `json:"reason"`
+	Nodes  []Node    `json:"nodes"`
+}
+
+func (g Group) state() state { return g.Nodes[0].state() }
+
+// Status describes one policy or, given no name, the whole cluster.
+func (s *Snapshot) Status(only string, now time.Time) Status {
+	status := Status{Time: now.Truncate(time.Second), Stale: s.Services.faults(now), Policies: []Policy{}}
+	byPolicy := map[string][]Node{}
+	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
+		node, policy := s.Nodes[name], ""
+		if s.Policies[node.Policy] != nil {
+			policy = node.Policy
+		}
+		byPolicy[policy] = append(byPolicy[policy], node)
+	}
+	servicesDown := len(status.Stale) > 0
+	for _, name := range slices.Sorted(maps.Keys(s.Policies)) {
+		if only != "" && name != only {
+			continue
+		}
+		policy := policyOf(s.Policies[name], nodesOf(byPolicy[name]), s.Services.Namespace, now)
+		status.Stale = append(status.Stale, lag(s.Policies[name])...)
+		if servicesDown && policy.Finish != nil {
+			policy.Finish = &Finish{Unknown: "Refit's services are not all running"}
+		}
+		status.Policies = append(status.Policies, policy)
+	}
+	if only == "" {
+		status.Others = nodesOf(byPolicy[""])
+	}
+	return status
+}
+
+// Halted reports whether any of the policies is.
+func (s Status) Halted() bool {
+	return slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.Halted })
+}
+
+func lag(policy *v1.UpdatePolicy) []string {
+	if policy.Status.ObservedGeneration >= policy.Generation {
+		return nil
+	}
+	return []string{fmt.Sprintf("the status of policy %s does not show its latest spec yet", policy.Name)}
+}
+
+func causeOf(condition *metav1.Condition) v1.Cause {
+	if condition == nil {
+		return v1.Cause{}
+	}
+	return v1.Cause{Reason: word(v1.Reason(condition.Reason)), Message: term.Text(condition.Message)}
+}
+
+// headline is the part of a Policy that needs neither its nodes nor the time.
+func headline(object *v1.UpdatePolicy) Policy {
+	conditions := object.Status.Conditions
+	p := Policy{
+		Name: object.Name, Cause: causeOf(meta.FindStatusCondition(conditions, v1.PolicyProgressing)),
+		Halted: meta.IsStatusConditionTrue(conditions, v1.PolicyHalted), Paused: object.Spec.Paused,
+		Target: word(object.Status.Target), Counts: object.Status.Nodes, current: lag(object) == nil,
+	}
+	if p.Halted {
+		p.Cause = causeOf(meta.FindStatusCondition(conditions, v1.PolicyHalted))
+	}
+	return p
+}
+
+func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.Time) Policy {
+	p := headline(object)
+	p.Nodes = nodes
+	for _, condition := range object.Status.Conditions {
+		cause := causeOf(&condition)
+		notable := condition.Status == metav1.ConditionTrue && condition.Type != v1.PolicyProgressing
+		if condition.Type == v1.PolicyReady {
+			notable = cause.Reason != v1.ReasonValid
+		}
+		if notable && cause.Reason != p.Reason {
+			p.Notices = append(p.Notices, cause)
+		}
+	}
+	if p.Halted || slices.Contains(needsAPerson, p.Reason) {
+		subject := advice.Subject{Reason: p.Reason, Policy: p.Name, Namespace: namespace}
+		if len(p.Groups) > 0 && p.Groups[0].state() == failed {
+			subject.Node = p.Groups[0].Nodes[0].Name
+		}
+		p.Actions = advice.For(subject).Actions
+	}
+	settings, invalid := rules.Read(object.Spec)
+	if invalid == nil {
+		p.Window = windowOf(settings.Schedule, p, now)
+	}
+	if slices.ContainsFunc(object.Status.Rollouts, isOpen) {
+		p.Finish = new(expectFinish(object, p, now))
+	}
+	return p
+}
+
+// needsAPerson lists the reasons of a policy, beside its halts, that do not end by themselves.
+var needsAPerson = []v1.Reason{
+	v1.ReasonPaused, v1.ReasonAwaitingApproval, v1.ReasonInvalidPolicy, v1.ReasonNoNodes, v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable,
+}
+
+func isOpen(r v1.RolloutSummary) bool { return r.Finished == nil }
+
+// nodesOf takes nodes in the order of their names.
+func nodesOf(all []Node) (nodes Nodes) {
+	versions := map[string]int{}
+	type key struct {
+		v1.Phase
+		v1.Reason
+	}
+	groups := map[key][]Node{}
+	var times []time.Duration
+	for _, node := range all {
+		times = append(times, node.took)
+		versions[cmp.Or(node.Version, "unknown")]++
+		switch node.state() {
+		case upToDate:
+			nodes.upToDate++
+		case updating:
+			nodes.InFlight = append(nodes.InFlight, node)
+		default:
+			k := key{node.Phase, node.Reason}
+			groups[k] = append(groups[k], node)
+		}
+	}
+	nodes.perNode = pace.Typical(times)
+	for version, count := range versions {
+		nodes.Versions = append(nodes.Versions, Version{version, count})
+	}
+	for k, members := range groups {
+		nodes.Groups = append(nodes.Groups, Group{k.Phase, k.Reason, members})
+	}
+	slices.SortFunc(nodes.Versions, func(a, b Version) int { return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.Version, b.Version)) })
+	slices.SortStableFunc(nodes.InFlight, func(a, b Node) int { return a.Since.Compare(b.Since) })
+	slices.SortFunc(nodes.Groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(a.state(), b.state()), len(b.Nodes)-len(a.Nodes), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Phase, b.Phase))
+	})
+	return nodes
+}
+
+// with lists the nodes that show one of the reasons.
+func (n Nodes) with(reasons ...v1.Reason) (nodes []Node) {
+	for _, group := range n.Groups {
+		if slices.Contains(reasons, group.Reason) {
+			nodes = append(nodes, group.Nodes...)
+		}
+	}
+	for _, node := range n.InFlight {
+		if slices.Contains(reasons, node.Reason) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,89 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/words"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Explanation says why one node is where it is.
+type Explanation struct {
+	Node
+	// Stale says why the rest may be out of date.
+	Stale []string `json:"stale,omitempty"`
+	advice.Advice
+	LastAttempt *v1.Attempt `json:"lastAttempt,omitempty"`
+}
+
+// Why needs only the right to read the node's NodeUpdate. Its policy and the services add to the answer.
+func Why(ctx context.Context, client *kubeclient.Client, node string, now time.Time) (Explanation, error) {
+	update, err := client.NodeUpdate(ctx, node)
+	if err != nil {
+		return Explanation{}, err
+	}
+	policy, err := client.Refit.RefitV1().UpdatePolicies().Get(ctx, update.Status.Policy, metav1.GetOptions{})
+	if err != nil {
+		policy = &v1.UpdatePolicy{}
+	}
+	return explain(update, policy, readServices(ctx, client), now), nil
+}
+
+func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, now time.Time) Explanation {
+	e := Explanation{Node: nodeOf(update), Stale: append(services.faults(now), lag(policy)...)}
+	subject := advice.Subject{Reason: e.Reason, Phase: e.Phase, Node: e.Name, Policy: e.Policy, Namespace: services.Namespace}
+	e.Advice = advice.For(subject)
+	// A halt that outlasts any one node decides what comes next, whatever this node's own reason.
+	if p := headline(policy); p.Halted && p.Reason != v1.ReasonNodeFailed && (e.Reason == v1.ReasonHalted || e.Phase == v1.PhaseFailed) {
+		subject.Reason, subject.Phase = p.Reason, ""
+		halt := advice.For(subject)
+		e.Next = halt.Next
+		e.Actions = append(slices.DeleteFunc(e.Actions, func(a advice.Action) bool { return slices.Contains(halt.Actions, a) }), halt.Actions...)
+	}
+	if len(update.Status.History) > 0 {
+		a := update.Status.History[0]
+		a.Grant, a.Policy, a.From, a.Target = word(a.Grant), term.Text(a.Policy), word(a.From), word(a.Target)
+		a.Cause = v1.Cause{Reason: word(a.Reason), Message: term.Text(a.Message)}
+		e.LastAttempt = &a
+	}
+	return e
+}
+
+// Text is the explanation for people.
+func (e Explanation) Text(out term.Screen, now time.Time) (text string) {
+	if len(e.Stale) > 0 {
+		text = staleText(out, e.Stale) + "\n"
+	}
+	var f form
+	f.add("Node:", e.Name, term.Bold)
+	f.add("Policy:", e.Policy, term.Plain)
+	f.add("Version:", e.Version, term.Plain)
+	if e.Target != e.Version {
+		f.add("Target:", e.Target, term.Plain)
+	}
+	f.add("Phase:", string(e.Phase), e.phaseCell().Colour)
+	f.add("Reason:", strings.TrimPrefix(string(e.Reason)+": "+e.Meaning, ": "), term.Plain)
+	f.add("Message:", e.Message, term.Plain)
+	if !e.Since.IsZero() {
+		f.add("Since:", fmt.Sprintf("%s (%s ago)", clock(e.Since, now), age(e.Since, now)), term.Plain)
+	}
+	f.add("Next:", e.Next, term.Plain)
+	if a := e.LastAttempt; a != nil {
+		rebooted := "without a reboot"
+		if a.Rebooted {
+			rebooted = "with a reboot"
+		}
+		f.add("Last attempt:", fmt.Sprintf("%s, for %s, %s", clock(a.Started.Time, now), words.Duration(a.Finished.Sub(a.Started.Time)), rebooted), term.Plain)
+		f.add("", causeText(a.Cause), term.Plain)
+	}
+	return text + out.Folded(f...) + actionsText(out, e.Actions)
+}
