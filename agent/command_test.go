@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/refit-operator/refit/agent/command"
+	"github.com/refit-operator/refit/agent/driver/command"
 	"github.com/refit-operator/refit/bus"
 )
 

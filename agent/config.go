@@ -8,13 +8,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/refit-operator/refit/agent/bottlerocket"
-	"github.com/refit-operator/refit/agent/command"
 	"github.com/refit-operator/refit/agent/driver"
+	"github.com/refit-operator/refit/agent/driver/bottlerocket"
+	"github.com/refit-operator/refit/agent/driver/command"
+	"github.com/refit-operator/refit/agent/driver/sentinel"
 	"github.com/refit-operator/refit/agent/internal/hostexec"
 	"github.com/refit-operator/refit/agent/internal/hostfs"
 	"github.com/refit-operator/refit/agent/internal/probe"
-	"github.com/refit-operator/refit/agent/sentinel"
 	"github.com/refit-operator/refit/bus"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/refit-operator/refit/agent/bottlerocket"
+	"github.com/refit-operator/refit/agent/driver/bottlerocket"
 	"github.com/refit-operator/refit/agent/internal/hostfs"
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/test/bottlerocketsim"
