@@ -2,7 +2,7 @@
 #@ load("@ytt:json", "json")
 #@ load("common.lib.yml", "metadata")
 
-#! RBAC cannot limit a patch to fields. The keys are those of internal/marks.
+#! RBAC cannot limit a patch to fields. The keys are those of internal/nodestate.
 #@ if data.values.admissionPolicy.enabled:
 ---
 apiVersion: admissionregistration.k8s.io/v1

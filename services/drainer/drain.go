@@ -10,17 +10,17 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/job"
-	"github.com/refit-operator/refit/internal/marks"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/nodestate"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // drain makes one pass. While there is only waiting to do, it makes no request.
 func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
 	how, err := readOrders(task.Drain, d.cached.Policy)
-	if errors.Is(err, job.ErrNotYet) {
+	if errors.Is(err, tasks.ErrNotYet) {
 		return bus.Result{}, err
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, ho
 	}
 
 	if grant.AwaitingWindow {
-		return bus.Result{}, job.ErrObsolete
+		return bus.Result{}, tasks.ErrObsolete
 	}
 	now := d.look(node, how)
 	tried := d.evictAll(ctx, ref, task, how, now.due(), confirmed)
@@ -88,17 +88,17 @@ func fullyMarked(node *corev1.Node, grantID string, how orders) bool {
 	grant := cluster.GrantOn(node)
 	return node.Spec.Unschedulable && grant != nil && grant.ID == grantID &&
 		(grant.Purpose != v1.PurposeQuarantine || how.quarantine) &&
-		(how.LoadBalancerDelay == 0 || !marks.LeftBalancers(node).IsZero()) &&
-		(how.Delay == 0 || !marks.DelayBegan(node).IsZero())
+		(how.LoadBalancerDelay == 0 || !nodestate.LeftBalancers(node).IsZero()) &&
+		(how.Delay == 0 || !nodestate.DelayBegan(node).IsZero())
 }
 
 func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, how orders) (*corev1.Node, error) {
-	next := marks.Cordoned(node, grant)
+	next := nodestate.Cordoned(node, grant)
 	if how.LoadBalancerDelay > 0 {
-		next = marks.OutOfBalancers(next, d.runtime.Now())
+		next = nodestate.OutOfBalancers(next, d.runtime.Now())
 	}
 	if how.Delay > 0 {
-		next = marks.Delayed(next, d.runtime.Now())
+		next = nodestate.Delayed(next, d.runtime.Now())
 	}
 	return next, d.patchNode(ctx, node, next)
 }
@@ -106,7 +106,7 @@ func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant
 func (d *Drainer) announceCordon(ref bus.Node, task bus.Task, s drainState) {
 	message := "Cordoned the node"
 	if staying := s.Staying(s.pods); len(staying) > 0 {
-		message += "; these pods stay: " + words.List(cluster.Keys(staying))
+		message += "; these pods stay: " + text.List(cluster.Keys(staying))
 	}
 	d.announce(ref, task, "Cordoned", message)
 }
@@ -122,7 +122,7 @@ func (d *Drainer) report(ref bus.Node, s drainState) bus.Result {
 func (d *Drainer) look(node *corev1.Node, how orders) drainState {
 	grant, pods, now := cluster.GrantOn(node), d.cached.PodsOn(node.Name), d.runtime.Now()
 	s := drainState{
-		Drain: how.at(d.namespace, grant.Started.Time, now), leftBalancers: marks.LeftBalancers(node), delayBegan: marks.DelayBegan(node),
+		Drain: how.at(d.namespace, grant.Started.Time, now), leftBalancers: nodestate.LeftBalancers(node), delayBegan: nodestate.DelayBegan(node),
 		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
 	}
 	for _, a := range d.cached.AttachedTo(node.Name) {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
@@ -93,7 +93,7 @@ func (s apiServer) Ledger(ctx context.Context) (*v1.UpdateLedger, error) {
 }
 
 func (s apiServer) PatchNode(ctx context.Context, read, next *corev1.Node) error {
-	return marks.Patch(ctx, s.env.Kube.CoreV1().Nodes(), read, next)
+	return nodestate.Patch(ctx, s.env.Kube.CoreV1().Nodes(), read, next)
 }
 
 func (s apiServer) Evict(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {

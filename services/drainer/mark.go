@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/job"
-	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/nodestate"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // mark costs one request. The patch names the cached Node's version, so it
@@ -24,9 +24,9 @@ func (d *Drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) er
 	}
 	node := d.cached.Node(ref.Name)
 	if node == nil || string(node.UID) != ref.UID || d.written.after(node) {
-		return job.ErrNotYet
+		return tasks.ErrNotYet
 	}
-	next := marks.Idle(node, want.Pending, want.Unshield)
+	next := nodestate.Idle(node, want.Pending, want.Unshield)
 	if equality.Semantic.DeepEqual(node, next) {
 		return nil
 	}

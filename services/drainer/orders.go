@@ -8,9 +8,9 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/job"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // orders is how a task and its policy say to drain.
@@ -19,19 +19,19 @@ type orders struct {
 	overdue, quarantine bool
 }
 
-// readOrders returns job.ErrNotYet, or the policy's fault.
+// readOrders returns tasks.ErrNotYet, or the policy's fault.
 func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy) (orders, error) {
 	if task == nil {
 		task = &bus.DrainTask{}
 	}
-	read := rules.Default()
+	read := policy.Default()
 	if task.Policy.Name != "" {
-		policy := policies(task.Policy.Name)
-		if policy == nil || policy.Generation < task.Policy.Generation {
-			return orders{}, job.ErrNotYet
+		pol := policies(task.Policy.Name)
+		if pol == nil || pol.Generation < task.Policy.Generation {
+			return orders{}, tasks.ErrNotYet
 		}
 		var err error
-		if read, err = rules.Read(policy.Spec); err != nil {
+		if read, err = policy.Read(pol.Spec); err != nil {
 			return orders{}, err
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/job"
-	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // policies has generation 2 of the policy "all", with this YAML as its spec.drain.
@@ -40,7 +40,7 @@ func ordersFor(t *testing.T, drain string, task bus.DrainTask) orders {
 
 func TestNoDrainFollowsAPolicyThatIsStaleOrFaulty(t *testing.T) {
 	for _, ref := range []bus.PolicyRef{{Name: "all", Generation: 3}, {Name: "other", Generation: 1}} {
-		if _, err := readOrders(&bus.DrainTask{Policy: ref}, policies(t, "")); !errors.Is(err, job.ErrNotYet) {
+		if _, err := readOrders(&bus.DrainTask{Policy: ref}, policies(t, "")); !errors.Is(err, tasks.ErrNotYet) {
 			t.Errorf("%v: got %v, want it to wait", ref, err)
 		}
 	}
@@ -82,7 +82,7 @@ func TestOnlyABudgetsRefusalMayBeOverridden(t *testing.T) {
 }
 
 func TestQuarantineThatBecomesADrainIsMarkedAgain(t *testing.T) {
-	node := marks.Cordoned(&corev1.Node{}, &v1.Grant{ID: "g", Purpose: v1.PurposeQuarantine})
+	node := nodestate.Cordoned(&corev1.Node{}, &v1.Grant{ID: "g", Purpose: v1.PurposeQuarantine})
 	if !fullyMarked(node, "g", ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{Quarantine: true})) {
 		t.Error("a quarantine wants to leave the load balancers")
 	}
@@ -90,8 +90,8 @@ func TestQuarantineThatBecomesADrainIsMarkedAgain(t *testing.T) {
 		t.Error("the Node may keep calling its grant a quarantine")
 	}
 	full := ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{})
-	node = marks.Cordoned(node, &v1.Grant{ID: "g", Purpose: v1.PurposeRollback})
-	if fullyMarked(node, "g", full) || !fullyMarked(marks.OutOfBalancers(node, noon), "g", full) {
+	node = nodestate.Cordoned(node, &v1.Grant{ID: "g", Purpose: v1.PurposeRollback})
+	if fullyMarked(node, "g", full) || !fullyMarked(nodestate.OutOfBalancers(node, noon), "g", full) {
 		t.Error("the full drain must leave the load balancers, once")
 	}
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/job"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // API is every request that the drainer makes of the API server.
@@ -65,7 +65,7 @@ func New(namespace string, api API, cached Caches, runtime Runtime) *Drainer {
 	return &Drainer{namespace: namespace, api: api, cached: cached, runtime: runtime, evictions: newEvictionLog(), written: newWriteLog()}
 }
 
-// Pass is a job.Pass.
+// Pass is a tasks.Pass.
 func (d *Drainer) Pass(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
 	switch task.Step {
 	case bus.StepDrain:
@@ -75,7 +75,7 @@ func (d *Drainer) Pass(ctx context.Context, node bus.Node, task bus.Task) (bus.R
 	case bus.StepMark:
 		return worker.Done("", ""), d.mark(ctx, node, task.Mark)
 	default:
-		return bus.Result{}, job.ErrObsolete
+		return bus.Result{}, tasks.ErrObsolete
 	}
 }
 
@@ -84,7 +84,7 @@ func (d *Drainer) liveNode(ctx context.Context, ref bus.Node) (*corev1.Node, err
 	node, err := d.api.Node(ctx, ref.Name)
 	switch {
 	case apierrors.IsNotFound(err), err == nil && string(node.UID) != ref.UID:
-		return nil, job.ErrObsolete
+		return nil, tasks.ErrObsolete
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the Node: %w", err)
 	}
@@ -96,7 +96,7 @@ func (d *Drainer) liveNode(ctx context.Context, ref bus.Node) (*corev1.Node, err
 func (d *Drainer) liveGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
 	ledger, err := d.api.Ledger(ctx)
 	if apierrors.IsNotFound(err) {
-		return nil, job.ErrObsolete
+		return nil, tasks.ErrObsolete
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger: %w", err)
@@ -106,7 +106,7 @@ func (d *Drainer) liveGrant(ctx context.Context, node bus.Node, id string, step 
 			return &grant, nil
 		}
 	}
-	return nil, job.ErrObsolete
+	return nil, tasks.ErrObsolete
 }
 
 func (d *Drainer) patchNode(ctx context.Context, read, next *corev1.Node) error {

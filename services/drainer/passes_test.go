@@ -13,8 +13,8 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/job"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // oneNode is the API and the Runtime of a cluster with one Node, one pod and one grant.
@@ -123,7 +123,7 @@ func TestAnEvictionNamesItsPodAndNeedsALiveGrant(t *testing.T) {
 		t.Errorf("the eviction has the preconditions %v, want the pod's UID", only)
 	}
 	c.grant.Step = v1.StepRestore
-	if err := c.pass(bus.StepDrain); !errors.Is(err, job.ErrObsolete) || len(c.evicted) != 1 {
+	if err := c.pass(bus.StepDrain); !errors.Is(err, tasks.ErrObsolete) || len(c.evicted) != 1 {
 		t.Errorf("a late drain returned %v, after %d evictions in all; want it obsolete, and one", err, len(c.evicted))
 	}
 }
@@ -143,7 +143,7 @@ func TestNoEvictionBeginsLongAfterItsGrantWasConfirmed(t *testing.T) {
 func TestALaterNodeOfTheNameIsLeftAlone(t *testing.T) {
 	c := newOneNode()
 	c.node.UID, c.cached = "later", c.node
-	if err := c.pass(bus.StepDrain); !errors.Is(err, job.ErrObsolete) || c.node.Spec.Unschedulable {
+	if err := c.pass(bus.StepDrain); !errors.Is(err, tasks.ErrObsolete) || c.node.Spec.Unschedulable {
 		t.Errorf("the drain returned %v, and left %+v; want it obsolete, and no cordon", err, c.node)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -29,8 +29,8 @@ func (d *Drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 	case other == nil:
 		err = d.fence(ctx, ref, task, node, grant)
 	case other.ID == grant.ID:
-		next := marks.Restored(node, d.runtime.Now())
-		err = d.patchRelabelled(ctx, ref, task, node, marks.LabelledAfter(next, grant.Labels), marks.LabelsPutBack(next, grant.Labels), next)
+		next := nodestate.Restored(node, d.runtime.Now())
+		err = d.patchRelabelled(ctx, ref, task, node, nodestate.LabelledAfter(next, grant.Labels), nodestate.LabelsPutBack(next, grant.Labels), next)
 		if err == nil && node.Spec.Unschedulable && !next.Spec.Unschedulable {
 			d.announce(ref, task, "Uncordoned", "Returned the node to service")
 		}
@@ -50,8 +50,8 @@ func (d *Drainer) fence(ctx context.Context, ref bus.Node, task bus.Task, node *
 	if err := d.patchNode(ctx, node, touched); err != nil {
 		return err
 	}
-	next := marks.Restored(touched, d.runtime.Now())
+	next := nodestate.Restored(touched, d.runtime.Now())
 	// After an earlier restore, such a label has the value that is to stay.
 	passing := slices.DeleteFunc(slices.Clone(grant.Labels), func(l v1.GrantLabel) bool { return l.After != nil && l.During != nil && *l.After == *l.During })
-	return d.patchRelabelled(ctx, ref, task, touched, marks.LabelsPutBack(next, passing), next)
+	return d.patchRelabelled(ctx, ref, task, touched, nodestate.LabelsPutBack(next, passing), next)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -15,13 +15,13 @@ import (
 // result says what the drain waits for, and why.
 func (s drainState) result() bus.Result {
 	if s.balancerWait() > 0 {
-		return worker.Waiting(v1.ReasonLeavingLoadBalancers, "Giving load balancers "+words.Duration(s.LoadBalancerDelay)+" to stop sending traffic")
+		return worker.Waiting(v1.ReasonLeavingLoadBalancers, "Giving load balancers "+text.Duration(s.LoadBalancerDelay)+" to stop sending traffic")
 	}
 	if s.delayWait() > 0 {
-		return worker.Waiting(v1.ReasonDrainDelay, "Waiting "+words.Duration(s.Delay)+" between the cordon and the first eviction")
+		return worker.Waiting(v1.ReasonDrainDelay, "Waiting "+text.Duration(s.Delay)+" between the cordon and the first eviction")
 	}
 	step := s.next()
-	pods, names := step.Pods, words.List(cluster.Keys(step.Pods))
+	pods, names := step.Pods, text.List(cluster.Keys(step.Pods))
 	switch {
 	case len(pods) == 0:
 		return s.explainEmpty()
@@ -41,7 +41,7 @@ func (s drainState) result() bus.Result {
 	}
 	result := s.explainRefusal(refused[0])
 	if len(refused) > 1 {
-		result.Message += "; also refused: " + words.List(cluster.Keys(refused[1:]))
+		result.Message += "; also refused: " + text.List(cluster.Keys(refused[1:]))
 	}
 	return result
 }
@@ -50,9 +50,9 @@ func (s drainState) explainEmpty() bus.Result {
 	switch returning, attached := s.returning(), s.Detaching(s.pods, s.volumes); {
 	case len(returning) > 0:
 		// This comes before the volumes, or the scheduler's last check would not let those pods stay.
-		return worker.Done(v1.ReasonPodReturns, "These pods were put on the cordoned node each time that they were evicted, so they stay: "+words.List(cluster.Keys(returning)))
+		return worker.Done(v1.ReasonPodReturns, "These pods were put on the cordoned node each time that they were evicted, so they stay: "+text.List(cluster.Keys(returning)))
 	case len(attached) > 0:
-		return worker.Waiting(v1.ReasonVolumeAttached, "All pods have left; waiting for these volumes to detach: "+words.List(attached))
+		return worker.Waiting(v1.ReasonVolumeAttached, "All pods have left; waiting for these volumes to detach: "+text.List(attached))
 	case s.Quarantine:
 		return worker.Done(v1.ReasonDrained, "The failing pods have left"+s.theseStay())
 	default:
@@ -62,7 +62,7 @@ func (s drainState) explainEmpty() bus.Result {
 
 func (s drainState) theseStay() string {
 	if staying := s.Staying(s.pods); len(staying) > 0 {
-		return "; these stay: " + words.List(cluster.Keys(staying))
+		return "; these stay: " + text.List(cluster.Keys(staying))
 	}
 	return ""
 }
@@ -78,7 +78,7 @@ func (s drainState) alsoHeld() string {
 	if len(held) == 0 {
 		return ""
 	}
-	return "; also, these pods have a budget that allows no eviction: " + words.List(held)
+	return "; also, these pods have a budget that allows no eviction: " + text.List(held)
 }
 
 func (s drainState) explainRefusal(pod *cluster.Pod) bus.Result {
@@ -100,5 +100,5 @@ func budgetNames(budgets []*cluster.Budget) string {
 	for i, b := range budgets {
 		names[i] = b.Key()
 	}
-	return words.List(names)
+	return text.List(names)
 }

@@ -6,8 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // Each view costs a write, so a passing state is shown only once it has lasted.
@@ -23,7 +23,7 @@ const (
 // crowd counts the nodes whose states pass by themselves.
 type crowd struct{ inLine, inFlight int }
 
-func crowdOf(views []plan.NodeView) (c crowd) {
+func crowdOf(views []planner.NodeView) (c crowd) {
 	for i := range views {
 		if views[i].Phase.HoldsSlot() {
 			c.inFlight++
@@ -34,7 +34,7 @@ func crowdOf(views []plan.NodeView) (c crowd) {
 	return c
 }
 
-func inLine(facts v1.NodeFacts) bool { return !facts.Phase.HoldsSlot() && plan.InLine(facts.Reason) }
+func inLine(facts v1.NodeFacts) bool { return !facts.Phase.HoldsSlot() && planner.InLine(facts.Reason) }
 
 // hold is how long next must last before it replaces shown.
 func (c crowd) hold(shown, next v1.NodeFacts) time.Duration {

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const (
@@ -30,7 +30,7 @@ type Inbox struct {
 	changed func()
 
 	mu      sync.Mutex
-	agents  map[types.UID][]plan.Agent
+	agents  map[types.UID][]planner.Agent
 	results map[resultKey]heardResult
 	// offered is the last list of versions that an agent named.
 	offered []string
@@ -52,7 +52,7 @@ type resultKey struct {
 
 // NewInbox returns an Inbox that calls changed whenever it gets news.
 func NewInbox(now func() time.Time, changed func()) *Inbox {
-	return &Inbox{now: now, changed: changed, agents: map[types.UID][]plan.Agent{}, results: map[resultKey]heardResult{}, gates: map[bus.Ticket]heardResult{}}
+	return &Inbox{now: now, changed: changed, agents: map[types.UID][]planner.Agent{}, results: map[resultKey]heardResult{}, gates: map[bus.Ticket]heardResult{}}
 }
 
 // PutState takes a state that the bus stored at the time heard.
@@ -67,7 +67,7 @@ func (b *Inbox) PutState(node bus.Node, state bus.State, heard time.Time) {
 		b.offered = state.Check.Offered
 	}
 	uid := types.UID(node.UID)
-	boots, news := withState(b.agents[uid], plan.Agent{State: state, Heard: heard})
+	boots, news := withState(b.agents[uid], planner.Agent{State: state, Heard: heard})
 	b.agents[uid] = boots
 	if news {
 		b.changed()
@@ -76,10 +76,10 @@ func (b *Inbox) PutState(node bus.Node, state bus.State, heard time.Time) {
 
 // withState returns a new list, since a pass may be reading the old one. Within
 // a boot, states are ordered by uptime alone. A mere heartbeat is not news.
-func withState(boots []plan.Agent, next plan.Agent) (_ []plan.Agent, news bool) {
-	i := slices.IndexFunc(boots, func(a plan.Agent) bool { return a.BootID == next.BootID })
+func withState(boots []planner.Agent, next planner.Agent) (_ []planner.Agent, news bool) {
+	i := slices.IndexFunc(boots, func(a planner.Agent) bool { return a.BootID == next.BootID })
 	if i < 0 {
-		return append([]plan.Agent{next}, boots[:min(len(boots), keptBoots-1)]...), true
+		return append([]planner.Agent{next}, boots[:min(len(boots), keptBoots-1)]...), true
 	}
 	last := boots[i]
 	if next.Uptime < last.Uptime {
@@ -119,8 +119,8 @@ func (b *Inbox) pruneIfDue() {
 // prune may drop a result that still counts. Its task is then asked again.
 func (b *Inbox) prune(now time.Time) {
 	b.pruned = now
-	maps.DeleteFunc(b.agents, func(_ types.UID, boots []plan.Agent) bool {
-		return !slices.ContainsFunc(boots, func(a plan.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
+	maps.DeleteFunc(b.agents, func(_ types.UID, boots []planner.Agent) bool {
+		return !slices.ContainsFunc(boots, func(a planner.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
 	})
 	maps.DeleteFunc(b.results, func(key resultKey, result heardResult) bool {
 		return now.Sub(result.heard) > forgetAfter && b.agents[key.node] == nil
@@ -142,7 +142,7 @@ func (b *Inbox) Forget(node types.UID) {
 }
 
 // Snapshot returns all states, and the results that still count.
-func (b *Inbox) Snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]plan.Agent, map[bus.Ticket]bus.Result) {
+func (b *Inbox) Snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]planner.Agent, map[bus.Ticket]bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.prune(now)

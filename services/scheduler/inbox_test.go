@@ -6,17 +6,17 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
-	state := func(boot string, uptime time.Duration, echo string) plan.Agent {
-		return plan.Agent{State: bus.State{BootID: boot, Uptime: uptime, Echo: echo, Nonce: uptime.String()}}
+	state := func(boot string, uptime time.Duration, echo string) planner.Agent {
+		return planner.Agent{State: bus.State{BootID: boot, Uptime: uptime, Echo: echo, Nonce: uptime.String()}}
 	}
 	held := state("b1", time.Minute, "held")
 	for name, tc := range map[string]struct {
-		next     plan.Agent
+		next     planner.Agent
 		wantEcho string
 		wantNews bool
 	}{
@@ -26,7 +26,7 @@ func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
 		"OtherBootStandsBy": {state("b0", time.Hour, "other"), "held", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			boots, news := withState([]plan.Agent{held}, tc.next)
+			boots, news := withState([]planner.Agent{held}, tc.next)
 			if got := boots[len(boots)-1].Echo; got != tc.wantEcho || news != tc.wantNews {
 				t.Errorf("boot b1 has %q, news %v; want %q, %v", got, news, tc.wantEcho, tc.wantNews)
 			}

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/sleep"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const (
@@ -33,20 +33,20 @@ type leader struct {
 	outbox *Outbox
 
 	term string
-	memo plan.Memo
+	memo planner.Memo
 	// planning is how long the last decision took.
 	planning time.Duration
 	// began is when the term did.
 	began time.Time
 	// outage is one that the ledger does not have yet.
-	outage plan.Outage
+	outage planner.Outage
 	// verified is when the caches last matched the API server, and verifiedNodes whose NodeUpdates did.
 	verified      time.Time
 	verifiedNodes map[string]bool
 	// explained is when the policies last said that a cache is stale.
 	explained time.Time
 	// open has the tasks of the last decision.
-	open []plan.Task
+	open []planner.Task
 	// These start anew with each connection to the bus.
 	session uint64
 	epoch   string
@@ -66,7 +66,7 @@ func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
 		views:     newViewPublisher(s),
 		began:     time.Now(),
-		outage:    plan.Outage{Began: vacant},
+		outage:    planner.Outage{Began: vacant},
 	}
 	l.live = newLiveChecker(s.env)
 	for retry := firstRetry; ctx.Err() == nil; {
@@ -147,7 +147,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		l.outage.End(in.Now)
 	}
 	in.Outage = l.outage
-	decision := plan.Plan(in)
+	decision := planner.Plan(in)
 	l.planning = time.Since(in.Now)
 	turn := turnOf(ledger, decision.Ledger)
 	// This comes before the live checks, which would otherwise be made twice.
@@ -158,7 +158,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	live, liveAgain, unanswered := l.live.answer(ctx, decision.LiveChecks)
 	if len(live) > 0 {
 		in.Live, in.Now = live, time.Now()
-		decision = plan.Plan(in)
+		decision = planner.Plan(in)
 		if turn = turnOf(ledger, decision.Ledger); !trusts(turn) {
 			l.live.forget()
 			return time.Time{}, cmp.Or(l.verifyCaches(ctx, turn), errDecideAgain)
@@ -175,14 +175,14 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		l.live.forget()
 		if refusal := refusalOf(err); refusal != "" {
 			in.Frozen = refusal
-			frozen := plan.Plan(in)
+			frozen := planner.Plan(in)
 			l.views.publish(frozen, time.Now())
 			l.metrics.fleet.last.Store(&frozen)
 		}
 		return time.Time{}, err
 	}
 	if decision.OutageSettled {
-		l.outage = plan.Outage{}
+		l.outage = planner.Outage{}
 	}
 	if unanswered {
 		l.outage.Interrupt(checked)
@@ -197,8 +197,8 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 	return earliest(decision.Wake, liveAgain, sendAgain, l.views.publish(decision, time.Now())), nil
 }
 
-func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) plan.Input {
-	in := plan.Input{
+func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) planner.Input {
+	in := planner.Input{
 		Now: time.Now(), Listening: cmp.Or(session.StreamsCreated, slices.MaxFunc([]time.Time{session.Since, l.began}, time.Time.Compare)),
 		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace, Memo: &l.memo,
 		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods, Budgets: l.budgets.Budgets,

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const (
@@ -34,7 +34,7 @@ const (
 type liveChecker struct {
 	log    *slog.Logger
 	policy func(ctx context.Context, name string) (*v1.UpdatePolicy, error)
-	read   func(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (plan.Live, error)
+	read   func(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (planner.Live, error)
 	last   map[types.UID]lastCheck
 	// perPass shrinks while the API server is too slow for that many. One that
 	// cannot list a node's pods from its cache reads all pods for each check.
@@ -59,13 +59,13 @@ type lastCheck struct {
 func (c *liveChecker) forget() { c.last = nil }
 
 // answer makes the checks that are due, and says when the others will be.
-func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ map[types.UID]plan.Live, again time.Time, unanswered bool) {
+func (c *liveChecker) answer(ctx context.Context, checks []planner.LiveCheck) (_ map[types.UID]planner.Live, again time.Time, unanswered bool) {
 	now, last := time.Now(), c.last
 	c.last = map[types.UID]lastCheck{}
-	var due []plan.LiveCheck
+	var due []planner.LiveCheck
 	// Those that have waited longest go first, so that a small batch starves none.
 	checks = slices.Clone(checks)
-	slices.SortStableFunc(checks, func(a, b plan.LiveCheck) int {
+	slices.SortStableFunc(checks, func(a, b planner.LiveCheck) int {
 		return last[types.UID(a.Node.UID)].at.Compare(last[types.UID(b.Node.UID)].at)
 	})
 	for _, check := range checks {
@@ -95,7 +95,7 @@ func (c *liveChecker) answer(ctx context.Context, checks []plan.LiveCheck) (_ ma
 	return answers, again, len(answers) < len(due)
 }
 
-func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[types.UID]plan.Live {
+func (c *liveChecker) readAll(ctx context.Context, checks []planner.LiveCheck) map[types.UID]planner.Live {
 	// A single answer waits for no other, so it may take as long as any request.
 	if len(checks) > 1 {
 		var cancel context.CancelFunc
@@ -104,7 +104,7 @@ func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[
 	}
 	var (
 		mu       sync.Mutex
-		answers  = map[types.UID]plan.Live{}
+		answers  = map[types.UID]planner.Live{}
 		policies = map[string]func() (*v1.UpdatePolicy, error){}
 		group    errgroup.Group
 	)
@@ -134,7 +134,7 @@ func (c *liveChecker) readAll(ctx context.Context, checks []plan.LiveCheck) map[
 
 type liveReader struct{ env *service.Env }
 
-func (c liveReader) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live plan.Live, err error) {
+func (c liveReader) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live planner.Live, err error) {
 	core := c.env.Kube.CoreV1()
 	// The pods come before the Node: a cordon that held throughout let none arrive since.
 	pods, err := core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 func TestEveryLiveCheckIsAnsweredHoweverSlowTheAPIServerIs(t *testing.T) {
@@ -19,20 +19,20 @@ func TestEveryLiveCheckIsAnsweredHoweverSlowTheAPIServerIs(t *testing.T) {
 			// Requests that run together share the server, so each takes as long as all of them.
 			running := make(chan struct{}, concurrentLiveChecks)
 			checker := &liveChecker{log: slog.New(slog.DiscardHandler), perPass: liveChecksPerPass}
-			checker.read = func(ctx context.Context, _ string, _ func() (*v1.UpdatePolicy, error)) (plan.Live, error) {
+			checker.read = func(ctx context.Context, _ string, _ func() (*v1.UpdatePolicy, error)) (planner.Live, error) {
 				running <- struct{}{}
 				defer func() { <-running }()
 				<-time.After(time.Microsecond)
 				select {
 				case <-time.After(scan * time.Duration(len(running))):
-					return plan.Live{}, nil
+					return planner.Live{}, nil
 				case <-ctx.Done():
-					return plan.Live{}, ctx.Err()
+					return planner.Live{}, ctx.Err()
 				}
 			}
-			var checks []plan.LiveCheck
+			var checks []planner.LiveCheck
 			for i := range 100 {
-				checks = append(checks, plan.LiveCheck{Node: bus.Node{UID: fmt.Sprint(i)}})
+				checks = append(checks, planner.LiveCheck{Node: bus.Node{UID: fmt.Sprint(i)}})
 			}
 			answered := map[string]bool{}
 			for pass := 0; len(answered) < len(checks); pass++ {

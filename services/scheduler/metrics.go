@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // The ways in which a node gives up its slot.
@@ -65,7 +65,7 @@ func newMetrics(registry prometheus.Registerer, perNode bool) *metrics {
 }
 
 // observe takes each decision once, after its ledger has been stored.
-func (m *metrics) observe(decision plan.Decision) {
+func (m *metrics) observe(decision planner.Decision) {
 	m.fleet.last.Store(&decision)
 	m.followPolicies(decision)
 	for _, view := range decision.Nodes {
@@ -81,7 +81,7 @@ func (m *metrics) observe(decision plan.Decision) {
 	}
 }
 
-func (m *metrics) followPolicies(decision plan.Decision) {
+func (m *metrics) followPolicies(decision planner.Decision) {
 	gone := m.halted
 	m.halted = make(map[string]bool, len(decision.Policies))
 	for _, view := range decision.Policies {
@@ -89,7 +89,7 @@ func (m *metrics) followPolicies(decision plan.Decision) {
 		if !known {
 			m.addPolicy(view.Name)
 			// A halt that this decision does not announce was counted by an earlier leader.
-			wasHalted = !slices.ContainsFunc(decision.Events, func(e plan.Event) bool {
+			wasHalted = !slices.ContainsFunc(decision.Events, func(e planner.Event) bool {
 				return e.About.Policy == view.Name && e.Reason == bus.ReasonRolloutHalted
 			})
 		}
@@ -106,7 +106,7 @@ func (m *metrics) followPolicies(decision plan.Decision) {
 }
 
 // haltOf is nil unless the policy is halted.
-func haltOf(view plan.PolicyView) *metav1.Condition {
+func haltOf(view planner.PolicyView) *metav1.Condition {
 	if halt := meta.FindStatusCondition(view.Status.Conditions, v1.PolicyHalted); halt != nil && halt.Status == metav1.ConditionTrue {
 		return halt
 	}
@@ -163,5 +163,5 @@ func outcomeOf(reason v1.Reason) string {
 func (m *metrics) stepDown() {
 	m.leading.Set(0)
 	m.fleet.last.Store(nil)
-	m.followPolicies(plan.Decision{})
+	m.followPolicies(planner.Decision{})
 }

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // Hosts supply their versions, and must not be able to fill Prometheus.
@@ -43,7 +43,7 @@ var (
 type fleetCollector struct {
 	perNode bool
 	// last is nil unless this scheduler leads.
-	last atomic.Pointer[plan.Decision]
+	last atomic.Pointer[planner.Decision]
 }
 
 func (*fleetCollector) Describe(out chan<- *prometheus.Desc) {
@@ -87,7 +87,7 @@ func (g gauges) flag(desc *prometheus.Desc, holds bool, policy string) {
 	}
 }
 
-func (g gauges) phases(nodes []plan.NodeView) {
+func (g gauges) phases(nodes []planner.NodeView) {
 	type place struct {
 		policy string
 		phase  v1.Phase
@@ -102,7 +102,7 @@ func (g gauges) phases(nodes []plan.NodeView) {
 	}
 }
 
-func (g gauges) versions(nodes []plan.NodeView) {
+func (g gauges) versions(nodes []planner.NodeView) {
 	byPolicy := map[string]map[string]int64{}
 	for _, n := range nodes {
 		if byPolicy[n.Policy] == nil {
@@ -131,7 +131,7 @@ func (g gauges) versions(nodes []plan.NodeView) {
 func versionLabel(version string) string { return bus.CleanText(version, maxVersionLength) }
 
 // inFlight includes the grants that have outlived their policy.
-func (g gauges) inFlight(decision *plan.Decision) {
+func (g gauges) inFlight(decision *planner.Decision) {
 	counts := map[string]int64{}
 	for _, view := range decision.Policies {
 		counts[view.Name] = 0
@@ -144,7 +144,7 @@ func (g gauges) inFlight(decision *plan.Decision) {
 	}
 }
 
-func (g gauges) policy(view plan.PolicyView) {
+func (g gauges) policy(view planner.PolicyView) {
 	g.flag(readyDesc, meta.IsStatusConditionTrue(view.Status.Conditions, v1.PolicyReady), view.Name)
 	g.flag(pausedDesc, view.Paused, view.Name)
 	halt := haltOf(view)

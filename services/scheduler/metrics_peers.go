@@ -8,8 +8,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const (
@@ -127,7 +127,7 @@ func (c kuredCollector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func rebootRequired(n plan.NodeView, g *v1.Grant) (required, known bool) {
+func rebootRequired(n planner.NodeView, g *v1.Grant) (required, known bool) {
 	switch {
 	case n.Driver == bottlerocketDriver, n.Phase == v1.PhaseUnmanaged, n.Phase == v1.PhaseUnknown,
 		n.Reason == v1.ReasonPolicyConflict, n.Reason == v1.ReasonInvalidPolicy, n.Reason == v1.ReasonLedgerUnusable:

@@ -3,8 +3,8 @@ package scheduler
 import (
 	"testing"
 
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 func newPeersRig(t *testing.T) metricsRig {
@@ -13,7 +13,7 @@ func newPeersRig(t *testing.T) metricsRig {
 	return r
 }
 
-func bottlerocketsOn(versions ...string) plan.Decision {
+func bottlerocketsOn(versions ...string) planner.Decision {
 	decision := fleetOn(versions...)
 	for i := range decision.Nodes {
 		decision.Nodes[i].Driver = bottlerocketDriver

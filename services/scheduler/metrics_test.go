@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 type metricsRig struct {
@@ -48,10 +48,10 @@ func (r metricsRig) expect(count int, texts ...string) {
 }
 
 // fleetOn has policy "all", and a node for each version.
-func fleetOn(versions ...string) plan.Decision {
-	decision := plan.Decision{Policies: []plan.PolicyView{{Name: "all"}}}
+func fleetOn(versions ...string) planner.Decision {
+	decision := planner.Decision{Policies: []planner.PolicyView{{Name: "all"}}}
 	for i, version := range versions {
-		decision.Nodes = append(decision.Nodes, plan.NodeView{
+		decision.Nodes = append(decision.Nodes, planner.NodeView{
 			Node:      bus.Node{Name: fmt.Sprint("n", i)},
 			NodeFacts: v1.NodeFacts{Policy: "all", Phase: v1.PhaseWaiting, Reason: v1.ReasonPaused, Version: version},
 		})
@@ -85,15 +85,15 @@ func TestAHaltIsCountedOnceByTheLeaderThatMadeIt(t *testing.T) {
 	halted := fleetOn()
 	halted.Policies[0].Status.Conditions = []metav1.Condition{{Type: v1.PolicyHalted, Status: metav1.ConditionTrue, Reason: string(v1.ReasonLedgerLost)}}
 	announced := halted
-	announced.Events = []plan.Event{{About: bus.Topic{Policy: "all"}, Event: bus.Event{Reason: "RolloutHalted"}}}
+	announced.Events = []planner.Event{{About: bus.Topic{Policy: "all"}, Event: bus.Event{Reason: "RolloutHalted"}}}
 	for name, test := range map[string]struct {
-		decisions []plan.Decision
+		decisions []planner.Decision
 		want      int
 	}{
-		"Inherited":      {[]plan.Decision{halted, halted}, 0},
-		"InTheFirstPass": {[]plan.Decision{announced, halted}, 1},
-		"SecondFailure":  {[]plan.Decision{fleetOn(), announced, announced}, 1},
-		"AfterAResume":   {[]plan.Decision{fleetOn(), announced, fleetOn(), halted}, 2},
+		"Inherited":      {[]planner.Decision{halted, halted}, 0},
+		"InTheFirstPass": {[]planner.Decision{announced, halted}, 1},
+		"SecondFailure":  {[]planner.Decision{fleetOn(), announced, announced}, 1},
+		"AfterAResume":   {[]planner.Decision{fleetOn(), announced, fleetOn(), halted}, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newMetricsRig(t, false)
@@ -110,7 +110,7 @@ func TestOutcomesAreCountedUntilThePolicyOrTheLeadGoes(t *testing.T) {
 	for i, reason := range []v1.Reason{v1.ReasonUpdated, v1.ReasonRolledBack, v1.ReasonDrainTimeout, v1.ReasonRetried} {
 		decision.Nodes[i].Finished = &v1.Attempt{Policy: "all", Seconds: v1.StepSeconds{Drain: 40}, Cause: v1.Cause{Reason: reason}}
 	}
-	decision.Events = []plan.Event{{Event: bus.Event{Reason: string(v1.ReasonNodeDeleted), Policy: "all"}}}
+	decision.Events = []planner.Event{{Event: bus.Event{Reason: string(v1.ReasonNodeDeleted), Policy: "all"}}}
 	r := newMetricsRig(t, false)
 	r.observe(decision)
 	for _, outcome := range outcomes {

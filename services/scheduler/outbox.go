@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/services/scheduler/plan"
+	"github.com/refit-operator/refit/internal/planner"
 )
 
 // An open message is repeated after firstRepeat, then ever less often.
@@ -84,7 +84,7 @@ func NewOutbox(publisher Publisher, log *slog.Logger) *Outbox {
 }
 
 // Send publishes what is due of a stored decision, and says when the next repeat is.
-func (o *Outbox) Send(decision plan.Decision, now time.Time) (again time.Time) {
+func (o *Outbox) Send(decision planner.Decision, now time.Time) (again time.Time) {
 	o.commands.begin()
 	for _, c := range decision.Commands {
 		// A reboot command is in a decision only right after its live check.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const (
@@ -39,7 +39,7 @@ func (l *leader) standStill(session bus.Session, stale *service.StaleError) (aga
 	in := l.input(session, ledger)
 	in.FrozenReason = v1.ReasonCacheStale
 	in.Frozen = fmt.Sprintf("The scheduler cannot follow %s, and decides nothing until it can. Check the API server, and that Refit's CRDs are installed; the scheduler's log has the cause", stale.Resource)
-	l.views.publishPolicies(plan.Plan(in).Policies, in.Now)
+	l.views.publishPolicies(planner.Plan(in).Policies, in.Now)
 	l.explained, l.planning = in.Now, time.Since(in.Now)
 	return in.Now.Add(staleRecheck)
 }
@@ -96,6 +96,6 @@ func (l *leader) verifyCaches(ctx context.Context, t turn) error {
 }
 
 // workerIsStale reports whether an open task waits for a worker's cache.
-func workerIsStale(open []plan.Task, results map[bus.Ticket]bus.Result) bool {
-	return slices.ContainsFunc(open, func(t plan.Task) bool { return results[t.Ticket].Reason == string(v1.ReasonCacheStale) })
+func workerIsStale(open []planner.Task, results map[bus.Ticket]bus.Result) bool {
+	return slices.ContainsFunc(open, func(t planner.Task) bool { return results[t.Ticket].Reason == string(v1.ReasonCacheStale) })
 }

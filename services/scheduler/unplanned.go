@@ -5,12 +5,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // unplannedReboot is the history entry for a node whose boot ID changed while it held no slot, or nil.
-func unplannedReboot(last v1.NodeFacts, view plan.NodeView, now time.Time) *v1.Attempt {
+func unplannedReboot(last v1.NodeFacts, view planner.NodeView, now time.Time) *v1.Attempt {
 	if last.BootID == "" || view.BootID == "" || view.BootID == last.BootID || last.Phase.HoldsSlot() || view.Finished != nil {
 		return nil
 	}

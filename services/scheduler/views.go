@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // longestViewRepeat is long, since a status writer with a backlog gains nothing by repeats.
@@ -70,11 +70,11 @@ func (p *viewPublisher) forgetSent() {
 	p.policies, p.nodeRepeats.now, p.policyRepeats.now = nil, nil, nil
 }
 
-func (p *viewPublisher) publish(decision plan.Decision, now time.Time) (again time.Time) {
+func (p *viewPublisher) publish(decision planner.Decision, now time.Time) (again time.Time) {
 	return earliest(p.publishNodes(decision.Nodes, now), p.publishPolicies(decision.Policies, now))
 }
 
-func (p *viewPublisher) publishNodes(views []plan.NodeView, now time.Time) (again time.Time) {
+func (p *viewPublisher) publishNodes(views []planner.NodeView, now time.Time) (again time.Time) {
 	tracks, crowd := p.nodes, crowdOf(views)
 	p.nodes = make(map[bus.Node]*nodeTrack, len(views))
 	p.nodeRepeats.begin()
@@ -137,7 +137,7 @@ func notIn(history []v1.Attempt, finished *v1.Attempt, earlier []v1.Attempt) []v
 	return attempts
 }
 
-func (p *viewPublisher) publishPolicies(views []plan.PolicyView, now time.Time) (again time.Time) {
+func (p *viewPublisher) publishPolicies(views []planner.PolicyView, now time.Time) (again time.Time) {
 	before := p.policies
 	p.policies = map[string]sent[v1.UpdatePolicyStatus]{}
 	p.policyRepeats.begin()

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // viewRig is a viewPublisher whose views are stored at once, unless they are lost.
@@ -50,7 +50,7 @@ func newViewRig() *viewRig {
 }
 
 // keep makes a pass, and then only those that the publisher asks for.
-func (r *viewRig) keep(decision plan.Decision, lasts time.Duration) {
+func (r *viewRig) keep(decision planner.Decision, lasts time.Duration) {
 	end := r.now.Add(lasts)
 	for !r.now.IsZero() && r.now.Before(end) {
 		r.now = r.publish(decision, r.now)
@@ -58,9 +58,9 @@ func (r *viewRig) keep(decision plan.Decision, lasts time.Duration) {
 	r.now = end
 }
 
-func fleetIn(nodes int, phase v1.Phase, reason v1.Reason) (d plan.Decision) {
+func fleetIn(nodes int, phase v1.Phase, reason v1.Reason) (d planner.Decision) {
 	for i := range nodes {
-		d.Nodes = append(d.Nodes, plan.NodeView{Node: bus.Node{UID: "u", Name: strconv.Itoa(i)}, NodeFacts: v1.NodeFacts{Phase: phase, Reason: reason}})
+		d.Nodes = append(d.Nodes, planner.NodeView{Node: bus.Node{UID: "u", Name: strconv.Itoa(i)}, NodeFacts: v1.NodeFacts{Phase: phase, Reason: reason}})
 	}
 	return d
 }
@@ -133,8 +133,8 @@ func TestAFinishedAttemptIsSentAtOnceAndUntilItIsStored(t *testing.T) {
 
 func TestAPolicysProgressIsPacedAndItsHaltIsNot(t *testing.T) {
 	r := newViewRig()
-	status := func(done int, halted metav1.ConditionStatus) plan.Decision {
-		return plan.Decision{Policies: []plan.PolicyView{{Name: "all", Status: v1.UpdatePolicyStatus{
+	status := func(done int, halted metav1.ConditionStatus) planner.Decision {
+		return planner.Decision{Policies: []planner.PolicyView{{Name: "all", Status: v1.UpdatePolicyStatus{
 			PolicyFacts: v1.PolicyFacts{Progress: strconv.Itoa(done)}, Conditions: []metav1.Condition{{Type: v1.PolicyHalted, Status: halted}},
 		}}}}
 	}

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -38,7 +38,7 @@ func refusal(resource string, err error) (_ metav1.Condition, refused bool) {
 	}
 	problem := "refuses the status: " + bus.CleanText(err.Error(), maxRefusalBytes)
 	if len(fields) > 0 {
-		problem = "lacks " + words.List(fields)
+		problem = "lacks " + text.List(fields)
 	}
 	return metav1.Condition{
 		Type: v1.ConditionCRDOutdated, Status: metav1.ConditionTrue, Reason: string(v1.ReasonCRDOutdated),

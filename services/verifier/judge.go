@@ -7,7 +7,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/job"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // Judge answers verify and settle tasks. It reads nothing but its fields.
@@ -21,18 +21,18 @@ type Judge struct {
 	Desired func(ctx context.Context, workload string) (int32, error)
 }
 
-// Pass is a job.Pass.
+// Pass is a tasks.Pass.
 func (j Judge) Pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
 	switch {
 	case task.Step == bus.StepVerify && task.Verify != nil:
 		node := j.Node(ref.Name)
 		if node == nil || string(node.UID) != ref.UID {
-			return bus.Result{}, job.ErrObsolete
+			return bus.Result{}, tasks.ErrObsolete
 		}
 		return judgeNode(*task.Verify, node, j.Pods, func(daemonSet string) (bool, error) { return j.Wanted(ctx, daemonSet, node) })
 	case task.Step == bus.StepSettle && task.Settle != nil:
 		return judgeWorkloads(task.Settle.Workloads, j.Pods, func(workload string) (int32, error) { return j.Desired(ctx, workload) })
 	default:
-		return bus.Result{}, job.ErrObsolete
+		return bus.Result{}, tasks.ErrObsolete
 	}
 }

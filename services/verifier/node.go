@@ -10,7 +10,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -26,7 +26,7 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 	}
 	pods := all.OnNode(node.Name)
 	if down := staticPodsDown(task.StaticPods, pods); len(down) > 0 {
-		return worker.Waiting(v1.ReasonStaticPodNotReady, "These static pods were ready before the reboot, and are not now: "+words.List(down)), nil
+		return worker.Waiting(v1.ReasonStaticPodNotReady, "These static pods were ready before the reboot, and are not now: "+text.List(down)), nil
 	}
 	var missing, redeployed []string
 	for _, before := range task.DaemonSets {
@@ -48,10 +48,10 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 		}
 	}
 	if len(missing) > 0 {
-		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+words.List(missing)), nil
+		return worker.Waiting(v1.ReasonDaemonSetNotReady, "These DaemonSets had a ready pod here before the reboot, and have none now: "+text.List(missing)), nil
 	}
 	if conditions := slices.DeleteFunc(cluster.ConditionsAgainstPods(node), func(c string) bool { return slices.Contains(task.Conditions, c) }); len(conditions) > 0 {
-		return worker.Waiting(v1.ReasonNodeTakesNoPods, "The node is Ready, but since its reboot these conditions or taints keep pods off it: "+words.List(conditions)), nil
+		return worker.Waiting(v1.ReasonNodeTakesNoPods, "The node is Ready, but since its reboot these conditions or taints keep pods off it: "+text.List(conditions)), nil
 	}
 	var failures []string
 	for _, probe := range task.Probes {
@@ -60,10 +60,10 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 		}
 	}
 	if len(failures) > 0 {
-		return worker.Waiting(v1.ReasonProbeFailed, "These answered the node before its reboot, and do not now: "+words.List(failures)), nil
+		return worker.Waiting(v1.ReasonProbeFailed, "These answered the node before its reboot, and do not now: "+text.List(failures)), nil
 	}
 	if len(redeployed) > 0 {
-		return worker.Waiting(v1.ReasonNewTemplateNotReady, "These DaemonSets have a new template, whose pods are not ready on any node: "+words.List(redeployed)), nil
+		return worker.Waiting(v1.ReasonNewTemplateNotReady, "These DaemonSets have a new template, whose pods are not ready on any node: "+text.List(redeployed)), nil
 	}
 	return worker.Done(v1.ReasonUpdated, "The node has a new boot ID, is Ready, and runs its DaemonSet pods"), nil
 }

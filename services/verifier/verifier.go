@@ -18,9 +18,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
+	"github.com/refit-operator/refit/services/tasks"
 	"github.com/refit-operator/refit/services/verifier/gatekeeper"
 )
 
@@ -52,7 +52,7 @@ func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 	if task.Step == bus.StepGate && task.Gate != nil {
 		// The keeper answers in its own time, so the worker can forget the task.
 		v.gates.Ask(ref, task.Ticket, *task.Gate)
-		return bus.Result{}, job.ErrObsolete
+		return bus.Result{}, tasks.ErrObsolete
 	}
 	return v.judge.Pass(ctx, ref, task)
 }

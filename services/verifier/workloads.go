@@ -7,7 +7,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -43,7 +43,7 @@ func judgeWorkloads(workloads []bus.WorkloadSeen, pods cluster.Pods, desired des
 	}
 	for _, kind := range shortfalls {
 		if names := short[kind.Reason]; len(names) > 0 {
-			return worker.Waiting(kind.Reason, kind.Message+words.List(names)), nil
+			return worker.Waiting(kind.Reason, kind.Message+text.List(names)), nil
 		}
 	}
 	return worker.Done(v1.ReasonUpdated, "The moved workloads have recovered"), nil

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	clientretry "k8s.io/client-go/util/retry"
 
-	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/labtest"
@@ -67,16 +67,16 @@ func TestTheDrainerCanChangeOnlyRefitsFieldsOfANode(t *testing.T) {
 		t.Error("the drainer may not set a label of admissionPolicy.extraNodeLabels")
 	}
 	for _, mark := range []func(*corev1.Node) *corev1.Node{
-		func(n *corev1.Node) *corev1.Node { return marks.Idle(n, true, false) },
-		func(n *corev1.Node) *corev1.Node { return marks.Cordoned(n, &v1.Grant{ID: "g", NodeUID: n.UID}) },
-		func(n *corev1.Node) *corev1.Node { return marks.OutOfBalancers(n, time.Now()) },
-		marks.Clean,
+		func(n *corev1.Node) *corev1.Node { return nodestate.Idle(n, true, false) },
+		func(n *corev1.Node) *corev1.Node { return nodestate.Cordoned(n, &v1.Grant{ID: "g", NodeUID: n.UID}) },
+		func(n *corev1.Node) *corev1.Node { return nodestate.OutOfBalancers(n, time.Now()) },
+		nodestate.Clean,
 	} {
 		// Kubernetes's own controllers write the Node too.
 		c.must("", clientretry.RetryOnConflict(clientretry.DefaultRetry, func() error {
 			node, err := asDrainer.Get(ctx, "n1", metav1.GetOptions{})
 			c.must("", err)
-			return marks.Patch(ctx, asDrainer, node, mark(node))
+			return nodestate.Patch(ctx, asDrainer, node, mark(node))
 		}))
 	}
 }

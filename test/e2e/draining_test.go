@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-operator/refit/internal/marks"
+	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/controlplane"
@@ -183,18 +183,18 @@ drain:
 func TestNodeLeavesLoadBalancersBeforeItsPodsDo(t *testing.T) {
 	t.Parallel()
 	const delay = 3 * time.Second
-	l := labtest.New(t, lab.Options{Nodes: []lab.NodeSpec{{Name: "n1"}, {Name: "n2", Labels: map[string]string{marks.BalancerLabel: "true"}}}})
+	l := labtest.New(t, lab.Options{Nodes: []lab.NodeSpec{{Name: "n1"}, {Name: "n2", Labels: map[string]string{nodestate.BalancerLabel: "true"}}}})
 	l.Run(lab.Workload{Kind: lab.DaemonSet, Name: "logs"}, lab.Workload{Name: "web", On: []string{"n1"}, Edit: func(pod *corev1.PodTemplateSpec) {
 		pod.Spec.Volumes = []corev1.Volume{{Name: "cache", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	}})
-	excluded := func(node string) bool { return metav1.HasLabel(l.Node(node).ObjectMeta, marks.BalancerLabel) }
+	excluded := func(node string) bool { return metav1.HasLabel(l.Node(node).ObjectMeta, nodestate.BalancerLabel) }
 	stop := l.HoldStop(lab.Match{App: "web"})
 	heal := l.SetFate(lab.Match{App: "logs", Node: "n1", OSVersion: lab.NewVersion}, kubelet.NeverReady)
 
 	applyN1First(l, fmt.Sprintf("drain: {loadBalancerDelay: %s, gracePeriod: 7s}", delay))
 	l.WaitForNode("n1", v1.PhaseDraining, v1.ReasonLeavingLoadBalancers)
 	l.Wait("web to be evicted", func() bool { return podOn(l, "web", "n1").DeletionTimestamp != nil && len(evictionRequests(l)) > 0 })
-	left := marks.LeftBalancers(l.Node("n1"))
+	left := nodestate.LeftBalancers(l.Node("n1"))
 	if waited := evictionRequests(l)[0].Received.Sub(left); left.IsZero() || waited < delay {
 		t.Errorf("the first eviction came %s after the label", waited)
 	}
@@ -299,7 +299,7 @@ func TestWaitingNodesLoseTheirTaintWhenTheRolloutStops(t *testing.T) {
 			l.Run(lab.Workload{Name: "web", On: []string{"n1"}})
 			release := l.HoldStop(lab.Match{App: "web"})
 			applyN1First(l, "reboot: {timeout: 2s}")
-			l.Wait("n2 alone to be tainted", func() bool { return marks.Pending(l.Node("n2")) && !marks.Pending(l.Node("n1")) })
+			l.Wait("n2 alone to be tainted", func() bool { return nodestate.Pending(l.Node("n2")) && !nodestate.Pending(l.Node("n1")) })
 
 			stop(l, release)
 			l.Wait("n2 to have only its own taint", func() bool {
@@ -330,7 +330,7 @@ func (a *autoscaler) scan() {
 	for _, host := range a.l.Hosts() {
 		node := a.l.Node(host.Name)
 		switch since, seen := a.unneeded[host.Name]; {
-		case node == nil, podOn(a.l, "web", host.Name) != nil, node.Annotations[marks.AutoscalerShield] == "true":
+		case node == nil, podOn(a.l, "web", host.Name) != nil, node.Annotations[nodestate.AutoscalerShield] == "true":
 			delete(a.unneeded, host.Name)
 		case !seen:
 			a.unneeded[host.Name] = time.Now()
@@ -343,7 +343,7 @@ func (a *autoscaler) scan() {
 
 func TestAutoscalerNeitherRemovesAnUpdatedNodeNorProlongsTheRollout(t *testing.T) {
 	t.Parallel()
-	l := labtest.New(t, lab.Options{Nodes: []lab.NodeSpec{{Name: "n1"}, {Name: "n2", Annotations: map[string]string{marks.AutoscalerShield: "true"}}}})
+	l := labtest.New(t, lab.Options{Nodes: []lab.NodeSpec{{Name: "n1"}, {Name: "n2", Annotations: map[string]string{nodestate.AutoscalerShield: "true"}}}})
 	l.Run(lab.Workload{Name: "web", On: []string{"n1", "n2"}, Edit: func(pod *corev1.PodTemplateSpec) {
 		// One port fills a node.
 		pod.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
@@ -351,7 +351,7 @@ func TestAutoscalerNeitherRemovesAnUpdatedNodeNorProlongsTheRollout(t *testing.T
 	scaler := &autoscaler{l: l, unneeded: map[string]time.Time{}}
 	scaleUntil := func(what string, done func() bool) { l.Wait(what, func() bool { scaler.scan(); return done() }) }
 	expectShields := func(when string) {
-		if on := l.Node("n1").Annotations; on[marks.AutoscalerShield] != "true" || on[marks.KarpenterShield] != "true" {
+		if on := l.Node("n1").Annotations; on[nodestate.AutoscalerShield] != "true" || on[nodestate.KarpenterShield] != "true" {
 			t.Errorf("n1 is unprotected %s: %v", when, on)
 		}
 	}
@@ -370,7 +370,7 @@ func TestAutoscalerNeitherRemovesAnUpdatedNodeNorProlongsTheRollout(t *testing.T
 	l.WaitForNode("n3", v1.PhaseWaiting, v1.ReasonNextRollout)
 	l.WaitForPolicy("all", v1.PolicyNewNodesOutdated, metav1.ConditionTrue, v1.ReasonStaleLaunchImage)
 	expectReboots(t, l, "n1", "n2")
-	if on := l.Node("n2").Annotations; len(scaler.removed) > 0 || on[marks.AutoscalerShield] != "true" || on[marks.KarpenterShield] != "" {
+	if on := l.Node("n2").Annotations; len(scaler.removed) > 0 || on[nodestate.AutoscalerShield] != "true" || on[nodestate.KarpenterShield] != "" {
 		t.Errorf("removed %v; n2 has %v, want only its own shield", scaler.removed, on)
 	}
 }

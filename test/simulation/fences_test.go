@@ -18,7 +18,7 @@ type removal struct {
 }
 
 const (
-	planner  = "services/scheduler/plan"
+	planning = "internal/planner"
 	draining = "services/drainer"
 	seeded   = "TestPromisesHoldAndEveryRolloutEnds"
 )
@@ -28,8 +28,8 @@ var removals = []removal{
 		"services/scheduler", "TestAStaleLeadersWriteConflicts"},
 	{"NodeBeforeLedger", draining + "/drain.go", "\tswitch marked :=", "\tnode, _ = d.liveNode(ctx, ref)\n\tswitch marked :=",
 		draining, "TestNoCordonLandsAfterItsRestore"},
-	{"PatchNamesVersion", "internal/marks/patch.go", `base.ResourceVersion = ""`, "",
-		"internal/marks", "TestAPatchNamesTheVersionThatWasRead"},
+	{"PatchNamesVersion", "internal/nodestate/patch.go", `base.ResourceVersion = ""`, "",
+		"internal/nodestate", "TestAPatchNamesTheVersionThatWasRead"},
 	{"RestoreAlwaysWrites", draining + "/restore.go", "err = d.fence(ctx, ref, task, node, grant)", "",
 		draining, "TestNoCordonLandsAfterItsRestore"},
 	{"GrantBeforeEviction", draining + "/passes.go", " && grant.Step == step", "",
@@ -40,29 +40,29 @@ var removals = []removal{
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
 	{"ResultEchoesGrant", "services/scheduler/inbox.go", "results[result.Ticket] = result.Result", "result.Grant = g.ID\nresults[result.Ticket] = result.Result",
 		"services/scheduler", "TestAResultAnswersOnlyItsOwnTicket"},
-	{"ResultEchoesNonce", planner + "/steps.go", "p.Epoch,", `"",`,
-		planner, "TestResultOfAnEarlierEpochDoesNotCount"},
+	{"ResultEchoesNonce", planning + "/steps.go", "p.Epoch,", `"",`,
+		planning, "TestResultOfAnEarlierEpochDoesNotCount"},
 	{"CommandNamesNodeAndBoot", "agent/decide.go", "command.NodeUID != f.nodeUID || command.BootID != f.record.BootID", "false",
 		"agent", "TestDecide"},
 	{"CommandNamesTarget", "agent/decide.go", " || f.stage.Target != command.Target", "",
 		"agent", "TestDecide"},
 	{"NonceExpires", "agent/nonces.go", " && n.live(uptime)", "",
 		"agent", "TestDecide"},
-	{"LiveCheckAtEachRepeat", planner + "/step_reboot.go", "cause := p.liveObjection(g, live); cause != nil", "cause := p.liveObjection(g, live); false",
-		planner, "TestLostCommandIsCancelledNotRepeatedAgainstALiveCheck"},
-	{"OnlyARefusalRestores", planner + "/step_reboot.go", "answer.Answer == bus.RebootRefused && g.Undo != nil", "g.Undo != nil",
+	{"LiveCheckAtEachRepeat", planning + "/step_reboot.go", "cause := p.liveObjection(g, live); cause != nil", "cause := p.liveObjection(g, live); false",
+		planning, "TestLostCommandIsCancelledNotRepeatedAgainstALiveCheck"},
+	{"OnlyARefusalRestores", planning + "/step_reboot.go", "answer.Answer == bus.RebootRefused && g.Undo != nil", "g.Undo != nil",
 		"test/simulation", seeded},
-	{"BootOfTheNodesStatus", planner + "/node.go", "boots[i].BootID == n.bootID() && ", "",
-		planner, "TestStateOfAnotherBootThanTheNodesDoesNotCount"},
+	{"BootOfTheNodesStatus", planning + "/node.go", "boots[i].BootID == n.bootID() && ", "",
+		planning, "TestStateOfAnotherBootThanTheNodesDoesNotCount"},
 	{"StatesOrderedByUptime", "services/scheduler/inbox.go", "next.Uptime < last.Uptime", "false",
 		"services/scheduler", "TestStatesOfOneBootAreOrderedByUptime"},
 	{"NodeUIDInSubject", draining + "/passes.go", ", err == nil && string(node.UID) != ref.UID", "",
 		draining, "TestALaterNodeOfTheNameIsLeftAlone"},
-	{"NodeUIDInOwnerReference", planner + "/pass.go", " && update.IsFor(n.UID)", "",
-		planner, "TestOverridesForAnEarlierNodeOfTheNameDoNotCount"},
-	{"CordonOfAnotherManagerStays", "internal/marks/marks.go", "len(managers) == 0 ||", "true ||",
+	{"NodeUIDInOwnerReference", planning + "/pass.go", " && update.IsFor(n.UID)", "",
+		planning, "TestOverridesForAnEarlierNodeOfTheNameDoNotCount"},
+	{"CordonOfAnotherManagerStays", "internal/nodestate/marks.go", "len(managers) == 0 ||", "true ||",
 		"test/simulation", seeded},
-	{"GrantIsAdopted", planner + "/plan.go", "p.adoptOrphans()", "",
+	{"GrantIsAdopted", planning + "/plan.go", "p.adoptOrphans()", "",
 		"test/simulation", seeded},
 }
 

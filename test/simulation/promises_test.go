@@ -9,8 +9,8 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // A live check is not atomic with the reboot that it allows. These bound the gap.
@@ -50,7 +50,7 @@ func (m *machine) heldOut() bool {
 }
 
 // checkLedger runs as a scheduler's write takes effect.
-func (w *world) checkLedger(in plan.Input, decision plan.Decision) {
+func (w *world) checkLedger(in planner.Input, decision planner.Decision) {
 	before, after := w.grants(), decision.Ledger.Grants
 	for i := range after {
 		g := &after[i]
@@ -65,7 +65,7 @@ func (w *world) checkLedger(in plan.Input, decision plan.Decision) {
 	for _, g := range before {
 		if t := w.truth.grants[g.ID]; findGrant(after, func(next *v1.Grant) bool { return next.ID == g.ID }) == nil {
 			t.restored = true
-			if g.Unverified && slices.ContainsFunc(decision.Events, func(e plan.Event) bool { return e.Grant == g.ID && e.Reason == string(v1.ReasonUpdated) }) {
+			if g.Unverified && slices.ContainsFunc(decision.Events, func(e planner.Event) bool { return e.Grant == g.ID && e.Reason == string(v1.ReasonUpdated) }) {
 				w.checkProof(&g, t)
 			}
 			if t.drainEnded.IsZero() {
@@ -92,7 +92,7 @@ func (w *world) checkLedger(in plan.Input, decision plan.Decision) {
 
 // checkGrant judges a new grant by the ledger as it is, and by the Nodes and
 // the policy as the scheduler's caches had them.
-func (w *world) checkGrant(in plan.Input, ledger v1.UpdateLedgerSpec, g *v1.Grant) {
+func (w *world) checkGrant(in planner.Input, ledger v1.UpdateLedgerSpec, g *v1.Grant) {
 	t := &grantTruth{id: g.ID, policy: g.Policy}
 	w.truth.grants[g.ID] = t
 	t.daemonRan = len(g.DaemonSets) > 0 || slices.ContainsFunc(w.podsOn(g.Node), func(p *cluster.Pod) bool { return p.Ready && p.Run == g.BootID })
@@ -234,7 +234,7 @@ func (w *world) checkEviction(pass passInfo, pod *cluster.Pod) {
 	}
 }
 
-func (w *world) checkViews(in plan.Input, decision plan.Decision) {
+func (w *world) checkViews(in planner.Input, decision planner.Decision) {
 	if len(decision.Nodes) != len(in.Nodes) {
 		w.fail("promise 6: %d of %d nodes have a view", len(decision.Nodes), len(in.Nodes))
 	}
@@ -243,7 +243,7 @@ func (w *world) checkViews(in plan.Input, decision plan.Decision) {
 			w.fail("promise 6: %s does not say why: %+v", view.Node.Name, view.NodeFacts)
 		}
 		node := objects[*corev1.Node](in.Nodes).get(view.Node.Name)
-		failed := slices.ContainsFunc(in.Agents[node.UID], func(a plan.Agent) bool {
+		failed := slices.ContainsFunc(in.Agents[node.UID], func(a planner.Agent) bool {
 			return a.BootID == node.Status.NodeInfo.BootID && a.Check.Result == bus.CheckFailed
 		})
 		if m := w.machine(node.Name); view.Phase == v1.PhaseUpToDate && (failed || m != nil && m.node == view.Node && !m.checked) {

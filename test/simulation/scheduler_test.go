@@ -12,9 +12,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/scheduler"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const ownNamespace = "refit-system"
@@ -27,10 +27,10 @@ type schedulerProcess struct {
 	name, epoch string
 	session     int
 	started     time.Time
-	outage      plan.Outage
+	outage      planner.Outage
 	inbox       *scheduler.Inbox
 	outbox      *scheduler.Outbox
-	memo        plan.Memo
+	memo        planner.Memo
 
 	nodes    *cache[*corev1.Node]
 	pods     podIndex
@@ -48,7 +48,7 @@ type schedulerProcess struct {
 }
 
 func (w *world) startScheduler() {
-	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, outage: plan.Outage{Began: w.lastPass}, inDoubt: true, listed: map[types.UID]time.Time{}}
+	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, outage: planner.Outage{Began: w.lastPass}, inDoubt: true, listed: map[types.UID]time.Time{}}
 	s.timer = alarm{owner: &s.process, ring: func() { s.passing = true; w.spawn(&s.process, s.run) }}
 	s.inbox = scheduler.NewInbox(w.Now, s.wake)
 	s.nodes = w.api.nodes.watch(&s.process, func(before objects[*corev1.Node]) {
@@ -126,11 +126,11 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 	}
 	s.outage.End(w.now)
 	in := s.gather()
-	decision := plan.Plan(in)
+	decision := planner.Plan(in)
 	w.tally.passes++
 	if in.Live = s.checkLive(decision.LiveChecks); len(in.Live) > 0 {
 		in.Now = w.now
-		decision = plan.Plan(in)
+		decision = planner.Plan(in)
 	}
 	if len(decision.LiveChecks) > 0 {
 		again = append(again, w.now.Add(pick(&w.clock, 2*time.Second, 20*time.Second)))
@@ -140,7 +140,7 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 		return nil, err
 	}
 	if s.busy, w.lastPass = decision.Busy, w.now; decision.OutageSettled {
-		s.outage = plan.Outage{}
+		s.outage = planner.Outage{}
 	}
 	for _, e := range decision.Events {
 		w.logf("%s: %s%s %s: %s", s.name, e.About.Node.Name, e.About.Policy, e.Reason, e.Message)
@@ -150,8 +150,8 @@ func (s *schedulerProcess) pass() (again []time.Time, err error) {
 	return append(again, decision.Wake, s.outbox.Send(decision, w.now)), nil
 }
 
-func (s *schedulerProcess) gather() plan.Input {
-	in := plan.Input{
+func (s *schedulerProcess) gather() planner.Input {
+	in := planner.Input{
 		Now: s.w.now, Outage: s.outage, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
 		Epoch: s.epoch, Term: s.name, NewID: func() string { return s.w.newID("g") }, Namespace: ownNamespace, Memo: &s.memo,
 		Policies: s.policies.objects, Nodes: s.nodes.objects, NodeUpdates: s.updates.objects,
@@ -164,13 +164,13 @@ func (s *schedulerProcess) gather() plan.Input {
 	return in
 }
 
-func (s *schedulerProcess) checkLive(checks []plan.LiveCheck) map[types.UID]plan.Live {
+func (s *schedulerProcess) checkLive(checks []planner.LiveCheck) map[types.UID]planner.Live {
 	if len(checks) == 0 {
 		return nil
 	}
-	w, answers := s.w, map[types.UID]plan.Live{}
+	w, answers := s.w, map[types.UID]planner.Live{}
 	for _, check := range checks {
-		var live plan.Live
+		var live planner.Live
 		var errNode, errPolicy error
 		errPods := w.request(func() error {
 			live.Pods, s.listed[types.UID(check.Node.UID)] = w.podsOn(check.Node.Name), w.now
@@ -188,7 +188,7 @@ func (s *schedulerProcess) checkLive(checks []plan.LiveCheck) map[types.UID]plan
 }
 
 // store is a compare-and-swap.
-func (s *schedulerProcess) store(in plan.Input, decision plan.Decision) error {
+func (s *schedulerProcess) store(in planner.Input, decision planner.Decision) error {
 	w, base := s.w, s.ledger
 	if base != nil && reflect.DeepEqual(&base.Spec, &decision.Ledger) {
 		return nil
@@ -231,7 +231,7 @@ func (s *schedulerProcess) PublishTask(node bus.Node, task bus.Task) error {
 }
 
 // showViews stands in for the status writer.
-func (w *world) showViews(decision plan.Decision) {
+func (w *world) showViews(decision planner.Decision) {
 	for _, view := range decision.Nodes {
 		if old := w.api.updates.get(view.Node.Name); old != nil && old.IsFor(types.UID(view.Node.UID)) && old.Status.NodeFacts != view.NodeFacts {
 			w.logf("view of %s: %+v", view.Node.Name, view.NodeFacts)

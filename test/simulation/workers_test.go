@@ -14,9 +14,9 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/job"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/drainer"
+	"github.com/refit-operator/refit/services/tasks"
 	"github.com/refit-operator/refit/services/verifier"
 )
 
@@ -36,14 +36,14 @@ type workerProcess struct {
 	process
 	*world
 	role  bus.Role
-	pass  job.Pass
+	pass  tasks.Pass
 	slots []*slot
 }
 
 type slot struct {
 	node           string
 	step           bus.Step
-	job            *job.Job
+	job            *tasks.Job
 	timer          alarm
 	passing, woken bool
 }
@@ -94,7 +94,7 @@ func (p *workerProcess) receive(node bus.Node, task bus.Task) {
 		s.timer = alarm{owner: &p.process, ring: func() { p.work(s) }}
 		i, p.slots = len(p.slots), append(p.slots, s)
 	}
-	p.slots[i].job = &job.Job{Service: string(p.role), Node: node, Task: task, Received: p.now}
+	p.slots[i].job = &tasks.Job{Service: string(p.role), Node: node, Task: task, Received: p.now}
 	p.set(&p.slots[i].timer, 0)
 }
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -17,11 +17,11 @@ func TestStoredResourcesAreReadWhole(t *testing.T) {
 	Check(t, "nodeupdate.yaml", unmarshal[v1.NodeUpdate])
 	Check(t, "updateledger.yaml", unmarshal[v1.UpdateLedger])
 	Check(t, "updatepolicy*.yaml", func(data []byte) (v1.UpdatePolicy, error) {
-		policy, err := unmarshal[v1.UpdatePolicy](data)
+		pol, err := unmarshal[v1.UpdatePolicy](data)
 		if err == nil {
-			spec := policy.Spec.DeepCopy()
-			_, err = rules.Read(*spec)
+			spec := pol.Spec.DeepCopy()
+			_, err = policy.Read(*spec)
 		}
-		return policy, err
+		return pol, err
 	})
 }

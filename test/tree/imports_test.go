@@ -25,7 +25,7 @@ var mayImport = map[string][]string{
 	"bus":        {"internal/sleep"},
 	"bus/server": {"bus", "internal/sleep"},
 	// The planner is pure, and refit plan runs it.
-	"internal":              {"bus", "pkg", "deploy", "services/scheduler/plan"},
+	"internal":              {"bus", "pkg", "deploy", "internal/planner"},
 	"agent":                 {"bus", "internal/sleep", "internal/version"},
 	"services/internal":     {"bus", "pkg", "internal"},
 	"services/scheduler":    {"bus", "pkg", "internal", "services/internal"},

@@ -18,9 +18,9 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/job"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 const (
@@ -62,22 +62,22 @@ func newLane(concurrency int) *lane {
 // Worker runs one pass at a time for each node and lane.
 type Worker struct {
 	env  *service.Env
-	pass job.Pass
+	pass tasks.Pass
 	// Marks come by the thousand, and must not hold up nodes that are out of service.
 	steps, marks *lane
 	passes       *prometheus.CounterVec
 
 	mu sync.Mutex
 	// jobs has the open tasks of each node name.
-	jobs map[string]map[bus.Step]*job.Job
+	jobs map[string]map[bus.Step]*tasks.Job
 }
 
 // New returns a Worker that has not started.
-func New(env *service.Env, pass job.Pass) *Worker {
+func New(env *service.Env, pass tasks.Pass) *Worker {
 	w := &Worker{
 		env: env, pass: pass,
 		steps: newLane(concurrency), marks: newLane(markConcurrency),
-		jobs: map[string]map[bus.Step]*job.Job{},
+		jobs: map[string]map[bus.Step]*tasks.Job{},
 		passes: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "refit_task_passes_total",
 			Help: "Passes that this replica made over tasks.",
@@ -157,9 +157,9 @@ func (w *Worker) receive(_ context.Context, node bus.Node, task bus.Task) error 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.jobs[node.Name] == nil {
-		w.jobs[node.Name] = map[bus.Step]*job.Job{}
+		w.jobs[node.Name] = map[bus.Step]*tasks.Job{}
 	}
-	w.jobs[node.Name][task.Step] = &job.Job{Service: w.env.Name, Node: node, Task: task, Received: time.Now()}
+	w.jobs[node.Name][task.Step] = &tasks.Job{Service: w.env.Name, Node: node, Task: task, Received: time.Now()}
 	w.laneOf(task.Step).queue.Add(node.Name)
 	return nil
 }
@@ -182,7 +182,7 @@ func (w *Worker) next(ctx context.Context, l *lane) bool {
 	l.backoff.Forget(name)
 	if len(w.open(l, name)) > 0 {
 		// Comes back only to drop a task that the scheduler no longer repeats.
-		l.queue.AddAfter(name, job.HoldFor)
+		l.queue.AddAfter(name, tasks.HoldFor)
 	}
 	return true
 }
@@ -197,7 +197,7 @@ func (w *Worker) passUnlessStale(ctx context.Context, node bus.Node, task bus.Ta
 	return w.pass(ctx, node, task)
 }
 
-func (w *Worker) work(ctx context.Context, j *job.Job) (ok bool) {
+func (w *Worker) work(ctx context.Context, j *tasks.Job) (ok bool) {
 	if j.Expired(time.Now()) || ctx.Err() != nil {
 		w.drop(j)
 		return true
@@ -216,10 +216,10 @@ func (w *Worker) work(ctx context.Context, j *job.Job) (ok bool) {
 	return err == nil
 }
 
-func (w *Worker) open(l *lane, name string) []*job.Job {
+func (w *Worker) open(l *lane, name string) []*tasks.Job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var jobs []*job.Job
+	var jobs []*tasks.Job
 	for _, j := range w.jobs[name] {
 		if w.laneOf(j.Task.Step) == l {
 			jobs = append(jobs, j)
@@ -229,7 +229,7 @@ func (w *Worker) open(l *lane, name string) []*job.Job {
 }
 
 // drop leaves a newer task for the same step in place.
-func (w *Worker) drop(j *job.Job) {
+func (w *Worker) drop(j *tasks.Job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	steps := w.jobs[j.Node.Name]

@@ -11,8 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/job"
 	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/tasks"
 )
 
 // holding returns a Worker whose passes only note their step. It has no bus,
@@ -23,7 +23,7 @@ func holding(t *testing.T, steps *[]bus.Step) *Worker {
 		if task.Step == bus.StepMark {
 			return Done("", ""), nil
 		}
-		return bus.Result{}, job.ErrNotYet
+		return bus.Result{}, tasks.ErrNotYet
 	})
 	t.Cleanup(w.steps.queue.ShutDown)
 	t.Cleanup(w.marks.queue.ShutDown)

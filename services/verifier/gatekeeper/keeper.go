@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/gates"
+	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"

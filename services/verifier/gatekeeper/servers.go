@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/refit-operator/refit/internal/gates"
+	"github.com/refit-operator/refit/internal/policy/gates"
 	"github.com/refit-operator/refit/internal/version"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/refit-operator/refit/internal/gates"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy/gates"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 // maxAnswer is the most bytes in one answer, after decompression.
@@ -65,7 +65,7 @@ func plainly(err error) error {
 	case errors.Is(err, errTooLarge):
 		return errTooLarge
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %s", words.Duration(lookTimeout))
+		return fmt.Errorf("no answer within %s", text.Duration(lookTimeout))
 	case errors.As(err, &dns):
 		return errors.New("its name does not resolve")
 	case errors.As(err, &x509.UnknownAuthorityError{}):

@@ -20,7 +20,7 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/importer/brupop"
 	"github.com/refit-operator/refit/cmd/refit/internal/importer/kured"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -113,7 +113,7 @@ func readWorkloads(ctx context.Context, connect connector, namespace string) (im
 
 // deliver prints nothing unless Refit itself accepts both the policy and the values.
 func deliver(cmd *cobra.Command, result importer.Result, name, valuesPath string) error {
-	if _, err := rules.Read(result.Policy); err != nil {
+	if _, err := policy.Read(result.Policy); err != nil {
 		return fmt.Errorf("the settings make no valid policy: %w", err)
 	}
 	policy, policyErr := yaml.Marshal(v1.UpdatePolicy{

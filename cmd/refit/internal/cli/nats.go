@@ -11,7 +11,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/busclient"
 	"github.com/refit-operator/refit/cmd/refit/internal/busclient/natscli"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 const longestViewerToken = 24 * time.Hour
@@ -41,7 +41,7 @@ expires. "refit tail" has no such limit.`,
 			return errors.New("put -- before the arguments of the nats CLI, as in: refit nats -- stream report")
 		}
 		if *lifetime < busclient.ShortestToken || *lifetime > longestViewerToken {
-			return fmt.Errorf("--token-lifetime must be from %s to %s", words.Duration(busclient.ShortestToken), words.Duration(longestViewerToken))
+			return fmt.Errorf("--token-lifetime must be from %s to %s", text.Duration(busclient.ShortestToken), text.Duration(longestViewerToken))
 		}
 		client, err := connect()
 		if err != nil {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/preview"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/schedule"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/policy/schedule"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -51,7 +51,7 @@ before Refit is installed. It exits with 2 if some node will not be updated.`,
 	flags.StringVar(&o.name, "name", "", "which policy, if the file has several")
 	flags.StringVar(&o.from, "from", "", "`time` to start at, such as 2027-03-27T00:00:00Z (default now)")
 	flags.StringVar(&o.target, "target", "", "suppose that hosts are offered this `version`")
-	flags.DurationVar(&o.nodeTime, "node-time", 0, "how long one node is out of service (default: as in past updates, or "+words.Duration(preview.DefaultNodeTime)+")")
+	flags.DurationVar(&o.nodeTime, "node-time", 0, "how long one node is out of service (default: as in past updates, or "+text.Duration(preview.DefaultNodeTime)+")")
 	return cmd
 }
 
@@ -94,7 +94,7 @@ func (o *planOptions) run(cmd *cobra.Command, live string) error {
 func (o *planOptions) assumptions(cmd *cobra.Command) (assumed preview.Options, err error) {
 	assumed = preview.Options{From: time.Now(), NodeTime: o.nodeTime}
 	if cmd.Flags().Changed("node-time") && (o.nodeTime < time.Second || o.nodeTime > maxNodeTime) {
-		return assumed, fmt.Errorf("--node-time is %s: use 1s to %s", words.Duration(o.nodeTime), words.Duration(maxNodeTime))
+		return assumed, fmt.Errorf("--node-time is %s: use 1s to %s", text.Duration(o.nodeTime), text.Duration(maxNodeTime))
 	}
 	if cmd.Flags().Changed("from") {
 		if assumed.From, err = schedule.ParseInstant(o.from); err != nil {
@@ -127,7 +127,7 @@ func (o *planOptions) policyFromFile(cmd *cobra.Command, live string) (*v1.Updat
 	}
 	policy, err := findNamedPolicy(data, o.name)
 	if err == nil {
-		_, err = rules.Read(policy.Spec)
+		_, err = policy.Read(policy.Spec)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/policy/schedule"
 )
 
 const maxOpenings = 10000
@@ -68,10 +68,10 @@ func (o windowsOptions) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot read the policy: %w", err)
 	}
-	var settings rules.Rules
+	var settings policy.Rules
 	spec, err := findPolicy(data, o.name)
 	if err == nil {
-		settings, err = rules.Read(spec)
+		settings, err = policy.Read(spec)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)

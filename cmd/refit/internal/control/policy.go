@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/refit-operator/refit/internal/handled"
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -39,7 +39,7 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 			d.stuck("Policy %s stays halted on a bad release: %s", policy.Name, record.Halt.Message)
 			d.note(`"refit rollback %s" leaves that release, and "refit resume %[1]s --lift-bar" tries it again.`, policy.Name)
 		case !liftBar && len(barred) > 0:
-			d.note(`The bar on %s stays. "refit resume %s --lift-bar" lifts it for every policy.`, words.List(barred), policy.Name)
+			d.note(`The bar on %s stays. "refit resume %s --lift-bar" lifts it for every policy.`, text.List(barred), policy.Name)
 			if record.Halt != nil {
 				d.stuck("The halt of policy %s (%s) can end only together with that bar.", policy.Name, record.Halt.Reason)
 			}
@@ -49,7 +49,7 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 				w.did("Lifted the halt of policy %s (%s).", policy.Name, record.Halt.Reason)
 			}
 			if len(barred) > 0 {
-				w.did("Lifted the bar on %s, for every policy.", words.List(barred))
+				w.did("Lifted the bar on %s, for every policy.", text.List(barred))
 			}
 		}
 		d.needRetry(policy.Name, f.failed(policy.Name))
@@ -68,15 +68,15 @@ func badRelease(record v1.PolicyRecord) bool {
 func (d *Decision) needRetry(policy string, failed []v1.Grant) {
 	if len(failed) > 0 {
 		d.stuck(`Policy %s stays halted for the failure of %s. Repair each node, or go on with "refit retry %s".`,
-			policy, words.List(each(failed, nodeOf)), failed[0].Node)
+			policy, text.List(each(failed, nodeOf)), failed[0].Node)
 	}
 }
 
 // Approve lets the rollouts that wait for approval go on.
-func Approve(f Facts, policy v1.UpdatePolicy) (d Decision) {
+func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	// An invalid spec still has its number of canaries.
-	settings, _ := rules.Read(policy.Spec)
-	record := f.record(policy.Name)
+	settings, _ := policy.Read(pol.Spec)
+	record := f.record(pol.Name)
 	var waiting []string
 	early := false
 	for _, r := range record.Rollouts {
@@ -89,47 +89,47 @@ func Approve(f Facts, policy v1.UpdatePolicy) (d Decision) {
 		}
 	}
 	switch {
-	case !policy.Spec.Canary.RequireApproval || settings.CanaryNodes == 0:
-		d.note("Policy %s does not ask for approval, so there is nothing to approve.", policy.Name)
-	case len(waiting) > 0 && handled.Pending(policy.Spec.Approve, record.Approved):
-		d.note("Policy %s already has an approval, which the scheduler has yet to act on.", policy.Name)
+	case !pol.Spec.Canary.RequireApproval || settings.CanaryNodes == 0:
+		d.note("Policy %s does not ask for approval, so there is nothing to approve.", pol.Name)
+	case len(waiting) > 0 && handled.Pending(pol.Spec.Approve, record.Approved):
+		d.note("Policy %s already has an approval, which the scheduler has yet to act on.", pol.Name)
 	case len(waiting) > 0:
-		d.write(kindPolicy, policy.Name, patch{Approve: f.token()}, "Approved the rollout of %s under policy %s.", words.List(waiting), policy.Name)
-		d.noteHolds(f, policy, false)
+		d.write(kindPolicy, pol.Name, patch{Approve: f.token()}, "Approved the rollout of %s under policy %s.", text.List(waiting), pol.Name)
+		d.noteHolds(f, pol, false)
 	case early:
-		d.note("The canaries of policy %s are not back in service, so there is nothing to approve yet.", policy.Name)
+		d.note("The canaries of policy %s are not back in service, so there is nothing to approve yet.", pol.Name)
 	default:
-		d.note("No rollout of policy %s waits for approval.", policy.Name)
+		d.note("No rollout of policy %s waits for approval.", pol.Name)
 	}
 	return d
 }
 
 // noteHolds says what keeps all nodes of a policy from starting.
-func (d *Decision) noteHolds(f Facts, policy v1.UpdatePolicy, ignoreSchedule bool) {
-	settings, err := rules.Read(policy.Spec)
+func (d *Decision) noteHolds(f Facts, pol v1.UpdatePolicy, ignoreSchedule bool) {
+	settings, err := policy.Read(pol.Spec)
 	if err != nil {
-		d.note("It waits while policy %s is invalid: %v.", policy.Name, err)
+		d.note("It waits while policy %s is invalid: %v.", pol.Name, err)
 	}
-	if policy.Spec.Paused {
-		d.note(`It waits while policy %s is paused: "refit resume %[1]s" ends that.`, policy.Name)
+	if pol.Spec.Paused {
+		d.note(`It waits while policy %s is paused: "refit resume %[1]s" ends that.`, pol.Name)
 	}
-	if halt := f.record(policy.Name).Halt; halt != nil {
-		d.note("It waits while policy %s is halted (%s).", policy.Name, halt.Reason)
-	} else if failed := f.failed(policy.Name); len(failed) > 0 {
-		d.note("It waits while policy %s is halted for the failure of %s.", policy.Name, words.List(each(failed, nodeOf)))
+	if halt := f.record(pol.Name).Halt; halt != nil {
+		d.note("It waits while policy %s is halted (%s).", pol.Name, halt.Reason)
+	} else if failed := f.failed(pol.Name); len(failed) > 0 {
+		d.note("It waits while policy %s is halted for the failure of %s.", pol.Name, text.List(each(failed, nodeOf)))
 	}
 	if !ignoreSchedule {
-		d.noteSchedule(f, policy.Name, settings)
+		d.noteSchedule(f, pol.Name, settings)
 	}
 }
 
-func (d *Decision) noteSchedule(f Facts, policy string, settings rules.Rules) {
+func (d *Decision) noteSchedule(f Facts, policy string, settings policy.Rules) {
 	if settings.Schedule.ForRollout(f.Now, f.record(policy).RunningToEnd).Open {
 		return
 	}
 	opens := "has no opening ahead"
 	if next := settings.Schedule.Next(f.Now, 1); len(next) > 0 {
-		opens = "next opens at " + words.Time(next[0].Start)
+		opens = "next opens at " + text.Time(next[0].Start)
 	}
 	d.note("It waits for the schedule of policy %s, which %s.", policy, opens)
 }

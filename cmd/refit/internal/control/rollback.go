@@ -8,8 +8,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/refit-operator/refit/internal/handled"
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -25,13 +25,13 @@ func ParseVersion(text string) (string, error) {
 // Rollback takes a policy's nodes back to a version or, if that is empty, to
 // the one that its last rollout came from. f.Nodes has all nodes.
 func Rollback(f Facts, name, to string) (d Decision, _ error) {
-	policy, _ := f.policy(name)
-	settings, err := rules.Read(policy.Spec)
+	pol, _ := f.policy(name)
+	settings, err := policy.Read(pol.Spec)
 	if err != nil {
 		return d, fmt.Errorf("policy %s is invalid, so it would move no node: %w", name, err)
 	}
-	nodes := f.versionedNodes(policy)
-	back, err := f.wayBack(policy, settings, nodes, to)
+	nodes := f.versionedNodes(pol)
+	back, err := f.wayBack(pol, settings, nodes, to)
 	if err != nil {
 		return d, err
 	}
@@ -40,14 +40,14 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 	}
 
 	// The pin and the end of a halt are one write, so no node starts for the bad release in between.
-	w := Write{kind: kindPolicy, name: name, resourceVersion: policy.ResourceVersion}
+	w := Write{kind: kindPolicy, name: name, resourceVersion: pol.ResourceVersion}
 	if settings.Pin != back.to {
 		w.spec.Version.Pin = back.to
 		w.did("Pinned policy %s to %s.", name, back.to)
 	}
 	deny := back.bad
 	switch record, bars := f.record(name), f.bars(name); {
-	case record.Halt == nil, handled.Pending(policy.Spec.Resume, record.Resumed):
+	case record.Halt == nil, handled.Pending(pol.Spec.Resume, record.Resumed):
 	case badRelease(record) && !slices.ContainsFunc(bars, func(bar v1.Bar) bool { return bar.Policy == name }):
 		d.stuck(`Policy %s stays halted for hosts without versions, until "refit resume %[1]s --lift-bar".`, name)
 	default:
@@ -57,24 +57,24 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 		deny, w.spec.Resume = append(deny, each(bars, versionOf)...), f.token()
 		w.did("Lifted the halt of policy %s (%s).", name, record.Halt.Reason)
 	}
-	if added := w.deny(policy, settings, deny); len(added) > 0 {
-		w.did("Denied %s in policy %s.", words.List(added), name)
+	if added := w.deny(pol, settings, deny); len(added) > 0 {
+		w.did("Denied %s in policy %s.", text.List(added), name)
 	}
-	if policy.Spec.Paused {
+	if pol.Spec.Paused {
 		w.spec.Paused = new(false)
 		w.did("Ended the pause of policy %s.", name)
 	}
 	d.add(w)
 	d.retryFailed(f, name, back.bad)
 	if len(d.Writes) == 0 {
-		d.note("Policy %s already pins %s and denies %s, so there is nothing to change.", name, back.to, words.List(back.bad))
+		d.note("Policy %s already pins %s and denies %s, so there is nothing to change.", name, back.to, text.List(back.bad))
 	}
-	d.noteWayBack(f, policy, settings, nodes, back.to)
+	d.noteWayBack(f, pol, settings, nodes, back.to)
 	return d, nil
 }
 
 // deny adds the versions that a policy does not deny yet, and returns them.
-func (w *Write) deny(policy v1.UpdatePolicy, settings rules.Rules, versions []string) []string {
+func (w *Write) deny(policy v1.UpdatePolicy, settings policy.Rules, versions []string) []string {
 	added := slices.DeleteFunc(unique(versions), func(v string) bool { return slices.Contains(settings.Deny, v) })
 	if len(added) > 0 {
 		w.spec.Version.Deny = slices.Concat(policy.Spec.Version.Deny, added)
@@ -95,13 +95,13 @@ func (d *Decision) replaceBars(f Facts, except string, bars []v1.Bar) error {
 			}
 		}
 		// An invalid spec still has its pin and its denials.
-		settings, _ := rules.Read(other.Spec)
+		settings, _ := policy.Read(other.Spec)
 		if slices.Contains(versions, settings.Pin) {
 			return fmt.Errorf("the rollback would lift the bar on %s, which policy %s pins: change that pin first", settings.Pin, other.Name)
 		}
 		w := Write{kind: kindPolicy, name: other.Name, resourceVersion: other.ResourceVersion}
 		if added := w.deny(other, settings, versions); len(added) > 0 {
-			w.did("Denied %s in policy %s, which only the bar kept from it.", words.List(added), other.Name)
+			w.did("Denied %s in policy %s, which only the bar kept from it.", text.List(added), other.Name)
 		}
 		d.add(w)
 	}
@@ -121,7 +121,7 @@ func (d *Decision) retryFailed(f Facts, policy string, bad []string) {
 	d.needRetry(policy, others)
 }
 
-func (d *Decision) noteWayBack(f Facts, policy v1.UpdatePolicy, settings rules.Rules, nodes []v1.NodeUpdate, to string) {
+func (d *Decision) noteWayBack(f Facts, policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) {
 	var moving, held []string
 	for _, node := range nodes {
 		grant, _ := f.grant(node.Name)
@@ -136,12 +136,12 @@ func (d *Decision) noteWayBack(f Facts, policy v1.UpdatePolicy, settings rules.R
 		d.note("Every node with versions runs %s.", to)
 		return
 	}
-	d.note("The way to %s is a rollout like any other, for %s: %s.", to, words.Count(len(moving), "node"), words.List(moving))
+	d.note("The way to %s is a rollout like any other, for %s: %s.", to, text.Count(len(moving), "node"), text.List(moving))
 	d.noteSchedule(f, policy.Name, settings)
 	if policy.Spec.Canary.RequireApproval && settings.CanaryNodes > 0 && len(moving) > settings.CanaryNodes {
 		d.note(`It stops after its canaries, until "refit approve %s".`, policy.Name)
 	}
 	if len(held) > 0 {
-		d.note(`It leaves out the held nodes, until "refit release": %s.`, words.List(held))
+		d.note(`It leaves out the held nodes, until "refit release": %s.`, text.List(held))
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -66,7 +66,7 @@ func (f Facts) versionedNodes(policy v1.UpdatePolicy) []v1.NodeUpdate {
 }
 
 // wayBack never leads to a newer version, so a second rollback cannot undo the first.
-func (f Facts) wayBack(policy v1.UpdatePolicy, settings rules.Rules, nodes []v1.NodeUpdate, to string) (way, error) {
+func (f Facts) wayBack(policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) (way, error) {
 	last := lastRollouts(policy.Status.Rollouts)
 	releases := unique(each(last, highest))
 	switch {
@@ -121,7 +121,7 @@ func (f Facts) origin(last []v1.RolloutSummary, nodes []v1.NodeUpdate) (string, 
 		}
 	}
 	if origins = unique(origins); len(origins) > 1 {
-		return "", fmt.Errorf("before the last rollout the nodes ran different versions (%s): name one for all with --to", words.List(origins))
+		return "", fmt.Errorf("before the last rollout the nodes ran different versions (%s): name one for all with --to", text.List(origins))
 	}
 	return origins[0], nil
 }

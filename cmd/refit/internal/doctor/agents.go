@@ -10,7 +10,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -70,7 +70,7 @@ func checkAgents(f *Facts, found *findings) string {
 		trouble.Kind = "node"
 		found.add(trouble, node.Name)
 	}
-	return fmt.Sprintf("An agent runs on %s.", words.Count(running, "node"))
+	return fmt.Sprintf("An agent runs on %s.", text.Count(running, "node"))
 }
 
 // pool is where one DaemonSet of agents may run.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 // budget is a PodDisruptionBudget with the number of its pods that a drain would evict.
@@ -65,10 +65,10 @@ func (index budgetIndex) covering(p *cluster.Pod) []*budget {
 // evicted yields the pods that a drain can move only by eviction, each with its node's drain.
 func (f *Facts) evicted(yield func(*cluster.Pod, drain.Drain) bool) {
 	settings := map[string]*drain.Settings{}
-	for _, policy := range f.policies.got {
+	for _, pol := range f.policies.got {
 		// An invalid policy has a finding of its own.
-		read, _ := rules.Read(policy.Spec)
-		settings[policy.Name] = &read.Drain
+		read, _ := policy.Read(pol.Spec)
+		settings[pol.Name] = &read.Drain
 	}
 	statuses, none := f.statuses(), &drain.Settings{}
 	for _, p := range f.pods.got {
@@ -101,7 +101,7 @@ func checkBudgets(f *Facts, found *findings) string {
 		if len(covering) > 1 {
 			found.add(Finding{
 				Status: Failed, Cause: "Budgets select the same pod, and Kubernetes never evicts a pod that has two.", Kind: "budget",
-				Detail: "Pod " + p.Key() + " is under " + words.List(names), Fix: "Change their selectors so that each pod has one.",
+				Detail: "Pod " + p.Key() + " is under " + text.List(names), Fix: "Change their selectors so that each pod has one.",
 			}, names...)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -16,14 +16,14 @@ func checkPolicies(f *Facts, found *findings) string {
 		found.add(Finding{Status: Warning, Cause: "There is no UpdatePolicy, so no node is updated.", Fix: "Create one. An empty spec is a safe policy for the whole cluster."})
 	}
 	var names []string
-	for _, policy := range f.policies.got {
-		names = append(names, policy.Name)
+	for _, pol := range f.policies.got {
+		names = append(names, pol.Name)
 		add := func(status Status, cause, fix string) {
-			found.add(Finding{Status: status, Cause: "Policy " + policy.Name + " " + cause, Fix: fix})
+			found.add(Finding{Status: status, Cause: "Policy " + pol.Name + " " + cause, Fix: fix})
 		}
-		edit := fmt.Sprintf(`Change it with "kubectl edit updatepolicy %s".`, policy.Name)
-		ready := meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyReady)
-		switch _, invalid := rules.Read(policy.Spec); {
+		edit := fmt.Sprintf(`Change it with "kubectl edit updatepolicy %s".`, pol.Name)
+		ready := meta.FindStatusCondition(pol.Status.Conditions, v1.PolicyReady)
+		switch _, invalid := policy.Read(pol.Spec); {
 		case invalid != nil:
 			add(Failed, "is invalid: "+invalid.Error(), edit)
 		case ready == nil:
@@ -31,17 +31,17 @@ func checkPolicies(f *Facts, found *findings) string {
 		// Other checks name the causes of these two.
 		case ready.Status != metav1.ConditionTrue && ready.Reason != string(v1.ReasonPolicyConflict) && ready.Reason != string(v1.ReasonCRDOutdated):
 			add(Failed, "is not in force: "+ready.Message, "Read "+f.kubectl("logs deployment/refit-scheduler")+".")
-		case policy.Status.Nodes.Total == 0:
+		case pol.Status.Nodes.Total == 0:
 			add(Warning, "selects no node.", edit)
 		}
-		if halt := meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyHalted); halt != nil && halt.Status == metav1.ConditionTrue {
-			add(Failed, "is halted: "+halt.Message, haltFix(policy.Name, v1.Reason(halt.Reason)))
+		if halt := meta.FindStatusCondition(pol.Status.Conditions, v1.PolicyHalted); halt != nil && halt.Status == metav1.ConditionTrue {
+			add(Failed, "is halted: "+halt.Message, haltFix(pol.Name, v1.Reason(halt.Reason)))
 		}
-		if policy.Spec.Paused {
-			add(Warning, "is paused.", fmt.Sprintf(`"refit resume %s" ends that.`, policy.Name))
+		if pol.Spec.Paused {
+			add(Warning, "is paused.", fmt.Sprintf(`"refit resume %s" ends that.`, pol.Name))
 		}
 	}
-	return "In force: " + words.List(names) + "."
+	return "In force: " + text.List(names) + "."
 }
 
 func haltFix(policy string, reason v1.Reason) string {
@@ -83,5 +83,5 @@ func checkCoverage(f *Facts, found *findings) string {
 			covered++
 		}
 	}
-	return fmt.Sprintf("Exactly one policy covers %s, and %d are left out on purpose.", words.Count(covered, "node"), left)
+	return fmt.Sprintf("Exactly one policy covers %s, and %d are left out on purpose.", text.Count(covered, "node"), left)
 }

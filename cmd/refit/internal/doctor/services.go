@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 const applyManifests = `Apply the manifests again, with "refit manifests" or "helm upgrade".`
@@ -50,7 +50,7 @@ func checkServices(f *Facts, found *findings) string {
 			found.add(trouble, name)
 		}
 	}
-	return fmt.Sprintf("%s are ready in namespace %s.", words.Count(len(f.deployments.got), "service"), f.namespace)
+	return fmt.Sprintf("%s are ready in namespace %s.", text.Count(len(f.deployments.got), "service"), f.namespace)
 }
 
 func (f *Facts) serviceTrouble(d *appsv1.Deployment) Finding {
@@ -118,7 +118,7 @@ func checkScheduler(f *Facts, found *findings) string {
 			Fix: "Read " + f.kubectl("logs deployment/refit-scheduler") + ". If it is leading, check this machine's clock.",
 		}
 		if lease := f.lease.got; lease != nil && lease.Spec.RenewTime != nil {
-			finding.Detail = "It was last renewed at " + words.Time(lease.Spec.RenewTime.Time)
+			finding.Detail = "It was last renewed at " + text.Time(lease.Spec.RenewTime.Time)
 		}
 		found.add(finding)
 	}

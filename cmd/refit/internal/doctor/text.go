@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 // maxFindings keeps a check short even if each node fails in words of its own.
@@ -15,9 +15,9 @@ var colours = map[Status]term.Colour{OK: term.Green, Skipped: term.Faint, Warnin
 
 // Text is the report for people.
 func (r Report) Text(s term.Screen) string {
-	var text strings.Builder
+	var written strings.Builder
 	line := func(status Status, name, format string, args ...any) {
-		_, _ = fmt.Fprintf(&text, "%s %-14s %s\n", s.Paint(colours[status], fmt.Sprintf("%-8s", status)), name, term.Text(fmt.Sprintf(format, args...)))
+		_, _ = fmt.Fprintf(&written, "%s %-14s %s\n", s.Paint(colours[status], fmt.Sprintf("%-8s", status)), name, term.Text(fmt.Sprintf(format, args...)))
 	}
 	counts := map[Status]int{}
 	for _, check := range r.Checks {
@@ -27,12 +27,12 @@ func (r Report) Text(s term.Screen) string {
 		}
 		for i, f := range check.Findings {
 			if i == maxFindings {
-				line(f.Status, check.Name, "And %s more, which -o yaml lists.", words.Count(len(check.Findings)-i, "finding"))
+				line(f.Status, check.Name, "And %s more, which -o yaml lists.", text.Count(len(check.Findings)-i, "finding"))
 				break
 			}
 			line(f.Status, check.Name, "%s", f.Cause)
 			if len(f.Names) > 0 {
-				line("", "", "%s: %s", words.Count(len(f.Names), f.Kind), words.List(f.Names))
+				line("", "", "%s: %s", text.Count(len(f.Names), f.Kind), text.List(f.Names))
 			}
 			if f.Detail != "" {
 				line("", "", "Detail: %.300s", f.Detail)
@@ -40,6 +40,6 @@ func (r Report) Text(s term.Screen) string {
 			line("", "", "Fix: %s", f.Fix)
 		}
 	}
-	_, _ = fmt.Fprintf(&text, "\n%d ok, %d with warnings, %d failed, %d skipped\n", counts[OK], counts[Warning], counts[Failed], counts[Skipped])
-	return text.String()
+	_, _ = fmt.Fprintf(&written, "\n%d ok, %d with warnings, %d failed, %d skipped\n", counts[OK], counts[Warning], counts[Failed], counts[Skipped])
+	return written.String()
 }

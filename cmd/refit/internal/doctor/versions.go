@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	kubeversion "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 const matchProgram = "Use the refit program of the release that the services run, or upgrade them."
@@ -78,7 +78,7 @@ func checkVersions(f *Facts, found *findings) string {
 	own, _ := kubeversion.ParseSemantic(f.ownVersion)
 	var uses []string
 	for _, image := range names {
-		uses = append(uses, fmt.Sprintf("%s (%s)", image, words.List(images[image])))
+		uses = append(uses, fmt.Sprintf("%s (%s)", image, text.List(images[image])))
 		if release := releaseOf(image); own != nil && release != nil && !release.EqualTo(own) {
 			found.add(Finding{Status: Warning, Cause: "This program is " + f.ownVersion + ", and the cluster runs another release.", Kind: "image", Fix: matchProgram}, image)
 		}
@@ -89,5 +89,5 @@ func checkVersions(f *Facts, found *findings) string {
 			Fix: "Unless an upgrade is under way, set the value image and apply the manifests again.",
 		}, uses...)
 	}
-	return fmt.Sprintf("Every part runs %s, and this program is %s.", words.List(names), f.ownVersion)
+	return fmt.Sprintf("Every part runs %s, and this program is %s.", text.List(names), f.ownVersion)
 }

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -83,7 +83,7 @@ func (r records) tell(since, now time.Time) Node {
 			onBus = r.stored[0].Stored
 		}
 		if slices.ContainsFunc(n.Updates, func(u Update) bool { return u.Started.Before(onBus) && !r.busSawStart(u) }) {
-			n.Missing = append(n.Missing, "The bus has this node's events only since "+words.Time(onBus)+". Earlier "+whileEventsLast+".")
+			n.Missing = append(n.Missing, "The bus has this node's events only since "+text.Time(onBus)+". Earlier "+whileEventsLast+".")
 		}
 		known = earlier(known, onBus)
 	}
@@ -175,7 +175,7 @@ func (n Node) answer() string {
 			now = fmt.Sprintf(" It is %s now.", u.Phase)
 		}
 	}
-	since := words.Time(n.Since)
+	since := text.Time(n.Since)
 	unplanned := seen[string(v1.ReasonUnplannedReboot)]
 	if unplanned > 0 {
 		now = " Something else rebooted it " + times(unplanned) + "." + now
@@ -188,9 +188,9 @@ func (n Node) answer() string {
 	reboots := "has seen no reboot that it asked for"
 	switch {
 	case lost > 0 && rebooted > 0:
-		reboots = "rebooted it " + times(rebooted) + ". It did not come back in time from " + words.Count(lost, "reboot") + " that Refit asked for"
+		reboots = "rebooted it " + times(rebooted) + ". It did not come back in time from " + text.Count(lost, "reboot") + " that Refit asked for"
 	case lost > 0:
-		reboots = "asked for " + words.Count(lost, "reboot") + " from which it did not come back in time"
+		reboots = "asked for " + text.Count(lost, "reboot") + " from which it did not come back in time"
 	case rebooted > 0:
 		reboots = "rebooted it " + times(rebooted)
 	}
@@ -202,5 +202,5 @@ func times(n int) string {
 	if n == 1 {
 		return "once"
 	}
-	return words.Count(n, "time")
+	return text.Count(n, "time")
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
 )
@@ -62,7 +62,7 @@ func (c *Client) Namespace(ctx context.Context) (string, error) {
 	case 1:
 		return namespaces[0], nil
 	default:
-		return "", fmt.Errorf("there are installations of Refit in %s: choose one with --namespace", words.List(namespaces))
+		return "", fmt.Errorf("there are installations of Refit in %s: choose one with --namespace", text.List(namespaces))
 	}
 }
 
@@ -95,9 +95,9 @@ func (c *Client) Policy(ctx context.Context, name string) (*v1.UpdatePolicy, err
 	case len(names) == 0:
 		return nil, errors.New(`the cluster has no UpdatePolicy: "kubectl explain updatepolicy.spec" shows how to write one`)
 	case name == "":
-		return nil, fmt.Errorf("name one of the policies: %s", words.List(names))
+		return nil, fmt.Errorf("name one of the policies: %s", text.List(names))
 	default:
-		return nil, fmt.Errorf("there is no policy %q: name one of %s", name, words.List(names))
+		return nil, fmt.Errorf("there is no policy %q: name one of %s", name, text.List(names))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -30,7 +30,7 @@ func (w *world) obstacle(p *cluster.Pod) drained {
 	var delay time.Duration
 	if d.Finishing(p) {
 		if d.Now = d.Now.Add(d.MustFinishTimeout); d.Finishing(p) {
-			return block(d.MustFinishTimeout, v1.ReasonPodMustFinish, "Pod %s must finish, and the drain waits only %s for that", p.Key(), words.Duration(d.MustFinishTimeout))
+			return block(d.MustFinishTimeout, v1.ReasonPodMustFinish, "Pod %s must finish, and the drain waits only %s for that", p.Key(), text.Duration(d.MustFinishTimeout))
 		}
 		if delay = p.ProtectedUntil.Sub(w.in.Now); !d.MustLeave(p) {
 			return drained{delay: delay}
@@ -53,7 +53,7 @@ func (w *world) obstacle(p *cluster.Pod) drained {
 		for _, b := range budgets {
 			names = append(names, b.Key())
 		}
-		return block(delay+d.Timeout, v1.ReasonEvictionRefused, "Kubernetes evicts no pod that has several PodDisruptionBudgets, and pod %s has %s", p.Key(), words.List(names))
+		return block(delay+d.Timeout, v1.ReasonEvictionRefused, "Kubernetes evicts no pod that has several PodDisruptionBudgets, and pod %s has %s", p.Key(), text.List(names))
 	}
 }
 
@@ -76,7 +76,7 @@ func (w *world) obstacles(pods []*cluster.Pod) (all drained) {
 		all.delay = max(all.delay, one.delay)
 	}
 	if others > 0 {
-		all.blocked.Message += fmt.Sprintf(" (and %s)", words.Count(others, "more pod"))
+		all.blocked.Message += fmt.Sprintf(" (and %s)", text.Count(others, "more pod"))
 	}
 	return all
 }
@@ -98,7 +98,7 @@ func (w *world) judge(m *machine, began time.Time) drained {
 		}
 	}
 	if unused := w.unused[m.Name]; len(unused) > 0 {
-		w.note(m.Name, "No pod on the node claims these attached volumes, so the reboot waits up to %s for them and then goes ahead: %s", words.Duration(d.VolumeWait()), words.List(unused))
+		w.note(m.Name, "No pod on the node claims these attached volumes, so the reboot waits up to %s for them and then goes ahead: %s", text.Duration(d.VolumeWait()), text.List(unused))
 		outcome.delay += d.VolumeWait()
 	}
 	return outcome

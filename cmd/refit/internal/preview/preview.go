@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/pace"
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -34,16 +34,16 @@ func Make(c *Cluster, policy *v1.UpdatePolicy, o Options) (Report, error) {
 	return makeWithin(c, policy, o, maxWork)
 }
 
-func makeWithin(c *Cluster, policy *v1.UpdatePolicy, o Options, work int) (Report, error) {
-	settings, err := rules.Read(policy.Spec)
+func makeWithin(c *Cluster, pol *v1.UpdatePolicy, o Options, work int) (Report, error) {
+	settings, err := policy.Read(pol.Spec)
 	if err != nil {
-		return Report{}, fmt.Errorf("policy %s is invalid: %w", policy.Name, err)
+		return Report{}, fmt.Errorf("policy %s is invalid: %w", pol.Name, err)
 	}
 	if settings.Pin != "" && o.Target != "" && settings.Pin != o.Target {
-		return Report{}, fmt.Errorf("policy %s pins %s, so it would not install %s: leave out --target", policy.Name, settings.Pin, o.Target)
+		return Report{}, fmt.Errorf("policy %s pins %s, so it would not install %s: leave out --target", pol.Name, settings.Pin, o.Target)
 	}
 	o.From = o.From.UTC().Truncate(time.Second)
-	r := &run{world: newWorld(c, policy, settings, o)}
+	r := &run{world: newWorld(c, pol, settings, o)}
 	for _, p := range r.in.Policies {
 		// A wave's length has these waits, so the planner must not add them.
 		p.Spec.Reboot.Delay, p.Spec.Budget.Gap = "", ""
@@ -55,7 +55,7 @@ func makeWithin(c *Cluster, policy *v1.UpdatePolicy, o Options, work int) (Repor
 		r.extrapolate()
 	}
 	report := r.report(o.From)
-	report.Assumptions = append(r.assumptions(policy, report), fmt.Sprintf("A node takes %s, %s.", words.Duration(r.nodeTime), timeSource))
+	report.Assumptions = append(r.assumptions(pol, report), fmt.Sprintf("A node takes %s, %s.", text.Duration(r.nodeTime), timeSource))
 	return report, nil
 }
 
@@ -170,11 +170,11 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	note(first >= 0, "Waves from %d on are extrapolated: the planner's queue, at the pace of the largest wave before.", first+1)
 	note(policy.Spec.Paused, "The policy is paused, and is shown as if it were resumed.")
 	note(policy.Spec.Canary.RequireApproval, "The policy needs approval after its canary, and is shown as if that came at once.")
-	note(withPeer > 0, "kured or brupop runs on %s, and is taken to be removed. Until it is, Refit starts nothing there.", words.Count(withPeer, "node"))
+	note(withPeer > 0, "kured or brupop runs on %s, and is taken to be removed. Until it is, Refit starts nothing there.", text.Count(withPeer, "node"))
 	note(len(gates) > 0, "Its gates are taken to be open: %s.", strings.Join(gates, ", "))
 	note(len(r.in.Policies) > 1, "Other policies are taken to start no node meanwhile.")
-	note(assumed > 0, "No target is known for %s: each is taken to need one reboot.", words.Count(assumed, "node"))
-	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is taken to be on offer.", words.Count(fromImage, "node"))
+	note(assumed > 0, "No target is known for %s: each is taken to need one reboot.", text.Count(assumed, "node"))
+	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is taken to be on offer.", text.Count(fromImage, "node"))
 	note(r.attachmentsHidden, "You may not list VolumeAttachments, so none is taken to delay a reboot.")
 	note(true, "Nothing fails, downloads are done, and a moved pod that finds a node is ready at once.")
 	note(true, "Pod affinity, topology spread, host ports, preemption and autoscalers are not modelled.")

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 // The most rows of a table. A ticket has more room than a terminal.
@@ -108,17 +108,17 @@ func (r Report) summary() []string {
 		return []string{fmt.Sprintf("Policy %s selects no node.", r.Policy)}
 	}
 	lines := []string{fmt.Sprintf("Policy %s selects %s: %d to update, %d up to date, %d left out.",
-		r.Policy, words.Count(r.Nodes.Selected, "node"), r.Nodes.ToUpdate, r.Nodes.UpToDate, r.Nodes.NotUpdated)}
+		r.Policy, text.Count(r.Nodes.Selected, "node"), r.Nodes.ToUpdate, r.Nodes.UpToDate, r.Nodes.NotUpdated)}
 	if len(r.Targets) > 0 {
-		lines = append(lines, "It installs "+words.List(r.Targets)+".")
+		lines = append(lines, "It installs "+text.List(r.Targets)+".")
 	}
 	if len(r.Waves) == 0 {
 		return lines
 	}
-	lines = append(lines, fmt.Sprintf("It needs %s, with a budget of %s at a time.", words.Count(len(r.Waves), "wave"), words.Count(r.MaxUnavailable, "node")))
+	lines = append(lines, fmt.Sprintf("It needs %s, with a budget of %s at a time.", text.Count(len(r.Waves), "wave"), text.Count(r.MaxUnavailable, "node")))
 	windows := ""
 	if len(r.Windows) > 0 {
-		windows = " in " + words.Count(len(r.Windows), "window")
+		windows = " in " + text.Count(len(r.Windows), "window")
 	}
 	return append(lines, fmt.Sprintf("It takes about %s%s, from %s to %s.", length(r.Seconds), windows, when(r.Waves[0].Start), when(*r.Finish)))
 }
@@ -129,13 +129,13 @@ func length(seconds int64) string {
 	if hours := int(math.Ceil(d.Hours())); hours >= 48 {
 		return fmt.Sprintf("%dd%dh", hours/24, hours%24)
 	}
-	return words.Duration(time.Duration(math.Ceil(d.Minutes())) * time.Minute)
+	return text.Duration(time.Duration(math.Ceil(d.Minutes())) * time.Minute)
 }
 
 func (r Report) sections() []section {
 	waves := section{"Waves", term.Bold, [][]string{{"Wave", "Starts", "Zone", "Nodes", "Notes"}}}
 	for _, w := range r.Waves {
-		waves.rows = append(waves.rows, []string{strconv.Itoa(w.Number), when(w.Start), w.Domain, cmp.Or(words.List(w.Nodes), "-"), w.notes()})
+		waves.rows = append(waves.rows, []string{strconv.Itoa(w.Number), when(w.Start), w.Domain, cmp.Or(text.List(w.Nodes), "-"), w.notes()})
 	}
 	if !slices.ContainsFunc(r.Waves, func(w Wave) bool { return w.Domain != "" }) {
 		for i, row := range waves.rows {
@@ -176,7 +176,7 @@ func (w Wave) notes() string {
 		notes = append(notes, "after the soak")
 	}
 	if len(w.GivenUp) > 0 {
-		notes = append(notes, "gives up on "+words.List(w.GivenUp))
+		notes = append(notes, "gives up on "+text.List(w.GivenUp))
 	}
 	if w.Extrapolated {
 		notes = append(notes, "extrapolated")

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // pastAllWaits is longer than any back-off.
@@ -21,15 +21,15 @@ func (r *run) extrapolate() {
 		pace = max(pace, len(wave.Nodes)+len(wave.GivenUp))
 	}
 	// That pass has started nodes, which head the rest.
-	var turns []plan.Turn
+	var turns []planner.Turn
 	for _, g := range r.grants() {
-		turns = append(turns, plan.Turn{Node: g.Node, Domain: r.named[g.Node].Labels[r.policy.Spec.Budget.TopologyKey]})
+		turns = append(turns, planner.Turn{Node: g.Node, Domain: r.named[g.Node].Labels[r.policy.Spec.Budget.TopologyKey]})
 		r.named[g.Node].Spec.Unschedulable = false
 	}
 	later := r.in
 	later.Now = later.Now.Add(pastAllWaits)
 	moment, rooms := r.rules.Schedule.ForRollout(r.in.Now, r.record().RunningToEnd), map[roomKey]rooms{}
-	for _, group := range batches(append(turns, plan.Queue(later)...), pace) {
+	for _, group := range batches(append(turns, planner.Queue(later)...), pace) {
 		if !moment.End.IsZero() && !r.in.Now.Before(moment.End) {
 			moment = r.rules.Schedule.ForRollout(r.in.Now, false)
 		}
@@ -60,9 +60,9 @@ func (r *run) extrapolate() {
 }
 
 // batches cuts a queue into waves that keep to one domain.
-func batches(turns []plan.Turn, pace int) (waves [][]plan.Turn) {
-	var kinds []plan.Turn
-	alike := map[plan.Turn][]plan.Turn{}
+func batches(turns []planner.Turn, pace int) (waves [][]planner.Turn) {
+	var kinds []planner.Turn
+	alike := map[planner.Turn][]planner.Turn{}
 	for _, turn := range turns {
 		kind := turn
 		if !turn.Alone {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 const (
@@ -29,7 +29,7 @@ type run struct {
 	waves    []Wave
 }
 
-func (r *run) ours(view plan.NodeView) bool { return view.Policy == r.policy.Name }
+func (r *run) ours(view planner.NodeView) bool { return view.Policy == r.policy.Name }
 
 // simulate reports whether it came to the rollout's end.
 func (r *run) simulate() (complete bool) {
@@ -77,7 +77,7 @@ func (r *run) waitsForTime() bool {
 	if grants := r.grants(); len(grants) > 0 {
 		return slices.ContainsFunc(grants, func(g *v1.Grant) bool { return g.Drained != nil })
 	}
-	return slices.ContainsFunc(r.last.Nodes, func(view plan.NodeView) bool { return r.ours(view) && slices.Contains(passing, view.Reason) })
+	return slices.ContainsFunc(r.last.Nodes, func(view planner.NodeView) bool { return r.ours(view) && slices.Contains(passing, view.Reason) })
 }
 
 // endWave returns all of a wave's nodes together. The pause keeps the next wave
@@ -165,7 +165,7 @@ func (w *world) record() v1.PolicyRecord {
 }
 
 func (w *world) selected() int {
-	i := slices.IndexFunc(w.last.Policies, func(view plan.PolicyView) bool { return view.Name == w.policy.Name })
+	i := slices.IndexFunc(w.last.Policies, func(view planner.PolicyView) bool { return view.Name == w.policy.Name })
 	return int(w.last.Policies[i].Status.Nodes.Total)
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/planner"
+	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/scheduler/plan"
 )
 
 // world plays the agents, the workers and Kubernetes for the planner. Nothing in it fails.
@@ -25,9 +25,9 @@ type world struct {
 	*Cluster
 	// policy is the previewed one, as the planner sees it.
 	policy *v1.UpdatePolicy
-	rules  rules.Rules
-	in     plan.Input
-	last   plan.Decision
+	rules  policy.Rules
+	in     planner.Input
+	last   planner.Decision
 	// horizon is when the agents were heard, so that none falls silent.
 	horizon time.Time
 	// work counts what has been looked at, in pods. Unlike a timer, it cuts a preview short at the same place each time.
@@ -58,7 +58,7 @@ type world struct {
 	unused map[string][]string
 }
 
-func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Options) *world {
+func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Options) *world {
 	w := &world{
 		Cluster: c, policy: policy.DeepCopy(), rules: settings, horizon: o.From.AddDate(200, 0, 0),
 		named: map[string]*machine{}, byHost: map[string][]*machine{}, byWorkload: map[string][]*cluster.Pod{}, whole: make(map[*cluster.Pod]*pod, len(c.pods)),
@@ -69,13 +69,13 @@ func newWorld(c *Cluster, policy *v1.UpdatePolicy, settings rules.Rules, o Optio
 	}
 	w.policy.Spec.Paused, w.policy.Spec.Canary.RequireApproval, w.policy.Spec.Gates = false, false, nil
 	grants, budgets := 0, cluster.NewBudgetSet(c.budgets...)
-	w.in = plan.Input{
+	w.in = planner.Input{
 		// No deadline runs out during an outage.
-		Now: o.From, Outage: plan.Outage{Began: time.Time{}.Add(time.Second)}, Namespace: c.namespace,
+		Now: o.From, Outage: planner.Outage{Began: time.Time{}.Add(time.Second)}, Namespace: c.namespace,
 		NewID:  func() string { grants++; return fmt.Sprint("preview-", grants) },
 		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{w.policy}, Nodes: c.nodes, Pods: w,
 		Budgets: func(namespace string) []*cluster.Budget { w.work += len(budgets(namespace)); return budgets(namespace) },
-		Agents:  map[types.UID][]plan.Agent{}, Results: map[bus.Ticket]bus.Result{},
+		Agents:  map[types.UID][]planner.Agent{}, Results: map[bus.Ticket]bus.Result{},
 	}
 	for _, other := range c.policies {
 		if other.Name != policy.Name {
@@ -106,7 +106,7 @@ func (w *world) addMachine(node *corev1.Node, target string) {
 	m, host := &machine{Node: node, free: thousandths(node.Status.Allocatable)}, node.Labels[corev1.LabelHostname]
 	w.machines, w.named[node.Name], w.byHost[host] = append(w.machines, m), m, append(w.byHost[host], m)
 	if state := w.stateOf(node, target); state != nil {
-		w.in.Agents[node.UID] = []plan.Agent{{State: *state, Heard: w.horizon}}
+		w.in.Agents[node.UID] = []planner.Agent{{State: *state, Heard: w.horizon}}
 	}
 	if update := w.updates[node.Name]; update == nil || !update.IsFor(node.UID) {
 		w.updates[node.Name] = &v1.NodeUpdate{ObjectMeta: metav1.ObjectMeta{Name: node.Name}}
@@ -160,7 +160,7 @@ const nodeWork = 30
 // pass asks the planner once and answers it. It reports whether another pass could differ.
 func (w *world) pass() (changed bool) {
 	w.work += nodeWork * len(w.nodes)
-	w.last = plan.Plan(w.in)
+	w.last = planner.Plan(w.in)
 	w.in.Ledger = &w.last.Ledger
 	for _, event := range w.last.Events {
 		w.events[event.Reason] = true
@@ -206,9 +206,9 @@ func (w *world) perform(step bus.Step, g *v1.Grant) bus.Outcome {
 // lookLive answers the live checks, and those of granted nodes before they are asked, which saves a pass.
 func (w *world) lookLive() (changed bool) {
 	answered := w.in.Live
-	w.in.Live = map[types.UID]plan.Live{}
+	w.in.Live = map[types.UID]planner.Live{}
 	look := func(uid types.UID, node, policy string) {
-		var live plan.Live
+		var live planner.Live
 		if m := w.named[node]; m != nil {
 			live.Node, live.Pods = m.Node, m.pods
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refit-operator/refit/internal/rules"
-	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/policy/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -31,7 +31,7 @@ type work struct {
 }
 
 func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
-	settings, invalid := rules.Read(object.Spec)
+	settings, invalid := policy.Read(object.Spec)
 	w := work{inFlight: len(p.InFlight), canaries: settings.CanaryNodes, perNode: cmp.Or(p.perNode, nodeTime(object.Status.Rollouts))}
 	w.limit = settings.MaxUnavailable.Of(int(p.Counts.Total))
 	leftOut := 0
@@ -89,7 +89,7 @@ func nodeTime(rollouts []v1.RolloutSummary) time.Duration {
 	return 0
 }
 
-func soakLeft(p Policy, settings rules.Rules, w work, now time.Time) time.Duration {
+func soakLeft(p Policy, settings policy.Rules, w work, now time.Time) time.Duration {
 	if soaking := p.with(v1.ReasonSoaking); len(soaking) > 0 {
 		began := slices.MinFunc(soaking, func(a, b Node) int { return a.Since.Compare(b.Since) }).Since
 		return max(0, began.Add(settings.Soak).Sub(now))

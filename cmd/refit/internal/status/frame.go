@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 const (
@@ -150,7 +150,7 @@ func nodeLines(status Status, width int) []line {
 		if len(group.Nodes) == 1 && group.state() != waiting {
 			add(group.state(), group.Nodes[0].summary(width, status.Time))
 		} else {
-			add(group.state(), fmt.Sprintf("%s %s: %s", words.Count(len(group.Nodes), "node"), group.Reason, group.names()))
+			add(group.state(), fmt.Sprintf("%s %s: %s", text.Count(len(group.Nodes), "node"), group.Reason, group.names()))
 		}
 	}
 	return slices.Concat(byState[failed], byState[blocked], byState[unknown], byState[updating], byState[waiting])

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -35,20 +35,20 @@ const (
 // Text is one line.
 func (e Event) Text() string {
 	cause := cmp.Or(causeText(v1.Cause{Reason: e.Reason, Message: e.Message}), "No status yet")
-	var text string
+	var written string
 	switch {
 	case e.Deleted:
-		text = "deleted"
+		written = "deleted"
 	case e.Kind == kindNode:
-		text = fmt.Sprintf("%s %s %s", e.Phase, e.Version, cause)
+		written = fmt.Sprintf("%s %s %s", e.Phase, e.Version, cause)
 	case e.Halted:
-		text = fmt.Sprintf("%s; HALTED by %s", progressText(e.Counts), cause)
+		written = fmt.Sprintf("%s; HALTED by %s", progressText(e.Counts), cause)
 	case e.Kind == kindPolicy:
-		text = fmt.Sprintf("%s; %s", progressText(e.Counts), cause)
+		written = fmt.Sprintf("%s; %s", progressText(e.Counts), cause)
 	default:
-		text = cause
+		written = cause
 	}
-	return term.Text(strings.Join([]string{words.Time(e.Time), e.Kind, e.Name, text}, " ")) + "\n"
+	return term.Text(strings.Join([]string{text.Time(e.Time), e.Kind, e.Name, written}, " ")) + "\n"
 }
 
 type subject struct{ kind, name string }

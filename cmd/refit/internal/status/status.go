@@ -13,7 +13,7 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/pace"
 	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -169,7 +169,7 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 		}
 		p.Actions = advice.For(subject).Actions
 	}
-	settings, invalid := rules.Read(object.Spec)
+	settings, invalid := policy.Read(object.Spec)
 	if invalid == nil {
 		p.Window = windowOf(settings.Schedule, p, now)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -129,7 +129,7 @@ func progressText(counts v1.NodeCounts) string {
 func versionsText(versions []Version) string {
 	var parts []string
 	for _, v := range versions[:min(len(versions), maxVersionsShown)] {
-		parts = append(parts, fmt.Sprintf("%s on %s", v.Version, words.Count(v.Nodes, "node")))
+		parts = append(parts, fmt.Sprintf("%s on %s", v.Version, text.Count(v.Nodes, "node")))
 	}
 	if more := len(versions) - len(parts); more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
@@ -160,7 +160,7 @@ func (f *Finish) text(now time.Time) string {
 	case f.Unknown != "":
 		return "unknown, since " + f.Unknown
 	case f.LeftOut > 0:
-		return fmt.Sprintf("about %s, leaving out %s", soon(f.Time, now), words.Count(f.LeftOut, "node"))
+		return fmt.Sprintf("about %s, leaving out %s", soon(f.Time, now), text.Count(f.LeftOut, "node"))
 	}
 	return "about " + soon(f.Time, now)
 }
@@ -194,7 +194,7 @@ func (g Group) names() string {
 	for i, node := range g.Nodes {
 		names[i] = node.Name
 	}
-	return words.List(names)
+	return text.List(names)
 }
 
 func (g Group) text(out term.Screen, now time.Time) string {
@@ -207,7 +207,7 @@ func (g Group) text(out term.Screen, now time.Time) string {
 		message = oldest.Name + ": " + message
 	}
 	title := strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", ")
-	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, words.Count(len(g.Nodes), "node"), lasted+age(oldest.Since, now), g.names()))
+	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, text.Count(len(g.Nodes), "node"), lasted+age(oldest.Since, now), g.names()))
 	return strings.Replace(head, title, out.Paint(looks[g.state()].colour, title), 1) + out.Paragraph("  ", cmp.Or(message, "No status yet"))
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
 	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -59,9 +59,9 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 }
 
 // Text is the explanation for people.
-func (e Explanation) Text(out term.Screen, now time.Time) (text string) {
+func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	if len(e.Stale) > 0 {
-		text = staleText(out, e.Stale) + "\n"
+		written = staleText(out, e.Stale) + "\n"
 	}
 	var f form
 	f.add("Node:", e.Name, term.Bold)
@@ -82,8 +82,8 @@ func (e Explanation) Text(out term.Screen, now time.Time) (text string) {
 		if a.Rebooted {
 			rebooted = "with a reboot"
 		}
-		f.add("Last attempt:", fmt.Sprintf("%s, for %s, %s", clock(a.Started.Time, now), words.Duration(a.Finished.Sub(a.Started.Time)), rebooted), term.Plain)
+		f.add("Last attempt:", fmt.Sprintf("%s, for %s, %s", clock(a.Started.Time, now), text.Duration(a.Finished.Sub(a.Started.Time)), rebooted), term.Plain)
 		f.add("", causeText(a.Cause), term.Plain)
 	}
-	return text + out.Folded(f...) + actionsText(out, e.Actions)
+	return written + out.Folded(f...) + actionsText(out, e.Actions)
 }

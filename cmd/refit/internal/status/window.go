@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/policy/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 

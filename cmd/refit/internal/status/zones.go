@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -98,7 +98,7 @@ func foldZones(zones []zone, rows int) []zone {
 		return zones
 	}
 	slices.SortStableFunc(zones, func(a, b zone) int { return slices.Compare(b.gravity(), a.gravity()) })
-	kept, rest := zones[:rows-1], zone{name: words.Count(len(zones)-rows+1, "more zone")}
+	kept, rest := zones[:rows-1], zone{name: text.Count(len(zones)-rows+1, "more zone")}
 	for _, z := range zones[rows-1:] {
 		for s, count := range z.tally {
 			rest.tally[s] += count

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/refit-operator/refit/internal/marks"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/nodestate"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -67,7 +67,7 @@ func (u *uninstaller) awaitNodes(ctx context.Context, patient bool) error {
 	})
 	if ctx.Err() == nil && wait.Interrupted(err) {
 		return fmt.Errorf("after %s, these nodes are still being updated: %s; the policies are paused and nothing was removed, so run this again, or add --force",
-			words.Duration(u.Timeout), waiting)
+			text.Duration(u.Timeout), waiting)
 	}
 	for _, g := range grants {
 		switch {
@@ -89,7 +89,7 @@ func outOfService(grants []v1.Grant) string {
 			nodes = append(nodes, fmt.Sprintf("%s (%s)", g.Node, g.Step))
 		}
 	}
-	return words.List(nodes)
+	return text.List(nodes)
 }
 
 func (u *uninstaller) cleanNodes(ctx context.Context) error {
@@ -120,11 +120,11 @@ func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node, grants [
 				return err
 			}
 		}
-		read, clean := node, marks.Clean(marks.LabelledAfter(node, marks.GrantedLabels(node, grants)))
+		read, clean := node, nodestate.Clean(nodestate.LabelledAfter(node, nodestate.GrantedLabels(node, grants)))
 		if node = nil; equality.Semantic.DeepEqual(read, clean) {
 			return nil
 		}
-		if err := marks.Patch(ctx, client, read, clean); err != nil {
+		if err := nodestate.Patch(ctx, client, read, clean); err != nil {
 			return err
 		}
 		if read.Spec.Unschedulable && !clean.Spec.Unschedulable {

@@ -20,7 +20,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -107,7 +107,7 @@ func (u *uninstaller) stopServices(ctx context.Context) error {
 		return len(left) == 0, nil
 	})
 	if ctx.Err() == nil && wait.Interrupted(err) {
-		u.note("Warning: these pods have not stopped; if their node comes back, run this again: %s", words.List(left))
+		u.note("Warning: these pods have not stopped; if their node comes back, run this again: %s", text.List(left))
 		return nil
 	}
 	return err
@@ -122,7 +122,7 @@ func (u *uninstaller) deleteState(ctx context.Context) error {
 	list, err := updates.List(ctx, metav1.ListOptions{})
 	if err == nil && len(list.Items) > 0 {
 		if err = updates.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err == nil {
-			u.did("Deleted %s", words.Count(len(list.Items), "NodeUpdate"))
+			u.did("Deleted %s", text.Count(len(list.Items), "NodeUpdate"))
 		}
 	}
 	switch {
@@ -158,7 +158,7 @@ func (u *uninstaller) deleteInstallation(ctx context.Context) error {
 				if foreign, err := u.foreignIn(ctx, object.Name); err != nil {
 					return err
 				} else if len(foreign) > 0 {
-					u.note("Namespace %s stays, since it holds what is not Refit's: %s", object.Name, words.List(foreign))
+					u.note("Namespace %s stays, since it holds what is not Refit's: %s", object.Name, text.List(foreign))
 					continue
 				}
 			}

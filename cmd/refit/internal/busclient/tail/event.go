@@ -6,7 +6,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 // Event is an event as tail prints it.
@@ -32,7 +32,7 @@ func (e Event) Line(s term.Screen) string {
 	if e.Warning {
 		reason, colour = reason+"!", term.Yellow
 	}
-	return fmt.Sprintf("%s  %-16s  %s  %s\n", s.Paint(term.Faint, words.Time(e.Time)), about,
+	return fmt.Sprintf("%s  %-16s  %s  %s\n", s.Paint(term.Faint, text.Time(e.Time)), about,
 		s.Paint(colour, fmt.Sprintf("%-16s", reason)), term.Text(e.Message))
 }
 

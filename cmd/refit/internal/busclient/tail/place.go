@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 // place is how far a reader has come.
@@ -26,7 +26,7 @@ func (p place) in(log bus.EventLog, opts Options) (_ place, news string) {
 	case !p.begun() && opts.Since != nil:
 		since := opts.Since(log.Now)
 		if since.Before(log.Since) {
-			news = "The bus has events only since " + words.Time(log.Since) + "."
+			news = "The bus has events only since " + text.Time(log.Since) + "."
 		}
 		return place{log: log.Created, since: since, notBefore: since}, news
 	case !p.begun() && opts.Follow:
@@ -34,7 +34,7 @@ func (p place) in(log bus.EventLog, opts Options) (_ place, news string) {
 	case !p.begun():
 		return place{log: log.Created}, ""
 	case !p.log.Equal(log.Created):
-		return place{log: log.Created, notBefore: p.notBefore}, "Reconnected. The bus has lost its store, so events before " + words.Time(log.Since) + " may be missing."
+		return place{log: log.Created, notBefore: p.notBefore}, "Reconnected. The bus has lost its store, so events before " + text.Time(log.Since) + " may be missing."
 	case log.LastSequence < p.after:
 		// A power cut took the end of the store, whose numbers are now given out again.
 		p.after = 0

@@ -14,7 +14,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/history"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -60,7 +60,7 @@ type page struct {
 // Write renders the page.
 func Write(w io.Writer, policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nodes, now time.Time) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
-		"text": term.Text, "duration": words.Duration, "count": words.Count[int],
+		"text": term.Text, "duration": text.Duration, "count": text.Count[int],
 		"time": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	}).Parse(pageSource)
 	if err == nil {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/history"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -113,9 +113,9 @@ func timeline(updates []history.Update) (charts []chart, overview *chart) {
 		if overview == nil {
 			continue
 		}
-		r := row{Name: fmt.Sprintf("Part %d, from %s", i+1, part[0].Node), Chart: i + 1, Outcome: words.Count(len(charts[i].Rows), "node"), Took: lastEnd(part).Sub(part[0].Started)}
+		r := row{Name: fmt.Sprintf("Part %d, from %s", i+1, part[0].Node), Chart: i + 1, Outcome: text.Count(len(charts[i].Rows), "node"), Took: lastEnd(part).Sub(part[0].Started)}
 		r.Troubled = slices.ContainsFunc(part, history.Update.Troubled)
-		r.Bars = []bar{overview.bar("part", words.Time(part[0].Started), part[0].Started, r.Took)}
+		r.Bars = []bar{overview.bar("part", text.Time(part[0].Started), part[0].Started, r.Took)}
 		overview.Rows = append(overview.Rows, r)
 	}
 	return charts, overview
@@ -155,7 +155,7 @@ func (a axis) bars(u history.Update) (bars []bar) {
 	at := u.Started
 	for _, step := range v1.Steps {
 		if length := spent(u, step); length > 0 {
-			bars = append(bars, a.bar(string(step), string(step)+" "+words.Duration(length), at, length))
+			bars = append(bars, a.bar(string(step), string(step)+" "+text.Duration(length), at, length))
 			at = at.Add(length)
 		}
 	}

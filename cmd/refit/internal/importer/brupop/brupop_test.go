@@ -11,7 +11,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
 	"github.com/refit-operator/refit/deploy"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/policy"
 )
 
 func importText(text string) (importer.Result, error) {
@@ -163,7 +163,7 @@ func TestEachSettingIsMappedOrNoted(t *testing.T) {
 					t.Errorf("no note has %q:\n%s", want, notes)
 				}
 			}
-			if _, err := rules.Read(r.Policy); err != nil {
+			if _, err := policy.Read(r.Policy); err != nil {
 				t.Error(err)
 			}
 		})

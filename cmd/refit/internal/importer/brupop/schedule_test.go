@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
-	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/policy/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 

@@ -17,7 +17,7 @@ const maxGateText = 1024
 func (im *conversion) alerts() error {
 	if !im.used("prometheus-url") {
 		for _, name := range []string{"alert-filter-regexp", "alert-filter-match-only", "alert-firing-only"} {
-			if im.on(name) || flags[name].kind == text && im.used(name) {
+			if im.on(name) || flags[name].kind == freeText && im.used(name) {
 				im.Note(importer.NoEquivalent, "--"+name, "It has no effect without --prometheus-url.")
 			}
 		}

@@ -15,7 +15,7 @@ import (
 type kind int
 
 const (
-	text kind = iota
+	freeText kind = iota
 	boolean
 	number
 	duration

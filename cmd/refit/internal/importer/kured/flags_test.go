@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/refit-operator/refit/internal/gates"
+	"github.com/refit-operator/refit/internal/policy/gates"
 )
 
 const prometheus = "--prometheus-url=http://prometheus:9090"

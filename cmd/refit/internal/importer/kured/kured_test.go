@@ -16,7 +16,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
 	"github.com/refit-operator/refit/deploy"
-	"github.com/refit-operator/refit/internal/rules"
+	"github.com/refit-operator/refit/internal/policy"
 )
 
 var now = time.Date(2026, time.December, 1, 12, 0, 0, 0, time.UTC)
@@ -60,7 +60,7 @@ func imported(t failer, text string) importer.Result {
 	t.Helper()
 	result, err := tryImport(text)
 	if err == nil {
-		_, err = rules.Read(result.Policy)
+		_, err = policy.Read(result.Policy)
 	}
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)

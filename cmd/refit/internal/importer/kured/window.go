@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
-	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/policy/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/refit-operator/refit/internal/schedule"
+	"github.com/refit-operator/refit/internal/policy/schedule"
 )
 
 func between(start, end, zone string, more ...string) string {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
 	"github.com/refit-operator/refit/internal/peers"
-	"github.com/refit-operator/refit/internal/words"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 const (
@@ -40,7 +40,7 @@ func (im *conversion) readWorkloads(in importer.Input) error {
 		return importer.ErrForeign
 	}
 	if len(names) > 1 {
-		return fmt.Errorf("kured has %d DaemonSets (%s): import each as a policy of its own, by --namespace or from a file of its own", len(names), words.List(names))
+		return fmt.Errorf("kured has %d DaemonSets (%s): import each as a policy of its own, by --namespace or from a file of its own", len(names), text.List(names))
 	}
 	im.annotations, im.pod = found.Annotations, found.Spec.Template.Spec
 	at := slices.IndexFunc(im.pod.Containers, isKured)
@@ -70,7 +70,7 @@ func (im *conversion) readWorkloads(in importer.Input) error {
 		}
 	}
 	if len(others) > 0 {
-		im.Note(importer.NoEquivalent, "other objects", "Refit brings its own accounts, roles and Services. Not read: %s.", words.List(others))
+		im.Note(importer.NoEquivalent, "other objects", "Refit brings its own accounts, roles and Services. Not read: %s.", text.List(others))
 	}
 	return im.noteRest(found)
 }

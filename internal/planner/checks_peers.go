@@ -1,0 +1,66 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/peers"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func otherUpdater(p *pass, n *node) *status {
+	if cause := drivenBy(p.Pods.PeerAgentsOn(n.Name)); cause != nil {
+		return &status{v1.PhaseBlocked, *cause}
+	}
+	return nil
+}
+
+func drivenBy(agents []*cluster.Pod) *v1.Cause {
+	if len(agents) == 0 {
+		return nil
+	}
+	pod := slices.MinFunc(agents, func(a, b *cluster.Pod) int { return cmp.Compare(a.Key(), b.Key()) })
+	return because(v1.ReasonOtherUpdater, "Pod %s is an agent of %s, which could reboot the node too; uninstall %[2]s, or keep DaemonSet %s off this node",
+		pod.Key(), pod.Peer, pod.DaemonSet())
+}
+
+// withLeftovers adds what another updater left half-way, also on a node that needs nothing more.
+func withLeftovers(p *pass, n *node, hold *status) *status {
+	if n.grant != nil || n.mark != nil || hold.phase == v1.PhaseUnmanaged {
+		return hold
+	}
+	notes := foreignImage(n)
+	for _, left := range n.leftovers {
+		// An autoscaler cordons the node that it removes.
+		if left == peers.Cordon && nodeLeaving(p, n) != nil {
+			continue
+		}
+		if left == peers.Cordon && hold.Reason == v1.ReasonCordoned {
+			notes += fmt.Sprintf(". If that work is over, run %q", left.Fix(n.Name))
+		} else {
+			notes += fmt.Sprintf(". It has %s; to remove that, run %q", left.What, left.Fix(n.Name))
+		}
+	}
+	// An agent that still runs will clean up after itself.
+	if notes != "" && len(p.Pods.PeerAgentsOn(n.Name)) == 0 {
+		hold.Message += notes
+	}
+	return hold
+}
+
+// foreignImage goes by the agent's last check, until Refit stages something itself.
+func foreignImage(n *node) string {
+	switch {
+	case n.agent == nil || n.agent.Stage.Phase != "":
+		return ""
+	case n.agent.Check.Image == bus.ImageStaged:
+		return ". " + peers.StagedImage + ". " + peers.StagedImageFix
+	case n.agent.Check.Image == bus.ImageActivated:
+		return ". " + peers.ActivatedImage + ". " + peers.ActivatedImageFix
+	default:
+		return ""
+	}
+}

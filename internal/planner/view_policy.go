@@ -1,0 +1,185 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/internal/text"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func (p *pass) policyStatus(pol *policyState) v1.UpdatePolicyStatus {
+	counts := countNodes(pol.nodes)
+	var targets []string
+	for _, r := range pol.rollouts {
+		if r.Target != "" && !slices.Contains(targets, r.Target) {
+			targets = append(targets, r.Target)
+		}
+	}
+	if pol.rules.Pin != "" {
+		targets = []string{pol.rules.Pin}
+	}
+	halted := condition(v1.PolicyHalted, false, because(v1.ReasonNoFailure, ""))
+	if halt := pol.halt(); halt != nil {
+		halted = condition(v1.PolicyHalted, true, halt)
+	}
+	return v1.UpdatePolicyStatus{
+		PolicyFacts: v1.PolicyFacts{
+			ObservedGeneration: pol.Generation,
+			Progress:           fmt.Sprintf("%d/%d", counts.UpToDate, counts.Total),
+			Target:             strings.Join(targets, ","),
+			Nodes:              counts,
+			Rollouts:           pol.rolloutHistory(),
+			NextWindows:        p.nextWindows(pol),
+		},
+		Conditions: []metav1.Condition{p.readyCondition(pol), p.progressingCondition(pol, counts), halted, paceCondition(pol, counts), p.newNodesCondition(pol)},
+	}
+}
+
+func condition(kind string, holds bool, cause *v1.Cause) metav1.Condition {
+	c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(cause.Reason), Message: cause.Message}
+	if holds {
+		c.Status = metav1.ConditionTrue
+	}
+	return c
+}
+
+func countNodes(nodes []*node) v1.NodeCounts {
+	counts := v1.NodeCounts{Total: int32(len(nodes))}
+	for _, n := range nodes {
+		switch n.shown.Phase {
+		case v1.PhaseUpToDate:
+			counts.UpToDate++
+		case v1.PhaseStaging, v1.PhaseWaiting:
+			counts.Waiting++
+		case v1.PhaseBlocked:
+			counts.Blocked++
+		case v1.PhaseFailed:
+			counts.Failed++
+		case v1.PhaseUnknown:
+			counts.Unknown++
+		default:
+			counts.Updating++
+		}
+	}
+	return counts
+}
+
+// unusable says why a policy can do nothing at all.
+func (p *pass) unusable(pol *policyState) *v1.Cause {
+	switch {
+	case pol.invalid != nil:
+		return because(v1.ReasonInvalidPolicy, "%v", pol.invalid)
+	case p.Frozen != "":
+		return because(cmp.Or(p.FrozenReason, v1.ReasonLedgerUnusable), "%s", p.Frozen)
+	case p.outdatedCRD != "":
+		return because(v1.ReasonCRDOutdated, "%s", p.outdatedCRD)
+	}
+	return nil
+}
+
+func (p *pass) readyCondition(pol *policyState) metav1.Condition {
+	if cause := p.unusable(pol); cause != nil {
+		return condition(v1.PolicyReady, false, cause)
+	}
+	var shared, rivals []string
+	for _, n := range pol.nodes {
+		for _, other := range n.policies {
+			if other != pol {
+				shared, rivals = append(shared, n.Name), append(rivals, other.Name)
+			}
+		}
+	}
+	if len(shared) > 0 {
+		return condition(v1.PolicyReady, false, because(v1.ReasonPolicyConflict,
+			"These nodes are also selected by %s, and are not updated: %s", text.List(rivals), text.List(shared)))
+	}
+	var unversioned []string
+	if pol.rules.Pin != "" || pol.rules.MinAge > 0 || len(pol.rules.Deny) > 0 {
+		for _, n := range pol.nodes {
+			if n.agent != nil && !n.agent.Host.Versioned {
+				unversioned = append(unversioned, n.Name)
+			}
+		}
+	}
+	if len(unversioned) > 0 {
+		return condition(v1.PolicyReady, true, because(v1.ReasonVersionsIgnored,
+			"The policy is in force, but spec.version has no effect on these nodes, whose driver cannot choose a version: %s", text.List(unversioned)))
+	}
+	return condition(v1.PolicyReady, true, because(v1.ReasonValid, "The policy is in force"))
+}
+
+func (p *pass) progressingCondition(pol *policyState, counts v1.NodeCounts) metav1.Condition {
+	idle := func(cause *v1.Cause) metav1.Condition { return condition(v1.PolicyProgressing, false, cause) }
+	var updating []string
+	var policyWide *v1.Cause
+	staging := false
+	for _, n := range pol.nodes {
+		if n.grant != nil {
+			updating = append(updating, n.Name)
+		}
+		staging = staging || n.shown.Phase == v1.PhaseStaging
+		switch n.shown.Reason {
+		case v1.ReasonWindowClosed, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonAwaitingApproval, v1.ReasonGateClosed, v1.ReasonTooNew:
+			policyWide = because(n.shown.Reason, "%s", n.shown.Message)
+		}
+	}
+	switch {
+	case p.unusable(pol) != nil:
+		return idle(p.unusable(pol))
+	case pol.halt() != nil:
+		return idle(because(v1.ReasonHalted, "%s", pol.halt().Message))
+	case len(updating) > 0:
+		return condition(v1.PolicyProgressing, true, because(v1.ReasonRollingOut, "Updating %s", text.List(updating)))
+	case pol.Spec.Paused:
+		return idle(because(v1.ReasonPaused, "spec.paused is true"))
+	case counts.Total == 0:
+		return idle(because(v1.ReasonNoNodes, "The policy selects no node"))
+	case counts.UpToDate == counts.Total:
+		return idle(because(v1.ReasonUpToDate, "Every node is up to date"))
+	case staging:
+		return condition(v1.PolicyProgressing, true, because(v1.ReasonRollingOut, "Staging the update"))
+	case policyWide != nil:
+		return condition(v1.PolicyProgressing, policyWide.Reason == v1.ReasonSoaking, policyWide)
+	case pol.budget.spentByOthers():
+		return idle(because(v1.ReasonBudgetSpent,
+			"Nodes that are not Ready, or that others cordoned, use up the budget of %s: %s. Bring them back, or label them %s=true",
+			text.Count(pol.budget.limit, "node"), text.List(pol.budget.others), v1.IgnoreLabel))
+	default:
+		return idle(because(v1.ReasonNodesWaiting, "%s", summarise(pol.nodes)))
+	}
+}
+
+func (p *pass) newNodesCondition(pol *policyState) metav1.Condition {
+	var joined []string
+	for _, n := range pol.nodes {
+		if n.policy() == pol && n.rollout != nil && n.rollout.wants(n) && p.joinedLate(n, n.rollout) {
+			joined = append(joined, n.Name)
+		}
+	}
+	if len(joined) == 0 {
+		return condition(v1.PolicyNewNodesOutdated, false, because(v1.ReasonNoneSeen, ""))
+	}
+	return condition(v1.PolicyNewNodesOutdated, true, because(v1.ReasonStaleLaunchImage,
+		"These nodes joined during the rollout and need its update, so the image that new nodes start from is stale: %s", text.List(joined)))
+}
+
+// summarise groups the nodes that are not up to date by their reason.
+func summarise(nodes []*node) string {
+	byReason := map[v1.Reason][]string{}
+	for _, n := range nodes {
+		if n.shown.Phase != v1.PhaseUpToDate {
+			byReason[n.shown.Reason] = append(byReason[n.shown.Reason], n.Name)
+		}
+	}
+	var parts []string
+	for reason, names := range byReason {
+		parts = append(parts, fmt.Sprintf("%s: %s", reason, text.List(names)))
+	}
+	slices.Sort(parts)
+	return "No node can start. " + strings.Join(parts, "; ")
+}

@@ -1,0 +1,120 @@
+package gates
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/refit-operator/refit/internal/text"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Alerts is a gate that alerts close.
+type Alerts struct {
+	Server
+	include, exclude []*regexp.Regexp
+	matchers         []matcher
+	includePending   bool
+}
+
+// shellWildcard finds the likes of Ceph*, a valid expression that matches no
+// alert, and so would leave a gate open.
+var shellWildcard = regexp.MustCompile(`(^|[^\\])\w\*`)
+
+func readAlerts(spec v1.AlertsGate) (*Alerts, error) {
+	server, serverErr := readServer(spec.GateServer)
+	include, includeErr := readPatterns("include", spec.Include)
+	exclude, excludeErr := readPatterns("exclude", spec.Exclude)
+	matchers, matchersErr := readMatchers(spec.Matchers)
+	return &Alerts{server, include, exclude, matchers, spec.IncludePending}, cmp.Or(serverErr, includeErr, excludeErr, matchersErr)
+}
+
+func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
+	var patterns []*regexp.Regexp
+	for i, text := range texts {
+		pattern, err := wholeText("(?is)", text)
+		if err != nil || text == "" || shellWildcard.MatchString(text) {
+			return nil, fmt.Errorf("%s[%d] is %q: use a regular expression for a whole alert name, such as Watchdog or Ceph.*", field, i, text)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// stalledAlert is Refit's own alert for a rollout that is held. If it counted, the gate could never open again.
+const stalledAlert = "RefitRolloutStalled"
+
+type alertLabels map[string]string
+
+// JudgePrometheus judges the answers from /api/v1/alerts and to the query ALERTS.
+// Some servers know their alerts in only one of these ways, and answer the other with an empty list.
+func (a *Alerts) JudgePrometheus(bodies ...[]byte) error {
+	var alerts []alertLabels
+	add := func(labels alertLabels, state string) {
+		if (a.includePending || state != "pending") && state != "inactive" {
+			alerts = append(alerts, labels)
+		}
+	}
+	for _, body := range bodies {
+		data, err := prometheusData[struct {
+			Alerts []struct {
+				Labels alertLabels
+				State  string
+			}
+			Result []struct{ Metric alertLabels }
+		}](body)
+		if err != nil {
+			return err
+		}
+		for _, alert := range data.Alerts {
+			add(alert.Labels, alert.State)
+		}
+		for _, series := range data.Result {
+			add(series.Metric, series.Metric["alertstate"])
+		}
+	}
+	if a.includePending {
+		return a.judge("Prometheus has firing or pending alerts", alerts)
+	}
+	return a.judge("Prometheus has firing alerts", alerts)
+}
+
+// JudgeAlertmanager judges an answer from /api/v2/alerts.
+func (a *Alerts) JudgeAlertmanager(body []byte) error {
+	var alerts []struct {
+		Labels alertLabels
+		Status struct{ State string }
+	}
+	if json.Unmarshal(body, &alerts) != nil || alerts == nil {
+		return errors.New("the answer is not from Alertmanager's API: check the url")
+	}
+	var active []alertLabels
+	for _, alert := range alerts {
+		if alert.Status.State != "suppressed" {
+			active = append(active, alert.Labels)
+		}
+	}
+	return a.judge("Alertmanager has active alerts", active)
+}
+
+func (a *Alerts) judge(lead string, alerts []alertLabels) error {
+	var names, blocking []string
+	for _, labels := range alerts {
+		if !slices.ContainsFunc(a.matchers, func(m matcher) bool { return m.rejects(labels) }) {
+			names = append(names, labels["alertname"])
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) }
+		if name != stalledAlert && (len(a.include) == 0 || slices.ContainsFunc(a.include, matches)) && !slices.ContainsFunc(a.exclude, matches) {
+			blocking = append(blocking, cmp.Or(name, "one with no name"))
+		}
+	}
+	if len(blocking) > 0 {
+		return fmt.Errorf("%s: %s", lead, text.List(blocking))
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+// Package policy turns the spec of an UpdatePolicy into values that are ready
+// to use, or into an error that names the field and shows its right form.
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/refit-operator/refit/internal/drain"
+	"github.com/refit-operator/refit/internal/policy/gates"
+	"github.com/refit-operator/refit/internal/policy/schedule"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Rules is a policy's spec with its defaults filled in.
+type Rules struct {
+	Selector labels.Selector
+	// Pin is a version without a leading v, or empty.
+	Pin            string
+	MinAge         time.Duration
+	Deny           []string
+	MaxUnavailable Share
+	Gap            time.Duration
+	CanaryNodes    int
+	Soak           time.Duration
+	Schedule       schedule.Schedule
+	Drain          drain.Settings
+	RebootDelay    time.Duration
+	RebootTimeout  time.Duration
+	VerifyTimeout  time.Duration
+}
+
+// Default returns the rules of an empty spec.
+func Default() Rules {
+	return Rules{
+		Selector:       labels.Everything(),
+		MaxUnavailable: Share{Count: 1},
+		CanaryNodes:    1,
+		Soak:           10 * time.Minute,
+		Drain:          drain.Settings{Timeout: 15 * time.Minute, MustFinishTimeout: time.Hour},
+		RebootTimeout:  15 * time.Minute,
+		VerifyTimeout:  10 * time.Minute,
+	}
+}
+
+// Read returns the first fault of a spec, and rules in which each faulty field
+// has its default. A faulty selector selects nothing.
+func Read(spec v1.UpdatePolicySpec) (Rules, error) {
+	r, read := Default(), &reader{}
+	read.selector("nodeSelector", spec.NodeSelector, &r.Selector)
+	read.share("budget.maxUnavailable", spec.Budget.MaxUnavailable, &r.MaxUnavailable)
+	read.duration("budget.gap", spec.Budget.Gap, &r.Gap)
+	read.versions(spec.Version, &r)
+	read.labelKey("budget.topologyKey", spec.Budget.TopologyKey)
+	if spec.Canary.Nodes != nil {
+		r.CanaryNodes = int(max(0, *spec.Canary.Nodes))
+	}
+	read.duration("canary.soak", spec.Canary.Soak, &r.Soak)
+	read.drain(spec.Drain, &r.Drain)
+	read.nodeLabels(spec, r.Selector)
+	var err error
+	r.Schedule, err = schedule.Read(spec.Schedule)
+	read.err = cmp.Or(read.err, err, gates.Validate(spec.Gates))
+	read.duration("reboot.delay", spec.Reboot.Delay, &r.RebootDelay)
+	read.timeout("reboot.timeout", spec.Reboot.Timeout, &r.RebootTimeout)
+	read.timeout("verify.timeout", spec.Verify.Timeout, &r.VerifyTimeout)
+	return r, read.err
+}
+
+// Share is a number of nodes: a count, or else a percentage.
+type Share struct{ Count, Percent int }
+
+// Of rounds a percentage down, to at least 1.
+func (s Share) Of(total int) int {
+	if s.Percent == 0 {
+		return s.Count
+	}
+	return max(1, total*s.Percent/100)
+}
+
+// reader sets each value that it can read, and keeps the first fault.
+type reader struct{ err error }
+
+func (r *reader) fail(field, format string, args ...any) {
+	r.err = cmp.Or(r.err, fmt.Errorf("spec.%s %s", field, fmt.Sprintf(format, args...)))
+}
+
+func (r *reader) selector(field string, from *metav1.LabelSelector, into *labels.Selector) {
+	if from == nil {
+		return
+	}
+	selector, err := metav1.LabelSelectorAsSelector(from)
+	if err != nil {
+		r.fail(field, "is not a label selector such as {matchLabels: {pool: workers}} or {matchExpressions: [{key: pool, operator: In, values: [workers]}]}: %v", err)
+		selector = labels.Nothing()
+	}
+	*into = selector
+}
+
+func (r *reader) version(field, text string, into *string) {
+	if text == "" {
+		return
+	}
+	version, err := semver.StrictNewVersion(strings.TrimLeft(text, "vV"))
+	if err != nil {
+		r.fail(field, "is %q: use one whole version, such as 1.31.0", text)
+		return
+	}
+	*into = version.String()
+}
+
+func (r *reader) versions(spec v1.VersionPolicy, into *Rules) {
+	r.version("version.pin", spec.Pin, &into.Pin)
+	r.duration("version.minAge", spec.MinAge, &into.MinAge)
+	into.Deny = make([]string, len(spec.Deny))
+	for i, text := range spec.Deny {
+		r.version(fmt.Sprintf("version.deny[%d]", i), text, &into.Deny[i])
+	}
+	if into.Pin != "" && slices.Contains(into.Deny, into.Pin) {
+		r.fail("version.pin", "is %s, which version.deny lists: remove one of the two", into.Pin)
+	}
+}
+
+func (r *reader) labelKey(field, key string) {
+	if key != "" && len(validation.IsQualifiedName(key)) > 0 {
+		r.fail(field, "is %q: use the key of a node label, such as topology.kubernetes.io/zone", key)
+	}
+}
+
+func (r *reader) duration(field string, text v1.Duration, into *time.Duration) {
+	if text == "" {
+		return
+	}
+	d, err := time.ParseDuration(string(text))
+	if err != nil || d < 0 {
+		r.fail(field, "is %q: use a duration such as 0s, 15m or 72h", text)
+		return
+	}
+	*into = d
+}
+
+func (r *reader) share(field string, from *intstr.IntOrString, into *Share) {
+	if from == nil {
+		return
+	}
+	digits, percent := strings.CutSuffix(from.String(), "%")
+	switch n, err := strconv.Atoi(digits); {
+	case err != nil, n < 1, percent && n > 100:
+		r.fail(field, "is %q: use a count from 1, such as 3, or a percentage, such as 10%%", from.String())
+	case percent:
+		*into = Share{Percent: n}
+	default:
+		*into = Share{Count: n}
+	}
+}
+
+func (r *reader) timeout(field string, text v1.Duration, into *time.Duration) {
+	if text == "" {
+		return
+	}
+	d, err := time.ParseDuration(string(text))
+	if err != nil || d <= 0 {
+		r.fail(field, "is %q: use a duration above zero, such as 90s, 15m or 1h30m", text)
+		return
+	}
+	*into = d
+}
