@@ -16,8 +16,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/refit-operator/refit/internal/sleep"
 )
 
 const (
@@ -107,7 +105,7 @@ func (c *Client) stayConnected() {
 			logged[err.Error()] = true
 			c.options.Log.Warn("Cannot reach the bus, and will keep trying", "error", err)
 		}
-		sleep.For(c.ctx, backoff(attempt, limit))
+		sleep(c.ctx, backoff(attempt, limit))
 	}
 }
 
@@ -254,4 +252,12 @@ func (c *Client) prepare(l *link) (err error) {
 	info := stream.CachedInfo()
 	l.localTime, l.busTime, l.streamsCreated = time.Now(), info.TimeStamp, info.Created
 	return nil
+}
+
+// sleep returns after d, or as soon as ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/refit-operator/refit/internal/sleep"
 )
 
 const (
@@ -132,7 +130,7 @@ func (c *Client) readOn(ctx context.Context, l *link, kind Kind, read func(conte
 	defer context.AfterFunc(l.ctx, cancel)()
 	for attempt := 0; ctx.Err() == nil; attempt++ {
 		err := read(ctx, l)
-		sleep.For(ctx, backoff(attempt, maxResumeDelay))
+		sleep(ctx, backoff(attempt, maxResumeDelay))
 		// By now a closing connection, which is no fault of the stream, has ended ctx.
 		if ctx.Err() == nil {
 			c.warn("Cannot read stream "+kind.Stream()+", and will keep trying", "error", err)

@@ -1,7 +1,5 @@
 package cluster
 
-import "github.com/refit-operator/refit/internal/peers"
-
 // Pods finds pods, in no particular order. The lists are read-only.
 type Pods interface {
 	OnNode(name string) []*Pod
@@ -21,7 +19,7 @@ func NewPodSet(pods ...*Pod) PodSet {
 	for _, p := range pods {
 		s.byNode[p.Node] = append(s.byNode[p.Node], p)
 		s.byWorkload[p.Workload] = append(s.byWorkload[p.Workload], p)
-		if p.Peer != peers.None {
+		if p.Peer != NoPeer {
 			s.peerAgents[p.Node] = append(s.peerAgents[p.Node], p)
 		}
 	}
@@ -40,7 +38,7 @@ func (s PodSet) PeerAgentsOn(node string) []*Pod { return s.peerAgents[node] }
 // PeerAgents picks the agents of other updaters.
 func PeerAgents(pods []*Pod) (agents []*Pod) {
 	for _, p := range pods {
-		if p.Peer != peers.None {
+		if p.Peer != NoPeer {
 			agents = append(agents, p)
 		}
 	}

@@ -12,8 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/refit-operator/refit/internal/peers"
 )
 
 // criticalPriority is where the built-in system priority classes begin.
@@ -58,7 +56,7 @@ type Pod struct {
 	// Claims names its PersistentVolumeClaims.
 	Claims []string
 	// Peer is the other updater whose agent this is, if any.
-	Peer peers.Peer
+	Peer Peer
 }
 
 // NewPod reduces a pod.
@@ -98,7 +96,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
-		p.Peer = peers.AgentOf(pod)
+		p.Peer = PeerOf(pod)
 	}
 	if p.Owner == OwnerDaemonSet || p.Owner == OwnerKubelet {
 		p.Run = run(pod)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -35,10 +34,10 @@ func withLeftovers(p *pass, n *node, hold *status) *status {
 	notes := foreignImage(n)
 	for _, left := range n.leftovers {
 		// An autoscaler cordons the node that it removes.
-		if left == peers.Cordon && nodeLeaving(p, n) != nil {
+		if left == cluster.ForeignCordon && nodeLeaving(p, n) != nil {
 			continue
 		}
-		if left == peers.Cordon && hold.Reason == v1.ReasonCordoned {
+		if left == cluster.ForeignCordon && hold.Reason == v1.ReasonCordoned {
 			notes += fmt.Sprintf(". If that work is over, run %q", left.Fix(n.Name))
 		} else {
 			notes += fmt.Sprintf(". It has %s; to remove that, run %q", left.What, left.Fix(n.Name))
@@ -57,9 +56,9 @@ func foreignImage(n *node) string {
 	case n.agent == nil || n.agent.Stage.Phase != "":
 		return ""
 	case n.agent.Check.Image == bus.ImageStaged:
-		return ". " + peers.StagedImage + ". " + peers.StagedImageFix
+		return ". " + cluster.StagedImage + ". " + cluster.StagedImageFix
 	case n.agent.Check.Image == bus.ImageActivated:
-		return ". " + peers.ActivatedImage + ". " + peers.ActivatedImageFix
+		return ". " + cluster.ActivatedImage + ". " + cluster.ActivatedImageFix
 	default:
 		return ""
 	}

@@ -9,13 +9,12 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/peers"
 )
 
 func kuredOn(node string) *cluster.Pod {
 	return &cluster.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "kured-x"},
-		Node:       node, Owner: cluster.OwnerDaemonSet, Workload: "DaemonSet/kube-system/kured", Peer: peers.Kured, Ready: true,
+		Node:       node, Owner: cluster.OwnerDaemonSet, Workload: "DaemonSet/kube-system/kured", Peer: cluster.Kured, Ready: true,
 	}
 }
 
@@ -80,7 +79,7 @@ func TestHalfWayNodesNameTheirFix(t *testing.T) {
 		"Cordoned":            {"", cordoned, "a=Blocked/CordonedByOthers", "kubectl uncordon a"},
 		"CordonedAndUpToDate": {"version: {pin: 1.0.0}", cordoned, "a=UpToDate", "kubectl uncordon a"},
 		"Labelled":            {"paused: true", labelled, "a=Waiting/Paused", "kubectl label node a "},
-		"Staged":              {"paused: true", holds(bus.ImageStaged), "a=Waiting/Paused", peers.StagedImage},
+		"Staged":              {"paused: true", holds(bus.ImageStaged), "a=Waiting/Paused", cluster.StagedImage},
 		"Activated":           {"paused: true", holds(bus.ImageActivated), "a=Waiting/Paused", "apiclient update cancel"},
 		"ALabelStopsNothing":  {"", labelled, "a=Draining", ""},
 	} {

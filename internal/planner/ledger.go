@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/handled"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -52,7 +51,7 @@ func (p *pass) openLedger() {
 			n.backoff = &ledger.Backoffs[i]
 		}
 	}
-	requests := handled.Read(ledger)
+	requests := ReadHandledRequests(ledger)
 	for _, n := range p.nodes {
 		n.honoured = requests.Of(n.UID)
 	}
@@ -125,7 +124,7 @@ func (p *pass) closeLedger() v1.UpdateLedgerSpec {
 		}
 		ledger.Policies = append(ledger.Policies, pol.record)
 	}
-	handled.Write(&ledger, requests)
+	writeHandledRequests(&ledger, requests)
 	shed(&ledger)
 	ledger.SchemaVersion = schemaVersionOf(ledger)
 	return ledger

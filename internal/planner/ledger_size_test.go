@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-operator/refit/internal/handled"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -66,7 +65,7 @@ func TestALedgerWithEveryListFullFitsIntoEtcd(t *testing.T) {
 			for i := range nodes {
 				requests = append(requests, v1.NodeRequests{NodeUID: uid(i), Retry: v1.Token(text(64)), Reboot: v1.Token(text(64))})
 			}
-			handled.Write(&ledger, requests)
+			writeHandledRequests(&ledger, requests)
 			shed(&ledger)
 			if encoded, err := json.Marshal(ledger); err != nil || len(encoded) > etcdLimit-10_000 {
 				t.Errorf("the ledger has %d bytes (%v), and etcd takes %d", len(encoded), err, etcdLimit)

@@ -10,7 +10,6 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/nodestate"
-	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -26,7 +25,7 @@ type node struct {
 	*corev1.Node
 	// These are read from the Node once, since reaching into its maps is most of a pass's time.
 	ready, controlPlane, excluded bool
-	leftovers                     []peers.Leftover
+	leftovers                     []cluster.Leftover
 	// stray is set if it has the grant annotation with no grant in it.
 	stray bool
 	// shieldedSince is when a node that is shielded, and has no mark, was restored.
@@ -109,7 +108,7 @@ func (p *pass) readNode(object *corev1.Node) node {
 	own := p.Memo.annotationsOn(object)
 	return node{
 		Node: object, ready: cluster.NodeReady(object), controlPlane: hasQuorumRole(object.Labels), excluded: exclusion(object) != nil,
-		leftovers: peers.LeftOn(object), mark: own.grant, shielded: own.shielded, shieldedSince: own.shieldedSince,
+		leftovers: cluster.LeftByPeer(object), mark: own.grant, shielded: own.shielded, shieldedSince: own.shieldedSince,
 		stray: own.grant == nil && nodestate.Stray(object),
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/handled"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -27,7 +26,7 @@ func (p *pass) honourRequests() {
 	}
 	for _, n := range p.nodes {
 		// An emptied token stays on record: a cache that is behind could bring it back.
-		if token := n.overrides.Retry; handled.Pending(token, n.honoured.Retry) {
+		if token := n.overrides.Retry; RequestPending(token, n.honoured.Retry) {
 			n.honoured.NodeUID, n.honoured.Retry = n.UID, token
 			p.retry(n)
 		}
@@ -60,7 +59,7 @@ func (p *pass) approve(pol *policyState) {
 
 // requested reports whether a user has asked for a reboot that has not begun.
 func (n *node) requested() bool {
-	return handled.Pending(n.overrides.Reboot, n.honoured.Reboot)
+	return RequestPending(n.overrides.Reboot, n.honoured.Reboot)
 }
 
 func (p *pass) retry(n *node) {

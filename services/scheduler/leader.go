@@ -14,7 +14,6 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/planner"
-	"github.com/refit-operator/refit/internal/sleep"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 )
@@ -82,15 +81,15 @@ func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 				s.env.Log.Warn("cannot finish a pass", "error", err)
 				l.outage.Interrupt(began)
 			}
-			sleep.For(ctx, wait.Jitter(retry, 0.5))
+			service.Sleep(ctx, wait.Jitter(retry, 0.5))
 			retry = min(2*retry, longestRetry)
 			continue
 		}
 		retry = firstRetry
 		s.metrics.passSeconds.Observe(time.Since(began).Seconds())
-		sleep.For(ctx, time.Until(l.ledger.restUntil()))
+		service.Sleep(ctx, time.Until(l.ledger.restUntil()))
 		// In a cluster whose pods never rest, planning takes at most half a core.
-		sleep.For(ctx, l.planning)
+		service.Sleep(ctx, l.planning)
 		l.await(ctx, wake)
 	}
 }

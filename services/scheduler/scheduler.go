@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
 )
@@ -101,7 +100,7 @@ func (s *scheduler) wakeOnChanges() {
 
 // peerAgentsNode is the node that a pod keeps Refit away from, if any.
 func peerAgentsNode(pod *cluster.Pod) string {
-	if pod == nil || pod.Peer == peers.None {
+	if pod == nil || pod.Peer == cluster.NoPeer {
 		return ""
 	}
 	return pod.Node

@@ -20,23 +20,23 @@ var root = os.DirFS("../..")
 // mayImport gives the parts that each part may import, besides itself. A package
 // belongs to the longest part that it is under. Tests may import anything.
 var mayImport = map[string][]string{
-	"pkg":        nil,
-	"deploy":     nil,
-	"bus":        {"internal/sleep"},
-	"bus/server": {"bus", "internal/sleep"},
-	// The planner is pure, and refit plan runs it.
-	"internal":              {"bus", "pkg", "deploy", "internal/planner"},
-	"agent":                 {"bus", "internal/sleep", "internal/version"},
-	"services/internal":     {"bus", "pkg", "internal"},
-	"services/scheduler":    {"bus", "pkg", "internal", "services/internal"},
-	"services/drainer":      {"bus", "pkg", "internal", "services/internal"},
-	"services/verifier":     {"bus", "pkg", "internal", "services/internal"},
-	"services/statuswriter": {"bus", "pkg", "internal", "services/internal"},
+	"pkg":                   nil,
+	"deploy":                nil,
+	"bus":                   nil,
+	"bus/server":            {"bus"},
+	"internal":              {"bus", "pkg"},
+	"agent":                 {"bus", "internal/version"},
+	"services/tasks":        {"bus", "pkg"},
+	"services/internal":     {"bus", "pkg", "internal", "services/tasks"},
+	"services/scheduler":    {"bus", "pkg", "internal", "services/internal", "services/tasks"},
+	"services/drainer":      {"bus", "pkg", "internal", "services/internal", "services/tasks"},
+	"services/verifier":     {"bus", "pkg", "internal", "services/internal", "services/tasks"},
+	"services/statuswriter": {"bus", "pkg", "internal", "services/internal", "services/tasks"},
 	"services": {
 		"bus", "bus/server", "internal", "services/internal",
 		"services/scheduler", "services/drainer", "services/verifier", "services/statuswriter",
 	},
-	"cmd/refit":         {"internal"},
+	"cmd/refit":         {"bus", "pkg", "deploy", "internal"},
 	"cmd/refit-agent":   {"agent", "bus", "internal/version"},
 	"cmd/refit-service": {"services"},
 }

@@ -12,8 +12,6 @@ import (
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/refit-operator/refit/internal/sleep"
 )
 
 const (
@@ -104,6 +102,14 @@ type pacer struct{ delay time.Duration }
 
 func (p *pacer) wait(ctx context.Context) error {
 	p.delay = min(max(2*p.delay, 10*time.Millisecond), 500*time.Millisecond)
-	sleep.For(ctx, p.delay)
+	sleep(ctx, p.delay)
 	return ctx.Err()
+}
+
+// sleep returns after d, or as soon as ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/refit-operator/refit/agent/internal/statefile"
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/sleep"
 )
 
 // Name selects this driver. It is also the ID in Bottlerocket's os-release.
@@ -112,7 +111,7 @@ func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
 	err = d.with(ctx, change, func() (err error) {
 		// Nothing shows when ignore-waves has reached the updater.
 		if change.Ours.ignoresWaves() {
-			if sleep.For(ctx, d.config.SettleTime); ctx.Err() != nil {
+			if sleep(ctx, d.config.SettleTime); ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}

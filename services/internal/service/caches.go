@@ -6,7 +6,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -44,7 +43,7 @@ const peerIndex = "peer"
 
 // nodeOfPeerAgent leaves all other pods out of the index, so that they cost no memory.
 func nodeOfPeerAgent(object any) ([]string, error) {
-	if pod := object.(*cluster.Pod); pod.Peer != peers.None {
+	if pod := object.(*cluster.Pod); pod.Peer != cluster.NoPeer {
 		return []string{pod.Node}, nil
 	}
 	return nil, nil

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/refit-operator/refit/internal/sleep"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -37,7 +36,7 @@ func (p *pacers) wrap(next http.RoundTripper) http.RoundTripper {
 		pace := found.(*pacer)
 		for delay := pace.admit(time.Now()); delay > 0; delay = pace.admit(time.Now()) {
 			// A success may end the pause early.
-			if sleep.For(r.Context(), min(delay, recoveryPause)); r.Context().Err() != nil {
+			if Sleep(r.Context(), min(delay, recoveryPause)); r.Context().Err() != nil {
 				if r.Body != nil {
 					_ = r.Body.Close()
 				}

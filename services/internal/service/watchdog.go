@@ -13,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
-
-	"github.com/refit-operator/refit/internal/sleep"
 )
 
 // watchLimits are the watchdog's times.
@@ -87,7 +85,7 @@ func (d *watchdog) listLatest(ctx context.Context, options metav1.ListOptions) (
 // insist asks for a page until it comes, or can never come.
 func (d *watchdog) insist(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
 	began := time.Now()
-	for backoff := newBackoff(); ctx.Err() == nil; sleep.For(ctx, backoff.Step()) {
+	for backoff := newBackoff(); ctx.Err() == nil; Sleep(ctx, backoff.Step()) {
 		page, list, err := d.page(ctx, options)
 		if err == nil {
 			return page, list, nil

@@ -13,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
-
-	"github.com/refit-operator/refit/internal/sleep"
 )
 
 // stream is the run of watches that follows one list.
@@ -92,7 +90,7 @@ func (s *stream) follow(ctx context.Context) error {
 				s.confirm(false)
 			}
 			broken = true
-			sleep.For(ctx, min(backoff.Step(), s.limits.stale-s.unconfirmedFor()))
+			Sleep(ctx, min(backoff.Step(), s.limits.stale-s.unconfirmedFor()))
 		}
 	}
 	return ctx.Err()

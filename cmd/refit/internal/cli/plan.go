@@ -125,13 +125,13 @@ func (o *planOptions) policyFromFile(cmd *cobra.Command, live string) (*v1.Updat
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the policy: %w", err)
 	}
-	policy, err := findNamedPolicy(data, o.name)
+	pol, err := findNamedPolicy(data, o.name)
 	if err == nil {
-		_, err = policy.Read(policy.Spec)
+		_, err = policy.Read(pol.Spec)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)
 	}
-	policy.Name = cmp.Or(policy.Name, "unnamed")
-	return &policy, nil
+	pol.Name = cmp.Or(pol.Name, "unnamed")
+	return &pol, nil
 }

@@ -3,7 +3,7 @@ package control
 import (
 	"errors"
 
-	"github.com/refit-operator/refit/internal/handled"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -50,7 +50,7 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 		d.stuck(`Node %s is cordoned for a bad release, which a retry does not end. Use "refit rollback %s" or "refit resume %[2]s --lift-bar".`, node.Name, grant.Policy)
 	case grant.Failure == nil && !awaitsPods && (granted || !waits):
 		d.note("Node %s has not failed and waits out no back-off, so there is nothing to retry.", node.Name)
-	case handled.Pending(node.Spec.Retry, f.honoured(node).Retry):
+	case planner.RequestPending(node.Spec.Retry, f.honoured(node).Retry):
 		d.note("Node %s already has a request to retry, which the scheduler has yet to act on.", node.Name)
 	case grant.Failure != nil:
 		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Returning node %s to service after %s.", node.Name, grant.Failure.Reason)
@@ -64,7 +64,7 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 // Reboot asks for one drain and reboot. It always sets ignoreSchedule, which an earlier request may have left on.
 func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ error) {
 	grant, granted := f.grant(node.Name)
-	asked := handled.Pending(node.Spec.Reboot, f.honoured(node).Reboot)
+	asked := planner.RequestPending(node.Spec.Reboot, f.honoured(node).Reboot)
 	schedule := "within the schedule"
 	if ignoreSchedule {
 		schedule = "whatever the schedule"
@@ -108,7 +108,7 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 // CancelReboot withdraws a request whose drain has not begun.
 func CancelReboot(f Facts, node *v1.NodeUpdate) (d Decision) {
 	switch grant, granted := f.grant(node.Name); {
-	case handled.Pending(node.Spec.Reboot, f.honoured(node).Reboot):
+	case planner.RequestPending(node.Spec.Reboot, f.honoured(node).Reboot):
 		d.write(kindNode, node.Name, patch{Reboot: new(v1.Token("")), IgnoreSchedule: new(false)}, "Withdrew the request to reboot node %s.", node.Name)
 	case granted && mayCommit(grant):
 		d.stuck(`Node %s is already draining: "refit hold %[1]s" ends that.`, node.Name)

@@ -3,7 +3,7 @@ package control
 import (
 	"cmp"
 
-	"github.com/refit-operator/refit/internal/handled"
+	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -33,7 +33,7 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 		record, barred := f.record(policy.Name), each(f.bars(policy.Name), versionOf)
 		switch {
 		case record.Halt == nil && len(barred) == 0:
-		case handled.Pending(policy.Spec.Resume, record.Resumed):
+		case planner.RequestPending(policy.Spec.Resume, record.Resumed):
 			d.note("Policy %s already has a request to resume, which the scheduler has yet to act on.", policy.Name)
 		case !liftBar && badRelease(record):
 			d.stuck("Policy %s stays halted on a bad release: %s", policy.Name, record.Halt.Message)
@@ -91,7 +91,7 @@ func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	switch {
 	case !pol.Spec.Canary.RequireApproval || settings.CanaryNodes == 0:
 		d.note("Policy %s does not ask for approval, so there is nothing to approve.", pol.Name)
-	case len(waiting) > 0 && handled.Pending(pol.Spec.Approve, record.Approved):
+	case len(waiting) > 0 && planner.RequestPending(pol.Spec.Approve, record.Approved):
 		d.note("Policy %s already has an approval, which the scheduler has yet to act on.", pol.Name)
 	case len(waiting) > 0:
 		d.write(kindPolicy, pol.Name, patch{Approve: f.token()}, "Approved the rollout of %s under policy %s.", text.List(waiting), pol.Name)

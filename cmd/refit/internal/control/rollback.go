@@ -7,7 +7,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/refit-operator/refit/internal/handled"
+	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -47,7 +47,7 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 	}
 	deny := back.bad
 	switch record, bars := f.record(name), f.bars(name); {
-	case record.Halt == nil, handled.Pending(pol.Spec.Resume, record.Resumed):
+	case record.Halt == nil, planner.RequestPending(pol.Spec.Resume, record.Resumed):
 	case badRelease(record) && !slices.ContainsFunc(bars, func(bar v1.Bar) bool { return bar.Policy == name }):
 		d.stuck(`Policy %s stays halted for hosts without versions, until "refit resume %[1]s --lift-bar".`, name)
 	default:

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-operator/refit/internal/handled"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -132,7 +132,7 @@ func (f Facts) honoured(node *v1.NodeUpdate) v1.NodeRequests {
 			uid = owner.UID
 		}
 	}
-	return handled.Read(&f.Ledger).Of(uid)
+	return planner.ReadHandledRequests(&f.Ledger).Of(uid)
 }
 
 // failed lists the grants that halt a policy until their nodes recover or are retried.

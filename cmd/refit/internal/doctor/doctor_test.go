@@ -18,7 +18,6 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -80,7 +79,7 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 	const web = "selector: {matchLabels: {app: web}}, "
 	noPod := func(f *Facts) { f.ownPods.got = nil }
 	absent, noPolicy := shows("phase: Unknown, reason: AgentAbsent"), shows("phase: Unmanaged, reason: NoPolicy, driver: os")
-	kured := func(f *Facts) { f.pods.got[0].Peer = peers.Kured }
+	kured := func(f *Facts) { f.pods.got[0].Peer = cluster.Kured }
 	cordoned := func(f *Facts) { f.nodes.got[0].Spec.Unschedulable = true }
 	crds := func(own, installed string) change {
 		return func(f *Facts) {
@@ -141,7 +140,7 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 
 		"kured":           {kured, "peers=failed", "Uninstall kured"},
 		"left cordoned":   {cordoned, "peers=warning", "uncordon"},
-		"left activated":  {shows("phase: Waiting, message: '" + peers.ActivatedImage + "'"), "peers=warning", "apiclient"},
+		"left activated":  {shows("phase: Waiting, message: '" + cluster.ActivatedImage + "'"), "peers=warning", "apiclient"},
 		"being drained":   {all(cordoned, shows("phase: Draining")), "", ""},
 		"left a label":    {func(f *Facts) { f.nodes.got[0].Labels = map[string]string{corev1.LabelNodeExcludeBalancers: "True"} }, "peers=warning", "brupop's label"},
 		"kured elsewhere": {all(kured, noPolicy), "coverage=warning peers=warning", "no policy covers"},

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/internal/cluster"
-	"github.com/refit-operator/refit/internal/peers"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -15,7 +14,7 @@ func checkPeers(f *Facts, found *findings) string {
 	found.unread(f.pods.err)
 	statuses, driven := f.statuses(), map[string]bool{}
 	for _, p := range f.pods.got {
-		if p.Peer == peers.None || p.Node == "" {
+		if p.Peer == cluster.NoPeer || p.Node == "" {
 			continue
 		}
 		daemonSet := p.DaemonSet()
@@ -42,14 +41,14 @@ func findLeftovers(node *corev1.Node, status v1.NodeFacts, found *findings) {
 	if cluster.GrantOn(node) != nil || status.Reason == v1.ReasonNodeLeaving {
 		return
 	}
-	for cause, fix := range map[string]string{peers.StagedImage: peers.StagedImageFix, peers.ActivatedImage: peers.ActivatedImageFix} {
+	for cause, fix := range map[string]string{cluster.StagedImage: cluster.StagedImageFix, cluster.ActivatedImage: cluster.ActivatedImageFix} {
 		if strings.Contains(status.Message, cause) {
 			found.add(Finding{Status: Warning, Cause: cause + ".", Kind: "node", Fix: fix + "."}, node.Name)
 		}
 	}
-	for _, left := range peers.LeftOn(node) {
+	for _, left := range cluster.LeftByPeer(node) {
 		finding := Finding{Status: Warning, Cause: "A node has " + left.What + ".", Kind: "node", Fix: fmt.Sprintf("Run %q.", left.Fix("NODE"))}
-		if left == peers.Cordon {
+		if left == cluster.ForeignCordon {
 			finding.Cause += " kured and brupop leave one if they are removed half-way. The node is not updated, and counts against the budget."
 			finding.Fix = fmt.Sprintf("Unless someone is working on it, run %q.", left.Fix("NODE"))
 		}

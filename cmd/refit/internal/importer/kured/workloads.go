@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
-	"github.com/refit-operator/refit/internal/peers"
+	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/text"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 func isKured(c corev1.Container) bool {
-	return peers.RunsKured(c) || slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == variableOf("node-id") })
+	return cluster.RunsKured(c) || slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == variableOf("node-id") })
 }
 
 // readWorkloads finds kured's pod among manifests.

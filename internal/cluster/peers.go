@@ -1,5 +1,4 @@
-// Package peers recognises other programs that drain and reboot nodes.
-package peers
+package cluster
 
 import (
 	"path"
@@ -15,26 +14,26 @@ type Peer string
 
 // The peers.
 const (
-	None   Peer = ""
+	NoPeer Peer = ""
 	Kured  Peer = "kured"
 	Brupop Peer = "brupop"
 )
 
-// AgentOf says whose agent a pod is: the part that can reboot the pod's node.
-func AgentOf(pod *corev1.Pod) Peer {
+// PeerOf says whose agent a pod is: the part that can reboot the pod's node.
+func PeerOf(pod *corev1.Pod) Peer {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
 	case owner == nil || owner.Kind != "DaemonSet" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
-		return None
+		return NoPeer
 	case pod.Labels["app.kubernetes.io/name"] == "refit":
 		// The value podLabels may have been carried over from a peer.
-		return None
+		return NoPeer
 	case pod.Labels["brupop.bottlerocket.aws/component"] == "agent":
 		return Brupop
 	case pod.Labels["name"] == "kured", pod.Labels["app.kubernetes.io/name"] == "kured", slices.ContainsFunc(pod.Spec.Containers, RunsKured):
 		return Kured
 	default:
-		return None
+		return NoPeer
 	}
 }
 

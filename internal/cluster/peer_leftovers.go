@@ -1,4 +1,4 @@
-package peers
+package cluster
 
 import (
 	"fmt"
@@ -26,19 +26,19 @@ type Leftover struct {
 	verb, argument string
 }
 
-// Cordon stands for any cordon but Refit's, since by default neither peer signs its own.
-var Cordon = Leftover{What: "a cordon that is not Refit's", verb: "uncordon"}
+// ForeignCordon stands for any cordon but Refit's, since by default neither peer signs its own.
+var ForeignCordon = Leftover{What: "a cordon that is not Refit's", verb: "uncordon"}
 
 // Fix is the command that removes it from a node.
 func (l Leftover) Fix(node string) string {
 	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s", l.verb, node, l.argument))
 }
 
-// LeftOn lists what a node would be left with if its peer were gone. It is for a node that Refit has not cordoned.
-func LeftOn(node *corev1.Node) []Leftover {
+// LeftByPeer lists what a node would be left with if its peer were gone. It is for a node that Refit has not cordoned.
+func LeftByPeer(node *corev1.Node) []Leftover {
 	var left []Leftover
 	if node.Spec.Unschedulable {
-		left = append(left, Cordon)
+		left = append(left, ForeignCordon)
 	}
 	if _, ok := node.Annotations[kuredInProgress]; ok {
 		left = append(left, Leftover{"kured's annotation of a reboot in progress", "annotate node", kuredInProgress + "-"})

@@ -1,4 +1,4 @@
-package peers
+package cluster
 
 import (
 	"strings"
@@ -32,7 +32,7 @@ func TestAgentOf(t *testing.T) {
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Image: c.image, Command: []string{c.command}}}},
 			Status:     corev1.PodStatus{Phase: c.phase},
 		}
-		if got := AgentOf(pod); got != c.want {
+		if got := PeerOf(pod); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -56,7 +56,7 @@ func TestLeftOn(t *testing.T) {
 			t.Fatal(err)
 		}
 		var fixes []string
-		for _, left := range LeftOn(&node) {
+		for _, left := range LeftByPeer(&node) {
 			fixes = append(fixes, left.Fix("a"))
 		}
 		if got := strings.Join(fixes, "; "); got != want {

@@ -1,7 +1,4 @@
-// Package handled keeps the ledger's record of which retry and reboot requests
-// have been acted on. No request may be forgotten, or it would run again, so a
-// long record is stored as digests.
-package handled
+package planner
 
 import (
 	"fmt"
@@ -20,15 +17,16 @@ const maxSpelledOut = 500
 // digestMark begins a token that is known only by its digest.
 const digestMark = "\x00"
 
-// Record is the last request of each kind that was handled for each node.
-type Record struct {
+// HandledRequests is the last retry and reboot request that was acted on for each node. No request
+// may be forgotten, or it would run again, so the ledger stores a long record as digests.
+type HandledRequests struct {
 	byUID    map[types.UID]v1.NodeRequests
 	byDigest map[string]v1.NodeRequests
 }
 
-// Read indexes a ledger's record.
-func Read(ledger *v1.UpdateLedgerSpec) Record {
-	r := Record{map[types.UID]v1.NodeRequests{}, map[string]v1.NodeRequests{}}
+// ReadHandledRequests indexes a ledger's record.
+func ReadHandledRequests(ledger *v1.UpdateLedgerSpec) HandledRequests {
+	r := HandledRequests{map[types.UID]v1.NodeRequests{}, map[string]v1.NodeRequests{}}
 	for _, requests := range ledger.Requests {
 		r.byUID[requests.NodeUID] = requests
 	}
@@ -40,8 +38,8 @@ func Read(ledger *v1.UpdateLedgerSpec) Record {
 	return r
 }
 
-// Of returns a node's last handled requests. Compare them with Pending.
-func (r Record) Of(node types.UID) v1.NodeRequests {
+// Of returns a node's last handled requests. Compare them with RequestPending.
+func (r HandledRequests) Of(node types.UID) v1.NodeRequests {
 	requests, found := r.byUID[node]
 	if !found && len(r.byDigest) > 0 {
 		requests = r.byDigest[digest(string(node), 16)]
@@ -50,13 +48,13 @@ func (r Record) Of(node types.UID) v1.NodeRequests {
 	return requests
 }
 
-// Pending reports whether a token asks for something that has not been handled.
-func Pending(token, last v1.Token) bool {
+// RequestPending reports whether a token asks for something that has not been handled.
+func RequestPending(token, last v1.Token) bool {
 	return token != "" && token != last && (!isDigest(last) || digestOf(token) != digestOf(last))
 }
 
-// Write stores the record, which lists only nodes that have had a request.
-func Write(ledger *v1.UpdateLedgerSpec, all []v1.NodeRequests) {
+// writeHandledRequests stores the record, which lists only nodes that have had a request.
+func writeHandledRequests(ledger *v1.UpdateLedgerSpec, all []v1.NodeRequests) {
 	for _, requests := range all {
 		if len(all) <= maxSpelledOut && !isDigest(requests.Retry) && !isDigest(requests.Reboot) {
 			ledger.Requests = append(ledger.Requests, requests)
