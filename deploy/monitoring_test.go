@@ -45,7 +45,7 @@ func TestThreeAlertsPageAndEachIsTestedAndExplained(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(readFile(t, "monitoring/alerts.yaml")), &file); err != nil {
 		t.Fatal(err)
 	}
-	tests, docs := readFile(t, "testdata/alerts.test"), readFile(t, "../docs/monitoring.md")
+	tests, docs := readFile(t, "testdata/alerts.test"), readFile(t, "../docs/guides/monitoring.md")
 	var paging []string
 	for _, group := range file.Groups {
 		for _, rule := range group.Rules {

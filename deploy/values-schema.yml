@@ -54,7 +54,7 @@ admissionPolicy:
   #@schema/validation rule("labelKey")
   - ""
 
-#@schema/desc "[Metrics, alerts and the dashboard](monitoring.md). Every service serves /metrics whatever is set here."
+#@schema/desc "[Metrics, alerts and the dashboard](../guides/monitoring.md). Every service serves /metrics whatever is set here."
 metrics:
   #@schema/desc "Add refit_node_info, which has a series for each node."
   perNode: false
@@ -86,7 +86,7 @@ metrics:
     #@schema/validation rule("labels")
     labels: {}
 
-#@schema/desc "[Notifications](notifications.md), which the status writer sends."
+#@schema/desc "[Notifications](../guides/notifications.md), which the status writer sends."
 notifications:
   #@schema/desc "A Secret in Refit's namespace whose key urls has one shoutrrr URL a line. If empty, nothing is sent."
   #@schema/validation rule("optionalName")
@@ -106,7 +106,7 @@ notifications:
 
 #@schema/desc "Names that dashboards and scripts written for brupop or kured expect."
 compatibility:
-  #@schema/desc "Add the [metrics](monitoring.md) brupop_hosts_state and brupop_hosts_version."
+  #@schema/desc "Add the [metrics](../guides/monitoring.md) brupop_hosts_state and brupop_hosts_version."
   brupopMetrics: false
   #@schema/desc "Add the metric kured_reboot_required, which has a series for each node."
   kuredMetrics: false
@@ -148,7 +148,7 @@ bus:
     #@schema/desc "If empty, the cluster's default class."
     #@schema/validation rule("optionalName")
     storageClassName: ""
-  #@schema/desc "[Your own NATS cluster](own-nats.md), in place of the embedded server."
+  #@schema/desc "[Your own NATS cluster](../guides/own-nats.md), in place of the embedded server."
   external:
     #@schema/desc "IP:PORT of each server. If empty, the bus embeds its own."
     addresses:

@@ -13,7 +13,7 @@ cp -R hack/generate.sh hack/chartgen "$copy/hack"
 "$copy/hack/generate.sh" "$tools"
 
 status=0
-for path in pkg deploy/crds charts docs/values.md; do
+for path in pkg deploy/crds charts docs/reference/values.md; do
   diff -ruN "$path" "$copy/$path" || status=1
 done
 ((status == 0)) || echo "Generated files are out of date. Run make generate." >&2

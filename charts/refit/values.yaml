@@ -40,7 +40,7 @@ admissionPolicy:
   # Keys of further Node labels that the drainer may set and remove.
   extraNodeLabels: []
 
-# [Metrics, alerts and the dashboard](monitoring.md). Every service serves /metrics whatever is set here.
+# [Metrics, alerts and the dashboard](../guides/monitoring.md). Every service serves /metrics whatever is set here.
 metrics:
   # Add refit_node_info, which has a series for each node.
   perNode: false
@@ -65,7 +65,7 @@ metrics:
     # Labels that the sidecar looks for. If empty, grafana_dashboard is 1.
     labels: {}
 
-# [Notifications](notifications.md), which the status writer sends.
+# [Notifications](../guides/notifications.md), which the status writer sends.
 notifications:
   # A Secret in Refit's namespace whose key urls has one shoutrrr URL a line. If empty, nothing is sent.
   secretName: ""
@@ -84,7 +84,7 @@ notifications:
 
 # Names that dashboards and scripts written for brupop or kured expect.
 compatibility:
-  # Add the [metrics](monitoring.md) brupop_hosts_state and brupop_hosts_version.
+  # Add the [metrics](../guides/monitoring.md) brupop_hosts_state and brupop_hosts_version.
   brupopMetrics: false
   # Add the metric kured_reboot_required, which has a series for each node.
   kuredMetrics: false
@@ -113,7 +113,7 @@ bus:
     size: 1Gi
     # If empty, the cluster's default class.
     storageClassName: ""
-  # [Your own NATS cluster](own-nats.md), in place of the embedded server.
+  # [Your own NATS cluster](../guides/own-nats.md), in place of the embedded server.
   external:
     # IP:PORT of each server. If empty, the bus embeds its own.
     addresses: []

@@ -1,4 +1,4 @@
-# Prometheus rules for one cluster. docs/monitoring.md explains each alert.
+# Prometheus rules for one cluster. docs/guides/monitoring.md explains each alert.
 groups:
 - name: refit
   rules:

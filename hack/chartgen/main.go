@@ -63,7 +63,7 @@ func generate(ytt ytt) error {
 		chart + "generated/dashboard.json": string(dashboard),
 		// Helm gives the items of a list no defaults.
 		chart + "templates/generated/_pool.tpl": comment + "{{- define \"refit.poolDefaults\" }}" + pool.defaults("") + "{{- end }}\n",
-		"docs/values.md":                        referenceHead + values.rows(""),
+		"docs/reference/values.md":                        referenceHead + values.rows(""),
 	} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err

@@ -148,7 +148,7 @@ const referenceHead = "<!-- " + notice + ` -->
 # Values
 
 ` + "`refit manifests -f FILE`, `ytt -f deploy --data-values-file FILE` and `helm install -f FILE`" + ` take the same file.
-An unknown or ill-typed value is an error that names it. [Installing](install.md) has examples, and says how agent
+An unknown or ill-typed value is an error that names it. [Installing](../guides/install.md) has examples, and says how agent
 pools share the nodes. Commands are split into words, with shell quoting but no shell, and run on the host.
 
 | Value | Default | Meaning |

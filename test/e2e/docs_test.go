@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,10 +19,15 @@ var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 func TestEveryPolicyInTheDocsIsAcceptedAndInForce(t *testing.T) {
 	l := start(t, 1, lab.NodeSpec{Labels: map[string]string{v1.IgnoreLabel: "true"}})
-	pages, err := filepath.Glob("../../docs/*.md")
-	l.Must(err)
+	pages := []string{"../../README.md"}
+	l.Must(filepath.WalkDir("../../docs", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
+		}
+		return err
+	}))
 	applied := 0
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range pages {
 		text, err := os.ReadFile(page)
 		l.Must(err)
 		for _, block := range yamlBlock.FindAllStringSubmatch(string(text), -1) {
@@ -65,7 +71,7 @@ func TestPolicyPageListsEveryField(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := os.ReadFile("../../docs/policy.md")
+	page, err := os.ReadFile("../../docs/reference/policy.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// removal takes a fence of docs/architecture.md out of the product, and names a test that must then fail.
+// removal takes a fence of docs/internals/architecture.md out of the product, and names a test that must then fail.
 type removal struct {
 	fence, file, old, replacement string
 	pkg, test                     string

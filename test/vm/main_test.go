@@ -1,7 +1,7 @@
 //go:build vm
 
 // Package vm installs Refit on QEMU guests that are real Kubernetes nodes, and
-// lets it reboot them. See docs/testing.md.
+// lets it reboot them. See docs/internals/testing.md.
 package vm
 
 import (
@@ -60,7 +60,7 @@ func prepareAndIsolate() error {
 	}
 	for _, program := range []string{"qemu-system-x86_64", "qemu-img", "debootstrap", "mkfs.ext4", "ip", "dpkg-deb", "micromamba"} {
 		if _, err := exec.LookPath(program); err != nil {
-			return fmt.Errorf("%w; docs/testing.md lists what to install", err)
+			return fmt.Errorf("%w; docs/internals/testing.md lists what to install", err)
 		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -1,5 +1,5 @@
 # Generated from deploy/ by make generate. Do not edit.
-# Prometheus rules for one cluster. docs/monitoring.md explains each alert.
+# Prometheus rules for one cluster. docs/guides/monitoring.md explains each alert.
 groups:
 - name: refit
   rules:

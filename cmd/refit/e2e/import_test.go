@@ -25,10 +25,10 @@ func fixture(t *testing.T, name string) string {
 	return string(text)
 }
 
-// followManual runs the kubectl commands that docs/migrating.md gives under a lead.
+// followManual runs the kubectl commands that docs/guides/migrating.md gives under a lead.
 func followManual(t *testing.T, l *labtest.Lab, lead string) {
 	t.Helper()
-	block := regexp.MustCompile("(?s)" + lead + "\n\n```sh\n(.*?)\n```").FindStringSubmatch(readDoc(t, "docs/migrating.md"))
+	block := regexp.MustCompile("(?s)" + lead + "\n\n```sh\n(.*?)\n```").FindStringSubmatch(readDoc(t, "docs/guides/migrating.md"))
 	if block == nil {
 		t.Fatalf("the manual has no commands after %q", lead)
 	}

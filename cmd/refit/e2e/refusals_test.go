@@ -38,7 +38,7 @@ func TestEveryCommandIsAccountedForHereAndInTheManual(t *testing.T) {
 	for _, line := range slices.Concat(aboutANode, aboutTheCluster, needNoRefit) {
 		known = append(known, strings.Fields(line)[0])
 	}
-	manual := readDoc(t, "docs/cli.md")
+	manual := readDoc(t, "docs/reference/cli.md")
 	listed := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(run(t, "", "", "--help").stdout, -1)
 	if len(listed) < len(aboutTheCluster) {
 		t.Fatalf("the help lists only %q", listed)
@@ -49,7 +49,7 @@ func TestEveryCommandIsAccountedForHereAndInTheManual(t *testing.T) {
 			t.Errorf("no test shows how %s fails", name)
 		}
 		if name != "help" && !strings.Contains(manual, "`refit "+name) {
-			t.Errorf("docs/cli.md lacks %s", name)
+			t.Errorf("docs/reference/cli.md lacks %s", name)
 		}
 		if !slices.Contains([]string{"help", "completion", "version"}, name) && !strings.Contains(run(t, "", "", name, "--help").stdout, "Examples:") {
 			t.Errorf("the help of %s has no example", name)

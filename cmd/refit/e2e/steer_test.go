@@ -26,7 +26,7 @@ func steerByKubectl(l *labtest.Lab, line string) {
 // steerAsDocumented runs the kubectl form that the docs give for a command.
 func steerAsDocumented(t *testing.T, l *labtest.Lab, command string) {
 	t.Helper()
-	page, err := os.ReadFile("../../../docs/steering.md")
+	page, err := os.ReadFile("../../../docs/guides/steering.md")
 	l.Must(err)
 	text := strings.ReplaceAll(string(page), "worker-1", strings.Fields(command)[1])
 	_, after, found := strings.Cut(text, "# refit "+command+"\n")

@@ -141,7 +141,7 @@ func tailProxy(t *testing.T, l *labtest.Lab) string {
 	return path
 }
 
-// The rules that docs/bus.md gives, less the port-forward and with it.
+// The rules that docs/internals/bus.md gives, less the port-forward and with it.
 const (
 	tailRules = `{apiGroups: [""], resources: [configmaps], resourceNames: [refit-bus], verbs: [get]},
  {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [refit-viewer], verbs: [create]},

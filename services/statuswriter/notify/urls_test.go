@@ -76,7 +76,7 @@ func TestErrorsGiveTheCauseAndNoSecret(t *testing.T) {
 }
 
 func TestTheManualsURLsParse(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/notifications.md")
+	manual, err := os.ReadFile("../../../docs/guides/notifications.md")
 	if err != nil {
 		t.Fatal(err)
 	}

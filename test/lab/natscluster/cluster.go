@@ -1,5 +1,5 @@
 // Package natscluster runs three nats-server processes on loopback, set up as
-// docs/own-nats.md says: with deploy/nats/refit.conf and the keys of make-keys.sh.
+// docs/guides/own-nats.md says: with deploy/nats/refit.conf and the keys of make-keys.sh.
 package natscluster
 
 import (

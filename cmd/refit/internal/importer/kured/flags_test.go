@@ -68,7 +68,7 @@ func TestEachOfThe43FlagsIsMappedOrNotedInEveryForm(t *testing.T) {
 	if len(flagNames) != 43 || len(uses) != 43 {
 		t.Fatalf("there are %d flags and %d uses", len(flagNames), len(uses))
 	}
-	manual := readFile("../../../../../docs/migrating-kured.md")
+	manual := readFile("../../../../../docs/reference/kured-settings.md")
 	examples := map[string]example{}
 	for _, name := range flagNames {
 		if !strings.Contains(manual, "`--"+name+"`") {

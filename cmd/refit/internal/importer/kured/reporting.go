@@ -23,10 +23,10 @@ func (im *conversion) notifications() {
 	}
 	im.noteUsed(importer.NoEquivalent, "kured 1.23 ignores it too. A shoutrrr URL names the channel and the user.", "slack-channel", "slack-username")
 
-	name, form := "notify-url", "Check it against the forms in docs/notifications.md, as Refit has a later shoutrrr."
+	name, form := "notify-url", "Check it against the forms in docs/guides/notifications.md, as Refit has a later shoutrrr."
 	if im.used(name) {
 		im.noteUsed(importer.NoEquivalent, "It has no effect beside --notify-url.", "slack-hook-url")
-	} else if name, form = "slack-hook-url", "Rewrite it in the Slack form of docs/notifications.md."; !im.used(name) {
+	} else if name, form = "slack-hook-url", "Rewrite it in the Slack form of docs/guides/notifications.md."; !im.used(name) {
 		return
 	}
 	to.SecretName, to.NodeSteps = notificationSecret, true

@@ -1,5 +1,5 @@
 // Package advice says what each reason means, what follows it, and what a
-// person can do. "refit why" prints it, and docs/operating.md lists it.
+// person can do. "refit why" prints it, and docs/reference/reasons.md lists it.
 package advice
 
 import (

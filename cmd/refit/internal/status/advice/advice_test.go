@@ -16,7 +16,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-var update = flag.Bool("update", false, "write the table of reasons in docs/operating.md")
+var update = flag.Bool("update", false, "write the table of reasons in docs/reference/reasons.md")
 
 func declaredReasons(t *testing.T) (reasons []v1.Reason) {
 	file, err := parser.ParseFile(token.NewFileSet(), "../../../../../pkg/apis/refit/v1/reasons.go", nil, 0)
@@ -69,7 +69,7 @@ func table() string {
 }
 
 func TestTheManualListsTheSameAdvice(t *testing.T) {
-	const path = "../../../../../docs/operating.md"
+	const path = "../../../../../docs/reference/reasons.md"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
