@@ -237,10 +237,10 @@ func (s *scrapes) checkDocs() {
 		// A histogram has no series of the family's name.
 		served[family] = slices.Concat(s.series[family], s.series[family+"_count"])
 	}
-	for _, row := range documented.FindAllStringSubmatch(string(s.read("docs/guides/monitoring.md")), -1) {
+	for _, row := range documented.FindAllStringSubmatch(string(s.read("docs/reference/metrics.md")), -1) {
 		listed[row[1]] = slices.Sorted(slices.Values(captured(regexp.MustCompile("`(\\w+)`"), row[2])))
 	}
 	if diff := cmp.Diff(served, listed); diff != "" {
-		s.t.Errorf("metrics and their labels (-served +in docs/guides/monitoring.md):\n%s", diff)
+		s.t.Errorf("metrics and their labels (-served +in docs/reference/metrics.md):\n%s", diff)
 	}
 }

@@ -69,9 +69,9 @@ func TestAStatusFitsEightyColumns(t *testing.T) {
 }
 
 func TestTheManualShowsARealFrame(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/reference/reasons.md")
+	page, err := os.ReadFile("../../../../docs/guides/watching.md")
 	if want := strings.Join(draw(largeFleet(), 80, 24), "\n"); err != nil || !strings.Contains(string(page), want) {
-		t.Errorf("%v: docs/reference/reasons.md should show:\n%s", err, want)
+		t.Errorf("%v: docs/guides/watching.md should show:\n%s", err, want)
 	}
 }
 
