@@ -19,6 +19,7 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -33,7 +34,8 @@ const (
 
 // Run is the drainer service.
 func Run(ctx context.Context, env *service.Env) error {
-	nodes, pods, budgets, policies, volumes := env.WatchNodes(), env.WatchPods(), env.WatchBudgets(), env.WatchPolicies(), env.WatchVolumes()
+	caches := informer.NewSet(env)
+	nodes, pods, budgets, policies, volumes := caches.WatchNodes(), caches.WatchPods(), caches.WatchBudgets(), caches.WatchPolicies(), caches.WatchVolumes()
 	runtime := &process{
 		Env: env, markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond),
 		evicting: make(chan struct{}, evictionsInAll),
@@ -42,7 +44,7 @@ func Run(ctx context.Context, env *service.Env) error {
 		Node: nodes.Get, Policy: policies.Get, Pod: pods.Get, PodsOn: pods.OnNode, Budgets: budgets.Budgets,
 		AttachedTo: volumes.OnNode, ClaimOf: volumes.ClaimOf,
 	}, runtime)
-	w := worker.New(env, d.Pass)
+	w := worker.New(env, caches, d.Pass)
 	runtime.Worker = w
 
 	nodes.OnChange(func(before, after *corev1.Node) {
@@ -69,7 +71,7 @@ func Run(ctx context.Context, env *service.Env) error {
 		}
 	})
 	volumes.OnChange(func(before, after *cluster.Attachment) { w.NodeChanged(cmp.Or(after, before).Node) })
-	return env.WithCaches(ctx, w.Run)
+	return caches.Run(ctx, w.Run)
 }
 
 // apiServer is API over the service's clients.

@@ -15,6 +15,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
@@ -76,7 +77,7 @@ func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
 		}
 		if err != nil {
 			// A cache that is behind once is ordinary lag.
-			_, behind := errors.AsType[*service.StaleError](err)
+			_, behind := errors.AsType[*informer.StaleError](err)
 			if !apierrors.IsConflict(err) && (!behind || retry >= time.Second) && ctx.Err() == nil {
 				s.env.Log.Warn("cannot finish a pass", "error", err)
 				l.outage.Interrupt(began)
@@ -107,7 +108,7 @@ func (l *leader) await(ctx context.Context, wake time.Time) {
 		case <-due:
 		case <-time.After(staleRecheck):
 			// A cache goes stale precisely when nothing happens.
-			if l.env.Stale() == nil {
+			if l.caches.Stale() == nil {
 				continue
 			}
 		}
@@ -127,7 +128,7 @@ func (l *leader) pass(ctx context.Context) (time.Time, error) {
 		l.outbox = NewOutbox(l.env.Bus, l.env.Log)
 		l.views.forgetSent()
 	}
-	if stale := l.env.Stale(); stale != nil {
+	if stale := l.caches.Stale(); stale != nil {
 		return l.standStill(session, stale), nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)

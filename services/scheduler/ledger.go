@@ -12,7 +12,7 @@ import (
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	refitv1 "github.com/refit-operator/refit/pkg/generated/clientset/versioned/typed/refit/v1"
-	"github.com/refit-operator/refit/services/internal/service"
+	"github.com/refit-operator/refit/services/internal/informer"
 )
 
 // A large ledger that is written without pause fills etcd with its revisions,
@@ -27,7 +27,7 @@ const (
 // which serves only to notice that someone else has written.
 type ledgerStore struct {
 	client refitv1.UpdateLedgerInterface
-	cache  service.Cache[*v1.UpdateLedger]
+	cache  informer.Cache[*v1.UpdateLedger]
 
 	// current is nil if the cluster has no ledger.
 	current *v1.UpdateLedger

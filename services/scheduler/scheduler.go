@@ -17,6 +17,7 @@ import (
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
@@ -33,16 +34,17 @@ type Options struct {
 // scheduler is what leaders and standbys both keep up to date.
 type scheduler struct {
 	env     *service.Env
+	caches  *informer.Set
 	changed service.Signal
 	metrics *metrics
 	started time.Time
 
-	nodes       service.Cache[*corev1.Node]
-	pods        service.PodCache
-	budgets     service.BudgetCache
-	policies    service.Cache[*v1.UpdatePolicy]
-	nodeUpdates service.Cache[*v1.NodeUpdate]
-	ledgers     service.Cache[*v1.UpdateLedger]
+	nodes       informer.Cache[*corev1.Node]
+	pods        informer.PodCache
+	budgets     informer.BudgetCache
+	policies    informer.Cache[*v1.UpdatePolicy]
+	nodeUpdates informer.Cache[*v1.NodeUpdate]
+	ledgers     informer.Cache[*v1.UpdateLedger]
 	inbox       *Inbox
 	// busy is set while pods, and the status of their budgets, can matter to a decision.
 	busy atomic.Bool
@@ -50,15 +52,16 @@ type scheduler struct {
 
 // Run is the scheduler service.
 func Run(ctx context.Context, env *service.Env, opts Options) error {
+	caches := informer.NewSet(env)
 	s := &scheduler{
-		env: env, changed: service.NewSignal(), metrics: newMetrics(env.Metrics, opts.PerNodeMetrics), started: time.Now(),
-		nodes: env.WatchNodes(), pods: env.WatchPods(), budgets: env.WatchBudgets(),
-		policies: env.WatchPolicies(), nodeUpdates: env.WatchNodeUpdates(), ledgers: env.WatchLedgers(),
+		env: env, caches: caches, changed: service.NewSignal(), metrics: newMetrics(env.Metrics, opts.PerNodeMetrics), started: time.Now(),
+		nodes: caches.WatchNodes(), pods: caches.WatchPods(), budgets: caches.WatchBudgets(),
+		policies: caches.WatchPolicies(), nodeUpdates: caches.WatchNodeUpdates(), ledgers: caches.WatchLedgers(),
 	}
 	s.metrics.imitatePeers(env.Metrics, opts)
 	s.inbox = NewInbox(time.Now, s.changed.Raise)
 	s.wakeOnChanges()
-	return env.WithCaches(ctx,
+	return caches.Run(ctx,
 		func(ctx context.Context) error { return env.Bus.WatchStates(ctx, s.inbox.PutState) },
 		func(ctx context.Context) error { return env.Bus.WatchResults(ctx, s.inbox.PutResult) },
 		func(ctx context.Context) error { return s.stand(ctx, opts.LeaseDuration) },

@@ -10,6 +10,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
@@ -27,7 +28,7 @@ var errDecideAgain = errors.New("the caches were verified after the decision")
 
 // standStill decides nothing, and says so on each policy. Nodes keep their
 // status, as a write for each would only add to the API server's trouble.
-func (l *leader) standStill(session bus.Session, stale *service.StaleError) (again time.Time) {
+func (l *leader) standStill(session bus.Session, stale *informer.StaleError) (again time.Time) {
 	l.outage.Interrupt(time.Now())
 	if time.Since(l.explained) < standStillRest*l.planning {
 		return time.Now().Add(staleRecheck)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/statuswriter/notify"
 )
@@ -39,10 +40,11 @@ type writer struct {
 
 // Run is the status writer service.
 func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
+	caches := informer.NewSet(env)
 	w := &writer{
 		env:         env,
-		nodeUpdates: newRecentCache(env.WatchNodeUpdates()),
-		policies:    newRecentCache(env.WatchPolicies()),
+		nodeUpdates: newRecentCache(caches.WatchNodeUpdates()),
+		policies:    newRecentCache(caches.WatchPolicies()),
 		eventRate:   newEventLimiter(),
 		refusals:    rate.NewLimiter(refusalsPerSecond, refusalBurst),
 	}
@@ -51,7 +53,7 @@ func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
 	}
 	events := func(ctx context.Context) error { return env.Bus.ConsumeEvents(ctx, eventWorkers, w.writeEvent) }
 	return service.All(ctx,
-		func(ctx context.Context) error { return env.WithCaches(ctx, views, events) },
+		func(ctx context.Context) error { return caches.Run(ctx, views, events) },
 		// Notices need no API server, so they do not wait for the caches.
 		func(ctx context.Context) error { return notify.Run(ctx, env.Bus, env.Log, env.Metrics, notices) },
 	)
@@ -79,10 +81,10 @@ func raced(err error) bool {
 // a conflict when a node moves faster than the watch.
 type recentCache[T metav1.Object] struct {
 	cache.MutationCache
-	stale func() *service.StaleError
+	stale func() *informer.StaleError
 }
 
-func newRecentCache[T metav1.Object](c service.Cache[T]) recentCache[T] {
+func newRecentCache[T metav1.Object](c informer.Cache[T]) recentCache[T] {
 	return recentCache[T]{cache.NewIntegerResourceVersionMutationCache(klog.Background(), c.Store(), nil, 5*time.Second, true), c.Stale}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 	"github.com/refit-operator/refit/services/tasks"
@@ -32,10 +33,11 @@ type verifier struct {
 
 // Run is the verifier service.
 func Run(ctx context.Context, env *service.Env) error {
-	nodes, pods := env.WatchNodes(), env.WatchPods()
-	v := &verifier{env: env, gates: gatekeeper.New(env)}
+	caches := informer.NewSet(env)
+	nodes, pods := caches.WatchNodes(), caches.WatchPods()
+	v := &verifier{env: env, gates: gatekeeper.New(env, caches)}
 	v.judge = Judge{Node: nodes.Get, Pods: pods, Wanted: v.wanted, Desired: v.desired}
-	w := worker.New(env, v.pass)
+	w := worker.New(env, caches, v.pass)
 
 	nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
 	pods.OnChange(func(before, after *cluster.Pod) {
@@ -45,7 +47,7 @@ func Run(ctx context.Context, env *service.Env) error {
 			return task.Settle != nil && slices.ContainsFunc(task.Settle.Workloads, func(w bus.WorkloadSeen) bool { return w.Name == pod.Workload })
 		})
 	})
-	return env.WithCaches(ctx, w.Run, v.gates.Run)
+	return caches.Run(ctx, w.Run, v.gates.Run)
 }
 
 func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {

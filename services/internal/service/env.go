@@ -1,5 +1,5 @@
-// Package service is the runtime that Refit's services share: clients, caches,
-// logs, metrics, health and shutdown.
+// Package service is the runtime that Refit's services share: clients, logs,
+// metrics, health and shutdown.
 package service
 
 import (
@@ -34,8 +34,8 @@ type Env struct {
 	// BusChanged is raised when the bus connects or disconnects.
 	BusChanged Signal
 
-	started atomic.Bool
-	caches  []runnableCache
+	started   atomic.Bool
+	unhealthy func() bool
 }
 
 // Func is the body of a service. It returns when ctx ends.
@@ -43,6 +43,9 @@ type Func func(ctx context.Context, env *Env) error
 
 // MarkStarted lets /readyz pass.
 func (e *Env) MarkStarted() { e.started.Store(true) }
+
+// UnhealthyWhile sets refit_service_healthy to 0 while check is true. Call it before MarkStarted.
+func (e *Env) UnhealthyWhile(check func() bool) { e.unhealthy = check }
 
 // Announce logs an event and publishes it. The log is the record that outlives
 // the bus.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/tasks"
 )
@@ -61,8 +62,9 @@ func newLane(concurrency int) *lane {
 
 // Worker runs one pass at a time for each node and lane.
 type Worker struct {
-	env  *service.Env
-	pass tasks.Pass
+	env    *service.Env
+	caches *informer.Set
+	pass   tasks.Pass
 	// Marks come by the thousand, and must not hold up nodes that are out of service.
 	steps, marks *lane
 	passes       *prometheus.CounterVec
@@ -73,9 +75,9 @@ type Worker struct {
 }
 
 // New returns a Worker that has not started.
-func New(env *service.Env, pass tasks.Pass) *Worker {
+func New(env *service.Env, caches *informer.Set, pass tasks.Pass) *Worker {
 	w := &Worker{
-		env: env, pass: pass,
+		env: env, caches: caches, pass: pass,
 		steps: newLane(concurrency), marks: newLane(markConcurrency),
 		jobs: map[string]map[bus.Step]*tasks.Job{},
 		passes: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
@@ -190,7 +192,7 @@ func (w *Worker) next(ctx context.Context, l *lane) bool {
 // passUnlessStale tells the scheduler of a stale cache, so that no deadline runs meanwhile.
 func (w *Worker) passUnlessStale(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
 	// A restore reads no cache, and puts a node back in service.
-	if stale := w.env.Stale(); stale != nil && task.Step != bus.StepRestore {
+	if stale := w.caches.Stale(); stale != nil && task.Step != bus.StepRestore {
 		message := "The " + w.env.Name + " cannot follow " + stale.Resource + ", and waits until it can; its log has the cause"
 		return Waiting(v1.ReasonCacheStale, message), nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/tasks"
 )
@@ -18,7 +19,8 @@ import (
 // holding returns a Worker whose passes only note their step. It has no bus,
 // so a result would panic.
 func holding(t *testing.T, steps *[]bus.Step) *Worker {
-	w := New(&service.Env{Metrics: prometheus.NewRegistry()}, func(_ context.Context, _ bus.Node, task bus.Task) (bus.Result, error) {
+	env := &service.Env{Metrics: prometheus.NewRegistry()}
+	w := New(env, informer.NewSet(env), func(_ context.Context, _ bus.Node, task bus.Task) (bus.Result, error) {
 		*steps = append(*steps, task.Step)
 		if task.Step == bus.StepMark {
 			return Done("", ""), nil

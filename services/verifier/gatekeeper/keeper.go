@@ -14,6 +14,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -64,8 +65,8 @@ type question struct {
 }
 
 // New returns a Keeper that has not started.
-func New(env *service.Env) *Keeper {
-	return newKeeper(env.WatchPolicies().Get, sources{env.Kube, env.Namespace}.look, env.Bus.PublishResult)
+func New(env *service.Env, caches *informer.Set) *Keeper {
+	return newKeeper(caches.WatchPolicies().Get, sources{env.Kube, env.Namespace}.look, env.Bus.PublishResult)
 }
 
 func newKeeper(policy func(string) *v1.UpdatePolicy, look func(context.Context, gates.Gate) error, publish func(bus.Node, bus.Result) error) *Keeper {

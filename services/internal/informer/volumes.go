@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	"github.com/refit-operator/refit/internal/cluster"
@@ -12,12 +12,12 @@ type VolumeCache struct {
 }
 
 // WatchVolumes caches VolumeAttachments and PersistentVolumes.
-func (e *Env) WatchVolumes() VolumeCache {
-	attachments := newCache(e, "volumeattachments", e.Kube.StorageV1().VolumeAttachments(), cluster.NewAttachment)
+func (s *Set) WatchVolumes() VolumeCache {
+	attachments := newCache(s, "volumeattachments", s.env.Kube.StorageV1().VolumeAttachments(), cluster.NewAttachment)
 	return VolumeCache{
 		Cache:   attachments,
 		onNode:  attachments.index("node", func(a *cluster.Attachment) string { return a.Node }),
-		volumes: newCache(e, "persistentvolumes", e.Kube.CoreV1().PersistentVolumes(), cluster.NewVolume),
+		volumes: newCache(s, "persistentvolumes", s.env.Kube.CoreV1().PersistentVolumes(), cluster.NewVolume),
 	}
 }
 

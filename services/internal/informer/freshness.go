@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	"context"
@@ -124,8 +124,8 @@ func (e *StaleError) Error() string {
 }
 
 // Stale returns the first cache that has lost touch with the API server, or nil.
-func (e *Env) Stale() *StaleError {
-	for _, c := range e.caches {
+func (s *Set) Stale() *StaleError {
+	for _, c := range s.caches {
 		if stale := c.stale(); stale != nil {
 			return stale
 		}

@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	"context"
@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/refit-operator/refit/services/internal/service"
 )
 
 // oneNode is an API server with one Node, whose watches never bring an event.
@@ -73,23 +75,23 @@ func (s *oneNode) Watch(_ context.Context, options metav1.ListOptions) (watch.In
 	return watcher, nil
 }
 
-func withOneNode(t *testing.T, test func(*testing.T, *oneNode, *Env, Cache[*corev1.Node])) {
+func withOneNode(t *testing.T, test func(*testing.T, *oneNode, *Set, Cache[*corev1.Node])) {
 	synctest.Test(t, func(t *testing.T) {
-		server, env := &oneNode{version: 100}, &Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()}
-		nodes := newCache(env, "nodes", server, func(node *corev1.Node) *corev1.Node { return node })
-		go func() { _ = env.WithCaches(t.Context()) }()
+		server, caches := &oneNode{version: 100}, NewSet(&service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()})
+		nodes := newCache(caches, "nodes", server, func(node *corev1.Node) *corev1.Node { return node })
+		go func() { _ = caches.Run(t.Context()) }()
 		time.Sleep(time.Second)
-		test(t, server, env, nodes)
+		test(t, server, caches, nodes)
 	})
 }
 
 func TestQuietResourceIsListedOnceAndNeverStale(t *testing.T) {
-	withOneNode(t, func(t *testing.T, server *oneNode, env *Env, _ Cache[*corev1.Node]) {
+	withOneNode(t, func(t *testing.T, server *oneNode, caches *Set, _ Cache[*corev1.Node]) {
 		// No two machines' clocks run at quite the same rate.
 		server.do(func() { server.early = 10 * time.Millisecond })
 		for range 3600 {
-			if time.Sleep(time.Second); env.Stale() != nil {
-				t.Fatal(env.Stale())
+			if time.Sleep(time.Second); caches.Stale() != nil {
+				t.Fatal(caches.Stale())
 			}
 		}
 		server.do(func() {
@@ -112,7 +114,7 @@ func TestCacheCatchesUpWhileItsWatchesFail(t *testing.T) {
 		"on time but empty":       {func(s *oneNode) { s.version = 101 }, 6 * time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withOneNode(t, func(t *testing.T, server *oneNode, _ *Env, nodes Cache[*corev1.Node]) {
+			withOneNode(t, func(t *testing.T, server *oneNode, _ *Set, nodes Cache[*corev1.Node]) {
 				time.Sleep(5 * time.Second)
 				var want string
 				server.do(func() { c.fault(server); want = strconv.Itoa(server.version) })
@@ -132,10 +134,10 @@ func TestCacheCatchesUpWhileItsWatchesFail(t *testing.T) {
 }
 
 func TestLongOutageShowsAsStaleBacksOffAndEndsSoon(t *testing.T) {
-	withOneNode(t, func(t *testing.T, server *oneNode, env *Env, nodes Cache[*corev1.Node]) {
+	withOneNode(t, func(t *testing.T, server *oneNode, caches *Set, nodes Cache[*corev1.Node]) {
 		server.do(func() { server.err, server.calls = syscall.ECONNREFUSED, 0 })
 		// The watch that is open runs its term.
-		if time.Sleep(51 * time.Second); env.Stale() == nil {
+		if time.Sleep(51 * time.Second); caches.Stale() == nil {
 			t.Error("not stale after 51 s")
 		}
 		time.Sleep(10 * time.Minute)
@@ -144,14 +146,14 @@ func TestLongOutageShowsAsStaleBacksOffAndEndsSoon(t *testing.T) {
 				t.Errorf("%d requests in 10 minutes", server.calls)
 			}
 		})
-		if time.Sleep(16 * time.Second); env.Stale() != nil || nodes.Get("n1").ResourceVersion != "101" {
-			t.Errorf("still behind 16 s later: %v", env.Stale())
+		if time.Sleep(16 * time.Second); caches.Stale() != nil || nodes.Get("n1").ResourceVersion != "101" {
+			t.Errorf("still behind 16 s later: %v", caches.Stale())
 		}
 	})
 }
 
 func TestCacheThatKeepsFailingVerifyIsListedAgain(t *testing.T) {
-	withOneNode(t, func(t *testing.T, server *oneNode, _ *Env, nodes Cache[*corev1.Node]) {
+	withOneNode(t, func(t *testing.T, server *oneNode, _ *Set, nodes Cache[*corev1.Node]) {
 		time.Sleep(5 * time.Second)
 		server.do(func() { server.version = 101 })
 		for began := time.Now(); nodes.Verify(t.Context()) != nil; time.Sleep(5 * time.Second) {
@@ -163,7 +165,7 @@ func TestCacheThatKeepsFailingVerifyIsListedAgain(t *testing.T) {
 }
 
 func TestVerifyNamedReadsOnlyThoseObjectsAndNoticesEachKindOfChange(t *testing.T) {
-	withOneNode(t, func(t *testing.T, _ *oneNode, _ *Env, nodes Cache[*corev1.Node]) {
+	withOneNode(t, func(t *testing.T, _ *oneNode, _ *Set, nodes Cache[*corev1.Node]) {
 		time.Sleep(5 * time.Second)
 		for _, c := range []struct {
 			name, liveVersion string
@@ -218,12 +220,12 @@ func TestListThatCannotGoOnStartsAgainAndIsNeverTakenInPart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				env := &Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()}
-				nodes := newCache(env, "nodes", &twoPages{failure: failure}, func(node *corev1.Node) *corev1.Node { return node })
+				caches := NewSet(&service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()})
+				nodes := newCache(caches, "nodes", &twoPages{failure: failure}, func(node *corev1.Node) *corev1.Node { return node })
 				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 				defer cancel()
 				atStart := 0
-				_ = env.WithCaches(ctx, func(context.Context) error { atStart = len(nodes.List()); return nil })
+				_ = caches.Run(ctx, func(context.Context) error { atStart = len(nodes.List()); return nil })
 				if atStart != 2 {
 					t.Errorf("the service started with %d of 2 nodes", atStart)
 				}

@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
+
+	"github.com/refit-operator/refit/services/internal/service"
 )
 
 // watchLimits are the watchdog's times.
@@ -85,7 +87,7 @@ func (d *watchdog) listLatest(ctx context.Context, options metav1.ListOptions) (
 // insist asks for a page until it comes, or can never come.
 func (d *watchdog) insist(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
 	began := time.Now()
-	for backoff := newBackoff(); ctx.Err() == nil; Sleep(ctx, backoff.Step()) {
+	for backoff := newBackoff(); ctx.Err() == nil; service.Sleep(ctx, backoff.Step()) {
 		page, list, err := d.page(ctx, options)
 		if err == nil {
 			return page, list, nil
@@ -100,7 +102,7 @@ func (d *watchdog) insist(ctx context.Context, options metav1.ListOptions) (runt
 }
 
 func (d *watchdog) page(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
 	defer cancel()
 	page, err := d.list(ctx, options)
 	if err != nil {

@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	"context"
@@ -36,11 +36,11 @@ type object interface {
 }
 
 // newCache registers an informer, whose objects of type Whole are reduced to T
-// before they are stored. Env.WithCaches runs it.
-func newCache[List runtime.Object, Whole object, T metav1.Object](env *Env, resource string, client source[List], reduce func(Whole) T) Cache[T] {
+// before they are stored. Set.Run runs it.
+func newCache[List runtime.Object, Whole object, T metav1.Object](s *Set, resource string, client source[List], reduce func(Whole) T) Cache[T] {
 	dog := &watchdog{
 		freshness: freshness{confirmed: time.Now()},
-		resource:  resource, limits: defaultWatchLimits, log: env.Log, watch: client.Watch,
+		resource:  resource, limits: defaultWatchLimits, log: s.env.Log, watch: client.Watch,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)
 		},
@@ -50,7 +50,7 @@ func newCache[List runtime.Object, Whole object, T metav1.Object](env *Env, reso
 	feed := &cache.ListWatch{ListWithContextFunc: reducer.eachPage(dog.listLatest), WatchFuncWithContext: dog.watchForEver}
 	informer := cache.NewSharedIndexInformer(feed, example, 0, cache.Indexers{})
 	dog.store, reducer.store = informer.GetStore(), informer.GetStore()
-	promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
+	promauto.With(s.env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name:        "refit_cache_staleness_seconds",
 		Help:        "Time since a cache was last known to follow the API server. Up to 20 is normal; above 30 the cache is not acted on.",
 		ConstLabels: prometheus.Labels{"resource": resource},
@@ -59,7 +59,7 @@ func newCache[List runtime.Object, Whole object, T metav1.Object](env *Env, reso
 		return age.Seconds()
 	})
 	must(informer.SetTransform(reducer.transform))
-	env.caches = append(env.caches, runnableCache{informer, dog})
+	s.caches = append(s.caches, runnableCache{informer, dog})
 	return Cache[T]{informer, dog}
 }
 
@@ -108,23 +108,4 @@ func typed[T metav1.Object](objects []any) []T {
 		list[i] = object.(T)
 	}
 	return list
-}
-
-// WithCaches runs the registered caches, and once they are filled runs loops.
-func (e *Env) WithCaches(ctx context.Context, loops ...func(context.Context) error) error {
-	var (
-		all    []func(context.Context) error
-		synced []cache.InformerSynced
-	)
-	for _, c := range e.caches {
-		synced = append(synced, c.HasSynced)
-		all = append(all, func(ctx context.Context) error { c.RunWithContext(ctx); return nil })
-	}
-	return All(ctx, append(all, func(ctx context.Context) error {
-		if !cache.WaitForCacheSync(ctx.Done(), synced...) {
-			return ctx.Err()
-		}
-		e.MarkStarted()
-		return All(ctx, loops...)
-	})...)
 }

@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
+
+	"github.com/refit-operator/refit/services/internal/service"
 )
 
 // stream is the run of watches that follows one list.
@@ -90,7 +92,7 @@ func (s *stream) follow(ctx context.Context) error {
 				s.confirm(false)
 			}
 			broken = true
-			Sleep(ctx, min(backoff.Step(), s.limits.stale-s.unconfirmedFor()))
+			service.Sleep(ctx, min(backoff.Step(), s.limits.stale-s.unconfirmedFor()))
 		}
 	}
 	return ctx.Err()

@@ -1,4 +1,4 @@
-package service
+package informer
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -10,9 +10,9 @@ import (
 )
 
 // WatchNodes caches trimmed Nodes.
-func (e *Env) WatchNodes() Cache[*corev1.Node] {
-	nodes := newCache(e, "nodes", e.Kube.CoreV1().Nodes(), cluster.TrimNode)
-	e.Metrics.MustRegister(cordonCollector{nodes})
+func (s *Set) WatchNodes() Cache[*corev1.Node] {
+	nodes := newCache(s, "nodes", s.env.Kube.CoreV1().Nodes(), cluster.TrimNode)
+	s.env.Metrics.MustRegister(cordonCollector{nodes})
 	return nodes
 }
 
@@ -23,8 +23,8 @@ type PodCache struct {
 }
 
 // WatchPods caches the pods of all namespaces.
-func (e *Env) WatchPods() PodCache {
-	pods := newCache(e, "pods", e.Kube.CoreV1().Pods(metav1.NamespaceAll), new(cluster.PodReducer).Reduce)
+func (s *Set) WatchPods() PodCache {
+	pods := newCache(s, "pods", s.env.Kube.CoreV1().Pods(metav1.NamespaceAll), new(cluster.PodReducer).Reduce)
 	must(pods.informer.AddIndexers(cache.Indexers{peerIndex: nodeOfPeerAgent}))
 	return PodCache{
 		Cache:      pods,
@@ -62,24 +62,24 @@ type BudgetCache struct {
 }
 
 // WatchBudgets caches the PodDisruptionBudgets of all namespaces.
-func (e *Env) WatchBudgets() BudgetCache {
-	budgets := newCache(e, "poddisruptionbudgets", e.Kube.PolicyV1().PodDisruptionBudgets(metav1.NamespaceAll), cluster.NewBudget)
+func (s *Set) WatchBudgets() BudgetCache {
+	budgets := newCache(s, "poddisruptionbudgets", s.env.Kube.PolicyV1().PodDisruptionBudgets(metav1.NamespaceAll), cluster.NewBudget)
 	return BudgetCache{budgets, budgets.index("namespace", (*cluster.Budget).GetNamespace)}
 }
 
 // WatchPolicies caches UpdatePolicies.
-func (e *Env) WatchPolicies() Cache[*v1.UpdatePolicy] {
-	return newCache(e, "updatepolicies", e.Refit.RefitV1().UpdatePolicies(), withoutManagedFields[*v1.UpdatePolicy])
+func (s *Set) WatchPolicies() Cache[*v1.UpdatePolicy] {
+	return newCache(s, "updatepolicies", s.env.Refit.RefitV1().UpdatePolicies(), withoutManagedFields[*v1.UpdatePolicy])
 }
 
 // WatchNodeUpdates caches NodeUpdates.
-func (e *Env) WatchNodeUpdates() Cache[*v1.NodeUpdate] {
-	return newCache(e, "nodeupdates", e.Refit.RefitV1().NodeUpdates(), withoutManagedFields[*v1.NodeUpdate])
+func (s *Set) WatchNodeUpdates() Cache[*v1.NodeUpdate] {
+	return newCache(s, "nodeupdates", s.env.Refit.RefitV1().NodeUpdates(), withoutManagedFields[*v1.NodeUpdate])
 }
 
 // WatchLedgers caches the UpdateLedger.
-func (e *Env) WatchLedgers() Cache[*v1.UpdateLedger] {
-	return newCache(e, "updateledgers", e.Refit.RefitV1().UpdateLedgers(), withoutManagedFields[*v1.UpdateLedger])
+func (s *Set) WatchLedgers() Cache[*v1.UpdateLedger] {
+	return newCache(s, "updateledgers", s.env.Refit.RefitV1().UpdateLedgers(), withoutManagedFields[*v1.UpdateLedger])
 }
 
 func withoutManagedFields[T metav1.Object](object T) T {
