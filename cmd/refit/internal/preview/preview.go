@@ -12,7 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/refit-operator/refit/cmd/refit/internal/pace"
+	"github.com/refit-operator/refit/cmd/refit/internal/nodetime"
 	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -70,10 +70,10 @@ func (r *run) chooseNodeTime(given time.Duration) (source string) {
 	var times []time.Duration
 	for _, node := range r.nodes {
 		if r.rules.Selector.Matches(labels.Set(node.Labels)) {
-			times = append(times, pace.Took(r.updates[node.Name]))
+			times = append(times, nodetime.Last(r.updates[node.Name]))
 		}
 	}
-	typical := pace.Typical(times)
+	typical := nodetime.Median(times)
 	switch r.nodeTime = cmp.Or(given, typical, time.Duration(seconds)*time.Second, DefaultNodeTime+r.rules.Drain.Delay+r.rules.RebootDelay); {
 	case given > 0:
 		return "as --node-time says"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
-	"github.com/refit-operator/refit/cmd/refit/internal/pace"
+	"github.com/refit-operator/refit/cmd/refit/internal/nodetime"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -46,7 +46,7 @@ type Node struct {
 
 func nodeOf(update *v1.NodeUpdate) Node {
 	status := update.Status
-	node := Node{Name: update.Name, took: pace.Took(update), NodeFacts: v1.NodeFacts{
+	node := Node{Name: update.Name, took: nodetime.Last(update), NodeFacts: v1.NodeFacts{
 		Phase: cmp.Or(word(status.Phase), v1.PhaseUnknown), Reason: word(status.Reason), Message: term.Text(status.Message),
 		Policy: term.Text(status.Policy), Driver: word(status.Driver), Version: word(status.Version), Target: word(status.Target),
 	}}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-operator/refit/cmd/refit/internal/pace"
+	"github.com/refit-operator/refit/cmd/refit/internal/nodetime"
 	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
 	"github.com/refit-operator/refit/internal/policy"
@@ -208,7 +208,7 @@ func nodesOf(all []Node) (nodes Nodes) {
 			groups[k] = append(groups[k], node)
 		}
 	}
-	nodes.perNode = pace.Typical(times)
+	nodes.perNode = nodetime.Median(times)
 	for version, count := range versions {
 		nodes.Versions = append(nodes.Versions, Version{version, count})
 	}
