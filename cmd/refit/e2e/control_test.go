@@ -16,15 +16,15 @@ import (
 	"github.com/refit-operator/refit/test/lab/labtest"
 )
 
-// steerByKubectl runs one line that a user would paste.
-func steerByKubectl(l *labtest.Lab, line string) {
+// runKubectlLine runs one line that a user would paste.
+func runKubectlLine(l *labtest.Lab, line string) {
 	words, err := shellquote.Split(line)
 	l.Must(err)
 	l.Kubectl(words[1:]...)
 }
 
-// steerAsDocumented runs the kubectl form that the docs give for a command.
-func steerAsDocumented(t *testing.T, l *labtest.Lab, command string) {
+// runAsDocumented runs the kubectl form that the docs give for a command.
+func runAsDocumented(t *testing.T, l *labtest.Lab, command string) {
 	t.Helper()
 	page, err := os.ReadFile("../../../docs/guides/steering.md")
 	l.Must(err)
@@ -34,10 +34,10 @@ func steerAsDocumented(t *testing.T, l *labtest.Lab, command string) {
 		t.Fatalf("the docs have no kubectl form of refit %s", command)
 	}
 	line, _, _ := strings.Cut(after, "\n")
-	steerByKubectl(l, line)
+	runKubectlLine(l, line)
 }
 
-func steerUntilAllRun(l *labtest.Lab, version string) {
+func waitUntilAllRun(l *labtest.Lab, version string) {
 	l.Wait("all nodes to run "+version, func() bool {
 		return len(l.Ledger().Grants) == 0 && !slices.ContainsFunc(l.Hosts(), func(h *lab.Host) bool {
 			status := l.Status(h.Name)
@@ -46,9 +46,9 @@ func steerUntilAllRun(l *labtest.Lab, version string) {
 	})
 }
 
-// steerARollout takes a fleet through every command, and waits for the effect of each.
+// controlARollout takes a fleet through every command, and waits for the effect of each.
 // say makes the command's writes. ask runs one that must write nothing.
-func steerARollout(t *testing.T, l *labtest.Lab, say, ask func(code int, command string)) {
+func controlARollout(t *testing.T, l *labtest.Lab, say, ask func(code int, command string)) {
 	l.ApplyPolicy("workers", "{paused: true, canary: {requireApproval: true, soak: 0s}, reboot: {timeout: 2s}}")
 	for _, host := range l.Hosts() {
 		l.WaitForNode(host.Name, v1.PhaseWaiting, v1.ReasonPaused)
@@ -84,27 +84,27 @@ func steerARollout(t *testing.T, l *labtest.Lab, say, ask func(code int, command
 	say(0, "release n3")
 	l.WaitForNode("n3", v1.PhaseWaiting, v1.ReasonAwaitingApproval)
 	say(0, "approve workers")
-	steerUntilAllRun(l, lab.NewVersion)
+	waitUntilAllRun(l, lab.NewVersion)
 	l.ExpectReboots("n1", "n2", "n3")
 
 	say(0, "reboot n1")
 	l.Wait("n1 to reboot again", func() bool { return l.Host("n1").Reboots() == 2 && l.Grant("n1").ID == "" })
-	steerUntilAllRun(l, lab.NewVersion)
+	waitUntilAllRun(l, lab.NewVersion)
 
 	l.Kubectl("patch", "updatepolicy", "workers", "--type=merge", "-p", `{"spec":{"canary":{"nodes":0}}}`)
 	say(0, "rollback workers")
-	steerUntilAllRun(l, lab.OldVersion)
+	waitUntilAllRun(l, lab.OldVersion)
 	ask(0, "rollback")
 	ask(1, "rollback --to "+lab.NewVersion)
 	ask(0, "resume --all")
 	ask(0, "release n1")
 }
 
-func steerSpecs(l *labtest.Lab) string {
+func allSpecs(l *labtest.Lab) string {
 	return l.Kubectl("get", "updatepolicies,nodeupdates", "-o", "jsonpath={.items[*].spec}")
 }
 
-func TestSteeringCommandsHaveTheirEffects(t *testing.T) {
+func TestControlCommandsHaveTheirEffects(t *testing.T) {
 	t.Parallel()
 	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(3, lab.NodeSpec{})})
 	var transcript strings.Builder
@@ -112,10 +112,10 @@ func TestSteeringCommandsHaveTheirEffects(t *testing.T) {
 		got := refit(t, l, code, strings.Fields(command)...)
 		_, _ = fmt.Fprintf(&transcript, "$ refit %s\n%s%s", command, got.stdout, got.stderr)
 	}
-	steerARollout(t, l, say, func(code int, command string) {
-		before := steerSpecs(l)
-		if say(code, command); steerSpecs(l) != before {
-			t.Errorf("refit %s changed %s to %s", command, before, steerSpecs(l))
+	controlARollout(t, l, say, func(code int, command string) {
+		before := allSpecs(l)
+		if say(code, command); allSpecs(l) != before {
+			t.Errorf("refit %s changed %s to %s", command, before, allSpecs(l))
 		}
 	})
 
@@ -127,16 +127,16 @@ func TestSteeringCommandsHaveTheirEffects(t *testing.T) {
 	l.Wait("n2 to reboot", func() bool { return l.Host("n2").Reboots() > reboots && l.Grant("n2").ID == "" })
 	say(0, "reboot n2")
 	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonFrozen)
-	golden(t, "steer", transcript.String())
+	golden(t, "control", transcript.String())
 }
 
-func TestSteeringWithKubectlAsDocumented(t *testing.T) {
+func TestControlWithKubectlAsDocumented(t *testing.T) {
 	t.Parallel()
 	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(3, lab.NodeSpec{})})
-	steerARollout(t, l, func(_ int, command string) { steerAsDocumented(t, l, command) }, func(int, string) {})
+	controlARollout(t, l, func(_ int, command string) { runAsDocumented(t, l, command) }, func(int, string) {})
 }
 
-func TestSteeringOutOfADrainAndABadRelease(t *testing.T) {
+func TestControlOutOfADrainAndABadRelease(t *testing.T) {
 	t.Parallel()
 	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(4, lab.NodeSpec{Labels: map[string]string{"pool": "workers"}})})
 	l.Run(lab.Workload{Name: "web", On: []string{"n1", "n2", "n3", "n4"}})
@@ -148,9 +148,9 @@ func TestSteeringOutOfADrainAndABadRelease(t *testing.T) {
 	})
 	draining := l.Ledger().Grants[0].Node
 
-	before, dryRun := steerSpecs(l), refit(t, l, 0, "pause", "--dry-run")
-	if want := `kubectl patch updatepolicy workers --type merge -p '{"spec":{"paused":true}}'` + "\n"; dryRun.stdout != want || steerSpecs(l) != before {
-		t.Errorf("the dry run printed %q, and left %s", dryRun.stdout, steerSpecs(l))
+	before, dryRun := allSpecs(l), refit(t, l, 0, "pause", "--dry-run")
+	if want := `kubectl patch updatepolicy workers --type merge -p '{"spec":{"paused":true}}'` + "\n"; dryRun.stdout != want || allSpecs(l) != before {
+		t.Errorf("the dry run printed %q, and left %s", dryRun.stdout, allSpecs(l))
 	}
 	// A scheduler that does not answer may hold a commit that it has yet to store. The stopped drainer keeps the undoing in view.
 	l.Service(lab.Scheduler).Freeze()
@@ -177,18 +177,18 @@ func TestSteeringOutOfADrainAndABadRelease(t *testing.T) {
 		})
 		return node
 	}
-	steerByKubectl(l, refit(t, l, 0, "resume", "--dry-run").stdout)
+	runKubectlLine(l, refit(t, l, 0, "resume", "--dry-run").stdout)
 	bad := quarantine()
 	refit(t, l, 0, "pause")
 	expectMentions(t, refit(t, l, 2, "resume").stdout, "Ended the pause", "stays halted on a bad release", "--lift-bar")
 	expectMentions(t, refit(t, l, 2, "retry", bad).stdout, "refit rollback workers")
-	if specs := steerSpecs(l); strings.Contains(specs, `"resume"`) || strings.Contains(specs, `"retry"`) {
+	if specs := allSpecs(l); strings.Contains(specs, `"resume"`) || strings.Contains(specs, `"retry"`) {
 		t.Fatalf("a token was written: %s", specs)
 	}
 	expectMentions(t, refit(t, l, 0, "resume", "--lift-bar").stdout, "Lifted the bar on "+lab.NewVersion)
 	token = v1.Token(l.Kubectl("get", "updatepolicy", "workers", "-o", "jsonpath={.spec.resume}"))
 	quarantine()
-	steerAsDocumented(t, l, "resume workers --lift-bar")
+	runAsDocumented(t, l, "resume workers --lift-bar")
 	token = "app-fixed"
 	quarantine()
 
@@ -199,7 +199,7 @@ func TestSteeringOutOfADrainAndABadRelease(t *testing.T) {
 	l.Kubectl("patch", "updatepolicy", "workers", "--type=merge", "-p", `{"spec":{"canary":{"soak":"1s"}}}`)
 	expectMentions(t, refit(t, l, 0, "rollback", "workers").stdout, "Pinned policy workers to "+lab.OldVersion, "Denied "+lab.NewVersion+" in policy others")
 	expectMentions(t, refit(t, l, 0, "rollback", "workers").stdout, "nothing to change")
-	steerUntilAllRun(l, lab.OldVersion)
+	waitUntilAllRun(l, lab.OldVersion)
 	l.WaitForPolicy("workers", v1.PolicyHalted, metav1.ConditionFalse, v1.ReasonNoFailure)
 	expectMentions(t, refit(t, l, 0, "rollback", "workers").stdout, "nothing to change")
 	if l.Host("other").Reboots() > 0 {
@@ -221,6 +221,6 @@ func TestRollbackTakesAFailedNodeBack(t *testing.T) {
 
 	expectMentions(t, refit(t, l, 0, "rollback").stdout, "Pinned policy workers to "+lab.OldVersion, "Returning node n1 to service")
 	l.Wait("n1 to reboot again", func() bool { return l.Host("n1").Reboots() == 2 })
-	steerUntilAllRun(l, lab.OldVersion)
+	waitUntilAllRun(l, lab.OldVersion)
 	l.WaitForPolicy("workers", v1.PolicyHalted, metav1.ConditionFalse, v1.ReasonNoFailure)
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/refit-operator/refit/test/lab/labtest"
 )
 
-// awkwardNode sets up n1. Its operator, if it has one, runs until the test ends.
-type awkwardNode struct {
+// drainCase sets up n1. Its operator, if it has one, runs until the test ends.
+type drainCase struct {
 	setUp func(t *testing.T, l *labtest.Lab)
 	// optIn is the part of spec.drain that matches kubectl's flags.
 	optIn, flags string
@@ -30,7 +30,7 @@ type awkwardNode struct {
 	foreseen string
 }
 
-var awkwardNodes = map[string]awkwardNode{
+var drainCases = map[string]drainCase{
 	"StorageOperator":  {setUp: storageOperator, foreseen: "Its operator decides"},
 	"DatabaseOperator": {setUp: databaseOperator, foreseen: "Its operator decides"},
 	"FixedNodeName": {foreseen: "fixed nodeName", setUp: func(_ *testing.T, l *labtest.Lab) {
@@ -60,8 +60,8 @@ func barePod(_ *testing.T, l *labtest.Lab) {
 	l.Run(lab.Workload{Kind: lab.BarePod, Name: "bare", On: []string{"n1"}})
 }
 
-// withAwkwardNode has a plain pod on n1 beside what the case adds, and n2 to take it.
-func withAwkwardNode(t *testing.T, node awkwardNode) *labtest.Lab {
+// withDrainCase has a plain pod on n1 beside what the case adds, and n2 to take it.
+func withDrainCase(t *testing.T, node drainCase) *labtest.Lab {
 	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(2, lab.NodeSpec{})})
 	l.Run(lab.Workload{Name: "web", On: []string{"n1"}})
 	node.setUp(t, l)
@@ -69,9 +69,9 @@ func withAwkwardNode(t *testing.T, node awkwardNode) *labtest.Lab {
 }
 
 func TestRefitDrainsWhatKubectlDrainsAndThePlanForeseesIt(t *testing.T) {
-	for name, node := range awkwardNodes {
+	for name, node := range drainCases {
 		t.Run(name+"/kubectl", func(t *testing.T) {
-			l, timeout := withAwkwardNode(t, node), "--timeout=80s"
+			l, timeout := withDrainCase(t, node), "--timeout=80s"
 			if node.blocked {
 				timeout = "--timeout=2s"
 			}
@@ -81,7 +81,7 @@ func TestRefitDrainsWhatKubectlDrainsAndThePlanForeseesIt(t *testing.T) {
 			}
 		})
 		t.Run(name+"/Refit", func(t *testing.T) {
-			l, timeout := withAwkwardNode(t, node), "timeout: 80s"
+			l, timeout := withDrainCase(t, node), "timeout: 80s"
 			if node.blocked {
 				timeout = "timeout: 2s"
 			}

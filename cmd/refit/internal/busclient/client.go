@@ -26,9 +26,9 @@ const (
 	slowestRetry  = 5 * time.Second
 )
 
-// Tunnel keeps one port on loopback, whichever pod the bus is in. It is not for concurrent use.
-type Tunnel struct {
-	client    *kubeclient.Client
+// Client keeps one port on loopback, whichever pod the bus is in. It is not for concurrent use.
+type Client struct {
+	cluster   *kubeclient.Client
 	lifetime  time.Duration
 	namespace string
 	port      uint16
@@ -36,8 +36,8 @@ type Tunnel struct {
 }
 
 // New makes no request. Tokens last for lifetime, unless the cluster allows less.
-func New(client *kubeclient.Client, lifetime time.Duration) *Tunnel {
-	return &Tunnel{client: client, lifetime: lifetime}
+func New(cluster *kubeclient.Client, lifetime time.Duration) *Client {
+	return &Client{cluster: cluster, lifetime: lifetime}
 }
 
 // Connection is a viewer, with the means to connect another.
@@ -49,50 +49,50 @@ type Connection struct {
 }
 
 // Connect reads the CA and gets a token anew each time. It keeps a forward that still works.
-func (t *Tunnel) Connect(ctx context.Context) (_ *Connection, err error) {
+func (c *Client) Connect(ctx context.Context) (_ *Connection, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectWithin)
 	defer cancel()
-	if t.namespace == "" {
-		if t.namespace, err = t.client.Namespace(ctx); err != nil {
+	if c.namespace == "" {
+		if c.namespace, err = c.cluster.Namespace(ctx); err != nil {
 			return nil, err
 		}
 	}
-	c, err := t.credentials(ctx)
+	conn, err := c.credentials(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if t.forward == nil || t.forward.ended() {
-		if t.forward, err = openForward(ctx, t.client, t.namespace, t.port); err != nil {
+	if c.forward == nil || c.forward.ended() {
+		if c.forward, err = openForward(ctx, c.cluster, c.namespace, c.port); err != nil {
 			return nil, err
 		}
-		t.port = t.forward.port
+		c.port = c.forward.port
 	}
-	c.Access.Address = fmt.Sprintf("%s:%d", loopback, t.port)
-	if c.Viewer, err = bus.DialViewer(c.Access); err != nil {
+	conn.Access.Address = fmt.Sprintf("%s:%d", loopback, c.port)
+	if conn.Viewer, err = bus.DialViewer(conn.Access); err != nil {
 		// The forward may lead to a pod that is gone.
-		t.Close()
+		c.Close()
 		return nil, fmt.Errorf(`%w: run "refit doctor"`, err)
 	}
-	return c, nil
+	return conn, nil
 }
 
-func (t *Tunnel) credentials(ctx context.Context) (*Connection, error) {
-	core := t.client.Kube.CoreV1()
-	config, err := core.ConfigMaps(t.namespace).Get(ctx, configMapName, metav1.GetOptions{})
+func (c *Client) credentials(ctx context.Context) (*Connection, error) {
+	core := c.cluster.Kube.CoreV1()
+	config, err := core.ConfigMaps(c.namespace).Get(ctx, configMapName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf(`no bus has started in namespace %s: run "refit doctor"`, t.namespace)
+		return nil, fmt.Errorf(`no bus has started in namespace %s: run "refit doctor"`, c.namespace)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the bus's CA: %w", err)
 	}
-	token, err := core.ServiceAccounts(t.namespace).CreateToken(ctx, viewerAccount, &authenticationv1.TokenRequest{
-		Spec: authenticationv1.TokenRequestSpec{Audiences: []string{bus.Audience}, ExpirationSeconds: new(int64(t.lifetime.Seconds()))},
+	token, err := core.ServiceAccounts(c.namespace).CreateToken(ctx, viewerAccount, &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{Audiences: []string{bus.Audience}, ExpirationSeconds: new(int64(c.lifetime.Seconds()))},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("cannot get a token for the bus: %w", err)
 	}
 	// Both times are the API server's, so the local clock may be wrong.
-	life := min(t.lifetime, token.Status.ExpirationTimestamp.Sub(token.CreationTimestamp.Time))
+	life := min(c.lifetime, token.Status.ExpirationTimestamp.Sub(token.CreationTimestamp.Time))
 	return &Connection{
 		Access: bus.ViewerAccess{CA: config.Data[bus.CAFile], ServerName: config.Data[bus.ServerNameFile], Token: token.Status.Token},
 		Renew:  time.Now().Add(max(life/2, time.Second)),
@@ -100,7 +100,7 @@ func (t *Tunnel) credentials(ctx context.Context) (*Connection, error) {
 }
 
 // Reconnect tries until it succeeds or ctx ends. It reports each failure that differs from the one before.
-func (t *Tunnel) Reconnect(ctx context.Context, report func(error)) (*Connection, error) {
+func (c *Client) Reconnect(ctx context.Context, report func(error)) (*Connection, error) {
 	var last string
 	for delay := firstRetry; ; delay = min(2*delay, slowestRetry) {
 		select {
@@ -108,9 +108,9 @@ func (t *Tunnel) Reconnect(ctx context.Context, report func(error)) (*Connection
 			return nil, ctx.Err()
 		case <-time.After(delay):
 		}
-		c, err := t.Connect(ctx)
+		conn, err := c.Connect(ctx)
 		if err == nil {
-			return c, nil
+			return conn, nil
 		}
 		if err = kubeclient.Explain(err); err.Error() != last && ctx.Err() == nil {
 			last = err.Error()
@@ -120,10 +120,10 @@ func (t *Tunnel) Reconnect(ctx context.Context, report func(error)) (*Connection
 }
 
 // Close ends the forward, and with it every connection.
-func (t *Tunnel) Close() {
-	if t.forward != nil {
-		close(t.forward.stop)
-		<-t.forward.done
-		t.forward = nil
+func (c *Client) Close() {
+	if c.forward != nil {
+		close(c.forward.stop)
+		<-c.forward.done
+		c.forward = nil
 	}
 }

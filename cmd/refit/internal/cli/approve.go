@@ -18,12 +18,12 @@ Nothing can be approved ahead: until the canaries are back, it writes nothing.`,
 		Example: `  refit approve workers`,
 		Args:    arguments(0, 1),
 	}
-	steerWith(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+	runDecision(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
 		facts, err := control.ReadFacts(ctx, client, nil)
 		if err != nil {
 			return control.Decision{}, err
 		}
-		policies, err := steeredPolicies(ctx, client, args, false)
+		policies, err := chosenPolicies(ctx, client, args, false)
 		if err != nil {
 			return control.Decision{}, err
 		}

@@ -20,19 +20,19 @@ import (
 // decider reads what a steering command needs, and says what to write.
 type decider func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error)
 
-// steering is the part that all steering commands share.
-type steering struct {
+// controlCommand is the part that all steering commands share.
+type controlCommand struct {
 	cmd    *cobra.Command
 	decide decider
 	dryRun bool
-	// concerned, if set, picks the grants to report on after the writes.
-	concerned func(v1.Grant) bool
-	patience  time.Duration
+	// affected, if set, picks the grants to report on after the writes.
+	affected func(v1.Grant) bool
+	timeout  time.Duration
 }
 
-// steerWith makes a command carry out a decision. Its arguments are names of the resource.
-func steerWith(cmd *cobra.Command, resource string, decide decider) *steering {
-	s := &steering{cmd: cmd, decide: decide}
+// runDecision makes a command carry out a decision. Its arguments are names of the resource.
+func runDecision(cmd *cobra.Command, resource string, decide decider) *controlCommand {
+	s := &controlCommand{cmd: cmd, decide: decide}
 	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "write nothing, and print the kubectl commands that do the same")
 	connect := clusterFlags(cmd)
 	cmd.ValidArgsFunction = complete(connect, resource)
@@ -46,12 +46,12 @@ func steerWith(cmd *cobra.Command, resource string, decide decider) *steering {
 	return s
 }
 
-func (s *steering) reportInFlight(concerned func(v1.Grant) bool) {
-	s.concerned = concerned
-	s.cmd.Flags().DurationVar(&s.patience, "timeout", 15*time.Second, "how long to wait for the scheduler to end the drains")
+func (s *controlCommand) reportInFlight(affected func(v1.Grant) bool) {
+	s.affected = affected
+	s.cmd.Flags().DurationVar(&s.timeout, "timeout", 15*time.Second, "how long to wait for the scheduler to end the drains")
 }
 
-func (s *steering) run(ctx context.Context, client *kubeclient.Client, args []string) error {
+func (s *controlCommand) run(ctx context.Context, client *kubeclient.Client, args []string) error {
 	out := term.On(s.cmd.OutOrStdout())
 	var decision control.Decision
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
@@ -68,19 +68,19 @@ func (s *steering) run(ctx context.Context, client *kubeclient.Client, args []st
 		out = term.On(s.cmd.ErrOrStderr())
 	}
 	printLines(out, decision.Notes)
-	if s.concerned != nil && !s.dryRun {
-		if decision, err = control.InFlight(ctx, client, s.patience, s.concerned); err != nil {
+	if s.affected != nil && !s.dryRun {
+		if decision, err = control.InFlight(ctx, client, s.timeout, s.affected); err != nil {
 			return fmt.Errorf("that is in force, but the nodes past their commit are unknown: %w", err)
 		}
 		printLines(out, decision.Notes)
 	}
-	if decision.Stuck {
+	if decision.NeedsAttention {
 		return errNeedsAttention
 	}
 	return nil
 }
 
-func (s *steering) write(ctx context.Context, client *kubeclient.Client, out term.Screen, writes []control.Write) error {
+func (s *controlCommand) write(ctx context.Context, client *kubeclient.Client, out term.Screen, writes []control.Write) error {
 	for _, write := range writes {
 		if s.dryRun {
 			// Not through Line, which would cut a long list of denied versions short.
@@ -98,7 +98,7 @@ func (s *steering) write(ctx context.Context, client *kubeclient.Client, out ter
 }
 
 // kubectl repeats the flags that chose the cluster, but none that holds a secret.
-func (s *steering) kubectl() string {
+func (s *controlCommand) kubectl() string {
 	command := []string{"kubectl"}
 	for _, name := range []string{"kubeconfig", "context", "cluster", "server", "user", "as"} {
 		if flag := s.cmd.Flag(name); flag.Changed {
@@ -114,8 +114,8 @@ func printLines(out term.Screen, lines []string) {
 	}
 }
 
-// steeredPolicies reads the policy that the arguments name, or the only one, or all.
-func steeredPolicies(ctx context.Context, client *kubeclient.Client, args []string, all bool) ([]v1.UpdatePolicy, error) {
+// chosenPolicies reads the policy that the arguments name, or the only one, or all.
+func chosenPolicies(ctx context.Context, client *kubeclient.Client, args []string, all bool) ([]v1.UpdatePolicy, error) {
 	name := strings.Join(args, "")
 	switch {
 	case all && len(args) > 0:
@@ -127,7 +127,7 @@ func steeredPolicies(ctx context.Context, client *kubeclient.Client, args []stri
 	return control.Policies(ctx, client, name, all)
 }
 
-// steeredNodes reads the facts with the nodes that the arguments name.
-func steeredNodes(ctx context.Context, client *kubeclient.Client, args []string) (control.Facts, error) {
+// factsWithNodes reads the facts with the nodes that the arguments name.
+func factsWithNodes(ctx context.Context, client *kubeclient.Client, args []string) (control.Facts, error) {
 	return control.ReadFacts(ctx, client, func() ([]v1.NodeUpdate, error) { return control.Nodes(ctx, client, args) })
 }

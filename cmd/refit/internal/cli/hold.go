@@ -20,7 +20,7 @@ It says so if a node is already past its commit, and may still reboot.`,
 		Example: `  refit hold worker-1 worker-2`,
 		Args:    arguments(1, -1),
 	}
-	steerWith(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+	runDecision(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
 		nodes, err := control.Nodes(ctx, client, args)
 		return control.Hold(nodes), err
 	}).reportInFlight(func(g v1.Grant) bool { return slices.Contains(cmd.Flags().Args(), g.Node) })

@@ -24,9 +24,9 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-type importSource func(importer.Input) (importer.Result, error)
+type importFunc func(importer.Input) (importer.Result, error)
 
-var importers = map[string]importSource{"brupop": brupop.Import, "kured": kured.Import}
+var importers = map[string]importFunc{"brupop": brupop.Import, "kured": kured.Import}
 
 func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -78,7 +78,7 @@ Standard error lists each setting that has no equivalent, and what will differ.`
 		} else if err != nil {
 			return fmt.Errorf("cannot import %s from %s: %w", tool, source, err)
 		}
-		return deliver(cmd, result, *name, *valuesPath)
+		return printImport(cmd, result, *name, *valuesPath)
 	}
 	return cmd
 }
@@ -111,8 +111,8 @@ func readWorkloads(ctx context.Context, connect connector, namespace string) (im
 	return importer.Input{Now: time.Now(), DaemonSets: daemonSets.Items, Deployments: deployments.Items}, nil
 }
 
-// deliver prints nothing unless Refit itself accepts both the policy and the values.
-func deliver(cmd *cobra.Command, result importer.Result, name, valuesPath string) error {
+// printImport prints nothing unless Refit itself accepts both the policy and the values.
+func printImport(cmd *cobra.Command, result importer.Result, name, valuesPath string) error {
 	if _, err := policy.Read(result.Policy); err != nil {
 		return fmt.Errorf("the settings make no valid policy: %w", err)
 	}

@@ -50,13 +50,13 @@ expires. "refit tail" has no such limit.`,
 		// A closed terminal must not leave the token behind.
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
 		defer stop()
-		way := busclient.New(client, *lifetime)
-		defer way.Close()
+		busClient := busclient.New(client, *lifetime)
+		defer busClient.Close()
 		streams := natscli.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
 		if len(args) == 0 {
-			return natscli.Serve(ctx, way, *name, streams)
+			return natscli.Serve(ctx, busClient, *name, streams)
 		}
-		code, err := natscli.Exec(ctx, way, args, streams)
+		code, err := natscli.Exec(ctx, busClient, args, streams)
 		if err == nil && code != 0 {
 			return exitCode(code)
 		}

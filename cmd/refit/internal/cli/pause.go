@@ -24,8 +24,8 @@ The cluster's only policy need not be named.`,
 	}
 	all := cmd.Flags().Bool("all", false, "pause every policy")
 	var policies []v1.UpdatePolicy
-	steerWith(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (_ control.Decision, err error) {
-		policies, err = steeredPolicies(ctx, client, args, *all)
+	runDecision(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (_ control.Decision, err error) {
+		policies, err = chosenPolicies(ctx, client, args, *all)
 		return control.Pause(policies), err
 	}).reportInFlight(func(g v1.Grant) bool {
 		return *all || slices.ContainsFunc(policies, func(p v1.UpdatePolicy) bool { return p.Name == g.Policy })

@@ -24,8 +24,8 @@ hold the request, and does not wait for the reboot.`,
 	ignoreSchedule := cmd.Flags().Bool("ignore-schedule", false, "let this reboot pass over windows and freezes")
 	cancel := cmd.Flags().Bool("cancel", false, "withdraw a request whose drain has not begun")
 	cmd.MarkFlagsMutuallyExclusive("ignore-schedule", "cancel")
-	steerWith(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
-		facts, err := steeredNodes(ctx, client, args)
+	runDecision(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+		facts, err := factsWithNodes(ctx, client, args)
 		switch {
 		case err != nil:
 			return control.Decision{}, err

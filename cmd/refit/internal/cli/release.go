@@ -17,7 +17,7 @@ func releaseCommand() *cobra.Command {
 		Example: `  refit release worker-1 worker-2`,
 		Args:    arguments(1, -1),
 	}
-	steerWith(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+	runDecision(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
 		nodes, err := control.Nodes(ctx, client, args)
 		return control.Release(nodes), err
 	})

@@ -23,12 +23,12 @@ that release, are lifted only with --lift-bar. A halt for a failed node ends wit
 	}
 	all := cmd.Flags().Bool("all", false, "resume every policy")
 	liftBar := cmd.Flags().Bool("lift-bar", false, "also let every policy try again a release on which pods failed")
-	steerWith(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+	runDecision(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
 		facts, err := control.ReadFacts(ctx, client, nil)
 		if err != nil {
 			return control.Decision{}, err
 		}
-		policies, err := steeredPolicies(ctx, client, args, *all)
+		policies, err := chosenPolicies(ctx, client, args, *all)
 		return control.Resume(facts, policies, *liftBar), err
 	})
 	return cmd

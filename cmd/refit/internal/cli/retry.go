@@ -18,8 +18,8 @@ For a blocked node, end the wait before its next attempt.`,
 		Example: `  refit retry worker-1`,
 		Args:    arguments(1, -1),
 	}
-	steerWith(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
-		facts, err := steeredNodes(ctx, client, args)
+	runDecision(cmd, nodeNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+		facts, err := factsWithNodes(ctx, client, args)
 		return control.Retry(facts), err
 	})
 	return cmd

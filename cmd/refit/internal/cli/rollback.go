@@ -35,8 +35,8 @@ is safe to run again. Hosts without versions cannot be rolled back.`,
 		}
 		return nil
 	}
-	steerWith(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
-		policies, err := steeredPolicies(ctx, client, args, false)
+	runDecision(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
+		policies, err := chosenPolicies(ctx, client, args, false)
 		if err != nil {
 			return control.Decision{}, err
 		}

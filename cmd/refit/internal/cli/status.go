@@ -34,11 +34,11 @@ if a policy is halted.`,
 		if err != nil {
 			return err
 		}
-		status, out := snapshot.Status(onlyPolicy(args), time.Now()), term.On(cmd.OutOrStdout())
-		if err := printAs(output, out, status, func() string { return status.Text(out) }); err != nil {
+		summary, out := snapshot.Summarize(onlyPolicy(args), time.Now()), term.On(cmd.OutOrStdout())
+		if err := printAs(output, out, summary, func() string { return summary.Text(out) }); err != nil {
 			return err
 		}
-		if status.Halted() {
+		if summary.Halted() {
 			return errNeedsAttention
 		}
 		return nil

@@ -16,7 +16,7 @@ type scene struct {
 	ledger, spec, rollouts, nodes, other string
 	writes                               []string
 	says                                 string
-	stuck                                bool
+	needsAttention                       bool
 }
 
 func (s scene) check(t *testing.T, decide func(Facts) (Decision, error)) {
@@ -34,14 +34,14 @@ func (s scene) check(t *testing.T, decide func(Facts) (Decision, error)) {
 	}
 	var writes []string
 	for _, w := range d.Writes {
-		body := strings.NewReplacer(`{"spec":{`, "", `"`, "", string(f.token()), "T").Replace(string(w.body("")))
+		body := strings.NewReplacer(`{"spec":{`, "", `"`, "", string(f.newRequestID()), "T").Replace(string(w.body("")))
 		writes, said = append(writes, w.name+" "+strings.TrimSuffix(body, "}}")), append(said, w.Done...)
 	}
 	if diff := cmp.Diff(s.writes, writes); diff != "" {
 		t.Errorf("writes (-want +got):\n%s", diff)
 	}
-	if all := strings.Join(said, "\n"); !strings.Contains(all, s.says) || d.Stuck != s.stuck {
-		t.Errorf("stuck is %v; want %v, and %q in:\n%s", d.Stuck, s.stuck, s.says, all)
+	if all := strings.Join(said, "\n"); !strings.Contains(all, s.says) || d.NeedsAttention != s.needsAttention {
+		t.Errorf("stuck is %v; want %v, and %q in:\n%s", d.NeedsAttention, s.needsAttention, s.says, all)
 	}
 }
 
@@ -66,9 +66,9 @@ func TestResume(t *testing.T) {
 		"paused":               {spec: "paused: true", writes: []string{"p paused:false"}},
 		"halted":               {ledger: lost, writes: []string{"p resume:T"}, says: "NodesLost"},
 		"already asked":        {ledger: lost, spec: "resume: x", says: "yet to act"},
-		"paused and barred":    {ledger: barred, spec: "paused: true", writes: []string{"p paused:false"}, says: "--lift-bar", stuck: true},
-		"halted, orphaned bar": {ledger: lost + ", " + orphanBar, says: "only together", stuck: true},
-		"failed node":          {ledger: failedNode, says: "refit retry a", stuck: true},
+		"paused and barred":    {ledger: barred, spec: "paused: true", writes: []string{"p paused:false"}, says: "--lift-bar", needsAttention: true},
+		"halted, orphaned bar": {ledger: lost + ", " + orphanBar, says: "only together", needsAttention: true},
+		"failed node":          {ledger: failedNode, says: "refit retry a", needsAttention: true},
 	})
 	play(t, func(f Facts) (Decision, error) { return Resume(f, f.Policies[:1], true), nil }, map[string]scene{
 		"lifts its bar":       {ledger: barred, writes: []string{"p resume:T"}, says: "Lifted the bar on 1.2.0"},
@@ -101,7 +101,7 @@ func TestRetry(t *testing.T) {
 		"parked":        {nodes: "{metadata: {name: a}, status: {reason: NotConverging}}", ledger: "backoffs: [{node: a, reason: Updated}]", writes: []string{"a retry:T"}},
 		"in flight":     {nodes: nodeA, ledger: "grants: [{node: a, step: Reboot}]", says: "nothing to retry"},
 		"already asked": {nodes: "{metadata: {name: a}, spec: {retry: x}}", ledger: failedNode, says: "yet to act"},
-		"quarantined":   {nodes: nodeA, ledger: "grants: [{node: a, purpose: Quarantine, failure: {}}]", says: "refit rollback", stuck: true},
+		"quarantined":   {nodes: nodeA, ledger: "grants: [{node: a, purpose: Quarantine, failure: {}}]", says: "refit rollback", needsAttention: true},
 	})
 }
 

@@ -29,8 +29,8 @@ type Facts struct {
 type Decision struct {
 	Writes []Write
 	Notes  []string
-	// Stuck is set if something that the command does not mend keeps it from its effect.
-	Stuck bool
+	// NeedsAttention is set if something that the command does not mend keeps it from its effect.
+	NeedsAttention bool
 }
 
 // The kinds that are written, as kubectl takes them.
@@ -97,13 +97,13 @@ func (d *Decision) note(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
-func (d *Decision) stuck(format string, args ...any) {
+func (d *Decision) needsAttention(format string, args ...any) {
 	d.note(format, args...)
-	d.Stuck = true
+	d.NeedsAttention = true
 }
 
-// token differs from every earlier one, and shows when it was written.
-func (f Facts) token() v1.Token { return v1.Token(f.Now.UTC().Format(time.RFC3339Nano)) }
+// newRequestID differs from every earlier one, and shows when it was written.
+func (f Facts) newRequestID() v1.Token { return v1.Token(f.Now.UTC().Format(time.RFC3339Nano)) }
 
 func find[T any](list []T, matches func(T) bool) (found T, ok bool) {
 	if i := slices.IndexFunc(list, matches); i >= 0 {
@@ -125,7 +125,7 @@ func (f Facts) grant(node string) (v1.Grant, bool) {
 	return find(f.Ledger.Grants, func(g v1.Grant) bool { return g.Node == node })
 }
 
-func (f Facts) honoured(node *v1.NodeUpdate) v1.NodeRequests {
+func (f Facts) handledRequests(node *v1.NodeUpdate) v1.NodeRequests {
 	var uid types.UID
 	for _, owner := range node.OwnerReferences {
 		if owner.Kind == "Node" {

@@ -20,14 +20,14 @@ func mayCommit(g v1.Grant) bool { return g.Step == v1.StepDrain && g.Purpose != 
 // The scheduler may have looked at the spec a moment before the write, and be
 // about to store a commit. That takes a grant in its drain, so the answer is
 // final once the ledger has none. A later grant is checked against the new spec.
-func InFlight(ctx context.Context, client *kubeclient.Client, patience time.Duration, concerned func(v1.Grant) bool) (Decision, error) {
+func InFlight(ctx context.Context, client *kubeclient.Client, timeout time.Duration, affected func(v1.Grant) bool) (Decision, error) {
 	var draining []string
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(timeout); ; {
 		ledger, err := readLedger(ctx, client)
 		if err != nil {
 			return Decision{}, err
 		}
-		grants := slices.DeleteFunc(ledger.Grants, func(g v1.Grant) bool { return !concerned(g) })
+		grants := slices.DeleteFunc(ledger.Grants, func(g v1.Grant) bool { return !affected(g) })
 		if !slices.ContainsFunc(grants, mayCommit) || !time.Now().Before(deadline) {
 			return describeInFlight(grants, draining), nil
 		}
@@ -46,7 +46,7 @@ func InFlight(ctx context.Context, client *kubeclient.Client, patience time.Dura
 
 // describeInFlight names every node, since each may matter to someone who has just pulled the brake.
 func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
-	var committed, rebooted, failed, undone, unanswered []string
+	var committed, rebooted, failed, aborted, unanswered []string
 	for _, g := range grants {
 		switch {
 		case g.Step == v1.StepReboot:
@@ -56,31 +56,31 @@ func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
 		case g.Failure != nil:
 			failed = append(failed, g.Node)
 		case g.Undo != nil:
-			undone = append(undone, g.Node)
+			aborted = append(aborted, g.Node)
 		default:
 			rebooted = append(rebooted, g.Node)
 		}
 	}
 	for _, node := range wereDraining {
 		if !slices.ContainsFunc(grants, func(g v1.Grant) bool { return g.Node == node }) {
-			undone = append(undone, node)
+			aborted = append(aborted, node)
 		}
 	}
 	list := func(what string, nodes []string) {
-		for line := range slices.Chunk(slices.Sorted(slices.Values(nodes)), namesToALine) {
+		for line := range slices.Chunk(slices.Sorted(slices.Values(nodes)), namesPerLine) {
 			d.note("%s: %s", what, strings.Join(line, ", "))
 		}
 	}
 	list("Past the commit, and may reboot at any moment", committed)
 	list("Past the commit, rebooted, and being returned to service", rebooted)
 	list("Failed, and left as it is", failed)
-	list("Drain being undone, with no reboot", undone)
+	list("Drain being undone, with no reboot", aborted)
 	list("Still draining, since the scheduler has not answered", unanswered)
 	if len(unanswered) > 0 {
-		d.stuck(`The scheduler undoes a drain when it sees the change, unless it had just committed. Run "refit doctor".`)
+		d.needsAttention(`The scheduler undoes a drain when it sees the change, unless it had just committed. Run "refit doctor".`)
 	}
 	return d
 }
 
-// namesToALine keeps the longest names within what a screen prints of one line.
-const namesToALine = 12
+// namesPerLine keeps the longest names within what a screen prints of one line.
+const namesPerLine = 12

@@ -47,24 +47,24 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 	awaitsPods := grant.Step == v1.StepSettle && node.Status.Reason.AwaitsWorkloadOwner()
 	switch {
 	case grant.Purpose == v1.PurposeQuarantine && grant.Failure != nil:
-		d.stuck(`Node %s is cordoned for a bad release, which a retry does not end. Use "refit rollback %s" or "refit resume %[2]s --lift-bar".`, node.Name, grant.Policy)
+		d.needsAttention(`Node %s is cordoned for a bad release, which a retry does not end. Use "refit rollback %s" or "refit resume %[2]s --lift-bar".`, node.Name, grant.Policy)
 	case grant.Failure == nil && !awaitsPods && (granted || !waits):
 		d.note("Node %s has not failed and waits out no back-off, so there is nothing to retry.", node.Name)
-	case planner.RequestPending(node.Spec.Retry, f.honoured(node).Retry):
+	case planner.RequestPending(node.Spec.Retry, f.handledRequests(node).Retry):
 		d.note("Node %s already has a request to retry, which the scheduler has yet to act on.", node.Name)
 	case grant.Failure != nil:
-		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Returning node %s to service after %s.", node.Name, grant.Failure.Reason)
+		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Returning node %s to service after %s.", node.Name, grant.Failure.Reason)
 	case awaitsPods:
-		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Node %s no longer waits for its moved pods.", node.Name)
+		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Node %s no longer waits for its moved pods.", node.Name)
 	default:
-		d.write(kindNode, node.Name, patch{Retry: f.token()}, "Ended the back-off of node %s after %s.", node.Name, backoff.Reason)
+		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Ended the back-off of node %s after %s.", node.Name, backoff.Reason)
 	}
 }
 
 // Reboot asks for one drain and reboot. It always sets ignoreSchedule, which an earlier request may have left on.
 func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ error) {
 	grant, granted := f.grant(node.Name)
-	asked := planner.RequestPending(node.Spec.Reboot, f.honoured(node).Reboot)
+	asked := planner.RequestPending(node.Spec.Reboot, f.handledRequests(node).Reboot)
 	schedule := "within the schedule"
 	if ignoreSchedule {
 		schedule = "whatever the schedule"
@@ -80,7 +80,7 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 		d.note("Node %s is already on its way to a reboot, so no second one was asked for.", node.Name)
 		return d, nil
 	default:
-		d.write(kindNode, node.Name, patch{Reboot: new(f.token()), IgnoreSchedule: &ignoreSchedule}, "Asked for a drain and reboot of node %s, %s.", node.Name, schedule)
+		d.write(kindNode, node.Name, patch{Reboot: new(f.newRequestID()), IgnoreSchedule: &ignoreSchedule}, "Asked for a drain and reboot of node %s, %s.", node.Name, schedule)
 	}
 
 	before := len(d.Notes)
@@ -97,7 +97,7 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 		d.note(`It waits while the node is held: "refit release %s" ends that.`, node.Name)
 	}
 	if policy, ok := f.policy(node.Status.Policy); ok {
-		d.noteHolds(f, policy, ignoreSchedule)
+		d.noteWaits(f, policy, ignoreSchedule)
 	}
 	if len(d.Notes) > before {
 		d.note(`The request stands until then. "refit reboot %s --cancel" withdraws it.`, node.Name)
@@ -108,10 +108,10 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 // CancelReboot withdraws a request whose drain has not begun.
 func CancelReboot(f Facts, node *v1.NodeUpdate) (d Decision) {
 	switch grant, granted := f.grant(node.Name); {
-	case planner.RequestPending(node.Spec.Reboot, f.honoured(node).Reboot):
+	case planner.RequestPending(node.Spec.Reboot, f.handledRequests(node).Reboot):
 		d.write(kindNode, node.Name, patch{Reboot: new(v1.Token("")), IgnoreSchedule: new(false)}, "Withdrew the request to reboot node %s.", node.Name)
 	case granted && mayCommit(grant):
-		d.stuck(`Node %s is already draining: "refit hold %[1]s" ends that.`, node.Name)
+		d.needsAttention(`Node %s is already draining: "refit hold %[1]s" ends that.`, node.Name)
 	default:
 		d.note("Node %s has no open request to reboot, so there is nothing to withdraw.", node.Name)
 	}

@@ -36,15 +36,15 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 		case planner.RequestPending(policy.Spec.Resume, record.Resumed):
 			d.note("Policy %s already has a request to resume, which the scheduler has yet to act on.", policy.Name)
 		case !liftBar && badRelease(record):
-			d.stuck("Policy %s stays halted on a bad release: %s", policy.Name, record.Halt.Message)
+			d.needsAttention("Policy %s stays halted on a bad release: %s", policy.Name, record.Halt.Message)
 			d.note(`"refit rollback %s" leaves that release, and "refit resume %[1]s --lift-bar" tries it again.`, policy.Name)
 		case !liftBar && len(barred) > 0:
 			d.note(`The bar on %s stays. "refit resume %s --lift-bar" lifts it for every policy.`, text.List(barred), policy.Name)
 			if record.Halt != nil {
-				d.stuck("The halt of policy %s (%s) can end only together with that bar.", policy.Name, record.Halt.Reason)
+				d.needsAttention("The halt of policy %s (%s) can end only together with that bar.", policy.Name, record.Halt.Reason)
 			}
 		default:
-			w.spec.Resume = f.token()
+			w.spec.Resume = f.newRequestID()
 			if record.Halt != nil {
 				w.did("Lifted the halt of policy %s (%s).", policy.Name, record.Halt.Reason)
 			}
@@ -67,7 +67,7 @@ func badRelease(record v1.PolicyRecord) bool {
 
 func (d *Decision) needRetry(policy string, failed []v1.Grant) {
 	if len(failed) > 0 {
-		d.stuck(`Policy %s stays halted for the failure of %s. Repair each node, or go on with "refit retry %s".`,
+		d.needsAttention(`Policy %s stays halted for the failure of %s. Repair each node, or go on with "refit retry %s".`,
 			policy, text.List(each(failed, nodeOf)), failed[0].Node)
 	}
 }
@@ -94,8 +94,8 @@ func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	case len(waiting) > 0 && planner.RequestPending(pol.Spec.Approve, record.Approved):
 		d.note("Policy %s already has an approval, which the scheduler has yet to act on.", pol.Name)
 	case len(waiting) > 0:
-		d.write(kindPolicy, pol.Name, patch{Approve: f.token()}, "Approved the rollout of %s under policy %s.", text.List(waiting), pol.Name)
-		d.noteHolds(f, pol, false)
+		d.write(kindPolicy, pol.Name, patch{Approve: f.newRequestID()}, "Approved the rollout of %s under policy %s.", text.List(waiting), pol.Name)
+		d.noteWaits(f, pol, false)
 	case early:
 		d.note("The canaries of policy %s are not back in service, so there is nothing to approve yet.", pol.Name)
 	default:
@@ -104,8 +104,8 @@ func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	return d
 }
 
-// noteHolds says what keeps all nodes of a policy from starting.
-func (d *Decision) noteHolds(f Facts, pol v1.UpdatePolicy, ignoreSchedule bool) {
+// noteWaits says what keeps all nodes of a policy from starting.
+func (d *Decision) noteWaits(f Facts, pol v1.UpdatePolicy, ignoreSchedule bool) {
 	settings, err := policy.Read(pol.Spec)
 	if err != nil {
 		d.note("It waits while policy %s is invalid: %v.", pol.Name, err)

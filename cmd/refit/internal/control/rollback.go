@@ -31,7 +31,7 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 		return d, fmt.Errorf("policy %s is invalid, so it would move no node: %w", name, err)
 	}
 	nodes := f.versionedNodes(pol)
-	back, err := f.wayBack(pol, settings, nodes, to)
+	back, err := f.planRollback(pol, settings, nodes, to)
 	if err != nil {
 		return d, err
 	}
@@ -49,12 +49,12 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 	switch record, bars := f.record(name), f.bars(name); {
 	case record.Halt == nil, planner.RequestPending(pol.Spec.Resume, record.Resumed):
 	case badRelease(record) && !slices.ContainsFunc(bars, func(bar v1.Bar) bool { return bar.Policy == name }):
-		d.stuck(`Policy %s stays halted for hosts without versions, until "refit resume %[1]s --lift-bar".`, name)
+		d.needsAttention(`Policy %s stays halted for hosts without versions, until "refit resume %[1]s --lift-bar".`, name)
 	default:
 		if err := d.replaceBars(f, name, bars); err != nil {
 			return Decision{}, err
 		}
-		deny, w.spec.Resume = append(deny, each(bars, versionOf)...), f.token()
+		deny, w.spec.Resume = append(deny, each(bars, versionOf)...), f.newRequestID()
 		w.did("Lifted the halt of policy %s (%s).", name, record.Halt.Reason)
 	}
 	if added := w.deny(pol, settings, deny); len(added) > 0 {
@@ -69,7 +69,7 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 	if len(d.Writes) == 0 {
 		d.note("Policy %s already pins %s and denies %s, so there is nothing to change.", name, back.to, text.List(back.bad))
 	}
-	d.noteWayBack(f, pol, settings, nodes, back.to)
+	d.noteRollback(f, pol, settings, nodes, back.to)
 	return d, nil
 }
 
@@ -121,7 +121,7 @@ func (d *Decision) retryFailed(f Facts, policy string, bad []string) {
 	d.needRetry(policy, others)
 }
 
-func (d *Decision) noteWayBack(f Facts, policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) {
+func (d *Decision) noteRollback(f Facts, policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) {
 	var moving, held []string
 	for _, node := range nodes {
 		grant, _ := f.grant(node.Name)

@@ -13,8 +13,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// way is where a rollback goes, and the versions that it leaves.
-type way struct {
+// rollbackPlan is where a rollback goes, and the versions that it leaves.
+type rollbackPlan struct {
 	to  string
 	bad []string
 }
@@ -65,23 +65,23 @@ func (f Facts) versionedNodes(policy v1.UpdatePolicy) []v1.NodeUpdate {
 	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n v1.NodeUpdate) bool { return n.Status.Policy != policy.Name || !drivers[n.Status.Driver] })
 }
 
-// wayBack never leads to a newer version, so a second rollback cannot undo the first.
-func (f Facts) wayBack(policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) (way, error) {
+// planRollback never leads to a newer version, so a second rollback cannot undo the first.
+func (f Facts) planRollback(policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) (rollbackPlan, error) {
 	last := lastRollouts(policy.Status.Rollouts)
 	releases := unique(each(last, highest))
 	switch {
 	case len(last) == 0 && len(nodes) == 0:
-		return way{}, fmt.Errorf("policy %s has no hosts with versions: Refit cannot roll back a host that only asks for reboots", policy.Name)
+		return rollbackPlan{}, fmt.Errorf("policy %s has no hosts with versions: Refit cannot roll back a host that only asks for reboots", policy.Name)
 	case to != "":
 	case len(last) == 0:
-		return way{}, fmt.Errorf("policy %s has no rollout on record: name the version with --to", policy.Name)
+		return rollbackPlan{}, fmt.Errorf("policy %s has no rollout on record: name the version with --to", policy.Name)
 	case !slices.ContainsFunc(releases, func(v string) bool { return !newer(v, settings.Pin) || !slices.Contains(settings.Deny, v) }):
 		// The pin and the denials are those of an earlier rollback.
 		to = settings.Pin
 	default:
 		var err error
 		if to, err = f.origin(last, nodes); err != nil {
-			return way{}, err
+			return rollbackPlan{}, err
 		}
 	}
 	notNewer := func(version string) bool { return !newer(version, to) }
@@ -90,9 +90,9 @@ func (f Facts) wayBack(policy v1.UpdatePolicy, settings policy.Rules, nodes []v1
 		bad = slices.DeleteFunc(unique(each(nodes, func(n v1.NodeUpdate) string { return n.Status.Version })), notNewer)
 	}
 	if len(bad) == 0 {
-		return way{}, fmt.Errorf("policy %s neither runs nor rolls out anything newer than %s: to go forward, set spec.version.pin", policy.Name, to)
+		return rollbackPlan{}, fmt.Errorf("policy %s neither runs nor rolls out anything newer than %s: to go forward, set spec.version.pin", policy.Name, to)
 	}
-	return way{to, bad}, nil
+	return rollbackPlan{to, bad}, nil
 }
 
 // origin is the one version that all nodes ran before. A pin moves every node, so with several it would be a guess.

@@ -46,29 +46,29 @@ func rebooting(status v1.NodeFacts) bool {
 }
 
 func checkAgents(f *Facts, found *findings) string {
-	if found.unread(f.nodes.err, f.daemonSets.err, f.ownPods.err) {
+	if found.cannotRead(f.nodes.err, f.daemonSets.err, f.ownPods.err) {
 		return ""
 	}
 	pods, statuses, pools, running := f.agentPods(), f.statuses(), f.pools(), 0
 	for _, node := range f.nodes.got {
-		var trouble Finding
+		var problem Finding
 		switch p, status := pods[node.Name], statuses[node.Name]; {
 		case excluded(status), rebooting(status):
 			continue
 		case !cluster.NodeReady(node):
-			trouble = Finding{Status: Warning, Cause: "A node is not Ready, so it is not updated and counts against its policy's budget.", Fix: "Repair it, or label it " + v1.IgnoreLabel + "=true."}
+			problem = Finding{Status: Warning, Cause: "A node is not Ready, so it is not updated and counts against its policy's budget.", Fix: "Repair it, or label it " + v1.IgnoreLabel + "=true."}
 		case p == nil:
-			trouble = f.whyNoAgent(node, pools)
-			trouble.Status, trouble.Cause = failedIf(status.Reason != v1.ReasonNoPolicy), "A node has no agent pod: "+trouble.Cause
+			problem = f.whyNoAgent(node, pools)
+			problem.Status, problem.Cause = failedIf(status.Reason != v1.ReasonNoPolicy), "A node has no agent pod: "+problem.Cause
 		case !cluster.NewPod(p).Ready:
-			trouble = f.podTrouble(p)
-			trouble.Status, trouble.Cause = Failed, "An agent does not run: "+trouble.Cause
+			problem = f.podProblem(p)
+			problem.Status, problem.Cause = Failed, "An agent does not run: "+problem.Cause
 		default:
 			running++
 			continue
 		}
-		trouble.Kind = "node"
-		found.add(trouble, node.Name)
+		problem.Kind = "node"
+		found.add(problem, node.Name)
 	}
 	return fmt.Sprintf("An agent runs on %s.", text.Count(running, "node"))
 }
@@ -120,7 +120,7 @@ func checkBus(f *Facts, found *findings) string {
 			Fix:   "Ask whoever runs the control plane to list that key.",
 		})
 	}
-	if found.unread(f.updates.err, f.ownPods.err) {
+	if found.cannotRead(f.updates.err, f.ownPods.err) {
 		return ""
 	}
 	if f.statusesAreOld() {
@@ -170,11 +170,11 @@ func (f *Facts) statusesAreOld() bool {
 	down := func(name string) bool {
 		return f.deployment(name) == nil || f.deployment(name).Status.ReadyReplicas == 0
 	}
-	return f.lease.err == nil && f.leaseLapsed() || f.deployments.err == nil && (down("bus") || down("status-writer"))
+	return f.lease.err == nil && f.leaseExpired() || f.deployments.err == nil && (down("bus") || down("status-writer"))
 }
 
 func checkUpdateChecks(f *Facts, found *findings) string {
-	found.unread(f.updates.err)
+	found.cannotRead(f.updates.err)
 	for _, update := range f.updates.got {
 		finding := Finding{Status: Failed, Cause: update.Status.Message, Kind: "node"}
 		switch update.Status.Reason {

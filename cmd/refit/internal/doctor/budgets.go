@@ -81,7 +81,7 @@ func (f *Facts) evicted(yield func(*cluster.Pod, drain.Drain) bool) {
 }
 
 func checkBudgets(f *Facts, found *findings) string {
-	if found.unread(f.budgets.err, f.pods.err) {
+	if found.cannotRead(f.budgets.err, f.pods.err) {
 		return ""
 	}
 	var budgets []*budget

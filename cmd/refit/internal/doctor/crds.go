@@ -82,15 +82,15 @@ func readCRDs(ctx context.Context, client *kubeclient.Client) (pairs []crdPair, 
 	return pairs, err
 }
 
-// beyond lists the topmost fields of s that other lacks.
-func (s schema) beyond(other schema, path string) (fields []string) {
+// fieldsNotIn lists the topmost fields of s that other lacks.
+func (s schema) fieldsNotIn(other schema, path string) (fields []string) {
 	if s.Items != nil && other.Items != nil {
-		return s.Items.beyond(*other.Items, path+"[]")
+		return s.Items.fieldsNotIn(*other.Items, path+"[]")
 	}
 	for name, field := range s.Properties {
 		at := strings.TrimPrefix(path+"."+name, ".")
 		if theirs, ok := other.Properties[name]; ok {
-			fields = append(fields, field.beyond(theirs, at)...)
+			fields = append(fields, field.fieldsNotIn(theirs, at)...)
 		} else {
 			fields = append(fields, at)
 		}
@@ -99,17 +99,17 @@ func (s schema) beyond(other schema, path string) (fields []string) {
 }
 
 func checkCRDs(f *Facts, found *findings) string {
-	found.unread(f.crds.err)
+	found.cannotRead(f.crds.err)
 	for _, c := range f.crds.got {
 		if c.installed == nil {
 			found.add(Finding{Status: Failed, Cause: "A CRD is not installed.", Kind: "CRD", Fix: applyCRDs}, c.name)
 			continue
 		}
-		if missing := c.own.beyond(*c.installed, ""); len(missing) > 0 {
+		if missing := c.own.fieldsNotIn(*c.installed, ""); len(missing) > 0 {
 			// Older services do not miss the fields of a newer program.
 			found.add(Finding{Status: failedIf(!f.newerThanServices()), Cause: "CRD " + c.name + " lacks fields that this program knows.", Kind: "field", Fix: applyCRDs}, missing...)
 		}
-		if further := c.installed.beyond(c.own, ""); len(further) > 0 {
+		if further := c.installed.fieldsNotIn(c.own, ""); len(further) > 0 {
 			found.add(Finding{Status: Warning, Cause: "CRD " + c.name + " has fields that this program does not know.", Kind: "field", Fix: matchProgram}, further...)
 		}
 	}

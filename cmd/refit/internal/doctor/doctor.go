@@ -75,8 +75,8 @@ func (fs *findings) add(f Finding, names ...string) {
 	fs.list[i].Names = append(fs.list[i].Names, names...)
 }
 
-// unread records the first of the errors that keep a check, or a part of it, from being made.
-func (fs *findings) unread(errs ...error) bool {
+// cannotRead records the first of the errors that keep a check, or a part of it, from being made.
+func (fs *findings) cannotRead(errs ...error) bool {
 	switch err := cmp.Or(errs...); {
 	case err == nil:
 		return false

@@ -32,8 +32,8 @@ const (
 	pageSize       = 2500
 )
 
-// reading is what one request gave, or why it gave nothing.
-type reading[T any] struct {
+// result is what one request gave, or why it gave nothing.
+type result[T any] struct {
 	got T
 	err error
 }
@@ -44,20 +44,20 @@ type Facts struct {
 	ownVersion string
 	namespace  string
 
-	kubernetes  reading[string]
-	crds        reading[[]crdPair]
-	deployments reading[[]*appsv1.Deployment]
-	daemonSets  reading[[]*appsv1.DaemonSet]
-	ownPods     reading[[]*corev1.Pod]
+	kubernetes  result[string]
+	crds        result[[]crdPair]
+	deployments result[[]*appsv1.Deployment]
+	daemonSets  result[[]*appsv1.DaemonSet]
+	ownPods     result[[]*corev1.Pod]
 	// lease is nil if there is none.
-	lease reading[*coordinationv1.Lease]
+	lease result[*coordinationv1.Lease]
 	// unlistedKey is what the bus says of a signing key that the API server does not list.
 	unlistedKey string
-	nodes       reading[[]*corev1.Node]
-	updates     reading[[]*v1.NodeUpdate]
-	policies    reading[[]*v1.UpdatePolicy]
-	budgets     reading[[]*policyv1.PodDisruptionBudget]
-	pods        reading[[]*cluster.Pod]
+	nodes       result[[]*corev1.Node]
+	updates     result[[]*v1.NodeUpdate]
+	policies    result[[]*v1.UpdatePolicy]
+	budgets     result[[]*policyv1.PodDisruptionBudget]
+	pods        result[[]*cluster.Pod]
 }
 
 // Gather reads all that it may. It fails only if the cluster cannot be reached,
@@ -114,7 +114,7 @@ func whole[T any](object *T) *T { return object }
 // list reads in pages, and holds only what keep makes of each object.
 func list[L runtime.Object, T runtime.Object, K any](
 	ctx context.Context, page func(context.Context, metav1.ListOptions) (L, error), selector string, keep func(T) K,
-) (r reading[[]K]) {
+) (r result[[]K]) {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return page(ctx, options)
 	})
@@ -135,7 +135,7 @@ func getJSON[T any](ctx context.Context, client *kubeclient.Client, path string,
 	return json.Unmarshal(body, into)
 }
 
-func readLease(ctx context.Context, client *kubeclient.Client, namespace string) (r reading[*coordinationv1.Lease]) {
+func readLease(ctx context.Context, client *kubeclient.Client, namespace string) (r result[*coordinationv1.Lease]) {
 	if namespace == "" {
 		if namespace, r.err = client.Namespace(ctx); r.err != nil {
 			return r

@@ -11,14 +11,14 @@ import (
 )
 
 func checkPeers(f *Facts, found *findings) string {
-	found.unread(f.pods.err)
-	statuses, driven := f.statuses(), map[string]bool{}
+	found.cannotRead(f.pods.err)
+	statuses, hasPeer := f.statuses(), map[string]bool{}
 	for _, p := range f.pods.got {
 		if p.Peer == cluster.NoPeer || p.Node == "" {
 			continue
 		}
 		daemonSet := p.DaemonSet()
-		driven[p.Node] = true
+		hasPeer[p.Node] = true
 		finding := Finding{
 			Status: Failed, Cause: fmt.Sprintf("%s (DaemonSet %s) still runs, and reboots nodes outside Refit's budget and schedule.", p.Peer, daemonSet),
 			Kind: "node", Fix: fmt.Sprintf("Uninstall %s, or keep its DaemonSet off the nodes that a policy covers.", p.Peer),
@@ -30,7 +30,7 @@ func checkPeers(f *Facts, found *findings) string {
 	}
 	for _, node := range f.nodes.got {
 		// Without the pods, it is not known whether a peer is still at work.
-		if status := statuses[node.Name]; f.pods.err == nil && !driven[node.Name] && status.Phase != v1.PhaseUnmanaged && !status.Phase.HoldsSlot() {
+		if status := statuses[node.Name]; f.pods.err == nil && !hasPeer[node.Name] && status.Phase != v1.PhaseUnmanaged && !status.Phase.HoldsSlot() {
 			findLeftovers(node, status, found)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func checkPolicies(f *Facts, found *findings) string {
-	if !found.unread(f.policies.err) && len(f.policies.got) == 0 {
+	if !found.cannotRead(f.policies.err) && len(f.policies.got) == 0 {
 		found.add(Finding{Status: Warning, Cause: "There is no UpdatePolicy, so no node is updated.", Fix: "Create one. An empty spec is a safe policy for the whole cluster."})
 	}
 	var names []string
@@ -56,7 +56,7 @@ func haltFix(policy string, reason v1.Reason) string {
 }
 
 func checkCoverage(f *Facts, found *findings) string {
-	if found.unread(f.updates.err, f.nodes.err) {
+	if found.cannotRead(f.updates.err, f.nodes.err) {
 		return ""
 	}
 	statuses, covered, left := f.statuses(), 0, 0

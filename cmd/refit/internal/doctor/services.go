@@ -29,7 +29,7 @@ func (f *Facts) deployment(component string) *appsv1.Deployment {
 }
 
 func checkServices(f *Facts, found *findings) string {
-	if found.unread(f.deployments.err) {
+	if found.cannotRead(f.deployments.err) {
 		return ""
 	}
 	for _, name := range requiredServices {
@@ -45,35 +45,35 @@ func checkServices(f *Facts, found *findings) string {
 		case wanted == 0:
 			found.add(Finding{Status: Failed, Cause: "A service is scaled to zero.", Kind: "service", Fix: applyManifests}, name)
 		case d.Status.ReadyReplicas < wanted:
-			trouble := f.serviceTrouble(d)
-			trouble.Status, trouble.Kind, trouble.Cause = failedIf(d.Status.ReadyReplicas == 0), "service", "A service is not ready: "+trouble.Cause
-			found.add(trouble, name)
+			problem := f.serviceProblem(d)
+			problem.Status, problem.Kind, problem.Cause = failedIf(d.Status.ReadyReplicas == 0), "service", "A service is not ready: "+problem.Cause
+			found.add(problem, name)
 		}
 	}
 	return fmt.Sprintf("%s are ready in namespace %s.", text.Count(len(f.deployments.got), "service"), f.namespace)
 }
 
-func (f *Facts) serviceTrouble(d *appsv1.Deployment) Finding {
+func (f *Facts) serviceProblem(d *appsv1.Deployment) Finding {
 	for _, p := range f.ownPods.got {
 		if p.Labels[componentLabel] == d.Labels[componentLabel] && live(p) && !cluster.NewPod(p).Ready {
-			return f.podTrouble(p)
+			return f.podProblem(p)
 		}
 	}
-	trouble := Finding{Cause: "it lacks a ready pod.", Fix: "Look for a quota or an admission rule in " + f.kubectl("events") + "."}
+	problem := Finding{Cause: "it lacks a ready pod.", Fix: "Look for a quota or an admission rule in " + f.kubectl("events") + "."}
 	for _, c := range d.Status.Conditions {
 		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
-			trouble.Cause, trouble.Detail = "its pod cannot be created.", c.Message
+			problem.Cause, problem.Detail = "its pod cannot be created.", c.Message
 		}
 	}
-	return trouble
+	return problem
 }
 
 func live(p *corev1.Pod) bool {
 	return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed
 }
 
-// podTrouble says why a pod is not ready. What differs from pod to pod stays out of the cause, so that like ones group.
-func (f *Facts) podTrouble(p *corev1.Pod) Finding {
+// podProblem says why a pod is not ready. What differs from pod to pod stays out of the cause, so that like ones group.
+func (f *Facts) podProblem(p *corev1.Pod) Finding {
 	for _, c := range p.Status.Conditions {
 		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
 			return Finding{Cause: "its pod cannot be scheduled.", Detail: c.Message, Fix: "Make room for it, or change its resources, nodeSelector or tolerations in the values."}
@@ -87,8 +87,8 @@ func (f *Facts) podTrouble(p *corev1.Pod) Finding {
 		case c.State.Running == nil && ended != nil && ended.Reason == "OOMKilled":
 			return Finding{Cause: "its pod runs out of memory.", Fix: "Raise or remove the memory limit under resources in the values."}
 		case c.State.Running == nil && ended != nil && ended.ExitCode != 0:
-			lastWords := strings.TrimSpace(ended.Message)
-			return Finding{Cause: "its pod keeps crashing.", Detail: lastWords[strings.LastIndex(lastWords, "\n")+1:], Fix: "Read " + f.kubectl("logs --previous %s", p.Name) + "."}
+			message := strings.TrimSpace(ended.Message)
+			return Finding{Cause: "its pod keeps crashing.", Detail: message[strings.LastIndex(message, "\n")+1:], Fix: "Read " + f.kubectl("logs --previous %s", p.Name) + "."}
 		case waiting != nil:
 			return Finding{
 				Cause: "its pod has not started (" + waiting.Reason + ").", Detail: waiting.Message,
@@ -102,8 +102,8 @@ func (f *Facts) podTrouble(p *corev1.Pod) Finding {
 	return Finding{Cause: "its pod runs but is not ready.", Fix: "Read " + f.kubectl("logs %s", p.Name) + ". A service needs the bus and the API server; the values apiServer and hostNetwork help if it reaches neither."}
 }
 
-// leaseLapsed allows one further duration, for this machine's clock and for a change of leader.
-func (f *Facts) leaseLapsed() bool {
+// leaseExpired allows one further duration, for this machine's clock and for a change of leader.
+func (f *Facts) leaseExpired() bool {
 	lease := f.lease.got
 	if lease == nil || lease.Spec.RenewTime == nil || ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
 		return true
@@ -112,7 +112,7 @@ func (f *Facts) leaseLapsed() bool {
 }
 
 func checkScheduler(f *Facts, found *findings) string {
-	if !found.unread(f.lease.err) && f.leaseLapsed() {
+	if !found.cannotRead(f.lease.err) && f.leaseExpired() {
 		finding := Finding{
 			Status: Failed, Cause: "No scheduler holds its Lease, so nothing moves and every status may be old.",
 			Fix: "Read " + f.kubectl("logs deployment/refit-scheduler") + ". If it is leading, check this machine's clock.",

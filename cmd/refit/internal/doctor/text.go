@@ -15,9 +15,9 @@ var colours = map[Status]term.Colour{OK: term.Green, Skipped: term.Faint, Warnin
 
 // Text is the report for people.
 func (r Report) Text(s term.Screen) string {
-	var written strings.Builder
+	var out strings.Builder
 	line := func(status Status, name, format string, args ...any) {
-		_, _ = fmt.Fprintf(&written, "%s %-14s %s\n", s.Paint(colours[status], fmt.Sprintf("%-8s", status)), name, term.Text(fmt.Sprintf(format, args...)))
+		_, _ = fmt.Fprintf(&out, "%s %-14s %s\n", s.Paint(colours[status], fmt.Sprintf("%-8s", status)), name, term.Text(fmt.Sprintf(format, args...)))
 	}
 	counts := map[Status]int{}
 	for _, check := range r.Checks {
@@ -40,6 +40,6 @@ func (r Report) Text(s term.Screen) string {
 			line("", "", "Fix: %s", f.Fix)
 		}
 	}
-	_, _ = fmt.Fprintf(&written, "\n%d ok, %d with warnings, %d failed, %d skipped\n", counts[OK], counts[Warning], counts[Failed], counts[Skipped])
-	return written.String()
+	_, _ = fmt.Fprintf(&out, "\n%d ok, %d with warnings, %d failed, %d skipped\n", counts[OK], counts[Warning], counts[Failed], counts[Skipped])
+	return out.String()
 }

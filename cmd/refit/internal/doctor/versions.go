@@ -18,7 +18,7 @@ const matchProgram = "Use the refit program of the release that the services run
 var oldestKubernetes = kubeversion.MajorMinor(1, 30)
 
 func checkKubernetes(f *Facts, found *findings) string {
-	if found.unread(f.kubernetes.err) {
+	if found.cannotRead(f.kubernetes.err) {
 		return ""
 	}
 	fix := fmt.Sprintf("Run Kubernetes %s or later.", oldestKubernetes)
@@ -72,7 +72,7 @@ func (f *Facts) newerThanServices() bool {
 }
 
 func checkVersions(f *Facts, found *findings) string {
-	found.unread(f.deployments.err, f.daemonSets.err, f.ownPods.err)
+	found.cannotRead(f.deployments.err, f.daemonSets.err, f.ownPods.err)
 	images := f.images()
 	names := slices.Sorted(maps.Keys(images))
 	own, _ := kubeversion.ParseSemantic(f.ownVersion)

@@ -83,7 +83,7 @@ func TestAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.name = "n1"
-			got := c.tell(hour(c.since).Time, hour(10).Time)
+			got := c.nodeHistory(hour(c.since).Time, hour(10).Time)
 			text := got.Text(term.Screen{})
 			if !strings.Contains(text, c.want) || strings.Contains(text, "\x1b") || len(got.Acts) != c.acts || len(got.Missing) != c.missing {
 				t.Errorf("want %q, %d acts and %d notes, got:\n%s%q", c.want, c.acts, c.missing, text, got.Missing)

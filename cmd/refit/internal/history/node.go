@@ -66,7 +66,7 @@ type records struct {
 	missing []string
 }
 
-func (r records) tell(since, now time.Time) Node {
+func (r records) nodeHistory(since, now time.Time) Node {
 	n := Node{Name: r.name, Updates: []Update{}, Missing: r.missing}
 	known := now
 	if r.status != nil {
@@ -145,10 +145,10 @@ func (r records) withUnplannedReboots(acts []Act) []Act {
 	if r.status == nil {
 		return acts
 	}
-	told := len(slices.DeleteFunc(slices.Clone(acts), func(a Act) bool { return !a.unplanned() }))
+	listed := len(slices.DeleteFunc(slices.Clone(acts), func(a Act) bool { return !a.unplanned() }))
 	for _, a := range r.status.Status.History {
 		if strings.HasPrefix(a.Grant, v1.UnplannedPrefix) {
-			if told--; told < 0 {
+			if listed--; listed < 0 {
 				acts = append(acts, Act{Time: a.Started.UTC(), Reason: string(a.Reason), Message: a.Message, Warning: true})
 			}
 		}

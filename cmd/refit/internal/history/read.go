@@ -45,15 +45,15 @@ func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, 
 			return Node{}, err
 		}
 	}
-	return r.tell(since, now), ctx.Err()
+	return r.nodeHistory(since, now), ctx.Err()
 }
 
 func (r *records) readBus(ctx context.Context, client *kubeclient.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, busWithin)
 	defer cancel()
-	way := busclient.New(client, busclient.ShortestToken)
-	defer way.Close()
-	conn, err := way.Connect(ctx)
+	busClient := busclient.New(client, busclient.ShortestToken)
+	defer busClient.Close()
+	conn, err := busClient.Connect(ctx)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 // Text is the answer, and then what it rests on.
 func (n Node) Text(s term.Screen) string {
-	written := s.Paint(term.Bold, term.Text(n.Answer)) + "\n"
+	out := s.Paint(term.Bold, term.Text(n.Answer)) + "\n"
 	if len(n.Acts) > 0 {
 		rows := [][]term.Cell{term.Row("TIME", "WHAT", "MESSAGE")}
 		for _, act := range n.Acts {
@@ -22,33 +22,33 @@ func (n Node) Text(s term.Screen) string {
 			}
 			rows = append(rows, row)
 		}
-		written += "\n" + s.Table(rows...)
+		out += "\n" + s.Table(rows...)
 	}
 	if len(n.Updates) > 0 {
-		written += "\n" + updateTable(s, n.Updates)
+		out += "\n" + updateTable(s, n.Updates)
 	}
-	return written
+	return out
 }
 
 // Text is a table of rollouts and one of updates.
 func (f Fleet) Text(s term.Screen, now time.Time) string {
-	written := "No policy has had a rollout in this period.\n"
+	out := "No policy has had a rollout in this period.\n"
 	if len(f.Rollouts) > 0 {
 		rows := [][]term.Cell{term.Row("POLICY", "ROLLOUT", "HOSTS", "FROM", "TARGET", "STARTED", "TOOK", "UPDATED", "STATE")}
 		for _, r := range f.Rollouts {
 			rows = append(rows, term.Row(r.Policy, strconv.Itoa(r.Number), r.Group, orDash(r.From), orDash(r.Target),
 				text.Time(r.Started.Time), text.Duration(r.Took(now)), fmt.Sprint(r.Updated), r.State()))
 		}
-		written = s.Table(rows...)
+		out = s.Table(rows...)
 	}
 	if len(f.Updates) == 0 {
-		return written + "\nRefit has cordoned, drained or rebooted none of the cluster's nodes in this period.\n"
+		return out + "\nRefit has cordoned, drained or rebooted none of the cluster's nodes in this period.\n"
 	}
-	written += "\n" + updateTable(s, f.Updates)
+	out += "\n" + updateTable(s, f.Updates)
 	if f.Omitted > 0 {
-		written += fmt.Sprintf("\nNot shown: %s. --limit 0 shows all.\n", text.Count(f.Omitted, "earlier update"))
+		out += fmt.Sprintf("\nNot shown: %s. --limit 0 shows all.\n", text.Count(f.Omitted, "earlier update"))
 	}
-	return written
+	return out
 }
 
 func updateTable(s term.Screen, updates []Update) string {
@@ -59,7 +59,7 @@ func updateTable(s term.Screen, updates []Update) string {
 		if u.Rebooted || u.Open() && u.Seconds.Reboot > 0 {
 			reboot = seconds(u.Seconds.Reboot)
 		}
-		if u.Troubled() {
+		if u.Unsuccessful() {
 			outcome = term.Cell{Text: u.Outcome() + ": " + u.Message, Colour: term.Yellow}
 		}
 		rows = append(rows, append(term.Row(text.Time(u.Started), u.Node, orDash(u.Policy), orDash(u.From), orDash(u.Target),

@@ -38,8 +38,8 @@ func (u Update) Open() bool { return u.Finished.IsZero() }
 // Took is the time so far of an open update.
 func (u Update) Took() time.Duration { return time.Duration(u.Seconds.Total()) * time.Second }
 
-// Troubled is true of an update that has failed, or ended without its aim.
-func (u Update) Troubled() bool {
+// Unsuccessful is true of an update that has failed, or ended without its aim.
+func (u Update) Unsuccessful() bool {
 	return u.Phase == v1.PhaseFailed || !u.Open() && u.Reason != v1.ReasonUpdated
 }
 

@@ -35,14 +35,14 @@ type Cluster struct {
 	attachmentsHidden bool
 	// volumes are the bound volumes that only some nodes can reach, by namespace/name of their claim.
 	volumes map[string]*volume
-	// needs holds each distinct demand of a pod once.
-	needs   map[string]*needs
-	reducer cluster.PodReducer
+	// requirements holds each distinct demand of a pod once.
+	requirements map[string]*requirements
+	reducer      cluster.PodReducer
 }
 
 func newCluster() *Cluster {
 	return &Cluster{
-		updates: map[string]*v1.NodeUpdate{}, volumes: map[string]*volume{}, needs: map[string]*needs{},
+		updates: map[string]*v1.NodeUpdate{}, volumes: map[string]*volume{}, requirements: map[string]*requirements{},
 		attached: map[string][]drain.Volume{}, claimOf: map[string]string{},
 	}
 }
@@ -124,10 +124,10 @@ func (c *Cluster) addPod(whole *corev1.Pod) {
 	if trimmed.Finished {
 		return
 	}
-	p := &pod{Pod: trimmed, needs: c.needsOf(whole, trimmed.Owner), home: trimmed.Node}
+	p := &pod{Pod: trimmed, requirements: c.requirementsOf(whole, trimmed.Owner), originalNode: trimmed.Node}
 	for i := range whole.Spec.Volumes {
 		if claim := whole.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
-			p.lastingClaims = append(p.lastingClaims, claim.ClaimName)
+			p.persistentClaims = append(p.persistentClaims, claim.ClaimName)
 		}
 	}
 	c.pods = append(c.pods, p)

@@ -15,10 +15,10 @@ const pastAllWaits = 25 * time.Hour
 // extrapolate deals out the planner's queue at the pace of the largest wave so
 // far. It judges each node by itself, and moves no pod.
 func (r *run) extrapolate() {
-	r.pass()
-	pace := 1
+	r.reconcile()
+	waveSize := 1
 	for _, wave := range r.waves {
-		pace = max(pace, len(wave.Nodes)+len(wave.GivenUp))
+		waveSize = max(waveSize, len(wave.Nodes)+len(wave.GivenUp))
 	}
 	// That pass has started nodes, which head the rest.
 	var turns []planner.Turn
@@ -28,14 +28,14 @@ func (r *run) extrapolate() {
 	}
 	later := r.in
 	later.Now = later.Now.Add(pastAllWaits)
-	moment, rooms := r.rules.Schedule.ForRollout(r.in.Now, r.record().RunningToEnd), map[roomKey]rooms{}
-	for _, group := range batches(append(turns, planner.Queue(later)...), pace) {
+	moment, known := r.rules.Schedule.ForRollout(r.in.Now, r.record().RunningToEnd), map[candidatesKey]candidates{}
+	for _, group := range batches(append(turns, planner.Queue(later)...), waveSize) {
 		if !moment.End.IsZero() && !r.in.Now.Before(moment.End) {
 			moment = r.rules.Schedule.ForRollout(r.in.Now, false)
 		}
 		if !moment.Open && moment.Start.IsZero() {
 			for _, turn := range group {
-				r.unable[turn.Node] = v1.Cause{Reason: v1.ReasonWindowClosed, Message: "The schedule never opens again"}
+				r.notUpdated[turn.Node] = v1.Cause{Reason: v1.ReasonWindowClosed, Message: "The schedule never opens again"}
 			}
 			continue
 		}
@@ -44,13 +44,13 @@ func (r *run) extrapolate() {
 		}
 		wave, length := Wave{Start: r.in.Now, Domain: group[0].Domain, Extrapolated: true}, time.Duration(0)
 		for _, turn := range group {
-			m := r.named[turn.Node]
-			pods := r.drainFrom(r.in.Now).Leaving(m.pods)
-			if drain := r.judge(m, r.in.Now); drain.blocked != nil {
-				wave.GivenUp, length, r.unable[m.Name] = append(wave.GivenUp, m.Name), max(length, drain.delay), *drain.blocked
+			n := r.named[turn.Node]
+			pods := r.drainFrom(r.in.Now).Leaving(n.pods)
+			if drain := r.predictDrain(n, r.in.Now); drain.blocked != nil {
+				wave.GivenUp, length, r.notUpdated[n.Name] = append(wave.GivenUp, n.Name), max(length, drain.delay), *drain.blocked
 			} else {
-				wave.Nodes, length = append(wave.Nodes, m.Name), max(length, drain.delay+r.nodeTime+r.rules.Gap)
-				r.foresee(m, pods, rooms)
+				wave.Nodes, length = append(wave.Nodes, n.Name), max(length, drain.delay+r.nodeTime+r.rules.Gap)
+				r.noteDisruptions(n, pods, known)
 			}
 		}
 		r.in.Now = r.in.Now.Add(length)
@@ -60,7 +60,7 @@ func (r *run) extrapolate() {
 }
 
 // batches cuts a queue into waves that keep to one domain.
-func batches(turns []planner.Turn, pace int) (waves [][]planner.Turn) {
+func batches(turns []planner.Turn, waveSize int) (waves [][]planner.Turn) {
 	var kinds []planner.Turn
 	alike := map[planner.Turn][]planner.Turn{}
 	for _, turn := range turns {
@@ -74,53 +74,53 @@ func batches(turns []planner.Turn, pace int) (waves [][]planner.Turn) {
 		alike[kind] = append(alike[kind], turn)
 	}
 	for _, kind := range kinds {
-		waves = slices.AppendSeq(waves, slices.Chunk(alike[kind], pace))
+		waves = slices.AppendSeq(waves, slices.Chunk(alike[kind], waveSize))
 	}
 	return waves
 }
 
-// roomKey is the same for pods that fit the same nodes.
-type roomKey struct {
-	needs    *needs
-	workload string
+// candidatesKey is the same for pods that fit the same nodes.
+type candidatesKey struct {
+	requirements *requirements
+	workload     string
 }
 
-// rooms has two nodes that fit, so that one is not the pod's own, and otherwise why it has fewer.
-type rooms struct {
-	first, second *machine
+// candidates has two nodes that fit, so that one is not the pod's own, and otherwise why it has fewer.
+type candidates struct {
+	first, second *modelNode
 	why           fit
 }
 
-// foresee notes what a drain would do to a node's pods.
-func (w *world) foresee(m *machine, pods []*cluster.Pod, known map[roomKey]rooms) {
+// noteDisruptions notes what a drain would do to a node's pods.
+func (m *model) noteDisruptions(n *modelNode, pods []*cluster.Pod, known map[candidatesKey]candidates) {
 	for _, trimmed := range pods {
-		p := w.whole[trimmed]
+		p := m.whole[trimmed]
 		if p.Terminating() || p.Owner == cluster.OwnerNone {
 			continue
 		}
-		w.noteInterruption(p)
+		m.noteInterruption(p)
 		if p.Pinned() {
 			continue
 		}
-		if len(w.volumesOf(p)) > 0 {
-			if room, why := w.findRoom(p, m); room == nil {
-				w.noteHomeless(p, m, why)
+		if len(m.volumesOf(p)) > 0 {
+			if destination, why := m.findNode(p, n); destination == nil {
+				m.noteUnschedulable(p, n, why)
 			}
 			continue
 		}
-		key := roomKey{needs: p.needs}
-		if p.needs.Apart {
+		key := candidatesKey{requirements: p.requirements}
+		if p.requirements.OnePerNode {
 			key.workload = p.Workload
 		}
 		found, ok := known[key]
 		if !ok {
-			if found.first, found.why = w.findRoom(p); found.first != nil {
-				found.second, found.why = w.findRoom(p, found.first)
+			if found.first, found.why = m.findNode(p); found.first != nil {
+				found.second, found.why = m.findNode(p, found.first)
 			}
 			known[key] = found
 		}
-		if found.first == nil || found.first == m && found.second == nil {
-			w.noteHomeless(p, m, found.why)
+		if found.first == nil || found.first == n && found.second == nil {
+			m.noteUnschedulable(p, n, found.why)
 		}
 	}
 }

@@ -23,22 +23,22 @@ var hostArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
 
 // stateOf is what the node's agent would say once it has staged its update. It
 // is nil for a host that is known to be unable to. target is the pin or the user's.
-func (w *world) stateOf(node *corev1.Node, target string) *bus.State {
+func (m *model) stateOf(node *corev1.Node, target string) *bus.State {
 	var shown v1.NodeFacts
-	if update := w.updates[node.Name]; update != nil && update.IsFor(node.UID) {
+	if update := m.updates[node.Name]; update != nil && update.IsFor(node.UID) {
 		shown = update.Status.NodeFacts
 	}
 	stuck := shown.Reason == v1.ReasonNotOffered || shown.Reason == v1.ReasonStageFailed
 	if shown.Phase == v1.PhaseUnknown || stuck && cmp.Or(target, shown.Target) == shown.Target {
-		w.unable[node.Name] = v1.Cause{Reason: shown.Reason, Message: shown.Message}
+		m.notUpdated[node.Name] = v1.Cause{Reason: shown.Reason, Message: shown.Message}
 		return nil
 	}
 	state := &bus.State{BootID: node.Status.NodeInfo.BootID, Check: bus.Check{Result: bus.CheckWanted}}
 	host := bus.Host{Driver: cmp.Or(shown.Driver, driverFromImage), Version: cmp.Or(shown.Version, imageVersion(node))}
 	// Refit says what a node needs only while exactly one sound policy covers it.
 	checked := shown.Driver != "" && shown.Phase != v1.PhaseUnmanaged && shown.Reason != v1.ReasonPolicyConflict && shown.Reason != v1.ReasonInvalidPolicy
-	if shown.Reason == v1.ReasonTooNew && w.ledger != nil && len(w.ledger.Versions) > 0 {
-		shown.Target = cmp.Or(shown.Target, w.ledger.Versions[0].Version)
+	if shown.Reason == v1.ReasonTooNew && m.ledger != nil && len(m.ledger.Versions) > 0 {
+		shown.Target = cmp.Or(shown.Target, m.ledger.Versions[0].Version)
 	}
 	if target == "" && checked {
 		target, state.Check.Choice = shown.Target, shown.Target
@@ -47,13 +47,13 @@ func (w *world) stateOf(node *corev1.Node, target string) *bus.State {
 	switch {
 	case versioned && target != "":
 		host.Versioned, state.Check.Offered, state.Stage.Target = true, []string{target}, target
-		host.Variant, host.Arch = w.variantOf(node, host.Driver, shown.Target)
-		w.fromImage[node.Name] = shown.Driver == ""
+		host.Variant, host.Arch = m.variantOf(node, host.Driver, shown.Target)
+		m.fromImage[node.Name] = shown.Driver == ""
 		if shown.Reason == v1.ReasonHostLocked {
 			state.Check.Lock = host.Version
 		}
 	case !checked:
-		host.Driver, w.assumed[node.Name] = driverAssumed, true
+		host.Driver, m.assumed[node.Name] = driverAssumed, true
 	case shown.Phase == v1.PhaseUpToDate:
 		state.Check.Result = bus.CheckCurrent
 	}
@@ -73,15 +73,15 @@ func imageVersion(node *corev1.Node) string {
 
 // variantOf sorts a host into a rollout. A NodeUpdate does not name its group,
 // so this takes the ledger's that is most like the Node, or else the Node's own word.
-func (w *world) variantOf(node *corev1.Node, driver, target string) (variant, arch string) {
+func (m *model) variantOf(node *corev1.Node, driver, target string) (variant, arch string) {
 	info := node.Status.NodeInfo
 	_, variant, _ = strings.Cut(strings.TrimSuffix(info.OSImage, ")"), "(")
 	arch = cmp.Or(hostArchitectures[info.Architecture], info.Architecture)
-	if w.ledger == nil {
+	if m.ledger == nil {
 		return variant, arch
 	}
 	best, found := -1, []string{driver, variant, arch}
-	for _, record := range w.ledger.Policies {
+	for _, record := range m.ledger.Policies {
 		for _, r := range record.Rollouts {
 			group := strings.SplitN(r.Group, "/", 3)
 			if len(group) != 3 || group[0] != driver || variant != "" && group[1] != variant {

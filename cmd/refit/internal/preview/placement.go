@@ -10,8 +10,8 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 )
 
-// machine is a node of the model.
-type machine struct {
+// modelNode is a node of the model.
+type modelNode struct {
 	*corev1.Node
 	pods []*cluster.Pod
 	free map[corev1.ResourceName]int64
@@ -26,67 +26,67 @@ const (
 	notSelected
 	outOfService
 	tainted
-	besideItsOwn
-	noRoom
+	antiAffinity
+	insufficientResources
 	fits
 )
 
-// misfits say why a pod has nowhere to go, by how far the best node got.
-var misfits = map[fit]string{
-	noOtherNode:      "There is no other node",
-	volumeOutOfReach: "No other node can reach its volume",
-	notSelected:      "No other node matches its node selector and affinity",
-	outOfService:     "The other nodes that suit it are out of service",
-	tainted:          "The other nodes that suit it have taints that it does not tolerate",
-	besideItsOwn:     "Its anti-affinity keeps it off the other nodes that suit it",
-	noRoom:           "The other nodes that suit it have no room for its requests",
+// unschedulableMessages say why a pod has nowhere to go, by how far the best node got.
+var unschedulableMessages = map[fit]string{
+	noOtherNode:           "There is no other node",
+	volumeOutOfReach:      "No other node can reach its volume",
+	notSelected:           "No other node matches its node selector and affinity",
+	outOfService:          "The other nodes that suit it are out of service",
+	tainted:               "The other nodes that suit it have taints that it does not tolerate",
+	antiAffinity:          "Its anti-affinity keeps it off the other nodes that suit it",
+	insufficientResources: "The other nodes that suit it have no room for its requests",
 }
 
-func (m *machine) fit(p *pod, volumes []*volume) fit {
+func (n *modelNode) fit(p *pod, volumes []*volume) fit {
 	for _, v := range volumes {
-		if reached, _ := v.reach.Match(m.Node); !reached {
+		if reached, _ := v.reach.Match(n.Node); !reached {
 			return volumeOutOfReach
 		}
 	}
 	// Kubernetes, too, lets a faulty term match nothing.
-	if selected, _ := p.needs.affinity.Match(m.Node); !selected {
+	if selected, _ := p.requirements.affinity.Match(n.Node); !selected {
 		return notSelected
 	}
-	if m.Spec.Unschedulable && !p.ToleratesCordon || !cluster.NodeReady(m.Node) {
+	if n.Spec.Unschedulable && !p.ToleratesCordon || !cluster.NodeReady(n.Node) {
 		return outOfService
 	}
-	if _, found := corev1helpers.FindMatchingUntoleratedTaint(klog.Logger{}, m.Spec.Taints, p.needs.Tolerations, cluster.HardTaint, true); found {
+	if _, found := corev1helpers.FindMatchingUntoleratedTaint(klog.Logger{}, n.Spec.Taints, p.requirements.Tolerations, cluster.HardTaint, true); found {
 		return tainted
 	}
-	if p.needs.Apart && slices.ContainsFunc(m.pods, func(other *cluster.Pod) bool { return other.Workload == p.Workload }) {
-		return besideItsOwn
+	if p.requirements.OnePerNode && slices.ContainsFunc(n.pods, func(other *cluster.Pod) bool { return other.Workload == p.Workload }) {
+		return antiAffinity
 	}
-	for name, amount := range p.needs.Requests {
-		if amount > m.free[name] {
-			return noRoom
+	for name, amount := range p.requirements.Requests {
+		if amount > n.free[name] {
+			return insufficientResources
 		}
 	}
 	return fits
 }
 
-// findRoom looks for a node other than those to avoid. Like the taint of a
+// findNode looks for a node other than those to avoid. Like the taint of a
 // waiting node, it steers pods to nodes that will not be drained again.
-func (w *world) findRoom(p *pod, avoid ...*machine) (*machine, fit) {
-	volumes, lists, best := w.volumesOf(p), [][]*machine{w.calm, w.machines}, noOtherNode
+func (m *model) findNode(p *pod, avoid ...*modelNode) (*modelNode, fit) {
+	volumes, lists, best := m.volumesOf(p), [][]*modelNode{m.settled, m.modelNodes}, noOtherNode
 	for _, v := range volumes {
 		if v.host != "" {
-			lists, best = [][]*machine{w.byHost[v.host]}, volumeOutOfReach
+			lists, best = [][]*modelNode{m.byHost[v.host]}, volumeOutOfReach
 		}
 	}
 	for _, list := range lists {
 		for i := range list {
-			at := (p.needs.next + i) % len(list)
+			at := (p.requirements.next + i) % len(list)
 			if slices.Contains(avoid, list[at]) {
 				continue
 			}
-			w.work++
+			m.work++
 			if best = max(best, list[at].fit(p, volumes)); best == fits {
-				p.needs.next = at + 1
+				p.requirements.next = at + 1
 				return list[at], fits
 			}
 		}
@@ -94,32 +94,32 @@ func (w *world) findRoom(p *pod, avoid ...*machine) (*machine, fit) {
 	return nil, best
 }
 
-func (m *machine) add(p *pod) {
-	p.Node, m.pods = m.Name, append(m.pods, p.Pod)
-	for name, amount := range p.needs.Requests {
-		m.free[name] -= amount
+func (n *modelNode) add(p *pod) {
+	p.Node, n.pods = n.Name, append(n.pods, p.Pod)
+	for name, amount := range p.requirements.Requests {
+		n.free[name] -= amount
 	}
 }
 
-func (m *machine) remove(p *pod) {
-	p.Node, m.pods = "", slices.DeleteFunc(m.pods, func(other *cluster.Pod) bool { return other == p.Pod })
-	for name, amount := range p.needs.Requests {
-		m.free[name] += amount
+func (n *modelNode) remove(p *pod) {
+	p.Node, n.pods = "", slices.DeleteFunc(n.pods, func(other *cluster.Pod) bool { return other == p.Pod })
+	for name, amount := range p.requirements.Requests {
+		n.free[name] += amount
 	}
 }
 
 // OnNode is part of cluster.Pods.
-func (w *world) OnNode(name string) []*cluster.Pod {
-	m := w.named[name]
-	if m == nil {
+func (m *model) OnNode(name string) []*cluster.Pod {
+	n := m.named[name]
+	if n == nil {
 		return nil
 	}
-	w.work += len(m.pods)
-	return m.pods
+	m.work += len(n.pods)
+	return n.pods
 }
 
 // OfWorkload is part of cluster.Pods.
-func (w *world) OfWorkload(workload string) []*cluster.Pod {
-	w.work += len(w.byWorkload[workload])
-	return w.byWorkload[workload]
+func (m *model) OfWorkload(workload string) []*cluster.Pod {
+	m.work += len(m.byWorkload[workload])
+	return m.byWorkload[workload]
 }

@@ -43,7 +43,7 @@ func makeWithin(c *Cluster, pol *v1.UpdatePolicy, o Options, work int) (Report, 
 		return Report{}, fmt.Errorf("policy %s pins %s, so it would not install %s: leave out --target", pol.Name, settings.Pin, o.Target)
 	}
 	o.From = o.From.UTC().Truncate(time.Second)
-	r := &run{world: newWorld(c, pol, settings, o)}
+	r := &run{model: newModel(c, pol, settings, o)}
 	for _, p := range r.in.Policies {
 		// A wave's length has these waits, so the planner must not add them.
 		p.Spec.Reboot.Delay, p.Spec.Budget.Gap = "", ""
@@ -91,7 +91,7 @@ func (r *run) report(from time.Time) Report {
 		Policy: r.policy.Name, From: from, NodeSeconds: int64(r.nodeTime.Seconds()), MaxUnavailable: r.limit(),
 		Nodes: Counts{Selected: r.selected()}, Waves: append([]Wave{}, r.waves...),
 		Targets: []string{}, Windows: []Window{}, NotUpdated: []NotUpdated{},
-		Homeless: inOrder(r.homeless), SingleReplicas: inOrder(r.single), DrainNotes: inOrder(r.notes),
+		Unschedulable: inOrder(r.unschedulable), SingleReplicas: inOrder(r.single), DrainNotes: inOrder(r.notes),
 	}
 	planned := map[string]bool{}
 	for i := range report.Waves {
@@ -117,7 +117,7 @@ func (r *run) report(from time.Time) Report {
 		if planned[name] || !conflict && (!r.ours(view) || view.Phase == v1.PhaseUpToDate) {
 			continue
 		}
-		cause, ok := r.unable[name]
+		cause, ok := r.notUpdated[name]
 		if !ok || conflict {
 			cause = v1.Cause{Reason: view.Reason, Message: view.Message}
 		}

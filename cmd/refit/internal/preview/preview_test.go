@@ -94,7 +94,7 @@ func outline(r Report) string {
 	for _, n := range r.NotUpdated {
 		parts = append(parts, n.Node+"="+string(n.Reason))
 	}
-	for _, p := range r.Homeless {
+	for _, p := range r.Unschedulable {
 		parts = append(parts, p.Pod+": "+p.Message)
 	}
 	for _, s := range r.SingleReplicas {
@@ -146,9 +146,9 @@ func TestPreview(t *testing.T) {
 		"HomelessPodClosesItsBudget": {1, noCanary, "(gives up on n1) | n1=DisruptionBudget | shop/web-n1: There is no other node | Mon 12:15",
 			func(c *Cluster) { c.web("", "n1", "n1"); c.protect("shop", "web", 1) }},
 		"AntiAffinity": {2, noCanary + "budget: {maxUnavailable: 2}",
-			"n1 | n2 | shop/web-n1: " + misfits[besideItsOwn] + " | shop/web-n2: " + misfits[besideItsOwn] + " | Mon 12:10",
+			"n1 | n2 | shop/web-n1: " + unschedulableMessages[antiAffinity] + " | shop/web-n2: " + unschedulableMessages[antiAffinity] + " | Mon 12:10",
 			func(c *Cluster) { c.web(apart, "n1", "n2") }},
-		"Taint": {2, noCanary, "n1 | n2 | shop/web-n1: " + misfits[tainted] + " | single shop/web-n1 | Mon 12:10",
+		"Taint": {2, noCanary, "n1 | n2 | shop/web-n1: " + unschedulableMessages[tainted] + " | single shop/web-n1 | Mon 12:10",
 			func(c *Cluster) {
 				c.web("", "n1")
 				c.nodes[1].Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}

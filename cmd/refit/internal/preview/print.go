@@ -150,9 +150,9 @@ func (r Report) sections() []section {
 	for _, n := range r.NotUpdated {
 		left.rows = append(left.rows, []string{n.Node, string(n.Reason), n.Message})
 	}
-	homeless := section{"Pods with nowhere to go, which are down while their node is", term.Yellow, [][]string{{"Pod", "Node", "Why"}}}
-	for _, p := range r.Homeless {
-		homeless.rows = append(homeless.rows, []string{p.Pod, p.Node, p.Message})
+	unschedulable := section{"Pods with nowhere to go, which are down while their node is", term.Yellow, [][]string{{"Pod", "Node", "Why"}}}
+	for _, p := range r.Unschedulable {
+		unschedulable.rows = append(unschedulable.rows, []string{p.Pod, p.Node, p.Message})
 	}
 	single := section{"Single replicas that will be interrupted", term.Yellow, [][]string{{"Workload", "Node"}}}
 	for _, s := range r.SingleReplicas {
@@ -162,7 +162,7 @@ func (r Report) sections() []section {
 	for _, n := range r.DrainNotes {
 		notes.rows = append(notes.rows, []string{n.Node, n.Message})
 	}
-	return slices.DeleteFunc([]section{waves, windows, left, homeless, single, notes}, func(s section) bool { return len(s.rows) == 1 })
+	return slices.DeleteFunc([]section{waves, windows, left, unschedulable, single, notes}, func(s section) bool { return len(s.rows) == 1 })
 }
 
 func (w Wave) notes() string {

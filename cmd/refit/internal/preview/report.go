@@ -23,12 +23,12 @@ type Report struct {
 	// Windows are the openings of the schedule in which waves start.
 	Windows []Window `json:"windows"`
 
-	Waves          []Wave          `json:"waves"`
-	NotUpdated     []NotUpdated    `json:"notUpdated"`
-	Homeless       []HomelessPod   `json:"podsWithNowhereToGo"`
-	SingleReplicas []SingleReplica `json:"singleReplicas"`
-	DrainNotes     []DrainNote     `json:"drainNotes"`
-	Assumptions    []string        `json:"assumptions"`
+	Waves          []Wave             `json:"waves"`
+	NotUpdated     []NotUpdated       `json:"notUpdated"`
+	Unschedulable  []UnschedulablePod `json:"podsWithNowhereToGo"`
+	SingleReplicas []SingleReplica    `json:"singleReplicas"`
+	DrainNotes     []DrainNote        `json:"drainNotes"`
+	Assumptions    []string           `json:"assumptions"`
 }
 
 // Counts divides the selected nodes.
@@ -83,8 +83,8 @@ type DrainNote struct {
 	Message string `json:"message"`
 }
 
-// HomelessPod is down for as long as Node is.
-type HomelessPod struct {
+// UnschedulablePod is down for as long as Node is.
+type UnschedulablePod struct {
 	Pod     string `json:"pod"`
 	Node    string `json:"node"`
 	Message string `json:"message"`

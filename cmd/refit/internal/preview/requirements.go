@@ -16,50 +16,50 @@ import (
 // pod stands for a pod and for each replacement of it.
 type pod struct {
 	*cluster.Pod
-	needs *needs
-	// home is the node that it really runs on.
-	home string
-	// lastingClaims leaves out ephemeral volumes, which a replacement gets anew.
-	lastingClaims []string
+	requirements *requirements
+	// originalNode is the node that it really runs on.
+	originalNode string
+	// persistentClaims leaves out ephemeral volumes, which a replacement gets anew.
+	persistentClaims []string
 	// recovers is set if it becomes ready once it has a node.
 	recovers bool
 }
 
-// needs is what a pod demands of a node. Like pods share one.
-type needs struct {
+// requirements is what a pod demands of a node. Like pods share one.
+type requirements struct {
 	Selector    map[string]string
 	Affinity    *corev1.NodeSelector
 	Tolerations []corev1.Toleration
 	// Requests are in thousandths.
 	Requests map[corev1.ResourceName]int64
-	// Apart is set if it may not share a node with a pod of its own workload.
-	Apart bool
+	// OnePerNode is set if it may not share a node with a pod of its own workload.
+	OnePerNode bool
 
 	affinity nodeaffinity.RequiredNodeAffinity
 	// next is where the search for a node goes on, so that like pods spread out.
 	next int
 }
 
-func (c *Cluster) needsOf(whole *corev1.Pod, owner cluster.Owner) *needs {
-	n := &needs{Requests: thousandths(resource.PodRequests(whole, resource.PodResourcesOptions{}))}
-	n.Requests[corev1.ResourcePods] = 1000
+func (c *Cluster) requirementsOf(whole *corev1.Pod, owner cluster.Owner) *requirements {
+	req := &requirements{Requests: thousandths(resource.PodRequests(whole, resource.PodResourcesOptions{}))}
+	req.Requests[corev1.ResourcePods] = 1000
 	// Other pods are not placed again, and only take up room.
 	if owner == cluster.OwnerService || owner == cluster.OwnerJob {
-		n.Selector, n.Tolerations, n.Apart = whole.Spec.NodeSelector, whole.Spec.Tolerations, keepsApart(whole)
+		req.Selector, req.Tolerations, req.OnePerNode = whole.Spec.NodeSelector, whole.Spec.Tolerations, hasSelfAntiAffinity(whole)
 		if affinity := whole.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
-			n.Affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+			req.Affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		}
 	}
 	// Texts and numbers always encode.
-	key, _ := json.Marshal(n)
-	if known := c.needs[string(key)]; known != nil {
+	key, _ := json.Marshal(req)
+	if known := c.requirements[string(key)]; known != nil {
 		return known
 	}
-	n.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: corev1.PodSpec{
-		NodeSelector: n.Selector, Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: n.Affinity}},
+	req.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: corev1.PodSpec{
+		NodeSelector: req.Selector, Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: req.Affinity}},
 	}})
-	c.needs[string(key)] = n
-	return n
+	c.requirements[string(key)] = req
+	return req
 }
 
 func thousandths(resources corev1.ResourceList) map[corev1.ResourceName]int64 {
@@ -72,7 +72,7 @@ func thousandths(resources corev1.ResourceList) map[corev1.ResourceName]int64 {
 	return amounts
 }
 
-func keepsApart(pod *corev1.Pod) bool {
+func hasSelfAntiAffinity(pod *corev1.Pod) bool {
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
 		return false
 	}
@@ -107,7 +107,7 @@ func (c *Cluster) addVolume(whole *corev1.PersistentVolume) {
 }
 
 func (c *Cluster) volumesOf(p *pod) (volumes []*volume) {
-	for _, claim := range p.lastingClaims {
+	for _, claim := range p.persistentClaims {
 		if v := c.volumes[p.Namespace+"/"+claim]; v != nil {
 			volumes = append(volumes, v)
 		}

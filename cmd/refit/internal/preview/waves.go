@@ -15,15 +15,15 @@ const (
 	maxIdle = 400
 )
 
-// passing are the reasons to wait that time alone ends.
-var passing = []v1.Reason{
+// endsWithTime are the reasons to wait that time alone ends.
+var endsWithTime = []v1.Reason{
 	v1.ReasonWindowClosed, v1.ReasonWindowClosing, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonTooNew, v1.ReasonNextRollout,
 	v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused,
 }
 
 // run is a rollout in a world, a wave at a time.
 type run struct {
-	*world
+	*model
 	nodeTime time.Duration
 	workLeft func() bool
 	waves    []Wave
@@ -33,17 +33,17 @@ func (r *run) ours(view planner.NodeView) bool { return view.Policy == r.policy.
 
 // simulate reports whether it came to the rollout's end.
 func (r *run) simulate() (complete bool) {
-	r.pass()
+	r.reconcile()
 	for _, view := range r.last.Nodes {
 		if !r.ours(view) || view.Phase == v1.PhaseUpToDate || view.Phase == v1.PhaseUnknown {
-			r.calm = append(r.calm, r.named[view.Node.Name])
+			r.settled = append(r.settled, r.named[view.Node.Name])
 		}
 	}
-	for !r.spent() {
+	for !r.outOfWork() {
 		r.startWave()
 		grants := r.grants()
 		if len(grants) == 0 {
-			return !r.spent()
+			return !r.outOfWork()
 		}
 		r.endWave(grants)
 		if len(r.grants()) > 0 {
@@ -54,15 +54,15 @@ func (r *run) simulate() (complete bool) {
 	return false
 }
 
-// spent waits for a first reboot, since no pace is known before it.
-func (r *run) spent() bool {
+// outOfWork waits for a first reboot, since no pace is known before it.
+func (r *run) outOfWork() bool {
 	return !r.workLeft() && (len(r.waves) > 0 || r.events["RebootCommitted"])
 }
 
 // startWave starts all nodes that can start while none returns.
 func (r *run) startWave() {
-	for idle := 0; idle < maxIdle && !r.spent(); {
-		if r.pass() {
+	for idle := 0; idle < maxIdle && !r.outOfWork(); {
+		if r.reconcile() {
 			continue
 		}
 		if r.wake().IsZero() || !r.waitsForTime() {
@@ -77,13 +77,13 @@ func (r *run) waitsForTime() bool {
 	if grants := r.grants(); len(grants) > 0 {
 		return slices.ContainsFunc(grants, func(g *v1.Grant) bool { return g.Drained != nil })
 	}
-	return slices.ContainsFunc(r.last.Nodes, func(view planner.NodeView) bool { return r.ours(view) && slices.Contains(passing, view.Reason) })
+	return slices.ContainsFunc(r.last.Nodes, func(view planner.NodeView) bool { return r.ours(view) && slices.Contains(endsWithTime, view.Reason) })
 }
 
 // endWave returns all of a wave's nodes together. The pause keeps the next wave
 // from starting early, and undoes the drains that cannot finish.
 func (r *run) endWave(grants []*v1.Grant) {
-	wave, length := Wave{Start: r.in.Now, Extrapolated: r.spent()}, time.Duration(0)
+	wave, length := Wave{Start: r.in.Now, Extrapolated: r.outOfWork()}, time.Duration(0)
 	for _, g := range grants {
 		drain := r.drains[g.ID]
 		switch {
@@ -98,7 +98,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 		case drain.blocked != nil:
 			wave.GivenUp, length = append(wave.GivenUp, g.Node), max(length, drain.delay)
 			r.giveUp(g.Node, *drain.blocked)
-		case r.spent():
+		case r.outOfWork():
 			continue
 		default:
 			r.giveUp(g.Node, v1.Cause{Reason: v1.ReasonSoaking, Message: "It would be the witness, but pods that are not ready keep the soak from starting"})
@@ -113,7 +113,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 	running := r.record().RunningToEnd
 	r.in.Now, r.policy.Spec.Paused = r.in.Now.Add(length), true
 	for changed := true; changed && len(r.grants()) > 0; {
-		changed = r.pass()
+		changed = r.reconcile()
 	}
 	r.policy.Spec.Paused = false
 	// The pause is the preview's own, and must not end a run.
@@ -127,8 +127,8 @@ func (r *run) endWave(grants []*v1.Grant) {
 }
 
 // giveUp keeps a node from the further attempts that would end the same way.
-func (w *world) giveUp(node string, cause v1.Cause) {
-	w.unable[node], w.updates[node].Spec.Hold = cause, true
+func (m *model) giveUp(node string, cause v1.Cause) {
+	m.notUpdated[node], m.updates[node].Spec.Hold = cause, true
 }
 
 // describe adds what a grant says about its wave.
@@ -153,10 +153,10 @@ func (r *run) describe(wave *Wave, g *v1.Grant) {
 	}
 }
 
-func (w *world) record() v1.PolicyRecord {
-	if w.in.Ledger != nil {
-		for _, record := range w.in.Ledger.Policies {
-			if record.Name == w.policy.Name {
+func (m *model) record() v1.PolicyRecord {
+	if m.in.Ledger != nil {
+		for _, record := range m.in.Ledger.Policies {
+			if record.Name == m.policy.Name {
 				return record
 			}
 		}
@@ -164,9 +164,9 @@ func (w *world) record() v1.PolicyRecord {
 	return v1.PolicyRecord{}
 }
 
-func (w *world) selected() int {
-	i := slices.IndexFunc(w.last.Policies, func(view planner.PolicyView) bool { return view.Name == w.policy.Name })
-	return int(w.last.Policies[i].Status.Nodes.Total)
+func (m *model) selected() int {
+	i := slices.IndexFunc(m.last.Policies, func(view planner.PolicyView) bool { return view.Name == m.policy.Name })
+	return int(m.last.Policies[i].Status.Nodes.Total)
 }
 
-func (w *world) limit() int { return w.rules.MaxUnavailable.Of(w.selected()) }
+func (m *model) limit() int { return m.rules.MaxUnavailable.Of(m.selected()) }

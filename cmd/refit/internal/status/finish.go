@@ -20,8 +20,8 @@ type Finish struct {
 	LeftOut int `json:"leftOut,omitempty"`
 }
 
-// outOfTurn lists the reasons of Waiting nodes that a free slot does not start.
-var outOfTurn = []v1.Reason{v1.ReasonHeld, v1.ReasonNotOffered, v1.ReasonNextRollout, v1.ReasonTooNew, v1.ReasonNodeLeaving}
+// waitsForMoreThanASlot lists the reasons of Waiting nodes that a free slot does not start.
+var waitsForMoreThanASlot = []v1.Reason{v1.ReasonHeld, v1.ReasonNotOffered, v1.ReasonNextRollout, v1.ReasonTooNew, v1.ReasonNodeLeaving}
 
 // work is what remains of a rollout.
 type work struct {
@@ -36,7 +36,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	w.limit = settings.MaxUnavailable.Of(int(p.Counts.Total))
 	leftOut := 0
 	for _, group := range p.Groups {
-		if group.state() == waiting && !slices.Contains(outOfTurn, group.Reason) {
+		if group.state() == waiting && !slices.Contains(waitsForMoreThanASlot, group.Reason) {
 			w.queued += len(group.Nodes)
 		} else {
 			leftOut += len(group.Nodes)
@@ -74,7 +74,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 		return unknown("no node has been timed yet")
 	}
 	w.perNode += settings.Gap
-	finish := w.finish(settings.Schedule, now, p.underWay())
+	finish := w.finish(settings.Schedule, now, p.inProgress())
 	finish.LeftOut = leftOut
 	return finish
 }
@@ -101,8 +101,8 @@ func soakLeft(p Policy, settings policy.Rules, w work, now time.Time) time.Durat
 }
 
 // finish plays the rollout in waves, at the scheduler's pace. Nodes in flight count as half done.
-func (w work) finish(times schedule.Schedule, now time.Time, underWay bool) Finish {
-	at, opening, windows, soak := now, times.ForRollout(now, underWay), 0, w.soak
+func (w work) finish(times schedule.Schedule, now time.Time, inProgress bool) Finish {
+	at, opening, windows, soak := now, times.ForRollout(now, inProgress), 0, w.soak
 	if w.inFlight > 0 {
 		if w.updated >= w.canaries {
 			at, soak = at.Add(soak), 0

@@ -33,14 +33,14 @@ type change struct {
 type feed struct {
 	changes chan change
 	loaded  []chan struct{}
-	link    link
+	health  connectionHealth
 }
 
 // follow starts informers that run until ctx ends, and returns the empty snapshot that they fill.
 func follow(ctx context.Context, client *kubeclient.Client, withZones bool) (*feed, *Snapshot, error) {
-	f, s := &feed{changes: make(chan change), link: link{faults: map[string]error{}}}, newSnapshot()
+	f, s := &feed{changes: make(chan change), health: connectionHealth{faults: map[string]error{}}}, newSnapshot()
 	config := rest.CopyConfig(client.Config)
-	config.Wrap(f.link.observe)
+	config.Wrap(f.health.observe)
 	observed, err := kubeclient.New(config, "")
 	if err != nil {
 		return nil, nil, err
@@ -170,9 +170,9 @@ func put[T any](into map[string]T, name string, value T, deleted bool) {
 	}
 }
 
-// link knows how the last request for each resource fared. Informers retry a
+// connectionHealth knows how the last request for each resource fared. Informers retry a
 // refused connection without telling anyone, so only the transport can see it.
-type link struct {
+type connectionHealth struct {
 	mu     sync.Mutex
 	faults map[string]error
 }
@@ -181,7 +181,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
-func (l *link) observe(next http.RoundTripper) http.RoundTripper {
+func (h *connectionHealth) observe(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
 		fault := err
@@ -189,19 +189,19 @@ func (l *link) observe(next http.RoundTripper) http.RoundTripper {
 		if err == nil && response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusGone {
 			fault = errors.New(response.Status)
 		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		put(l.faults, request.URL.Path, fault, fault == nil)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		put(h.faults, request.URL.Path, fault, fault == nil)
 		return response, err
 	})
 }
 
 // fault is nil while all watches stand.
-func (l *link) fault() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.faults) == 0 {
+func (h *connectionHealth) fault() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.faults) == 0 {
 		return nil
 	}
-	return l.faults[slices.Min(slices.Collect(maps.Keys(l.faults)))]
+	return h.faults[slices.Min(slices.Collect(maps.Keys(h.faults)))]
 }

@@ -45,16 +45,16 @@ func capped(lines []line, rows int, what string) []line {
 }
 
 // frame fills a screen, and never exceeds it.
-func frame(out term.Screen, status Status, zones []zone) []string {
+func frame(out term.Screen, summary Summary, zones []zone) []string {
 	var lines []line
-	for _, cause := range status.Stale {
+	for _, cause := range summary.Stale {
 		lines = append(lines, line{{Text: "STALE: " + term.Text(cause), Colour: term.Red}})
 	}
 	lines = capped(lines, maxWarningLines, "warnings")
-	lines = append(lines, policyLines(status, out.Width, max(1, out.Height/4))...)
+	lines = append(lines, policyLines(summary, out.Width, max(1, out.Height/4))...)
 
 	// Two blank lines and the legend come off first. The list then gets up to half of the rest.
-	list, room := nodeLines(status, out.Width), out.Height-len(lines)-3
+	list, room := nodeLines(summary, out.Width), out.Height-len(lines)-3
 	if drawn := zoneMap(zones, out.Width, max(1, room-min(len(list), room/2))); drawn != nil {
 		lines = append(append(lines, nil), drawn...)
 	}
@@ -70,12 +70,12 @@ func frame(out term.Screen, status Status, zones []zone) []string {
 }
 
 // policyLines gives each policy its details while all fit, and otherwise one line, the gravest first.
-func policyLines(status Status, width, rows int) []line {
-	if len(status.Policies) == 0 {
+func policyLines(summary Summary, width, rows int) []line {
+	if len(summary.Policies) == 0 {
 		return []line{plain(noPolicy), plain(`"refit status" says what to do.`)}
 	}
-	policies, nameWidth := slices.Clone(status.Policies), 0
-	slices.SortStableFunc(policies, func(a, b Policy) int { return slices.Compare(b.gravity(), a.gravity()) })
+	policies, nameWidth := slices.Clone(summary.Policies), 0
+	slices.SortStableFunc(policies, func(a, b Policy) int { return slices.Compare(b.severity(), a.severity()) })
 	for _, p := range policies {
 		nameWidth = min(max(nameWidth, len(p.Name)), width/4)
 	}
@@ -90,10 +90,10 @@ func policyLines(status Status, width, rows int) []line {
 		}
 		long = append(long, head, line{{Text: "  "}, state})
 		if p.Finish != nil {
-			long = append(long, plain("  Finish: "+p.Finish.text(status.Time)))
+			long = append(long, plain("  Finish: "+p.Finish.text(summary.Time)))
 		}
 		if p.Window != nil {
-			long = append(long, plain("  Window: "+p.Window.text(status.Time)))
+			long = append(long, plain("  Window: "+p.Window.text(summary.Time)))
 		}
 	}
 	if len(long) <= rows {
@@ -102,17 +102,17 @@ func policyLines(status Status, width, rows int) []line {
 	return capped(short, rows, "policies")
 }
 
-func (p Policy) gravity() []int {
+func (p Policy) severity() []int {
 	halts := 0
 	if p.Halted {
 		halts = 1
 	}
 	// Only whether there are any counts, so that the rows seldom change places.
-	gravity := []int{halts}
-	for _, count := range tallyOf(p.Counts).gravity() {
-		gravity = append(gravity, min(1, count))
+	severity := []int{halts}
+	for _, count := range tallyOf(p.Counts).severity() {
+		severity = append(severity, min(1, count))
 	}
-	return gravity
+	return severity
 }
 
 // bar rounds down, so that it is full only at the end.
@@ -126,9 +126,9 @@ func bar(done, total int) line {
 }
 
 // nodeLines lists failures, then other trouble, then nodes in flight, then those that wait, of all policies together.
-func nodeLines(status Status, width int) []line {
-	inFlight, groups := slices.Clone(status.Others.InFlight), slices.Clone(status.Others.Groups)
-	for _, p := range status.Policies {
+func nodeLines(summary Summary, width int) []line {
+	inFlight, groups := slices.Clone(summary.Others.InFlight), slices.Clone(summary.Others.Groups)
+	for _, p := range summary.Policies {
 		inFlight = append(inFlight, p.InFlight...)
 		for _, group := range p.Groups {
 			if i := slices.IndexFunc(groups, func(g Group) bool { return g.Phase == group.Phase && g.Reason == group.Reason }); i >= 0 {
@@ -138,17 +138,17 @@ func nodeLines(status Status, width int) []line {
 			}
 		}
 	}
-	var byState [len(looks)][]line
+	var byState [len(styles)][]line
 	add := func(s state, text string) {
-		byState[s] = append(byState[s], line{{Text: looks[s].glyph, Colour: looks[s].colour}, {Text: " " + text}})
+		byState[s] = append(byState[s], line{{Text: styles[s].glyph, Colour: styles[s].colour}, {Text: " " + text}})
 	}
 	slices.SortStableFunc(inFlight, func(a, b Node) int { return a.Since.Compare(b.Since) })
 	for _, node := range inFlight {
-		add(updating, node.summary(width, status.Time))
+		add(updating, node.summary(width, summary.Time))
 	}
 	for _, group := range groups {
 		if len(group.Nodes) == 1 && group.state() != waiting {
-			add(group.state(), group.Nodes[0].summary(width, status.Time))
+			add(group.state(), group.Nodes[0].summary(width, summary.Time))
 		} else {
 			add(group.state(), fmt.Sprintf("%s %s: %s", text.Count(len(group.Nodes), "node"), group.Reason, group.names()))
 		}

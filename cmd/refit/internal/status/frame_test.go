@@ -51,17 +51,17 @@ func scatteredFleet() *Snapshot {
 }
 
 func draw(s *Snapshot, width, height int) []string {
-	return frame(term.Screen{Width: width, Height: height}, s.Status("", noon), s.zones(""))
+	return frame(term.Screen{Width: width, Height: height}, s.Summarize("", noon), s.zones(""))
 }
 
 func TestFiveThousandNodes(t *testing.T) {
 	golden(t, "large-frame", strings.Join(draw(largeFleet(), 80, 24), "\n")+"\n")
 	golden(t, "scattered-frame", strings.Join(draw(scatteredFleet(), 80, 24), "\n")+"\n")
-	golden(t, "large-status", largeFleet().Status("", noon).Text(term.Screen{}))
+	golden(t, "large-status", largeFleet().Summarize("", noon).Text(term.Screen{}))
 }
 
 func TestAStatusFitsEightyColumns(t *testing.T) {
-	for row := range strings.Lines(largeFleet().Status("", noon).Text(term.Screen{Width: 80})) {
+	for row := range strings.Lines(largeFleet().Summarize("", noon).Text(term.Screen{Width: 80})) {
 		if len(strings.TrimSuffix(row, "\n")) > 80 {
 			t.Errorf("too wide: %q", row)
 		}
@@ -77,7 +77,7 @@ func TestTheManualShowsARealFrame(t *testing.T) {
 
 func TestAFrameFitsAnyScreen(t *testing.T) {
 	for _, s := range []*Snapshot{newSnapshot(), largeFleet(), scatteredFleet()} {
-		status, zones := s.Status("", noon), func() []zone { return s.zones("") }
+		status, zones := s.Summarize("", noon), func() []zone { return s.zones("") }
 		for _, width := range []int{1, 5, 40, 80, 300} {
 			for _, height := range []int{1, 2, 5, 10, 24, 100} {
 				rows := frame(term.Screen{Width: width, Height: height}, status, zones())

@@ -63,10 +63,10 @@ type lines struct {
 // InLines prints each policy and node once, and then whenever it changes.
 func InLines(only string, print func(Event) error) Display { return &lines{only: only, print: print} }
 
-func (l *lines) tell(e Event, now time.Time) error {
+func (l *lines) emit(e Event, now time.Time) error {
 	about := subject{e.Kind, e.Name}
-	last, told := l.last[about]
-	if e == last || e.Deleted && !told {
+	last, emitted := l.last[about]
+	if e == last || e.Deleted && !emitted {
 		return nil
 	}
 	if l.last[about] = e; e.Deleted {
@@ -81,7 +81,7 @@ func (l *lines) policy(p Policy, deleted bool, now time.Time) error {
 		return nil
 	}
 	facts := v1.NodeFacts{Reason: p.Reason, Message: p.Message, Target: p.Target}
-	return l.tell(Event{Kind: kindPolicy, Name: p.Name, Deleted: deleted, NodeFacts: facts, Halted: p.Halted, Counts: p.Counts}, now)
+	return l.emit(Event{Kind: kindPolicy, Name: p.Name, Deleted: deleted, NodeFacts: facts, Halted: p.Halted, Counts: p.Counts}, now)
 }
 
 // node also tells of the change by which a node leaves the policy.
@@ -89,7 +89,7 @@ func (l *lines) node(n Node, deleted bool, now time.Time) error {
 	if l.only != "" && n.Policy != l.only && l.last[subject{kindNode, n.Name}].Policy != l.only {
 		return nil
 	}
-	return l.tell(Event{Kind: kindNode, Name: n.Name, Deleted: deleted, NodeFacts: n.NodeFacts}, now)
+	return l.emit(Event{Kind: kindNode, Name: n.Name, Deleted: deleted, NodeFacts: n.NodeFacts}, now)
 }
 
 func (l *lines) changed(c change, now time.Time) error {
@@ -102,36 +102,36 @@ func (l *lines) changed(c change, now time.Time) error {
 	return nil
 }
 
-func clusterEvent(status Status) Event {
+func clusterEvent(summary Summary) Event {
 	e := Event{Kind: kindCluster, NodeFacts: v1.NodeFacts{Reason: "Current"}}
-	if len(status.Stale) > 0 {
-		e.Reason, e.Message = "Stale", term.Text(strings.Join(status.Stale, "; "))
-	} else if len(status.Policies) == 0 {
+	if len(summary.Stale) > 0 {
+		e.Reason, e.Message = "Stale", term.Text(strings.Join(summary.Stale, "; "))
+	} else if len(summary.Policies) == 0 {
 		e.Reason, e.Message = v1.ReasonNoPolicy, noPolicy+" "+writeAPolicy+"."
 	}
 	return e
 }
 
-func (l *lines) refresh(s *Snapshot, status Status) error {
+func (l *lines) refresh(s *Snapshot, summary Summary) error {
 	if l.last != nil {
-		return l.tell(clusterEvent(status), status.Time)
+		return l.emit(clusterEvent(summary), summary.Time)
 	}
 	// That all is well is no news at the start.
 	l.last = map[subject]Event{{kind: kindCluster}: {Kind: kindCluster, NodeFacts: v1.NodeFacts{Reason: "Current"}}}
-	if err := l.tell(clusterEvent(status), status.Time); err != nil {
+	if err := l.emit(clusterEvent(summary), summary.Time); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
-		if err := l.node(s.Nodes[name], false, status.Time); err != nil {
+		if err := l.node(s.Nodes[name], false, summary.Time); err != nil {
 			return err
 		}
 	}
-	for _, p := range status.Policies {
-		if err := l.policy(p, false, status.Time); err != nil {
+	for _, p := range summary.Policies {
+		if err := l.policy(p, false, summary.Time); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (*lines) close(Status) {}
+func (*lines) close(Summary) {}

@@ -47,8 +47,8 @@ type Node struct {
 func nodeOf(update *v1.NodeUpdate) Node {
 	status := update.Status
 	node := Node{Name: update.Name, took: nodetime.Last(update), NodeFacts: v1.NodeFacts{
-		Phase: cmp.Or(word(status.Phase), v1.PhaseUnknown), Reason: word(status.Reason), Message: term.Text(status.Message),
-		Policy: term.Text(status.Policy), Driver: word(status.Driver), Version: word(status.Version), Target: word(status.Target),
+		Phase: cmp.Or(shortText(status.Phase), v1.PhaseUnknown), Reason: shortText(status.Reason), Message: term.Text(status.Message),
+		Policy: term.Text(status.Policy), Driver: shortText(status.Driver), Version: shortText(status.Version), Target: shortText(status.Target),
 	}}
 	if status.Since != nil {
 		node.Since = status.Since.UTC()
@@ -56,8 +56,8 @@ func nodeOf(update *v1.NodeUpdate) Node {
 	return node
 }
 
-// word makes plain text that is short enough for a column.
-func word[T ~string](text T) T { return T(bus.CleanText(string(text), maxWordBytes)) }
+// shortText makes plain text that is short enough for a column.
+func shortText[T ~string](text T) T { return T(bus.CleanText(string(text), maxWordBytes)) }
 
 // state is a phase as a policy counts it. The map draws them in this order.
 type state int

@@ -17,8 +17,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Status is where the fleet stands at one time.
-type Status struct {
+// Summary is where the fleet stands at one time.
+type Summary struct {
 	Time time.Time `json:"time"`
 	// Stale says why the rest may be out of date.
 	Stale    []string `json:"stale,omitempty"`
@@ -87,9 +87,9 @@ type Group struct {
 
 func (g Group) state() state { return g.Nodes[0].state() }
 
-// Status describes one policy or, given no name, the whole cluster.
-func (s *Snapshot) Status(only string, now time.Time) Status {
-	status := Status{Time: now.Truncate(time.Second), Stale: s.Services.faults(now), Policies: []Policy{}}
+// Summarize describes one policy or, given no name, the whole cluster.
+func (s *Snapshot) Summarize(only string, now time.Time) Summary {
+	summary := Summary{Time: now.Truncate(time.Second), Stale: s.Services.faults(now), Policies: []Policy{}}
 	byPolicy := map[string][]Node{}
 	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
 		node, policy := s.Nodes[name], ""
@@ -98,30 +98,30 @@ func (s *Snapshot) Status(only string, now time.Time) Status {
 		}
 		byPolicy[policy] = append(byPolicy[policy], node)
 	}
-	servicesDown := len(status.Stale) > 0
+	servicesDown := len(summary.Stale) > 0
 	for _, name := range slices.Sorted(maps.Keys(s.Policies)) {
 		if only != "" && name != only {
 			continue
 		}
 		policy := policyOf(s.Policies[name], nodesOf(byPolicy[name]), s.Services.Namespace, now)
-		status.Stale = append(status.Stale, lag(s.Policies[name])...)
+		summary.Stale = append(summary.Stale, staleStatus(s.Policies[name])...)
 		if servicesDown && policy.Finish != nil {
 			policy.Finish = &Finish{Unknown: "Refit's services are not all running"}
 		}
-		status.Policies = append(status.Policies, policy)
+		summary.Policies = append(summary.Policies, policy)
 	}
 	if only == "" {
-		status.Others = nodesOf(byPolicy[""])
+		summary.Others = nodesOf(byPolicy[""])
 	}
-	return status
+	return summary
 }
 
 // Halted reports whether any of the policies is.
-func (s Status) Halted() bool {
+func (s Summary) Halted() bool {
 	return slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.Halted })
 }
 
-func lag(policy *v1.UpdatePolicy) []string {
+func staleStatus(policy *v1.UpdatePolicy) []string {
 	if policy.Status.ObservedGeneration >= policy.Generation {
 		return nil
 	}
@@ -132,7 +132,7 @@ func causeOf(condition *metav1.Condition) v1.Cause {
 	if condition == nil {
 		return v1.Cause{}
 	}
-	return v1.Cause{Reason: word(v1.Reason(condition.Reason)), Message: term.Text(condition.Message)}
+	return v1.Cause{Reason: shortText(v1.Reason(condition.Reason)), Message: term.Text(condition.Message)}
 }
 
 // headline is the part of a Policy that needs neither its nodes nor the time.
@@ -141,7 +141,7 @@ func headline(object *v1.UpdatePolicy) Policy {
 	p := Policy{
 		Name: object.Name, Cause: causeOf(meta.FindStatusCondition(conditions, v1.PolicyProgressing)),
 		Halted: meta.IsStatusConditionTrue(conditions, v1.PolicyHalted), Paused: object.Spec.Paused,
-		Target: word(object.Status.Target), Counts: object.Status.Nodes, current: lag(object) == nil,
+		Target: shortText(object.Status.Target), Counts: object.Status.Nodes, current: staleStatus(object) == nil,
 	}
 	if p.Halted {
 		p.Cause = causeOf(meta.FindStatusCondition(conditions, v1.PolicyHalted))
@@ -162,7 +162,7 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 			p.Notices = append(p.Notices, cause)
 		}
 	}
-	if p.Halted || slices.Contains(needsAPerson, p.Reason) {
+	if p.Halted || slices.Contains(needsAction, p.Reason) {
 		subject := advice.Subject{Reason: p.Reason, Policy: p.Name, Namespace: namespace}
 		if len(p.Groups) > 0 && p.Groups[0].state() == failed {
 			subject.Node = p.Groups[0].Nodes[0].Name
@@ -179,8 +179,8 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 	return p
 }
 
-// needsAPerson lists the reasons of a policy, beside its halts, that do not end by themselves.
-var needsAPerson = []v1.Reason{
+// needsAction lists the reasons of a policy, beside its halts, that do not end by themselves.
+var needsAction = []v1.Reason{
 	v1.ReasonPaused, v1.ReasonAwaitingApproval, v1.ReasonInvalidPolicy, v1.ReasonNoNodes, v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable,
 }
 

@@ -121,7 +121,7 @@ func TestExpectedFinish(t *testing.T) {
 	} {
 		s := newSnapshot()
 		test.build(newPool(s, "workers", 4))
-		if got := s.Status("", noon).Policies[0].Finish.text(noon); !strings.Contains(got, test.want) {
+		if got := s.Summarize("", noon).Policies[0].Finish.text(noon); !strings.Contains(got, test.want) {
 			t.Errorf("%s: got %q, want %q in it", name, got, test.want)
 		}
 	}
@@ -147,7 +147,7 @@ func TestWhenStatusesMayBeStale(t *testing.T) {
 	} {
 		s := newSnapshot()
 		s.Services, newPool(s, "workers", 1).Generation = test.services, test.generation
-		if got := strings.Join(s.Status("", noon).Stale, "; "); got != test.want {
+		if got := strings.Join(s.Summarize("", noon).Stale, "; "); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
@@ -171,7 +171,7 @@ func TestWhenAWatchIsDone(t *testing.T) {
 	} {
 		s := newSnapshot()
 		test.build(newPool(s, "workers", 1))
-		if done, err := (ending{"workers": test.sawOpen}).reached(s.Status("", noon)); done != test.done || !errors.Is(err, test.err) {
+		if done, err := (completion{"workers": test.sawOpen}).reached(s.Summarize("", noon)); done != test.done || !errors.Is(err, test.err) {
 			t.Errorf("%s: got %t, %v", name, done, err)
 		}
 	}

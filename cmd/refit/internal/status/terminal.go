@@ -30,13 +30,13 @@ func OnTerminal(out term.Screen, only string) Display { return &terminal{out: ou
 
 func (*terminal) changed(change, time.Time) error { return nil }
 
-func (t *terminal) refresh(s *Snapshot, status Status) error {
+func (t *terminal) refresh(s *Snapshot, summary Summary) error {
 	out := term.On(t.out.Writer)
 	resized := out.Width != t.out.Width || out.Height != t.out.Height
 	t.out = out
 	// A serial console reports no size.
 	out.Width, out.Height = cmp.Or(out.Width, 80), cmp.Or(out.Height, 24)
-	rows := frame(out, status, s.zones(t.only))
+	rows := frame(out, summary, s.zones(t.only))
 	text := home + clearRow + strings.Join(rows, "\r\n"+clearRow)
 	if len(rows) < out.Height {
 		text += "\r\n" + clearBelow
@@ -55,9 +55,9 @@ func (t *terminal) refresh(s *Snapshot, status Status) error {
 	return nil
 }
 
-func (t *terminal) close(status Status) {
+func (t *terminal) close(summary Summary) {
 	t.leave()
-	_, _ = io.WriteString(t.out, status.Text(t.out))
+	_, _ = io.WriteString(t.out, summary.Text(t.out))
 }
 
 // leave gives the screen back. The next refresh takes it again.

@@ -23,7 +23,7 @@ const (
 )
 
 // Text is the status for people. Long lists are cut short.
-func (s Status) Text(out term.Screen) string {
+func (s Summary) Text(out term.Screen) string {
 	var parts []string
 	if len(s.Stale) > 0 {
 		parts = append(parts, staleText(out, s.Stale))
@@ -120,7 +120,7 @@ func progressText(counts v1.NodeCounts) string {
 	text := fmt.Sprintf("%d/%d up to date", counts.UpToDate, counts.Total)
 	for s, count := range tallyOf(counts) {
 		if count > 0 && state(s) != upToDate {
-			text += fmt.Sprintf(", %d %s", count, looks[s].name)
+			text += fmt.Sprintf(", %d %s", count, styles[s].name)
 		}
 	}
 	return text
@@ -186,7 +186,7 @@ func (n Nodes) text(out term.Screen, now time.Time) (text string) {
 }
 
 func (n Node) phaseCell() term.Cell {
-	return term.Cell{Text: string(n.Phase), Colour: looks[n.state()].colour}
+	return term.Cell{Text: string(n.Phase), Colour: styles[n.state()].colour}
 }
 
 func (g Group) names() string {
@@ -208,7 +208,7 @@ func (g Group) text(out term.Screen, now time.Time) string {
 	}
 	title := strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", ")
 	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, text.Count(len(g.Nodes), "node"), lasted+age(oldest.Since, now), g.names()))
-	return strings.Replace(head, title, out.Paint(looks[g.state()].colour, title), 1) + out.Paragraph("  ", cmp.Or(message, "No status yet"))
+	return strings.Replace(head, title, out.Paint(styles[g.state()].colour, title), 1) + out.Paragraph("  ", cmp.Or(message, "No status yet"))
 }
 
 // clock writes a time in the zone of now.

@@ -24,8 +24,8 @@ var ErrStopped = errors.New("the rollout has stopped")
 type Display interface {
 	// changed follows each change after the first refresh.
 	changed(c change, now time.Time) error
-	refresh(s *Snapshot, status Status) error
-	close(status Status)
+	refresh(s *Snapshot, summary Summary) error
+	close(summary Summary)
 }
 
 // Watch shows one policy, or all, until ctx ends or, if asked, their rollouts do.
@@ -45,11 +45,11 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 		signal.Notify(suspended, syscall.SIGTSTP)
 		defer signal.Stop(suspended)
 	}
-	var status Status
-	shown, dirty, end := false, true, ending{}
+	var summary Summary
+	shown, dirty, end := false, true, completion{}
 	defer func() {
 		if shown {
-			display.close(status)
+			display.close(summary)
 		}
 	}()
 	ticker := time.NewTicker(refreshEvery)
@@ -74,7 +74,7 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 				}
 			}
 		case now := <-ticker.C:
-			lost := feed.link.fault()
+			lost := feed.health.fault()
 			if !feed.complete() {
 				if lost != nil {
 					return fmt.Errorf("cannot load the fleet: %w", lost)
@@ -84,44 +84,44 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 			if only != "" && snapshot.Policies[only] == nil {
 				return fmt.Errorf("policy %s was deleted", only)
 			}
-			if dirty || now.Sub(status.Time) >= time.Second {
-				if status, dirty = snapshot.Status(only, now), false; lost != nil {
-					status.Stale = slices.Insert(status.Stale, 0, "lost the cluster, and trying again: "+lost.Error())
+			if dirty || now.Sub(summary.Time) >= time.Second {
+				if summary, dirty = snapshot.Summarize(only, now), false; lost != nil {
+					summary.Stale = slices.Insert(summary.Stale, 0, "lost the cluster, and trying again: "+lost.Error())
 				}
 			}
 			shown = true
-			if err := display.refresh(snapshot, status); err != nil {
+			if err := display.refresh(snapshot, summary); err != nil {
 				return err
 			}
-			if done, err := end.reached(status); untilDone && done {
+			if done, err := end.reached(summary); untilDone && done {
 				return err
 			}
 		}
 	}
 }
 
-// ending decides when a watch until done is over. It has the policies that it saw with an open rollout.
-type ending map[string]bool
+// completion decides when a watch until done is over. It has the policies that it saw with an open rollout.
+type completion map[string]bool
 
-func (e ending) note(c change) {
+func (e completion) note(c change) {
 	if policy, ok := c.object.(*v1.UpdatePolicy); ok && slices.ContainsFunc(policy.Status.Rollouts, isOpen) {
 		e[policy.Name] = true
 	}
 }
 
-func (e ending) reached(status Status) (bool, error) {
-	if len(status.Policies) == 0 {
+func (e completion) reached(summary Summary) (bool, error) {
+	if len(summary.Policies) == 0 {
 		return true, errors.New("the cluster has no UpdatePolicy to wait for: " + writeAPolicy)
 	}
 	// A status from before a resume still shows the halt.
-	if slices.ContainsFunc(status.Policies, func(p Policy) bool { return p.current && (p.Halted || p.Reason == v1.ReasonInvalidPolicy) }) {
+	if slices.ContainsFunc(summary.Policies, func(p Policy) bool { return p.current && (p.Halted || p.Reason == v1.ReasonInvalidPolicy) }) {
 		return true, ErrStopped
 	}
-	return len(status.Stale) == 0 && !slices.ContainsFunc(status.Policies, e.underWay), nil
+	return len(summary.Stale) == 0 && !slices.ContainsFunc(summary.Policies, e.inProgress), nil
 }
 
-// underWay also holds for a rollout that has yet to open, so that a new policy is not done at once.
-func (e ending) underWay(p Policy) bool {
+// inProgress also holds for a rollout that has yet to open, so that a new policy is not done at once.
+func (e completion) inProgress(p Policy) bool {
 	switch {
 	case p.Finish != nil, p.Counts.Updating > 0, len(p.InFlight) > 0:
 		return true

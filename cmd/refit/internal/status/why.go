@@ -39,7 +39,7 @@ func Why(ctx context.Context, client *kubeclient.Client, node string, now time.T
 }
 
 func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, now time.Time) Explanation {
-	e := Explanation{Node: nodeOf(update), Stale: append(services.faults(now), lag(policy)...)}
+	e := Explanation{Node: nodeOf(update), Stale: append(services.faults(now), staleStatus(policy)...)}
 	subject := advice.Subject{Reason: e.Reason, Phase: e.Phase, Node: e.Name, Policy: e.Policy, Namespace: services.Namespace}
 	e.Advice = advice.For(subject)
 	// A halt that outlasts any one node decides what comes next, whatever this node's own reason.
@@ -51,8 +51,8 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 	}
 	if len(update.Status.History) > 0 {
 		a := update.Status.History[0]
-		a.Grant, a.Policy, a.From, a.Target = word(a.Grant), term.Text(a.Policy), word(a.From), word(a.Target)
-		a.Cause = v1.Cause{Reason: word(a.Reason), Message: term.Text(a.Message)}
+		a.Grant, a.Policy, a.From, a.Target = shortText(a.Grant), term.Text(a.Policy), shortText(a.From), shortText(a.Target)
+		a.Cause = v1.Cause{Reason: shortText(a.Reason), Message: term.Text(a.Message)}
 		e.LastAttempt = &a
 	}
 	return e

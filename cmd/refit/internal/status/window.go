@@ -8,16 +8,16 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// pastTheSchedule lists reasons that the scheduler gives only while a schedule is open.
-var pastTheSchedule = []v1.Reason{
+// onlyInOpenWindow lists reasons that the scheduler gives only while a schedule is open.
+var onlyInOpenWindow = []v1.Reason{
 	v1.ReasonWaitingForSlot, v1.ReasonWaitingForCanary, v1.ReasonSoaking, v1.ReasonGateClosed,
 	v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
 }
 
-// underWay tells from the nodes whether a run goes on, since a status does not read the ledger.
-func (p Policy) underWay() bool {
+// inProgress tells from the nodes whether a run goes on, since a status does not read the ledger.
+func (p Policy) inProgress() bool {
 	has := func(reason v1.Reason) bool { return len(p.with(reason)) > 0 }
-	return !p.Halted && !p.Paused && !has(v1.ReasonWindowClosed) && (len(p.InFlight) > 0 || slices.ContainsFunc(pastTheSchedule, has))
+	return !p.Halted && !p.Paused && !has(v1.ReasonWindowClosed) && (len(p.InFlight) > 0 || slices.ContainsFunc(onlyInOpenWindow, has))
 }
 
 // windowOf is nil for a schedule that is open from now on.
@@ -26,7 +26,7 @@ func windowOf(times schedule.Schedule, p Policy, now time.Time) *Window {
 	if moment.Open && moment.End.IsZero() {
 		return nil
 	}
-	running := times.RunsToEnd() && !moment.Frozen && p.underWay()
+	running := times.RunsToEnd() && !moment.Frozen && p.inProgress()
 	if running {
 		moment = times.ForRollout(now, true)
 	}

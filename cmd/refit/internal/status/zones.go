@@ -12,8 +12,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// looks gives each state a glyph that needs no colour, and no font beyond ASCII.
-var looks = [...]struct {
+// styles gives each state a glyph that needs no colour, and no font beyond ASCII.
+var styles = [...]struct {
 	glyph, name string
 	colour      term.Colour
 }{
@@ -53,15 +53,15 @@ func (t tally) glyphs(from, to int) (l line) {
 	start := 0
 	for s, count := range t {
 		if n := min(to, start+count) - max(from, start); n > 0 {
-			l = append(l, term.Cell{Text: strings.Repeat(looks[s].glyph, n), Colour: looks[s].colour})
+			l = append(l, term.Cell{Text: strings.Repeat(styles[s].glyph, n), Colour: styles[s].colour})
 		}
 		start += count
 	}
 	return l
 }
 
-// gravity is greater for nodes that someone should see first.
-func (t tally) gravity() []int {
+// severity is greater for nodes that someone should see first.
+func (t tally) severity() []int {
 	return []int{t[failed], t[updating], t[blocked], t[unknown], t[waiting]}
 }
 
@@ -97,7 +97,7 @@ func foldZones(zones []zone, rows int) []zone {
 	if len(zones) <= rows {
 		return zones
 	}
-	slices.SortStableFunc(zones, func(a, b zone) int { return slices.Compare(b.gravity(), a.gravity()) })
+	slices.SortStableFunc(zones, func(a, b zone) int { return slices.Compare(b.severity(), a.severity()) })
 	kept, rest := zones[:rows-1], zone{name: text.Count(len(zones)-rows+1, "more zone")}
 	for _, z := range zones[rows-1:] {
 		for s, count := range z.tally {
@@ -140,8 +140,8 @@ func zoneMap(zones []zone, width, rows int) (lines []line) {
 }
 
 func legend(perCell int) (l line) {
-	for _, look := range looks[:unmanaged] {
-		l = append(l, term.Cell{Text: look.glyph, Colour: look.colour}, term.Cell{Text: " " + look.name + " "})
+	for _, style := range styles[:unmanaged] {
+		l = append(l, term.Cell{Text: style.glyph, Colour: style.colour}, term.Cell{Text: " " + style.name + " "})
 	}
 	scale := "(cell: 1 node)"
 	if perCell > 1 {

@@ -29,12 +29,12 @@ type Streams struct {
 }
 
 // Serve keeps the context of that name working until ctx ends, and then removes it.
-func Serve(ctx context.Context, way *busclient.Tunnel, name string, streams Streams) error {
+func Serve(ctx context.Context, busClient *busclient.Client, name string, streams Streams) error {
 	file, err := namedContext(name)
 	if err != nil {
 		return err
 	}
-	return with(ctx, way, file, term.On(streams.Err), func(ctx context.Context) error {
+	return withContext(ctx, busClient, file, term.On(streams.Err), func(ctx context.Context) error {
 		_, err := fmt.Fprintf(streams.Out, `The nats CLI can now read Refit's bus. In another terminal:
 
   nats --context %[1]s sub 'refit.v1.event.>'
@@ -51,14 +51,14 @@ Press Ctrl-C to close the port-forward and remove the context.
 }
 
 // Exec runs the nats CLI with a context of its own, and returns its exit code.
-func Exec(ctx context.Context, way *busclient.Tunnel, args []string, streams Streams) (code int, _ error) {
+func Exec(ctx context.Context, busClient *busclient.Client, args []string, streams Streams) (code int, _ error) {
 	dir, err := os.MkdirTemp("", "refit-nats-")
 	if err != nil {
 		return 0, fmt.Errorf("cannot write the context: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	file := &contextFile{path: filepath.Join(dir, "refit.json")}
-	err = with(ctx, way, file, term.On(streams.Err), func(ctx context.Context) error {
+	err = withContext(ctx, busClient, file, term.On(streams.Err), func(ctx context.Context) error {
 		cmd := exec.CommandContext(ctx, "nats", args...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.In, streams.Out, streams.Err
 		cmd.Env = append(slices.DeleteFunc(os.Environ(), overridesContext), "NATS_CONTEXT="+file.path)
@@ -81,9 +81,9 @@ func overridesContext(variable string) bool {
 	return strings.HasPrefix(name, "NATS_") && name != "NATS_TIMEOUT" && name != "NATS_COLOR"
 }
 
-// with keeps the context working while use runs.
-func with(ctx context.Context, way *busclient.Tunnel, file *contextFile, progress term.Screen, use func(context.Context) error) (err error) {
-	conn, err := way.Connect(ctx)
+// withContext keeps the context working while use runs.
+func withContext(ctx context.Context, busClient *busclient.Client, file *contextFile, progress term.Screen, use func(context.Context) error) (err error) {
+	conn, err := busClient.Connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func with(ctx context.Context, way *busclient.Tunnel, file *contextFile, progres
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return keepFresh(ctx, way, conn, file, progress) })
+	group.Go(func() error { return keepFresh(ctx, busClient, conn, file, progress) })
 	group.Go(func() error {
 		defer done()
 		return use(ctx)
@@ -109,7 +109,7 @@ func with(ctx context.Context, way *busclient.Tunnel, file *contextFile, progres
 }
 
 // keepFresh holds a connection of its own, whose end shows that the bus has moved.
-func keepFresh(ctx context.Context, way *busclient.Tunnel, conn *busclient.Connection, file *contextFile, progress term.Screen) error {
+func keepFresh(ctx context.Context, busClient *busclient.Client, conn *busclient.Connection, file *contextFile, progress term.Screen) error {
 	defer func() { conn.Close() }()
 	for {
 		lost := false
@@ -121,7 +121,7 @@ func keepFresh(ctx context.Context, way *busclient.Tunnel, conn *busclient.Conne
 			lost = true
 			progress.Line("Reconnecting: the bus is not connected")
 		}
-		next, _ := way.Reconnect(ctx, func(err error) { progress.Line("Still trying: %v", err) })
+		next, _ := busClient.Reconnect(ctx, func(err error) { progress.Line("Still trying: %v", err) })
 		if next == nil {
 			return nil
 		}

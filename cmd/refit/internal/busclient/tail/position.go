@@ -7,8 +7,8 @@ import (
 	"github.com/refit-operator/refit/internal/text"
 )
 
-// place is how far a reader has come.
-type place struct {
+// position is how far a reader has come.
+type position struct {
 	// log is when the log that it reads was created.
 	log   time.Time
 	after uint64
@@ -18,23 +18,23 @@ type place struct {
 	notBefore time.Time
 }
 
-func (p place) begun() bool { return !p.log.IsZero() }
+func (p position) started() bool { return !p.log.IsZero() }
 
-// in finds the place in the log of a new connection, and says what the user should know of that.
-func (p place) in(log bus.EventLog, opts Options) (_ place, news string) {
+// resume finds the place in the log of a new connection, and says what the user should know of that.
+func (p position) resume(log bus.EventLog, opts Options) (_ position, notice string) {
 	switch {
-	case !p.begun() && opts.Since != nil:
+	case !p.started() && opts.Since != nil:
 		since := opts.Since(log.Now)
 		if since.Before(log.Since) {
-			news = "The bus has events only since " + text.Time(log.Since) + "."
+			notice = "The bus has events only since " + text.Time(log.Since) + "."
 		}
-		return place{log: log.Created, since: since, notBefore: since}, news
-	case !p.begun() && opts.Follow:
-		return place{log: log.Created, after: log.LastSequence, since: log.Now}, "Waiting for events. --since shows earlier ones."
-	case !p.begun():
-		return place{log: log.Created}, ""
+		return position{log: log.Created, since: since, notBefore: since}, notice
+	case !p.started() && opts.Follow:
+		return position{log: log.Created, after: log.LastSequence, since: log.Now}, "Waiting for events. --since shows earlier ones."
+	case !p.started():
+		return position{log: log.Created}, ""
 	case !p.log.Equal(log.Created):
-		return place{log: log.Created, notBefore: p.notBefore}, "Reconnected. The bus has lost its store, so events before " + text.Time(log.Since) + " may be missing."
+		return position{log: log.Created, notBefore: p.notBefore}, "Reconnected. The bus has lost its store, so events before " + text.Time(log.Since) + " may be missing."
 	case log.LastSequence < p.after:
 		// A power cut took the end of the store, whose numbers are now given out again.
 		p.after = 0

@@ -15,20 +15,20 @@ func TestPlaceInALog(t *testing.T) {
 	}
 	log := bus.EventLog{Created: at(2), Since: at(2), Now: at(9), LastSequence: 40}
 	for name, c := range map[string]struct {
-		from, want place
+		from, want position
 		opts       Options
-		news       string
+		notice     string
 	}{
-		"a replay starts at the beginning":  {want: place{log: at(2)}},
-		"following starts at the end":       {opts: Options{Follow: true}, want: place{log: at(2), after: 40, since: at(9)}, news: "Waiting"},
-		"ago is by the bus's clock":         {opts: ago(time.Hour), want: place{log: at(2), since: at(8), notBefore: at(8)}},
-		"before the log began":              {opts: ago(8 * time.Hour), want: place{log: at(2), since: at(1), notBefore: at(1)}, news: "only since"},
-		"the same log":                      {from: place{log: at(2), after: 30}, opts: ago(0), want: place{log: at(2), after: 30}, news: "Reconnected"},
-		"a new log, whose clock is behind":  {from: place{log: at(11), after: 30, since: at(12)}, want: place{log: at(2)}, news: "lost its store"},
-		"a log that lost its newest events": {from: place{log: at(2), after: 50, since: at(7)}, want: place{log: at(2), since: at(7)}, news: "Reconnected"},
+		"a replay starts at the beginning":  {want: position{log: at(2)}},
+		"following starts at the end":       {opts: Options{Follow: true}, want: position{log: at(2), after: 40, since: at(9)}, notice: "Waiting"},
+		"ago is by the bus's clock":         {opts: ago(time.Hour), want: position{log: at(2), since: at(8), notBefore: at(8)}},
+		"before the log began":              {opts: ago(8 * time.Hour), want: position{log: at(2), since: at(1), notBefore: at(1)}, notice: "only since"},
+		"the same log":                      {from: position{log: at(2), after: 30}, opts: ago(0), want: position{log: at(2), after: 30}, notice: "Reconnected"},
+		"a new log, whose clock is behind":  {from: position{log: at(11), after: 30, since: at(12)}, want: position{log: at(2)}, notice: "lost its store"},
+		"a log that lost its newest events": {from: position{log: at(2), after: 50, since: at(7)}, want: position{log: at(2), since: at(7)}, notice: "Reconnected"},
 	} {
-		if got, news := c.from.in(log, c.opts); got != c.want || !strings.Contains(news, c.news) || c.news == "" && news != "" {
-			t.Errorf("%s: got %+v and %q, want %+v and %q", name, got, news, c.want, c.news)
+		if got, notice := c.from.resume(log, c.opts); got != c.want || !strings.Contains(notice, c.notice) || c.notice == "" && notice != "" {
+			t.Errorf("%s: got %+v and %q, want %+v and %q", name, got, notice, c.want, c.notice)
 		}
 	}
 }

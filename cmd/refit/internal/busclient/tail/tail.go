@@ -27,9 +27,9 @@ type Options struct {
 
 // Run shows events until there are no more or, if it follows, until ctx ends.
 func Run(ctx context.Context, client *kubeclient.Client, opts Options, show func(Event) error) error {
-	way := busclient.New(client, busclient.ShortestToken)
-	defer way.Close()
-	conn, err := connect(ctx, client, way, opts)
+	busClient := busclient.New(client, busclient.ShortestToken)
+	defer busClient.Close()
+	conn, err := connect(ctx, client, busClient, opts)
 	if err != nil {
 		return err
 	}
@@ -49,12 +49,12 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options, show func
 		if err == nil || opts.Follow && ctx.Err() != nil {
 			return nil
 		}
-		if r.unwritable || !r.place.begun() || ctx.Err() != nil {
+		if r.outputFailed || !r.position.started() || ctx.Err() != nil {
 			return err
 		}
 		conn.Close()
 		opts.Progress.Line("Reconnecting: %v", err)
-		next, err := way.Reconnect(ctx, func(err error) { opts.Progress.Line("Still trying: %v", err) })
+		next, err := busClient.Reconnect(ctx, func(err error) { opts.Progress.Line("Still trying: %v", err) })
 		if err != nil && opts.Follow {
 			return nil
 		} else if err != nil {
@@ -67,7 +67,7 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options, show func
 var errFound = errors.New("the bus has such an event")
 
 // connect refuses a node or a policy of which neither Kubernetes nor the bus knows.
-func connect(ctx context.Context, client *kubeclient.Client, way *busclient.Tunnel, opts Options) (*busclient.Connection, error) {
+func connect(ctx context.Context, client *kubeclient.Client, busClient *busclient.Client, opts Options) (*busclient.Connection, error) {
 	var unknown error
 	if opts.Node != "" {
 		_, unknown = client.NodeUpdate(ctx, opts.Node)
@@ -75,7 +75,7 @@ func connect(ctx context.Context, client *kubeclient.Client, way *busclient.Tunn
 	if opts.Policy != "" && unknown == nil {
 		_, unknown = client.Policy(ctx, opts.Policy)
 	}
-	conn, err := way.Connect(ctx)
+	conn, err := busClient.Connect(ctx)
 	if unknown == nil {
 		return conn, err
 	}
@@ -97,10 +97,10 @@ func connect(ctx context.Context, client *kubeclient.Client, way *busclient.Tunn
 
 type reader struct {
 	Options
-	show       func(Event) error
-	policies   policies
-	place      place
-	unwritable bool
+	show         func(Event) error
+	policies     policies
+	position     position
+	outputFailed bool
 }
 
 // read goes on from where the last connection ended.
@@ -109,19 +109,19 @@ func (r *reader) read(ctx context.Context, viewer *bus.Viewer) error {
 	if err != nil {
 		return err
 	}
-	var news string
-	if r.place, news = r.place.in(log, r.Options); news != "" {
-		r.Progress.Line("%s", news)
+	var notice string
+	if r.position, notice = r.position.resume(log, r.Options); notice != "" {
+		r.Progress.Line("%s", notice)
 	}
-	query := bus.EventQuery{Node: r.Node, After: r.place.after, Since: r.place.since, Follow: r.Follow}
+	query := bus.EventQuery{Node: r.Node, After: r.position.after, Since: r.position.since, Follow: r.Follow}
 	return viewer.ReadEvents(ctx, query, func(stored bus.StoredEvent) error {
-		r.place.after, r.place.since = stored.Sequence, stored.Stored.Add(time.Nanosecond)
+		r.position.after, r.position.since = stored.Sequence, stored.Stored.Add(time.Nanosecond)
 		event := r.policies.describe(stored)
-		if r.Policy != "" && event.Policy != r.Policy || stored.Stored.Before(r.place.notBefore) {
+		if r.Policy != "" && event.Policy != r.Policy || stored.Stored.Before(r.position.notBefore) {
 			return nil
 		}
 		err := r.show(event)
-		r.unwritable = err != nil
+		r.outputFailed = err != nil
 		return err
 	})
 }

@@ -84,7 +84,7 @@ func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nod
 	updates := slices.DeleteFunc(slices.Clone(nodes.Updates), func(u history.Update) bool { return !p.covers(u) })
 	p.Forgotten = int(p.Updated)
 	for _, u := range updates {
-		if !u.Open() && !u.Troubled() {
+		if !u.Open() && !u.Unsuccessful() {
 			p.Forgotten--
 		}
 	}
@@ -148,7 +148,7 @@ type stepTimes struct {
 }
 
 func timesOfSteps(updates []history.Update) (steps []stepTimes) {
-	done := slices.DeleteFunc(slices.Clone(updates), func(u history.Update) bool { return u.Open() || u.Troubled() })
+	done := slices.DeleteFunc(slices.Clone(updates), func(u history.Update) bool { return u.Open() || u.Unsuccessful() })
 	if len(done) == 0 {
 		return nil
 	}

@@ -114,7 +114,7 @@ func timeline(updates []history.Update) (charts []chart, overview *chart) {
 			continue
 		}
 		r := row{Name: fmt.Sprintf("Part %d, from %s", i+1, part[0].Node), Chart: i + 1, Outcome: text.Count(len(charts[i].Rows), "node"), Took: lastEnd(part).Sub(part[0].Started)}
-		r.Troubled = slices.ContainsFunc(part, history.Update.Troubled)
+		r.Troubled = slices.ContainsFunc(part, history.Update.Unsuccessful)
 		r.Bars = []bar{overview.bar("part", text.Time(part[0].Started), part[0].Started, r.Took)}
 		overview.Rows = append(overview.Rows, r)
 	}
@@ -144,7 +144,7 @@ func newChart(number int, updates []history.Update) chart {
 			c.Rows = append(c.Rows, row{Name: u.Node})
 		}
 		r := &c.Rows[rowOf[u.Node]]
-		r.Outcome, r.Troubled, r.Took = u.Outcome(), u.Troubled(), r.Took+end(u).Sub(u.Started)
+		r.Outcome, r.Troubled, r.Took = u.Outcome(), u.Unsuccessful(), r.Took+end(u).Sub(u.Started)
 		r.Bars = append(r.Bars, c.bars(u)...)
 	}
 	return c
@@ -162,7 +162,7 @@ func (a axis) bars(u history.Update) (bars []bar) {
 	if len(bars) == 0 {
 		bars = append(bars, a.bar("part", u.Outcome(), u.Started, end(u).Sub(u.Started)))
 	}
-	if u.Troubled() {
+	if u.Unsuccessful() {
 		bars = append(bars, a.bar("trouble", u.Outcome(), end(u), 0))
 	}
 	return bars

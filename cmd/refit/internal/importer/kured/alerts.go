@@ -14,42 +14,42 @@ import (
 // maxGateText is the schema's limit on a gate's URL and on each of its patterns.
 const maxGateText = 1024
 
-func (im *conversion) alerts() error {
-	if !im.used("prometheus-url") {
+func (conv *conversion) alerts() error {
+	if !conv.used("prometheus-url") {
 		for _, name := range []string{"alert-filter-regexp", "alert-filter-match-only", "alert-firing-only"} {
-			if im.on(name) || flags[name].kind == freeText && im.used(name) {
-				im.Note(importer.NoEquivalent, "--"+name, "It has no effect without --prometheus-url.")
+			if conv.on(name) || flags[name].kind == freeText && conv.used(name) {
+				conv.Note(importer.NoEquivalent, "--"+name, "It has no effect without --prometheus-url.")
 			}
 		}
 		return nil
 	}
 	// No error shows the URL, which may hold a password.
-	address, err := url.Parse(im.text("prometheus-url"))
+	address, err := url.Parse(conv.text("prometheus-url"))
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" ||
 		address.RawQuery != "" || address.ForceQuery || address.Fragment != "" || len(address.String()) > maxGateText {
 		return errors.New("--prometheus-url must be a URL such as http://prometheus.monitoring.svc:9090, with no query")
 	}
-	gate := &v1.AlertsGate{IncludePending: !im.on("alert-firing-only")}
+	gate := &v1.AlertsGate{IncludePending: !conv.on("alert-firing-only")}
 	if address.User != nil {
 		address.User, gate.Credentials = nil, "prometheus"
-		im.Note(importer.ToDo, "--prometheus-url", "Its user and password are left out. Put them in the keys prometheus.username and prometheus.password of the Secret %s, in Refit's namespace.", v1.GateSecret)
+		conv.Note(importer.ToDo, "--prometheus-url", "Its user and password are left out. Put them in the keys prometheus.username and prometheus.password of the Secret %s, in Refit's namespace.", v1.GateSecret)
 	}
 	gate.URL = address.String()
-	if im.given("alert-filter-regexp") {
-		pattern, err := wholeName(im.text("alert-filter-regexp"))
+	if conv.given("alert-filter-regexp") {
+		pattern, err := wholeName(conv.text("alert-filter-regexp"))
 		if err != nil {
 			return err
 		}
-		if im.on("alert-filter-match-only") {
+		if conv.on("alert-filter-match-only") {
 			gate.Include = []string{pattern}
 		} else {
 			gate.Exclude = []string{pattern}
 		}
-	} else if im.on("alert-filter-match-only") {
-		im.Note(importer.NoEquivalent, "--alert-filter-match-only", "It has no effect without --alert-filter-regexp.")
+	} else if conv.on("alert-filter-match-only") {
+		conv.Note(importer.NoEquivalent, "--alert-filter-match-only", "It has no effect without --alert-filter-regexp.")
 	}
-	im.Policy.Gates = []v1.Gate{{Name: "alerts", Before: []v1.GateMoment{v1.GateBeforeDrain}, PrometheusAlerts: gate}}
-	im.Note(importer.Differs, "--prometheus-url", "Refit asks from its own namespace, so the server's name must resolve from there. If you load Refit's own alerts, add Refit.* to the gate's exclude.")
+	conv.Policy.Gates = []v1.Gate{{Name: "alerts", Before: []v1.GateMoment{v1.GateBeforeDrain}, PrometheusAlerts: gate}}
+	conv.Note(importer.Differs, "--prometheus-url", "Refit asks from its own namespace, so the server's name must resolve from there. If you load Refit's own alerts, add Refit.* to the gate's exclude.")
 	return nil
 }
 

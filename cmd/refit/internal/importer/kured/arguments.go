@@ -16,8 +16,8 @@ import (
 const envPrefix = "KURED_"
 
 // readFlags works out what kured would run with: its arguments, and then its variables.
-func (im *conversion) readFlags() error {
-	c := im.container
+func (conv *conversion) readFlags() error {
+	c := conv.container
 	args := c.Args
 	if len(c.Command) > 0 {
 		if path.Base(c.Command[0]) != "kured" {
@@ -29,26 +29,26 @@ func (im *conversion) readFlags() error {
 		if strings.HasPrefix(envPrefix, from.Prefix) || strings.HasPrefix(from.Prefix, envPrefix) {
 			return fmt.Errorf("envFrom can set any flag, the schedule's too: import a copy that lists its %s variables under env instead", envPrefix)
 		}
-		im.Note(importer.NoEquivalent, "envFrom", "Refit's agent takes no variables.")
+		conv.Note(importer.NoEquivalent, "envFrom", "Refit's agent takes no variables.")
 	}
-	if err := im.readArguments(args); err != nil {
+	if err := conv.readArguments(args); err != nil {
 		return err
 	}
-	if err := im.readVariables(c.Env); err != nil {
+	if err := conv.readVariables(c.Env); err != nil {
 		return err
 	}
 	// kured's own manifest shows these as --flag="", but no shell takes the quotes off.
 	for _, name := range []string{"drain-pod-selector", "metrics-host", "notify-url", "prefer-no-schedule-taint", "reboot-sentinel-command"} {
-		if im.text(name) == `""` {
-			delete(im.values, name)
-			im.Note(importer.Differs, "--"+name, `kured takes "" as two quotation marks. The import takes it as not set.`)
+		if conv.text(name) == `""` {
+			delete(conv.values, name)
+			conv.Note(importer.Differs, "--"+name, `kured takes "" as two quotation marks. The import takes it as not set.`)
 		}
 	}
 	for _, name := range flagNames {
-		switch source := im.hidden[name]; {
+		switch source := conv.hidden[name]; {
 		case source == "" || name == "node-id" || name == "notify-url" || name == "slack-hook-url":
-		case flags[name].harmless:
-			im.Note(importer.ToDo, "--"+name, "It comes from %s, which is not read. To carry it over, import a copy with the value written out.", source)
+		case flags[name].optional:
+			conv.Note(importer.ToDo, "--"+name, "It comes from %s, which is not read. To carry it over, import a copy with the value written out.", source)
 		default:
 			return fmt.Errorf("--%s comes from %s, and bears on when or how nodes reboot: import a copy with the value written out", name, source)
 		}
@@ -56,12 +56,12 @@ func (im *conversion) readFlags() error {
 	return nil
 }
 
-func (im *conversion) readArguments(args []string) error {
+func (conv *conversion) readArguments(args []string) error {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
 			if i+1 < len(args) {
-				im.Note(importer.NoEquivalent, "--", "kured ignores the arguments after it, and so does the import.")
+				conv.Note(importer.NoEquivalent, "--", "kured ignores the arguments after it, and so does the import.")
 			}
 			break
 		}
@@ -76,10 +76,10 @@ func (im *conversion) readArguments(args []string) error {
 		case known && key != "--"+name:
 			return fmt.Errorf("argument %d is not a flag as kured reads them: write --%s=VALUE", i+1, name)
 		case !strings.HasPrefix(arg, "-"):
-			im.Note(importer.NoEquivalent, fmt.Sprintf("argument %d", i+1), "It is no flag, so kured ignores it. A flag that is true or false takes its value only after =.")
+			conv.Note(importer.NoEquivalent, fmt.Sprintf("argument %d", i+1), "It is no flag, so kured ignores it. A flag that is true or false takes its value only after =.")
 			continue
 		case !known:
-			im.Note(importer.NoEquivalent, word, "kured 1.23 has no such flag. Check its spelling.")
+			conv.Note(importer.NoEquivalent, word, "kured 1.23 has no such flag. Check its spelling.")
 			if !hasValue && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
 				i++
 			}
@@ -93,23 +93,23 @@ func (im *conversion) readArguments(args []string) error {
 			i++
 			value = args[i]
 		}
-		if value, source := expand(value, im.container.Env); source != "" {
-			im.hide(name, source)
-		} else if err := im.set(name, value); err != nil {
+		if value, source := expand(value, conv.container.Env); source != "" {
+			conv.hide(name, source)
+		} else if err := conv.set(name, value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (im *conversion) readVariables(env []corev1.EnvVar) error {
+func (conv *conversion) readVariables(env []corev1.EnvVar) error {
 	for i, variable := range env {
 		if slices.ContainsFunc(env[i+1:], func(later corev1.EnvVar) bool { return later.Name == variable.Name }) {
 			continue
 		}
 		at := slices.IndexFunc(flagNames, func(name string) bool { return variableOf(name) == variable.Name })
 		if at < 0 {
-			im.Note(importer.NoEquivalent, variable.Name, "The variable sets no flag of kured 1.23, and Refit's agent takes no variables.")
+			conv.Note(importer.NoEquivalent, variable.Name, "The variable sets no flag of kured 1.23, and Refit's agent takes no variables.")
 			continue
 		}
 		name := flagNames[at]
@@ -122,10 +122,10 @@ func (im *conversion) readVariables(env []corev1.EnvVar) error {
 			value = strconv.Itoa(n)
 		}
 		if flags[name].kind == repeated {
-			im.Note(importer.NoEquivalent, variable.Name, "kured ignores this variable, and so does the import. To wait for those pods, add them to drain.mustFinish.pods.")
+			conv.Note(importer.NoEquivalent, variable.Name, "kured ignores this variable, and so does the import. To wait for those pods, add them to drain.mustFinish.pods.")
 		} else if source != "" {
-			im.hide(name, source)
-		} else if err := im.set(name, value); err != nil {
+			conv.hide(name, source)
+		} else if err := conv.set(name, value); err != nil {
 			return fmt.Errorf("%s: %w", variable.Name, err)
 		}
 	}

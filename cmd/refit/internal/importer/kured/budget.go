@@ -11,27 +11,27 @@ import (
 // maxUnavailable is the schema's limit on budget.maxUnavailable.
 const maxUnavailable = 100000
 
-func (im *conversion) pace() {
-	im.Policy.Budget.MaxUnavailable = new(intstr.FromInt(min(max(1, im.number("concurrency")), maxUnavailable)))
-	im.Note(importer.Differs, "--concurrency", "Nodes that are not ready, or that someone else cordoned, count against budget.maxUnavailable too.")
-	im.Policy.Budget.Gap = span(im.duration("lock-release-delay"))
-	im.Policy.Canary.Nodes = new(int32(0))
-	im.Note(importer.ToDo, "canary", "kured has none, so it is off. Remove canary from the policy to have each rollout prove itself on one node first, which is recommended.")
-	im.Note(importer.Differs, "failures", "A node that does not come back healthy, or whose workloads do not recover, halts the rollout until it is healthy or you retry it.")
-	if im.given("node-id") {
-		im.Note(importer.NoEquivalent, "--node-id", "The agent learns its node from its token.")
+func (conv *conversion) budget() {
+	conv.Policy.Budget.MaxUnavailable = new(intstr.FromInt(min(max(1, conv.number("concurrency")), maxUnavailable)))
+	conv.Note(importer.Differs, "--concurrency", "Nodes that are not ready, or that someone else cordoned, count against budget.maxUnavailable too.")
+	conv.Policy.Budget.Gap = optionalDuration(conv.duration("lock-release-delay"))
+	conv.Policy.Canary.Nodes = new(int32(0))
+	conv.Note(importer.ToDo, "canary", "kured has none, so it is off. Remove canary from the policy to have each rollout prove itself on one node first, which is recommended.")
+	conv.Note(importer.Differs, "failures", "A node that does not come back healthy, or whose workloads do not recover, halts the rollout until it is healthy or you retry it.")
+	if conv.given("node-id") {
+		conv.Note(importer.NoEquivalent, "--node-id", "The agent learns its node from its token.")
 	}
 }
 
-func (im *conversion) lock() {
-	im.noteUsed(importer.NoEquivalent, "Refit keeps no lock on a DaemonSet. To hold reboots by hand, set paused in the policy.", "ds-name", "ds-namespace", "lock-annotation")
-	if im.duration("lock-ttl") > 0 {
-		im.Note(importer.NoEquivalent, "--lock-ttl", "A node's place in the budget never expires. Deleting its Node frees it.")
+func (conv *conversion) lock() {
+	conv.noteUsed(importer.NoEquivalent, "Refit keeps no lock on a DaemonSet. To hold reboots by hand, set paused in the policy.", "ds-name", "ds-namespace", "lock-annotation")
+	if conv.duration("lock-ttl") > 0 {
+		conv.Note(importer.NoEquivalent, "--lock-ttl", "A node's place in the budget never expires. Deleting its Node frees it.")
 	}
 	// kured dates each lock that it takes itself.
 	var lock struct{ NodeID, Created string }
-	if json.Unmarshal([]byte(im.annotations[im.text("lock-annotation")]), &lock) == nil && lock.NodeID != "" && lock.Created == "" {
-		im.Policy.Paused = true
-		im.Note(importer.ToDo, "the lock", "Someone took it by hand to stop reboots, so the policy is paused. Remove paused when nodes may reboot again.")
+	if json.Unmarshal([]byte(conv.annotations[conv.text("lock-annotation")]), &lock) == nil && lock.NodeID != "" && lock.Created == "" {
+		conv.Policy.Paused = true
+		conv.Note(importer.ToDo, "the lock", "Someone took it by hand to stop reboots, so the policy is paused. Remove paused when nodes may reboot again.")
 	}
 }

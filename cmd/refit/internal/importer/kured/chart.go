@@ -75,18 +75,18 @@ func take[T any](c *chart, key string, into *T) {
 }
 
 // readChart makes the pod that kured's chart would.
-func (im *conversion) readChart(in importer.Input) error {
+func (conv *conversion) readChart(in importer.Input) error {
 	c := &chart{values: in.Values}
 	var repository string
 	take(c, "image.repository", &repository)
-	marked := in.Values.OfChart || isKured(corev1.Container{Image: repository}) || slices.ContainsFunc(flagNames, func(name string) bool {
+	recognised := in.Values.OfChart || isKured(corev1.Container{Image: repository}) || slices.ContainsFunc(flagNames, func(name string) bool {
 		return chartKey(name) != "" && in.Values.Has(chartKey(name)) || in.Values.Has("extraArgs."+name)
 	})
-	im.chartPod(c)
-	im.chartFlags(c)
-	im.chartExtraArgs(c)
-	im.chartMetrics(c)
-	marked = marked || slices.ContainsFunc(im.container.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, envPrefix) })
+	conv.chartPod(c)
+	conv.chartFlags(c)
+	conv.chartExtraArgs(c)
+	conv.chartMetrics(c)
+	recognised = recognised || slices.ContainsFunc(conv.container.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, envPrefix) })
 
 	var own, unknown []string
 	if repository != "" {
@@ -97,40 +97,40 @@ func (im *conversion) readChart(in importer.Input) error {
 			own = append(own, top)
 		} else {
 			unknown = append(unknown, key)
-			im.Note(importer.NoEquivalent, key, "kured's chart has no such value. Check its spelling.")
+			conv.Note(importer.NoEquivalent, key, "kured's chart has no such value. Check its spelling.")
 		}
 	}
 	// Values that any chart has are kured's only if nothing else stands beside them.
-	if !marked && (c.taken+len(own) == 0 || len(unknown) > 0 || repository != "" || slices.Contains(in.Values.Rest(), "image")) {
+	if !recognised && (c.taken+len(own) == 0 || len(unknown) > 0 || repository != "" || slices.Contains(in.Values.Rest(), "image")) {
 		return importer.ErrForeign
 	}
 	if own = slices.Compact(slices.Sorted(slices.Values(own))); len(own) > 0 {
-		im.Note(importer.NoEquivalent, "the chart", "Not carried over: %s. %s", strings.Join(own, ", "), ownPods)
+		conv.Note(importer.NoEquivalent, "the chart", "Not carried over: %s. %s", strings.Join(own, ", "), ownPods)
 	}
 	return c.err
 }
 
-func (im *conversion) chartPod(c *chart) {
-	take(c, "affinity", &im.pod.Affinity)
-	take(c, "hostNetwork", &boolText{&im.pod.HostNetwork})
-	take(c, "image.pullSecrets", &im.pod.ImagePullSecrets)
-	take(c, "priorityClassName", &im.pod.PriorityClassName)
-	take(c, "volumes", &im.pod.Volumes)
-	take(c, "volumeMounts", &im.container.VolumeMounts)
-	take(c, "resources", &im.container.Resources)
-	take(c, "extraEnvVars", &im.container.Env)
-	if len(im.pod.Volumes)+len(im.container.VolumeMounts) > 0 {
-		im.Note(importer.NoEquivalent, "volumes and volumeMounts", "Refit's agent mounts what its driver needs, and nothing else.")
+func (conv *conversion) chartPod(c *chart) {
+	take(c, "affinity", &conv.pod.Affinity)
+	take(c, "hostNetwork", &boolText{&conv.pod.HostNetwork})
+	take(c, "image.pullSecrets", &conv.pod.ImagePullSecrets)
+	take(c, "priorityClassName", &conv.pod.PriorityClassName)
+	take(c, "volumes", &conv.pod.Volumes)
+	take(c, "volumeMounts", &conv.container.VolumeMounts)
+	take(c, "resources", &conv.container.Resources)
+	take(c, "extraEnvVars", &conv.container.Env)
+	if len(conv.pod.Volumes)+len(conv.container.VolumeMounts) > 0 {
+		conv.Note(importer.NoEquivalent, "volumes and volumeMounts", "Refit's agent mounts what its driver needs, and nothing else.")
 	}
-	if take(c, "dsAnnotations", &im.annotations); len(im.annotations) > 0 {
-		im.Note(importer.NoEquivalent, "dsAnnotations", noAnnotations)
+	if take(c, "dsAnnotations", &conv.annotations); len(conv.annotations) > 0 {
+		conv.Note(importer.NoEquivalent, "dsAnnotations", noAnnotations)
 	}
 	var labels map[string]string
 	take(c, "podLabels", &labels)
-	im.podLabels(labels, nil)
+	conv.podLabels(labels, nil)
 
-	if take(c, "tolerations", &im.pod.Tolerations); len(im.pod.Tolerations) == 0 {
-		im.pod.Tolerations = []corev1.Toleration{
+	if take(c, "tolerations", &conv.pod.Tolerations); len(conv.pod.Tolerations) == 0 {
+		conv.pod.Tolerations = []corev1.Toleration{
 			{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule},
 			{Key: "node-role.kubernetes.io/master", Effect: corev1.TaintEffectNoSchedule},
 		}
@@ -141,10 +141,10 @@ func (im *conversion) chartPod(c *chart) {
 	if take(c, "nodeSelector", &selector); given && selector == nil {
 		return
 	}
-	im.pod.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
+	conv.pod.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
 	for key, value := range selector {
-		if delete(im.pod.NodeSelector, key); value != nil {
-			im.pod.NodeSelector[key] = value.text
+		if delete(conv.pod.NodeSelector, key); value != nil {
+			conv.pod.NodeSelector[key] = value.text
 		}
 	}
 }
@@ -159,8 +159,8 @@ func (b boolText) UnmarshalJSON(data []byte) (err error) {
 	return nil
 }
 
-func (im *conversion) addArgument(name, value string) {
-	im.container.Args = append(im.container.Args, "--"+name+"="+value)
+func (conv *conversion) addArgument(name, value string) {
+	conv.container.Args = append(conv.container.Args, "--"+name+"="+value)
 }
 
 // chartVersion takes a version, or a range that stays within one major version.
@@ -181,7 +181,7 @@ func mountsSentinel(version string) (mounts, known bool) {
 	return !known, known
 }
 
-func (im *conversion) chartFlags(c *chart) {
+func (conv *conversion) chartFlags(c *chart) {
 	mountSentinel, known := mountsSentinel(c.values.ChartVersion)
 	known = known || c.values.Has("configuration.useRebootSentinelHostPath")
 	take(c, "configuration.useRebootSentinelHostPath", &boolText{&mountSentinel})
@@ -194,7 +194,7 @@ func (im *conversion) chartFlags(c *chart) {
 			var items []scalar
 			take(c, key, &items)
 			for _, item := range items {
-				im.addArgument(name, item.text)
+				conv.addArgument(name, item.text)
 			}
 			continue
 		}
@@ -203,9 +203,9 @@ func (im *conversion) chartFlags(c *chart) {
 		switch {
 		case name == "reboot-sentinel" && mountSentinel:
 			file := cmp.Or(value.text, defaultSentinel)
-			im.addArgument(name, path.Join("/sentinel", path.Base(file)))
-			im.container.VolumeMounts = append(im.container.VolumeMounts, corev1.VolumeMount{Name: "sentinel", MountPath: "/sentinel"})
-			im.pod.Volumes = append(im.pod.Volumes, corev1.Volume{Name: "sentinel", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path.Dir(file)}}})
+			conv.addArgument(name, path.Join("/sentinel", path.Base(file)))
+			conv.container.VolumeMounts = append(conv.container.VolumeMounts, corev1.VolumeMount{Name: "sentinel", MountPath: "/sentinel"})
+			conv.pod.Volumes = append(conv.pod.Volumes, corev1.Volume{Name: "sentinel", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path.Dir(file)}}})
 		case !value.truthy:
 			if value.text == "0" && (name == "drain-grace-period" || name == "end-time") {
 				c.err = cmp.Or(c.err, fmt.Errorf(`%s is a bare 0, which the chart ignores; remove it, or write "0" if you mean it`, key))
@@ -214,17 +214,17 @@ func (im *conversion) chartFlags(c *chart) {
 			c.err = cmp.Or(c.err, errors.New("kured's chart obeys rebootSentinelCommand before 5.4.0, and later only if useRebootSentinelHostPath is false. "+
 				"Say which holds: add useRebootSentinelHostPath: false to keep the command, or true to use the sentinel file"))
 		case name == "reboot-sentinel-command" && mountSentinel:
-			im.Note(importer.NoEquivalent, key, "The chart drops it unless useRebootSentinelHostPath is false, and so does the import.")
+			conv.Note(importer.NoEquivalent, key, "The chart drops it unless useRebootSentinelHostPath is false, and so does the import.")
 		default:
 			if name == "force-reboot" && strings.EqualFold(value.text, "false") {
-				im.Note(importer.Differs, key, "The chart reads a quoted false as true. The import reads it as false.")
+				conv.Note(importer.Differs, key, "The chart reads a quoted false as true. The import reads it as false.")
 			}
-			im.addArgument(name, value.text)
+			conv.addArgument(name, value.text)
 		}
 	}
 }
 
-func (im *conversion) chartExtraArgs(c *chart) {
+func (conv *conversion) chartExtraArgs(c *chart) {
 	var extra map[string]scalar
 	take(c, "extraArgs", &extra)
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
@@ -235,17 +235,17 @@ func (im *conversion) chartExtraArgs(c *chart) {
 		case value.text == "" && known && f.kind != boolean:
 			c.err = cmp.Or(c.err, fmt.Errorf("extraArgs.%s has no value", name))
 		case value.text == "":
-			im.container.Args = append(im.container.Args, "--"+name)
+			conv.container.Args = append(conv.container.Args, "--"+name)
 		default:
 			if known && !value.truthy {
-				im.Note(importer.Differs, "extraArgs."+name, "For a bare %s the chart passes the flag without its value. The import takes the value as written.", value.text)
+				conv.Note(importer.Differs, "extraArgs."+name, "For a bare %s the chart passes the flag without its value. The import takes the value as written.", value.text)
 			}
-			im.addArgument(name, value.text)
+			conv.addArgument(name, value.text)
 		}
 	}
 }
 
-func (im *conversion) chartMetrics(c *chart) {
+func (conv *conversion) chartMetrics(c *chart) {
 	var monitor importer.ServiceMonitor
 	interval := "60s"
 	take(c, "metrics.create", &boolText{&monitor.Enabled})
@@ -253,14 +253,14 @@ func (im *conversion) chartMetrics(c *chart) {
 	take(c, "metrics.interval", &interval)
 	if !monitor.Enabled {
 		if len(monitor.Labels) > 0 {
-			im.Note(importer.NoEquivalent, "metrics.labels", "They have no effect without metrics.create.")
+			conv.Note(importer.NoEquivalent, "metrics.labels", "They have no effect without metrics.create.")
 		}
 		return
 	}
 	if d, err := time.ParseDuration(interval); err == nil && d >= time.Second && d <= 2*time.Minute {
 		monitor.Interval = fmt.Sprintf("%ds", d/time.Second)
 	} else {
-		im.Note(importer.Differs, "metrics.interval", "Refit's alerts need an interval from 1s to 2m, so its default stays.")
+		conv.Note(importer.Differs, "metrics.interval", "Refit's alerts need an interval from 1s to 2m, so its default stays.")
 	}
-	im.Values.Metrics.ServiceMonitor = monitor
+	conv.Values.Metrics.ServiceMonitor = monitor
 }

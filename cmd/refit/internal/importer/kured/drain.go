@@ -20,39 +20,39 @@ const maxPodMatches = 32
 
 func everyPod() []v1.PodMatch { return []v1.PodMatch{{Selector: &metav1.LabelSelector{}}} }
 
-func (im *conversion) drain() (err error) {
-	drain := &im.Policy.Drain
+func (conv *conversion) drain() (err error) {
+	drain := &conv.Policy.Drain
 	drain.EvictOwnerless = everyPod()
-	if drain.Timeout = span(im.duration("drain-timeout")); drain.Timeout == "" {
-		im.Note(importer.Differs, "--drain-timeout", "kured waits for ever. After drain.timeout, 15m by default, Refit returns the node to service and tries again later.")
+	if drain.Timeout = optionalDuration(conv.duration("drain-timeout")); drain.Timeout == "" {
+		conv.Note(importer.Differs, "--drain-timeout", "kured waits for ever. After drain.timeout, 15m by default, Refit returns the node to service and tries again later.")
 	}
-	if seconds := im.number("drain-grace-period"); seconds == 0 {
+	if seconds := conv.number("drain-grace-period"); seconds == 0 {
 		drain.GracePeriod = "0s"
 	} else {
-		drain.GracePeriod = span(time.Duration(seconds) * time.Second)
+		drain.GracePeriod = optionalDuration(time.Duration(seconds) * time.Second)
 	}
-	drain.StuckPodTimeout = span(time.Duration(im.number("skip-wait-for-delete-timeout")) * time.Second)
-	if drain.Delay = span(im.duration("drain-delay")); drain.Delay != "" {
-		im.Note(importer.Differs, "--drain-delay", "Refit waits after the cordon, and kured before it.")
+	drain.StuckPodTimeout = optionalDuration(time.Duration(conv.number("skip-wait-for-delete-timeout")) * time.Second)
+	if drain.Delay = optionalDuration(conv.duration("drain-delay")); drain.Delay != "" {
+		conv.Note(importer.Differs, "--drain-delay", "Refit waits after the cordon, and kured before it.")
 	}
 	// Without a timeout, kured never gets past a PodDisruptionBudget.
-	if im.on("force-reboot") && drain.Timeout == "" {
-		im.Note(importer.NoEquivalent, "--force-reboot", "Without --drain-timeout it never overrides a PodDisruptionBudget, so the policy does not either. See drain.deletePastBudget.")
-	} else if im.on("force-reboot") {
+	if conv.on("force-reboot") && drain.Timeout == "" {
+		conv.Note(importer.NoEquivalent, "--force-reboot", "Without --drain-timeout it never overrides a PodDisruptionBudget, so the policy does not either. See drain.deletePastBudget.")
+	} else if conv.on("force-reboot") {
 		drain.DeletePastBudget = everyPod()
-		im.Note(importer.Differs, "--force-reboot", "At the timeout Refit deletes the pods that a PodDisruptionBudget holds. It does not reboot after a drain that fails in any other way.")
+		conv.Note(importer.Differs, "--force-reboot", "At the timeout Refit deletes the pods that a PodDisruptionBudget holds. It does not reboot after a drain that fails in any other way.")
 	}
-	if text := im.text("drain-pod-selector"); strings.TrimSpace(text) != "" {
+	if text := conv.text("drain-pod-selector"); strings.TrimSpace(text) != "" {
 		if drain.PodSelector, err = podSelector("drain-pod-selector", text); err != nil {
 			return err
 		}
 	}
-	return im.blockingPods()
+	return conv.blockingPods()
 }
 
-func (im *conversion) blockingPods() error {
+func (conv *conversion) blockingPods() error {
 	const name = "blocking-pod-selector"
-	texts := slices.Compact(slices.Sorted(slices.Values(im.values[name])))
+	texts := slices.Compact(slices.Sorted(slices.Values(conv.values[name])))
 	if len(texts) > maxPodMatches {
 		return fmt.Errorf("--%s is given %d times: a policy takes %d", name, len(texts), maxPodMatches)
 	}
@@ -61,10 +61,10 @@ func (im *conversion) blockingPods() error {
 		if err != nil {
 			return err
 		}
-		im.Policy.Drain.MustFinish.Pods = append(im.Policy.Drain.MustFinish.Pods, v1.PodMatch{Selector: selector})
+		conv.Policy.Drain.MustFinish.Pods = append(conv.Policy.Drain.MustFinish.Pods, v1.PodMatch{Selector: selector})
 	}
 	if len(texts) > 0 {
-		im.Note(importer.Differs, "--"+name, "Refit cordons the node while it waits for these pods, and never waits for DaemonSet or static pods. After drain.mustFinish.timeout, 1h by default, it returns the node to service and tries again later.")
+		conv.Note(importer.Differs, "--"+name, "Refit cordons the node while it waits for these pods, and never waits for DaemonSet or static pods. After drain.mustFinish.timeout, 1h by default, it returns the node to service and tries again later.")
 	}
 	return nil
 }

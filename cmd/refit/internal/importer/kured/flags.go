@@ -27,10 +27,10 @@ const (
 
 type flag struct {
 	kind kind
-	// preset is the value when the flag is not given.
-	preset string
-	// harmless flags bear on neither when nor how a node is disrupted, so an import can do without their values.
-	harmless bool
+	// defaultValue is the value when the flag is not given.
+	defaultValue string
+	// optional flags bear on neither when nor how a node is disrupted, so an import can do without their values.
+	optional bool
 }
 
 // flags are those of kured 1.23.
@@ -38,46 +38,46 @@ var flags = map[string]flag{
 	"alert-filter-match-only":      {kind: boolean},
 	"alert-filter-regexp":          {},
 	"alert-firing-only":            {kind: boolean},
-	"annotate-nodes":               {kind: boolean, harmless: true},
+	"annotate-nodes":               {kind: boolean, optional: true},
 	"blocking-pod-selector":        {kind: repeated},
-	"concurrency":                  {kind: number, preset: "1"},
+	"concurrency":                  {kind: number, defaultValue: "1"},
 	"drain-delay":                  {kind: duration},
-	"drain-grace-period":           {kind: number, preset: "-1"},
+	"drain-grace-period":           {kind: number, defaultValue: "-1"},
 	"drain-pod-selector":           {},
 	"drain-timeout":                {kind: duration},
-	"ds-name":                      {harmless: true},
-	"ds-namespace":                 {harmless: true},
-	"end-time":                     {preset: "23:59:59"},
+	"ds-name":                      {optional: true},
+	"ds-namespace":                 {optional: true},
+	"end-time":                     {defaultValue: "23:59:59"},
 	"force-reboot":                 {kind: boolean},
-	"lock-annotation":              {preset: "weave.works/kured-node-lock", harmless: true},
+	"lock-annotation":              {defaultValue: "weave.works/kured-node-lock", optional: true},
 	"lock-release-delay":           {kind: duration},
-	"lock-ttl":                     {kind: duration, harmless: true},
-	"log-format":                   {preset: "text", harmless: true},
-	"message-template-drain":       {harmless: true},
-	"message-template-reboot":      {harmless: true},
-	"message-template-uncordon":    {harmless: true},
-	"metrics-host":                 {harmless: true},
-	"metrics-port":                 {kind: number, harmless: true},
-	"node-id":                      {harmless: true},
-	"notify-url":                   {harmless: true},
-	"period":                       {kind: duration, harmless: true},
+	"lock-ttl":                     {kind: duration, optional: true},
+	"log-format":                   {defaultValue: "text", optional: true},
+	"message-template-drain":       {optional: true},
+	"message-template-reboot":      {optional: true},
+	"message-template-uncordon":    {optional: true},
+	"metrics-host":                 {optional: true},
+	"metrics-port":                 {kind: number, optional: true},
+	"node-id":                      {optional: true},
+	"notify-url":                   {optional: true},
+	"period":                       {kind: duration, optional: true},
 	"post-reboot-node-labels":      {kind: list},
 	"pre-reboot-node-labels":       {kind: list},
-	"prefer-no-schedule-taint":     {harmless: true},
+	"prefer-no-schedule-taint":     {optional: true},
 	"prometheus-url":               {},
-	"reboot-command":               {preset: systemctlReboot},
+	"reboot-command":               {defaultValue: systemctlReboot},
 	"reboot-days":                  {kind: list},
 	"reboot-delay":                 {kind: duration},
-	"reboot-method":                {preset: "command"},
-	"reboot-sentinel":              {preset: defaultSentinel},
+	"reboot-method":                {defaultValue: "command"},
+	"reboot-sentinel":              {defaultValue: defaultSentinel},
 	"reboot-sentinel-command":      {},
-	"reboot-signal":                {kind: number, preset: "39"},
+	"reboot-signal":                {kind: number, defaultValue: "39"},
 	"skip-wait-for-delete-timeout": {kind: number},
-	"slack-channel":                {harmless: true},
-	"slack-hook-url":               {harmless: true},
-	"slack-username":               {harmless: true},
-	"start-time":                   {preset: "0:00"},
-	"time-zone":                    {preset: "UTC"},
+	"slack-channel":                {optional: true},
+	"slack-hook-url":               {optional: true},
+	"slack-username":               {optional: true},
+	"start-time":                   {defaultValue: "0:00"},
+	"time-zone":                    {defaultValue: "UTC"},
 }
 
 var flagNames = slices.Sorted(maps.Keys(flags))
@@ -139,7 +139,7 @@ func (s settings) used(name string) bool {
 
 func (s settings) text(name string) string {
 	if !s.given(name) {
-		return flags[name].preset
+		return flags[name].defaultValue
 	}
 	return strings.Join(s.values[name], ",")
 }

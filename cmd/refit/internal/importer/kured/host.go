@@ -23,83 +23,83 @@ const (
 // sentinelPath is what the value sentinel.file takes.
 var sentinelPath = regexp.MustCompile(`^(/\.?[^/.\n][^/\n]*)+$`)
 
-func (im *conversion) sentinel() error {
-	if im.pool.CheckInterval = string(span(im.duration("period"))); im.given("period") {
-		im.Note(importer.Differs, "--period", "It only paces the look at the sentinel. The next node starts as soon as the budget allows; to space them, set budget.gap.")
+func (conv *conversion) sentinel() error {
+	if conv.pool.CheckInterval = string(optionalDuration(conv.duration("period"))); conv.given("period") {
+		conv.Note(importer.Differs, "--period", "It only paces the look at the sentinel. The next node starts as soon as the budget allows; to space them, set budget.gap.")
 	} else {
-		im.Note(importer.Differs, "--period", "kured tried once an hour. Refit starts the next node as soon as the budget allows; to space them, set budget.gap.")
+		conv.Note(importer.Differs, "--period", "kured tried once an hour. Refit starts the next node as soon as the budget allows; to space them, set budget.gap.")
 	}
-	if im.used("reboot-sentinel-command") {
-		if err := im.checkCommand("reboot-sentinel-command"); err != nil {
+	if conv.used("reboot-sentinel-command") {
+		if err := conv.checkCommand("reboot-sentinel-command"); err != nil {
 			return err
 		}
-		im.pool.Sentinel.Command = im.text("reboot-sentinel-command")
-		im.Note(importer.Differs, "--reboot-sentinel-command", "An exit code above 1, or a run of over 5 minutes, is a failed check. "+
+		conv.pool.Sentinel.Command = conv.text("reboot-sentinel-command")
+		conv.Note(importer.Differs, "--reboot-sentinel-command", "An exit code above 1, or a run of over 5 minutes, is a failed check. "+
 			"It is run again after the drain, so if it also checks the cluster's health, it may say no each time: move that part to a gate.")
-		if im.text("reboot-sentinel") != defaultSentinel {
-			im.Note(importer.NoEquivalent, "--reboot-sentinel", "It has no effect beside --reboot-sentinel-command.")
+		if conv.text("reboot-sentinel") != defaultSentinel {
+			conv.Note(importer.NoEquivalent, "--reboot-sentinel", "It has no effect beside --reboot-sentinel-command.")
 		}
 		return nil
 	}
-	file, onHost := im.hostPath(path.Clean(im.text("reboot-sentinel")))
+	file, onHost := conv.hostPath(path.Clean(conv.text("reboot-sentinel")))
 	if !sentinelPath.MatchString(file) {
 		return fmt.Errorf("--reboot-sentinel is %s: use the absolute path of a file", quote(file))
 	}
 	if !onHost && strings.HasPrefix(file, "/sentinel/") {
 		return importer.PatchError("no volume holds " + quote(file))
 	}
-	if im.pool.Sentinel.File = file; !onHost {
-		im.Note(importer.Differs, "--reboot-sentinel", "No hostPath volume holds %s, so kured 1.23 looks for it in its container. Refit looks on the host.", quote(file))
+	if conv.pool.Sentinel.File = file; !onHost {
+		conv.Note(importer.Differs, "--reboot-sentinel", "No hostPath volume holds %s, so kured 1.23 looks for it in its container. Refit looks on the host.", quote(file))
 	}
 	return nil
 }
 
 // checkCommand does not show the command, which may hold a token.
-func (im *conversion) checkCommand(name string) error {
-	if words, err := shellquote.Split(im.text(name)); err != nil || len(words) == 0 {
+func (conv *conversion) checkCommand(name string) error {
+	if words, err := shellquote.Split(conv.text(name)); err != nil || len(words) == 0 {
 		return fmt.Errorf("--%s is empty or has an open quote: give a command, or leave the flag out", name)
 	}
 	return nil
 }
 
 // hostPath follows a path in the container through the innermost mount that holds it.
-func (im *conversion) hostPath(file string) (string, bool) {
+func (conv *conversion) hostPath(file string) (string, bool) {
 	var mount corev1.VolumeMount
-	for _, m := range im.container.VolumeMounts {
+	for _, m := range conv.container.VolumeMounts {
 		m.MountPath = path.Clean(m.MountPath)
 		if strings.HasPrefix(file+"/", m.MountPath+"/") && len(m.MountPath) > len(mount.MountPath) {
 			mount = m
 		}
 	}
-	at := slices.IndexFunc(im.pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.HostPath != nil })
+	at := slices.IndexFunc(conv.pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.HostPath != nil })
 	if at < 0 || mount.MountPath == "" {
 		return file, false
 	}
-	return path.Join(im.pod.Volumes[at].HostPath.Path, mount.SubPath, strings.TrimPrefix(file, mount.MountPath)), true
+	return path.Join(conv.pod.Volumes[at].HostPath.Path, mount.SubPath, strings.TrimPrefix(file, mount.MountPath)), true
 }
 
-func (im *conversion) reboot() error {
-	im.Policy.Reboot.Delay = span(im.duration("reboot-delay"))
-	command, signal := strings.TrimSpace(im.text("reboot-command")), im.number("reboot-signal")
-	switch method := im.text("reboot-method"); method {
+func (conv *conversion) reboot() error {
+	conv.Policy.Reboot.Delay = optionalDuration(conv.duration("reboot-delay"))
+	command, signal := strings.TrimSpace(conv.text("reboot-command")), conv.number("reboot-signal")
+	switch method := conv.text("reboot-method"); method {
 	case "command":
-		if err := im.checkCommand("reboot-command"); err != nil {
+		if err := conv.checkCommand("reboot-command"); err != nil {
 			return err
 		}
-		im.pool.RebootCommand = command
+		conv.pool.RebootCommand = command
 		if signal != systemdReboot {
-			im.Note(importer.NoEquivalent, "--reboot-signal", "It has no effect unless --reboot-method is signal.")
+			conv.Note(importer.NoEquivalent, "--reboot-signal", "It has no effect unless --reboot-method is signal.")
 		}
 	case "signal":
 		if signal < 1 || signal > 64 {
 			return fmt.Errorf("--reboot-signal is %d: use a signal from 1 to 64", signal)
 		}
-		if signal != systemdReboot || im.pool.Sentinel.Command != "" {
-			im.pool.RebootCommand = fmt.Sprintf("/bin/sh -c 'kill -%d 1'", signal)
-			im.Note(importer.Differs, "--reboot-signal", "The pool's rebootCommand sends it, which takes a privileged agent.")
+		if signal != systemdReboot || conv.pool.Sentinel.Command != "" {
+			conv.pool.RebootCommand = fmt.Sprintf("/bin/sh -c 'kill -%d 1'", signal)
+			conv.Note(importer.Differs, "--reboot-signal", "The pool's rebootCommand sends it, which takes a privileged agent.")
 		}
 		if command != systemctlReboot {
-			im.Note(importer.NoEquivalent, "--reboot-command", "It has no effect unless --reboot-method is command.")
+			conv.Note(importer.NoEquivalent, "--reboot-command", "It has no effect unless --reboot-method is command.")
 		}
 	default:
 		return fmt.Errorf("--reboot-method is %s: use command or signal", quote(method))

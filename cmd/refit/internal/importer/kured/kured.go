@@ -31,44 +31,44 @@ func Import(in importer.Input) (importer.Result, error) {
 	if err != nil {
 		return importer.Result{}, err
 	}
-	im := &conversion{
+	conv := &conversion{
 		settings: settings{values: map[string][]string{}, hidden: map[string]string{}},
 		now:      in.Now,
 		pool:     importer.Pool{Name: "default", Driver: "sentinel"},
 	}
-	read := im.readWorkloads
+	read := conv.readWorkloads
 	if in.Values != nil {
-		read = im.readChart
+		read = conv.readChart
 	}
 	if err := read(in); err != nil {
 		return importer.Result{}, err
 	}
-	for _, step := range []func() error{im.readFlags, im.schedule, im.placement, im.drain, im.nodeLabels, im.alerts, im.sentinel, im.reboot} {
+	for _, step := range []func() error{conv.readFlags, conv.schedule, conv.placement, conv.drain, conv.nodeLabels, conv.alerts, conv.sentinel, conv.reboot} {
 		if err := step(); err != nil {
 			return importer.Result{}, err
 		}
 	}
-	im.pace()
-	im.lock()
-	im.notifications()
-	im.visibility()
-	im.Values.Agent.Pools = []importer.Pool{im.pool}
+	conv.budget()
+	conv.lock()
+	conv.notifications()
+	conv.visibility()
+	conv.Values.Agent.Pools = []importer.Pool{conv.pool}
 	// The order of the input must not show.
-	slices.SortStableFunc(im.Notes, func(a, b importer.Note) int { return strings.Compare(a.Subject, b.Subject) })
-	return im.Result, nil
+	slices.SortStableFunc(conv.Notes, func(a, b importer.Note) int { return strings.Compare(a.Subject, b.Subject) })
+	return conv.Result, nil
 }
 
 // noteUsed adds a note on each of the flags that has a value.
-func (im *conversion) noteUsed(kind importer.NoteKind, text string, names ...string) {
+func (conv *conversion) noteUsed(kind importer.NoteKind, text string, names ...string) {
 	for _, name := range names {
-		if im.used(name) {
-			im.Note(kind, "--"+name, "%s", text)
+		if conv.used(name) {
+			conv.Note(kind, "--"+name, "%s", text)
 		}
 	}
 }
 
-// span writes a duration for Refit. To kured, one that is not above zero means none.
-func span(d time.Duration) v1.Duration {
+// optionalDuration writes a duration for Refit. To kured, one that is not above zero means none.
+func optionalDuration(d time.Duration) v1.Duration {
 	if d <= 0 {
 		return ""
 	}

@@ -23,19 +23,19 @@ const (
 )
 
 // nodeLabels needs the policy's nodeSelector and drain.delay.
-func (im *conversion) nodeLabels() error {
-	during, preErr := im.labelList(preLabels)
-	after, postErr := im.labelList(postLabels)
+func (conv *conversion) nodeLabels() error {
+	during, preErr := conv.labelList(preLabels)
+	after, postErr := conv.labelList(postLabels)
 	if err := cmp.Or(preErr, postErr); err != nil {
 		return err
 	}
-	im.loadBalancerLabel(during, after)
+	conv.loadBalancerLabel(during, after)
 	for _, key := range slices.Sorted(maps.Keys(during)) {
-		if im.selectsBy(key) {
+		if conv.selectsBy(key) {
 			delete(during, key)
-			im.Note(importer.NoEquivalent, "--"+preLabels, "%s is left out. The policy selects nodes by it, so a node would leave the policy during its update.", key)
+			conv.Note(importer.NoEquivalent, "--"+preLabels, "%s is left out. The policy selects nodes by it, so a node would leave the policy during its update.", key)
 		} else if _, replaced := after[key]; !replaced {
-			im.Note(importer.Differs, "--"+preLabels, "kured leaves %s on the node. Refit puts it back as it was; to keep it, add it to nodeLabels.after.", key)
+			conv.Note(importer.Differs, "--"+preLabels, "kured leaves %s on the node. Refit puts it back as it was; to keep it, add it to nodeLabels.after.", key)
 		}
 	}
 	if max(len(during), len(after)) > maxNodeLabels {
@@ -44,19 +44,19 @@ func (im *conversion) nodeLabels() error {
 	if len(during)+len(after) == 0 {
 		return nil
 	}
-	im.Policy.NodeLabels.During, im.Policy.NodeLabels.After = during, after
-	im.Values.AdmissionPolicy.ExtraNodeLabels = slices.Sorted(maps.Keys(labels.Merge(during, after)))
+	conv.Policy.NodeLabels.During, conv.Policy.NodeLabels.After = during, after
+	conv.Values.AdmissionPolicy.ExtraNodeLabels = slices.Sorted(maps.Keys(labels.Merge(during, after)))
 	return nil
 }
 
-func (im *conversion) labelList(name string) (set map[string]string, err error) {
-	for _, label := range im.values[name] {
+func (conv *conversion) labelList(name string) (set map[string]string, err error) {
+	for _, label := range conv.values[name] {
 		key, value, found := strings.Cut(label, "=")
 		if !found || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
 			return nil, fmt.Errorf("--%s has %s: use a label such as example.com/rebooting=true", name, quote(label))
 		}
 		if domain, _, _ := strings.Cut(key, "/"); strings.HasSuffix("."+domain, ".refit.dev") {
-			im.Note(importer.NoEquivalent, "--"+name, "%s is left out, as keys under refit.dev are Refit's own.", key)
+			conv.Note(importer.NoEquivalent, "--"+name, "%s is left out, as keys under refit.dev are Refit's own.", key)
 		} else {
 			set = labels.Merge(set, labels.Set{key: value})
 		}
@@ -65,21 +65,21 @@ func (im *conversion) labelList(name string) (set map[string]string, err error) 
 }
 
 // loadBalancerLabel takes out the label that Refit sets by itself. In kured, only the drain's delay follows it.
-func (im *conversion) loadBalancerLabel(during, after map[string]string) {
+func (conv *conversion) loadBalancerLabel(during, after map[string]string) {
 	const key = corev1.LabelNodeExcludeBalancers
 	if _, set := during[key]; set {
-		im.Policy.Drain.LoadBalancerDelay = cmp.Or(im.Policy.Drain.Delay, "1s")
-		im.Note(importer.Differs, "--"+preLabels, "%s becomes drain.loadBalancerDelay, of %s. Set that to the time that your load balancers need.", key, im.Policy.Drain.LoadBalancerDelay)
+		conv.Policy.Drain.LoadBalancerDelay = cmp.Or(conv.Policy.Drain.Delay, "1s")
+		conv.Note(importer.Differs, "--"+preLabels, "%s becomes drain.loadBalancerDelay, of %s. Set that to the time that your load balancers need.", key, conv.Policy.Drain.LoadBalancerDelay)
 	}
 	if _, set := after[key]; set {
-		im.Note(importer.NoEquivalent, "--"+postLabels, "%s is left out. Refit removes it where it added it, so remove it once from the nodes on which kured left it.", key)
+		conv.Note(importer.NoEquivalent, "--"+postLabels, "%s is left out. Refit removes it where it added it, so remove it once from the nodes on which kured left it.", key)
 	}
 	delete(during, key)
 	delete(after, key)
 }
 
-func (im *conversion) selectsBy(key string) bool {
-	selector := cmp.Or(im.Policy.NodeSelector, &metav1.LabelSelector{})
+func (conv *conversion) selectsBy(key string) bool {
+	selector := cmp.Or(conv.Policy.NodeSelector, &metav1.LabelSelector{})
 	_, found := selector.MatchLabels[key]
 	return found || slices.ContainsFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool { return e.Key == key })
 }

@@ -12,36 +12,36 @@ import (
 )
 
 // placement gives the policy and the agent the nodes that kured ran on.
-func (im *conversion) placement() error {
-	required, err := requirements(im.pod.Affinity)
+func (conv *conversion) placement() error {
+	required, err := requirements(conv.pod.Affinity)
 	if err != nil {
 		return fmt.Errorf("the node affinity %w, which a policy's nodeSelector cannot say: label those nodes, and import a copy that selects the label", err)
 	}
-	if len(im.pod.NodeSelector)+len(required) > 0 {
-		im.Policy.NodeSelector = &metav1.LabelSelector{MatchLabels: im.pod.NodeSelector, MatchExpressions: required}
+	if len(conv.pod.NodeSelector)+len(required) > 0 {
+		conv.Policy.NodeSelector = &metav1.LabelSelector{MatchLabels: conv.pod.NodeSelector, MatchExpressions: required}
 	}
-	im.pool.Placement = importer.Placement{NodeSelector: im.pod.NodeSelector, Tolerations: im.pod.Tolerations}
-	if affinity := im.pod.Affinity; affinity != nil && *affinity != (corev1.Affinity{}) {
-		im.pool.Affinity = affinity
+	conv.pool.Placement = importer.Placement{NodeSelector: conv.pod.NodeSelector, Tolerations: conv.pod.Tolerations}
+	if affinity := conv.pod.Affinity; affinity != nil && *affinity != (corev1.Affinity{}) {
+		conv.pool.Affinity = affinity
 	}
-	if len(im.pool.Tolerations) == 0 {
+	if len(conv.pool.Tolerations) == 0 {
 		// A pool without tolerations tolerates everything. Every DaemonSet gets this one anyway.
-		im.pool.Tolerations = []corev1.Toleration{{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
+		conv.pool.Tolerations = []corev1.Toleration{{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
 	}
-	if !slices.Contains(im.pool.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
-		im.Note(importer.ToDo, "tolerations", "The agent gets kured's, but a policy cannot select by taint. Label any tainted nodes that kured left alone refit.dev/ignore.")
+	if !slices.Contains(conv.pool.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
+		conv.Note(importer.ToDo, "tolerations", "The agent gets kured's, but a policy cannot select by taint. Label any tainted nodes that kured left alone refit.dev/ignore.")
 	}
 
-	im.Values.Agent.Resources = im.container.Resources
-	im.Values.Agent.PriorityClassName = im.pod.PriorityClassName
-	for _, secret := range im.pod.ImagePullSecrets {
-		im.Values.ImagePullSecrets = append(im.Values.ImagePullSecrets, secret.Name)
+	conv.Values.Agent.Resources = conv.container.Resources
+	conv.Values.Agent.PriorityClassName = conv.pod.PriorityClassName
+	for _, secret := range conv.pod.ImagePullSecrets {
+		conv.Values.ImagePullSecrets = append(conv.Values.ImagePullSecrets, secret.Name)
 	}
-	if len(im.Values.ImagePullSecrets) > 0 {
-		im.Note(importer.ToDo, "imagePullSecrets", "Create them in Refit's namespace.")
+	if len(conv.Values.ImagePullSecrets) > 0 {
+		conv.Note(importer.ToDo, "imagePullSecrets", "Create them in Refit's namespace.")
 	}
-	if im.Values.HostNetwork = im.pod.HostNetwork; im.pod.HostNetwork {
-		im.Note(importer.Differs, "hostNetwork", "It applies to Refit's services as well as its agent.")
+	if conv.Values.HostNetwork = conv.pod.HostNetwork; conv.pod.HostNetwork {
+		conv.Note(importer.Differs, "hostNetwork", "It applies to Refit's services as well as its agent.")
 	}
 	return nil
 }

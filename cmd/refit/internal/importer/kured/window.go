@@ -22,8 +22,8 @@ type window struct {
 	zone       *time.Location
 }
 
-func (im *conversion) schedule() error {
-	w, err := im.window()
+func (conv *conversion) schedule() error {
+	w, err := conv.window()
 	if err != nil {
 		return err
 	}
@@ -32,9 +32,9 @@ func (im *conversion) schedule() error {
 	for _, spec := range w.candidates() {
 		imported, err := schedule.Read(spec)
 		if err != nil {
-			return fmt.Errorf("--time-zone is %s: %w", quote(im.text("time-zone")), err)
+			return fmt.Errorf("--time-zone is %s: %w", quote(conv.text("time-zone")), err)
 		}
-		if spec.Freezes, missed = w.compare(imported, im.now); missed.IsZero() {
+		if spec.Freezes, missed = w.compare(imported, conv.now); missed.IsZero() {
 			if exact = append(exact, spec); len(spec.Freezes) == 0 {
 				break
 			}
@@ -44,27 +44,27 @@ func (im *conversion) schedule() error {
 		return fmt.Errorf("no schedule opens exactly when kured does around the clock change at %s: import a copy with another --start-time or --end-time, further from that change and from midnight, or with --time-zone=UTC",
 			missed.In(w.zone).Format(time.RFC3339))
 	}
-	im.Policy.Schedule = slices.MinFunc(exact, func(a, b v1.Schedule) int { return len(a.Freezes) - len(b.Freezes) })
-	im.noteSchedule(w)
+	conv.Policy.Schedule = slices.MinFunc(exact, func(a, b v1.Schedule) int { return len(a.Freezes) - len(b.Freezes) })
+	conv.noteSchedule(w)
 	return nil
 }
 
-func (im *conversion) noteSchedule(w window) {
-	if len(im.Policy.Schedule.Freezes) > 0 {
-		im.Note(importer.ToDo, "--time-zone", "kured shuts part of this window on days when the clocks change. The policy's freezes do the same for the next %d years. Remove them if you never meant that.", checkedYears)
+func (conv *conversion) noteSchedule(w window) {
+	if len(conv.Policy.Schedule.Freezes) > 0 {
+		conv.Note(importer.ToDo, "--time-zone", "kured shuts part of this window on days when the clocks change. The policy's freezes do the same for the next %d years. Remove them if you never meant that.", checkedYears)
 	}
-	if len(im.Policy.Schedule.Windows) == 0 {
+	if len(conv.Policy.Schedule.Windows) == 0 {
 		return
 	}
-	im.Note(importer.Differs, "--end-time", "kured looks at its window only before a drain. Refit also reboots only inside it, so leave room for the drain. The end is a second later because kured's includes its own second.")
+	conv.Note(importer.Differs, "--end-time", "kured looks at its window only before a drain. Refit also reboots only inside it, so leave room for the drain. The end is a second later because kured's includes its own second.")
 	if w.start > w.end && slices.Contains(w.days[:], false) {
-		im.Note(importer.ToDo, "--reboot-days", "kured opens an overnight window in the morning and in the evening of each day named, not on the morning after. So does the policy: check that you mean it.")
+		conv.Note(importer.ToDo, "--reboot-days", "kured opens an overnight window in the morning and in the evening of each day named, not on the morning after. So does the policy: check that you mean it.")
 	}
 }
 
-func (im *conversion) window() (w window, err error) {
-	days := im.values["reboot-days"]
-	if !im.given("reboot-days") {
+func (conv *conversion) window() (w window, err error) {
+	days := conv.values["reboot-days"]
+	if !conv.given("reboot-days") {
 		days = strings.Split("0123456", "")
 	}
 	for _, name := range days {
@@ -80,15 +80,15 @@ func (im *conversion) window() (w window, err error) {
 	if !slices.Contains(w.days[:], true) {
 		return w, errors.New("--reboot-days is empty, so kured never reboots: import a copy with days, and set paused in the policy")
 	}
-	if w.start, err = im.timeOfDay("start-time"); err != nil {
+	if w.start, err = conv.timeOfDay("start-time"); err != nil {
 		return w, err
 	}
-	if w.end, err = im.timeOfDay("end-time"); err != nil {
+	if w.end, err = conv.timeOfDay("end-time"); err != nil {
 		return w, err
 	}
 	// Local is the zone of kured's container, which the input does not show.
-	if w.zone, err = time.LoadLocation(im.text("time-zone")); err != nil || w.zone == time.Local {
-		return w, fmt.Errorf("--time-zone is %s: use an IANA zone with its capitals, such as Europe/Berlin or UTC", quote(im.text("time-zone")))
+	if w.zone, err = time.LoadLocation(conv.text("time-zone")); err != nil || w.zone == time.Local {
+		return w, fmt.Errorf("--time-zone is %s: use an IANA zone with its capitals, such as Europe/Berlin or UTC", quote(conv.text("time-zone")))
 	}
 	return w, nil
 }
@@ -106,13 +106,13 @@ func readWeekday(name string) (time.Weekday, bool) {
 	return 0, false
 }
 
-func (im *conversion) timeOfDay(name string) (time.Duration, error) {
+func (conv *conversion) timeOfDay(name string) (time.Duration, error) {
 	for _, layout := range []string{"15", "15:04", "15:04:05", "3pm", "03:04pm"} {
-		if t, err := time.Parse(layout, im.text(name)); err == nil {
+		if t, err := time.Parse(layout, conv.text(name)); err == nil {
 			return t.Sub(t.Truncate(day)).Truncate(time.Second), nil
 		}
 	}
-	return 0, fmt.Errorf("--%s is %s: use a time of day such as 17:00, 17:00:30, 5pm or 05:30pm", name, quote(im.text(name)))
+	return 0, fmt.Errorf("--%s is %s: use a time of day such as 17:00, 17:00:30, 5pm or 05:30pm", name, quote(conv.text(name)))
 }
 
 // candidates are the schedules that may equal the window, plainest first. kured leaves a skipped

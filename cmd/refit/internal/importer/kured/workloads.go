@@ -28,7 +28,7 @@ func isKured(c corev1.Container) bool {
 }
 
 // readWorkloads finds kured's pod among manifests.
-func (im *conversion) readWorkloads(in importer.Input) error {
+func (conv *conversion) readWorkloads(in importer.Input) error {
 	var found appsv1.DaemonSet
 	var names []string
 	for _, set := range in.DaemonSets {
@@ -42,43 +42,43 @@ func (im *conversion) readWorkloads(in importer.Input) error {
 	if len(names) > 1 {
 		return fmt.Errorf("kured has %d DaemonSets (%s): import each as a policy of its own, by --namespace or from a file of its own", len(names), text.List(names))
 	}
-	im.annotations, im.pod = found.Annotations, found.Spec.Template.Spec
-	at := slices.IndexFunc(im.pod.Containers, isKured)
-	if im.container = im.pod.Containers[at]; im.container.Image == "" {
+	conv.annotations, conv.pod = found.Annotations, found.Spec.Template.Spec
+	at := slices.IndexFunc(conv.pod.Containers, isKured)
+	if conv.container = conv.pod.Containers[at]; conv.container.Image == "" {
 		return importer.PatchError("kured's container has no image")
 	}
-	if found.Spec.Selector == nil && len(im.container.Command)+len(im.container.Args)+len(im.container.Env) == 0 {
+	if found.Spec.Selector == nil && len(conv.container.Command)+len(conv.container.Args)+len(conv.container.Env) == 0 {
 		return importer.PatchError("the DaemonSet has no selector and no command")
 	}
 	if found.Spec.Selector == nil {
-		im.Note(importer.ToDo, "the DaemonSet", `It has no selector. If it is a patch, settings are missing here: import the output of "kustomize build".`)
+		conv.Note(importer.ToDo, "the DaemonSet", `It has no selector. If it is a patch, settings are missing here: import the output of "kustomize build".`)
 	}
-	for i, c := range im.pod.Containers {
+	for i, c := range conv.pod.Containers {
 		if i != at {
-			im.Note(importer.NoEquivalent, "container "+c.Name, "Refit's agent takes no further containers.")
+			conv.Note(importer.NoEquivalent, "container "+c.Name, "Refit's agent takes no further containers.")
 		}
 	}
-	im.podLabels(found.Spec.Template.Labels, cmp.Or(found.Spec.Selector, &metav1.LabelSelector{}).MatchLabels)
+	conv.podLabels(found.Spec.Template.Labels, cmp.Or(found.Spec.Selector, &metav1.LabelSelector{}).MatchLabels)
 
 	var others []string
 	for _, other := range in.Others {
 		if other.Kind == "ServiceMonitor" && strings.Contains(other.Name, "kured") {
-			im.Values.Metrics.ServiceMonitor.Enabled = true
-			im.Note(importer.ToDo, "ServiceMonitor", "Copy its labels and its interval to metrics.serviceMonitor.")
+			conv.Values.Metrics.ServiceMonitor.Enabled = true
+			conv.Note(importer.ToDo, "ServiceMonitor", "Copy its labels and its interval to metrics.serviceMonitor.")
 		} else {
 			others = append(others, other.Kind+" "+other.Name)
 		}
 	}
 	if len(others) > 0 {
-		im.Note(importer.NoEquivalent, "other objects", "Refit brings its own accounts, roles and Services. Not read: %s.", text.List(others))
+		conv.Note(importer.NoEquivalent, "other objects", "Refit brings its own accounts, roles and Services. Not read: %s.", text.List(others))
 	}
-	return im.noteRest(found)
+	return conv.noteRest(found)
 }
 
 // podLabels keeps the labels that do not mark a pod as kured's or as Helm's.
-func (im *conversion) podLabels(labels, selected map[string]string) {
+func (conv *conversion) podLabels(labels, selected map[string]string) {
 	var left []string
-	im.Values.PodLabels = map[string]string{}
+	conv.Values.PodLabels = map[string]string{}
 	for key, value := range labels {
 		if _, selects := selected[key]; selects {
 			continue
@@ -87,18 +87,18 @@ func (im *conversion) podLabels(labels, selected map[string]string) {
 			slices.Contains([]string{"app", "name", "chart", "release", "heritage", "helm.sh/chart"}, key) {
 			left = append(left, key)
 		} else {
-			im.Values.PodLabels[key] = value
+			conv.Values.PodLabels[key] = value
 		}
 	}
 	if slices.Sort(left); len(left) > 0 {
-		im.Note(importer.NoEquivalent, "pod labels", "Not carried over: %s. %s", strings.Join(left, ", "), ownPods)
+		conv.Note(importer.NoEquivalent, "pod labels", "Not carried over: %s. %s", strings.Join(left, ", "), ownPods)
 	}
 }
 
 // noteRest names each field of the DaemonSet that no step reads.
-func (im *conversion) noteRest(set appsv1.DaemonSet) error {
+func (conv *conversion) noteRest(set appsv1.DaemonSet) error {
 	if len(set.Annotations)+len(set.Spec.Template.Annotations) > 0 {
-		im.Note(importer.NoEquivalent, "annotations", noAnnotations)
+		conv.Note(importer.NoEquivalent, "annotations", noAnnotations)
 	}
 	// Those that the pods have too are dealt with as pod labels.
 	own := slices.DeleteFunc(slices.Sorted(maps.Keys(set.Labels)), func(key string) bool {
@@ -106,7 +106,7 @@ func (im *conversion) noteRest(set appsv1.DaemonSet) error {
 		return shared
 	})
 	if len(own) > 0 {
-		im.Note(importer.NoEquivalent, "the DaemonSet's labels", "Not carried over: %s. Refit's workloads take no further labels.", strings.Join(own, ", "))
+		conv.Note(importer.NoEquivalent, "the DaemonSet's labels", "Not carried over: %s. Refit's workloads take no further labels.", strings.Join(own, ", "))
 	}
 	for _, part := range []struct {
 		subject string
@@ -114,8 +114,8 @@ func (im *conversion) noteRest(set appsv1.DaemonSet) error {
 		read    []string
 	}{
 		{"the DaemonSet", set.Spec, []string{"selector", "template"}},
-		{"the pod", im.pod, []string{"containers", "nodeSelector", "affinity", "tolerations", "priorityClassName", "imagePullSecrets", "hostNetwork"}},
-		{"the container", im.container, []string{"name", "command", "args", "env", "envFrom", "resources"}},
+		{"the pod", conv.pod, []string{"containers", "nodeSelector", "affinity", "tolerations", "priorityClassName", "imagePullSecrets", "hostNetwork"}},
+		{"the container", conv.container, []string{"name", "command", "args", "env", "envFrom", "resources"}},
 	} {
 		var fields map[string]json.RawMessage
 		encoded, err := json.Marshal(part.spec)
@@ -129,7 +129,7 @@ func (im *conversion) noteRest(set appsv1.DaemonSet) error {
 			return slices.Contains(part.read, key) || string(value) == "{}"
 		})
 		if len(fields) > 0 {
-			im.Note(importer.NoEquivalent, part.subject, "Not carried over: %s. %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "), ownPods)
+			conv.Note(importer.NoEquivalent, part.subject, "Not carried over: %s. %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "), ownPods)
 		}
 	}
 	return nil
