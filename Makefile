@@ -2,8 +2,13 @@
 
 export CGO_ENABLED := 0
 
-# -count=1, because Go's test cache cannot see the programs that tests start. make verify runs vet.
-go-test := go test -count=1 -vet=off -timeout 90m
+# make verify runs vet.
+cached-go-test := go test -vet=off -timeout 90m
+# Go's test cache cannot see the programs that the lab builds and starts, so its tests always run.
+go-test := $(cached-go-test) -count=1
+# The packages whose tests do not link the lab's control plane, directly or through another package.
+unit-packages = $(shell go list -test -f '{{.ImportPath}} {{join .Deps " "}}' ./... | \
+	sed -n '\|/test/lab/controlplane|d; s/^\([^ ]*\)\.test .*/\1/p')
 # Through GOFLAGS, the programs that tests build get the race detector too.
 raced := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOFLAGS='-buildvcs=false -race -gcflags=all=-dwarf=false -ldflags=-w'
 # These link no Kubernetes library, which would take many minutes to compile a second time.
@@ -11,11 +16,12 @@ light := ./agent/... ./bus ./cmd/refit-agent
 
 TOOLS := bin/tools
 GENERATORS := $(addprefix $(TOOLS)/,applyconfiguration-gen client-gen controller-gen deepcopy-gen informer-gen lister-gen)
+TEST_TOOLS := $(addprefix $(TOOLS)/,helm nats promtool ytt)
 LDFLAGS := $(if $(filter command line,$(origin VERSION)),-X github.com/refit-operator/refit/internal/version.release=$(VERSION))
 keep := $(filter-out 0 false no,$(KEEP))
 
 .DELETE_ON_ERROR:
-.PHONY: build image dist demo test test-race test-faults test-real test-vm bench generate verify help
+.PHONY: build image dist demo test test-unit test-race test-faults test-real test-vm bench generate verify help
 
 build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
@@ -31,11 +37,14 @@ demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
-test: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run every test but those of test-faults, test-real and test-vm
+test: $(TEST_TOOLS) ## Run every test but those of test-faults, test-real and test-vm
 	$(if $(shell command -v $$(go env CC)),$(raced)) $(go-test) $(light)
 	$(go-test) $$(go list ./... | grep -vxF "$$(go list $(light))")
 
-test-race: $(TOOLS)/nats $(TOOLS)/ytt $(TOOLS)/helm $(TOOLS)/promtool ## Run the same, all under the race detector (needs a C compiler)
+test-unit: $(TEST_TOOLS) ## Run the tests that need no Kubernetes control plane, skipping those whose inputs are unchanged
+	@$(cached-go-test) $(or $(unit-packages),$(error go list found no packages to test))
+
+test-race: $(TEST_TOOLS) ## Run the tests of make test, all under the race detector (needs a C compiler)
 	$(raced) $(go-test) ./...
 
 test-faults: ## Run the long tests that break Refit mid-rollout (RUN=regexp picks tests)

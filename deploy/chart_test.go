@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,11 +25,11 @@ func sample(t *testing.T, name string) string {
 func helmTemplate(t *testing.T, values string) (string, error) {
 	t.Helper()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), "../bin/tools/helm", "template", "refit", "../charts/refit", "--kube-version=1.30.0", "--values=-")
+	cmd := tool(t, "helm", "template", "refit", "../charts/refit", "--kube-version=1.30.0", "--values=-")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(values), &stderr
 	output, err := cmd.Output()
 	if cmd.ProcessState == nil {
-		t.Fatalf("cannot run Helm, which `make bin/tools/helm` gets: %v", err)
+		t.Fatalf("cannot run Helm: %v", err)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, &stderr)

@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -27,8 +26,8 @@ func readFile(t *testing.T, path string) string {
 
 func TestPromtoolChecksAndTestsTheRules(t *testing.T) {
 	for _, args := range [][]string{{"check", "rules", "monitoring/alerts.yaml"}, {"test", "rules", "testdata/alerts.test"}} {
-		if output, err := exec.CommandContext(t.Context(), "../bin/tools/promtool", args...).CombinedOutput(); err != nil {
-			t.Errorf("promtool %s, which `make bin/tools/promtool` gets: %v\n%s", strings.Join(args, " "), err, output)
+		if output, err := tool(t, "promtool", args...).CombinedOutput(); err != nil {
+			t.Errorf("promtool %s: %v\n%s", strings.Join(args, " "), err, output)
 		}
 	}
 }

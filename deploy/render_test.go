@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -252,9 +251,9 @@ func TestPlainYttPrintsTheSame(t *testing.T) {
 		"":                 {"-f", "."},
 		sample(t, "pools"): {"-f", ".", "--data-values-file", "testdata/pools.values"},
 	} {
-		output, err := exec.CommandContext(t.Context(), "../bin/tools/ytt", args...).CombinedOutput()
+		output, err := tool(t, "ytt", args...).CombinedOutput()
 		if err != nil {
-			t.Fatalf("cannot run ytt, which `make bin/tools/ytt` builds: %v\n%s", err, output)
+			t.Fatalf("cannot run ytt: %v\n%s", err, output)
 		}
 		equal(t, "manifests", string(output), render(t, values))
 	}

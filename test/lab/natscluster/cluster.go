@@ -73,7 +73,14 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 	shipped := filepath.Join(tools.root, "deploy", "nats")
-	keys, err := process.Run(ctx, "", "", "env", "NATS="+tools.cli, filepath.Join(shipped, "make-keys.sh"), c.SecretDir())
+	script := filepath.Join(shipped, "make-keys.sh")
+	// Go's test cache notices a change only to the files that the test itself looks at.
+	for _, program := range []string{script, tools.cli} {
+		if _, err := os.Stat(program); err != nil {
+			return err
+		}
+	}
+	keys, err := process.Run(ctx, "", "", "env", "NATS="+tools.cli, script, c.SecretDir())
 	if err != nil {
 		return err
 	}
