@@ -22,20 +22,20 @@ import (
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 	"github.com/refit-operator/refit/services/tasks"
-	"github.com/refit-operator/refit/services/verifier/gatekeeper"
+	"github.com/refit-operator/refit/services/verifier/gatecheck"
 )
 
 type verifier struct {
 	env   *service.Env
 	judge Judge
-	gates *gatekeeper.Keeper
+	gates *gatecheck.Keeper
 }
 
 // Run is the verifier service.
 func Run(ctx context.Context, env *service.Env) error {
 	caches := informer.NewSet(env)
 	nodes, pods := caches.WatchNodes(), caches.WatchPods()
-	v := &verifier{env: env, gates: gatekeeper.New(env, caches)}
+	v := &verifier{env: env, gates: gatecheck.New(env, caches)}
 	v.judge = Judge{Node: nodes.Get, Pods: pods, Wanted: v.wanted, Desired: v.desired}
 	w := worker.New(env, caches, v.pass)
 

@@ -1,9 +1,9 @@
-// Package gatekeeper answers gate tasks.
+// Package gatecheck answers gate tasks.
 //
 // It runs one loop for each policy and moment that is asked about, apart from
 // the verifier's workers. So a slow gate delays no other task, nodes share their
 // looks, and a hold is watched through the pauses between repeats of a task.
-package gatekeeper
+package gatecheck
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package gatekeeper
+package gatecheck
 
 import (
 	"context"
