@@ -49,8 +49,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeUpdate shows where one node is in its update, and why. Refit creates one
-          for each Node, under the Node's name.
+          NodeUpdate shows where one node is in its update, and why. Refit creates one for
+          each Node, with the same name.
         properties:
           apiVersion:
             description: |-
@@ -70,41 +70,50 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec holds your overrides for this node. Refit never writes
-              it.
+            description: |-
+              spec holds your requests and overrides for this node. Refit's services never
+              write it.
             properties:
               hold:
-                description: hold keeps this node from being updated, and ends a drain
-                  that has begun.
+                description: |-
+                  hold keeps this node from being updated. If the node is being drained, Refit
+                  stops the drain and uncordons it.
                 type: boolean
               ignoreSchedule:
-                description: ignoreSchedule lets the reboot asked for in spec.reboot
-                  pass over windows and freezes.
+                description: |-
+                  ignoreSchedule allows the reboot requested in spec.reboot outside the policy's
+                  windows and during its freezes.
                 type: boolean
               reboot:
                 description: |-
-                  reboot asks for one drain and reboot ahead of all other nodes, with the
-                  update if there is one. Budgets, gates, a pause and a halt still apply. Set
-                  it to any text that it did not have before; each text is honoured once.
+                  reboot asks Refit to drain and reboot this node once, ahead of all other nodes,
+                  and to install its update if it has one. Budgets, gates, a pause and a halt
+                  still apply. The command refit reboot sets it. The value is a request ID: Refit
+                  acts once each time that it changes.
                 maxLength: 64
                 type: string
               retry:
                 description: |-
-                  retry returns a Failed node to service and frees its slot, or ends a
-                  Blocked node's back-off. Set it to any text that it did not have before;
-                  each text is honoured once.
+                  retry returns a Failed node to service, so that it no longer halts the rollout,
+                  or lets a Blocked node try again without waiting for its back-off. The command
+                  refit retry sets it. The value is a request ID: Refit acts once each time that
+                  it changes.
                 maxLength: 64
                 type: string
             type: object
           status:
-            description: status says where the node is, and why.
+            description: status says where the node is in its update, and why.
             properties:
               bootID:
-                description: bootID is the host's present boot, as its Node reports
+                description: bootID is the host's current boot ID, as its Node reports
                   it.
                 type: string
               conditions:
-                description: conditions are UpToDate, Updating and Failed.
+                description: |-
+                  conditions summarize the node. UpToDate: a check showed that the node needs no
+                  update; Unknown if it could not be checked. Updating: the node is being updated,
+                  and counts against its policy's budget. Failed: its update failed, and it halts
+                  the rollout.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -164,71 +173,82 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               driver:
-                description: driver is how the agent updates this host.
+                description: |-
+                  driver is the method that Refit's agent uses to update this host, such as
+                  bottlerocket.
                 type: string
               history:
-                description: history lists the node's last attempts, newest first.
+                description: |-
+                  history lists the node's most recent update attempts and other reboots, newest
+                  first.
                 items:
-                  description: Attempt records one time that a node held a slot, or
-                    was rebooted by something else.
+                  description: |-
+                    Attempt records one attempt to update a node, or a reboot that Refit did not
+                    start.
                   properties:
                     finished:
-                      description: finished is when the slot was freed.
+                      description: finished is when the attempt ended.
                       format: date-time
                       type: string
                     from:
-                      description: from is the version before.
+                      description: from is the version that the node ran before the
+                        attempt.
                       type: string
                     grant:
-                      description: grant is the ID under which the attempt ran. Events
+                      description: |-
+                        grant is the ID of the attempt's grant in the UpdateLedger. The attempt's events
                         carry it too.
                       type: string
                     message:
-                      description: message says the same for people.
+                      description: message explains the outcome.
                       type: string
                     policy:
-                      description: policy is the UpdatePolicy under which it ran.
+                      description: policy is the UpdatePolicy under which the attempt
+                        ran.
                       type: string
                     reason:
-                      description: reason is one word for the outcome.
+                      description: reason is a CamelCase identifier for the outcome.
                       type: string
                     rebooted:
-                      description: rebooted is set if the host restarted during the
+                      description: rebooted is true if the host restarted during the
                         attempt.
                       type: boolean
                     seconds:
-                      description: seconds divides the time from started to finished
-                        among the steps.
+                      description: seconds is how long each step of the attempt took.
                       properties:
                         drain:
-                          description: drain runs from the grant to the commit.
+                          description: |-
+                            drain is the time from the start of the update until Refit decided to reboot the
+                            node.
                           format: int32
                           type: integer
                         reboot:
-                          description: reboot runs from the commit to the new boot
-                            ID.
+                          description: reboot is the time from that decision until
+                            the node reported a new boot ID.
                           format: int32
                           type: integer
                         restore:
-                          description: restore runs until the cordon is gone.
+                          description: restore is the time that it took to uncordon
+                            the node.
                           format: int32
                           type: integer
                         settle:
-                          description: settle runs until the moved workloads have
-                            recovered.
+                          description: settle is the time from the uncordon until
+                            the evicted workloads had recovered.
                           format: int32
                           type: integer
                         verify:
-                          description: verify runs until the node has proved healthy.
+                          description: verify is the time from the new boot ID until
+                            the node was healthy.
                           format: int32
                           type: integer
                       type: object
                     started:
-                      description: started is when the slot was granted.
+                      description: started is when the attempt began.
                       format: date-time
                       type: string
                     target:
-                      description: target is the version aimed at.
+                      description: target is the version that the attempt was to install.
                       type: string
                   required:
                   - finished
@@ -239,33 +259,43 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               message:
-                description: message says the same for people, and names what to look
-                  at.
+                description: |-
+                  message explains the reason, and names what to look at. The command refit why
+                  adds what to do.
                 type: string
               phase:
                 description: |-
-                  phase is Unmanaged, Unknown, UpToDate, Staging, Waiting, Blocked,
-                  Draining, Rebooting, Verifying, Restoring, Settling or Failed.
+                  phase is where the node is in its update. An update goes through Staging
+                  (downloading), Waiting, Draining, Rebooting, Verifying (health checks),
+                  Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
+                  phases are Unmanaged (no policy covers the node), Unknown (it could not be
+                  checked), Blocked (something prevents its update; other nodes continue) and
+                  Failed (its update failed, which halts the rollout).
                 type: string
               policy:
                 description: policy is the UpdatePolicy that covers the node.
                 type: string
               reason:
-                description: reason says in one word why the node is in this phase.
+                description: reason is a CamelCase identifier for why the node is
+                  in this phase.
                 type: string
               since:
                 description: since is when phase or reason last changed.
                 format: date-time
                 type: string
               stamp:
-                description: stamp orders the writes of this status.
+                description: |-
+                  stamp is for Refit's own use. It keeps an older status from overwriting a newer
+                  one.
                 properties:
                   sequence:
-                    description: sequence rises within a term.
+                    description: sequence increases with each status that the same
+                      leader computes.
                     format: int64
                     type: integer
                   term:
-                    description: term rises with each leading scheduler.
+                    description: term increases each time that a scheduler becomes
+                      the leader.
                     format: int64
                     type: integer
                 required:

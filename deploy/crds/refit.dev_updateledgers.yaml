@@ -25,9 +25,10 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          UpdateLedger is the scheduler's record of which nodes may be out of service.
-          A budget spans nodes and compare-and-swap protects one object, so there is one
-          ledger for the cluster. Do not edit or delete it.
+          UpdateLedger is Refit's internal record of which nodes may be out of service,
+          and of each rollout's progress. A cluster has exactly one, so that a single
+          conditional write can enforce a budget across all nodes. Do not edit or delete
+          it.
         properties:
           apiVersion:
             description: |-
@@ -47,49 +48,55 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is written by the scheduler alone.
+            description: spec is the record itself. Only Refit's scheduler writes
+              it.
             properties:
               backoffs:
-                description: backoffs are the nodes whose recent attempts count against
-                  them.
+                description: |-
+                  backoffs lists the nodes that must wait before Refit tries them again, because
+                  of their recent attempts.
                 items:
-                  description: Backoff keeps a node from being disrupted again and
+                  description: |-
+                    Backoff delays the next attempt on a node, so that it is not disrupted again and
                     again.
                   properties:
                     attempts:
-                      description: attempts counts the attempts in a row that ended
-                        for this reason.
+                      description: attempts is the number of consecutive attempts
+                        that ended for this reason.
                       format: int32
                       type: integer
                     message:
-                      description: message says the same for people.
+                      description: message explains the outcome.
                       type: string
                     node:
                       description: node is the Node's name.
                       type: string
                     nodeUID:
-                      description: nodeUID tells the Node from a later one of the
-                        same name.
+                      description: nodeUID distinguishes the Node from a later one
+                        with the same name.
                       type: string
                     obstacle:
-                      description: obstacle ends the wait early if it changes.
+                      description: obstacle records what blocked the drain. If that
+                        changes, the wait ends early.
                       properties:
                         budgets:
                           description: budgets are the PodDisruptionBudgets that allowed
                             no eviction.
                           items:
-                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            description: BudgetSeen identifies a PodDisruptionBudget
+                              as it was when it blocked a drain.
                             properties:
                               generation:
-                                description: generation rises with each change of
-                                  its spec.
+                                description: generation is the PodDisruptionBudget's
+                                  metadata.generation.
                                 format: int64
                                 type: integer
                               namespace:
-                                description: namespace is the budget's.
+                                description: namespace is the PodDisruptionBudget's
+                                  namespace.
                                 type: string
                               uid:
-                                description: uid is the budget's.
+                                description: uid is the PodDisruptionBudget's UID.
                                 type: string
                             required:
                             - generation
@@ -99,19 +106,21 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         room:
-                          description: room is how many nodes could take pods.
+                          description: room is how many nodes could accept pods at
+                            that time.
                           format: int32
                           type: integer
                       required:
                       - room
                       type: object
                     reason:
-                      description: reason is one word for the outcome.
+                      description: reason is a CamelCase identifier for the outcome.
                       type: string
                     until:
                       description: |-
-                        until is when the node may start again. For the reason Updated it is when
-                        a further request stops counting as a repeat.
+                        until is when the node may start again. If the reason is Updated, the node does
+                        not wait: a host that asks for another reboot before this time counts as a
+                        repeat.
                       format: date-time
                       type: string
                   required:
@@ -124,19 +133,24 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               bars:
-                description: bars are the releases that no policy installs, since
+                description: bars lists the releases that no policy may install, because
                   pods failed on them.
                 items:
-                  description: Bar keeps a bad release off all nodes of its group.
+                  description: Bar stops every policy from installing a release on
+                    which pods failed.
                   properties:
                     group:
-                      description: group is the driver, variant and architecture.
+                      description: |-
+                        group identifies the hosts that the bar applies to: their driver, OS variant and
+                        architecture.
                       type: string
                     policy:
-                      description: policy found the fault. Resuming it lifts the bar.
+                      description: |-
+                        policy is the UpdatePolicy under which the release failed. Resuming that policy
+                        lifts the bar.
                       type: string
                     version:
-                      description: version is the release.
+                      description: version is the barred OS version.
                       type: string
                   required:
                   - group
@@ -146,42 +160,50 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               grants:
-                description: grants are the nodes that hold a slot.
+                description: grants has one entry for each node that Refit may have
+                  out of service now.
                 items:
-                  description: Grant allows one node to be out of service.
+                  description: |-
+                    Grant is the permission for one node to be out of service, and records how far
+                    its update has come. It counts against the policy's budget until it is removed.
                   properties:
                     awaitingWindow:
-                      description: awaitingWindow is set while the node stays cordoned
-                        outside the schedule. No pod is evicted then.
+                      description: |-
+                        awaitingWindow is true while the node stays cordoned between two windows (see
+                        the policy's drain.mustFinish.keepCordoned). No pod is evicted in that time.
                       type: boolean
                     bootID:
-                      description: bootID is the boot that the update will end.
+                      description: |-
+                        bootID is the node's boot ID before the reboot. A different one proves that the
+                        node has rebooted.
                       type: string
                     conditions:
-                      description: conditions are those that kept pods off the node
-                        already before the reboot.
+                      description: |-
+                        conditions are the node conditions and taints that already kept pods off the
+                        node before the reboot. They are not blamed on the update.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     daemonSets:
-                      description: daemonSets had a ready pod on the node before the
-                        reboot.
+                      description: |-
+                        daemonSets are the DaemonSets that had a ready pod on the node before the
+                        reboot. Each must have one again afterwards.
                       items:
                         description: DaemonSetBaseline is a DaemonSet whose pod must
                           be ready again after the reboot.
                         properties:
                           name:
-                            description: name is namespace/name.
+                            description: name is the DaemonSet's namespace/name.
                             type: string
                           revision:
-                            description: revision is the pod template that ran on
-                              the node.
+                            description: revision identifies the pod template that
+                              ran on the node.
                             type: string
                           run:
                             description: |-
-                              run identifies the pod's containers, so that a status left over from
-                              before the reboot is not taken as proof.
+                              run identifies the pod's containers before the reboot, so that a leftover Ready
+                              status is not mistaken for a new one.
                             type: string
                         required:
                         - name
@@ -189,47 +211,54 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     detaching:
-                      description: detaching is set while the drain waits for volumes.
+                      description: detaching is true while the drain waits for volumes
+                        to detach.
                       type: boolean
                     drained:
-                      description: drained is when a witness had lost its last pod.
+                      description: drained is when the last pod left a witness node.
                       format: date-time
                       type: string
                     emptied:
-                      description: emptied is when reboot.delay began.
+                      description: emptied is when the drain finished and reboot.delay
+                        began.
                       format: date-time
                       type: string
                     failure:
-                      description: failure is why the node is Failed. It keeps its
-                        slot and halts the rollout.
+                      description: |-
+                        failure is why the node is Failed. A failed node still counts against the
+                        budget, and halts the rollout.
                       properties:
                         message:
-                          description: message says the same for people.
+                          description: message explains the outcome.
                           type: string
                         reason:
-                          description: reason is one word for the outcome.
+                          description: reason is a CamelCase identifier for the outcome.
                           type: string
                       required:
                       - reason
                       type: object
                     finishing:
-                      description: finishing is set while the drain waits for pods
-                        that must finish.
+                      description: |-
+                        finishing is true while the drain waits for pods that must finish (see the
+                        policy's drain.mustFinish).
                       type: boolean
                     from:
-                      description: from is the version of that boot.
+                      description: from is the version that the node ran before the
+                        reboot.
                       type: string
                     group:
-                      description: group is that of the rollout which the grant is
-                        part of.
+                      description: |-
+                        group identifies the rollout that the grant belongs to, among those of its
+                        policy.
                       type: string
                     id:
-                      description: id is random, and is quoted by every task and command
-                        of this update.
+                      description: |-
+                        id is a random identifier. Every task, command and event of this update carries
+                        it.
                       type: string
                     labels:
                       description: labels are the policy's nodeLabels as they were
-                        at the grant.
+                        when the grant was made.
                       items:
                         description: GrantLabel is a Node label that a grant changes.
                         properties:
@@ -238,14 +267,15 @@ spec:
                               to service.
                             type: string
                           before:
-                            description: before is the value that during replaces.
-                              It is absent if there was none.
+                            description: |-
+                              before is the label's value before the update. It is absent if the node did not
+                              have the label.
                             type: string
                           during:
                             description: during is the value to set with the cordon.
                             type: string
                           key:
-                            description: key is the label's.
+                            description: key is the label's key.
                             type: string
                         required:
                         - key
@@ -256,28 +286,30 @@ spec:
                       description: node is the Node's name.
                       type: string
                     nodeUID:
-                      description: nodeUID tells the Node from a later one of the
-                        same name.
+                      description: nodeUID distinguishes the Node from a later one
+                        with the same name.
                       type: string
                     obstacle:
-                      description: obstacle is what kept the drain from finishing.
+                      description: obstacle records what kept the drain from finishing.
                       properties:
                         budgets:
                           description: budgets are the PodDisruptionBudgets that allowed
                             no eviction.
                           items:
-                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            description: BudgetSeen identifies a PodDisruptionBudget
+                              as it was when it blocked a drain.
                             properties:
                               generation:
-                                description: generation rises with each change of
-                                  its spec.
+                                description: generation is the PodDisruptionBudget's
+                                  metadata.generation.
                                 format: int64
                                 type: integer
                               namespace:
-                                description: namespace is the budget's.
+                                description: namespace is the PodDisruptionBudget's
+                                  namespace.
                                 type: string
                               uid:
-                                description: uid is the budget's.
+                                description: uid is the PodDisruptionBudget's UID.
                                 type: string
                             required:
                             - generation
@@ -287,74 +319,86 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         room:
-                          description: room is how many nodes could take pods.
+                          description: room is how many nodes could accept pods at
+                            that time.
                           format: int32
                           type: integer
                       required:
                       - room
                       type: object
                     overdue:
-                      description: overdue is set once the drain may delete pods past
-                        their budget.
+                      description: |-
+                        overdue is true once drain.timeout has run out, so that the pods in
+                        drain.deletePastBudget may be deleted.
                       type: boolean
                     podsReturn:
-                      description: podsReturn is set if evicted pods were replaced
-                        on the cordoned node again and again. Those stay.
+                      description: |-
+                        podsReturn is true if the replacements of evicted pods kept landing on the
+                        cordoned node. Those pods stay through the reboot.
                       type: boolean
                     policy:
                       description: policy is the UpdatePolicy whose budget the grant
-                        spends.
+                        counts against.
                       type: string
                     probes:
-                      description: probes are the agent's network probes that passed
-                        before the reboot.
+                      description: |-
+                        probes are the agent's network probes that passed before the reboot. Each must
+                        pass again afterwards.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     purpose:
-                      description: purpose is Reboot, Quarantine or Rollback, or empty
-                        for an update.
+                      description: |-
+                        purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
+                        Quarantine (keep pods off a node on which the release failed) or Rollback
+                        (return such a node to its previous version).
                       type: string
                     round:
-                      description: round counts the drains that pods arriving late
-                        made necessary.
+                      description: |-
+                        round counts how often a step's work had to be repeated, as when a pod arrives
+                        late in a drain. Results from an earlier round are ignored.
                       format: int32
                       type: integer
                     seconds:
                       description: seconds is how long the earlier steps took.
                       properties:
                         drain:
-                          description: drain runs from the grant to the commit.
+                          description: |-
+                            drain is the time from the start of the update until Refit decided to reboot the
+                            node.
                           format: int32
                           type: integer
                         reboot:
-                          description: reboot runs from the commit to the new boot
-                            ID.
+                          description: reboot is the time from that decision until
+                            the node reported a new boot ID.
                           format: int32
                           type: integer
                         restore:
-                          description: restore runs until the cordon is gone.
+                          description: restore is the time that it took to uncordon
+                            the node.
                           format: int32
                           type: integer
                         settle:
-                          description: settle runs until the moved workloads have
-                            recovered.
+                          description: settle is the time from the uncordon until
+                            the evicted workloads had recovered.
                           format: int32
                           type: integer
                         verify:
-                          description: verify runs until the node has proved healthy.
+                          description: verify is the time from the new boot ID until
+                            the node was healthy.
                           format: int32
                           type: integer
                       type: object
                     settled:
-                      description: settled is when only budget.gap was left to wait
-                        for.
+                      description: settled is when the workloads had recovered and
+                        budget.gap began.
                       format: date-time
                       type: string
                     since:
-                      description: since is when the step began, or in a drain, its
-                        present wait.
+                      description: |-
+                        since is when the current step began. During a drain, it is when the current
+                        wait began.
                       format: date-time
                       type: string
                     started:
@@ -362,17 +406,20 @@ spec:
                       format: date-time
                       type: string
                     staticPods:
-                      description: staticPods were ready on the node before the reboot.
+                      description: |-
+                        staticPods are the static pods that were ready before the reboot. Each must be
+                        ready again afterwards.
                       items:
                         description: StaticPodBaseline is a static pod that must be
                           ready again after the reboot.
                         properties:
                           name:
-                            description: name is namespace/name.
+                            description: name is the pod's namespace/name.
                             type: string
                           run:
-                            description: run identifies the pod's containers, as for
-                              a DaemonSet.
+                            description: |-
+                              run identifies the pod's containers before the reboot, so that a leftover Ready
+                              status is not mistaken for a new one.
                             type: string
                         required:
                         - name
@@ -381,38 +428,43 @@ spec:
                       x-kubernetes-list-type: atomic
                     step:
                       description: |-
-                        step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
-                        commit: from then on the host may restart at any moment.
+                        step is Drain, Reboot, Verify, Restore or Settle. The change to Reboot is called
+                        the commit: from then on, the host may restart at any moment.
                       type: string
                     target:
-                      description: target is the version to prove. It is empty for
-                        a driver without versions.
+                      description: |-
+                        target is the version that the node must run after the reboot. It is empty if
+                        the host's driver has no versions.
                       type: string
                     undo:
-                      description: undo is why the node is to return to service without
-                        a proven update.
+                      description: |-
+                        undo is why the update was aborted. The node returns to service without counting
+                        as updated.
                       properties:
                         message:
-                          description: message says the same for people.
+                          description: message explains the outcome.
                           type: string
                         reason:
-                          description: reason is one word for the outcome.
+                          description: reason is a CamelCase identifier for the outcome.
                           type: string
                       required:
                       - reason
                       type: object
                     unscheduled:
-                      description: unscheduled is set if a user let this reboot pass
-                        over the schedule.
+                      description: |-
+                        unscheduled is true if a user allowed this reboot outside the schedule, with the
+                        NodeUpdate's spec.ignoreSchedule.
                       type: boolean
                     unverified:
                       description: |-
-                        unverified is set if the node was uncordoned before its DaemonSets were
-                        ready, since they may need a pod that has no other node, or have a broken template.
+                        unverified is true if the node was uncordoned before its DaemonSet pods were
+                        ready. Refit does that if they may depend on a pod that has no other node to run
+                        on, or if their template is broken.
                       type: boolean
                     waited:
-                      description: waited is how long each of the drain's waits had
-                        lasted at since.
+                      description: |-
+                        waited is how long the drain had already spent on each kind of wait at the time
+                        in since.
                       properties:
                         evictions:
                           description: evictions is the time that counts toward drain.timeout.
@@ -430,11 +482,14 @@ spec:
                           type: integer
                       type: object
                     witness:
-                      description: witness may drain but not commit while its pods
-                        prove the release elsewhere.
+                      description: |-
+                        witness is true if the node is drained to put real pods on the canary nodes. Its
+                        reboot is delayed until the soak passes.
                       type: boolean
                     workloads:
-                      description: workloads had a pod on the node before the drain.
+                      description: |-
+                        workloads are the workloads that had a pod on the node before the drain. The
+                        grant ends when they have recovered.
                       items:
                         description: WorkloadBaseline is how healthy a workload was
                           before a drain.
@@ -445,7 +500,7 @@ spec:
                             format: int32
                             type: integer
                           name:
-                            description: name is kind/namespace/name.
+                            description: name is the workload's kind/namespace/name.
                             type: string
                           ready:
                             description: ready is how many of its pods were ready,
@@ -453,8 +508,8 @@ spec:
                             format: int32
                             type: integer
                           revision:
-                            description: revision is the pod template that ran on
-                              the node.
+                            description: revision identifies the pod template that
+                              ran on the node.
                             type: string
                         required:
                         - name
@@ -475,18 +530,20 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               outages:
-                description: outages are the recent times in which Refit could not
-                  work. They count toward no timeout.
+                description: |-
+                  outages are the recent periods in which Refit itself could not work. No timeout
+                  counts that time.
                 items:
-                  description: Outage is a time without a scheduler, the bus or the
-                    API server.
+                  description: |-
+                    Outage is a period in which Refit had no scheduler, no message bus or no API
+                    server.
                   properties:
                     from:
-                      description: from is when it began.
+                      description: from is when the outage began.
                       format: date-time
                       type: string
                     to:
-                      description: to is when it ended.
+                      description: to is when the outage ended.
                       format: date-time
                       type: string
                   required:
@@ -496,13 +553,15 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               policies:
-                description: policies hold each policy's rollouts and halt.
+                description: policies has each policy's rollouts, and its halt if
+                  there is one.
                 items:
-                  description: PolicyRecord is what the scheduler remembers of one
+                  description: PolicyRecord is the scheduler's stored state for one
                     policy.
                   properties:
                     approved:
-                      description: approved is the last spec.approve that was honoured.
+                      description: approved is the last value of the policy's spec.approve
+                        that Refit handled.
                       maxLength: 64
                       type: string
                     domain:
@@ -510,27 +569,29 @@ spec:
                         last node that started.
                       type: string
                     halt:
-                      description: halt keeps nodes from starting until the policy
-                        is resumed.
+                      description: |-
+                        halt is why the policy is halted. No node starts until someone resumes the
+                        policy.
                       properties:
                         message:
-                          description: message says the same for people.
+                          description: message explains the outcome.
                           type: string
                         reason:
-                          description: reason is one word for the outcome.
+                          description: reason is a CamelCase identifier for the outcome.
                           type: string
                       required:
                       - reason
                       type: object
                     lastReturn:
-                      description: lastReturn is when a node last returned to service,
-                        for some minutes after.
+                      description: |-
+                        lastReturn is when a node last returned to service. It is cleared after some
+                        minutes.
                       format: date-time
                       type: string
                     lost:
                       description: |-
-                        lost names the nodes that were deleted after their commit, since the last
-                        update that succeeded.
+                        lost lists the nodes that were deleted after their reboot began, since the last
+                        successful update. Two in a row halt the policy.
                       items:
                         type: string
                       type: array
@@ -541,40 +602,44 @@ spec:
                     past:
                       description: past has the last rollouts that ended, newest first.
                       items:
-                        description: RolloutSummary is the account of one rollout,
-                          for people.
+                        description: |-
+                          RolloutSummary describes one rollout: the update of one group of similar hosts
+                          to one version.
                         properties:
                           finished:
-                            description: finished is when it ended. It is missing
-                              while the rollout is open.
+                            description: |-
+                              finished is when the rollout ended. It is absent while the rollout is in
+                              progress.
                             format: date-time
                             type: string
                           from:
-                            description: from is the version that its first node ran
-                              before.
+                            description: from is the version that the rollout's first
+                              node ran before its update.
                             type: string
                           group:
-                            description: group is the hosts' driver and, if it has
-                              versions, their variant and architecture.
+                            description: |-
+                              group identifies the hosts that the rollout covers: their driver and, if the
+                              driver has versions, their OS variant and architecture.
                             type: string
                           nodeSeconds:
-                            description: nodeSeconds is how long its last node held
-                              its slot.
+                            description: nodeSeconds is how many seconds the update
+                              of its most recent node took.
                             format: int32
                             type: integer
                           started:
-                            description: started is when it opened.
+                            description: started is when the rollout began.
                             format: date-time
                             type: string
                           superseded:
-                            description: superseded is set if it ended because another
-                              target took its place.
+                            description: superseded is true if the rollout ended because
+                              the target version changed.
                             type: boolean
                           target:
-                            description: target is the version that it installs.
+                            description: target is the version that the rollout installs.
                             type: string
                           updated:
-                            description: updated counts the nodes that it updated.
+                            description: updated is the number of nodes that the rollout
+                              updated.
                             format: int32
                             type: integer
                         required:
@@ -584,72 +649,77 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     resumed:
-                      description: resumed is the last spec.resume that was honoured.
+                      description: resumed is the last value of the policy's spec.resume
+                        that Refit handled.
                       maxLength: 64
                       type: string
                     returns:
                       description: |-
-                        returns counts the nodes that have returned to service. A gate's health
-                        must hold anew after each.
+                        returns counts the nodes that have returned to service. Each return restarts the
+                        holdFor time of the policy's gates.
                       format: int64
                       type: integer
                     rollouts:
                       description: rollouts has the current or last rollout of each
-                        group of like hosts.
+                        group of similar hosts.
                       items:
-                        description: Rollout is one pass over a policy's like hosts.
+                        description: Rollout is the update of one group of a policy's
+                          hosts to one version.
                         properties:
                           approved:
-                            description: approved is set once a person has let the
-                              rollout go past its canaries.
+                            description: |-
+                              approved is true once a person has let the rollout continue after its canary
+                              nodes.
                             type: boolean
                           drainSeconds:
-                            description: drainSeconds is how long its last node took
-                              to drain.
+                            description: drainSeconds is how many seconds the drain
+                              of its most recent node took.
                             format: int32
                             type: integer
                           finished:
-                            description: finished is when its last node was done.
+                            description: finished is when the rollout's last node
+                              was done.
                             format: date-time
                             type: string
                           firstGrant:
                             description: |-
-                              firstGrant is when its first node started. Nodes that join later wait
-                              for another rollout.
+                              firstGrant is when the rollout's first node started. Nodes that join the cluster
+                              later wait for the next rollout.
                             format: date-time
                             type: string
                           from:
-                            description: from is the version that its first node ran
-                              before.
+                            description: from is the version that the rollout's first
+                              node ran before its update.
                             type: string
                           group:
                             description: |-
-                              group is the hosts' driver and, if it has versions, their variant and
-                              architecture.
+                              group identifies the hosts that the rollout covers: their driver and, if the
+                              driver has versions, their OS variant and architecture.
                             type: string
                           nodeSeconds:
-                            description: nodeSeconds is how long its last node held
-                              its slot.
+                            description: nodeSeconds is how many seconds the update
+                              of its most recent node took.
                             format: int32
                             type: integer
                           proven:
-                            description: proven is set once they have done so for
-                              the whole soak.
+                            description: proven is true once the soak has passed.
                             type: boolean
                           rebooted:
-                            description: rebooted names the last of them, if their
-                              hosts have no versions to tell by.
+                            description: |-
+                              rebooted lists the most recently updated nodes, for hosts that have no version
+                              to show that they were updated.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           soaking:
-                            description: soaking is since when moved pods have run
-                              well on updated nodes.
+                            description: |-
+                              soaking is when the soak began: since then, evicted pods have run on updated
+                              nodes without failing.
                             format: date-time
                             type: string
                           started:
-                            description: started is when the rollout opened.
+                            description: started is when the rollout began.
                             format: date-time
                             type: string
                           target:
@@ -657,21 +727,26 @@ spec:
                               installs.
                             type: string
                           updated:
-                            description: updated counts the updated nodes that speak
-                              for the release. It paces the rollout.
+                            description: |-
+                              updated is the number of nodes updated so far. This sets how many may update at
+                              once.
                             format: int32
                             type: integer
                           updatedSinceStart:
-                            description: updatedSinceStart counts the nodes that it
-                              has updated since it last opened.
+                            description: |-
+                              updatedSinceStart is the number of nodes updated since the time in started. It
+                              differs from updated if the rollout ended and was reopened, or was resumed after
+                              a bad release.
                             format: int32
                             type: integer
                           watched:
-                            description: watched are the workloads that its drains
-                              moved lately.
+                            description: |-
+                              watched are the workloads whose pods this rollout recently evicted. If they fail
+                              on updated nodes, the rollout halts.
                             items:
-                              description: WatchedWorkload halts the rollout if it
-                                fails on updated nodes.
+                              description: |-
+                                WatchedWorkload is a workload that halts the rollout if it fails on updated
+                                nodes.
                               properties:
                                 failing:
                                   description: failing is how many pods of that revision
@@ -679,12 +754,12 @@ spec:
                                   format: int32
                                   type: integer
                                 moved:
-                                  description: moved is when the node that it left
-                                    returned to service.
+                                  description: moved is when the node that its pod
+                                    was evicted from returned to service.
                                   format: date-time
                                   type: string
                                 name:
-                                  description: name is kind/namespace/name.
+                                  description: name is the workload's kind/namespace/name.
                                   type: string
                                 ready:
                                   description: ready is how many of its pods were
@@ -692,8 +767,8 @@ spec:
                                   format: int32
                                   type: integer
                                 revision:
-                                  description: revision is the pod template that ran
-                                    on the node.
+                                  description: revision identifies the pod template
+                                    that ran on the node.
                                   type: string
                               required:
                               - moved
@@ -710,8 +785,8 @@ spec:
                       x-kubernetes-list-type: atomic
                     runningToEnd:
                       description: |-
-                        runningToEnd is set while schedule.runToEnd keeps the schedule open for
-                        the nodes that a window left.
+                        runningToEnd is true while schedule.runToEnd lets a rollout continue after its
+                        window has closed.
                       type: boolean
                   required:
                   - name
@@ -720,28 +795,34 @@ spec:
                 x-kubernetes-list-type: atomic
               requestDigests:
                 description: |-
-                  requestDigests replace requests when there are many. Each has a hash of a
-                  Node's UID, of its last spec.retry and of its last spec.reboot.
+                  requestDigests is a compact form of requests, used when there are many. Each
+                  entry has hashes of a Node's UID, of its last spec.retry and of its last
+                  spec.reboot.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               requests:
-                description: requests are the last one-off requests honoured for each
-                  node.
+                description: |-
+                  requests records the last retry and reboot request that Refit handled for each
+                  node, so that it handles none twice.
                 items:
-                  description: NodeRequests holds the last tokens of a NodeUpdate's
-                    spec that were honoured.
+                  description: |-
+                    NodeRequests records the last requests in a NodeUpdate's spec that Refit
+                    handled.
                   properties:
                     nodeUID:
-                      description: nodeUID is the Node that they were for.
+                      description: nodeUID is the UID of the Node that the requests
+                        were for.
                       type: string
                     reboot:
-                      description: reboot is the last spec.reboot.
+                      description: reboot is the last value of spec.reboot that Refit
+                        handled.
                       maxLength: 64
                       type: string
                     retry:
-                      description: retry is the last spec.retry.
+                      description: retry is the last value of spec.retry that Refit
+                        handled.
                       maxLength: 64
                       type: string
                   required:
@@ -750,25 +831,32 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               schemaVersion:
-                description: schemaVersion keeps an older scheduler from writing a
-                  newer ledger.
+                description: |-
+                  schemaVersion is the version of the ledger's format. A scheduler does not write
+                  a ledger whose format is newer than it knows.
                 format: int32
                 type: integer
               versions:
-                description: versions says when each version on offer was first seen.
+                description: |-
+                  versions records when each available OS version was first seen, for
+                  version.minAge.
                 items:
-                  description: VersionSeen starts the clock of version.minAge.
+                  description: |-
+                    VersionSeen records when Refit first saw a version, for the policy's
+                    version.minAge.
                   properties:
                     firstSeen:
-                      description: firstSeen is when a host was first offered it.
+                      description: firstSeen is when a host was first offered the
+                        version.
                       format: date-time
                       type: string
                     node:
-                      description: node is set if only that node was offered it. The
-                        clock then counts for it alone.
+                      description: |-
+                        node is set if only that node was offered the version. firstSeen then applies to
+                        that node alone.
                       type: string
                     version:
-                      description: version is the release.
+                      description: version is the OS version.
                       type: string
                   required:
                   - firstSeen

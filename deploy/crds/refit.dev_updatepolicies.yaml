@@ -39,8 +39,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
-          policy for the whole cluster.
+          UpdatePolicy says which nodes Refit updates, to which OS version, when, and how
+          many at once. Refit updates no node until a policy selects it. An empty spec is
+          a safe policy for the whole cluster: one node at a time, at any hour.
         properties:
           apiVersion:
             description: |-
@@ -61,21 +62,24 @@ spec:
             type: object
           spec:
             default: {}
-            description: spec is what you want.
+            description: spec is the desired behaviour. Every field is optional.
             properties:
               approve:
                 description: |-
-                  approve lets a rollout that waits for approval go on. Set it to any text
-                  that it did not have before; each text is honoured once.
+                  approve lets a rollout continue that waits for approval after its canary nodes
+                  (see canary.requireApproval). The command refit approve sets it. The value is a
+                  request ID: Refit acts once each time that it changes.
                 maxLength: 64
                 type: string
               budget:
                 default: {}
-                description: budget limits how many nodes are out of service together.
+                description: budget limits how many of the policy's nodes are out
+                  of service at once.
                 properties:
                   gap:
-                    description: gap is how long a node keeps its place in the budget
-                      after it is back in service.
+                    description: |-
+                      gap is how long a node still counts against maxUnavailable after it is back in
+                      service. Use it to leave time between one node and the next.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -88,9 +92,9 @@ spec:
                     - type: string
                     default: 1
                     description: |-
-                      maxUnavailable is the most nodes of this policy that may be out of
-                      service at once: a count, or a percentage that rounds down to at least 1.
-                      Nodes that are not ready, or that someone else cordoned, count too.
+                      maxUnavailable is the maximum number of this policy's nodes that may be out of
+                      service at once. It is a count, or a percentage that is rounded down but never
+                      below 1. Nodes that are not Ready, or that someone else cordoned, count too.
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: 'must be a count from 1, such as 3, or a percentage
@@ -99,33 +103,40 @@ spec:
                       rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
                   topologyKey:
                     description: |-
-                      topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
-                      that differ in it are never updated together.
+                      topologyKey is the key of a node label, such as topology.kubernetes.io/zone.
+                      Within this policy, Refit updates nodes together only if they have the same
+                      value for it: for example, one zone at a time.
                     maxLength: 317
                     type: string
                 type: object
               canary:
                 default: {}
-                description: canary governs the first nodes of each rollout.
+                description: |-
+                  canary tests each release on a few nodes, with real pods, before Refit updates
+                  the rest.
                 properties:
                   nodes:
                     default: 1
                     description: |-
-                      nodes is how many go first. After them, the number of nodes at a time
-                      doubles up to the budget. 0 skips the canary, its proof and the doubling.
+                      nodes is how many nodes are updated first, as canaries. After them, the number
+                      of nodes that update at once doubles with each wave, up to
+                      budget.maxUnavailable. 0 means no canaries, no soak, and the full budget from
+                      the start.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   requireApproval:
-                    description: requireApproval stops each rollout after its canaries,
-                      until spec.approve changes.
+                    description: |-
+                      requireApproval stops each rollout after its canary nodes, until someone runs
+                      refit approve or changes spec.approve.
                     type: boolean
                   soak:
                     default: 10m
                     description: |-
-                      soak is how long pods that Refit moved must run well on updated nodes
-                      before the release counts as proven. 0s skips the proof.
+                      soak is how long evicted pods must run without failing on updated nodes before
+                      the rollout continues. To put real pods on the canaries, Refit may drain one
+                      more node and delay its reboot until the soak passes. 0s skips the soak.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -135,12 +146,13 @@ spec:
                 type: object
               drain:
                 default: {}
-                description: drain governs moving pods off a node.
+                description: drain controls how pods are moved off a node before its
+                  reboot.
                 properties:
                   delay:
                     description: |-
-                      delay is the time between the cordon and the first eviction. It runs
-                      alongside loadBalancerDelay.
+                      delay is how long to wait between the cordon and the first eviction. It runs at
+                      the same time as loadBalancerDelay.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -149,22 +161,25 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   deletePastBudget:
                     description: |-
-                      deletePastBudget allows deleting these pods, in breach of their
-                      PodDisruptionBudget, once the timeout has run out and all other pods have left.
+                      deletePastBudget selects pods that Refit may delete in violation of their
+                      PodDisruptionBudget. It does so only after timeout has run out and all other
+                      pods have left.
                     items:
-                      description: PodMatch picks the pods that meet all of its fields.
+                      description: PodMatch selects the pods that match all of its
+                        fields.
                       properties:
                         namespaces:
-                          description: namespaces are where the pods are. Omit it
-                            for any.
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
                           items:
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         selector:
-                          description: selector picks pods by their labels. Omit it
-                            for any.
+                          description: selector limits the match to pods with these
+                            labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -220,23 +235,25 @@ spec:
                     x-kubernetes-list-type: atomic
                   evictLast:
                     description: |-
-                      evictLast names pods that are evicted after all others, such as a storage
-                      pod whose PodDisruptionBudget opens only then. It is not needed if a
-                      custom resource owns the pod or its budget.
+                      evictLast selects pods that are evicted after all others, such as a storage pod
+                      whose PodDisruptionBudget allows an eviction only once the other pods have left.
+                      It is not needed if a custom resource owns the pod or its PodDisruptionBudget.
                     items:
-                      description: PodMatch picks the pods that meet all of its fields.
+                      description: PodMatch selects the pods that match all of its
+                        fields.
                       properties:
                         namespaces:
-                          description: namespaces are where the pods are. Omit it
-                            for any.
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
                           items:
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         selector:
-                          description: selector picks pods by their labels. Omit it
-                            for any.
+                          description: selector limits the match to pods with these
+                            labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -292,22 +309,25 @@ spec:
                     x-kubernetes-list-type: atomic
                   evictOwnerless:
                     description: |-
-                      evictOwnerless allows evicting these pods although no controller would
-                      create them again. Any other such pod blocks its node.
+                      evictOwnerless selects pods that may be evicted even though they have no
+                      controller to create them again. Any other pod without a controller blocks the
+                      drain of its node.
                     items:
-                      description: PodMatch picks the pods that meet all of its fields.
+                      description: PodMatch selects the pods that match all of its
+                        fields.
                       properties:
                         namespaces:
-                          description: namespaces are where the pods are. Omit it
-                            for any.
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
                           items:
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         selector:
-                          description: selector picks pods by their labels. Omit it
-                            for any.
+                          description: selector limits the match to pods with these
+                            labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -362,7 +382,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   gracePeriod:
-                    description: gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+                    description: |-
+                      gracePeriod overrides the terminationGracePeriodSeconds of each evicted pod.
+                      Omit it to use each pod's own.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -371,8 +393,8 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   loadBalancerDelay:
                     description: |-
-                      loadBalancerDelay, if above zero, takes the node out of external load
-                      balancers, and waits this long before the first eviction.
+                      loadBalancerDelay, if above zero, makes Refit exclude the node from external
+                      load balancers and wait this long before the first eviction.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -381,33 +403,37 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   mustFinish:
                     default: {}
-                    description: mustFinish names pods that are waited for, not evicted.
+                    description: |-
+                      mustFinish selects pods that Refit does not evict, but waits for until they
+                      finish, such as batch jobs.
                     properties:
                       keepCordoned:
                         description: |-
-                          keepCordoned keeps a node that waits for these pods cordoned when the
-                          schedule closes, so that it takes no new ones. Nothing is evicted until
-                          the schedule opens again. The timeout keeps running.
+                          keepCordoned keeps a node cordoned if the window closes while it waits for these
+                          pods, so that no new pod lands on it. Nothing is evicted until the next window
+                          opens. The timeout keeps running.
                         type: boolean
                       pods:
                         description: |-
-                          pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
-                          waited for. Meanwhile the node is cordoned, and its other pods stay.
+                          pods selects the pods to wait for. Pods annotated karpenter.sh/do-not-disrupt
+                          are always waited for. During the wait the node is cordoned, and none of its
+                          pods is evicted.
                         items:
-                          description: PodMatch picks the pods that meet all of its
-                            fields.
+                          description: PodMatch selects the pods that match all of
+                            its fields.
                           properties:
                             namespaces:
-                              description: namespaces are where the pods are. Omit
-                                it for any.
+                              description: |-
+                                namespaces limits the match to pods in these namespaces. Omit it for all
+                                namespaces.
                               items:
                                 type: string
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
                             selector:
-                              description: selector picks pods by their labels. Omit
-                                it for any.
+                              description: selector limits the match to pods with
+                                these labels. Omit it for any labels.
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -464,8 +490,8 @@ spec:
                       timeout:
                         default: 1h
                         description: |-
-                          timeout is how long to wait for them, before drain.timeout starts. When
-                          it runs out, the node returns to service and is tried again later.
+                          timeout is how long to wait for these pods. drain.timeout starts only after this
+                          wait. When it runs out, Refit uncordons the node and tries again later.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -477,13 +503,15 @@ spec:
                     type: object
                   pendingTaint:
                     description: |-
-                      pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
-                      wait for their turn. Pods may then be moved more than once in a rollout.
+                      pendingTaint controls the PreferNoSchedule taint refit.dev/update-pending, which
+                      Refit puts on nodes that are waiting for their update so that evicted pods
+                      prefer updated nodes. It defaults to true. With false, a pod may be moved
+                      several times in one rollout.
                     type: boolean
                   podSelector:
                     description: |-
-                      podSelector limits the drain to these pods. All others stay on the node
-                      through its reboot. Omit it for every pod.
+                      podSelector limits the drain to the pods that it selects. All other pods stay on
+                      the node through its reboot. Omit it to drain every pod.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -530,8 +558,9 @@ spec:
                     x-kubernetes-map-type: atomic
                   stuckPodTimeout:
                     description: |-
-                      stuckPodTimeout ends the wait for a pod that is still there this long
-                      after its grace period. Omit it to wait for every pod.
+                      stuckPodTimeout is how long to wait for a pod that is still terminating after
+                      its grace period. After that, the drain continues without it. Omit it to wait
+                      for every pod.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -541,8 +570,8 @@ spec:
                   timeout:
                     default: 15m
                     description: |-
-                      timeout is how long pods get to leave. When it runs out, the node returns
-                      to service without a reboot, and is tried again later.
+                      timeout is how long pods have to leave the node. When it runs out, Refit
+                      uncordons the node without rebooting it, and tries again later.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -553,9 +582,9 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   volumeTimeout:
                     description: |-
-                      volumeTimeout is how long to wait for volumes to detach once the pods have
-                      left. When it runs out, the node reboots, with a warning. Omit it for 2m,
-                      or for timeout if that is shorter.
+                      volumeTimeout is how long to wait for volumes to detach once the pods have left.
+                      When it runs out, the node reboots anyway, with a warning. It defaults to 2m, or
+                      to timeout if that is shorter.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -567,26 +596,31 @@ spec:
                 type: object
               gates:
                 description: |-
-                  gates must all be open before a node is drained, and before it reboots.
-                  One that cannot be checked is closed. None keeps a node from returning to service.
+                  gates are checks of things outside Refit, such as Prometheus alerts. All of them
+                  must be open (passing) before a node is drained, and again before it reboots. A
+                  gate that cannot be checked counts as closed. A closed gate never keeps a node
+                  from returning to service.
                 items:
-                  description: Gate is a condition outside Refit that must hold before
-                    a node is disrupted.
+                  description: |-
+                    Gate is a check of something outside Refit that must pass before a node is
+                    disrupted. A gate that passes is called open, and one that does not is closed.
                   properties:
                     alertmanagerAlerts:
                       description: |-
-                        alertmanagerAlerts is closed while there is an alert that is neither
-                        silenced nor inhibited.
+                        alertmanagerAlerts closes the gate while Alertmanager has an alert that is
+                        neither silenced nor inhibited.
                       properties:
                         credentials:
                           description: |-
-                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                            credentials is the prefix of this server's keys in the Secret refit-gates, in
+                            Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                            and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
                         exclude:
-                          description: exclude lists, in the same way, alerts that
-                            never count, such as Watchdog.
+                          description: |-
+                            exclude lists the names of alerts that never close the gate, such as Watchdog.
+                            Entries are regular expressions, as in include.
                           items:
                             maxLength: 1024
                             type: string
@@ -595,8 +629,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         include:
                           description: |-
-                            include lists the alerts that count, as regular expressions that match a
-                            whole name in any letter case, such as Ceph.*. Omit it for all.
+                            include lists the names of the alerts that close the gate. Each entry is a
+                            case-insensitive regular expression that must match the whole name, such as
+                            Ceph.*. Omit it for all alerts.
                           items:
                             maxLength: 1024
                             type: string
@@ -604,8 +639,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         includePending:
-                          description: includePending also counts alerts that have
-                            not yet fired. Only Prometheus has those.
+                          description: |-
+                            includePending makes pending alerts close the gate too. It applies only to
+                            Prometheus.
                           type: boolean
                         matchers:
                           description: |-
@@ -620,7 +656,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         proxy:
                           description: |-
-                            proxy is the URL of a proxy through which the server is asked, such as
+                            proxy is the URL of a proxy for the requests to this server, such as
                             http://proxy.example.com:3128.
                           maxLength: 1024
                           type: string
@@ -631,7 +667,7 @@ spec:
                           type: string
                         url:
                           description: |-
-                            url is where the server is, without /api, such as
+                            url is the server's base URL, without /api, such as
                             http://prometheus.monitoring.svc:9090. Redirects are not followed.
                           maxLength: 1024
                           type: string
@@ -645,12 +681,12 @@ spec:
                       type: object
                     before:
                       description: |-
-                        before lists when the gate must be open: Drain, Reboot or, if omitted,
+                        before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
                         both. Use [Drain] for anything that the drain itself degrades, such as
                         replicated storage.
                       items:
-                        description: GateMoment is a step of an update that a gate
-                          can hold up.
+                        description: GateMoment is a step of an update that can wait
+                          for a gate.
                         enum:
                         - Drain
                         - Reboot
@@ -660,9 +696,9 @@ spec:
                       x-kubernetes-list-type: set
                     holdFor:
                       description: |-
-                        holdFor is how long the gate must have been open, without a break, before
-                        a drain. It starts again whenever a node returns to service, and does not
-                        apply before a reboot.
+                        holdFor is how long the gate must stay open without a break before a drain
+                        starts. The time starts again whenever a node returns to service. It does not
+                        apply to the check before a reboot.
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
@@ -670,28 +706,29 @@ spec:
                           such as 90s, 15m, 1h30m or 72h
                         rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     name:
-                      description: name shows in the status of the nodes that wait
-                        for the gate.
+                      description: name identifies the gate in the status of the nodes
+                        that wait for it.
                       maxLength: 63
                       minLength: 1
                       type: string
                     objects:
-                      description: objects is open while a CEL expression is true
-                        of some Kubernetes objects.
+                      description: |-
+                        objects opens the gate while a CEL expression is true for every selected
+                        Kubernetes object.
                       properties:
                         apiVersion:
-                          description: apiVersion is that of the objects, such as
-                            ceph.rook.io/v1.
+                          description: apiVersion is the API version of the objects,
+                            such as ceph.rook.io/v1.
                           maxLength: 317
                           type: string
                         expression:
                           description: |-
-                            expression is CEL that must be true of each object, such as
-                            object.status.phase == 'Ready'. Its variables are object and now.
+                            expression is a CEL expression that must be true for every selected object, such
+                            as object.status.phase == 'Ready'. It can use the variables object and now.
                           maxLength: 4096
                           type: string
                         kind:
-                          description: kind is that of the objects, such as CephCluster.
+                          description: kind is the kind of the objects, such as CephCluster.
                             It cannot be Secret.
                           maxLength: 63
                           type: string
@@ -699,18 +736,19 @@ spec:
                           - message: 'must not be Secret: gates never read Secrets'
                             rule: '!self.matches(''^(?i)secrets?$'')'
                         name:
-                          description: name picks objects by their name. Omit it for
-                            any.
+                          description: name limits the gate to objects with this name.
+                            Omit it for any name.
                           maxLength: 253
                           type: string
                         namespace:
-                          description: namespace is where the objects are. Omit it
-                            for any.
+                          description: |-
+                            namespace limits the gate to objects in this namespace. Omit it for all
+                            namespaces.
                           maxLength: 63
                           type: string
                         selector:
-                          description: selector picks objects by their labels. Omit
-                            it for any.
+                          description: selector limits the gate to objects with these
+                            labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -761,18 +799,21 @@ spec:
                       - kind
                       type: object
                     prometheusAlerts:
-                      description: prometheusAlerts is closed while an alert is firing.
-                        Pending alerts do not count.
+                      description: |-
+                        prometheusAlerts closes the gate while an alert is firing in Prometheus. Pending
+                        alerts count only with includePending.
                       properties:
                         credentials:
                           description: |-
-                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                            credentials is the prefix of this server's keys in the Secret refit-gates, in
+                            Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                            and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
                         exclude:
-                          description: exclude lists, in the same way, alerts that
-                            never count, such as Watchdog.
+                          description: |-
+                            exclude lists the names of alerts that never close the gate, such as Watchdog.
+                            Entries are regular expressions, as in include.
                           items:
                             maxLength: 1024
                             type: string
@@ -781,8 +822,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         include:
                           description: |-
-                            include lists the alerts that count, as regular expressions that match a
-                            whole name in any letter case, such as Ceph.*. Omit it for all.
+                            include lists the names of the alerts that close the gate. Each entry is a
+                            case-insensitive regular expression that must match the whole name, such as
+                            Ceph.*. Omit it for all alerts.
                           items:
                             maxLength: 1024
                             type: string
@@ -790,8 +832,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         includePending:
-                          description: includePending also counts alerts that have
-                            not yet fired. Only Prometheus has those.
+                          description: |-
+                            includePending makes pending alerts close the gate too. It applies only to
+                            Prometheus.
                           type: boolean
                         matchers:
                           description: |-
@@ -806,7 +849,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         proxy:
                           description: |-
-                            proxy is the URL of a proxy through which the server is asked, such as
+                            proxy is the URL of a proxy for the requests to this server, such as
                             http://proxy.example.com:3128.
                           maxLength: 1024
                           type: string
@@ -817,7 +860,7 @@ spec:
                           type: string
                         url:
                           description: |-
-                            url is where the server is, without /api, such as
+                            url is the server's base URL, without /api, such as
                             http://prometheus.monitoring.svc:9090. Redirects are not followed.
                           maxLength: 1024
                           type: string
@@ -830,26 +873,29 @@ spec:
                       - url
                       type: object
                     prometheusQuery:
-                      description: prometheusQuery is open while a PromQL query returns
-                        only ones.
+                      description: |-
+                        prometheusQuery opens the gate while every sample that a PromQL query returns is
+                        1.
                       properties:
                         credentials:
                           description: |-
-                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                            credentials is the prefix of this server's keys in the Secret refit-gates, in
+                            Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                            and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
                         proxy:
                           description: |-
-                            proxy is the URL of a proxy through which the server is asked, such as
+                            proxy is the URL of a proxy for the requests to this server, such as
                             http://proxy.example.com:3128.
                           maxLength: 1024
                           type: string
                         query:
                           description: |-
-                            query opens the gate if it returns at least one sample, and each is 1.
-                            Compare with bool, as in: sum(kafka_under_replicated) == bool 0. Without
-                            it, PromQL drops the series that fail the comparison.
+                            query is PromQL. The gate is open if it returns at least one sample and every
+                            sample is 1. Use the bool modifier in comparisons, as in
+                            sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
+                            fail the comparison.
                           maxLength: 4096
                           minLength: 1
                           type: string
@@ -860,7 +906,7 @@ spec:
                           type: string
                         url:
                           description: |-
-                            url is where the server is, without /api, such as
+                            url is the server's base URL, without /api, such as
                             http://prometheus.monitoring.svc:9090. Redirects are not followed.
                           maxLength: 1024
                           type: string
@@ -888,28 +934,32 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               nodeLabels:
-                description: nodeLabels are set on a node during and after its update.
+                description: |-
+                  nodeLabels are labels that Refit sets on a node during and after its update, for
+                  other programs to act on.
                 properties:
                   after:
                     additionalProperties:
                       type: string
-                    description: after are set when the node returns to service, and
-                      stay.
+                    description: |-
+                      after are labels that Refit sets when the node returns to service. It does not
+                      remove them.
                     maxProperties: 8
                     type: object
                   during:
                     additionalProperties:
                       type: string
-                    description: during are set with the cordon, and put back as they
-                      were when it is lifted.
+                    description: |-
+                      during are labels that Refit sets when it cordons the node. When it uncordons
+                      the node, it restores their previous values.
                     maxProperties: 8
                     type: object
                 type: object
               nodeSelector:
                 description: |-
-                  nodeSelector picks the nodes of this policy; omit it for all. Nodes
-                  labelled refit.dev/ignore, and nodes that can run no agent, are left out.
-                  A node that two policies select is not updated.
+                  nodeSelector selects the nodes that this policy updates. Omit it to select all
+                  nodes. Nodes labelled refit.dev/ignore, and nodes that cannot run Refit's agent,
+                  are always left out. A node that two policies select is not updated.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -960,16 +1010,16 @@ spec:
                     e.operator in [''In'', ''NotIn'', ''Exists'', ''DoesNotExist''])'
               paused:
                 description: |-
-                  paused starts no node and returns draining nodes to service. A node that
-                  is already rebooting is still verified and returned.
+                  paused stops Refit from starting on any further node, and uncordons the nodes
+                  that it is draining. A node that is already rebooting finishes its update.
                 type: boolean
               reboot:
                 default: {}
-                description: reboot governs the restart of a drained node.
+                description: reboot controls the restart of a drained node.
                 properties:
                   delay:
-                    description: delay is the time between the end of the drain and
-                      the reboot.
+                    description: delay is how long to wait between the end of the
+                      drain and the reboot.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -979,8 +1029,8 @@ spec:
                   timeout:
                     default: 15m
                     description: |-
-                      timeout is how long a node gets to come back with a new boot ID. When it
-                      runs out, the node is Failed, stays cordoned and halts the rollout.
+                      timeout is how long a node has to come back from its reboot. When it runs out,
+                      the node becomes Failed, stays cordoned and halts the rollout.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -992,30 +1042,35 @@ spec:
                 type: object
               resume:
                 description: |-
-                  resume lifts a halt, and the bar on a bad release. Set it to any text
-                  that it did not have before; each text is honoured once.
+                  resume lets a halted rollout continue, and allows a version again that this
+                  policy barred as a bad release. The command refit resume sets it. The value is a
+                  request ID: Refit acts once each time that it changes.
                 maxLength: 64
                 type: string
               schedule:
                 description: schedule says when nodes may be drained and rebooted.
-                  Omit it for any time.
+                  Omit it to allow any time.
                 properties:
                   clockChange:
                     description: |-
-                      clockChange says which of its two readings a window's start or end takes
-                      when the clocks skip or repeat it. Omit it for the rule of timeZone.
+                      clockChange decides what a window's start or end means when daylight saving
+                      skips or repeats that time. Such a time can be read with the UTC offset from
+                      before or after the change: Earlier takes the earlier of the two instants, and
+                      Later the later. Omit it for the rule described under timeZone.
                     enum:
                     - Earlier
                     - Later
                     type: string
                   freezes:
-                    description: freezes are times in which no node is drained or
-                      rebooted, even in a window.
+                    description: |-
+                      freezes are periods in which no node is drained or rebooted, even during a
+                      window.
                     items:
-                      description: Freeze is a time in which nothing is disrupted.
+                      description: Freeze is a period in which no node is drained
+                        or rebooted.
                       properties:
                         from:
-                          description: from is its first instant, such as "2026-12-20T00:00:00Z".
+                          description: from is when the freeze begins, such as "2026-12-20T00:00:00Z".
                           maxLength: 40
                           type: string
                           x-kubernetes-validations:
@@ -1023,12 +1078,14 @@ spec:
                               "2026-12-20T00:00:00Z" or "2026-12-20T00:00:00+01:00"
                             rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt][0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?([Zz]|[+-][0-9]{2}:[0-9]{2})$')
                         reason:
-                          description: reason is shown on the nodes that wait.
+                          description: reason is shown in the status of the nodes
+                            that wait for the freeze to end.
                           maxLength: 256
                           type: string
                         until:
-                          description: until is the first instant after it, such as
-                            "2027-01-04T00:00:00+01:00".
+                          description: |-
+                            until is when the freeze ends, such as "2027-01-04T00:00:00+01:00". That instant
+                            is not part of it.
                           maxLength: 40
                           type: string
                           x-kubernetes-validations:
@@ -1044,37 +1101,40 @@ spec:
                     x-kubernetes-list-type: atomic
                   runToEnd:
                     description: |-
-                      runToEnd lets a rollout that is under way in a window go on past the
-                      window's end, until no node is waiting. A freeze still stops it.
+                      runToEnd lets a rollout that is in progress during a window continue after the
+                      window closes, until no node is waiting. A freeze still stops it.
                     type: boolean
                   timeZone:
                     description: |-
-                      timeZone is the IANA zone of the windows, such as Europe/Berlin. Omit it
-                      for UTC. A start that the clocks skip opens when they jump, and one that
-                      they repeat opens only the first time.
+                      timeZone is the IANA time zone of the windows, such as Europe/Berlin. It
+                      defaults to UTC. If daylight saving skips a window's start time, the window
+                      opens when the clocks jump. If it repeats the start time, the window opens only
+                      the first time.
                     maxLength: 64
                     type: string
                   windows:
                     description: |-
-                      windows are the times in which nodes may be drained and rebooted. Those
-                      that overlap or touch count as one. Omit them for any time.
+                      windows are the maintenance windows in which nodes may be drained and rebooted.
+                      Windows that overlap or touch count as one. Omit them to allow any time.
                     items:
-                      description: Window opens at a start or by a cron, and stays
-                        open for its duration or until its end.
+                      description: |-
+                        Window is a recurring maintenance window. Either start or cron says when it
+                        opens, and either duration or end says when it closes.
                       properties:
                         cron:
                           description: |-
-                            cron says when the window opens, in the five fields of a CronJob's
-                            schedule, such as "0 3 1 * *". It takes the place of start.
+                            cron says when the window opens, in the five-field format of a CronJob's
+                            schedule, such as "0 3 1 * *". Use it in place of start.
                           maxLength: 512
                           type: string
                         days:
                           description: |-
-                            days are the weekdays on which the window opens; it may run on past
-                            midnight. Omit them for every day. With a cron, both must match.
+                            days are the weekdays on which the window opens. It may stay open past midnight.
+                            Omit them for every day. If cron is set too, both must match.
                           items:
-                            description: 'Weekday is an English day''s name or its
-                              first letters, in any case: Sat, sat, Saturday.'
+                            description: |-
+                              Weekday is the English name of a day, or at least its first two letters, in any
+                              case: Sat, sat, Saturday.
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
@@ -1088,8 +1148,8 @@ spec:
                           x-kubernetes-list-type: atomic
                         duration:
                           description: |-
-                            duration is how long the window stays open, in elapsed time, such as 6h.
-                            A window without an end needs one, of at most 8784h (a year).
+                            duration is how long the window stays open, in elapsed time, such as 6h. It is
+                            required unless end is set. The maximum is 8784h (a year).
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -1098,9 +1158,9 @@ spec:
                             rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                         end:
                           description: |-
-                            end is the time of day at which the window closes, such as "04:00" or
-                            "24:00". One at or before the start is on the next day. It needs start,
-                            and takes the place of duration.
+                            end is the time of day at which the window closes, such as "04:00" or "24:00".
+                            If it is not later than start, it falls on the next day. Use it with start, in
+                            place of duration.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -1118,8 +1178,8 @@ spec:
                             rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$')
                         weeksOfMonth:
                           description: |-
-                            weeksOfMonth keeps only the nth of each of those days in a month: 2 with
-                            Tue is the second Tuesday, and -1 the last. Omit it for every week.
+                            weeksOfMonth limits days to certain occurrences in each month. With days [Tue],
+                            2 means the second Tuesday and -1 the last. Omit it for every week.
                           items:
                             format: int32
                             type: integer
@@ -1153,14 +1213,14 @@ spec:
                 type: object
               verify:
                 default: {}
-                description: verify governs the checks after the reboot.
+                description: verify controls the health checks that follow the reboot.
                 properties:
                   timeout:
                     default: 10m
                     description: |-
-                      timeout is how long a rebooted node gets to prove healthy, and then how
-                      long the workloads that it ran get to recover. When it runs out, the node
-                      is Failed and halts the rollout.
+                      timeout is how long a rebooted node has to become healthy. The workloads that
+                      were evicted from it then have the same time again to recover. When it runs out,
+                      the node becomes Failed and halts the rollout.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1171,12 +1231,13 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
               version:
-                description: version says what to install.
+                description: version chooses the OS version to install. Omit it to
+                  follow the newest release.
                 properties:
                   autoRollback:
                     description: |-
-                      autoRollback takes a node on which a release has failed back to its
-                      earlier version, if its agent still answers. The rollout stays halted.
+                      autoRollback returns a node to its previous version if the new release fails on
+                      it and its agent still responds. The rollout stays halted.
                     type: boolean
                   deny:
                     description: deny lists versions that are never installed.
@@ -1191,8 +1252,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   minAge:
                     description: |-
-                      minAge is how long ago Refit must first have seen a version before it
-                      installs it, such as 72h. A pin does not wait.
+                      minAge is how long Refit waits after it first sees a new version before it
+                      installs it, such as 72h. It does not apply to a pinned version.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1201,8 +1262,8 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   pin:
                     description: |-
-                      pin is the one version to run, such as 1.31.0. It may be older than the
-                      running version, and overrides a host's own version lock. Omit it to
+                      pin is the exact version to run, such as 1.31.0. It may be older than the
+                      running version, and it overrides a version lock set on the host. Omit it to
                       follow the newest release.
                     maxLength: 64
                     type: string
@@ -1213,11 +1274,15 @@ spec:
                 type: object
             type: object
           status:
-            description: status is how far Refit has come.
+            description: status reports the progress of the policy's updates. Refit
+              writes it.
             properties:
               conditions:
-                description: conditions are Ready, Progressing, Halted, FallingBehind
-                  and NewNodesOutdated.
+                description: |-
+                  conditions summarize the policy. Ready: the spec is valid and in force.
+                  Progressing: nodes are being updated; if not, the reason says why. Halted: a
+                  failure has stopped the rollout. FallingBehind: the rollout will not fit into
+                  one window. NewNodesOutdated: nodes are joining the cluster on an old version.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1277,19 +1342,21 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nextWindows:
-                description: nextWindows are the next times at which the schedule
-                  is open, the present one included.
+                description: |-
+                  nextWindows are the next periods in which the schedule allows updates, including
+                  the current one.
                 items:
-                  description: Opening is a time in which a schedule is open.
+                  description: Opening is a period in which a schedule allows updates.
                   properties:
                     end:
-                      description: end is the first instant after it. It is absent
-                        if the schedule stays open.
+                      description: end is when the period ends. It is absent if the
+                        schedule does not close again.
                       format: date-time
                       type: string
                     start:
-                      description: start is its first instant. It is absent if the
-                        schedule was always open before.
+                      description: |-
+                        start is when the period begins. It is absent if the schedule was never closed
+                        before it.
                       format: date-time
                       type: string
                   type: object
@@ -1299,32 +1366,41 @@ spec:
                 description: nodes counts the policy's nodes by what they are doing.
                 properties:
                   blocked:
-                    description: blocked nodes need an update that something prevents.
+                    description: |-
+                      blocked is the number of nodes that need an update which something prevents. The
+                      rollout continues with the other nodes.
                     format: int32
                     type: integer
                   failed:
-                    description: failed nodes halt the rollout.
+                    description: |-
+                      failed is the number of nodes whose update failed. Any such node halts the
+                      rollout.
                     format: int32
                     type: integer
                   total:
-                    description: total is all nodes that the policy covers.
+                    description: total is the number of nodes that the policy covers.
                     format: int32
                     type: integer
                   unknown:
-                    description: unknown nodes could not be checked.
+                    description: unknown is the number of nodes that could not be
+                      checked for updates.
                     format: int32
                     type: integer
                   upToDate:
-                    description: upToDate nodes were checked and need nothing.
+                    description: upToDate is the number of nodes that were checked
+                      and need no update.
                     format: int32
                     type: integer
                   updating:
-                    description: updating nodes are between their drain and their
+                    description: |-
+                      updating is the number of nodes between the start of their drain and their
                       return to service.
                     format: int32
                     type: integer
                   waiting:
-                    description: waiting nodes are staging, or waiting for their turn.
+                    description: |-
+                      waiting is the number of nodes that are downloading an update or waiting to
+                      start it.
                     format: int32
                     type: integer
                 required:
@@ -1342,45 +1418,53 @@ spec:
                 format: int64
                 type: integer
               progress:
-                description: progress is the nodes that are up to date, out of all,
-                  such as 3/9.
+                description: |-
+                  progress is the number of up-to-date nodes out of all the policy's nodes, such
+                  as 3/9.
                 type: string
               rollouts:
-                description: rollouts lists the open rollouts, then the last ten that
-                  ended, newest first.
+                description: |-
+                  rollouts lists the rollouts in progress, then the last ten that ended, newest
+                  first. A rollout brings one group of similar hosts to one version.
                 items:
-                  description: RolloutSummary is the account of one rollout, for people.
+                  description: |-
+                    RolloutSummary describes one rollout: the update of one group of similar hosts
+                    to one version.
                   properties:
                     finished:
-                      description: finished is when it ended. It is missing while
-                        the rollout is open.
+                      description: |-
+                        finished is when the rollout ended. It is absent while the rollout is in
+                        progress.
                       format: date-time
                       type: string
                     from:
-                      description: from is the version that its first node ran before.
+                      description: from is the version that the rollout's first node
+                        ran before its update.
                       type: string
                     group:
-                      description: group is the hosts' driver and, if it has versions,
-                        their variant and architecture.
+                      description: |-
+                        group identifies the hosts that the rollout covers: their driver and, if the
+                        driver has versions, their OS variant and architecture.
                       type: string
                     nodeSeconds:
-                      description: nodeSeconds is how long its last node held its
-                        slot.
+                      description: nodeSeconds is how many seconds the update of its
+                        most recent node took.
                       format: int32
                       type: integer
                     started:
-                      description: started is when it opened.
+                      description: started is when the rollout began.
                       format: date-time
                       type: string
                     superseded:
-                      description: superseded is set if it ended because another target
-                        took its place.
+                      description: superseded is true if the rollout ended because
+                        the target version changed.
                       type: boolean
                     target:
-                      description: target is the version that it installs.
+                      description: target is the version that the rollout installs.
                       type: string
                     updated:
-                      description: updated counts the nodes that it updated.
+                      description: updated is the number of nodes that the rollout
+                        updated.
                       format: int32
                       type: integer
                   required:
@@ -1390,14 +1474,18 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               stamp:
-                description: stamp orders the writes of this status.
+                description: |-
+                  stamp is for Refit's own use. It keeps an older status from overwriting a newer
+                  one.
                 properties:
                   sequence:
-                    description: sequence rises within a term.
+                    description: sequence increases with each status that the same
+                      leader computes.
                     format: int64
                     type: integer
                   term:
-                    description: term rises with each leading scheduler.
+                    description: term increases each time that a scheduler becomes
+                      the leader.
                     format: int64
                     type: integer
                 required:
@@ -1406,8 +1494,8 @@ spec:
                 type: object
               target:
                 description: |-
-                  target is the version that is being rolled out, or was last. Where
-                  variants differ, it lists each.
+                  target is the version of the current rollout, or else of the last one. If OS
+                  variants have different targets, it lists each.
                 type: string
             type: object
         type: object

@@ -56,8 +56,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeUpdate shows where one node is in its update, and why. Refit creates one
-          for each Node, under the Node's name.
+          NodeUpdate shows where one node is in its update, and why. Refit creates one for
+          each Node, with the same name.
         properties:
           apiVersion:
             description: |-
@@ -77,37 +77,49 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec holds your overrides for this node. Refit never writes it.
+            description: |-
+              spec holds your requests and overrides for this node. Refit's services never
+              write it.
             properties:
               hold:
-                description: hold keeps this node from being updated, and ends a drain that has begun.
+                description: |-
+                  hold keeps this node from being updated. If the node is being drained, Refit
+                  stops the drain and uncordons it.
                 type: boolean
               ignoreSchedule:
-                description: ignoreSchedule lets the reboot asked for in spec.reboot pass over windows and freezes.
+                description: |-
+                  ignoreSchedule allows the reboot requested in spec.reboot outside the policy's
+                  windows and during its freezes.
                 type: boolean
               reboot:
                 description: |-
-                  reboot asks for one drain and reboot ahead of all other nodes, with the
-                  update if there is one. Budgets, gates, a pause and a halt still apply. Set
-                  it to any text that it did not have before; each text is honoured once.
+                  reboot asks Refit to drain and reboot this node once, ahead of all other nodes,
+                  and to install its update if it has one. Budgets, gates, a pause and a halt
+                  still apply. The command refit reboot sets it. The value is a request ID: Refit
+                  acts once each time that it changes.
                 maxLength: 64
                 type: string
               retry:
                 description: |-
-                  retry returns a Failed node to service and frees its slot, or ends a
-                  Blocked node's back-off. Set it to any text that it did not have before;
-                  each text is honoured once.
+                  retry returns a Failed node to service, so that it no longer halts the rollout,
+                  or lets a Blocked node try again without waiting for its back-off. The command
+                  refit retry sets it. The value is a request ID: Refit acts once each time that
+                  it changes.
                 maxLength: 64
                 type: string
             type: object
           status:
-            description: status says where the node is, and why.
+            description: status says where the node is in its update, and why.
             properties:
               bootID:
-                description: bootID is the host's present boot, as its Node reports it.
+                description: bootID is the host's current boot ID, as its Node reports it.
                 type: string
               conditions:
-                description: conditions are UpToDate, Updating and Failed.
+                description: |-
+                  conditions summarize the node. UpToDate: a check showed that the node needs no
+                  update; Unknown if it could not be checked. Updating: the node is being updated,
+                  and counts against its policy's budget. Failed: its update failed, and it halts
+                  the rollout.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -166,65 +178,75 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               driver:
-                description: driver is how the agent updates this host.
+                description: |-
+                  driver is the method that Refit's agent uses to update this host, such as
+                  bottlerocket.
                 type: string
               history:
-                description: history lists the node's last attempts, newest first.
+                description: |-
+                  history lists the node's most recent update attempts and other reboots, newest
+                  first.
                 items:
-                  description: Attempt records one time that a node held a slot, or was rebooted by something else.
+                  description: |-
+                    Attempt records one attempt to update a node, or a reboot that Refit did not
+                    start.
                   properties:
                     finished:
-                      description: finished is when the slot was freed.
+                      description: finished is when the attempt ended.
                       format: date-time
                       type: string
                     from:
-                      description: from is the version before.
+                      description: from is the version that the node ran before the attempt.
                       type: string
                     grant:
-                      description: grant is the ID under which the attempt ran. Events carry it too.
+                      description: |-
+                        grant is the ID of the attempt's grant in the UpdateLedger. The attempt's events
+                        carry it too.
                       type: string
                     message:
-                      description: message says the same for people.
+                      description: message explains the outcome.
                       type: string
                     policy:
-                      description: policy is the UpdatePolicy under which it ran.
+                      description: policy is the UpdatePolicy under which the attempt ran.
                       type: string
                     reason:
-                      description: reason is one word for the outcome.
+                      description: reason is a CamelCase identifier for the outcome.
                       type: string
                     rebooted:
-                      description: rebooted is set if the host restarted during the attempt.
+                      description: rebooted is true if the host restarted during the attempt.
                       type: boolean
                     seconds:
-                      description: seconds divides the time from started to finished among the steps.
+                      description: seconds is how long each step of the attempt took.
                       properties:
                         drain:
-                          description: drain runs from the grant to the commit.
+                          description: |-
+                            drain is the time from the start of the update until Refit decided to reboot the
+                            node.
                           format: int32
                           type: integer
                         reboot:
-                          description: reboot runs from the commit to the new boot ID.
+                          description: reboot is the time from that decision until the node reported a new boot ID.
                           format: int32
                           type: integer
                         restore:
-                          description: restore runs until the cordon is gone.
+                          description: restore is the time that it took to uncordon the node.
                           format: int32
                           type: integer
                         settle:
-                          description: settle runs until the moved workloads have recovered.
+                          description: settle is the time from the uncordon until the evicted workloads had recovered.
                           format: int32
                           type: integer
                         verify:
-                          description: verify runs until the node has proved healthy.
+                          description: verify is the time from the new boot ID until the node was healthy.
                           format: int32
                           type: integer
                       type: object
                     started:
-                      description: started is when the slot was granted.
+                      description: started is when the attempt began.
                       format: date-time
                       type: string
                     target:
-                      description: target is the version aimed at.
+                      description: target is the version that the attempt was to install.
                       type: string
                   required:
                   - finished
@@ -235,32 +257,40 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               message:
-                description: message says the same for people, and names what to look at.
+                description: |-
+                  message explains the reason, and names what to look at. The command refit why
+                  adds what to do.
                 type: string
               phase:
                 description: |-
-                  phase is Unmanaged, Unknown, UpToDate, Staging, Waiting, Blocked,
-                  Draining, Rebooting, Verifying, Restoring, Settling or Failed.
+                  phase is where the node is in its update. An update goes through Staging
+                  (downloading), Waiting, Draining, Rebooting, Verifying (health checks),
+                  Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
+                  phases are Unmanaged (no policy covers the node), Unknown (it could not be
+                  checked), Blocked (something prevents its update; other nodes continue) and
+                  Failed (its update failed, which halts the rollout).
                 type: string
               policy:
                 description: policy is the UpdatePolicy that covers the node.
                 type: string
               reason:
-                description: reason says in one word why the node is in this phase.
+                description: reason is a CamelCase identifier for why the node is in this phase.
                 type: string
               since:
                 description: since is when phase or reason last changed.
                 format: date-time
                 type: string
               stamp:
-                description: stamp orders the writes of this status.
+                description: |-
+                  stamp is for Refit's own use. It keeps an older status from overwriting a newer
+                  one.
                 properties:
                   sequence:
-                    description: sequence rises within a term.
+                    description: sequence increases with each status that the same leader computes.
                     format: int64
                     type: integer
                   term:
-                    description: term rises with each leading scheduler.
+                    description: term increases each time that a scheduler becomes the leader.
                     format: int64
                     type: integer
                 required:
@@ -309,9 +339,10 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          UpdateLedger is the scheduler's record of which nodes may be out of service.
-          A budget spans nodes and compare-and-swap protects one object, so there is one
-          ledger for the cluster. Do not edit or delete it.
+          UpdateLedger is Refit's internal record of which nodes may be out of service,
+          and of each rollout's progress. A cluster has exactly one, so that a single
+          conditional write can enforce a budget across all nodes. Do not edit or delete
+          it.
         properties:
           apiVersion:
             description: |-
@@ -331,43 +362,47 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is written by the scheduler alone.
+            description: spec is the record itself. Only Refit's scheduler writes it.
             properties:
               backoffs:
-                description: backoffs are the nodes whose recent attempts count against them.
+                description: |-
+                  backoffs lists the nodes that must wait before Refit tries them again, because
+                  of their recent attempts.
                 items:
-                  description: Backoff keeps a node from being disrupted again and again.
+                  description: |-
+                    Backoff delays the next attempt on a node, so that it is not disrupted again and
+                    again.
                   properties:
                     attempts:
-                      description: attempts counts the attempts in a row that ended for this reason.
+                      description: attempts is the number of consecutive attempts that ended for this reason.
                       format: int32
                       type: integer
                     message:
-                      description: message says the same for people.
+                      description: message explains the outcome.
                       type: string
                     node:
                       description: node is the Node's name.
                       type: string
                     nodeUID:
-                      description: nodeUID tells the Node from a later one of the same name.
+                      description: nodeUID distinguishes the Node from a later one with the same name.
                       type: string
                     obstacle:
-                      description: obstacle ends the wait early if it changes.
+                      description: obstacle records what blocked the drain. If that changes, the wait ends early.
                       properties:
                         budgets:
                           description: budgets are the PodDisruptionBudgets that allowed no eviction.
                           items:
-                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            description: BudgetSeen identifies a PodDisruptionBudget as it was when it blocked a drain.
                             properties:
                               generation:
-                                description: generation rises with each change of its spec.
+                                description: generation is the PodDisruptionBudget's metadata.generation.
                                 format: int64
                                 type: integer
                               namespace:
-                                description: namespace is the budget's.
+                                description: namespace is the PodDisruptionBudget's namespace.
                                 type: string
                               uid:
-                                description: uid is the budget's.
+                                description: uid is the PodDisruptionBudget's UID.
                                 type: string
                             required:
                             - generation
@@ -377,19 +412,20 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         room:
-                          description: room is how many nodes could take pods.
+                          description: room is how many nodes could accept pods at that time.
                           format: int32
                           type: integer
                       required:
                       - room
                       type: object
                     reason:
-                      description: reason is one word for the outcome.
+                      description: reason is a CamelCase identifier for the outcome.
                       type: string
                     until:
                       description: |-
-                        until is when the node may start again. For the reason Updated it is when
-                        a further request stops counting as a repeat.
+                        until is when the node may start again. If the reason is Updated, the node does
+                        not wait: a host that asks for another reboot before this time counts as a
+                        repeat.
                       format: date-time
                       type: string
                   required:
@@ -402,18 +438,22 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               bars:
-                description: bars are the releases that no policy installs, since pods failed on them.
+                description: bars lists the releases that no policy may install, because pods failed on them.
                 items:
-                  description: Bar keeps a bad release off all nodes of its group.
+                  description: Bar stops every policy from installing a release on which pods failed.
                   properties:
                     group:
-                      description: group is the driver, variant and architecture.
+                      description: |-
+                        group identifies the hosts that the bar applies to: their driver, OS variant and
+                        architecture.
                       type: string
                     policy:
-                      description: policy found the fault. Resuming it lifts the bar.
+                      description: |-
+                        policy is the UpdatePolicy under which the release failed. Resuming that policy
+                        lifts the bar.
                       type: string
                     version:
-                      description: version is the release.
+                      description: version is the barred OS version.
                       type: string
                   required:
                   - group
@@ -423,37 +463,47 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               grants:
-                description: grants are the nodes that hold a slot.
+                description: grants has one entry for each node that Refit may have out of service now.
                 items:
-                  description: Grant allows one node to be out of service.
+                  description: |-
+                    Grant is the permission for one node to be out of service, and records how far
+                    its update has come. It counts against the policy's budget until it is removed.
                   properties:
                     awaitingWindow:
-                      description: awaitingWindow is set while the node stays cordoned outside the schedule. No pod is evicted then.
+                      description: |-
+                        awaitingWindow is true while the node stays cordoned between two windows (see
+                        the policy's drain.mustFinish.keepCordoned). No pod is evicted in that time.
                       type: boolean
                     bootID:
-                      description: bootID is the boot that the update will end.
+                      description: |-
+                        bootID is the node's boot ID before the reboot. A different one proves that the
+                        node has rebooted.
                       type: string
                     conditions:
-                      description: conditions are those that kept pods off the node already before the reboot.
+                      description: |-
+                        conditions are the node conditions and taints that already kept pods off the
+                        node before the reboot. They are not blamed on the update.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     daemonSets:
-                      description: daemonSets had a ready pod on the node before the reboot.
+                      description: |-
+                        daemonSets are the DaemonSets that had a ready pod on the node before the
+                        reboot. Each must have one again afterwards.
                       items:
                         description: DaemonSetBaseline is a DaemonSet whose pod must be ready again after the reboot.
                         properties:
                           name:
-                            description: name is namespace/name.
+                            description: name is the DaemonSet's namespace/name.
                             type: string
                           revision:
-                            description: revision is the pod template that ran on the node.
+                            description: revision identifies the pod template that ran on the node.
                             type: string
                           run:
                             description: |-
-                              run identifies the pod's containers, so that a status left over from
-                              before the reboot is not taken as proof.
+                              run identifies the pod's containers before the reboot, so that a leftover Ready
+                              status is not mistaken for a new one.
                             type: string
                         required:
                         - name
@@ -461,42 +511,50 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     detaching:
-                      description: detaching is set while the drain waits for volumes.
+                      description: detaching is true while the drain waits for volumes to detach.
                       type: boolean
                     drained:
-                      description: drained is when a witness had lost its last pod.
+                      description: drained is when the last pod left a witness node.
                       format: date-time
                       type: string
                     emptied:
-                      description: emptied is when reboot.delay began.
+                      description: emptied is when the drain finished and reboot.delay began.
                       format: date-time
                       type: string
                     failure:
-                      description: failure is why the node is Failed. It keeps its slot and halts the rollout.
+                      description: |-
+                        failure is why the node is Failed. A failed node still counts against the
+                        budget, and halts the rollout.
                       properties:
                         message:
-                          description: message says the same for people.
+                          description: message explains the outcome.
                           type: string
                         reason:
-                          description: reason is one word for the outcome.
+                          description: reason is a CamelCase identifier for the outcome.
                           type: string
                       required:
                       - reason
                       type: object
                     finishing:
-                      description: finishing is set while the drain waits for pods that must finish.
+                      description: |-
+                        finishing is true while the drain waits for pods that must finish (see the
+                        policy's drain.mustFinish).
                       type: boolean
                     from:
-                      description: from is the version of that boot.
+                      description: from is the version that the node ran before the reboot.
                       type: string
                     group:
-                      description: group is that of the rollout which the grant is part of.
+                      description: |-
+                        group identifies the rollout that the grant belongs to, among those of its
+                        policy.
                       type: string
                     id:
-                      description: id is random, and is quoted by every task and command of this update.
+                      description: |-
+                        id is a random identifier. Every task, command and event of this update carries
+                        it.
                       type: string
                     labels:
-                      description: labels are the policy's nodeLabels as they were at the grant.
+                      description: labels are the policy's nodeLabels as they were when the grant was made.
                       items:
                         description: GrantLabel is a Node label that a grant changes.
                         properties:
@@ -504,13 +562,15 @@ spec:
                             description: after is the value to set when the node returns to service.
                             type: string
                           before:
-                            description: before is the value that during replaces. It is absent if there was none.
+                            description: |-
+                              before is the label's value before the update. It is absent if the node did not
+                              have the label.
                             type: string
                           during:
                             description: during is the value to set with the cordon.
                             type: string
                           key:
-                            description: key is the label's.
+                            description: key is the label's key.
                             type: string
                         required:
                         - key
@@ -521,25 +581,25 @@ spec:
                       description: node is the Node's name.
                       type: string
                     nodeUID:
-                      description: nodeUID tells the Node from a later one of the same name.
+                      description: nodeUID distinguishes the Node from a later one with the same name.
                       type: string
                     obstacle:
-                      description: obstacle is what kept the drain from finishing.
+                      description: obstacle records what kept the drain from finishing.
                       properties:
                         budgets:
                           description: budgets are the PodDisruptionBudgets that allowed no eviction.
                           items:
-                            description: BudgetSeen is one spec of a PodDisruptionBudget.
+                            description: BudgetSeen identifies a PodDisruptionBudget as it was when it blocked a drain.
                             properties:
                               generation:
-                                description: generation rises with each change of its spec.
+                                description: generation is the PodDisruptionBudget's metadata.generation.
                                 format: int64
                                 type: integer
                               namespace:
-                                description: namespace is the budget's.
+                                description: namespace is the PodDisruptionBudget's namespace.
                                 type: string
                               uid:
-                                description: uid is the budget's.
+                                description: uid is the PodDisruptionBudget's UID.
                                 type: string
                             required:
                             - generation
@@ -549,64 +609,79 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         room:
-                          description: room is how many nodes could take pods.
+                          description: room is how many nodes could accept pods at that time.
                           format: int32
                           type: integer
                       required:
                       - room
                       type: object
                     overdue:
-                      description: overdue is set once the drain may delete pods past their budget.
+                      description: |-
+                        overdue is true once drain.timeout has run out, so that the pods in
+                        drain.deletePastBudget may be deleted.
                       type: boolean
                     podsReturn:
-                      description: podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
+                      description: |-
+                        podsReturn is true if the replacements of evicted pods kept landing on the
+                        cordoned node. Those pods stay through the reboot.
                       type: boolean
                     policy:
-                      description: policy is the UpdatePolicy whose budget the grant spends.
+                      description: policy is the UpdatePolicy whose budget the grant counts against.
                       type: string
                     probes:
-                      description: probes are the agent's network probes that passed before the reboot.
+                      description: |-
+                        probes are the agent's network probes that passed before the reboot. Each must
+                        pass again afterwards.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     purpose:
-                      description: purpose is Reboot, Quarantine or Rollback, or empty for an update.
+                      description: |-
+                        purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
+                        Quarantine (keep pods off a node on which the release failed) or Rollback
+                        (return such a node to its previous version).
                       type: string
                     round:
-                      description: round counts the drains that pods arriving late made necessary.
+                      description: |-
+                        round counts how often a step's work had to be repeated, as when a pod arrives
+                        late in a drain. Results from an earlier round are ignored.
                       format: int32
                       type: integer
                     seconds:
                       description: seconds is how long the earlier steps took.
                       properties:
                         drain:
-                          description: drain runs from the grant to the commit.
+                          description: |-
+                            drain is the time from the start of the update until Refit decided to reboot the
+                            node.
                           format: int32
                           type: integer
                         reboot:
-                          description: reboot runs from the commit to the new boot ID.
+                          description: reboot is the time from that decision until the node reported a new boot ID.
                           format: int32
                           type: integer
                         restore:
-                          description: restore runs until the cordon is gone.
+                          description: restore is the time that it took to uncordon the node.
                           format: int32
                           type: integer
                         settle:
-                          description: settle runs until the moved workloads have recovered.
+                          description: settle is the time from the uncordon until the evicted workloads had recovered.
                           format: int32
                           type: integer
                         verify:
-                          description: verify runs until the node has proved healthy.
+                          description: verify is the time from the new boot ID until the node was healthy.
                           format: int32
                           type: integer
                       type: object
                     settled:
-                      description: settled is when only budget.gap was left to wait for.
+                      description: settled is when the workloads had recovered and budget.gap began.
                       format: date-time
                       type: string
                     since:
-                      description: since is when the step began, or in a drain, its present wait.
+                      description: |-
+                        since is when the current step began. During a drain, it is when the current
+                        wait began.
                       format: date-time
                       type: string
                     started:
@@ -614,15 +689,19 @@ spec:
                       format: date-time
                       type: string
                     staticPods:
-                      description: staticPods were ready on the node before the reboot.
+                      description: |-
+                        staticPods are the static pods that were ready before the reboot. Each must be
+                        ready again afterwards.
                       items:
                         description: StaticPodBaseline is a static pod that must be ready again after the reboot.
                         properties:
                           name:
-                            description: name is namespace/name.
+                            description: name is the pod's namespace/name.
                             type: string
                           run:
-                            description: run identifies the pod's containers, as for a DaemonSet.
+                            description: |-
+                              run identifies the pod's containers before the reboot, so that a leftover Ready
+                              status is not mistaken for a new one.
                             type: string
                         required:
                         - name
@@ -631,34 +710,43 @@ spec:
                       x-kubernetes-list-type: atomic
                     step:
                       description: |-
-                        step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
-                        commit: from then on the host may restart at any moment.
+                        step is Drain, Reboot, Verify, Restore or Settle. The change to Reboot is called
+                        the commit: from then on, the host may restart at any moment.
                       type: string
                     target:
-                      description: target is the version to prove. It is empty for a driver without versions.
+                      description: |-
+                        target is the version that the node must run after the reboot. It is empty if
+                        the host's driver has no versions.
                       type: string
                     undo:
-                      description: undo is why the node is to return to service without a proven update.
+                      description: |-
+                        undo is why the update was aborted. The node returns to service without counting
+                        as updated.
                       properties:
                         message:
-                          description: message says the same for people.
+                          description: message explains the outcome.
                           type: string
                         reason:
-                          description: reason is one word for the outcome.
+                          description: reason is a CamelCase identifier for the outcome.
                           type: string
                       required:
                       - reason
                       type: object
                     unscheduled:
-                      description: unscheduled is set if a user let this reboot pass over the schedule.
+                      description: |-
+                        unscheduled is true if a user allowed this reboot outside the schedule, with the
+                        NodeUpdate's spec.ignoreSchedule.
                       type: boolean
                     unverified:
                       description: |-
-                        unverified is set if the node was uncordoned before its DaemonSets were
-                        ready, since they may need a pod that has no other node, or have a broken template.
+                        unverified is true if the node was uncordoned before its DaemonSet pods were
+                        ready. Refit does that if they may depend on a pod that has no other node to run
+                        on, or if their template is broken.
                       type: boolean
                     waited:
-                      description: waited is how long each of the drain's waits had lasted at since.
+                      description: |-
+                        waited is how long the drain had already spent on each kind of wait at the time
+                        in since.
                       properties:
                         evictions:
                           description: evictions is the time that counts toward drain.timeout.
@@ -674,10 +762,14 @@ spec:
                           type: integer
                       type: object
                     witness:
-                      description: witness may drain but not commit while its pods prove the release elsewhere.
+                      description: |-
+                        witness is true if the node is drained to put real pods on the canary nodes. Its
+                        reboot is delayed until the soak passes.
                       type: boolean
                     workloads:
-                      description: workloads had a pod on the node before the drain.
+                      description: |-
+                        workloads are the workloads that had a pod on the node before the drain. The
+                        grant ends when they have recovered.
                       items:
                         description: WorkloadBaseline is how healthy a workload was before a drain.
                         properties:
@@ -686,14 +778,14 @@ spec:
                             format: int32
                             type: integer
                           name:
-                            description: name is kind/namespace/name.
+                            description: name is the workload's kind/namespace/name.
                             type: string
                           ready:
                             description: ready is how many of its pods were ready, on all nodes.
                             format: int32
                             type: integer
                           revision:
-                            description: revision is the pod template that ran on the node.
+                            description: revision identifies the pod template that ran on the node.
                             type: string
                         required:
                         - name
@@ -714,16 +806,20 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               outages:
-                description: outages are the recent times in which Refit could not work. They count toward no timeout.
+                description: |-
+                  outages are the recent periods in which Refit itself could not work. No timeout
+                  counts that time.
                 items:
-                  description: Outage is a time without a scheduler, the bus or the API server.
+                  description: |-
+                    Outage is a period in which Refit had no scheduler, no message bus or no API
+                    server.
                   properties:
                     from:
-                      description: from is when it began.
+                      description: from is when the outage began.
                       format: date-time
                       type: string
                     to:
-                      description: to is when it ended.
+                      description: to is when the outage ended.
                       format: date-time
                       type: string
                   required:
@@ -733,37 +829,41 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               policies:
-                description: policies hold each policy's rollouts and halt.
+                description: policies has each policy's rollouts, and its halt if there is one.
                 items:
-                  description: PolicyRecord is what the scheduler remembers of one policy.
+                  description: PolicyRecord is the scheduler's stored state for one policy.
                   properties:
                     approved:
-                      description: approved is the last spec.approve that was honoured.
+                      description: approved is the last value of the policy's spec.approve that Refit handled.
                       maxLength: 64
                       type: string
                     domain:
                       description: domain is the value of budget.topologyKey on the last node that started.
                       type: string
                     halt:
-                      description: halt keeps nodes from starting until the policy is resumed.
+                      description: |-
+                        halt is why the policy is halted. No node starts until someone resumes the
+                        policy.
                       properties:
                         message:
-                          description: message says the same for people.
+                          description: message explains the outcome.
                           type: string
                         reason:
-                          description: reason is one word for the outcome.
+                          description: reason is a CamelCase identifier for the outcome.
                           type: string
                       required:
                       - reason
                       type: object
                     lastReturn:
-                      description: lastReturn is when a node last returned to service, for some minutes after.
+                      description: |-
+                        lastReturn is when a node last returned to service. It is cleared after some
+                        minutes.
                       format: date-time
                       type: string
                     lost:
                       description: |-
-                        lost names the nodes that were deleted after their commit, since the last
-                        update that succeeded.
+                        lost lists the nodes that were deleted after their reboot began, since the last
+                        successful update. Two in a row halt the policy.
                       items:
                         type: string
                       type: array
@@ -774,34 +874,40 @@ spec:
                     past:
                       description: past has the last rollouts that ended, newest first.
                       items:
-                        description: RolloutSummary is the account of one rollout, for people.
+                        description: |-
+                          RolloutSummary describes one rollout: the update of one group of similar hosts
+                          to one version.
                         properties:
                           finished:
-                            description: finished is when it ended. It is missing while the rollout is open.
+                            description: |-
+                              finished is when the rollout ended. It is absent while the rollout is in
+                              progress.
                             format: date-time
                             type: string
                           from:
-                            description: from is the version that its first node ran before.
+                            description: from is the version that the rollout's first node ran before its update.
                             type: string
                           group:
-                            description: group is the hosts' driver and, if it has versions, their variant and architecture.
+                            description: |-
+                              group identifies the hosts that the rollout covers: their driver and, if the
+                              driver has versions, their OS variant and architecture.
                             type: string
                           nodeSeconds:
-                            description: nodeSeconds is how long its last node held its slot.
+                            description: nodeSeconds is how many seconds the update of its most recent node took.
                             format: int32
                             type: integer
                           started:
-                            description: started is when it opened.
+                            description: started is when the rollout began.
                             format: date-time
                             type: string
                           superseded:
-                            description: superseded is set if it ended because another target took its place.
+                            description: superseded is true if the rollout ended because the target version changed.
                             type: boolean
                           target:
-                            description: target is the version that it installs.
+                            description: target is the version that the rollout installs.
                             type: string
                           updated:
-                            description: updated counts the nodes that it updated.
+                            description: updated is the number of nodes that the rollout updated.
                             format: int32
                             type: integer
                         required:
@@ -811,99 +917,114 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     resumed:
-                      description: resumed is the last spec.resume that was honoured.
+                      description: resumed is the last value of the policy's spec.resume that Refit handled.
                       maxLength: 64
                       type: string
                     returns:
                       description: |-
-                        returns counts the nodes that have returned to service. A gate's health
-                        must hold anew after each.
+                        returns counts the nodes that have returned to service. Each return restarts the
+                        holdFor time of the policy's gates.
                       format: int64
                       type: integer
                     rollouts:
-                      description: rollouts has the current or last rollout of each group of like hosts.
+                      description: rollouts has the current or last rollout of each group of similar hosts.
                       items:
-                        description: Rollout is one pass over a policy's like hosts.
+                        description: Rollout is the update of one group of a policy's hosts to one version.
                         properties:
                           approved:
-                            description: approved is set once a person has let the rollout go past its canaries.
+                            description: |-
+                              approved is true once a person has let the rollout continue after its canary
+                              nodes.
                             type: boolean
                           drainSeconds:
-                            description: drainSeconds is how long its last node took to drain.
+                            description: drainSeconds is how many seconds the drain of its most recent node took.
                             format: int32
                             type: integer
                           finished:
-                            description: finished is when its last node was done.
+                            description: finished is when the rollout's last node was done.
                             format: date-time
                             type: string
                           firstGrant:
                             description: |-
-                              firstGrant is when its first node started. Nodes that join later wait
-                              for another rollout.
+                              firstGrant is when the rollout's first node started. Nodes that join the cluster
+                              later wait for the next rollout.
                             format: date-time
                             type: string
                           from:
-                            description: from is the version that its first node ran before.
+                            description: from is the version that the rollout's first node ran before its update.
                             type: string
                           group:
                             description: |-
-                              group is the hosts' driver and, if it has versions, their variant and
-                              architecture.
+                              group identifies the hosts that the rollout covers: their driver and, if the
+                              driver has versions, their OS variant and architecture.
                             type: string
                           nodeSeconds:
-                            description: nodeSeconds is how long its last node held its slot.
+                            description: nodeSeconds is how many seconds the update of its most recent node took.
                             format: int32
                             type: integer
                           proven:
-                            description: proven is set once they have done so for the whole soak.
+                            description: proven is true once the soak has passed.
                             type: boolean
                           rebooted:
-                            description: rebooted names the last of them, if their hosts have no versions to tell by.
+                            description: |-
+                              rebooted lists the most recently updated nodes, for hosts that have no version
+                              to show that they were updated.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           soaking:
-                            description: soaking is since when moved pods have run well on updated nodes.
+                            description: |-
+                              soaking is when the soak began: since then, evicted pods have run on updated
+                              nodes without failing.
                             format: date-time
                             type: string
                           started:
-                            description: started is when the rollout opened.
+                            description: started is when the rollout began.
                             format: date-time
                             type: string
                           target:
                             description: target is the one version that the rollout installs.
                             type: string
                           updated:
-                            description: updated counts the updated nodes that speak for the release. It paces the rollout.
+                            description: |-
+                              updated is the number of nodes updated so far. This sets how many may update at
+                              once.
                             format: int32
                             type: integer
                           updatedSinceStart:
-                            description: updatedSinceStart counts the nodes that it has updated since it last opened.
+                            description: |-
+                              updatedSinceStart is the number of nodes updated since the time in started. It
+                              differs from updated if the rollout ended and was reopened, or was resumed after
+                              a bad release.
                             format: int32
                             type: integer
                           watched:
-                            description: watched are the workloads that its drains moved lately.
+                            description: |-
+                              watched are the workloads whose pods this rollout recently evicted. If they fail
+                              on updated nodes, the rollout halts.
                             items:
-                              description: WatchedWorkload halts the rollout if it fails on updated nodes.
+                              description: |-
+                                WatchedWorkload is a workload that halts the rollout if it fails on updated
+                                nodes.
                               properties:
                                 failing:
                                   description: failing is how many pods of that revision were already failing.
                                   format: int32
                                   type: integer
                                 moved:
-                                  description: moved is when the node that it left returned to service.
+                                  description: moved is when the node that its pod was evicted from returned to service.
                                   format: date-time
                                   type: string
                                 name:
-                                  description: name is kind/namespace/name.
+                                  description: name is the workload's kind/namespace/name.
                                   type: string
                                 ready:
                                   description: ready is how many of its pods were ready, on all nodes.
                                   format: int32
                                   type: integer
                                 revision:
-                                  description: revision is the pod template that ran on the node.
+                                  description: revision identifies the pod template that ran on the node.
                                   type: string
                               required:
                               - moved
@@ -920,8 +1041,8 @@ spec:
                       x-kubernetes-list-type: atomic
                     runningToEnd:
                       description: |-
-                        runningToEnd is set while schedule.runToEnd keeps the schedule open for
-                        the nodes that a window left.
+                        runningToEnd is true while schedule.runToEnd lets a rollout continue after its
+                        window has closed.
                       type: boolean
                   required:
                   - name
@@ -930,26 +1051,31 @@ spec:
                 x-kubernetes-list-type: atomic
               requestDigests:
                 description: |-
-                  requestDigests replace requests when there are many. Each has a hash of a
-                  Node's UID, of its last spec.retry and of its last spec.reboot.
+                  requestDigests is a compact form of requests, used when there are many. Each
+                  entry has hashes of a Node's UID, of its last spec.retry and of its last
+                  spec.reboot.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               requests:
-                description: requests are the last one-off requests honoured for each node.
+                description: |-
+                  requests records the last retry and reboot request that Refit handled for each
+                  node, so that it handles none twice.
                 items:
-                  description: NodeRequests holds the last tokens of a NodeUpdate's spec that were honoured.
+                  description: |-
+                    NodeRequests records the last requests in a NodeUpdate's spec that Refit
+                    handled.
                   properties:
                     nodeUID:
-                      description: nodeUID is the Node that they were for.
+                      description: nodeUID is the UID of the Node that the requests were for.
                       type: string
                     reboot:
-                      description: reboot is the last spec.reboot.
+                      description: reboot is the last value of spec.reboot that Refit handled.
                       maxLength: 64
                       type: string
                     retry:
-                      description: retry is the last spec.retry.
+                      description: retry is the last value of spec.retry that Refit handled.
                       maxLength: 64
                       type: string
                   required:
@@ -958,23 +1084,31 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               schemaVersion:
-                description: schemaVersion keeps an older scheduler from writing a newer ledger.
+                description: |-
+                  schemaVersion is the version of the ledger's format. A scheduler does not write
+                  a ledger whose format is newer than it knows.
                 format: int32
                 type: integer
               versions:
-                description: versions says when each version on offer was first seen.
+                description: |-
+                  versions records when each available OS version was first seen, for
+                  version.minAge.
                 items:
-                  description: VersionSeen starts the clock of version.minAge.
+                  description: |-
+                    VersionSeen records when Refit first saw a version, for the policy's
+                    version.minAge.
                   properties:
                     firstSeen:
-                      description: firstSeen is when a host was first offered it.
+                      description: firstSeen is when a host was first offered the version.
                       format: date-time
                       type: string
                     node:
-                      description: node is set if only that node was offered it. The clock then counts for it alone.
+                      description: |-
+                        node is set if only that node was offered the version. firstSeen then applies to
+                        that node alone.
                       type: string
                     version:
-                      description: version is the release.
+                      description: version is the OS version.
                       type: string
                   required:
                   - firstSeen
@@ -1038,8 +1172,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
-          policy for the whole cluster.
+          UpdatePolicy says which nodes Refit updates, to which OS version, when, and how
+          many at once. Refit updates no node until a policy selects it. An empty spec is
+          a safe policy for the whole cluster: one node at a time, at any hour.
         properties:
           apiVersion:
             description: |-
@@ -1060,20 +1195,23 @@ spec:
             type: object
           spec:
             default: {}
-            description: spec is what you want.
+            description: spec is the desired behaviour. Every field is optional.
             properties:
               approve:
                 description: |-
-                  approve lets a rollout that waits for approval go on. Set it to any text
-                  that it did not have before; each text is honoured once.
+                  approve lets a rollout continue that waits for approval after its canary nodes
+                  (see canary.requireApproval). The command refit approve sets it. The value is a
+                  request ID: Refit acts once each time that it changes.
                 maxLength: 64
                 type: string
               budget:
                 default: {}
-                description: budget limits how many nodes are out of service together.
+                description: budget limits how many of the policy's nodes are out of service at once.
                 properties:
                   gap:
-                    description: gap is how long a node keeps its place in the budget after it is back in service.
+                    description: |-
+                      gap is how long a node still counts against maxUnavailable after it is back in
+                      service. Use it to leave time between one node and the next.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1085,41 +1223,49 @@ spec:
                     - type: string
                     default: 1
                     description: |-
-                      maxUnavailable is the most nodes of this policy that may be out of
-                      service at once: a count, or a percentage that rounds down to at least 1.
-                      Nodes that are not ready, or that someone else cordoned, count too.
+                      maxUnavailable is the maximum number of this policy's nodes that may be out of
+                      service at once. It is a count, or a percentage that is rounded down but never
+                      below 1. Nodes that are not Ready, or that someone else cordoned, count too.
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: 'must be a count from 1, such as 3, or a percentage from 1% to 100%, such as 10%; to start nothing, set paused: true'
                       rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
                   topologyKey:
                     description: |-
-                      topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
-                      that differ in it are never updated together.
+                      topologyKey is the key of a node label, such as topology.kubernetes.io/zone.
+                      Within this policy, Refit updates nodes together only if they have the same
+                      value for it: for example, one zone at a time.
                     maxLength: 317
                     type: string
                 type: object
               canary:
                 default: {}
-                description: canary governs the first nodes of each rollout.
+                description: |-
+                  canary tests each release on a few nodes, with real pods, before Refit updates
+                  the rest.
                 properties:
                   nodes:
                     default: 1
                     description: |-
-                      nodes is how many go first. After them, the number of nodes at a time
-                      doubles up to the budget. 0 skips the canary, its proof and the doubling.
+                      nodes is how many nodes are updated first, as canaries. After them, the number
+                      of nodes that update at once doubles with each wave, up to
+                      budget.maxUnavailable. 0 means no canaries, no soak, and the full budget from
+                      the start.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   requireApproval:
-                    description: requireApproval stops each rollout after its canaries, until spec.approve changes.
+                    description: |-
+                      requireApproval stops each rollout after its canary nodes, until someone runs
+                      refit approve or changes spec.approve.
                     type: boolean
                   soak:
                     default: 10m
                     description: |-
-                      soak is how long pods that Refit moved must run well on updated nodes
-                      before the release counts as proven. 0s skips the proof.
+                      soak is how long evicted pods must run without failing on updated nodes before
+                      the rollout continues. To put real pods on the canaries, Refit may drain one
+                      more node and delay its reboot until the soak passes. 0s skips the soak.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1128,12 +1274,12 @@ spec:
                 type: object
               drain:
                 default: {}
-                description: drain governs moving pods off a node.
+                description: drain controls how pods are moved off a node before its reboot.
                 properties:
                   delay:
                     description: |-
-                      delay is the time between the cordon and the first eviction. It runs
-                      alongside loadBalancerDelay.
+                      delay is how long to wait between the cordon and the first eviction. It runs at
+                      the same time as loadBalancerDelay.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1141,20 +1287,23 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   deletePastBudget:
                     description: |-
-                      deletePastBudget allows deleting these pods, in breach of their
-                      PodDisruptionBudget, once the timeout has run out and all other pods have left.
+                      deletePastBudget selects pods that Refit may delete in violation of their
+                      PodDisruptionBudget. It does so only after timeout has run out and all other
+                      pods have left.
                     items:
-                      description: PodMatch picks the pods that meet all of its fields.
+                      description: PodMatch selects the pods that match all of its fields.
                       properties:
                         namespaces:
-                          description: namespaces are where the pods are. Omit it for any.
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
                           items:
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         selector:
-                          description: selector picks pods by their labels. Omit it for any.
+                          description: selector limits the match to pods with these labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1206,21 +1355,23 @@ spec:
                     x-kubernetes-list-type: atomic
                   evictLast:
                     description: |-
-                      evictLast names pods that are evicted after all others, such as a storage
-                      pod whose PodDisruptionBudget opens only then. It is not needed if a
-                      custom resource owns the pod or its budget.
+                      evictLast selects pods that are evicted after all others, such as a storage pod
+                      whose PodDisruptionBudget allows an eviction only once the other pods have left.
+                      It is not needed if a custom resource owns the pod or its PodDisruptionBudget.
                     items:
-                      description: PodMatch picks the pods that meet all of its fields.
+                      description: PodMatch selects the pods that match all of its fields.
                       properties:
                         namespaces:
-                          description: namespaces are where the pods are. Omit it for any.
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
                           items:
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         selector:
-                          description: selector picks pods by their labels. Omit it for any.
+                          description: selector limits the match to pods with these labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1272,20 +1423,23 @@ spec:
                     x-kubernetes-list-type: atomic
                   evictOwnerless:
                     description: |-
-                      evictOwnerless allows evicting these pods although no controller would
-                      create them again. Any other such pod blocks its node.
+                      evictOwnerless selects pods that may be evicted even though they have no
+                      controller to create them again. Any other pod without a controller blocks the
+                      drain of its node.
                     items:
-                      description: PodMatch picks the pods that meet all of its fields.
+                      description: PodMatch selects the pods that match all of its fields.
                       properties:
                         namespaces:
-                          description: namespaces are where the pods are. Omit it for any.
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
                           items:
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         selector:
-                          description: selector picks pods by their labels. Omit it for any.
+                          description: selector limits the match to pods with these labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1336,7 +1490,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   gracePeriod:
-                    description: gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+                    description: |-
+                      gracePeriod overrides the terminationGracePeriodSeconds of each evicted pod.
+                      Omit it to use each pod's own.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1344,8 +1500,8 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   loadBalancerDelay:
                     description: |-
-                      loadBalancerDelay, if above zero, takes the node out of external load
-                      balancers, and waits this long before the first eviction.
+                      loadBalancerDelay, if above zero, makes Refit exclude the node from external
+                      load balancers and wait this long before the first eviction.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1353,30 +1509,35 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   mustFinish:
                     default: {}
-                    description: mustFinish names pods that are waited for, not evicted.
+                    description: |-
+                      mustFinish selects pods that Refit does not evict, but waits for until they
+                      finish, such as batch jobs.
                     properties:
                       keepCordoned:
                         description: |-
-                          keepCordoned keeps a node that waits for these pods cordoned when the
-                          schedule closes, so that it takes no new ones. Nothing is evicted until
-                          the schedule opens again. The timeout keeps running.
+                          keepCordoned keeps a node cordoned if the window closes while it waits for these
+                          pods, so that no new pod lands on it. Nothing is evicted until the next window
+                          opens. The timeout keeps running.
                         type: boolean
                       pods:
                         description: |-
-                          pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
-                          waited for. Meanwhile the node is cordoned, and its other pods stay.
+                          pods selects the pods to wait for. Pods annotated karpenter.sh/do-not-disrupt
+                          are always waited for. During the wait the node is cordoned, and none of its
+                          pods is evicted.
                         items:
-                          description: PodMatch picks the pods that meet all of its fields.
+                          description: PodMatch selects the pods that match all of its fields.
                           properties:
                             namespaces:
-                              description: namespaces are where the pods are. Omit it for any.
+                              description: |-
+                                namespaces limits the match to pods in these namespaces. Omit it for all
+                                namespaces.
                               items:
                                 type: string
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
                             selector:
-                              description: selector picks pods by their labels. Omit it for any.
+                              description: selector limits the match to pods with these labels. Omit it for any labels.
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1429,8 +1590,8 @@ spec:
                       timeout:
                         default: 1h
                         description: |-
-                          timeout is how long to wait for them, before drain.timeout starts. When
-                          it runs out, the node returns to service and is tried again later.
+                          timeout is how long to wait for these pods. drain.timeout starts only after this
+                          wait. When it runs out, Refit uncordons the node and tries again later.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -1441,13 +1602,15 @@ spec:
                     type: object
                   pendingTaint:
                     description: |-
-                      pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
-                      wait for their turn. Pods may then be moved more than once in a rollout.
+                      pendingTaint controls the PreferNoSchedule taint refit.dev/update-pending, which
+                      Refit puts on nodes that are waiting for their update so that evicted pods
+                      prefer updated nodes. It defaults to true. With false, a pod may be moved
+                      several times in one rollout.
                     type: boolean
                   podSelector:
                     description: |-
-                      podSelector limits the drain to these pods. All others stay on the node
-                      through its reboot. Omit it for every pod.
+                      podSelector limits the drain to the pods that it selects. All other pods stay on
+                      the node through its reboot. Omit it to drain every pod.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1492,8 +1655,9 @@ spec:
                     x-kubernetes-map-type: atomic
                   stuckPodTimeout:
                     description: |-
-                      stuckPodTimeout ends the wait for a pod that is still there this long
-                      after its grace period. Omit it to wait for every pod.
+                      stuckPodTimeout is how long to wait for a pod that is still terminating after
+                      its grace period. After that, the drain continues without it. Omit it to wait
+                      for every pod.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1502,8 +1666,8 @@ spec:
                   timeout:
                     default: 15m
                     description: |-
-                      timeout is how long pods get to leave. When it runs out, the node returns
-                      to service without a reboot, and is tried again later.
+                      timeout is how long pods have to leave the node. When it runs out, Refit
+                      uncordons the node without rebooting it, and tries again later.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1513,9 +1677,9 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   volumeTimeout:
                     description: |-
-                      volumeTimeout is how long to wait for volumes to detach once the pods have
-                      left. When it runs out, the node reboots, with a warning. Omit it for 2m,
-                      or for timeout if that is shorter.
+                      volumeTimeout is how long to wait for volumes to detach once the pods have left.
+                      When it runs out, the node reboots anyway, with a warning. It defaults to 2m, or
+                      to timeout if that is shorter.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1526,24 +1690,31 @@ spec:
                 type: object
               gates:
                 description: |-
-                  gates must all be open before a node is drained, and before it reboots.
-                  One that cannot be checked is closed. None keeps a node from returning to service.
+                  gates are checks of things outside Refit, such as Prometheus alerts. All of them
+                  must be open (passing) before a node is drained, and again before it reboots. A
+                  gate that cannot be checked counts as closed. A closed gate never keeps a node
+                  from returning to service.
                 items:
-                  description: Gate is a condition outside Refit that must hold before a node is disrupted.
+                  description: |-
+                    Gate is a check of something outside Refit that must pass before a node is
+                    disrupted. A gate that passes is called open, and one that does not is closed.
                   properties:
                     alertmanagerAlerts:
                       description: |-
-                        alertmanagerAlerts is closed while there is an alert that is neither
-                        silenced nor inhibited.
+                        alertmanagerAlerts closes the gate while Alertmanager has an alert that is
+                        neither silenced nor inhibited.
                       properties:
                         credentials:
                           description: |-
-                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                            credentials is the prefix of this server's keys in the Secret refit-gates, in
+                            Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                            and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
                         exclude:
-                          description: exclude lists, in the same way, alerts that never count, such as Watchdog.
+                          description: |-
+                            exclude lists the names of alerts that never close the gate, such as Watchdog.
+                            Entries are regular expressions, as in include.
                           items:
                             maxLength: 1024
                             type: string
@@ -1552,8 +1723,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         include:
                           description: |-
-                            include lists the alerts that count, as regular expressions that match a
-                            whole name in any letter case, such as Ceph.*. Omit it for all.
+                            include lists the names of the alerts that close the gate. Each entry is a
+                            case-insensitive regular expression that must match the whole name, such as
+                            Ceph.*. Omit it for all alerts.
                           items:
                             maxLength: 1024
                             type: string
@@ -1561,7 +1733,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         includePending:
-                          description: includePending also counts alerts that have not yet fired. Only Prometheus has those.
+                          description: |-
+                            includePending makes pending alerts close the gate too. It applies only to
+                            Prometheus.
                           type: boolean
                         matchers:
                           description: |-
@@ -1576,7 +1750,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         proxy:
                           description: |-
-                            proxy is the URL of a proxy through which the server is asked, such as
+                            proxy is the URL of a proxy for the requests to this server, such as
                             http://proxy.example.com:3128.
                           maxLength: 1024
                           type: string
@@ -1586,7 +1760,7 @@ spec:
                           type: string
                         url:
                           description: |-
-                            url is where the server is, without /api, such as
+                            url is the server's base URL, without /api, such as
                             http://prometheus.monitoring.svc:9090. Redirects are not followed.
                           maxLength: 1024
                           type: string
@@ -1598,11 +1772,11 @@ spec:
                       type: object
                     before:
                       description: |-
-                        before lists when the gate must be open: Drain, Reboot or, if omitted,
+                        before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
                         both. Use [Drain] for anything that the drain itself degrades, such as
                         replicated storage.
                       items:
-                        description: GateMoment is a step of an update that a gate can hold up.
+                        description: GateMoment is a step of an update that can wait for a gate.
                         enum:
                         - Drain
                         - Reboot
@@ -1612,49 +1786,53 @@ spec:
                       x-kubernetes-list-type: set
                     holdFor:
                       description: |-
-                        holdFor is how long the gate must have been open, without a break, before
-                        a drain. It starts again whenever a node returns to service, and does not
-                        apply before a reboot.
+                        holdFor is how long the gate must stay open without a break before a drain
+                        starts. The time starts again whenever a node returns to service. It does not
+                        apply to the check before a reboot.
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
                       - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
                         rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                     name:
-                      description: name shows in the status of the nodes that wait for the gate.
+                      description: name identifies the gate in the status of the nodes that wait for it.
                       maxLength: 63
                       minLength: 1
                       type: string
                     objects:
-                      description: objects is open while a CEL expression is true of some Kubernetes objects.
+                      description: |-
+                        objects opens the gate while a CEL expression is true for every selected
+                        Kubernetes object.
                       properties:
                         apiVersion:
-                          description: apiVersion is that of the objects, such as ceph.rook.io/v1.
+                          description: apiVersion is the API version of the objects, such as ceph.rook.io/v1.
                           maxLength: 317
                           type: string
                         expression:
                           description: |-
-                            expression is CEL that must be true of each object, such as
-                            object.status.phase == 'Ready'. Its variables are object and now.
+                            expression is a CEL expression that must be true for every selected object, such
+                            as object.status.phase == 'Ready'. It can use the variables object and now.
                           maxLength: 4096
                           type: string
                         kind:
-                          description: kind is that of the objects, such as CephCluster. It cannot be Secret.
+                          description: kind is the kind of the objects, such as CephCluster. It cannot be Secret.
                           maxLength: 63
                           type: string
                           x-kubernetes-validations:
                           - message: 'must not be Secret: gates never read Secrets'
                             rule: '!self.matches(''^(?i)secrets?$'')'
                         name:
-                          description: name picks objects by their name. Omit it for any.
+                          description: name limits the gate to objects with this name. Omit it for any name.
                           maxLength: 253
                           type: string
                         namespace:
-                          description: namespace is where the objects are. Omit it for any.
+                          description: |-
+                            namespace limits the gate to objects in this namespace. Omit it for all
+                            namespaces.
                           maxLength: 63
                           type: string
                         selector:
-                          description: selector picks objects by their labels. Omit it for any.
+                          description: selector limits the gate to objects with these labels. Omit it for any labels.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1703,16 +1881,21 @@ spec:
                       - kind
                       type: object
                     prometheusAlerts:
-                      description: prometheusAlerts is closed while an alert is firing. Pending alerts do not count.
+                      description: |-
+                        prometheusAlerts closes the gate while an alert is firing in Prometheus. Pending
+                        alerts count only with includePending.
                       properties:
                         credentials:
                           description: |-
-                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                            credentials is the prefix of this server's keys in the Secret refit-gates, in
+                            Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                            and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
                         exclude:
-                          description: exclude lists, in the same way, alerts that never count, such as Watchdog.
+                          description: |-
+                            exclude lists the names of alerts that never close the gate, such as Watchdog.
+                            Entries are regular expressions, as in include.
                           items:
                             maxLength: 1024
                             type: string
@@ -1721,8 +1904,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         include:
                           description: |-
-                            include lists the alerts that count, as regular expressions that match a
-                            whole name in any letter case, such as Ceph.*. Omit it for all.
+                            include lists the names of the alerts that close the gate. Each entry is a
+                            case-insensitive regular expression that must match the whole name, such as
+                            Ceph.*. Omit it for all alerts.
                           items:
                             maxLength: 1024
                             type: string
@@ -1730,7 +1914,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         includePending:
-                          description: includePending also counts alerts that have not yet fired. Only Prometheus has those.
+                          description: |-
+                            includePending makes pending alerts close the gate too. It applies only to
+                            Prometheus.
                           type: boolean
                         matchers:
                           description: |-
@@ -1745,7 +1931,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         proxy:
                           description: |-
-                            proxy is the URL of a proxy through which the server is asked, such as
+                            proxy is the URL of a proxy for the requests to this server, such as
                             http://proxy.example.com:3128.
                           maxLength: 1024
                           type: string
@@ -1755,7 +1941,7 @@ spec:
                           type: string
                         url:
                           description: |-
-                            url is where the server is, without /api, such as
+                            url is the server's base URL, without /api, such as
                             http://prometheus.monitoring.svc:9090. Redirects are not followed.
                           maxLength: 1024
                           type: string
@@ -1766,25 +1952,29 @@ spec:
                       - url
                       type: object
                     prometheusQuery:
-                      description: prometheusQuery is open while a PromQL query returns only ones.
+                      description: |-
+                        prometheusQuery opens the gate while every sample that a PromQL query returns is
+                        1.
                       properties:
                         credentials:
                           description: |-
-                            credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-                            namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+                            credentials is the prefix of this server's keys in the Secret refit-gates, in
+                            Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                            and NAME.password, and NAME.ca.crt.
                           maxLength: 63
                           type: string
                         proxy:
                           description: |-
-                            proxy is the URL of a proxy through which the server is asked, such as
+                            proxy is the URL of a proxy for the requests to this server, such as
                             http://proxy.example.com:3128.
                           maxLength: 1024
                           type: string
                         query:
                           description: |-
-                            query opens the gate if it returns at least one sample, and each is 1.
-                            Compare with bool, as in: sum(kafka_under_replicated) == bool 0. Without
-                            it, PromQL drops the series that fail the comparison.
+                            query is PromQL. The gate is open if it returns at least one sample and every
+                            sample is 1. Use the bool modifier in comparisons, as in
+                            sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
+                            fail the comparison.
                           maxLength: 4096
                           minLength: 1
                           type: string
@@ -1794,7 +1984,7 @@ spec:
                           type: string
                         url:
                           description: |-
-                            url is where the server is, without /api, such as
+                            url is the server's base URL, without /api, such as
                             http://prometheus.monitoring.svc:9090. Redirects are not followed.
                           maxLength: 1024
                           type: string
@@ -1817,26 +2007,32 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               nodeLabels:
-                description: nodeLabels are set on a node during and after its update.
+                description: |-
+                  nodeLabels are labels that Refit sets on a node during and after its update, for
+                  other programs to act on.
                 properties:
                   after:
                     additionalProperties:
                       type: string
-                    description: after are set when the node returns to service, and stay.
+                    description: |-
+                      after are labels that Refit sets when the node returns to service. It does not
+                      remove them.
                     maxProperties: 8
                     type: object
                   during:
                     additionalProperties:
                       type: string
-                    description: during are set with the cordon, and put back as they were when it is lifted.
+                    description: |-
+                      during are labels that Refit sets when it cordons the node. When it uncordons
+                      the node, it restores their previous values.
                     maxProperties: 8
                     type: object
                 type: object
               nodeSelector:
                 description: |-
-                  nodeSelector picks the nodes of this policy; omit it for all. Nodes
-                  labelled refit.dev/ignore, and nodes that can run no agent, are left out.
-                  A node that two policies select is not updated.
+                  nodeSelector selects the nodes that this policy updates. Omit it to select all
+                  nodes. Nodes labelled refit.dev/ignore, and nodes that cannot run Refit's agent,
+                  are always left out. A node that two policies select is not updated.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
@@ -1884,15 +2080,15 @@ spec:
                   rule: '!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in [''In'', ''NotIn'', ''Exists'', ''DoesNotExist''])'
               paused:
                 description: |-
-                  paused starts no node and returns draining nodes to service. A node that
-                  is already rebooting is still verified and returned.
+                  paused stops Refit from starting on any further node, and uncordons the nodes
+                  that it is draining. A node that is already rebooting finishes its update.
                 type: boolean
               reboot:
                 default: {}
-                description: reboot governs the restart of a drained node.
+                description: reboot controls the restart of a drained node.
                 properties:
                   delay:
-                    description: delay is the time between the end of the drain and the reboot.
+                    description: delay is how long to wait between the end of the drain and the reboot.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1901,8 +2097,8 @@ spec:
                   timeout:
                     default: 15m
                     description: |-
-                      timeout is how long a node gets to come back with a new boot ID. When it
-                      runs out, the node is Failed, stays cordoned and halts the rollout.
+                      timeout is how long a node has to come back from its reboot. When it runs out,
+                      the node becomes Failed, stays cordoned and halts the rollout.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1913,39 +2109,46 @@ spec:
                 type: object
               resume:
                 description: |-
-                  resume lifts a halt, and the bar on a bad release. Set it to any text
-                  that it did not have before; each text is honoured once.
+                  resume lets a halted rollout continue, and allows a version again that this
+                  policy barred as a bad release. The command refit resume sets it. The value is a
+                  request ID: Refit acts once each time that it changes.
                 maxLength: 64
                 type: string
               schedule:
-                description: schedule says when nodes may be drained and rebooted. Omit it for any time.
+                description: schedule says when nodes may be drained and rebooted. Omit it to allow any time.
                 properties:
                   clockChange:
                     description: |-
-                      clockChange says which of its two readings a window's start or end takes
-                      when the clocks skip or repeat it. Omit it for the rule of timeZone.
+                      clockChange decides what a window's start or end means when daylight saving
+                      skips or repeats that time. Such a time can be read with the UTC offset from
+                      before or after the change: Earlier takes the earlier of the two instants, and
+                      Later the later. Omit it for the rule described under timeZone.
                     enum:
                     - Earlier
                     - Later
                     type: string
                   freezes:
-                    description: freezes are times in which no node is drained or rebooted, even in a window.
+                    description: |-
+                      freezes are periods in which no node is drained or rebooted, even during a
+                      window.
                     items:
-                      description: Freeze is a time in which nothing is disrupted.
+                      description: Freeze is a period in which no node is drained or rebooted.
                       properties:
                         from:
-                          description: from is its first instant, such as "2026-12-20T00:00:00Z".
+                          description: from is when the freeze begins, such as "2026-12-20T00:00:00Z".
                           maxLength: 40
                           type: string
                           x-kubernetes-validations:
                           - message: must be a date, a time and an offset, such as "2026-12-20T00:00:00Z" or "2026-12-20T00:00:00+01:00"
                             rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt][0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?([Zz]|[+-][0-9]{2}:[0-9]{2})$')
                         reason:
-                          description: reason is shown on the nodes that wait.
+                          description: reason is shown in the status of the nodes that wait for the freeze to end.
                           maxLength: 256
                           type: string
                         until:
-                          description: until is the first instant after it, such as "2027-01-04T00:00:00+01:00".
+                          description: |-
+                            until is when the freeze ends, such as "2027-01-04T00:00:00+01:00". That instant
+                            is not part of it.
                           maxLength: 40
                           type: string
                           x-kubernetes-validations:
@@ -1960,35 +2163,40 @@ spec:
                     x-kubernetes-list-type: atomic
                   runToEnd:
                     description: |-
-                      runToEnd lets a rollout that is under way in a window go on past the
-                      window's end, until no node is waiting. A freeze still stops it.
+                      runToEnd lets a rollout that is in progress during a window continue after the
+                      window closes, until no node is waiting. A freeze still stops it.
                     type: boolean
                   timeZone:
                     description: |-
-                      timeZone is the IANA zone of the windows, such as Europe/Berlin. Omit it
-                      for UTC. A start that the clocks skip opens when they jump, and one that
-                      they repeat opens only the first time.
+                      timeZone is the IANA time zone of the windows, such as Europe/Berlin. It
+                      defaults to UTC. If daylight saving skips a window's start time, the window
+                      opens when the clocks jump. If it repeats the start time, the window opens only
+                      the first time.
                     maxLength: 64
                     type: string
                   windows:
                     description: |-
-                      windows are the times in which nodes may be drained and rebooted. Those
-                      that overlap or touch count as one. Omit them for any time.
+                      windows are the maintenance windows in which nodes may be drained and rebooted.
+                      Windows that overlap or touch count as one. Omit them to allow any time.
                     items:
-                      description: Window opens at a start or by a cron, and stays open for its duration or until its end.
+                      description: |-
+                        Window is a recurring maintenance window. Either start or cron says when it
+                        opens, and either duration or end says when it closes.
                       properties:
                         cron:
                           description: |-
-                            cron says when the window opens, in the five fields of a CronJob's
-                            schedule, such as "0 3 1 * *". It takes the place of start.
+                            cron says when the window opens, in the five-field format of a CronJob's
+                            schedule, such as "0 3 1 * *". Use it in place of start.
                           maxLength: 512
                           type: string
                         days:
                           description: |-
-                            days are the weekdays on which the window opens; it may run on past
-                            midnight. Omit them for every day. With a cron, both must match.
+                            days are the weekdays on which the window opens. It may stay open past midnight.
+                            Omit them for every day. If cron is set too, both must match.
                           items:
-                            description: 'Weekday is an English day''s name or its first letters, in any case: Sat, sat, Saturday.'
+                            description: |-
+                              Weekday is the English name of a day, or at least its first two letters, in any
+                              case: Sat, sat, Saturday.
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
@@ -2000,8 +2208,8 @@ spec:
                           x-kubernetes-list-type: atomic
                         duration:
                           description: |-
-                            duration is how long the window stays open, in elapsed time, such as 6h.
-                            A window without an end needs one, of at most 8784h (a year).
+                            duration is how long the window stays open, in elapsed time, such as 6h. It is
+                            required unless end is set. The maximum is 8784h (a year).
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -2009,9 +2217,9 @@ spec:
                             rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                         end:
                           description: |-
-                            end is the time of day at which the window closes, such as "04:00" or
-                            "24:00". One at or before the start is on the next day. It needs start,
-                            and takes the place of duration.
+                            end is the time of day at which the window closes, such as "04:00" or "24:00".
+                            If it is not later than start, it falls on the next day. Use it with start, in
+                            place of duration.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -2026,8 +2234,8 @@ spec:
                             rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$')
                         weeksOfMonth:
                           description: |-
-                            weeksOfMonth keeps only the nth of each of those days in a month: 2 with
-                            Tue is the second Tuesday, and -1 the last. Omit it for every week.
+                            weeksOfMonth limits days to certain occurrences in each month. With days [Tue],
+                            2 means the second Tuesday and -1 the last. Omit it for every week.
                           items:
                             format: int32
                             type: integer
@@ -2054,14 +2262,14 @@ spec:
                 type: object
               verify:
                 default: {}
-                description: verify governs the checks after the reboot.
+                description: verify controls the health checks that follow the reboot.
                 properties:
                   timeout:
                     default: 10m
                     description: |-
-                      timeout is how long a rebooted node gets to prove healthy, and then how
-                      long the workloads that it ran get to recover. When it runs out, the node
-                      is Failed and halts the rollout.
+                      timeout is how long a rebooted node has to become healthy. The workloads that
+                      were evicted from it then have the same time again to recover. When it runs out,
+                      the node becomes Failed and halts the rollout.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -2071,12 +2279,12 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
               version:
-                description: version says what to install.
+                description: version chooses the OS version to install. Omit it to follow the newest release.
                 properties:
                   autoRollback:
                     description: |-
-                      autoRollback takes a node on which a release has failed back to its
-                      earlier version, if its agent still answers. The rollout stays halted.
+                      autoRollback returns a node to its previous version if the new release fails on
+                      it and its agent still responds. The rollout stays halted.
                     type: boolean
                   deny:
                     description: deny lists versions that are never installed.
@@ -2091,8 +2299,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   minAge:
                     description: |-
-                      minAge is how long ago Refit must first have seen a version before it
-                      installs it, such as 72h. A pin does not wait.
+                      minAge is how long Refit waits after it first sees a new version before it
+                      installs it, such as 72h. It does not apply to a pinned version.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -2100,8 +2308,8 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   pin:
                     description: |-
-                      pin is the one version to run, such as 1.31.0. It may be older than the
-                      running version, and overrides a host's own version lock. Omit it to
+                      pin is the exact version to run, such as 1.31.0. It may be older than the
+                      running version, and it overrides a version lock set on the host. Omit it to
                       follow the newest release.
                     maxLength: 64
                     type: string
@@ -2111,10 +2319,14 @@ spec:
                 type: object
             type: object
           status:
-            description: status is how far Refit has come.
+            description: status reports the progress of the policy's updates. Refit writes it.
             properties:
               conditions:
-                description: conditions are Ready, Progressing, Halted, FallingBehind and NewNodesOutdated.
+                description: |-
+                  conditions summarize the policy. Ready: the spec is valid and in force.
+                  Progressing: nodes are being updated; if not, the reason says why. Halted: a
+                  failure has stopped the rollout. FallingBehind: the rollout will not fit into
+                  one window. NewNodesOutdated: nodes are joining the cluster on an old version.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -2173,16 +2385,20 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nextWindows:
-                description: nextWindows are the next times at which the schedule is open, the present one included.
+                description: |-
+                  nextWindows are the next periods in which the schedule allows updates, including
+                  the current one.
                 items:
-                  description: Opening is a time in which a schedule is open.
+                  description: Opening is a period in which a schedule allows updates.
                   properties:
                     end:
-                      description: end is the first instant after it. It is absent if the schedule stays open.
+                      description: end is when the period ends. It is absent if the schedule does not close again.
                       format: date-time
                       type: string
                     start:
-                      description: start is its first instant. It is absent if the schedule was always open before.
+                      description: |-
+                        start is when the period begins. It is absent if the schedule was never closed
+                        before it.
                       format: date-time
                       type: string
                   type: object
@@ -2192,31 +2408,39 @@ spec:
                 description: nodes counts the policy's nodes by what they are doing.
                 properties:
                   blocked:
-                    description: blocked nodes need an update that something prevents.
+                    description: |-
+                      blocked is the number of nodes that need an update which something prevents. The
+                      rollout continues with the other nodes.
                     format: int32
                     type: integer
                   failed:
-                    description: failed nodes halt the rollout.
+                    description: |-
+                      failed is the number of nodes whose update failed. Any such node halts the
+                      rollout.
                     format: int32
                     type: integer
                   total:
-                    description: total is all nodes that the policy covers.
+                    description: total is the number of nodes that the policy covers.
                     format: int32
                     type: integer
                   unknown:
-                    description: unknown nodes could not be checked.
+                    description: unknown is the number of nodes that could not be checked for updates.
                     format: int32
                     type: integer
                   upToDate:
-                    description: upToDate nodes were checked and need nothing.
+                    description: upToDate is the number of nodes that were checked and need no update.
                     format: int32
                     type: integer
                   updating:
-                    description: updating nodes are between their drain and their return to service.
+                    description: |-
+                      updating is the number of nodes between the start of their drain and their
+                      return to service.
                     format: int32
                     type: integer
                   waiting:
-                    description: waiting nodes are staging, or waiting for their turn.
+                    description: |-
+                      waiting is the number of nodes that are downloading an update or waiting to
+                      start it.
                     format: int32
                     type: integer
                 required:
@@ -2233,39 +2457,49 @@ spec:
                 format: int64
                 type: integer
               progress:
-                description: progress is the nodes that are up to date, out of all, such as 3/9.
+                description: |-
+                  progress is the number of up-to-date nodes out of all the policy's nodes, such
+                  as 3/9.
                 type: string
               rollouts:
-                description: rollouts lists the open rollouts, then the last ten that ended, newest first.
+                description: |-
+                  rollouts lists the rollouts in progress, then the last ten that ended, newest
+                  first. A rollout brings one group of similar hosts to one version.
                 items:
-                  description: RolloutSummary is the account of one rollout, for people.
+                  description: |-
+                    RolloutSummary describes one rollout: the update of one group of similar hosts
+                    to one version.
                   properties:
                     finished:
-                      description: finished is when it ended. It is missing while the rollout is open.
+                      description: |-
+                        finished is when the rollout ended. It is absent while the rollout is in
+                        progress.
                       format: date-time
                       type: string
                     from:
-                      description: from is the version that its first node ran before.
+                      description: from is the version that the rollout's first node ran before its update.
                       type: string
                     group:
-                      description: group is the hosts' driver and, if it has versions, their variant and architecture.
+                      description: |-
+                        group identifies the hosts that the rollout covers: their driver and, if the
+                        driver has versions, their OS variant and architecture.
                       type: string
                     nodeSeconds:
-                      description: nodeSeconds is how long its last node held its slot.
+                      description: nodeSeconds is how many seconds the update of its most recent node took.
                       format: int32
                       type: integer
                     started:
-                      description: started is when it opened.
+                      description: started is when the rollout began.
                       format: date-time
                       type: string
                     superseded:
-                      description: superseded is set if it ended because another target took its place.
+                      description: superseded is true if the rollout ended because the target version changed.
                       type: boolean
                     target:
-                      description: target is the version that it installs.
+                      description: target is the version that the rollout installs.
                       type: string
                     updated:
-                      description: updated counts the nodes that it updated.
+                      description: updated is the number of nodes that the rollout updated.
                       format: int32
                       type: integer
                   required:
@@ -2275,14 +2509,16 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               stamp:
-                description: stamp orders the writes of this status.
+                description: |-
+                  stamp is for Refit's own use. It keeps an older status from overwriting a newer
+                  one.
                 properties:
                   sequence:
-                    description: sequence rises within a term.
+                    description: sequence increases with each status that the same leader computes.
                     format: int64
                     type: integer
                   term:
-                    description: term rises with each leading scheduler.
+                    description: term increases each time that a scheduler becomes the leader.
                     format: int64
                     type: integer
                 required:
@@ -2291,8 +2527,8 @@ spec:
                 type: object
               target:
                 description: |-
-                  target is the version that is being rolled out, or was last. Where
-                  variants differ, it lists each.
+                  target is the version of the current rollout, or else of the last one. If OS
+                  variants have different targets, it lists each.
                 type: string
             type: object
         type: object

@@ -5,24 +5,26 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // KeptAttempts is how many attempts a NodeUpdate's history keeps.
 const KeptAttempts = 5
 
-// UnplannedPrefix begins the grant of an Attempt that only records a reboot by something else. The boot ID follows it.
+// UnplannedPrefix, followed by the boot ID, is the grant ID of an Attempt that
+// records a reboot which Refit did not start.
 const UnplannedPrefix = "boot-"
 
-// StepSeconds is how long a node spent in each step that it has left.
+// StepSeconds is how many seconds a node spent in each step that it has completed.
 type StepSeconds struct {
-	// drain runs from the grant to the commit.
+	// drain is the time from the start of the update until Refit decided to reboot the
+	// node.
 	// +optional
 	Drain int32 `json:"drain,omitempty"`
-	// reboot runs from the commit to the new boot ID.
+	// reboot is the time from that decision until the node reported a new boot ID.
 	// +optional
 	Reboot int32 `json:"reboot,omitempty"`
-	// verify runs until the node has proved healthy.
+	// verify is the time from the new boot ID until the node was healthy.
 	// +optional
 	Verify int32 `json:"verify,omitempty"`
-	// restore runs until the cordon is gone.
+	// restore is the time that it took to uncordon the node.
 	// +optional
 	Restore int32 `json:"restore,omitempty"`
-	// settle runs until the moved workloads have recovered.
+	// settle is the time from the uncordon until the evicted workloads had recovered.
 	// +optional
 	Settle int32 `json:"settle,omitempty"`
 }
@@ -30,7 +32,8 @@ type StepSeconds struct {
 // Steps lists the steps of a grant in order.
 var Steps = []Step{StepDrain, StepReboot, StepVerify, StepRestore, StepSettle}
 
-// Of returns the count of one step, or nil for a step that this release does not know.
+// Of returns the seconds of one step, or nil for a step that this release does not
+// know.
 func (s *StepSeconds) Of(step Step) *int32 {
 	switch step {
 	case StepDrain:
@@ -51,28 +54,31 @@ func (s *StepSeconds) Of(step Step) *int32 {
 // Total adds up all steps.
 func (s *StepSeconds) Total() int32 { return s.Drain + s.Reboot + s.Verify + s.Restore + s.Settle }
 
-// RolloutSummary is the account of one rollout, for people.
+// RolloutSummary describes one rollout: the update of one group of similar hosts
+// to one version.
 type RolloutSummary struct {
-	// group is the hosts' driver and, if it has versions, their variant and architecture.
+	// group identifies the hosts that the rollout covers: their driver and, if the
+	// driver has versions, their OS variant and architecture.
 	Group string `json:"group"`
-	// from is the version that its first node ran before.
+	// from is the version that the rollout's first node ran before its update.
 	// +optional
 	From string `json:"from,omitempty"`
-	// target is the version that it installs.
+	// target is the version that the rollout installs.
 	// +optional
 	Target string `json:"target,omitempty"`
-	// started is when it opened.
+	// started is when the rollout began.
 	Started metav1.Time `json:"started"`
-	// finished is when it ended. It is missing while the rollout is open.
+	// finished is when the rollout ended. It is absent while the rollout is in
+	// progress.
 	// +optional
 	Finished *metav1.Time `json:"finished,omitempty"`
-	// superseded is set if it ended because another target took its place.
+	// superseded is true if the rollout ended because the target version changed.
 	// +optional
 	Superseded bool `json:"superseded,omitempty"`
-	// updated counts the nodes that it updated.
+	// updated is the number of nodes that the rollout updated.
 	// +optional
 	Updated int32 `json:"updated,omitempty"`
-	// nodeSeconds is how long its last node held its slot.
+	// nodeSeconds is how many seconds the update of its most recent node took.
 	// +optional
 	NodeSeconds int32 `json:"nodeSeconds,omitempty"`
 }

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Step is the part of its update that a granted node is in.
+// Step is the part of its update that a node with a grant is in.
 type Step string
 
 // The steps of a grant, in order. Only a rollback starts them again.
@@ -17,7 +17,7 @@ const (
 	StepSettle  Step = "Settle"
 )
 
-// Purpose is why a node was granted.
+// Purpose is why a node has a grant.
 type Purpose string
 
 // The purposes of a grant.
@@ -28,120 +28,146 @@ const (
 	PurposeReboot Purpose = "Reboot"
 	// PurposeQuarantine keeps pods off a node on which a release failed. It never reboots.
 	PurposeQuarantine Purpose = "Quarantine"
-	// PurposeRollback takes such a node back to its earlier version.
+	// PurposeRollback returns a node on which a release failed to its previous
+	// version.
 	PurposeRollback Purpose = "Rollback"
 )
 
-// Grant allows one node to be out of service.
+// Grant is the permission for one node to be out of service, and records how far
+// its update has come. It counts against the policy's budget until it is removed.
 type Grant struct {
-	// id is random, and is quoted by every task and command of this update.
+	// id is a random identifier. Every task, command and event of this update carries
+	// it.
 	ID string `json:"id"`
 	// node is the Node's name.
 	Node string `json:"node"`
-	// nodeUID tells the Node from a later one of the same name.
+	// nodeUID distinguishes the Node from a later one with the same name.
 	NodeUID types.UID `json:"nodeUID"`
-	// policy is the UpdatePolicy whose budget the grant spends.
+	// policy is the UpdatePolicy whose budget the grant counts against.
 	Policy string `json:"policy"`
-	// purpose is Reboot, Quarantine or Rollback, or empty for an update.
+	// purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
+	// Quarantine (keep pods off a node on which the release failed) or Rollback
+	// (return such a node to its previous version).
 	// +optional
 	Purpose Purpose `json:"purpose,omitempty"`
-	// group is that of the rollout which the grant is part of.
+	// group identifies the rollout that the grant belongs to, among those of its
+	// policy.
 	// +optional
 	Group string `json:"group,omitempty"`
-	// witness may drain but not commit while its pods prove the release elsewhere.
+	// witness is true if the node is drained to put real pods on the canary nodes. Its
+	// reboot is delayed until the soak passes.
 	// +optional
 	Witness bool `json:"witness,omitempty"`
-	// unscheduled is set if a user let this reboot pass over the schedule.
+	// unscheduled is true if a user allowed this reboot outside the schedule, with the
+	// NodeUpdate's spec.ignoreSchedule.
 	// +optional
 	Unscheduled bool `json:"unscheduled,omitempty"`
-	// bootID is the boot that the update will end.
+	// bootID is the node's boot ID before the reboot. A different one proves that the
+	// node has rebooted.
 	BootID string `json:"bootID"`
-	// from is the version of that boot.
+	// from is the version that the node ran before the reboot.
 	// +optional
 	From string `json:"from,omitempty"`
-	// target is the version to prove. It is empty for a driver without versions.
+	// target is the version that the node must run after the reboot. It is empty if
+	// the host's driver has no versions.
 	// +optional
 	Target string `json:"target,omitempty"`
 	// started is when the grant was made.
 	Started metav1.Time `json:"started"`
-	// step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
-	// commit: from then on the host may restart at any moment.
+	// step is Drain, Reboot, Verify, Restore or Settle. The change to Reboot is called
+	// the commit: from then on, the host may restart at any moment.
 	Step Step `json:"step"`
-	// since is when the step began, or in a drain, its present wait.
+	// since is when the current step began. During a drain, it is when the current
+	// wait began.
 	Since metav1.Time `json:"since"`
 	// seconds is how long the earlier steps took.
 	// +optional
 	Seconds StepSeconds `json:"seconds,omitzero"`
-	// round counts the drains that pods arriving late made necessary.
+	// round counts how often a step's work had to be repeated, as when a pod arrives
+	// late in a drain. Results from an earlier round are ignored.
 	// +optional
 	Round int32 `json:"round,omitempty"`
-	// finishing is set while the drain waits for pods that must finish.
+	// finishing is true while the drain waits for pods that must finish (see the
+	// policy's drain.mustFinish).
 	// +optional
 	Finishing bool `json:"finishing,omitempty"`
-	// detaching is set while the drain waits for volumes.
+	// detaching is true while the drain waits for volumes to detach.
 	// +optional
 	Detaching bool `json:"detaching,omitempty"`
-	// waited is how long each of the drain's waits had lasted at since.
+	// waited is how long the drain had already spent on each kind of wait at the time
+	// in since.
 	// +optional
 	Waited DrainSeconds `json:"waited,omitzero"`
-	// awaitingWindow is set while the node stays cordoned outside the schedule. No pod is evicted then.
+	// awaitingWindow is true while the node stays cordoned between two windows (see
+	// the policy's drain.mustFinish.keepCordoned). No pod is evicted in that time.
 	// +optional
 	AwaitingWindow bool `json:"awaitingWindow,omitempty"`
-	// podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
+	// podsReturn is true if the replacements of evicted pods kept landing on the
+	// cordoned node. Those pods stay through the reboot.
 	// +optional
 	PodsReturn bool `json:"podsReturn,omitempty"`
-	// unverified is set if the node was uncordoned before its DaemonSets were
-	// ready, since they may need a pod that has no other node, or have a broken template.
+	// unverified is true if the node was uncordoned before its DaemonSet pods were
+	// ready. Refit does that if they may depend on a pod that has no other node to run
+	// on, or if their template is broken.
 	// +optional
 	Unverified bool `json:"unverified,omitempty"`
-	// overdue is set once the drain may delete pods past their budget.
+	// overdue is true once drain.timeout has run out, so that the pods in
+	// drain.deletePastBudget may be deleted.
 	// +optional
 	Overdue bool `json:"overdue,omitempty"`
-	// drained is when a witness had lost its last pod.
+	// drained is when the last pod left a witness node.
 	// +optional
 	Drained *metav1.Time `json:"drained,omitempty"`
-	// emptied is when reboot.delay began.
+	// emptied is when the drain finished and reboot.delay began.
 	// +optional
 	Emptied *metav1.Time `json:"emptied,omitempty"`
-	// settled is when only budget.gap was left to wait for.
+	// settled is when the workloads had recovered and budget.gap began.
 	// +optional
 	Settled *metav1.Time `json:"settled,omitempty"`
-	// labels are the policy's nodeLabels as they were at the grant.
+	// labels are the policy's nodeLabels as they were when the grant was made.
 	// +listType=atomic
 	// +optional
 	Labels []GrantLabel `json:"labels,omitempty"`
-	// obstacle is what kept the drain from finishing.
+	// obstacle records what kept the drain from finishing.
 	// +optional
 	Obstacle *Obstacle `json:"obstacle,omitempty"`
-	// undo is why the node is to return to service without a proven update.
+	// undo is why the update was aborted. The node returns to service without counting
+	// as updated.
 	// +optional
 	Undo *Cause `json:"undo,omitempty"`
-	// failure is why the node is Failed. It keeps its slot and halts the rollout.
+	// failure is why the node is Failed. A failed node still counts against the
+	// budget, and halts the rollout.
 	// +optional
 	Failure *Cause `json:"failure,omitempty"`
-	// daemonSets had a ready pod on the node before the reboot.
+	// daemonSets are the DaemonSets that had a ready pod on the node before the
+	// reboot. Each must have one again afterwards.
 	// +listType=atomic
 	// +optional
 	DaemonSets []DaemonSetBaseline `json:"daemonSets,omitempty"`
-	// staticPods were ready on the node before the reboot.
+	// staticPods are the static pods that were ready before the reboot. Each must be
+	// ready again afterwards.
 	// +listType=atomic
 	// +optional
 	StaticPods []StaticPodBaseline `json:"staticPods,omitempty"`
-	// conditions are those that kept pods off the node already before the reboot.
+	// conditions are the node conditions and taints that already kept pods off the
+	// node before the reboot. They are not blamed on the update.
 	// +listType=atomic
 	// +optional
 	Conditions []string `json:"conditions,omitempty"`
-	// probes are the agent's network probes that passed before the reboot.
+	// probes are the agent's network probes that passed before the reboot. Each must
+	// pass again afterwards.
 	// +listType=atomic
 	// +optional
 	Probes []string `json:"probes,omitempty"`
-	// workloads had a pod on the node before the drain.
+	// workloads are the workloads that had a pod on the node before the drain. The
+	// grant ends when they have recovered.
 	// +listType=atomic
 	// +optional
 	Workloads []WorkloadBaseline `json:"workloads,omitempty"`
 }
 
-// DrainSeconds has a clock for each wait of a drain, so that none uses up or restarts another's time.
+// DrainSeconds counts the seconds of each kind of wait in a drain separately,
+// since each has its own timeout.
 type DrainSeconds struct {
 	// mustFinish is the time spent waiting for pods that must finish.
 	// +optional
@@ -156,9 +182,10 @@ type DrainSeconds struct {
 
 // GrantLabel is a Node label that a grant changes.
 type GrantLabel struct {
-	// key is the label's.
+	// key is the label's key.
 	Key string `json:"key"`
-	// before is the value that during replaces. It is absent if there was none.
+	// before is the label's value before the update. It is absent if the node did not
+	// have the label.
 	// +optional
 	Before *string `json:"before,omitempty"`
 	// during is the value to set with the cordon.
@@ -169,53 +196,55 @@ type GrantLabel struct {
 	After *string `json:"after,omitempty"`
 }
 
-// Obstacle is the state of what blocked a drain. When it changes, the node is tried again early.
+// Obstacle records what blocked a drain. If that changes, Refit tries the node
+// again before its back-off ends.
 type Obstacle struct {
 	// budgets are the PodDisruptionBudgets that allowed no eviction.
 	// +listType=atomic
 	// +optional
 	Budgets []BudgetSeen `json:"budgets,omitempty"`
-	// room is how many nodes could take pods.
+	// room is how many nodes could accept pods at that time.
 	Room int32 `json:"room"`
 }
 
-// BudgetSeen is one spec of a PodDisruptionBudget.
+// BudgetSeen identifies a PodDisruptionBudget as it was when it blocked a drain.
 type BudgetSeen struct {
-	// namespace is the budget's.
+	// namespace is the PodDisruptionBudget's namespace.
 	Namespace string `json:"namespace"`
-	// uid is the budget's.
+	// uid is the PodDisruptionBudget's UID.
 	UID types.UID `json:"uid"`
-	// generation rises with each change of its spec.
+	// generation is the PodDisruptionBudget's metadata.generation.
 	Generation int64 `json:"generation"`
 }
 
 // DaemonSetBaseline is a DaemonSet whose pod must be ready again after the reboot.
 type DaemonSetBaseline struct {
-	// name is namespace/name.
+	// name is the DaemonSet's namespace/name.
 	Name string `json:"name"`
-	// run identifies the pod's containers, so that a status left over from
-	// before the reboot is not taken as proof.
+	// run identifies the pod's containers before the reboot, so that a leftover Ready
+	// status is not mistaken for a new one.
 	// +optional
 	Run string `json:"run,omitempty"`
-	// revision is the pod template that ran on the node.
+	// revision identifies the pod template that ran on the node.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 }
 
 // StaticPodBaseline is a static pod that must be ready again after the reboot.
 type StaticPodBaseline struct {
-	// name is namespace/name.
+	// name is the pod's namespace/name.
 	Name string `json:"name"`
-	// run identifies the pod's containers, as for a DaemonSet.
+	// run identifies the pod's containers before the reboot, so that a leftover Ready
+	// status is not mistaken for a new one.
 	// +optional
 	Run string `json:"run,omitempty"`
 }
 
 // WorkloadBaseline is how healthy a workload was before a drain.
 type WorkloadBaseline struct {
-	// name is kind/namespace/name.
+	// name is the workload's kind/namespace/name.
 	Name string `json:"name"`
-	// revision is the pod template that ran on the node.
+	// revision identifies the pod template that ran on the node.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 	// ready is how many of its pods were ready, on all nodes.

@@ -2,39 +2,41 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// PolicyRecord is what the scheduler remembers of one policy.
+// PolicyRecord is the scheduler's stored state for one policy.
 type PolicyRecord struct {
 	// name is the UpdatePolicy's name.
 	Name string `json:"name"`
-	// resumed is the last spec.resume that was honoured.
+	// resumed is the last value of the policy's spec.resume that Refit handled.
 	// +optional
 	Resumed Token `json:"resumed,omitempty"`
-	// approved is the last spec.approve that was honoured.
+	// approved is the last value of the policy's spec.approve that Refit handled.
 	// +optional
 	Approved Token `json:"approved,omitempty"`
-	// returns counts the nodes that have returned to service. A gate's health
-	// must hold anew after each.
+	// returns counts the nodes that have returned to service. Each return restarts the
+	// holdFor time of the policy's gates.
 	// +optional
 	Returns int64 `json:"returns,omitempty"`
-	// lastReturn is when a node last returned to service, for some minutes after.
+	// lastReturn is when a node last returned to service. It is cleared after some
+	// minutes.
 	// +optional
 	LastReturn *metav1.Time `json:"lastReturn,omitempty"`
 	// domain is the value of budget.topologyKey on the last node that started.
 	// +optional
 	Domain string `json:"domain,omitempty"`
-	// runningToEnd is set while schedule.runToEnd keeps the schedule open for
-	// the nodes that a window left.
+	// runningToEnd is true while schedule.runToEnd lets a rollout continue after its
+	// window has closed.
 	// +optional
 	RunningToEnd bool `json:"runningToEnd,omitempty"`
-	// halt keeps nodes from starting until the policy is resumed.
+	// halt is why the policy is halted. No node starts until someone resumes the
+	// policy.
 	// +optional
 	Halt *Cause `json:"halt,omitempty"`
-	// lost names the nodes that were deleted after their commit, since the last
-	// update that succeeded.
+	// lost lists the nodes that were deleted after their reboot began, since the last
+	// successful update. Two in a row halt the policy.
 	// +listType=atomic
 	// +optional
 	Lost []string `json:"lost,omitempty"`
-	// rollouts has the current or last rollout of each group of like hosts.
+	// rollouts has the current or last rollout of each group of similar hosts.
 	// +listType=atomic
 	// +optional
 	Rollouts []Rollout `json:"rollouts,omitempty"`
@@ -44,81 +46,93 @@ type PolicyRecord struct {
 	Past []RolloutSummary `json:"past,omitempty"`
 }
 
-// Rollout is one pass over a policy's like hosts.
+// Rollout is the update of one group of a policy's hosts to one version.
 type Rollout struct {
-	// group is the hosts' driver and, if it has versions, their variant and
-	// architecture.
+	// group identifies the hosts that the rollout covers: their driver and, if the
+	// driver has versions, their OS variant and architecture.
 	Group string `json:"group"`
 	// target is the one version that the rollout installs.
 	// +optional
 	Target string `json:"target,omitempty"`
-	// started is when the rollout opened.
+	// started is when the rollout began.
 	Started metav1.Time `json:"started"`
-	// firstGrant is when its first node started. Nodes that join later wait
-	// for another rollout.
+	// firstGrant is when the rollout's first node started. Nodes that join the cluster
+	// later wait for the next rollout.
 	// +optional
 	FirstGrant *metav1.Time `json:"firstGrant,omitempty"`
-	// finished is when its last node was done.
+	// finished is when the rollout's last node was done.
 	// +optional
 	Finished *metav1.Time `json:"finished,omitempty"`
-	// from is the version that its first node ran before.
+	// from is the version that the rollout's first node ran before its update.
 	// +optional
 	From string `json:"from,omitempty"`
-	// updated counts the updated nodes that speak for the release. It paces the rollout.
+	// updated is the number of nodes updated so far. This sets how many may update at
+	// once.
 	// +optional
 	Updated int32 `json:"updated,omitempty"`
-	// updatedSinceStart counts the nodes that it has updated since it last opened.
+	// updatedSinceStart is the number of nodes updated since the time in started. It
+	// differs from updated if the rollout ended and was reopened, or was resumed after
+	// a bad release.
 	// +optional
 	UpdatedSinceStart int32 `json:"updatedSinceStart,omitempty"`
-	// rebooted names the last of them, if their hosts have no versions to tell by.
+	// rebooted lists the most recently updated nodes, for hosts that have no version
+	// to show that they were updated.
 	// +listType=atomic
 	// +optional
 	Rebooted []string `json:"rebooted,omitempty"`
-	// soaking is since when moved pods have run well on updated nodes.
+	// soaking is when the soak began: since then, evicted pods have run on updated
+	// nodes without failing.
 	// +optional
 	Soaking *metav1.Time `json:"soaking,omitempty"`
-	// proven is set once they have done so for the whole soak.
+	// proven is true once the soak has passed.
 	// +optional
 	Proven bool `json:"proven,omitempty"`
-	// approved is set once a person has let the rollout go past its canaries.
+	// approved is true once a person has let the rollout continue after its canary
+	// nodes.
 	// +optional
 	Approved bool `json:"approved,omitempty"`
-	// watched are the workloads that its drains moved lately.
+	// watched are the workloads whose pods this rollout recently evicted. If they fail
+	// on updated nodes, the rollout halts.
 	// +listType=atomic
 	// +optional
 	Watched []WatchedWorkload `json:"watched,omitempty"`
-	// drainSeconds is how long its last node took to drain.
+	// drainSeconds is how many seconds the drain of its most recent node took.
 	// +optional
 	DrainSeconds int32 `json:"drainSeconds,omitempty"`
-	// nodeSeconds is how long its last node held its slot.
+	// nodeSeconds is how many seconds the update of its most recent node took.
 	// +optional
 	NodeSeconds int32 `json:"nodeSeconds,omitempty"`
 }
 
-// WatchedWorkload halts the rollout if it fails on updated nodes.
+// WatchedWorkload is a workload that halts the rollout if it fails on updated
+// nodes.
 type WatchedWorkload struct {
 	WorkloadBaseline `json:",inline"`
-	// moved is when the node that it left returned to service.
+	// moved is when the node that its pod was evicted from returned to service.
 	Moved metav1.Time `json:"moved"`
 }
 
-// VersionSeen starts the clock of version.minAge.
+// VersionSeen records when Refit first saw a version, for the policy's
+// version.minAge.
 type VersionSeen struct {
-	// version is the release.
+	// version is the OS version.
 	Version string `json:"version"`
-	// node is set if only that node was offered it. The clock then counts for it alone.
+	// node is set if only that node was offered the version. firstSeen then applies to
+	// that node alone.
 	// +optional
 	Node string `json:"node,omitempty"`
-	// firstSeen is when a host was first offered it.
+	// firstSeen is when a host was first offered the version.
 	FirstSeen metav1.Time `json:"firstSeen"`
 }
 
-// Bar keeps a bad release off all nodes of its group.
+// Bar stops every policy from installing a release on which pods failed.
 type Bar struct {
-	// group is the driver, variant and architecture.
+	// group identifies the hosts that the bar applies to: their driver, OS variant and
+	// architecture.
 	Group string `json:"group"`
-	// version is the release.
+	// version is the barred OS version.
 	Version string `json:"version"`
-	// policy found the fault. Resuming it lifts the bar.
+	// policy is the UpdatePolicy under which the release failed. Resuming that policy
+	// lifts the bar.
 	Policy string `json:"policy"`
 }

@@ -10,8 +10,8 @@ const (
 	// MarksAnnotation lists the labels and annotations of other projects that
 	// Refit added to a Node, so that it removes those and no others.
 	MarksAnnotation = "refit.dev/marks"
-	// PendingTaint, with effect PreferNoSchedule, is on nodes that wait their
-	// turn in a running rollout, so that evicted pods move only once.
+	// PendingTaint, with effect PreferNoSchedule, is on nodes that a running rollout
+	// has yet to update, so that evicted pods move only once.
 	PendingTaint = "refit.dev/update-pending"
 	// LedgerName is the name of the cluster's one UpdateLedger.
 	LedgerName = "cluster"

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// NodeUpdate shows where one node is in its update, and why. Refit creates one
-// for each Node, under the Node's name.
+// NodeUpdate shows where one node is in its update, and why. Refit creates one for
+// each Node, with the same name.
 //
 // +genclient
 // +genclient:nonNamespaced
@@ -26,10 +26,11 @@ type NodeUpdate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec holds your overrides for this node. Refit never writes it.
+	// spec holds your requests and overrides for this node. Refit's services never
+	// write it.
 	// +optional
 	Spec NodeUpdateSpec `json:"spec"`
-	// status says where the node is, and why.
+	// status says where the node is in its update, and why.
 	// +optional
 	Status NodeUpdateStatus `json:"status,omitzero"`
 }
@@ -46,23 +47,27 @@ func (u *NodeUpdate) IsFor(node types.UID) bool {
 
 // NodeUpdateSpec holds a user's overrides for one node.
 type NodeUpdateSpec struct {
-	// retry returns a Failed node to service and frees its slot, or ends a
-	// Blocked node's back-off. Set it to any text that it did not have before;
-	// each text is honoured once.
+	// retry returns a Failed node to service, so that it no longer halts the rollout,
+	// or lets a Blocked node try again without waiting for its back-off. The command
+	// refit retry sets it. The value is a request ID: Refit acts once each time that
+	// it changes.
 	// +optional
 	Retry Token `json:"retry,omitempty"`
 
-	// hold keeps this node from being updated, and ends a drain that has begun.
+	// hold keeps this node from being updated. If the node is being drained, Refit
+	// stops the drain and uncordons it.
 	// +optional
 	Hold bool `json:"hold,omitempty"`
 
-	// reboot asks for one drain and reboot ahead of all other nodes, with the
-	// update if there is one. Budgets, gates, a pause and a halt still apply. Set
-	// it to any text that it did not have before; each text is honoured once.
+	// reboot asks Refit to drain and reboot this node once, ahead of all other nodes,
+	// and to install its update if it has one. Budgets, gates, a pause and a halt
+	// still apply. The command refit reboot sets it. The value is a request ID: Refit
+	// acts once each time that it changes.
 	// +optional
 	Reboot Token `json:"reboot,omitempty"`
 
-	// ignoreSchedule lets the reboot asked for in spec.reboot pass over windows and freezes.
+	// ignoreSchedule allows the reboot requested in spec.reboot outside the policy's
+	// windows and during its freezes.
 	// +optional
 	IgnoreSchedule bool `json:"ignoreSchedule,omitempty"`
 }
@@ -86,7 +91,8 @@ const (
 	PhaseFailed    Phase = "Failed"
 )
 
-// HoldsSlot reports whether a node in this phase spends its policy's budget.
+// HoldsSlot reports whether a node in this phase has a grant, and so counts
+// against its policy's budget.
 func (p Phase) HoldsSlot() bool {
 	switch p {
 	case PhaseDraining, PhaseRebooting, PhaseVerifying, PhaseRestoring, PhaseSettling, PhaseFailed:
@@ -101,49 +107,60 @@ const (
 	// NodeUpToDate is true when a check has shown that the node needs nothing,
 	// and unknown when it could not be checked.
 	NodeUpToDate = "UpToDate"
-	// NodeUpdating is true while the node holds a slot of its policy's budget.
+	// NodeUpdating is true while the node has a grant.
 	NodeUpdating = "Updating"
 	// NodeFailed is true while the node halts its rollout.
 	NodeFailed = "Failed"
 )
 
-// NodeUpdateStatus is written by the status writer alone.
+// NodeUpdateStatus reports a node's progress. Only the status writer writes it.
 type NodeUpdateStatus struct {
 	NodeFacts `json:",inline"`
 
 	// since is when phase or reason last changed.
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
-	// conditions are UpToDate, Updating and Failed.
+	// conditions summarize the node. UpToDate: a check showed that the node needs no
+	// update; Unknown if it could not be checked. Updating: the node is being updated,
+	// and counts against its policy's budget. Failed: its update failed, and it halts
+	// the rollout.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// history lists the node's last attempts, newest first.
+	// history lists the node's most recent update attempts and other reboots, newest
+	// first.
 	// +listType=atomic
 	// +optional
 	History []Attempt `json:"history,omitempty"`
-	// stamp orders the writes of this status.
+	// stamp is for Refit's own use. It keeps an older status from overwriting a newer
+	// one.
 	// +optional
 	Stamp Stamp `json:"stamp,omitzero"`
 }
 
-// NodeFacts is the scheduler's account of a node.
+// NodeFacts is the part of a node's status that the scheduler computes.
 type NodeFacts struct {
-	// phase is Unmanaged, Unknown, UpToDate, Staging, Waiting, Blocked,
-	// Draining, Rebooting, Verifying, Restoring, Settling or Failed.
+	// phase is where the node is in its update. An update goes through Staging
+	// (downloading), Waiting, Draining, Rebooting, Verifying (health checks),
+	// Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
+	// phases are Unmanaged (no policy covers the node), Unknown (it could not be
+	// checked), Blocked (something prevents its update; other nodes continue) and
+	// Failed (its update failed, which halts the rollout).
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
-	// reason says in one word why the node is in this phase.
+	// reason is a CamelCase identifier for why the node is in this phase.
 	// +optional
 	Reason Reason `json:"reason,omitempty"`
-	// message says the same for people, and names what to look at.
+	// message explains the reason, and names what to look at. The command refit why
+	// adds what to do.
 	// +optional
 	Message string `json:"message,omitempty"`
 	// policy is the UpdatePolicy that covers the node.
 	// +optional
 	Policy string `json:"policy,omitempty"`
-	// driver is how the agent updates this host.
+	// driver is the method that Refit's agent uses to update this host, such as
+	// bottlerocket.
 	// +optional
 	Driver string `json:"driver,omitempty"`
 	// version is the running version of the operating system.
@@ -152,32 +169,34 @@ type NodeFacts struct {
 	// target is the version that the node should run, if its driver has versions.
 	// +optional
 	Target string `json:"target,omitempty"`
-	// bootID is the host's present boot, as its Node reports it.
+	// bootID is the host's current boot ID, as its Node reports it.
 	// +optional
 	BootID string `json:"bootID,omitempty"`
 }
 
-// Attempt records one time that a node held a slot, or was rebooted by something else.
+// Attempt records one attempt to update a node, or a reboot that Refit did not
+// start.
 type Attempt struct {
-	// grant is the ID under which the attempt ran. Events carry it too.
+	// grant is the ID of the attempt's grant in the UpdateLedger. The attempt's events
+	// carry it too.
 	Grant string `json:"grant"`
-	// policy is the UpdatePolicy under which it ran.
+	// policy is the UpdatePolicy under which the attempt ran.
 	// +optional
 	Policy string `json:"policy,omitempty"`
-	// from is the version before.
+	// from is the version that the node ran before the attempt.
 	// +optional
 	From string `json:"from,omitempty"`
-	// target is the version aimed at.
+	// target is the version that the attempt was to install.
 	// +optional
 	Target string `json:"target,omitempty"`
-	// started is when the slot was granted.
+	// started is when the attempt began.
 	Started metav1.Time `json:"started"`
-	// finished is when the slot was freed.
+	// finished is when the attempt ended.
 	Finished metav1.Time `json:"finished"`
-	// seconds divides the time from started to finished among the steps.
+	// seconds is how long each step of the attempt took.
 	// +optional
 	Seconds StepSeconds `json:"seconds,omitzero"`
-	// rebooted is set if the host restarted during the attempt.
+	// rebooted is true if the host restarted during the attempt.
 	// +optional
 	Rebooted bool `json:"rebooted,omitempty"`
 
@@ -186,9 +205,9 @@ type Attempt struct {
 
 // Cause explains an outcome.
 type Cause struct {
-	// reason is one word for the outcome.
+	// reason is a CamelCase identifier for the outcome.
 	Reason Reason `json:"reason"`
-	// message says the same for people.
+	// message explains the outcome.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

@@ -2,111 +2,120 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// DrainPolicy governs moving pods off a node.
+// DrainPolicy controls how pods are moved off a node.
 type DrainPolicy struct {
-	// timeout is how long pods get to leave. When it runs out, the node returns
-	// to service without a reboot, and is tried again later.
+	// timeout is how long pods have to leave the node. When it runs out, Refit
+	// uncordons the node without rebooting it, and tries again later.
 	// +kubebuilder:default="15m"
 	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 15m"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 
-	// gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+	// gracePeriod overrides the terminationGracePeriodSeconds of each evicted pod.
+	// Omit it to use each pod's own.
 	// +optional
 	GracePeriod Duration `json:"gracePeriod,omitempty"`
 
-	// loadBalancerDelay, if above zero, takes the node out of external load
-	// balancers, and waits this long before the first eviction.
+	// loadBalancerDelay, if above zero, makes Refit exclude the node from external
+	// load balancers and wait this long before the first eviction.
 	// +optional
 	LoadBalancerDelay Duration `json:"loadBalancerDelay,omitempty"`
 
-	// delay is the time between the cordon and the first eviction. It runs
-	// alongside loadBalancerDelay.
+	// delay is how long to wait between the cordon and the first eviction. It runs at
+	// the same time as loadBalancerDelay.
 	// +optional
 	Delay Duration `json:"delay,omitempty"`
 
-	// podSelector limits the drain to these pods. All others stay on the node
-	// through its reboot. Omit it for every pod.
+	// podSelector limits the drain to the pods that it selects. All other pods stay on
+	// the node through its reboot. Omit it to drain every pod.
 	// +optional
 	PodSelector *metav1.LabelSelector `json:"podSelector,omitempty"`
 
-	// stuckPodTimeout ends the wait for a pod that is still there this long
-	// after its grace period. Omit it to wait for every pod.
+	// stuckPodTimeout is how long to wait for a pod that is still terminating after
+	// its grace period. After that, the drain continues without it. Omit it to wait
+	// for every pod.
 	// +optional
 	StuckPodTimeout Duration `json:"stuckPodTimeout,omitempty"`
 
-	// volumeTimeout is how long to wait for volumes to detach once the pods have
-	// left. When it runs out, the node reboots, with a warning. Omit it for 2m,
-	// or for timeout if that is shorter.
+	// volumeTimeout is how long to wait for volumes to detach once the pods have left.
+	// When it runs out, the node reboots anyway, with a warning. It defaults to 2m, or
+	// to timeout if that is shorter.
 	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 2m"
 	// +optional
 	VolumeTimeout Duration `json:"volumeTimeout,omitempty"`
 
-	// pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
-	// wait for their turn. Pods may then be moved more than once in a rollout.
+	// pendingTaint controls the PreferNoSchedule taint refit.dev/update-pending, which
+	// Refit puts on nodes that are waiting for their update so that evicted pods
+	// prefer updated nodes. It defaults to true. With false, a pod may be moved
+	// several times in one rollout.
 	// +optional
 	PendingTaint *bool `json:"pendingTaint,omitempty"`
 
-	// mustFinish names pods that are waited for, not evicted.
+	// mustFinish selects pods that Refit does not evict, but waits for until they
+	// finish, such as batch jobs.
 	// +kubebuilder:default={}
 	// +optional
 	MustFinish MustFinish `json:"mustFinish,omitzero"`
 
-	// evictOwnerless allows evicting these pods although no controller would
-	// create them again. Any other such pod blocks its node.
+	// evictOwnerless selects pods that may be evicted even though they have no
+	// controller to create them again. Any other pod without a controller blocks the
+	// drain of its node.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	EvictOwnerless []PodMatch `json:"evictOwnerless,omitempty"`
 
-	// evictLast names pods that are evicted after all others, such as a storage
-	// pod whose PodDisruptionBudget opens only then. It is not needed if a
-	// custom resource owns the pod or its budget.
+	// evictLast selects pods that are evicted after all others, such as a storage pod
+	// whose PodDisruptionBudget allows an eviction only once the other pods have left.
+	// It is not needed if a custom resource owns the pod or its PodDisruptionBudget.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	EvictLast []PodMatch `json:"evictLast,omitempty"`
 
-	// deletePastBudget allows deleting these pods, in breach of their
-	// PodDisruptionBudget, once the timeout has run out and all other pods have left.
+	// deletePastBudget selects pods that Refit may delete in violation of their
+	// PodDisruptionBudget. It does so only after timeout has run out and all other
+	// pods have left.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	DeletePastBudget []PodMatch `json:"deletePastBudget,omitempty"`
 }
 
-// MustFinish protects pods that should run to their end.
+// MustFinish protects pods that should run to completion.
 type MustFinish struct {
-	// pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
-	// waited for. Meanwhile the node is cordoned, and its other pods stay.
+	// pods selects the pods to wait for. Pods annotated karpenter.sh/do-not-disrupt
+	// are always waited for. During the wait the node is cordoned, and none of its
+	// pods is evicted.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	Pods []PodMatch `json:"pods,omitempty"`
 
-	// timeout is how long to wait for them, before drain.timeout starts. When
-	// it runs out, the node returns to service and is tried again later.
+	// timeout is how long to wait for these pods. drain.timeout starts only after this
+	// wait. When it runs out, Refit uncordons the node and tries again later.
 	// +kubebuilder:default="1h"
 	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 1h"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 
-	// keepCordoned keeps a node that waits for these pods cordoned when the
-	// schedule closes, so that it takes no new ones. Nothing is evicted until
-	// the schedule opens again. The timeout keeps running.
+	// keepCordoned keeps a node cordoned if the window closes while it waits for these
+	// pods, so that no new pod lands on it. Nothing is evicted until the next window
+	// opens. The timeout keeps running.
 	// +optional
 	KeepCordoned bool `json:"keepCordoned,omitempty"`
 }
 
-// PodMatch picks the pods that meet all of its fields.
+// PodMatch selects the pods that match all of its fields.
 // +kubebuilder:validation:XValidation:rule=`has(self.namespaces) && size(self.namespaces) > 0 || has(self.selector)`,message="must have namespaces or a selector, such as {namespaces: [batch]}; selector: {} picks every pod"
 type PodMatch struct {
-	// namespaces are where the pods are. Omit it for any.
+	// namespaces limits the match to pods in these namespaces. Omit it for all
+	// namespaces.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	Namespaces []string `json:"namespaces,omitempty"`
-	// selector picks pods by their labels. Omit it for any.
+	// selector limits the match to pods with these labels. Omit it for any labels.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }

@@ -9,15 +9,16 @@ const (
 	LabelAggregateToGates = "refit.dev/aggregate-to-gates"
 )
 
-// Gate is a condition outside Refit that must hold before a node is disrupted.
+// Gate is a check of something outside Refit that must pass before a node is
+// disrupted. A gate that passes is called open, and one that does not is closed.
 // +kubebuilder:validation:XValidation:rule=`(has(self.prometheusAlerts) ? 1 : 0) + (has(self.prometheusQuery) ? 1 : 0) + (has(self.alertmanagerAlerts) ? 1 : 0) + (has(self.objects) ? 1 : 0) == 1`,message="must have exactly one of prometheusAlerts, prometheusQuery, alertmanagerAlerts and objects"
 type Gate struct {
-	// name shows in the status of the nodes that wait for the gate.
+	// name identifies the gate in the status of the nodes that wait for it.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
 
-	// before lists when the gate must be open: Drain, Reboot or, if omitted,
+	// before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
 	// both. Use [Drain] for anything that the drain itself degrades, such as
 	// replicated storage.
 	// +kubebuilder:validation:MaxItems=2
@@ -25,31 +26,34 @@ type Gate struct {
 	// +optional
 	Before []GateMoment `json:"before,omitempty"`
 
-	// holdFor is how long the gate must have been open, without a break, before
-	// a drain. It starts again whenever a node returns to service, and does not
-	// apply before a reboot.
+	// holdFor is how long the gate must stay open without a break before a drain
+	// starts. The time starts again whenever a node returns to service. It does not
+	// apply to the check before a reboot.
 	// +optional
 	HoldFor Duration `json:"holdFor,omitempty"`
 
-	// prometheusAlerts is closed while an alert is firing. Pending alerts do not count.
+	// prometheusAlerts closes the gate while an alert is firing in Prometheus. Pending
+	// alerts count only with includePending.
 	// +optional
 	PrometheusAlerts *AlertsGate `json:"prometheusAlerts,omitempty"`
 
-	// prometheusQuery is open while a PromQL query returns only ones.
+	// prometheusQuery opens the gate while every sample that a PromQL query returns is
+	// 1.
 	// +optional
 	PrometheusQuery *QueryGate `json:"prometheusQuery,omitempty"`
 
-	// alertmanagerAlerts is closed while there is an alert that is neither
-	// silenced nor inhibited.
+	// alertmanagerAlerts closes the gate while Alertmanager has an alert that is
+	// neither silenced nor inhibited.
 	// +optional
 	AlertmanagerAlerts *AlertsGate `json:"alertmanagerAlerts,omitempty"`
 
-	// objects is open while a CEL expression is true of some Kubernetes objects.
+	// objects opens the gate while a CEL expression is true for every selected
+	// Kubernetes object.
 	// +optional
 	Objects *ObjectsGate `json:"objects,omitempty"`
 }
 
-// GateMoment is a step of an update that a gate can hold up.
+// GateMoment is a step of an update that can wait for a gate.
 // +kubebuilder:validation:Enum=Drain;Reboot
 type GateMoment string
 
@@ -61,14 +65,15 @@ const (
 
 // GateServer is a Prometheus or an Alertmanager.
 type GateServer struct {
-	// url is where the server is, without /api, such as
+	// url is the server's base URL, without /api, such as
 	// http://prometheus.monitoring.svc:9090. Redirects are not followed.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')`,message="must be a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query; put those in the Secret refit-gates"
 	URL string `json:"url"`
 
-	// credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-	// namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+	// credentials is the prefix of this server's keys in the Secret refit-gates, in
+	// Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+	// and NAME.password, and NAME.ca.crt.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Credentials string `json:"credentials,omitempty"`
@@ -78,19 +83,20 @@ type GateServer struct {
 	// +optional
 	Tenant string `json:"tenant,omitempty"`
 
-	// proxy is the URL of a proxy through which the server is asked, such as
+	// proxy is the URL of a proxy for the requests to this server, such as
 	// http://proxy.example.com:3128.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Proxy string `json:"proxy,omitempty"`
 }
 
-// AlertsGate is closed by alerts.
+// AlertsGate is a gate that is closed while certain alerts are active.
 type AlertsGate struct {
 	GateServer `json:",inline"`
 
-	// include lists the alerts that count, as regular expressions that match a
-	// whole name in any letter case, such as Ceph.*. Omit it for all.
+	// include lists the names of the alerts that close the gate. Each entry is a
+	// case-insensitive regular expression that must match the whole name, such as
+	// Ceph.*. Omit it for all alerts.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
@@ -106,11 +112,13 @@ type AlertsGate struct {
 	// +optional
 	Matchers []string `json:"matchers,omitempty"`
 
-	// includePending also counts alerts that have not yet fired. Only Prometheus has those.
+	// includePending makes pending alerts close the gate too. It applies only to
+	// Prometheus.
 	// +optional
 	IncludePending bool `json:"includePending,omitempty"`
 
-	// exclude lists, in the same way, alerts that never count, such as Watchdog.
+	// exclude lists the names of alerts that never close the gate, such as Watchdog.
+	// Entries are regular expressions, as in include.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
@@ -118,47 +126,49 @@ type AlertsGate struct {
 	Exclude []string `json:"exclude,omitempty"`
 }
 
-// QueryGate is opened by a PromQL query.
+// QueryGate is a gate that a PromQL query opens.
 type QueryGate struct {
 	GateServer `json:",inline"`
 
-	// query opens the gate if it returns at least one sample, and each is 1.
-	// Compare with bool, as in: sum(kafka_under_replicated) == bool 0. Without
-	// it, PromQL drops the series that fail the comparison.
+	// query is PromQL. The gate is open if it returns at least one sample and every
+	// sample is 1. Use the bool modifier in comparisons, as in
+	// sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
+	// fail the comparison.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=4096
 	Query string `json:"query"`
 }
 
-// ObjectsGate is opened by the state of Kubernetes objects. It is closed while
-// none matches. A ClusterRole labelled refit.dev/aggregate-to-gates: "true" must
-// allow listing them.
+// ObjectsGate is a gate that depends on the state of Kubernetes objects. It is
+// closed if it selects no object. To let Refit list the objects, create a
+// ClusterRole labelled refit.dev/aggregate-to-gates: "true".
 type ObjectsGate struct {
-	// apiVersion is that of the objects, such as ceph.rook.io/v1.
+	// apiVersion is the API version of the objects, such as ceph.rook.io/v1.
 	// +kubebuilder:validation:MaxLength=317
 	APIVersion string `json:"apiVersion"`
 
-	// kind is that of the objects, such as CephCluster. It cannot be Secret.
+	// kind is the kind of the objects, such as CephCluster. It cannot be Secret.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:XValidation:rule=`!self.matches('^(?i)secrets?$')`,message="must not be Secret: gates never read Secrets"
 	Kind string `json:"kind"`
 
-	// namespace is where the objects are. Omit it for any.
+	// namespace limits the gate to objects in this namespace. Omit it for all
+	// namespaces.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 
-	// name picks objects by their name. Omit it for any.
+	// name limits the gate to objects with this name. Omit it for any name.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Name string `json:"name,omitempty"`
 
-	// selector picks objects by their labels. Omit it for any.
+	// selector limits the gate to objects with these labels. Omit it for any labels.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
-	// expression is CEL that must be true of each object, such as
-	// object.status.phase == 'Ready'. Its variables are object and now.
+	// expression is a CEL expression that must be true for every selected object, such
+	// as object.status.phase == 'Ready'. It can use the variables object and now.
 	// +kubebuilder:validation:MaxLength=4096
 	Expression string `json:"expression"`
 }

@@ -1,9 +1,10 @@
 package v1
 
-// Reason says in one word why a node or a policy is where it is.
+// Reason is a CamelCase identifier for why a node or a policy is in its current
+// state.
 type Reason string
 
-// Why a node is not managed, or its needs are not known.
+// Why a node is not managed, or could not be checked.
 const (
 	ReasonNoPolicy        Reason = "NoPolicy"
 	ReasonIgnored         Reason = "Ignored"
@@ -51,7 +52,7 @@ const (
 	ReasonNotConverging         Reason = "NotConverging"
 )
 
-// What a node in flight is waiting for.
+// What a node that is being updated waits for.
 const (
 	ReasonCordoning            Reason = "Cordoning"
 	ReasonEvicting             Reason = "Evicting"
@@ -128,7 +129,7 @@ const (
 const ConditionCRDOutdated = "CRDOutdated"
 
 // AwaitsWorkloadOwner reports whether a node that is back in service waits for a
-// pod that is down through no fault of the node. A retry ends that wait.
+// pod that is down for a cause other than the node. A retry ends that wait.
 func (r Reason) AwaitsWorkloadOwner() bool {
 	return r == ReasonPodUnschedulable || r == ReasonPodMissing || r == ReasonNewTemplateNotReady
 }

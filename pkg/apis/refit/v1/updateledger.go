@@ -9,9 +9,10 @@ import (
 // program would drop the fields that it does not know.
 const LedgerSchemaVersion = 2
 
-// UpdateLedger is the scheduler's record of which nodes may be out of service.
-// A budget spans nodes and compare-and-swap protects one object, so there is one
-// ledger for the cluster. Do not edit or delete it.
+// UpdateLedger is Refit's internal record of which nodes may be out of service,
+// and of each rollout's progress. A cluster has exactly one, so that a single
+// conditional write can enforce a budget across all nodes. Do not edit or delete
+// it.
 //
 // +genclient
 // +genclient:nonNamespaced
@@ -26,83 +27,93 @@ type UpdateLedger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec is written by the scheduler alone.
+	// spec is the record itself. Only Refit's scheduler writes it.
 	Spec UpdateLedgerSpec `json:"spec"`
 }
 
-// UpdateLedgerSpec is all that the scheduler must remember.
+// UpdateLedgerSpec is all of the scheduler's stored state.
 type UpdateLedgerSpec struct {
-	// schemaVersion keeps an older scheduler from writing a newer ledger.
+	// schemaVersion is the version of the ledger's format. A scheduler does not write
+	// a ledger whose format is newer than it knows.
 	SchemaVersion int32 `json:"schemaVersion"`
-	// grants are the nodes that hold a slot.
+	// grants has one entry for each node that Refit may have out of service now.
 	// +listType=atomic
 	// +optional
 	Grants []Grant `json:"grants,omitempty"`
-	// policies hold each policy's rollouts and halt.
+	// policies has each policy's rollouts, and its halt if there is one.
 	// +listType=atomic
 	// +optional
 	Policies []PolicyRecord `json:"policies,omitempty"`
-	// backoffs are the nodes whose recent attempts count against them.
+	// backoffs lists the nodes that must wait before Refit tries them again, because
+	// of their recent attempts.
 	// +listType=atomic
 	// +optional
 	Backoffs []Backoff `json:"backoffs,omitempty"`
-	// versions says when each version on offer was first seen.
+	// versions records when each available OS version was first seen, for
+	// version.minAge.
 	// +listType=atomic
 	// +optional
 	Versions []VersionSeen `json:"versions,omitempty"`
-	// bars are the releases that no policy installs, since pods failed on them.
+	// bars lists the releases that no policy may install, because pods failed on them.
 	// +listType=atomic
 	// +optional
 	Bars []Bar `json:"bars,omitempty"`
-	// requests are the last one-off requests honoured for each node.
+	// requests records the last retry and reboot request that Refit handled for each
+	// node, so that it handles none twice.
 	// +listType=atomic
 	// +optional
 	Requests []NodeRequests `json:"requests,omitempty"`
-	// requestDigests replace requests when there are many. Each has a hash of a
-	// Node's UID, of its last spec.retry and of its last spec.reboot.
+	// requestDigests is a compact form of requests, used when there are many. Each
+	// entry has hashes of a Node's UID, of its last spec.retry and of its last
+	// spec.reboot.
 	// +listType=atomic
 	// +optional
 	RequestDigests []string `json:"requestDigests,omitempty"`
-	// outages are the recent times in which Refit could not work. They count toward no timeout.
+	// outages are the recent periods in which Refit itself could not work. No timeout
+	// counts that time.
 	// +listType=atomic
 	// +optional
 	Outages []Outage `json:"outages,omitempty"`
 }
 
-// Outage is a time without a scheduler, the bus or the API server.
+// Outage is a period in which Refit had no scheduler, no message bus or no API
+// server.
 type Outage struct {
-	// from is when it began.
+	// from is when the outage began.
 	From metav1.Time `json:"from"`
-	// to is when it ended.
+	// to is when the outage ended.
 	To metav1.Time `json:"to"`
 }
 
-// Backoff keeps a node from being disrupted again and again.
+// Backoff delays the next attempt on a node, so that it is not disrupted again and
+// again.
 type Backoff struct {
 	// node is the Node's name.
 	Node string `json:"node"`
-	// nodeUID tells the Node from a later one of the same name.
+	// nodeUID distinguishes the Node from a later one with the same name.
 	NodeUID types.UID `json:"nodeUID"`
-	// attempts counts the attempts in a row that ended for this reason.
+	// attempts is the number of consecutive attempts that ended for this reason.
 	Attempts int32 `json:"attempts"`
-	// until is when the node may start again. For the reason Updated it is when
-	// a further request stops counting as a repeat.
+	// until is when the node may start again. If the reason is Updated, the node does
+	// not wait: a host that asks for another reboot before this time counts as a
+	// repeat.
 	Until metav1.Time `json:"until"`
-	// obstacle ends the wait early if it changes.
+	// obstacle records what blocked the drain. If that changes, the wait ends early.
 	// +optional
 	Obstacle *Obstacle `json:"obstacle,omitempty"`
 
 	Cause `json:",inline"`
 }
 
-// NodeRequests holds the last tokens of a NodeUpdate's spec that were honoured.
+// NodeRequests records the last requests in a NodeUpdate's spec that Refit
+// handled.
 type NodeRequests struct {
-	// nodeUID is the Node that they were for.
+	// nodeUID is the UID of the Node that the requests were for.
 	NodeUID types.UID `json:"nodeUID"`
-	// retry is the last spec.retry.
+	// retry is the last value of spec.retry that Refit handled.
 	// +optional
 	Retry Token `json:"retry,omitempty"`
-	// reboot is the last spec.reboot.
+	// reboot is the last value of spec.reboot that Refit handled.
 	// +optional
 	Reboot Token `json:"reboot,omitempty"`
 }

@@ -4,8 +4,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
-// policy for the whole cluster.
+// UpdatePolicy says which nodes Refit updates, to which OS version, when, and how
+// many at once. Refit updates no node until a policy selects it. An empty spec is
+// a safe policy for the whole cluster: one node at a time, at any hour.
 //
 // +genclient
 // +genclient:nonNamespaced
@@ -23,98 +24,105 @@ type UpdatePolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec is what you want.
+	// spec is the desired behaviour. Every field is optional.
 	// +kubebuilder:default={}
 	// +optional
 	Spec UpdatePolicySpec `json:"spec"`
-	// status is how far Refit has come.
+	// status reports the progress of the policy's updates. Refit writes it.
 	// +optional
 	Status UpdatePolicyStatus `json:"status,omitzero"`
 }
 
 // UpdatePolicySpec is the part of a policy that its user writes.
 type UpdatePolicySpec struct {
-	// nodeSelector picks the nodes of this policy; omit it for all. Nodes
-	// labelled refit.dev/ignore, and nodes that can run no agent, are left out.
-	// A node that two policies select is not updated.
+	// nodeSelector selects the nodes that this policy updates. Omit it to select all
+	// nodes. Nodes labelled refit.dev/ignore, and nodes that cannot run Refit's agent,
+	// are always left out. A node that two policies select is not updated.
 	// +kubebuilder:validation:XValidation:rule=`!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn', 'Exists', 'DoesNotExist'])`,message="an operator must be In, NotIn, Exists or DoesNotExist"
 	// +optional
 	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
 
-	// paused starts no node and returns draining nodes to service. A node that
-	// is already rebooting is still verified and returned.
+	// paused stops Refit from starting on any further node, and uncordons the nodes
+	// that it is draining. A node that is already rebooting finishes its update.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
-	// resume lifts a halt, and the bar on a bad release. Set it to any text
-	// that it did not have before; each text is honoured once.
+	// resume lets a halted rollout continue, and allows a version again that this
+	// policy barred as a bad release. The command refit resume sets it. The value is a
+	// request ID: Refit acts once each time that it changes.
 	// +optional
 	Resume Token `json:"resume,omitempty"`
 
-	// approve lets a rollout that waits for approval go on. Set it to any text
-	// that it did not have before; each text is honoured once.
+	// approve lets a rollout continue that waits for approval after its canary nodes
+	// (see canary.requireApproval). The command refit approve sets it. The value is a
+	// request ID: Refit acts once each time that it changes.
 	// +optional
 	Approve Token `json:"approve,omitempty"`
 
-	// version says what to install.
+	// version chooses the OS version to install. Omit it to follow the newest release.
 	// +optional
 	Version VersionPolicy `json:"version,omitzero"`
 
-	// budget limits how many nodes are out of service together.
+	// budget limits how many of the policy's nodes are out of service at once.
 	// +kubebuilder:default={}
 	// +optional
 	Budget Budget `json:"budget,omitzero"`
 
-	// canary governs the first nodes of each rollout.
+	// canary tests each release on a few nodes, with real pods, before Refit updates
+	// the rest.
 	// +kubebuilder:default={}
 	// +optional
 	Canary CanaryPolicy `json:"canary,omitzero"`
 
-	// schedule says when nodes may be drained and rebooted. Omit it for any time.
+	// schedule says when nodes may be drained and rebooted. Omit it to allow any time.
 	// +optional
 	Schedule Schedule `json:"schedule,omitzero"`
 
-	// gates must all be open before a node is drained, and before it reboots.
-	// One that cannot be checked is closed. None keeps a node from returning to service.
+	// gates are checks of things outside Refit, such as Prometheus alerts. All of them
+	// must be open (passing) before a node is drained, and again before it reboots. A
+	// gate that cannot be checked counts as closed. A closed gate never keeps a node
+	// from returning to service.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	Gates []Gate `json:"gates,omitempty"`
 
-	// drain governs moving pods off a node.
+	// drain controls how pods are moved off a node before its reboot.
 	// +kubebuilder:default={}
 	// +optional
 	Drain DrainPolicy `json:"drain,omitzero"`
 
-	// nodeLabels are set on a node during and after its update.
+	// nodeLabels are labels that Refit sets on a node during and after its update, for
+	// other programs to act on.
 	// +optional
 	NodeLabels NodeLabels `json:"nodeLabels,omitzero"`
 
-	// reboot governs the restart of a drained node.
+	// reboot controls the restart of a drained node.
 	// +kubebuilder:default={}
 	// +optional
 	Reboot RebootPolicy `json:"reboot,omitzero"`
 
-	// verify governs the checks after the reboot.
+	// verify controls the health checks that follow the reboot.
 	// +kubebuilder:default={}
 	// +optional
 	Verify VerifyPolicy `json:"verify,omitzero"`
 }
 
-// Token is a one-off request: any text that differs from the last one.
+// Token is the ID of a one-off request. Any text that differs from the previous
+// value makes a new request.
 // +kubebuilder:validation:MaxLength=64
 type Token string
 
-// Duration is a length of time such as 90s, 15m or 1h30m. It is kept as text,
-// so that one unreadable value cannot stop a client from listing the others.
+// Duration is a length of time such as 90s, 15m or 1h30m. It is stored as text, so
+// that one invalid value cannot stop a client from listing the other objects.
 // +kubebuilder:validation:MaxLength=32
 // +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')`,message="must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h"
 type Duration string
 
 // The conditions of an UpdatePolicy.
 const (
-	// PolicyReady is true when the spec is understood and in force.
+	// PolicyReady is true when the spec is valid and in force.
 	PolicyReady = "Ready"
 	// PolicyProgressing is true while nodes are being staged or updated. When
 	// it is false, its reason says why.
@@ -127,37 +135,45 @@ const (
 	PolicyNewNodesOutdated = "NewNodesOutdated"
 )
 
-// UpdatePolicyStatus is written by the status writer alone.
+// UpdatePolicyStatus reports a policy's progress. Only the status writer writes
+// it.
 type UpdatePolicyStatus struct {
 	PolicyFacts `json:",inline"`
 
-	// conditions are Ready, Progressing, Halted, FallingBehind and NewNodesOutdated.
+	// conditions summarize the policy. Ready: the spec is valid and in force.
+	// Progressing: nodes are being updated; if not, the reason says why. Halted: a
+	// failure has stopped the rollout. FallingBehind: the rollout will not fit into
+	// one window. NewNodesOutdated: nodes are joining the cluster on an old version.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// stamp orders the writes of this status.
+	// stamp is for Refit's own use. It keeps an older status from overwriting a newer
+	// one.
 	// +optional
 	Stamp Stamp `json:"stamp,omitzero"`
 }
 
-// PolicyFacts is the scheduler's account of a policy.
+// PolicyFacts is the part of a policy's status that the scheduler computes.
 type PolicyFacts struct {
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// progress is the nodes that are up to date, out of all, such as 3/9.
+	// progress is the number of up-to-date nodes out of all the policy's nodes, such
+	// as 3/9.
 	// +optional
 	Progress string `json:"progress,omitempty"`
-	// target is the version that is being rolled out, or was last. Where
-	// variants differ, it lists each.
+	// target is the version of the current rollout, or else of the last one. If OS
+	// variants have different targets, it lists each.
 	// +optional
 	Target string `json:"target,omitempty"`
-	// nextWindows are the next times at which the schedule is open, the present one included.
+	// nextWindows are the next periods in which the schedule allows updates, including
+	// the current one.
 	// +listType=atomic
 	// +optional
 	NextWindows []Opening `json:"nextWindows,omitempty"`
-	// rollouts lists the open rollouts, then the last ten that ended, newest first.
+	// rollouts lists the rollouts in progress, then the last ten that ended, newest
+	// first. A rollout brings one group of similar hosts to one version.
 	// +listType=atomic
 	// +optional
 	Rollouts []RolloutSummary `json:"rollouts,omitempty"`
@@ -166,29 +182,33 @@ type PolicyFacts struct {
 	Nodes NodeCounts `json:"nodes"`
 }
 
-// NodeCounts divides a policy's nodes. The other counts add up to total.
+// NodeCounts counts a policy's nodes by state. The other counts add up to total.
 type NodeCounts struct {
-	// total is all nodes that the policy covers.
+	// total is the number of nodes that the policy covers.
 	Total int32 `json:"total"`
-	// upToDate nodes were checked and need nothing.
+	// upToDate is the number of nodes that were checked and need no update.
 	UpToDate int32 `json:"upToDate"`
-	// waiting nodes are staging, or waiting for their turn.
+	// waiting is the number of nodes that are downloading an update or waiting to
+	// start it.
 	Waiting int32 `json:"waiting"`
-	// updating nodes are between their drain and their return to service.
+	// updating is the number of nodes between the start of their drain and their
+	// return to service.
 	Updating int32 `json:"updating"`
-	// blocked nodes need an update that something prevents.
+	// blocked is the number of nodes that need an update which something prevents. The
+	// rollout continues with the other nodes.
 	Blocked int32 `json:"blocked"`
-	// failed nodes halt the rollout.
+	// failed is the number of nodes whose update failed. Any such node halts the
+	// rollout.
 	Failed int32 `json:"failed"`
-	// unknown nodes could not be checked.
+	// unknown is the number of nodes that could not be checked for updates.
 	Unknown int32 `json:"unknown"`
 }
 
 // Stamp keeps an older status from replacing a newer one.
 type Stamp struct {
-	// term rises with each leading scheduler.
+	// term increases each time that a scheduler becomes the leader.
 	Term int64 `json:"term"`
-	// sequence rises within a term.
+	// sequence increases with each status that the same leader computes.
 	Sequence int64 `json:"sequence"`
 }
 

@@ -5,19 +5,22 @@ package v1
 // AlertsGateApplyConfiguration represents a declarative configuration of the AlertsGate type for use
 // with apply.
 //
-// AlertsGate is closed by alerts.
+// AlertsGate is a gate that is closed while certain alerts are active.
 type AlertsGateApplyConfiguration struct {
 	GateServerApplyConfiguration `json:""`
-	// include lists the alerts that count, as regular expressions that match a
-	// whole name in any letter case, such as Ceph.*. Omit it for all.
+	// include lists the names of the alerts that close the gate. Each entry is a
+	// case-insensitive regular expression that must match the whole name, such as
+	// Ceph.*. Omit it for all alerts.
 	Include []string `json:"include,omitempty"`
 	// matchers limits the gate to the alerts that meet all of these label
 	// matchers, written as in Alertmanager, such as severity=~"warning|critical"
 	// or namespace!="test".
 	Matchers []string `json:"matchers,omitempty"`
-	// includePending also counts alerts that have not yet fired. Only Prometheus has those.
+	// includePending makes pending alerts close the gate too. It applies only to
+	// Prometheus.
 	IncludePending *bool `json:"includePending,omitempty"`
-	// exclude lists, in the same way, alerts that never count, such as Watchdog.
+	// exclude lists the names of alerts that never close the gate, such as Watchdog.
+	// Entries are regular expressions, as in include.
 	Exclude []string `json:"exclude,omitempty"`
 }
 

@@ -10,23 +10,25 @@ import (
 // AttemptApplyConfiguration represents a declarative configuration of the Attempt type for use
 // with apply.
 //
-// Attempt records one time that a node held a slot, or was rebooted by something else.
+// Attempt records one attempt to update a node, or a reboot that Refit did not
+// start.
 type AttemptApplyConfiguration struct {
-	// grant is the ID under which the attempt ran. Events carry it too.
+	// grant is the ID of the attempt's grant in the UpdateLedger. The attempt's events
+	// carry it too.
 	Grant *string `json:"grant,omitempty"`
-	// policy is the UpdatePolicy under which it ran.
+	// policy is the UpdatePolicy under which the attempt ran.
 	Policy *string `json:"policy,omitempty"`
-	// from is the version before.
+	// from is the version that the node ran before the attempt.
 	From *string `json:"from,omitempty"`
-	// target is the version aimed at.
+	// target is the version that the attempt was to install.
 	Target *string `json:"target,omitempty"`
-	// started is when the slot was granted.
+	// started is when the attempt began.
 	Started *metav1.Time `json:"started,omitempty"`
-	// finished is when the slot was freed.
+	// finished is when the attempt ended.
 	Finished *metav1.Time `json:"finished,omitempty"`
-	// seconds divides the time from started to finished among the steps.
+	// seconds is how long each step of the attempt took.
 	Seconds *StepSecondsApplyConfiguration `json:"seconds,omitempty"`
-	// rebooted is set if the host restarted during the attempt.
+	// rebooted is true if the host restarted during the attempt.
 	Rebooted                *bool `json:"rebooted,omitempty"`
 	CauseApplyConfiguration `json:""`
 }

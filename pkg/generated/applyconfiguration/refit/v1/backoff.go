@@ -11,18 +11,20 @@ import (
 // BackoffApplyConfiguration represents a declarative configuration of the Backoff type for use
 // with apply.
 //
-// Backoff keeps a node from being disrupted again and again.
+// Backoff delays the next attempt on a node, so that it is not disrupted again and
+// again.
 type BackoffApplyConfiguration struct {
 	// node is the Node's name.
 	Node *string `json:"node,omitempty"`
-	// nodeUID tells the Node from a later one of the same name.
+	// nodeUID distinguishes the Node from a later one with the same name.
 	NodeUID *types.UID `json:"nodeUID,omitempty"`
-	// attempts counts the attempts in a row that ended for this reason.
+	// attempts is the number of consecutive attempts that ended for this reason.
 	Attempts *int32 `json:"attempts,omitempty"`
-	// until is when the node may start again. For the reason Updated it is when
-	// a further request stops counting as a repeat.
+	// until is when the node may start again. If the reason is Updated, the node does
+	// not wait: a host that asks for another reboot before this time counts as a
+	// repeat.
 	Until *metav1.Time `json:"until,omitempty"`
-	// obstacle ends the wait early if it changes.
+	// obstacle records what blocked the drain. If that changes, the wait ends early.
 	Obstacle                *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
 	CauseApplyConfiguration `json:""`
 }

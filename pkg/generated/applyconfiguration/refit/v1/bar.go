@@ -5,13 +5,15 @@ package v1
 // BarApplyConfiguration represents a declarative configuration of the Bar type for use
 // with apply.
 //
-// Bar keeps a bad release off all nodes of its group.
+// Bar stops every policy from installing a release on which pods failed.
 type BarApplyConfiguration struct {
-	// group is the driver, variant and architecture.
+	// group identifies the hosts that the bar applies to: their driver, OS variant and
+	// architecture.
 	Group *string `json:"group,omitempty"`
-	// version is the release.
+	// version is the barred OS version.
 	Version *string `json:"version,omitempty"`
-	// policy found the fault. Resuming it lifts the bar.
+	// policy is the UpdatePolicy under which the release failed. Resuming that policy
+	// lifts the bar.
 	Policy *string `json:"policy,omitempty"`
 }
 

@@ -10,16 +10,18 @@ import (
 // BudgetApplyConfiguration represents a declarative configuration of the Budget type for use
 // with apply.
 //
-// Budget limits disruption.
+// Budget limits how many nodes are out of service at once.
 type BudgetApplyConfiguration struct {
-	// maxUnavailable is the most nodes of this policy that may be out of
-	// service at once: a count, or a percentage that rounds down to at least 1.
-	// Nodes that are not ready, or that someone else cordoned, count too.
+	// maxUnavailable is the maximum number of this policy's nodes that may be out of
+	// service at once. It is a count, or a percentage that is rounded down but never
+	// below 1. Nodes that are not Ready, or that someone else cordoned, count too.
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
-	// gap is how long a node keeps its place in the budget after it is back in service.
+	// gap is how long a node still counts against maxUnavailable after it is back in
+	// service. Use it to leave time between one node and the next.
 	Gap *refitv1.Duration `json:"gap,omitempty"`
-	// topologyKey is a node label, such as topology.kubernetes.io/zone. Nodes
-	// that differ in it are never updated together.
+	// topologyKey is the key of a node label, such as topology.kubernetes.io/zone.
+	// Within this policy, Refit updates nodes together only if they have the same
+	// value for it: for example, one zone at a time.
 	TopologyKey *string `json:"topologyKey,omitempty"`
 }
 

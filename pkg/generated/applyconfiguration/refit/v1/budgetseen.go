@@ -9,13 +9,13 @@ import (
 // BudgetSeenApplyConfiguration represents a declarative configuration of the BudgetSeen type for use
 // with apply.
 //
-// BudgetSeen is one spec of a PodDisruptionBudget.
+// BudgetSeen identifies a PodDisruptionBudget as it was when it blocked a drain.
 type BudgetSeenApplyConfiguration struct {
-	// namespace is the budget's.
+	// namespace is the PodDisruptionBudget's namespace.
 	Namespace *string `json:"namespace,omitempty"`
-	// uid is the budget's.
+	// uid is the PodDisruptionBudget's UID.
 	UID *types.UID `json:"uid,omitempty"`
-	// generation rises with each change of its spec.
+	// generation is the PodDisruptionBudget's metadata.generation.
 	Generation *int64 `json:"generation,omitempty"`
 }
 

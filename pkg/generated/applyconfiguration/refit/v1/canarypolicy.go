@@ -9,15 +9,19 @@ import (
 // CanaryPolicyApplyConfiguration represents a declarative configuration of the CanaryPolicy type for use
 // with apply.
 //
-// CanaryPolicy governs the first nodes of a rollout.
+// CanaryPolicy controls how a release is tested on the first nodes of a rollout.
 type CanaryPolicyApplyConfiguration struct {
-	// nodes is how many go first. After them, the number of nodes at a time
-	// doubles up to the budget. 0 skips the canary, its proof and the doubling.
+	// nodes is how many nodes are updated first, as canaries. After them, the number
+	// of nodes that update at once doubles with each wave, up to
+	// budget.maxUnavailable. 0 means no canaries, no soak, and the full budget from
+	// the start.
 	Nodes *int32 `json:"nodes,omitempty"`
-	// soak is how long pods that Refit moved must run well on updated nodes
-	// before the release counts as proven. 0s skips the proof.
+	// soak is how long evicted pods must run without failing on updated nodes before
+	// the rollout continues. To put real pods on the canaries, Refit may drain one
+	// more node and delay its reboot until the soak passes. 0s skips the soak.
 	Soak *refitv1.Duration `json:"soak,omitempty"`
-	// requireApproval stops each rollout after its canaries, until spec.approve changes.
+	// requireApproval stops each rollout after its canary nodes, until someone runs
+	// refit approve or changes spec.approve.
 	RequireApproval *bool `json:"requireApproval,omitempty"`
 }
 

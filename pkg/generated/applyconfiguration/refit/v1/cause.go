@@ -11,9 +11,9 @@ import (
 //
 // Cause explains an outcome.
 type CauseApplyConfiguration struct {
-	// reason is one word for the outcome.
+	// reason is a CamelCase identifier for the outcome.
 	Reason *refitv1.Reason `json:"reason,omitempty"`
-	// message says the same for people.
+	// message explains the outcome.
 	Message *string `json:"message,omitempty"`
 }
 

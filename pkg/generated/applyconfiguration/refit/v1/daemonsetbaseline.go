@@ -7,12 +7,12 @@ package v1
 //
 // DaemonSetBaseline is a DaemonSet whose pod must be ready again after the reboot.
 type DaemonSetBaselineApplyConfiguration struct {
-	// name is namespace/name.
+	// name is the DaemonSet's namespace/name.
 	Name *string `json:"name,omitempty"`
-	// run identifies the pod's containers, so that a status left over from
-	// before the reboot is not taken as proof.
+	// run identifies the pod's containers before the reboot, so that a leftover Ready
+	// status is not mistaken for a new one.
 	Run *string `json:"run,omitempty"`
-	// revision is the pod template that ran on the node.
+	// revision identifies the pod template that ran on the node.
 	Revision *string `json:"revision,omitempty"`
 }
 

@@ -10,43 +10,50 @@ import (
 // DrainPolicyApplyConfiguration represents a declarative configuration of the DrainPolicy type for use
 // with apply.
 //
-// DrainPolicy governs moving pods off a node.
+// DrainPolicy controls how pods are moved off a node.
 type DrainPolicyApplyConfiguration struct {
-	// timeout is how long pods get to leave. When it runs out, the node returns
-	// to service without a reboot, and is tried again later.
+	// timeout is how long pods have to leave the node. When it runs out, Refit
+	// uncordons the node without rebooting it, and tries again later.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
-	// gracePeriod replaces each evicted pod's own terminationGracePeriodSeconds.
+	// gracePeriod overrides the terminationGracePeriodSeconds of each evicted pod.
+	// Omit it to use each pod's own.
 	GracePeriod *refitv1.Duration `json:"gracePeriod,omitempty"`
-	// loadBalancerDelay, if above zero, takes the node out of external load
-	// balancers, and waits this long before the first eviction.
+	// loadBalancerDelay, if above zero, makes Refit exclude the node from external
+	// load balancers and wait this long before the first eviction.
 	LoadBalancerDelay *refitv1.Duration `json:"loadBalancerDelay,omitempty"`
-	// delay is the time between the cordon and the first eviction. It runs
-	// alongside loadBalancerDelay.
+	// delay is how long to wait between the cordon and the first eviction. It runs at
+	// the same time as loadBalancerDelay.
 	Delay *refitv1.Duration `json:"delay,omitempty"`
-	// podSelector limits the drain to these pods. All others stay on the node
-	// through its reboot. Omit it for every pod.
+	// podSelector limits the drain to the pods that it selects. All other pods stay on
+	// the node through its reboot. Omit it to drain every pod.
 	PodSelector *metav1.LabelSelectorApplyConfiguration `json:"podSelector,omitempty"`
-	// stuckPodTimeout ends the wait for a pod that is still there this long
-	// after its grace period. Omit it to wait for every pod.
+	// stuckPodTimeout is how long to wait for a pod that is still terminating after
+	// its grace period. After that, the drain continues without it. Omit it to wait
+	// for every pod.
 	StuckPodTimeout *refitv1.Duration `json:"stuckPodTimeout,omitempty"`
-	// volumeTimeout is how long to wait for volumes to detach once the pods have
-	// left. When it runs out, the node reboots, with a warning. Omit it for 2m,
-	// or for timeout if that is shorter.
+	// volumeTimeout is how long to wait for volumes to detach once the pods have left.
+	// When it runs out, the node reboots anyway, with a warning. It defaults to 2m, or
+	// to timeout if that is shorter.
 	VolumeTimeout *refitv1.Duration `json:"volumeTimeout,omitempty"`
-	// pendingTaint, if false, keeps the PreferNoSchedule taint off the nodes that
-	// wait for their turn. Pods may then be moved more than once in a rollout.
+	// pendingTaint controls the PreferNoSchedule taint refit.dev/update-pending, which
+	// Refit puts on nodes that are waiting for their update so that evicted pods
+	// prefer updated nodes. It defaults to true. With false, a pod may be moved
+	// several times in one rollout.
 	PendingTaint *bool `json:"pendingTaint,omitempty"`
-	// mustFinish names pods that are waited for, not evicted.
+	// mustFinish selects pods that Refit does not evict, but waits for until they
+	// finish, such as batch jobs.
 	MustFinish *MustFinishApplyConfiguration `json:"mustFinish,omitempty"`
-	// evictOwnerless allows evicting these pods although no controller would
-	// create them again. Any other such pod blocks its node.
+	// evictOwnerless selects pods that may be evicted even though they have no
+	// controller to create them again. Any other pod without a controller blocks the
+	// drain of its node.
 	EvictOwnerless []PodMatchApplyConfiguration `json:"evictOwnerless,omitempty"`
-	// evictLast names pods that are evicted after all others, such as a storage
-	// pod whose PodDisruptionBudget opens only then. It is not needed if a
-	// custom resource owns the pod or its budget.
+	// evictLast selects pods that are evicted after all others, such as a storage pod
+	// whose PodDisruptionBudget allows an eviction only once the other pods have left.
+	// It is not needed if a custom resource owns the pod or its PodDisruptionBudget.
 	EvictLast []PodMatchApplyConfiguration `json:"evictLast,omitempty"`
-	// deletePastBudget allows deleting these pods, in breach of their
-	// PodDisruptionBudget, once the timeout has run out and all other pods have left.
+	// deletePastBudget selects pods that Refit may delete in violation of their
+	// PodDisruptionBudget. It does so only after timeout has run out and all other
+	// pods have left.
 	DeletePastBudget []PodMatchApplyConfiguration `json:"deletePastBudget,omitempty"`
 }
 

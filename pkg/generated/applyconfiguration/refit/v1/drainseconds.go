@@ -5,7 +5,8 @@ package v1
 // DrainSecondsApplyConfiguration represents a declarative configuration of the DrainSeconds type for use
 // with apply.
 //
-// DrainSeconds has a clock for each wait of a drain, so that none uses up or restarts another's time.
+// DrainSeconds counts the seconds of each kind of wait in a drain separately,
+// since each has its own timeout.
 type DrainSecondsApplyConfiguration struct {
 	// mustFinish is the time spent waiting for pods that must finish.
 	MustFinish *int32 `json:"mustFinish,omitempty"`

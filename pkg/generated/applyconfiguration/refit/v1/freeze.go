@@ -9,13 +9,14 @@ import (
 // FreezeApplyConfiguration represents a declarative configuration of the Freeze type for use
 // with apply.
 //
-// Freeze is a time in which nothing is disrupted.
+// Freeze is a period in which no node is drained or rebooted.
 type FreezeApplyConfiguration struct {
-	// from is its first instant, such as "2026-12-20T00:00:00Z".
+	// from is when the freeze begins, such as "2026-12-20T00:00:00Z".
 	From *refitv1.Instant `json:"from,omitempty"`
-	// until is the first instant after it, such as "2027-01-04T00:00:00+01:00".
+	// until is when the freeze ends, such as "2027-01-04T00:00:00+01:00". That instant
+	// is not part of it.
 	Until *refitv1.Instant `json:"until,omitempty"`
-	// reason is shown on the nodes that wait.
+	// reason is shown in the status of the nodes that wait for the freeze to end.
 	Reason *string `json:"reason,omitempty"`
 }
 

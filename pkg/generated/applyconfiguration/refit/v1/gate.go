@@ -9,26 +9,30 @@ import (
 // GateApplyConfiguration represents a declarative configuration of the Gate type for use
 // with apply.
 //
-// Gate is a condition outside Refit that must hold before a node is disrupted.
+// Gate is a check of something outside Refit that must pass before a node is
+// disrupted. A gate that passes is called open, and one that does not is closed.
 type GateApplyConfiguration struct {
-	// name shows in the status of the nodes that wait for the gate.
+	// name identifies the gate in the status of the nodes that wait for it.
 	Name *string `json:"name,omitempty"`
-	// before lists when the gate must be open: Drain, Reboot or, if omitted,
+	// before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
 	// both. Use [Drain] for anything that the drain itself degrades, such as
 	// replicated storage.
 	Before []refitv1.GateMoment `json:"before,omitempty"`
-	// holdFor is how long the gate must have been open, without a break, before
-	// a drain. It starts again whenever a node returns to service, and does not
-	// apply before a reboot.
+	// holdFor is how long the gate must stay open without a break before a drain
+	// starts. The time starts again whenever a node returns to service. It does not
+	// apply to the check before a reboot.
 	HoldFor *refitv1.Duration `json:"holdFor,omitempty"`
-	// prometheusAlerts is closed while an alert is firing. Pending alerts do not count.
+	// prometheusAlerts closes the gate while an alert is firing in Prometheus. Pending
+	// alerts count only with includePending.
 	PrometheusAlerts *AlertsGateApplyConfiguration `json:"prometheusAlerts,omitempty"`
-	// prometheusQuery is open while a PromQL query returns only ones.
+	// prometheusQuery opens the gate while every sample that a PromQL query returns is
+	// 1.
 	PrometheusQuery *QueryGateApplyConfiguration `json:"prometheusQuery,omitempty"`
-	// alertmanagerAlerts is closed while there is an alert that is neither
-	// silenced nor inhibited.
+	// alertmanagerAlerts closes the gate while Alertmanager has an alert that is
+	// neither silenced nor inhibited.
 	AlertmanagerAlerts *AlertsGateApplyConfiguration `json:"alertmanagerAlerts,omitempty"`
-	// objects is open while a CEL expression is true of some Kubernetes objects.
+	// objects opens the gate while a CEL expression is true for every selected
+	// Kubernetes object.
 	Objects *ObjectsGateApplyConfiguration `json:"objects,omitempty"`
 }
 

@@ -7,15 +7,16 @@ package v1
 //
 // GateServer is a Prometheus or an Alertmanager.
 type GateServerApplyConfiguration struct {
-	// url is where the server is, without /api, such as
+	// url is the server's base URL, without /api, such as
 	// http://prometheus.monitoring.svc:9090. Redirects are not followed.
 	URL *string `json:"url,omitempty"`
-	// credentials is a NAME that picks keys of the Secret refit-gates in Refit's
-	// namespace: NAME.token, or NAME.username and NAME.password, and NAME.ca.crt.
+	// credentials is the prefix of this server's keys in the Secret refit-gates, in
+	// Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+	// and NAME.password, and NAME.ca.crt.
 	Credentials *string `json:"credentials,omitempty"`
 	// tenant is sent as the header X-Scope-OrgID, which Mimir and Cortex need.
 	Tenant *string `json:"tenant,omitempty"`
-	// proxy is the URL of a proxy through which the server is asked, such as
+	// proxy is the URL of a proxy for the requests to this server, such as
 	// http://proxy.example.com:3128.
 	Proxy *string `json:"proxy,omitempty"`
 }

@@ -11,79 +11,103 @@ import (
 // GrantApplyConfiguration represents a declarative configuration of the Grant type for use
 // with apply.
 //
-// Grant allows one node to be out of service.
+// Grant is the permission for one node to be out of service, and records how far
+// its update has come. It counts against the policy's budget until it is removed.
 type GrantApplyConfiguration struct {
-	// id is random, and is quoted by every task and command of this update.
+	// id is a random identifier. Every task, command and event of this update carries
+	// it.
 	ID *string `json:"id,omitempty"`
 	// node is the Node's name.
 	Node *string `json:"node,omitempty"`
-	// nodeUID tells the Node from a later one of the same name.
+	// nodeUID distinguishes the Node from a later one with the same name.
 	NodeUID *types.UID `json:"nodeUID,omitempty"`
-	// policy is the UpdatePolicy whose budget the grant spends.
+	// policy is the UpdatePolicy whose budget the grant counts against.
 	Policy *string `json:"policy,omitempty"`
-	// purpose is Reboot, Quarantine or Rollback, or empty for an update.
+	// purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
+	// Quarantine (keep pods off a node on which the release failed) or Rollback
+	// (return such a node to its previous version).
 	Purpose *refitv1.Purpose `json:"purpose,omitempty"`
-	// group is that of the rollout which the grant is part of.
+	// group identifies the rollout that the grant belongs to, among those of its
+	// policy.
 	Group *string `json:"group,omitempty"`
-	// witness may drain but not commit while its pods prove the release elsewhere.
+	// witness is true if the node is drained to put real pods on the canary nodes. Its
+	// reboot is delayed until the soak passes.
 	Witness *bool `json:"witness,omitempty"`
-	// unscheduled is set if a user let this reboot pass over the schedule.
+	// unscheduled is true if a user allowed this reboot outside the schedule, with the
+	// NodeUpdate's spec.ignoreSchedule.
 	Unscheduled *bool `json:"unscheduled,omitempty"`
-	// bootID is the boot that the update will end.
+	// bootID is the node's boot ID before the reboot. A different one proves that the
+	// node has rebooted.
 	BootID *string `json:"bootID,omitempty"`
-	// from is the version of that boot.
+	// from is the version that the node ran before the reboot.
 	From *string `json:"from,omitempty"`
-	// target is the version to prove. It is empty for a driver without versions.
+	// target is the version that the node must run after the reboot. It is empty if
+	// the host's driver has no versions.
 	Target *string `json:"target,omitempty"`
 	// started is when the grant was made.
 	Started *metav1.Time `json:"started,omitempty"`
-	// step is Drain, Reboot, Verify, Restore or Settle. Writing Reboot is the
-	// commit: from then on the host may restart at any moment.
+	// step is Drain, Reboot, Verify, Restore or Settle. The change to Reboot is called
+	// the commit: from then on, the host may restart at any moment.
 	Step *refitv1.Step `json:"step,omitempty"`
-	// since is when the step began, or in a drain, its present wait.
+	// since is when the current step began. During a drain, it is when the current
+	// wait began.
 	Since *metav1.Time `json:"since,omitempty"`
 	// seconds is how long the earlier steps took.
 	Seconds *StepSecondsApplyConfiguration `json:"seconds,omitempty"`
-	// round counts the drains that pods arriving late made necessary.
+	// round counts how often a step's work had to be repeated, as when a pod arrives
+	// late in a drain. Results from an earlier round are ignored.
 	Round *int32 `json:"round,omitempty"`
-	// finishing is set while the drain waits for pods that must finish.
+	// finishing is true while the drain waits for pods that must finish (see the
+	// policy's drain.mustFinish).
 	Finishing *bool `json:"finishing,omitempty"`
-	// detaching is set while the drain waits for volumes.
+	// detaching is true while the drain waits for volumes to detach.
 	Detaching *bool `json:"detaching,omitempty"`
-	// waited is how long each of the drain's waits had lasted at since.
+	// waited is how long the drain had already spent on each kind of wait at the time
+	// in since.
 	Waited *DrainSecondsApplyConfiguration `json:"waited,omitempty"`
-	// awaitingWindow is set while the node stays cordoned outside the schedule. No pod is evicted then.
+	// awaitingWindow is true while the node stays cordoned between two windows (see
+	// the policy's drain.mustFinish.keepCordoned). No pod is evicted in that time.
 	AwaitingWindow *bool `json:"awaitingWindow,omitempty"`
-	// podsReturn is set if evicted pods were replaced on the cordoned node again and again. Those stay.
+	// podsReturn is true if the replacements of evicted pods kept landing on the
+	// cordoned node. Those pods stay through the reboot.
 	PodsReturn *bool `json:"podsReturn,omitempty"`
-	// unverified is set if the node was uncordoned before its DaemonSets were
-	// ready, since they may need a pod that has no other node, or have a broken template.
+	// unverified is true if the node was uncordoned before its DaemonSet pods were
+	// ready. Refit does that if they may depend on a pod that has no other node to run
+	// on, or if their template is broken.
 	Unverified *bool `json:"unverified,omitempty"`
-	// overdue is set once the drain may delete pods past their budget.
+	// overdue is true once drain.timeout has run out, so that the pods in
+	// drain.deletePastBudget may be deleted.
 	Overdue *bool `json:"overdue,omitempty"`
-	// drained is when a witness had lost its last pod.
+	// drained is when the last pod left a witness node.
 	Drained *metav1.Time `json:"drained,omitempty"`
-	// emptied is when reboot.delay began.
+	// emptied is when the drain finished and reboot.delay began.
 	Emptied *metav1.Time `json:"emptied,omitempty"`
-	// settled is when only budget.gap was left to wait for.
+	// settled is when the workloads had recovered and budget.gap began.
 	Settled *metav1.Time `json:"settled,omitempty"`
-	// labels are the policy's nodeLabels as they were at the grant.
+	// labels are the policy's nodeLabels as they were when the grant was made.
 	Labels []GrantLabelApplyConfiguration `json:"labels,omitempty"`
-	// obstacle is what kept the drain from finishing.
+	// obstacle records what kept the drain from finishing.
 	Obstacle *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
-	// undo is why the node is to return to service without a proven update.
+	// undo is why the update was aborted. The node returns to service without counting
+	// as updated.
 	Undo *CauseApplyConfiguration `json:"undo,omitempty"`
-	// failure is why the node is Failed. It keeps its slot and halts the rollout.
+	// failure is why the node is Failed. A failed node still counts against the
+	// budget, and halts the rollout.
 	Failure *CauseApplyConfiguration `json:"failure,omitempty"`
-	// daemonSets had a ready pod on the node before the reboot.
+	// daemonSets are the DaemonSets that had a ready pod on the node before the
+	// reboot. Each must have one again afterwards.
 	DaemonSets []DaemonSetBaselineApplyConfiguration `json:"daemonSets,omitempty"`
-	// staticPods were ready on the node before the reboot.
+	// staticPods are the static pods that were ready before the reboot. Each must be
+	// ready again afterwards.
 	StaticPods []StaticPodBaselineApplyConfiguration `json:"staticPods,omitempty"`
-	// conditions are those that kept pods off the node already before the reboot.
+	// conditions are the node conditions and taints that already kept pods off the
+	// node before the reboot. They are not blamed on the update.
 	Conditions []string `json:"conditions,omitempty"`
-	// probes are the agent's network probes that passed before the reboot.
+	// probes are the agent's network probes that passed before the reboot. Each must
+	// pass again afterwards.
 	Probes []string `json:"probes,omitempty"`
-	// workloads had a pod on the node before the drain.
+	// workloads are the workloads that had a pod on the node before the drain. The
+	// grant ends when they have recovered.
 	Workloads []WorkloadBaselineApplyConfiguration `json:"workloads,omitempty"`
 }
 

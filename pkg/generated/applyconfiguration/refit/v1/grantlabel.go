@@ -7,9 +7,10 @@ package v1
 //
 // GrantLabel is a Node label that a grant changes.
 type GrantLabelApplyConfiguration struct {
-	// key is the label's.
+	// key is the label's key.
 	Key *string `json:"key,omitempty"`
-	// before is the value that during replaces. It is absent if there was none.
+	// before is the label's value before the update. It is absent if the node did not
+	// have the label.
 	Before *string `json:"before,omitempty"`
 	// during is the value to set with the cordon.
 	During *string `json:"during,omitempty"`

@@ -9,17 +9,18 @@ import (
 // MustFinishApplyConfiguration represents a declarative configuration of the MustFinish type for use
 // with apply.
 //
-// MustFinish protects pods that should run to their end.
+// MustFinish protects pods that should run to completion.
 type MustFinishApplyConfiguration struct {
-	// pods adds to those annotated karpenter.sh/do-not-disrupt, which are always
-	// waited for. Meanwhile the node is cordoned, and its other pods stay.
+	// pods selects the pods to wait for. Pods annotated karpenter.sh/do-not-disrupt
+	// are always waited for. During the wait the node is cordoned, and none of its
+	// pods is evicted.
 	Pods []PodMatchApplyConfiguration `json:"pods,omitempty"`
-	// timeout is how long to wait for them, before drain.timeout starts. When
-	// it runs out, the node returns to service and is tried again later.
+	// timeout is how long to wait for these pods. drain.timeout starts only after this
+	// wait. When it runs out, Refit uncordons the node and tries again later.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
-	// keepCordoned keeps a node that waits for these pods cordoned when the
-	// schedule closes, so that it takes no new ones. Nothing is evicted until
-	// the schedule opens again. The timeout keeps running.
+	// keepCordoned keeps a node cordoned if the window closes while it waits for these
+	// pods, so that no new pod lands on it. Nothing is evicted until the next window
+	// opens. The timeout keeps running.
 	KeepCordoned *bool `json:"keepCordoned,omitempty"`
 }
 

@@ -5,21 +5,25 @@ package v1
 // NodeCountsApplyConfiguration represents a declarative configuration of the NodeCounts type for use
 // with apply.
 //
-// NodeCounts divides a policy's nodes. The other counts add up to total.
+// NodeCounts counts a policy's nodes by state. The other counts add up to total.
 type NodeCountsApplyConfiguration struct {
-	// total is all nodes that the policy covers.
+	// total is the number of nodes that the policy covers.
 	Total *int32 `json:"total,omitempty"`
-	// upToDate nodes were checked and need nothing.
+	// upToDate is the number of nodes that were checked and need no update.
 	UpToDate *int32 `json:"upToDate,omitempty"`
-	// waiting nodes are staging, or waiting for their turn.
+	// waiting is the number of nodes that are downloading an update or waiting to
+	// start it.
 	Waiting *int32 `json:"waiting,omitempty"`
-	// updating nodes are between their drain and their return to service.
+	// updating is the number of nodes between the start of their drain and their
+	// return to service.
 	Updating *int32 `json:"updating,omitempty"`
-	// blocked nodes need an update that something prevents.
+	// blocked is the number of nodes that need an update which something prevents. The
+	// rollout continues with the other nodes.
 	Blocked *int32 `json:"blocked,omitempty"`
-	// failed nodes halt the rollout.
+	// failed is the number of nodes whose update failed. Any such node halts the
+	// rollout.
 	Failed *int32 `json:"failed,omitempty"`
-	// unknown nodes could not be checked.
+	// unknown is the number of nodes that could not be checked for updates.
 	Unknown *int32 `json:"unknown,omitempty"`
 }
 

@@ -9,24 +9,30 @@ import (
 // NodeFactsApplyConfiguration represents a declarative configuration of the NodeFacts type for use
 // with apply.
 //
-// NodeFacts is the scheduler's account of a node.
+// NodeFacts is the part of a node's status that the scheduler computes.
 type NodeFactsApplyConfiguration struct {
-	// phase is Unmanaged, Unknown, UpToDate, Staging, Waiting, Blocked,
-	// Draining, Rebooting, Verifying, Restoring, Settling or Failed.
+	// phase is where the node is in its update. An update goes through Staging
+	// (downloading), Waiting, Draining, Rebooting, Verifying (health checks),
+	// Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
+	// phases are Unmanaged (no policy covers the node), Unknown (it could not be
+	// checked), Blocked (something prevents its update; other nodes continue) and
+	// Failed (its update failed, which halts the rollout).
 	Phase *refitv1.Phase `json:"phase,omitempty"`
-	// reason says in one word why the node is in this phase.
+	// reason is a CamelCase identifier for why the node is in this phase.
 	Reason *refitv1.Reason `json:"reason,omitempty"`
-	// message says the same for people, and names what to look at.
+	// message explains the reason, and names what to look at. The command refit why
+	// adds what to do.
 	Message *string `json:"message,omitempty"`
 	// policy is the UpdatePolicy that covers the node.
 	Policy *string `json:"policy,omitempty"`
-	// driver is how the agent updates this host.
+	// driver is the method that Refit's agent uses to update this host, such as
+	// bottlerocket.
 	Driver *string `json:"driver,omitempty"`
 	// version is the running version of the operating system.
 	Version *string `json:"version,omitempty"`
 	// target is the version that the node should run, if its driver has versions.
 	Target *string `json:"target,omitempty"`
-	// bootID is the host's present boot, as its Node reports it.
+	// bootID is the host's current boot ID, as its Node reports it.
 	BootID *string `json:"bootID,omitempty"`
 }
 

@@ -5,12 +5,14 @@ package v1
 // NodeLabelsApplyConfiguration represents a declarative configuration of the NodeLabels type for use
 // with apply.
 //
-// NodeLabels tell other programs where a node is in its update. The value
-// admissionPolicy.extraNodeLabels must list their keys.
+// NodeLabels tell other programs where a node is in its update. Their keys must be
+// listed in the installation value admissionPolicy.extraNodeLabels.
 type NodeLabelsApplyConfiguration struct {
-	// during are set with the cordon, and put back as they were when it is lifted.
+	// during are labels that Refit sets when it cordons the node. When it uncordons
+	// the node, it restores their previous values.
 	During map[string]string `json:"during,omitempty"`
-	// after are set when the node returns to service, and stay.
+	// after are labels that Refit sets when the node returns to service. It does not
+	// remove them.
 	After map[string]string `json:"after,omitempty"`
 }
 

@@ -10,13 +10,14 @@ import (
 // NodeRequestsApplyConfiguration represents a declarative configuration of the NodeRequests type for use
 // with apply.
 //
-// NodeRequests holds the last tokens of a NodeUpdate's spec that were honoured.
+// NodeRequests records the last requests in a NodeUpdate's spec that Refit
+// handled.
 type NodeRequestsApplyConfiguration struct {
-	// nodeUID is the Node that they were for.
+	// nodeUID is the UID of the Node that the requests were for.
 	NodeUID *types.UID `json:"nodeUID,omitempty"`
-	// retry is the last spec.retry.
+	// retry is the last value of spec.retry that Refit handled.
 	Retry *refitv1.Token `json:"retry,omitempty"`
-	// reboot is the last spec.reboot.
+	// reboot is the last value of spec.reboot that Refit handled.
 	Reboot *refitv1.Token `json:"reboot,omitempty"`
 }
 

@@ -11,14 +11,15 @@ import (
 // NodeUpdateApplyConfiguration represents a declarative configuration of the NodeUpdate type for use
 // with apply.
 //
-// NodeUpdate shows where one node is in its update, and why. Refit creates one
-// for each Node, under the Node's name.
+// NodeUpdate shows where one node is in its update, and why. Refit creates one for
+// each Node, with the same name.
 type NodeUpdateApplyConfiguration struct {
 	metav1.TypeMetaApplyConfiguration    `json:""`
 	*metav1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
-	// spec holds your overrides for this node. Refit never writes it.
+	// spec holds your requests and overrides for this node. Refit's services never
+	// write it.
 	Spec *NodeUpdateSpecApplyConfiguration `json:"spec,omitempty"`
-	// status says where the node is, and why.
+	// status says where the node is in its update, and why.
 	Status *NodeUpdateStatusApplyConfiguration `json:"status,omitempty"`
 }
 

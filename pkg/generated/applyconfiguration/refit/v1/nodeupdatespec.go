@@ -11,17 +11,21 @@ import (
 //
 // NodeUpdateSpec holds a user's overrides for one node.
 type NodeUpdateSpecApplyConfiguration struct {
-	// retry returns a Failed node to service and frees its slot, or ends a
-	// Blocked node's back-off. Set it to any text that it did not have before;
-	// each text is honoured once.
+	// retry returns a Failed node to service, so that it no longer halts the rollout,
+	// or lets a Blocked node try again without waiting for its back-off. The command
+	// refit retry sets it. The value is a request ID: Refit acts once each time that
+	// it changes.
 	Retry *refitv1.Token `json:"retry,omitempty"`
-	// hold keeps this node from being updated, and ends a drain that has begun.
+	// hold keeps this node from being updated. If the node is being drained, Refit
+	// stops the drain and uncordons it.
 	Hold *bool `json:"hold,omitempty"`
-	// reboot asks for one drain and reboot ahead of all other nodes, with the
-	// update if there is one. Budgets, gates, a pause and a halt still apply. Set
-	// it to any text that it did not have before; each text is honoured once.
+	// reboot asks Refit to drain and reboot this node once, ahead of all other nodes,
+	// and to install its update if it has one. Budgets, gates, a pause and a halt
+	// still apply. The command refit reboot sets it. The value is a request ID: Refit
+	// acts once each time that it changes.
 	Reboot *refitv1.Token `json:"reboot,omitempty"`
-	// ignoreSchedule lets the reboot asked for in spec.reboot pass over windows and freezes.
+	// ignoreSchedule allows the reboot requested in spec.reboot outside the policy's
+	// windows and during its freezes.
 	IgnoreSchedule *bool `json:"ignoreSchedule,omitempty"`
 }
 

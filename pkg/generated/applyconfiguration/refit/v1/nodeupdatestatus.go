@@ -11,16 +11,21 @@ import (
 // NodeUpdateStatusApplyConfiguration represents a declarative configuration of the NodeUpdateStatus type for use
 // with apply.
 //
-// NodeUpdateStatus is written by the status writer alone.
+// NodeUpdateStatus reports a node's progress. Only the status writer writes it.
 type NodeUpdateStatusApplyConfiguration struct {
 	NodeFactsApplyConfiguration `json:""`
 	// since is when phase or reason last changed.
 	Since *metav1.Time `json:"since,omitempty"`
-	// conditions are UpToDate, Updating and Failed.
+	// conditions summarize the node. UpToDate: a check showed that the node needs no
+	// update; Unknown if it could not be checked. Updating: the node is being updated,
+	// and counts against its policy's budget. Failed: its update failed, and it halts
+	// the rollout.
 	Conditions []applyconfigurationsmetav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
-	// history lists the node's last attempts, newest first.
+	// history lists the node's most recent update attempts and other reboots, newest
+	// first.
 	History []AttemptApplyConfiguration `json:"history,omitempty"`
-	// stamp orders the writes of this status.
+	// stamp is for Refit's own use. It keeps an older status from overwriting a newer
+	// one.
 	Stamp *StampApplyConfiguration `json:"stamp,omitempty"`
 }
 

@@ -9,22 +9,23 @@ import (
 // ObjectsGateApplyConfiguration represents a declarative configuration of the ObjectsGate type for use
 // with apply.
 //
-// ObjectsGate is opened by the state of Kubernetes objects. It is closed while
-// none matches. A ClusterRole labelled refit.dev/aggregate-to-gates: "true" must
-// allow listing them.
+// ObjectsGate is a gate that depends on the state of Kubernetes objects. It is
+// closed if it selects no object. To let Refit list the objects, create a
+// ClusterRole labelled refit.dev/aggregate-to-gates: "true".
 type ObjectsGateApplyConfiguration struct {
-	// apiVersion is that of the objects, such as ceph.rook.io/v1.
+	// apiVersion is the API version of the objects, such as ceph.rook.io/v1.
 	APIVersion *string `json:"apiVersion,omitempty"`
-	// kind is that of the objects, such as CephCluster. It cannot be Secret.
+	// kind is the kind of the objects, such as CephCluster. It cannot be Secret.
 	Kind *string `json:"kind,omitempty"`
-	// namespace is where the objects are. Omit it for any.
+	// namespace limits the gate to objects in this namespace. Omit it for all
+	// namespaces.
 	Namespace *string `json:"namespace,omitempty"`
-	// name picks objects by their name. Omit it for any.
+	// name limits the gate to objects with this name. Omit it for any name.
 	Name *string `json:"name,omitempty"`
-	// selector picks objects by their labels. Omit it for any.
+	// selector limits the gate to objects with these labels. Omit it for any labels.
 	Selector *metav1.LabelSelectorApplyConfiguration `json:"selector,omitempty"`
-	// expression is CEL that must be true of each object, such as
-	// object.status.phase == 'Ready'. Its variables are object and now.
+	// expression is a CEL expression that must be true for every selected object, such
+	// as object.status.phase == 'Ready'. It can use the variables object and now.
 	Expression *string `json:"expression,omitempty"`
 }
 

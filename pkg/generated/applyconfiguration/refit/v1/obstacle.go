@@ -5,11 +5,12 @@ package v1
 // ObstacleApplyConfiguration represents a declarative configuration of the Obstacle type for use
 // with apply.
 //
-// Obstacle is the state of what blocked a drain. When it changes, the node is tried again early.
+// Obstacle records what blocked a drain. If that changes, Refit tries the node
+// again before its back-off ends.
 type ObstacleApplyConfiguration struct {
 	// budgets are the PodDisruptionBudgets that allowed no eviction.
 	Budgets []BudgetSeenApplyConfiguration `json:"budgets,omitempty"`
-	// room is how many nodes could take pods.
+	// room is how many nodes could accept pods at that time.
 	Room *int32 `json:"room,omitempty"`
 }
 

@@ -9,11 +9,12 @@ import (
 // OpeningApplyConfiguration represents a declarative configuration of the Opening type for use
 // with apply.
 //
-// Opening is a time in which a schedule is open.
+// Opening is a period in which a schedule allows updates.
 type OpeningApplyConfiguration struct {
-	// start is its first instant. It is absent if the schedule was always open before.
+	// start is when the period begins. It is absent if the schedule was never closed
+	// before it.
 	Start *metav1.Time `json:"start,omitempty"`
-	// end is the first instant after it. It is absent if the schedule stays open.
+	// end is when the period ends. It is absent if the schedule does not close again.
 	End *metav1.Time `json:"end,omitempty"`
 }
 

@@ -9,11 +9,12 @@ import (
 // OutageApplyConfiguration represents a declarative configuration of the Outage type for use
 // with apply.
 //
-// Outage is a time without a scheduler, the bus or the API server.
+// Outage is a period in which Refit had no scheduler, no message bus or no API
+// server.
 type OutageApplyConfiguration struct {
-	// from is when it began.
+	// from is when the outage began.
 	From *metav1.Time `json:"from,omitempty"`
-	// to is when it ended.
+	// to is when the outage ended.
 	To *metav1.Time `json:"to,omitempty"`
 }
 

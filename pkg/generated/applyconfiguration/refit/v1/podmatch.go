@@ -9,11 +9,12 @@ import (
 // PodMatchApplyConfiguration represents a declarative configuration of the PodMatch type for use
 // with apply.
 //
-// PodMatch picks the pods that meet all of its fields.
+// PodMatch selects the pods that match all of its fields.
 type PodMatchApplyConfiguration struct {
-	// namespaces are where the pods are. Omit it for any.
+	// namespaces limits the match to pods in these namespaces. Omit it for all
+	// namespaces.
 	Namespaces []string `json:"namespaces,omitempty"`
-	// selector picks pods by their labels. Omit it for any.
+	// selector limits the match to pods with these labels. Omit it for any labels.
 	Selector *metav1.LabelSelectorApplyConfiguration `json:"selector,omitempty"`
 }
 

@@ -5,18 +5,21 @@ package v1
 // PolicyFactsApplyConfiguration represents a declarative configuration of the PolicyFacts type for use
 // with apply.
 //
-// PolicyFacts is the scheduler's account of a policy.
+// PolicyFacts is the part of a policy's status that the scheduler computes.
 type PolicyFactsApplyConfiguration struct {
 	// observedGeneration is the generation of the spec that this status describes.
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
-	// progress is the nodes that are up to date, out of all, such as 3/9.
+	// progress is the number of up-to-date nodes out of all the policy's nodes, such
+	// as 3/9.
 	Progress *string `json:"progress,omitempty"`
-	// target is the version that is being rolled out, or was last. Where
-	// variants differ, it lists each.
+	// target is the version of the current rollout, or else of the last one. If OS
+	// variants have different targets, it lists each.
 	Target *string `json:"target,omitempty"`
-	// nextWindows are the next times at which the schedule is open, the present one included.
+	// nextWindows are the next periods in which the schedule allows updates, including
+	// the current one.
 	NextWindows []OpeningApplyConfiguration `json:"nextWindows,omitempty"`
-	// rollouts lists the open rollouts, then the last ten that ended, newest first.
+	// rollouts lists the rollouts in progress, then the last ten that ended, newest
+	// first. A rollout brings one group of similar hosts to one version.
 	Rollouts []RolloutSummaryApplyConfiguration `json:"rollouts,omitempty"`
 	// nodes counts the policy's nodes by what they are doing.
 	Nodes *NodeCountsApplyConfiguration `json:"nodes,omitempty"`

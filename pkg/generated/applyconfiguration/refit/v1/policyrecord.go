@@ -10,30 +10,32 @@ import (
 // PolicyRecordApplyConfiguration represents a declarative configuration of the PolicyRecord type for use
 // with apply.
 //
-// PolicyRecord is what the scheduler remembers of one policy.
+// PolicyRecord is the scheduler's stored state for one policy.
 type PolicyRecordApplyConfiguration struct {
 	// name is the UpdatePolicy's name.
 	Name *string `json:"name,omitempty"`
-	// resumed is the last spec.resume that was honoured.
+	// resumed is the last value of the policy's spec.resume that Refit handled.
 	Resumed *refitv1.Token `json:"resumed,omitempty"`
-	// approved is the last spec.approve that was honoured.
+	// approved is the last value of the policy's spec.approve that Refit handled.
 	Approved *refitv1.Token `json:"approved,omitempty"`
-	// returns counts the nodes that have returned to service. A gate's health
-	// must hold anew after each.
+	// returns counts the nodes that have returned to service. Each return restarts the
+	// holdFor time of the policy's gates.
 	Returns *int64 `json:"returns,omitempty"`
-	// lastReturn is when a node last returned to service, for some minutes after.
+	// lastReturn is when a node last returned to service. It is cleared after some
+	// minutes.
 	LastReturn *metav1.Time `json:"lastReturn,omitempty"`
 	// domain is the value of budget.topologyKey on the last node that started.
 	Domain *string `json:"domain,omitempty"`
-	// runningToEnd is set while schedule.runToEnd keeps the schedule open for
-	// the nodes that a window left.
+	// runningToEnd is true while schedule.runToEnd lets a rollout continue after its
+	// window has closed.
 	RunningToEnd *bool `json:"runningToEnd,omitempty"`
-	// halt keeps nodes from starting until the policy is resumed.
+	// halt is why the policy is halted. No node starts until someone resumes the
+	// policy.
 	Halt *CauseApplyConfiguration `json:"halt,omitempty"`
-	// lost names the nodes that were deleted after their commit, since the last
-	// update that succeeded.
+	// lost lists the nodes that were deleted after their reboot began, since the last
+	// successful update. Two in a row halt the policy.
 	Lost []string `json:"lost,omitempty"`
-	// rollouts has the current or last rollout of each group of like hosts.
+	// rollouts has the current or last rollout of each group of similar hosts.
 	Rollouts []RolloutApplyConfiguration `json:"rollouts,omitempty"`
 	// past has the last rollouts that ended, newest first.
 	Past []RolloutSummaryApplyConfiguration `json:"past,omitempty"`

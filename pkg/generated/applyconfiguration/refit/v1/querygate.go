@@ -5,12 +5,13 @@ package v1
 // QueryGateApplyConfiguration represents a declarative configuration of the QueryGate type for use
 // with apply.
 //
-// QueryGate is opened by a PromQL query.
+// QueryGate is a gate that a PromQL query opens.
 type QueryGateApplyConfiguration struct {
 	GateServerApplyConfiguration `json:""`
-	// query opens the gate if it returns at least one sample, and each is 1.
-	// Compare with bool, as in: sum(kafka_under_replicated) == bool 0. Without
-	// it, PromQL drops the series that fail the comparison.
+	// query is PromQL. The gate is open if it returns at least one sample and every
+	// sample is 1. Use the bool modifier in comparisons, as in
+	// sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
+	// fail the comparison.
 	Query *string `json:"query,omitempty"`
 }
 

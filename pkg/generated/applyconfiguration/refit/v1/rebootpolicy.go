@@ -9,12 +9,12 @@ import (
 // RebootPolicyApplyConfiguration represents a declarative configuration of the RebootPolicy type for use
 // with apply.
 //
-// RebootPolicy governs the restart of a drained node.
+// RebootPolicy controls the restart of a drained node.
 type RebootPolicyApplyConfiguration struct {
-	// delay is the time between the end of the drain and the reboot.
+	// delay is how long to wait between the end of the drain and the reboot.
 	Delay *refitv1.Duration `json:"delay,omitempty"`
-	// timeout is how long a node gets to come back with a new boot ID. When it
-	// runs out, the node is Failed, stays cordoned and halts the rollout.
+	// timeout is how long a node has to come back from its reboot. When it runs out,
+	// the node becomes Failed, stays cordoned and halts the rollout.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
 }
 

@@ -9,39 +9,46 @@ import (
 // RolloutApplyConfiguration represents a declarative configuration of the Rollout type for use
 // with apply.
 //
-// Rollout is one pass over a policy's like hosts.
+// Rollout is the update of one group of a policy's hosts to one version.
 type RolloutApplyConfiguration struct {
-	// group is the hosts' driver and, if it has versions, their variant and
-	// architecture.
+	// group identifies the hosts that the rollout covers: their driver and, if the
+	// driver has versions, their OS variant and architecture.
 	Group *string `json:"group,omitempty"`
 	// target is the one version that the rollout installs.
 	Target *string `json:"target,omitempty"`
-	// started is when the rollout opened.
+	// started is when the rollout began.
 	Started *metav1.Time `json:"started,omitempty"`
-	// firstGrant is when its first node started. Nodes that join later wait
-	// for another rollout.
+	// firstGrant is when the rollout's first node started. Nodes that join the cluster
+	// later wait for the next rollout.
 	FirstGrant *metav1.Time `json:"firstGrant,omitempty"`
-	// finished is when its last node was done.
+	// finished is when the rollout's last node was done.
 	Finished *metav1.Time `json:"finished,omitempty"`
-	// from is the version that its first node ran before.
+	// from is the version that the rollout's first node ran before its update.
 	From *string `json:"from,omitempty"`
-	// updated counts the updated nodes that speak for the release. It paces the rollout.
+	// updated is the number of nodes updated so far. This sets how many may update at
+	// once.
 	Updated *int32 `json:"updated,omitempty"`
-	// updatedSinceStart counts the nodes that it has updated since it last opened.
+	// updatedSinceStart is the number of nodes updated since the time in started. It
+	// differs from updated if the rollout ended and was reopened, or was resumed after
+	// a bad release.
 	UpdatedSinceStart *int32 `json:"updatedSinceStart,omitempty"`
-	// rebooted names the last of them, if their hosts have no versions to tell by.
+	// rebooted lists the most recently updated nodes, for hosts that have no version
+	// to show that they were updated.
 	Rebooted []string `json:"rebooted,omitempty"`
-	// soaking is since when moved pods have run well on updated nodes.
+	// soaking is when the soak began: since then, evicted pods have run on updated
+	// nodes without failing.
 	Soaking *metav1.Time `json:"soaking,omitempty"`
-	// proven is set once they have done so for the whole soak.
+	// proven is true once the soak has passed.
 	Proven *bool `json:"proven,omitempty"`
-	// approved is set once a person has let the rollout go past its canaries.
+	// approved is true once a person has let the rollout continue after its canary
+	// nodes.
 	Approved *bool `json:"approved,omitempty"`
-	// watched are the workloads that its drains moved lately.
+	// watched are the workloads whose pods this rollout recently evicted. If they fail
+	// on updated nodes, the rollout halts.
 	Watched []WatchedWorkloadApplyConfiguration `json:"watched,omitempty"`
-	// drainSeconds is how long its last node took to drain.
+	// drainSeconds is how many seconds the drain of its most recent node took.
 	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
-	// nodeSeconds is how long its last node held its slot.
+	// nodeSeconds is how many seconds the update of its most recent node took.
 	NodeSeconds *int32 `json:"nodeSeconds,omitempty"`
 }
 

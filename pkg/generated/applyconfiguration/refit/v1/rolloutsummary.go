@@ -9,23 +9,26 @@ import (
 // RolloutSummaryApplyConfiguration represents a declarative configuration of the RolloutSummary type for use
 // with apply.
 //
-// RolloutSummary is the account of one rollout, for people.
+// RolloutSummary describes one rollout: the update of one group of similar hosts
+// to one version.
 type RolloutSummaryApplyConfiguration struct {
-	// group is the hosts' driver and, if it has versions, their variant and architecture.
+	// group identifies the hosts that the rollout covers: their driver and, if the
+	// driver has versions, their OS variant and architecture.
 	Group *string `json:"group,omitempty"`
-	// from is the version that its first node ran before.
+	// from is the version that the rollout's first node ran before its update.
 	From *string `json:"from,omitempty"`
-	// target is the version that it installs.
+	// target is the version that the rollout installs.
 	Target *string `json:"target,omitempty"`
-	// started is when it opened.
+	// started is when the rollout began.
 	Started *metav1.Time `json:"started,omitempty"`
-	// finished is when it ended. It is missing while the rollout is open.
+	// finished is when the rollout ended. It is absent while the rollout is in
+	// progress.
 	Finished *metav1.Time `json:"finished,omitempty"`
-	// superseded is set if it ended because another target took its place.
+	// superseded is true if the rollout ended because the target version changed.
 	Superseded *bool `json:"superseded,omitempty"`
-	// updated counts the nodes that it updated.
+	// updated is the number of nodes that the rollout updated.
 	Updated *int32 `json:"updated,omitempty"`
-	// nodeSeconds is how long its last node held its slot.
+	// nodeSeconds is how many seconds the update of its most recent node took.
 	NodeSeconds *int32 `json:"nodeSeconds,omitempty"`
 }
 

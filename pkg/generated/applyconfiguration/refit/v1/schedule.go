@@ -11,20 +11,24 @@ import (
 //
 // Schedule says when nodes may be drained and rebooted. Preview it with refit windows.
 type ScheduleApplyConfiguration struct {
-	// timeZone is the IANA zone of the windows, such as Europe/Berlin. Omit it
-	// for UTC. A start that the clocks skip opens when they jump, and one that
-	// they repeat opens only the first time.
+	// timeZone is the IANA time zone of the windows, such as Europe/Berlin. It
+	// defaults to UTC. If daylight saving skips a window's start time, the window
+	// opens when the clocks jump. If it repeats the start time, the window opens only
+	// the first time.
 	TimeZone *string `json:"timeZone,omitempty"`
-	// clockChange says which of its two readings a window's start or end takes
-	// when the clocks skip or repeat it. Omit it for the rule of timeZone.
+	// clockChange decides what a window's start or end means when daylight saving
+	// skips or repeats that time. Such a time can be read with the UTC offset from
+	// before or after the change: Earlier takes the earlier of the two instants, and
+	// Later the later. Omit it for the rule described under timeZone.
 	ClockChange *refitv1.ClockChange `json:"clockChange,omitempty"`
-	// runToEnd lets a rollout that is under way in a window go on past the
-	// window's end, until no node is waiting. A freeze still stops it.
+	// runToEnd lets a rollout that is in progress during a window continue after the
+	// window closes, until no node is waiting. A freeze still stops it.
 	RunToEnd *bool `json:"runToEnd,omitempty"`
-	// windows are the times in which nodes may be drained and rebooted. Those
-	// that overlap or touch count as one. Omit them for any time.
+	// windows are the maintenance windows in which nodes may be drained and rebooted.
+	// Windows that overlap or touch count as one. Omit them to allow any time.
 	Windows []WindowApplyConfiguration `json:"windows,omitempty"`
-	// freezes are times in which no node is drained or rebooted, even in a window.
+	// freezes are periods in which no node is drained or rebooted, even during a
+	// window.
 	Freezes []FreezeApplyConfiguration `json:"freezes,omitempty"`
 }
 

@@ -7,9 +7,9 @@ package v1
 //
 // Stamp keeps an older status from replacing a newer one.
 type StampApplyConfiguration struct {
-	// term rises with each leading scheduler.
+	// term increases each time that a scheduler becomes the leader.
 	Term *int64 `json:"term,omitempty"`
-	// sequence rises within a term.
+	// sequence increases with each status that the same leader computes.
 	Sequence *int64 `json:"sequence,omitempty"`
 }
 

@@ -7,9 +7,10 @@ package v1
 //
 // StaticPodBaseline is a static pod that must be ready again after the reboot.
 type StaticPodBaselineApplyConfiguration struct {
-	// name is namespace/name.
+	// name is the pod's namespace/name.
 	Name *string `json:"name,omitempty"`
-	// run identifies the pod's containers, as for a DaemonSet.
+	// run identifies the pod's containers before the reboot, so that a leftover Ready
+	// status is not mistaken for a new one.
 	Run *string `json:"run,omitempty"`
 }
 

@@ -5,17 +5,18 @@ package v1
 // StepSecondsApplyConfiguration represents a declarative configuration of the StepSeconds type for use
 // with apply.
 //
-// StepSeconds is how long a node spent in each step that it has left.
+// StepSeconds is how many seconds a node spent in each step that it has completed.
 type StepSecondsApplyConfiguration struct {
-	// drain runs from the grant to the commit.
+	// drain is the time from the start of the update until Refit decided to reboot the
+	// node.
 	Drain *int32 `json:"drain,omitempty"`
-	// reboot runs from the commit to the new boot ID.
+	// reboot is the time from that decision until the node reported a new boot ID.
 	Reboot *int32 `json:"reboot,omitempty"`
-	// verify runs until the node has proved healthy.
+	// verify is the time from the new boot ID until the node was healthy.
 	Verify *int32 `json:"verify,omitempty"`
-	// restore runs until the cordon is gone.
+	// restore is the time that it took to uncordon the node.
 	Restore *int32 `json:"restore,omitempty"`
-	// settle runs until the moved workloads have recovered.
+	// settle is the time from the uncordon until the evicted workloads had recovered.
 	Settle *int32 `json:"settle,omitempty"`
 }
 

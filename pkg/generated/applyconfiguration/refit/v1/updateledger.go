@@ -11,13 +11,14 @@ import (
 // UpdateLedgerApplyConfiguration represents a declarative configuration of the UpdateLedger type for use
 // with apply.
 //
-// UpdateLedger is the scheduler's record of which nodes may be out of service.
-// A budget spans nodes and compare-and-swap protects one object, so there is one
-// ledger for the cluster. Do not edit or delete it.
+// UpdateLedger is Refit's internal record of which nodes may be out of service,
+// and of each rollout's progress. A cluster has exactly one, so that a single
+// conditional write can enforce a budget across all nodes. Do not edit or delete
+// it.
 type UpdateLedgerApplyConfiguration struct {
 	metav1.TypeMetaApplyConfiguration    `json:""`
 	*metav1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
-	// spec is written by the scheduler alone.
+	// spec is the record itself. Only Refit's scheduler writes it.
 	Spec *UpdateLedgerSpecApplyConfiguration `json:"spec,omitempty"`
 }
 

@@ -5,26 +5,32 @@ package v1
 // UpdateLedgerSpecApplyConfiguration represents a declarative configuration of the UpdateLedgerSpec type for use
 // with apply.
 //
-// UpdateLedgerSpec is all that the scheduler must remember.
+// UpdateLedgerSpec is all of the scheduler's stored state.
 type UpdateLedgerSpecApplyConfiguration struct {
-	// schemaVersion keeps an older scheduler from writing a newer ledger.
+	// schemaVersion is the version of the ledger's format. A scheduler does not write
+	// a ledger whose format is newer than it knows.
 	SchemaVersion *int32 `json:"schemaVersion,omitempty"`
-	// grants are the nodes that hold a slot.
+	// grants has one entry for each node that Refit may have out of service now.
 	Grants []GrantApplyConfiguration `json:"grants,omitempty"`
-	// policies hold each policy's rollouts and halt.
+	// policies has each policy's rollouts, and its halt if there is one.
 	Policies []PolicyRecordApplyConfiguration `json:"policies,omitempty"`
-	// backoffs are the nodes whose recent attempts count against them.
+	// backoffs lists the nodes that must wait before Refit tries them again, because
+	// of their recent attempts.
 	Backoffs []BackoffApplyConfiguration `json:"backoffs,omitempty"`
-	// versions says when each version on offer was first seen.
+	// versions records when each available OS version was first seen, for
+	// version.minAge.
 	Versions []VersionSeenApplyConfiguration `json:"versions,omitempty"`
-	// bars are the releases that no policy installs, since pods failed on them.
+	// bars lists the releases that no policy may install, because pods failed on them.
 	Bars []BarApplyConfiguration `json:"bars,omitempty"`
-	// requests are the last one-off requests honoured for each node.
+	// requests records the last retry and reboot request that Refit handled for each
+	// node, so that it handles none twice.
 	Requests []NodeRequestsApplyConfiguration `json:"requests,omitempty"`
-	// requestDigests replace requests when there are many. Each has a hash of a
-	// Node's UID, of its last spec.retry and of its last spec.reboot.
+	// requestDigests is a compact form of requests, used when there are many. Each
+	// entry has hashes of a Node's UID, of its last spec.retry and of its last
+	// spec.reboot.
 	RequestDigests []string `json:"requestDigests,omitempty"`
-	// outages are the recent times in which Refit could not work. They count toward no timeout.
+	// outages are the recent periods in which Refit itself could not work. No timeout
+	// counts that time.
 	Outages []OutageApplyConfiguration `json:"outages,omitempty"`
 }
 

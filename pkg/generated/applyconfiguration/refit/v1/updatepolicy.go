@@ -11,14 +11,15 @@ import (
 // UpdatePolicyApplyConfiguration represents a declarative configuration of the UpdatePolicy type for use
 // with apply.
 //
-// UpdatePolicy says which nodes Refit updates, and how. An empty spec is a safe
-// policy for the whole cluster.
+// UpdatePolicy says which nodes Refit updates, to which OS version, when, and how
+// many at once. Refit updates no node until a policy selects it. An empty spec is
+// a safe policy for the whole cluster: one node at a time, at any hour.
 type UpdatePolicyApplyConfiguration struct {
 	metav1.TypeMetaApplyConfiguration    `json:""`
 	*metav1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
-	// spec is what you want.
+	// spec is the desired behaviour. Every field is optional.
 	Spec *UpdatePolicySpecApplyConfiguration `json:"spec,omitempty"`
-	// status is how far Refit has come.
+	// status reports the progress of the policy's updates. Refit writes it.
 	Status *UpdatePolicyStatusApplyConfiguration `json:"status,omitempty"`
 }
 

@@ -12,37 +12,43 @@ import (
 //
 // UpdatePolicySpec is the part of a policy that its user writes.
 type UpdatePolicySpecApplyConfiguration struct {
-	// nodeSelector picks the nodes of this policy; omit it for all. Nodes
-	// labelled refit.dev/ignore, and nodes that can run no agent, are left out.
-	// A node that two policies select is not updated.
+	// nodeSelector selects the nodes that this policy updates. Omit it to select all
+	// nodes. Nodes labelled refit.dev/ignore, and nodes that cannot run Refit's agent,
+	// are always left out. A node that two policies select is not updated.
 	NodeSelector *metav1.LabelSelectorApplyConfiguration `json:"nodeSelector,omitempty"`
-	// paused starts no node and returns draining nodes to service. A node that
-	// is already rebooting is still verified and returned.
+	// paused stops Refit from starting on any further node, and uncordons the nodes
+	// that it is draining. A node that is already rebooting finishes its update.
 	Paused *bool `json:"paused,omitempty"`
-	// resume lifts a halt, and the bar on a bad release. Set it to any text
-	// that it did not have before; each text is honoured once.
+	// resume lets a halted rollout continue, and allows a version again that this
+	// policy barred as a bad release. The command refit resume sets it. The value is a
+	// request ID: Refit acts once each time that it changes.
 	Resume *refitv1.Token `json:"resume,omitempty"`
-	// approve lets a rollout that waits for approval go on. Set it to any text
-	// that it did not have before; each text is honoured once.
+	// approve lets a rollout continue that waits for approval after its canary nodes
+	// (see canary.requireApproval). The command refit approve sets it. The value is a
+	// request ID: Refit acts once each time that it changes.
 	Approve *refitv1.Token `json:"approve,omitempty"`
-	// version says what to install.
+	// version chooses the OS version to install. Omit it to follow the newest release.
 	Version *VersionPolicyApplyConfiguration `json:"version,omitempty"`
-	// budget limits how many nodes are out of service together.
+	// budget limits how many of the policy's nodes are out of service at once.
 	Budget *BudgetApplyConfiguration `json:"budget,omitempty"`
-	// canary governs the first nodes of each rollout.
+	// canary tests each release on a few nodes, with real pods, before Refit updates
+	// the rest.
 	Canary *CanaryPolicyApplyConfiguration `json:"canary,omitempty"`
-	// schedule says when nodes may be drained and rebooted. Omit it for any time.
+	// schedule says when nodes may be drained and rebooted. Omit it to allow any time.
 	Schedule *ScheduleApplyConfiguration `json:"schedule,omitempty"`
-	// gates must all be open before a node is drained, and before it reboots.
-	// One that cannot be checked is closed. None keeps a node from returning to service.
+	// gates are checks of things outside Refit, such as Prometheus alerts. All of them
+	// must be open (passing) before a node is drained, and again before it reboots. A
+	// gate that cannot be checked counts as closed. A closed gate never keeps a node
+	// from returning to service.
 	Gates []GateApplyConfiguration `json:"gates,omitempty"`
-	// drain governs moving pods off a node.
+	// drain controls how pods are moved off a node before its reboot.
 	Drain *DrainPolicyApplyConfiguration `json:"drain,omitempty"`
-	// nodeLabels are set on a node during and after its update.
+	// nodeLabels are labels that Refit sets on a node during and after its update, for
+	// other programs to act on.
 	NodeLabels *NodeLabelsApplyConfiguration `json:"nodeLabels,omitempty"`
-	// reboot governs the restart of a drained node.
+	// reboot controls the restart of a drained node.
 	Reboot *RebootPolicyApplyConfiguration `json:"reboot,omitempty"`
-	// verify governs the checks after the reboot.
+	// verify controls the health checks that follow the reboot.
 	Verify *VerifyPolicyApplyConfiguration `json:"verify,omitempty"`
 }
 

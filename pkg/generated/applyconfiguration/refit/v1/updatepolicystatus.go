@@ -9,12 +9,17 @@ import (
 // UpdatePolicyStatusApplyConfiguration represents a declarative configuration of the UpdatePolicyStatus type for use
 // with apply.
 //
-// UpdatePolicyStatus is written by the status writer alone.
+// UpdatePolicyStatus reports a policy's progress. Only the status writer writes
+// it.
 type UpdatePolicyStatusApplyConfiguration struct {
 	PolicyFactsApplyConfiguration `json:""`
-	// conditions are Ready, Progressing, Halted, FallingBehind and NewNodesOutdated.
+	// conditions summarize the policy. Ready: the spec is valid and in force.
+	// Progressing: nodes are being updated; if not, the reason says why. Halted: a
+	// failure has stopped the rollout. FallingBehind: the rollout will not fit into
+	// one window. NewNodesOutdated: nodes are joining the cluster on an old version.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
-	// stamp orders the writes of this status.
+	// stamp is for Refit's own use. It keeps an older status from overwriting a newer
+	// one.
 	Stamp *StampApplyConfiguration `json:"stamp,omitempty"`
 }
 

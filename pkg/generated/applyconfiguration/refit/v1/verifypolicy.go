@@ -9,11 +9,11 @@ import (
 // VerifyPolicyApplyConfiguration represents a declarative configuration of the VerifyPolicy type for use
 // with apply.
 //
-// VerifyPolicy governs the checks after the reboot.
+// VerifyPolicy controls the health checks that follow the reboot.
 type VerifyPolicyApplyConfiguration struct {
-	// timeout is how long a rebooted node gets to prove healthy, and then how
-	// long the workloads that it ran get to recover. When it runs out, the node
-	// is Failed and halts the rollout.
+	// timeout is how long a rebooted node has to become healthy. The workloads that
+	// were evicted from it then have the same time again to recover. When it runs out,
+	// the node becomes Failed and halts the rollout.
 	Timeout *refitv1.Duration `json:"timeout,omitempty"`
 }
 

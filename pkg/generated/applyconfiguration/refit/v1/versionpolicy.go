@@ -9,20 +9,21 @@ import (
 // VersionPolicyApplyConfiguration represents a declarative configuration of the VersionPolicy type for use
 // with apply.
 //
-// VersionPolicy chooses among the versions that hosts are offered. It has no
-// effect on hosts whose driver has no versions.
+// VersionPolicy chooses among the OS versions that hosts are offered. It has no
+// effect on hosts that only report that they need a reboot, and have no version to
+// choose.
 type VersionPolicyApplyConfiguration struct {
-	// pin is the one version to run, such as 1.31.0. It may be older than the
-	// running version, and overrides a host's own version lock. Omit it to
+	// pin is the exact version to run, such as 1.31.0. It may be older than the
+	// running version, and it overrides a version lock set on the host. Omit it to
 	// follow the newest release.
 	Pin *string `json:"pin,omitempty"`
-	// minAge is how long ago Refit must first have seen a version before it
-	// installs it, such as 72h. A pin does not wait.
+	// minAge is how long Refit waits after it first sees a new version before it
+	// installs it, such as 72h. It does not apply to a pinned version.
 	MinAge *refitv1.Duration `json:"minAge,omitempty"`
 	// deny lists versions that are never installed.
 	Deny []string `json:"deny,omitempty"`
-	// autoRollback takes a node on which a release has failed back to its
-	// earlier version, if its agent still answers. The rollout stays halted.
+	// autoRollback returns a node to its previous version if the new release fails on
+	// it and its agent still responds. The rollout stays halted.
 	AutoRollback *bool `json:"autoRollback,omitempty"`
 }
 

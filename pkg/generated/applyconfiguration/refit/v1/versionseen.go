@@ -9,13 +9,15 @@ import (
 // VersionSeenApplyConfiguration represents a declarative configuration of the VersionSeen type for use
 // with apply.
 //
-// VersionSeen starts the clock of version.minAge.
+// VersionSeen records when Refit first saw a version, for the policy's
+// version.minAge.
 type VersionSeenApplyConfiguration struct {
-	// version is the release.
+	// version is the OS version.
 	Version *string `json:"version,omitempty"`
-	// node is set if only that node was offered it. The clock then counts for it alone.
+	// node is set if only that node was offered the version. firstSeen then applies to
+	// that node alone.
 	Node *string `json:"node,omitempty"`
-	// firstSeen is when a host was first offered it.
+	// firstSeen is when a host was first offered the version.
 	FirstSeen *metav1.Time `json:"firstSeen,omitempty"`
 }
 

@@ -9,10 +9,11 @@ import (
 // WatchedWorkloadApplyConfiguration represents a declarative configuration of the WatchedWorkload type for use
 // with apply.
 //
-// WatchedWorkload halts the rollout if it fails on updated nodes.
+// WatchedWorkload is a workload that halts the rollout if it fails on updated
+// nodes.
 type WatchedWorkloadApplyConfiguration struct {
 	WorkloadBaselineApplyConfiguration `json:""`
-	// moved is when the node that it left returned to service.
+	// moved is when the node that its pod was evicted from returned to service.
 	Moved *metav1.Time `json:"moved,omitempty"`
 }
 

@@ -9,25 +9,26 @@ import (
 // WindowApplyConfiguration represents a declarative configuration of the Window type for use
 // with apply.
 //
-// Window opens at a start or by a cron, and stays open for its duration or until its end.
+// Window is a recurring maintenance window. Either start or cron says when it
+// opens, and either duration or end says when it closes.
 type WindowApplyConfiguration struct {
-	// days are the weekdays on which the window opens; it may run on past
-	// midnight. Omit them for every day. With a cron, both must match.
+	// days are the weekdays on which the window opens. It may stay open past midnight.
+	// Omit them for every day. If cron is set too, both must match.
 	Days []refitv1.Weekday `json:"days,omitempty"`
-	// weeksOfMonth keeps only the nth of each of those days in a month: 2 with
-	// Tue is the second Tuesday, and -1 the last. Omit it for every week.
+	// weeksOfMonth limits days to certain occurrences in each month. With days [Tue],
+	// 2 means the second Tuesday and -1 the last. Omit it for every week.
 	WeeksOfMonth []int32 `json:"weeksOfMonth,omitempty"`
 	// start is the time of day at which the window opens, such as "22:00" or "22:00:30".
 	Start *string `json:"start,omitempty"`
-	// end is the time of day at which the window closes, such as "04:00" or
-	// "24:00". One at or before the start is on the next day. It needs start,
-	// and takes the place of duration.
+	// end is the time of day at which the window closes, such as "04:00" or "24:00".
+	// If it is not later than start, it falls on the next day. Use it with start, in
+	// place of duration.
 	End *string `json:"end,omitempty"`
-	// cron says when the window opens, in the five fields of a CronJob's
-	// schedule, such as "0 3 1 * *". It takes the place of start.
+	// cron says when the window opens, in the five-field format of a CronJob's
+	// schedule, such as "0 3 1 * *". Use it in place of start.
 	Cron *string `json:"cron,omitempty"`
-	// duration is how long the window stays open, in elapsed time, such as 6h.
-	// A window without an end needs one, of at most 8784h (a year).
+	// duration is how long the window stays open, in elapsed time, such as 6h. It is
+	// required unless end is set. The maximum is 8784h (a year).
 	Duration *refitv1.Duration `json:"duration,omitempty"`
 }
 

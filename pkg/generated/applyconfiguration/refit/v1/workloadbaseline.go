@@ -7,9 +7,9 @@ package v1
 //
 // WorkloadBaseline is how healthy a workload was before a drain.
 type WorkloadBaselineApplyConfiguration struct {
-	// name is kind/namespace/name.
+	// name is the workload's kind/namespace/name.
 	Name *string `json:"name,omitempty"`
-	// revision is the pod template that ran on the node.
+	// revision identifies the pod template that ran on the node.
 	Revision *string `json:"revision,omitempty"`
 	// ready is how many of its pods were ready, on all nodes.
 	Ready *int32 `json:"ready,omitempty"`
