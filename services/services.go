@@ -1,5 +1,5 @@
-// Package services is the command line of refit-service. It starts one of the
-// services below it, none of which imports or calls another.
+// Package services is the command line of refit-service. It starts one of the services below it, none
+// of which imports or calls another. Of those, only the drainer writes Nodes.
 package services
 
 import (

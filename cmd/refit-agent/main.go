@@ -1,4 +1,5 @@
-// Command refit-agent runs on each node, and updates it when the scheduler says so.
+// Command refit-agent runs on each node, and updates its host when the scheduler says so. It parses
+// flags and starts package agent, and never calls the Kubernetes API.
 package main
 
 import (
@@ -21,7 +22,7 @@ import (
 )
 
 func main() {
-	// Little is live, so most of the heap would be the collector's 4 MiB floor.
+	// The agent keeps little in memory, so most of its heap would be the collector's 4 MiB minimum.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
 	}
@@ -69,7 +70,7 @@ func parse(args []string, stdout, stderr io.Writer) (agent.Config, error) {
 	flags.Func("probe-address", "`IP:PORT` to connect to before and after a reboot; repeatable", appendTo(&config.ProbeAddresses))
 	flags.Func("probe-dns", "DNS `server` to query before and after a reboot: IP:PORT or resolv.conf; repeatable", appendTo(&config.ProbeDNS))
 	flags.BoolVar(&config.IgnoreWaves, "ignore-waves", false, "offer Bottlerocket releases before this host's wave opens")
-	flags.DurationVar(&config.CheckInterval, "check-interval", 0, "time between looks for an update (default 5m for bottlerocket, 2s for a sentinel file, 5m for a sentinel command, 1h for command)")
+	flags.DurationVar(&config.CheckInterval, "check-interval", 0, "time between checks for an update (default 5m for bottlerocket, 2s for a sentinel file, 5m for a sentinel command, 1h for command)")
 	flags.DurationVar(&config.RebootRetryInterval, "reboot-retry-interval", agent.DefaultRebootRetryInterval, "time that the host gets to go down before it is asked again")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "`level`: debug, info, warn or error")
 	format := flags.String("log-format", "text", "text or json")

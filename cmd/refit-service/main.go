@@ -1,4 +1,5 @@
-// Command refit-service runs one of Refit's services.
+// Command refit-service runs one of Refit's services. Package services lists them, and each says what
+// it reads and writes.
 package main
 
 import (

@@ -57,7 +57,7 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 		}
 	default:
 		if p.OfOperator && kind == "StatefulSet" {
-			// Its namesake in Kubernetes would not be found, and so count as deleted.
+			// Without the group, the verifier would look for an apps/v1 StatefulSet, and take it for deleted.
 			group, _, _ := strings.Cut(controller.APIVersion, "/")
 			kind += "." + group
 		}

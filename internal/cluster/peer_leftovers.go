@@ -9,8 +9,8 @@ import (
 
 const kuredInProgress = "weave.works/kured-reboot-in-progress"
 
-// What a node's message says of an image that Refit did not put on the host, and the fix.
-// Only the message tells it to those who read the API.
+// These are the parts of a node's message about an OS image that another program put on the host. API
+// clients detect that case by matching this text, so it must not change.
 const (
 	StagedImage       = "The host holds an update that another program staged"
 	StagedImageFix    = "Nothing is needed: it does not boot, and Refit uses or replaces it when it stages the node"
@@ -18,15 +18,15 @@ const (
 	ActivatedImageFix = `Refit deactivates it when it stages the node; to do that now, run "apiclient update cancel" on the host`
 )
 
-// Leftover is something that a peer removes when it finishes with a node, and Refit never does.
+// Leftover is something that another updater puts on a Node and removes when it finishes. Refit never removes it.
 type Leftover struct {
-	// What is the same for all nodes.
+	// What describes it, in the same words for all nodes.
 	What string
 	// verb and argument are kubectl's, to remove it.
 	verb, argument string
 }
 
-// ForeignCordon stands for any cordon but Refit's, since by default neither peer signs its own.
+// ForeignCordon is any cordon but Refit's. By default, neither kured nor brupop records that a cordon is its own.
 var ForeignCordon = Leftover{What: "a cordon that is not Refit's", verb: "uncordon"}
 
 // Fix is the command that removes it from a node.
@@ -34,7 +34,7 @@ func (l Leftover) Fix(node string) string {
 	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s", l.verb, node, l.argument))
 }
 
-// LeftByPeer lists what a node would be left with if its peer were gone. It is for a node that Refit has not cordoned.
+// LeftByPeer lists what another updater may have left on a node. Call it only for a node that Refit has not cordoned.
 func LeftByPeer(node *corev1.Node) []Leftover {
 	var left []Leftover
 	if node.Spec.Unschedulable {
@@ -49,7 +49,7 @@ func LeftByPeer(node *corev1.Node) []Leftover {
 			left = append(left, Leftover{"kured's taint " + taint.Key, "taint node", taint.Key + ":PreferNoSchedule-"})
 		}
 	}
-	// The capital letter tells it from Refit's, kubeadm's and most people's.
+	// Only brupop writes "True" with a capital letter. Refit, kubeadm and most people do not.
 	if node.Labels[corev1.LabelNodeExcludeBalancers] == "True" {
 		left = append(left, Leftover{"brupop's label that keeps it out of load balancers", "label node", corev1.LabelNodeExcludeBalancers + "-"})
 	}

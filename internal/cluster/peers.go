@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Peer is the name of such a program.
+// Peer is another program that updates or reboots nodes.
 type Peer string
 
 // The peers.
@@ -19,7 +19,7 @@ const (
 	Brupop Peer = "brupop"
 )
 
-// PeerOf says whose agent a pod is: the part that can reboot the pod's node.
+// PeerOf returns the updater whose node agent the pod is, or NoPeer. The agent is the part that can reboot the node.
 func PeerOf(pod *corev1.Pod) Peer {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
@@ -37,7 +37,7 @@ func PeerOf(pod *corev1.Pod) Peer {
 	}
 }
 
-// RunsKured sees through other labels and a mirrored image.
+// RunsKured recognizes kured by its image or command, whatever its labels and registry are.
 func RunsKured(c corev1.Container) bool {
 	image, _, _ := strings.Cut(path.Base(c.Image), "@")
 	image, _, _ = strings.Cut(image, ":")

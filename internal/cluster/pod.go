@@ -1,5 +1,6 @@
-// Package cluster reads Kubernetes objects the one way that all of Refit's
-// parts must agree on: who owns a pod, and what counts as ready.
+// Package cluster reduces Nodes, pods, PodDisruptionBudgets and volumes to what Refit needs of them.
+// It is where all parts agree on who owns a pod, what counts as ready, and whether another updater
+// runs on a node. It does no I/O.
 package cluster
 
 import (
@@ -104,7 +105,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	return p
 }
 
-// crashing lets one crash pass, as after a dependency that was not up yet.
+// crashing ignores a single crash, such as one caused by a dependency that was not up yet.
 func crashing(c corev1.ContainerStatus) bool {
 	if waiting := c.State.Waiting; waiting != nil {
 		return slices.Contains([]string{"CrashLoopBackOff", "RunContainerError", "CreateContainerError"}, waiting.Reason)

@@ -4,7 +4,7 @@ package cluster
 type Pods interface {
 	OnNode(name string) []*Pod
 	OfWorkload(workload string) []*Pod
-	// PeerAgentsOn is asked of every node in every pass, so it should not look at other pods.
+	// PeerAgentsOn is called for every node each time that the planner runs, so it must not scan other pods.
 	PeerAgentsOn(node string) []*Pod
 }
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// HardTaint reports whether a taint keeps off the pods that do not tolerate it. Any other only steers them.
+// HardTaint reports whether a taint keeps off the pods that do not tolerate it. Any other is only a preference.
 func HardTaint(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 
 // TaintAgainstDaemonSet finds a taint that keeps a DaemonSet with these tolerations off the node.

@@ -49,7 +49,8 @@ func (d Drain) excused(pod *cluster.Pod) bool {
 	return !end.IsZero() && !d.Now.Before(end) || d.PodSelector != nil && !d.PodSelector.Matches(labels.Set(pod.Labels))
 }
 
-// returned reports whether the pod is a replacement that chose the cordoned node. Evicting it would only bring another.
+// returned reports whether the pod is a replacement that landed on the cordoned node. Evicting it
+// would only bring another.
 func (d Drain) returned(pod *cluster.Pod) bool {
 	return (pod.IgnoresCordon() || d.PodsReturn) && pod.Owner != cluster.OwnerNone && d.Late(pod) && !pod.Terminating()
 }

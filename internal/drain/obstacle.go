@@ -9,20 +9,22 @@ import (
 // Obstacle is what keeps a pod from being evicted now.
 type Obstacle int
 
-// The obstacles, from the least to the one that a drain meets first.
+// The obstacles. Where a node has several, its drain meets the one that is last in this list first.
 const (
 	None Obstacle = iota
-	// OperatorDecides is a closed budget that an operator is expected to open once it sees the drain.
+	// OperatorDecides is a ClosedBudget that an operator is expected to open once it sees the drain.
 	OperatorDecides
+	// ClosedBudget is a PodDisruptionBudget that allows no eviction now.
 	ClosedBudget
 	// SeveralBudgets select the pod, and Kubernetes evicts no such pod.
 	SeveralBudgets
-	// Ownerless is a pod that nothing would create again, with no opt-in.
+	// Ownerless is a pod without a controller that drain.evictOwnerless does not select.
 	Ownerless
+	// MustFinish is a pod that the drain waits for, and does not evict.
 	MustFinish
 )
 
-// Obstacle says what is in the way of an awaited pod, which the given budgets select.
+// Obstacle says what keeps a remaining pod from being evicted. budgets are the PodDisruptionBudgets that select it.
 func (d Drain) Obstacle(pod *cluster.Pod, budgets []*cluster.Budget) Obstacle {
 	switch {
 	case pod.Terminating():
@@ -31,15 +33,34 @@ func (d Drain) Obstacle(pod *cluster.Pod, budgets []*cluster.Budget) Obstacle {
 		return MustFinish
 	case pod.Owner == cluster.OwnerNone && !d.EvictOwnerless.Match(pod):
 		return Ownerless
+	default:
+		return d.BudgetObstacle(pod, budgets, len(budgets) > 0 && budgets[0].Refuses(pod))
+	}
+}
+
+// BudgetObstacle is the part of Obstacle that PodDisruptionBudgets cause. refused says whether one
+// refuses the eviction, going by its status or by the eviction API's answer.
+func (d Drain) BudgetObstacle(pod *cluster.Pod, budgets []*cluster.Budget, refused bool) Obstacle {
+	switch {
 	case len(budgets) > 1:
 		return SeveralBudgets
-	case len(budgets) == 0 || !budgets[0].Refuses(pod):
+	case len(budgets) == 0 || !refused:
 		return None
 	case d.LeftToOperator(pod, budgets):
 		return OperatorDecides
 	default:
 		return ClosedBudget
 	}
+}
+
+// Refusing lists those of a pod's PodDisruptionBudgets that allow no eviction of it now.
+func Refusing(pod *cluster.Pod, budgets []*cluster.Budget) (refusing []*cluster.Budget) {
+	for _, b := range budgets {
+		if !pod.Terminating() && b.Refuses(pod) {
+			refusing = append(refusing, b)
+		}
+	}
+	return refusing
 }
 
 // LeftToOperator reports whether the pod's budget may be closed on purpose. An

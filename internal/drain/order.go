@@ -11,7 +11,7 @@ import (
 type Step struct {
 	// HeldBy is MustFinish or Ownerless if Pods keep any pod from being evicted, and otherwise None.
 	HeldBy Obstacle
-	// Pods are those whose turn it is, by name. The drain has ended when there are none.
+	// Pods are the pods to evict now, sorted by name. The drain has ended when there are none.
 	Pods []*cluster.Pod
 	// Deletable are those of them that are deleted if their budget refuses.
 	Deletable []*cluster.Pod
@@ -28,7 +28,7 @@ const (
 	groupLast
 )
 
-// leaver is an awaited pod, with the budgets that select it.
+// leaver is a pod that has yet to leave, with the PodDisruptionBudgets that select it.
 type leaver struct {
 	*cluster.Pod
 	budgets []*cluster.Budget
@@ -97,7 +97,7 @@ func (d Drain) leavesBefore(other, pod leaver) bool {
 	return !d.pastBudget(other)
 }
 
-// mayServeStorage tells a storage operator's pod from the pods that use its volumes.
+// mayServeStorage distinguishes a storage operator's pod from the pods that use its volumes.
 func (d Drain) mayServeStorage(pod leaver) bool {
 	return d.EvictLast.Match(pod.Pod) || d.LeftToOperator(pod.Pod, pod.budgets) && len(pod.Claims) == 0
 }

@@ -1,4 +1,9 @@
-// Package nodestate is all that Refit writes on a Node, and how it is undone.
+// Package nodestate defines every change that Refit makes to a Node, and how each is undone: the
+// cordon, the pending taint, labels and annotations.
+//
+// Patch is the only function in Refit that writes a Node. It has two callers: the drainer service, and
+// the command refit uninstall. All other functions here do no I/O, and return a changed copy or a
+// fact.
 package nodestate
 
 import (
@@ -16,8 +21,8 @@ import (
 // FieldManager is the name under which the API server records the drainer's writes.
 const FieldManager = "refit-drainer"
 
-// Cordoned returns the node with the cordon and, in the same write, the
-// annotation that says whose it is, the shields, the grant's labels, and no pending taint.
+// Cordoned returns the node cordoned for a grant. The same write adds the grant annotation, the
+// shields against autoscalers and the grant's labels, and removes the pending taint.
 func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	// A kubelet can edit the annotation, so only the ledger says which labels to change.
 	shown := *grant
@@ -59,9 +64,8 @@ func Delayed(node *corev1.Node, now time.Time) *corev1.Node {
 	return next
 }
 
-// Restored returns the node without a grant's marks, but for the shields: it is
-// empty now, which invites its removal. A cordon that someone else has put in
-// place of Refit's stays.
+// Restored undoes Cordoned, but keeps the shields: the node is empty now, so an autoscaler would
+// remove it. A cordon that someone else has put in place of Refit's stays.
 func Restored(node *corev1.Node, now time.Time) *corev1.Node {
 	next, r := node.DeepCopy(), recordOn(node)
 	delete(next.Annotations, v1.GrantAnnotation)
@@ -77,8 +81,8 @@ func Restored(node *corev1.Node, now time.Time) *corev1.Node {
 	return next
 }
 
-// Idle returns a node that has no grant with or without the pending taint, and
-// with no stray annotation. A node that has a grant comes back as it is.
+// Idle returns a node that has no grant with the pending taint set or removed, and without a leftover
+// grant annotation. unshield removes the shields too. A node that has a grant is returned unchanged.
 func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
 	next := node.DeepCopy()
 	if cluster.GrantOn(node) != nil {
@@ -99,5 +103,5 @@ func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
 	return next
 }
 
-// Clean returns the node with none of Refit's marks.
+// Clean returns the node without Refit's cordon, taint, shields and annotations.
 func Clean(node *corev1.Node) *corev1.Node { return Idle(Restored(node, time.Time{}), false, true) }

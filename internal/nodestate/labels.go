@@ -8,7 +8,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// GrantedLabels returns the labels of that grant of the ledger under which the node is cordoned.
+// GrantedLabels returns the labels of the grant that the node is cordoned for, as the ledger has them.
 func GrantedLabels(node *corev1.Node, ledger []v1.Grant) []v1.GrantLabel {
 	for _, g := range ledger {
 		if g.NodeUID == node.UID && cluster.MarkedFor(node, g.ID) {
@@ -26,8 +26,8 @@ func labelDuring(node *corev1.Node, labels []v1.GrantLabel) {
 	}
 }
 
-// LabelsPutBack returns the node with the earlier value of each label that
-// still has its value for the update. The labels must come from the ledger.
+// LabelsPutBack returns the node with each of nodeLabels.during at its previous value, unless someone
+// has changed it since. The labels must come from the ledger.
 func LabelsPutBack(node *corev1.Node, labels []v1.GrantLabel) *corev1.Node {
 	next := node.DeepCopy()
 	for _, l := range labels {

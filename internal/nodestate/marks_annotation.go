@@ -24,15 +24,16 @@ const (
 	on = "true"
 )
 
+// shields are the annotations that keep autoscalers from removing a node that Refit has emptied.
 var shields = []string{AutoscalerShield, KarpenterShield}
 
-// record is the value of v1.MarksAnnotation.
+// record is the value of v1.MarksAnnotation: what Refit added to a Node, so that it removes only that.
 type record struct {
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
 	// LeftBalancers is when the drain's load balancer delay began.
 	LeftBalancers time.Time `json:"leftBalancers,omitzero"`
-	// DelayBegan is when drain.delay did.
+	// DelayBegan is when drain.delay began.
 	DelayBegan time.Time `json:"delayBegan,omitzero"`
 	Restored   time.Time `json:"restored,omitzero"`
 }
@@ -100,7 +101,7 @@ func LeftBalancers(node *corev1.Node) time.Time { return recordOn(node).LeftBala
 // DelayBegan is when the delay of the node's drain began, or zero.
 func DelayBegan(node *corev1.Node) time.Time { return recordOn(node).DelayBegan }
 
-// Pending reports whether the node has the taint of those that wait their turn.
+// Pending reports whether the node has the taint of nodes that wait for their update.
 func Pending(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }
 
 func isPending(taint corev1.Taint) bool { return taint.Key == v1.PendingTaint }
@@ -114,7 +115,7 @@ func ShieldedSince(node *corev1.Node) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Stray reports whether the node has the grant annotation with no grant in it.
+// Stray reports whether the node has a leftover grant annotation, which holds no valid grant.
 func Stray(node *corev1.Node) bool {
 	_, annotated := node.Annotations[v1.GrantAnnotation]
 	return annotated && cluster.GrantOn(node) == nil

@@ -13,8 +13,9 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
-// Patch writes the difference between two Nodes, provided that the first
-// is still what the API server has, since taints are replaced as a whole. It leaves the new resourceVersion in next.
+// Patch writes the difference between read and next, and leaves the new resourceVersion in next. It
+// fails with a conflict if the Node has changed since it was read, because taints are replaced as a
+// whole.
 func Patch(ctx context.Context, nodes typedcorev1.NodeInterface, read, next *corev1.Node) error {
 	// With the version on one side only, it goes into the patch as a precondition.
 	base := read.DeepCopy()

@@ -16,7 +16,7 @@ func (r *reader) nodeLabels(spec v1.UpdatePolicySpec, nodes labels.Selector) {
 	r.labelSet("nodeLabels.during", spec.NodeLabels.During)
 	r.labelSet("nodeLabels.after", spec.NodeLabels.After)
 
-	// The cordon would take the node out of its own policy, or out of its domain.
+	// Setting such a label would move the node out of its own policy, or out of its topology domain.
 	used := []string{spec.Budget.TopologyKey}
 	requirements, _ := nodes.Requirements()
 	for _, requirement := range requirements {

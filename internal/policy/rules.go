@@ -1,5 +1,5 @@
-// Package policy turns the spec of an UpdatePolicy into values that are ready
-// to use, or into an error that names the field and shows its right form.
+// Package policy turns the spec of an UpdatePolicy into values that are ready to use, or into an error
+// that names the field and shows its right form. It does no I/O.
 package policy
 
 import (
@@ -53,8 +53,8 @@ func Default() Rules {
 	}
 }
 
-// Read returns the first fault of a spec, and rules in which each faulty field
-// has its default. A faulty selector selects nothing.
+// Read parses a spec. It returns the error of the first invalid field, and rules in which each invalid
+// field has its default. An invalid selector selects nothing.
 func Read(spec v1.UpdatePolicySpec) (Rules, error) {
 	r, read := Default(), &reader{}
 	read.selector("nodeSelector", spec.NodeSelector, &r.Selector)
@@ -88,7 +88,7 @@ func (s Share) Of(total int) int {
 	return max(1, total*s.Percent/100)
 }
 
-// reader sets each value that it can read, and keeps the first fault.
+// reader sets each value that it can read, and keeps the first error.
 type reader struct{ err error }
 
 func (r *reader) fail(field, format string, args ...any) {

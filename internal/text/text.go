@@ -1,5 +1,5 @@
-// Package text builds the lists and counts in messages for people. A message
-// must stay the same while its cause does, so lists are sorted.
+// Package text formats the lists, counts and times in messages for people. A message must stay the
+// same while its cause does, so lists are sorted. It does no I/O.
 package text
 
 import (

@@ -17,9 +17,10 @@ import (
 	"github.com/refit-operator/refit/services/tasks"
 )
 
-// drain makes one pass. While there is only waiting to do, it makes no request.
+// drain advances a node's drain: it cordons the node and evicts the pods that are due. While it only
+// waits, it makes no API request.
 func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
-	how, err := readOrders(task.Drain, d.cached.Policy)
+	settings, err := readSettings(task.Drain, d.cached.Policy)
 	if errors.Is(err, tasks.ErrNotYet) {
 		return bus.Result{}, err
 	}
@@ -27,29 +28,29 @@ func (d *Drainer) drain(ctx context.Context, ref bus.Node, task bus.Task) (bus.R
 		return worker.Waiting(v1.ReasonInvalidPolicy, "Nothing is evicted while the policy's "+err.Error()), nil
 	}
 	cached := d.cached.Node(ref.Name)
-	if cached != nil && fullyMarked(cached, task.Grant, how) {
-		if now := d.look(cached, how); len(now.due().Pods) == 0 {
+	if cached != nil && cordonComplete(cached, task.Grant, settings) {
+		if now := d.observe(cached, settings); len(now.due().Pods) == 0 {
 			return d.report(ref, now), nil
 		}
 	}
 
 	// A node that is yet to be cordoned needs no read: the patch lands only if the cache was current.
 	if cached != nil && string(cached.UID) == ref.UID && !cached.Spec.Unschedulable && cluster.GrantOn(cached) == nil && !d.written.after(cached) {
-		if result, err := d.drainFrom(ctx, ref, task, how, cached); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		if result, err := d.drainFrom(ctx, ref, task, settings, cached); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return result, err
 		}
 	}
-	node, err := d.liveNode(ctx, ref)
+	node, err := d.uncachedNode(ctx, ref)
 	if err != nil {
 		return bus.Result{}, err
 	}
-	return d.drainFrom(ctx, ref, task, how, node)
+	return d.drainFrom(ctx, ref, task, settings, node)
 }
 
-// drainFrom is given a Node that was read before the ledger. A restore follows its
-// ledger write and always writes the Node, so a cordon that comes too late conflicts.
-func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, how orders, node *corev1.Node) (bus.Result, error) {
-	grant, err := d.liveGrant(ctx, ref, task.Grant, v1.StepDrain)
+// drainFrom must be given a Node that was read before the ledger. A restore follows its ledger write
+// and always writes the Node, so a cordon that comes too late gets a conflict.
+func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, settings drainSettings, node *corev1.Node) (bus.Result, error) {
+	grant, err := d.uncachedGrant(ctx, ref, task.Grant, v1.StepDrain)
 	if err != nil {
 		return bus.Result{}, err
 	}
@@ -59,45 +60,45 @@ func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, ho
 		return worker.Failed(v1.ReasonUncordoned, "Something else uncordoned the node during its drain"), nil
 	case !marked && node.Spec.Unschedulable:
 		return worker.Failed(v1.ReasonCordoned, "Someone else cordoned the node first"), nil
-	case !fullyMarked(node, grant.ID, how):
-		if node, err = d.cordon(ctx, node, grant, how); refusedLabels(err) {
-			return worker.Waiting(v1.ReasonLabelsRefused, "The node is not cordoned, since the value "+labelsValue+" lacks a key of the policy's nodeLabels.during"), nil
+	case !cordonComplete(node, grant.ID, settings):
+		if node, err = d.cordon(ctx, node, grant, settings); refusedLabels(err) {
+			return worker.Waiting(v1.ReasonLabelsRefused, "The node is not cordoned, since the installation value "+labelsValue+" lacks a key of the policy's nodeLabels.during"), nil
 		} else if err != nil {
 			return bus.Result{}, err
 		}
 		if !marked {
-			d.announceCordon(ref, task, d.look(node, how))
+			d.announceCordon(ref, task, d.observe(node, settings))
 		}
 	}
 
 	if grant.AwaitingWindow {
 		return bus.Result{}, tasks.ErrObsolete
 	}
-	now := d.look(node, how)
-	tried := d.evictAll(ctx, ref, task, how, now.due(), confirmed)
-	d.evictions.noteChased(grant, tried, now.Now)
-	after := d.look(node, how)
+	now := d.observe(node, settings)
+	tried := d.evictAll(ctx, ref, task, settings, now.due(), confirmed)
+	d.evictions.countReplacements(grant, tried, now.Now)
+	after := d.observe(node, settings)
 	// A wait that ended during the evictions must still get its wake-up.
 	after.Now = now.Now
 	return d.report(ref, after), nil
 }
 
-// fullyMarked is false also when a quarantine has become a full drain, or the
-// policy has gained a delay.
-func fullyMarked(node *corev1.Node, grantID string, how orders) bool {
+// cordonComplete reports whether the Node has all that cordon would write. It is false again when a
+// quarantine has become a full drain, or the policy has gained a delay.
+func cordonComplete(node *corev1.Node, grantID string, settings drainSettings) bool {
 	grant := cluster.GrantOn(node)
 	return node.Spec.Unschedulable && grant != nil && grant.ID == grantID &&
-		(grant.Purpose != v1.PurposeQuarantine || how.quarantine) &&
-		(how.LoadBalancerDelay == 0 || !nodestate.LeftBalancers(node).IsZero()) &&
-		(how.Delay == 0 || !nodestate.DelayBegan(node).IsZero())
+		(grant.Purpose != v1.PurposeQuarantine || settings.quarantine) &&
+		(settings.LoadBalancerDelay == 0 || !nodestate.LeftBalancers(node).IsZero()) &&
+		(settings.Delay == 0 || !nodestate.DelayBegan(node).IsZero())
 }
 
-func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, how orders) (*corev1.Node, error) {
+func (d *Drainer) cordon(ctx context.Context, node *corev1.Node, grant *v1.Grant, settings drainSettings) (*corev1.Node, error) {
 	next := nodestate.Cordoned(node, grant)
-	if how.LoadBalancerDelay > 0 {
+	if settings.LoadBalancerDelay > 0 {
 		next = nodestate.OutOfBalancers(next, d.runtime.Now())
 	}
-	if how.Delay > 0 {
+	if settings.Delay > 0 {
 		next = nodestate.Delayed(next, d.runtime.Now())
 	}
 	return next, d.patchNode(ctx, node, next)
@@ -118,12 +119,12 @@ func (d *Drainer) report(ref bus.Node, s drainState) bus.Result {
 	return s.result()
 }
 
-// look gathers the facts about a node that carries its grant.
-func (d *Drainer) look(node *corev1.Node, how orders) drainState {
+// observe gathers the facts about a node that carries its grant.
+func (d *Drainer) observe(node *corev1.Node, settings drainSettings) drainState {
 	grant, pods, now := cluster.GrantOn(node), d.cached.PodsOn(node.Name), d.runtime.Now()
 	s := drainState{
-		Drain: how.at(d.namespace, grant.Started.Time, now), leftBalancers: nodestate.LeftBalancers(node), delayBegan: nodestate.DelayBegan(node),
-		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), chased: d.evictions.chasedIn(grant),
+		Drain: settings.at(d.namespace, grant.Started.Time, now), leftBalancers: nodestate.LeftBalancers(node), delayBegan: nodestate.DelayBegan(node),
+		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), replaced: d.evictions.replacementsIn(grant),
 	}
 	for _, a := range d.cached.AttachedTo(node.Name) {
 		s.volumes = append(s.volumes, drain.VolumeOf(a, d.cached.ClaimOf(a.Volume)))

@@ -1,7 +1,8 @@
 // Package drainer takes nodes out of service and puts them back.
 //
-// It consumes drain, restore and mark tasks, and publishes the results of the
-// first two. It is the only part of Refit that writes Nodes or removes pods.
+// It is the only service that writes Nodes, always through package nodestate, and the only one that
+// evicts or deletes pods. It consumes drain, restore and mark tasks, and publishes events and the
+// results of the first two.
 package drainer
 
 import (
@@ -26,9 +27,9 @@ import (
 
 const (
 	evictionsPerNode = 8
-	// evictionsInAll keeps an eviction that has begun from waiting long for the client's rate.
+	// evictionsInAll limits concurrent evictions, so that none waits long in the client's rate limiter.
 	evictionsInAll = 128
-	// marksPerSecond leaves half of the client's rate to drains.
+	// marksPerSecond leaves half of the client's rate limit to drains.
 	marksPerSecond = 100
 )
 
@@ -44,7 +45,7 @@ func Run(ctx context.Context, env *service.Env) error {
 		Node: nodes.Get, Policy: policies.Get, Pod: pods.Get, PodsOn: pods.OnNode, Budgets: budgets.Budgets,
 		AttachedTo: volumes.OnNode, ClaimOf: volumes.ClaimOf,
 	}, runtime)
-	w := worker.New(env, caches, d.Pass)
+	w := worker.New(env, caches, d.Reconcile)
 	runtime.Worker = w
 
 	nodes.OnChange(func(before, after *corev1.Node) {
@@ -99,7 +100,7 @@ func (s apiServer) PatchNode(ctx context.Context, read, next *corev1.Node) error
 }
 
 func (s apiServer) Evict(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
-	// Without MaxRetries, the client would sit out a budget's Retry-After ten times.
+	// Without MaxRetries, the client would wait and retry ten times when a PodDisruptionBudget refuses.
 	return s.env.Kube.CoreV1().RESTClient().Post().
 		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).
 		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options}).
@@ -120,9 +121,9 @@ type process struct {
 
 func (*process) Now() time.Time { return time.Now() }
 
-func (p *process) AwaitMarkTurn(ctx context.Context) error { return p.markRate.Wait(ctx) }
+func (p *process) ThrottleMark(ctx context.Context) error { return p.markRate.Wait(ctx) }
 
-func (p *process) Together(work []func()) {
+func (p *process) Parallel(work []func()) {
 	var group errgroup.Group
 	group.SetLimit(evictionsPerNode)
 	for _, do := range work {

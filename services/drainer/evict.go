@@ -27,14 +27,15 @@ type eviction struct {
 	accepted bool
 	refusal  string
 	byBudget bool
-	// opening is what openingFor said just before the attempt.
-	opening string
+	// evictable is what evictableState returned just before the attempt.
+	evictable string
 	// mayDelete is whether the pod was to be deleted if its budget refused.
 	mayDelete bool
 }
 
-// evictAll returns the pods that it tried. It leaves the others to a new pass, which confirms the grant again.
-func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, how orders, due drain.Step, confirmed time.Time) []*cluster.Pod {
+// evictAll returns the pods that it tried. It leaves the others to the next reconcile, which confirms
+// the grant again.
+func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, settings drainSettings, due drain.Step, confirmed time.Time) []*cluster.Pod {
 	// Evictions under one budget would only conflict with each other on its status.
 	queues := map[string][]*cluster.Pod{}
 	for _, pod := range due.Pods {
@@ -52,12 +53,12 @@ func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, ho
 				if d.runtime.Now().Sub(confirmed) > confirmationLasts {
 					return
 				}
-				d.evict(ctx, node, task, how, pod, slices.Contains(due.Deletable, pod))
+				d.evict(ctx, node, task, settings, pod, slices.Contains(due.Deletable, pod))
 				triedOf[i] = append(triedOf[i], pod)
 			}
 		})
 	}
-	d.runtime.Together(work)
+	d.runtime.Parallel(work)
 	tried := slices.Concat(triedOf...)
 	if len(tried) < len(due.Pods) {
 		d.runtime.After(node.Name, 0)
@@ -65,17 +66,17 @@ func (d *Drainer) evictAll(ctx context.Context, node bus.Node, task bus.Task, ho
 	return tried
 }
 
-func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, how orders, pod *cluster.Pod, mayDelete bool) {
+func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, settings drainSettings, pod *cluster.Pod, mayDelete bool) {
 	budgets := d.cached.Budgets.Covering(pod)
-	attempt := eviction{at: d.runtime.Now(), opening: openingFor(budgets), mayDelete: mayDelete}
-	err := d.api.Evict(ctx, pod, how.deleteOptions(pod))
+	attempt := eviction{at: d.runtime.Now(), evictable: evictableState(budgets), mayDelete: mayDelete}
+	err := d.api.Evict(ctx, pod, settings.deleteOptions(pod))
 	switch {
 	case err == nil && pod.Owner == cluster.OwnerNone:
 		d.warn(node, task, "EvictedOwnerless", "Evicted pod "+pod.Key()+", which no controller will create again, as drain.evictOwnerless allows")
 	case err == nil:
 		d.announce(node, task, "Evicted", "Evicted pod "+pod.Key())
 	case attempt.mayDelete && refusedByBudget(err, budgets):
-		if err = d.api.Delete(ctx, pod, how.deleteOptions(pod)); err == nil {
+		if err = d.api.Delete(ctx, pod, settings.deleteOptions(pod)); err == nil {
 			d.warn(node, task, "DeletedPastBudget", "Deleted pod "+pod.Key()+" past PodDisruptionBudget "+budgetNames(budgets)+", as drain.deletePastBudget allows")
 		}
 	}

@@ -11,16 +11,17 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// evictionLog saves repeating requests while the cache catches up. Losing it is harmless.
+// evictionLog remembers recent evictions, so that they are not repeated while the pod cache catches
+// up. Losing it is harmless.
 type evictionLog struct {
 	mu    sync.Mutex
 	byPod map[types.UID]eviction
 	// byNode has the last drain of each node name.
-	byNode map[string]drainChases
+	byNode map[string]drainReplacements
 }
 
 func newEvictionLog() *evictionLog {
-	return &evictionLog{byPod: map[types.UID]eviction{}, byNode: map[string]drainChases{}}
+	return &evictionLog{byPod: map[types.UID]eviction{}, byNode: map[string]drainReplacements{}}
 }
 
 func (l *evictionLog) record(pod types.UID, e eviction) {
@@ -47,36 +48,38 @@ func (l *evictionLog) of(pods []*cluster.Pod) map[types.UID]eviction {
 	return tried
 }
 
-// maxChased is how many of a workload's replacements are evicted from the cordoned node before that is given up.
-const maxChased = 2
+// maxReplacementEvictions is how many of a workload's replacement pods are evicted from the cordoned
+// node. Further ones stay.
+const maxReplacementEvictions = 2
 
-// chase follows one workload through a drain. It catches what no pod shows,
-// such as a webhook that sets nodeName, or a scheduler that ignores cordons.
-type chase struct {
+// replacementCount counts how often one workload's pods came back to a node during its drain. It
+// catches causes that a pod's spec does not show, such as a webhook that sets nodeName, or a scheduler
+// that ignores cordons.
+type replacementCount struct {
 	firstEviction time.Time
 	// replacements counts the evicted pods that were created after the first eviction, and so after the cordon.
 	replacements int
 }
 
-// chases are by workload.
-type chases map[string]chase
+// replacementCounts are by workload.
+type replacementCounts map[string]replacementCount
 
-func (c chases) isReplacement(pod *cluster.Pod) bool {
+func (c replacementCounts) isReplacement(pod *cluster.Pod) bool {
 	first := c[pod.Workload].firstEviction
 	return !first.IsZero() && pod.CreationTimestamp.After(first)
 }
 
-func (c chases) givenUp(pod *cluster.Pod) bool {
-	return c.isReplacement(pod) && c[pod.Workload].replacements >= maxChased
+func (c replacementCounts) givenUp(pod *cluster.Pod) bool {
+	return c.isReplacement(pod) && c[pod.Workload].replacements >= maxReplacementEvictions
 }
 
-type drainChases struct {
+type drainReplacements struct {
 	grant string
-	chases
+	replacementCounts
 }
 
-// noteChased counts those of the tried pods that were evicted.
-func (l *evictionLog) noteChased(grant *v1.Grant, tried []*cluster.Pod, now time.Time) {
+// countReplacements counts the replacement pods among those that were just evicted.
+func (l *evictionLog) countReplacements(grant *v1.Grant, tried []*cluster.Pod, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, pod := range tried {
@@ -84,9 +87,9 @@ func (l *evictionLog) noteChased(grant *v1.Grant, tried []*cluster.Pod, now time
 			continue
 		}
 		if l.byNode[grant.Node].grant != grant.ID {
-			l.byNode[grant.Node] = drainChases{grant.ID, chases{}}
+			l.byNode[grant.Node] = drainReplacements{grant.ID, replacementCounts{}}
 		}
-		all := l.byNode[grant.Node].chases
+		all := l.byNode[grant.Node].replacementCounts
 		c := all[pod.Workload]
 		if c.firstEviction.IsZero() {
 			c.firstEviction = now
@@ -97,11 +100,11 @@ func (l *evictionLog) noteChased(grant *v1.Grant, tried []*cluster.Pod, now time
 	}
 }
 
-func (l *evictionLog) chasedIn(grant *v1.Grant) chases {
+func (l *evictionLog) replacementsIn(grant *v1.Grant) replacementCounts {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if c := l.byNode[grant.Node]; c.grant == grant.ID {
-		return maps.Clone(c.chases)
+		return maps.Clone(c.replacementCounts)
 	}
 	delete(l.byNode, grant.Node)
 	return nil

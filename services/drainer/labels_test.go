@@ -39,7 +39,7 @@ func (c *admitting) do(t *testing.T, step bus.Step) bus.Result {
 		Node:       func(string) *corev1.Node { return c.node },
 		PodsOn:     func(string) []*cluster.Pod { return nil },
 		AttachedTo: func(string) []*cluster.Attachment { return nil },
-	}, c).Pass(t.Context(), bus.Node{Name: "n", UID: "u"}, bus.Task{Ticket: bus.Ticket{Grant: "g", Step: step}})
+	}, c).Reconcile(t.Context(), bus.Node{Name: "n", UID: "u"}, bus.Task{Ticket: bus.Ticket{Grant: "g", Step: step}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,14 +12,14 @@ import (
 // pausePerGrant spaces out reads by their size: a full ledger is read twice a second.
 const pausePerGrant = time.Millisecond
 
-// sharedLedger lets passes share reads of the ledger. Each gets one that began
-// after it asked, so the answer is as fresh as a read of its own.
+// sharedLedger lets concurrent reconciles share reads of the ledger. Each gets a read that began after
+// it asked, which is as fresh as one of its own.
 type sharedLedger struct {
 	get func(context.Context) (*v1.UpdateLedger, error)
 
-	// turn is held for a read, and the pause after it.
-	turn chan struct{}
-	mu   sync.Mutex
+	// reading is locked for a read, and the pause after it.
+	reading chan struct{}
+	mu      sync.Mutex
 	// next is a read that has not begun.
 	next *ledgerRead
 }
@@ -31,7 +31,7 @@ type ledgerRead struct {
 }
 
 func newSharedLedger(get func(context.Context) (*v1.UpdateLedger, error)) *sharedLedger {
-	return &sharedLedger{get: get, turn: make(chan struct{}, 1)}
+	return &sharedLedger{get: get, reading: make(chan struct{}, 1)}
 }
 
 // read returns a ledger that must not be changed.
@@ -52,8 +52,8 @@ func (s *sharedLedger) read(ctx context.Context) (*v1.UpdateLedger, error) {
 }
 
 func (s *sharedLedger) serve(ctx context.Context) {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.reading <- struct{}{}
+	defer func() { <-s.reading }()
 	s.mu.Lock()
 	read := s.next
 	s.next = nil

@@ -16,8 +16,9 @@ import (
 	"github.com/refit-operator/refit/services/tasks"
 )
 
-// mark costs one request. The patch names the cached Node's version, so it
-// cannot land on a Node that has since gained a grant or another's taint.
+// mark updates a Node that has no grant: it sets or removes the pending taint, and removes leftover
+// annotations. It needs no uncached read: the patch names the cached Node's resourceVersion, so it
+// fails on a Node that has since gained a grant or another taint.
 func (d *Drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) error {
 	if want == nil {
 		want = &bus.MarkTask{}
@@ -30,8 +31,8 @@ func (d *Drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) er
 	if equality.Semantic.DeepEqual(node, next) {
 		return nil
 	}
-	if err := d.runtime.AwaitMarkTurn(ctx); err != nil {
-		return fmt.Errorf("cannot wait for a turn to mark the Node: %w", err)
+	if err := d.runtime.ThrottleMark(ctx); err != nil {
+		return fmt.Errorf("cannot wait for the rate limit on Node writes: %w", err)
 	}
 	if err := d.patchNode(ctx, node, next); !apierrors.IsNotFound(err) {
 		return err

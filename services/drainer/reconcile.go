@@ -41,16 +41,16 @@ type Caches struct {
 // Runtime is time, concurrency and events.
 type Runtime interface {
 	Now() time.Time
-	// After asks for another pass over a node's tasks.
+	// After asks for a node's tasks to be reconciled again.
 	After(node string, wait time.Duration)
-	// Together runs the functions in any order or at once, and waits for all.
-	Together(work []func())
-	// AwaitMarkTurn limits the rate of marks.
-	AwaitMarkTurn(ctx context.Context) error
+	// Parallel runs the functions in any order or at once, and waits for all.
+	Parallel(work []func())
+	// ThrottleMark waits for the rate limit on mark tasks.
+	ThrottleMark(ctx context.Context) error
 	Announce(about bus.Topic, event bus.Event)
 }
 
-// Drainer makes the passes over tasks. It reaches nothing but what New is given.
+// Drainer reconciles tasks. All of its I/O goes through what New is given, so the simulation can run it.
 type Drainer struct {
 	namespace string
 	api       API
@@ -65,8 +65,8 @@ func New(namespace string, api API, cached Caches, runtime Runtime) *Drainer {
 	return &Drainer{namespace: namespace, api: api, cached: cached, runtime: runtime, evictions: newEvictionLog(), written: newWriteLog()}
 }
 
-// Pass is a tasks.Pass.
-func (d *Drainer) Pass(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
+// Reconcile is the drainer's tasks.ReconcileFunc.
+func (d *Drainer) Reconcile(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
 	switch task.Step {
 	case bus.StepDrain:
 		return d.drain(ctx, node, task)
@@ -79,8 +79,8 @@ func (d *Drainer) Pass(ctx context.Context, node bus.Node, task bus.Task) (bus.R
 	}
 }
 
-// liveNode reads a Node past the cache.
-func (d *Drainer) liveNode(ctx context.Context, ref bus.Node) (*corev1.Node, error) {
+// uncachedNode reads a Node from the API server.
+func (d *Drainer) uncachedNode(ctx context.Context, ref bus.Node) (*corev1.Node, error) {
 	node, err := d.api.Node(ctx, ref.Name)
 	switch {
 	case apierrors.IsNotFound(err), err == nil && string(node.UID) != ref.UID:
@@ -91,9 +91,8 @@ func (d *Drainer) liveNode(ctx context.Context, ref bus.Node) (*corev1.Node, err
 	return node, nil
 }
 
-// liveGrant reads the ledger past any cache, and returns the grant only if it
-// is at the given step.
-func (d *Drainer) liveGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
+// uncachedGrant reads the ledger from the API server, and returns the grant only if it is at the given step.
+func (d *Drainer) uncachedGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
 	ledger, err := d.api.Ledger(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil, tasks.ErrObsolete

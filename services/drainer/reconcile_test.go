@@ -49,7 +49,7 @@ func (c *oneNode) pass(step bus.Step) error {
 		PodsOn:     func(string) []*cluster.Pod { return []*cluster.Pod{pod} },
 		Budgets:    cluster.NewBudgetSet(),
 		AttachedTo: func(string) []*cluster.Attachment { return nil },
-	}, c).Pass(context.Background(), bus.Node{Name: "n", UID: "u"}, bus.Task{Ticket: bus.Ticket{Grant: "g", Step: step}})
+	}, c).Reconcile(context.Background(), bus.Node{Name: "n", UID: "u"}, bus.Task{Ticket: bus.Ticket{Grant: "g", Step: step}})
 	return err
 }
 
@@ -87,7 +87,7 @@ func (c *oneNode) Now() time.Time                     { return c.now }
 func (c *oneNode) After(_ string, wait time.Duration) { c.again = c.again || wait == 0 }
 func (*oneNode) Announce(bus.Topic, bus.Event)        {}
 
-func (*oneNode) Together(work []func()) {
+func (*oneNode) Parallel(work []func()) {
 	for _, do := range work {
 		do()
 	}

@@ -16,18 +16,18 @@ import (
 
 // restore undoes what one grant did to a Node.
 func (d *Drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
-	node, err := d.liveNode(ctx, ref)
+	node, err := d.uncachedNode(ctx, ref)
 	if err != nil {
 		return bus.Result{}, err
 	}
-	grant, err := d.liveGrant(ctx, ref, task.Grant, v1.StepRestore)
+	grant, err := d.uncachedGrant(ctx, ref, task.Grant, v1.StepRestore)
 	if err != nil {
 		return bus.Result{}, err
 	}
 
 	switch other := cluster.GrantOn(node); {
 	case other == nil:
-		err = d.fence(ctx, ref, task, node, grant)
+		err = d.bumpResourceVersion(ctx, ref, task, node, grant)
 	case other.ID == grant.ID:
 		next := nodestate.Restored(node, d.runtime.Now())
 		err = d.patchRelabelled(ctx, ref, task, node, nodestate.LabelledAfter(next, grant.Labels), nodestate.LabelsPutBack(next, grant.Labels), next)
@@ -35,23 +35,23 @@ func (d *Drainer) restore(ctx context.Context, ref bus.Node, task bus.Task) (bus
 			d.announce(ref, task, "Uncordoned", "Returned the node to service")
 		}
 	default:
-		// Another grant's cordon has replaced the Node that a late cordon could have read.
+		// Another grant has cordoned the Node. That write already makes a late cordon of this grant conflict.
 	}
 	return worker.Done("", "Refit's cordon is gone"), err
 }
 
-// fence changes an unmarked Node's resourceVersion, so that a cordon still on
-// its way conflicts. A write that changes nothing would not, so it sets the
-// annotation to something that is no grant, and removes it again. Labels are put
-// back too, in case someone has removed the annotation by hand.
-func (d *Drainer) fence(ctx context.Context, ref bus.Node, task bus.Task, node *corev1.Node, grant *v1.Grant) error {
+// bumpResourceVersion writes a Node that has no grant annotation, so that a cordon still on its way
+// gets a conflict. A write that changes nothing keeps the resourceVersion, so it sets the annotation
+// to a placeholder and removes it again. It also puts the labels back, in case someone removed the
+// annotation by hand.
+func (d *Drainer) bumpResourceVersion(ctx context.Context, ref bus.Node, task bus.Task, node *corev1.Node, grant *v1.Grant) error {
 	touched := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&touched.ObjectMeta, v1.GrantAnnotation, "restoring "+node.ResourceVersion)
 	if err := d.patchNode(ctx, node, touched); err != nil {
 		return err
 	}
 	next := nodestate.Restored(touched, d.runtime.Now())
-	// After an earlier restore, such a label has the value that is to stay.
-	passing := slices.DeleteFunc(slices.Clone(grant.Labels), func(l v1.GrantLabel) bool { return l.After != nil && l.During != nil && *l.After == *l.During })
-	return d.patchRelabelled(ctx, ref, task, touched, nodestate.LabelsPutBack(next, passing), next)
+	// A label with the same value during and after the update must stay: an earlier restore may have set it.
+	temporary := slices.DeleteFunc(slices.Clone(grant.Labels), func(l v1.GrantLabel) bool { return l.After != nil && l.During != nil && *l.After == *l.During })
+	return d.patchRelabelled(ctx, ref, task, touched, nodestate.LabelsPutBack(next, temporary), next)
 }

@@ -28,7 +28,7 @@ func (s drainState) result() bus.Result {
 	case step.HeldBy == drain.MustFinish:
 		return worker.Waiting(v1.ReasonPodMustFinish, "Waiting for these pods to finish before any is evicted: "+names)
 	case step.HeldBy == drain.Ownerless:
-		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted without drain.evictOwnerless: "+names+s.alsoHeld())
+		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted without drain.evictOwnerless: "+names+s.alsoBlocked())
 	}
 	refused := slices.DeleteFunc(pods, func(p *cluster.Pod) bool { return p.Terminating() || s.tried[p.UID].refusal == "" })
 	// An operator's pod may only be waiting for the others, so those are named first.
@@ -49,7 +49,7 @@ func (s drainState) result() bus.Result {
 func (s drainState) explainEmpty() bus.Result {
 	switch returning, attached := s.returning(), s.Detaching(s.pods, s.volumes); {
 	case len(returning) > 0:
-		// This comes before the volumes, or the scheduler's last check would not let those pods stay.
+		// This comes before the volumes, or the scheduler's check before the reboot would not let those pods stay.
 		return worker.Done(v1.ReasonPodReturns, "These pods were put on the cordoned node each time that they were evicted, so they stay: "+text.List(cluster.Keys(returning)))
 	case len(attached) > 0:
 		return worker.Waiting(v1.ReasonVolumeAttached, "All pods have left; waiting for these volumes to detach: "+text.List(attached))
@@ -67,28 +67,29 @@ func (s drainState) theseStay() string {
 	return ""
 }
 
-// alsoHeld names what would block the drain next, so that one visit can fix both.
-func (s drainState) alsoHeld() string {
-	var held []string
+// alsoBlocked names what would block the drain next, so that the user can fix both at once.
+func (s drainState) alsoBlocked() string {
+	var blocked []string
 	for _, pod := range s.Leaving(s.pods) {
-		if budgets := s.budgets.Covering(pod); !pod.Terminating() && slices.ContainsFunc(budgets, func(b *cluster.Budget) bool { return b.Refuses(pod) }) {
-			held = append(held, pod.Key()+" (PodDisruptionBudget "+budgetNames(budgets)+")")
+		if budgets := s.budgets.Covering(pod); len(drain.Refusing(pod, budgets)) > 0 {
+			blocked = append(blocked, pod.Key()+" (PodDisruptionBudget "+budgetNames(budgets)+")")
 		}
 	}
-	if len(held) == 0 {
+	if len(blocked) == 0 {
 		return ""
 	}
-	return "; also, these pods have a budget that allows no eviction: " + text.List(held)
+	return "; also, these pods have a budget that allows no eviction: " + text.List(blocked)
 }
 
 func (s drainState) explainRefusal(pod *cluster.Pod) bus.Result {
-	switch budgets, last := s.budgets.Covering(pod), s.tried[pod.UID]; {
-	case len(budgets) > 1:
+	budgets, last := s.budgets.Covering(pod), s.tried[pod.UID]
+	switch s.BudgetObstacle(pod, budgets, last.byBudget) {
+	case drain.SeveralBudgets:
 		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf(
 			"Pod %s is selected by several PodDisruptionBudgets (%s), and Kubernetes evicts no such pod", pod.Key(), budgetNames(budgets)))
-	case len(budgets) == 1 && last.byBudget && s.LeftToOperator(pod, budgets):
+	case drain.OperatorDecides:
 		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf("Pod %s is protected by PodDisruptionBudget %s, until its operator lets it go", pod.Key(), budgets[0].Key()))
-	case len(budgets) == 1 && last.byBudget:
+	case drain.ClosedBudget:
 		return worker.Waiting(v1.ReasonDisruptionBudget, fmt.Sprintf("Pod %s is protected by PodDisruptionBudget %s", pod.Key(), budgets[0].Key()))
 	default:
 		return worker.Waiting(v1.ReasonEvictionRefused, fmt.Sprintf("The eviction of pod %s was refused: %s", pod.Key(), last.refusal))

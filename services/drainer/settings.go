@@ -13,14 +13,15 @@ import (
 	"github.com/refit-operator/refit/services/tasks"
 )
 
-// orders is how a task and its policy say to drain.
-type orders struct {
+// drainSettings says how to drain: the policy's settings, adjusted by the task.
+type drainSettings struct {
 	*drain.Settings
 	overdue, quarantine bool
 }
 
-// readOrders returns tasks.ErrNotYet, or the policy's fault.
-func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy) (orders, error) {
+// readSettings returns tasks.ErrNotYet if the cached policy is older than the task, or the error of an
+// invalid policy.
+func readSettings(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy) (drainSettings, error) {
 	if task == nil {
 		task = &bus.DrainTask{}
 	}
@@ -28,28 +29,28 @@ func readOrders(task *bus.DrainTask, policies func(name string) *v1.UpdatePolicy
 	if task.Policy.Name != "" {
 		pol := policies(task.Policy.Name)
 		if pol == nil || pol.Generation < task.Policy.Generation {
-			return orders{}, tasks.ErrNotYet
+			return drainSettings{}, tasks.ErrNotYet
 		}
 		var err error
 		if read, err = policy.Read(pol.Spec); err != nil {
-			return orders{}, err
+			return drainSettings{}, err
 		}
 	}
 	if task.Quarantine {
-		// Its ready pods stay, and still need their traffic. Its failing pods should not wait.
+		// A quarantined node's ready pods stay, and still need their traffic. Its failing pods should not wait.
 		read.Drain.LoadBalancerDelay, read.Drain.Delay = 0, 0
 	}
-	return orders{Settings: &read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
+	return drainSettings{Settings: &read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
 }
 
-func (o orders) at(ownNamespace string, began, now time.Time) drain.Drain {
+func (o drainSettings) at(ownNamespace string, began, now time.Time) drain.Drain {
 	d := o.At(ownNamespace, began, now)
 	d.Overdue, d.Quarantine = o.overdue, o.quarantine
 	return d
 }
 
-// deleteOptions name the UID, which spares a StatefulSet's new pod of the same name.
-func (o orders) deleteOptions(pod *cluster.Pod) *metav1.DeleteOptions {
+// deleteOptions names the pod's UID, so that a StatefulSet's new pod of the same name is not evicted.
+func (o drainSettings) deleteOptions(pod *cluster.Pod) *metav1.DeleteOptions {
 	options := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}
 	if o.GracePeriod != nil {
 		// With zero, the pod's object would go while its containers still run.

@@ -28,28 +28,28 @@ func policies(t *testing.T, drain string) func(string) *v1.UpdatePolicy {
 	return func(name string) *v1.UpdatePolicy { return map[string]*v1.UpdatePolicy{"all": policy}[name] }
 }
 
-func ordersFor(t *testing.T, drain string, task bus.DrainTask) orders {
+func ordersFor(t *testing.T, drain string, task bus.DrainTask) drainSettings {
 	t.Helper()
 	task.Policy = bus.PolicyRef{Name: "all", Generation: 1}
-	how, err := readOrders(&task, policies(t, drain))
+	settings, err := readSettings(&task, policies(t, drain))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return how
+	return settings
 }
 
 func TestNoDrainFollowsAPolicyThatIsStaleOrFaulty(t *testing.T) {
 	for _, ref := range []bus.PolicyRef{{Name: "all", Generation: 3}, {Name: "other", Generation: 1}} {
-		if _, err := readOrders(&bus.DrainTask{Policy: ref}, policies(t, "")); !errors.Is(err, tasks.ErrNotYet) {
+		if _, err := readSettings(&bus.DrainTask{Policy: ref}, policies(t, "")); !errors.Is(err, tasks.ErrNotYet) {
 			t.Errorf("%v: got %v, want it to wait", ref, err)
 		}
 	}
 	faulty := policies(t, "mustFinish: {pods: [{selector: {matchLabels: {'a b': c}}}]}")
-	if _, err := readOrders(&bus.DrainTask{Policy: bus.PolicyRef{Name: "all"}}, faulty); err == nil || !strings.Contains(err.Error(), "mustFinish") {
+	if _, err := readSettings(&bus.DrainTask{Policy: bus.PolicyRef{Name: "all"}}, faulty); err == nil || !strings.Contains(err.Error(), "mustFinish") {
 		t.Errorf("got %v, want the faulty field", err)
 	}
-	if how, err := readOrders(nil, faulty); err != nil || how.Timeout == 0 {
-		t.Errorf("a task with no settings gives %+v, %v; want the defaults", how, err)
+	if settings, err := readSettings(nil, faulty); err != nil || settings.Timeout == 0 {
+		t.Errorf("a task with no settings gives %+v, %v; want the defaults", settings, err)
 	}
 }
 
@@ -83,15 +83,15 @@ func TestOnlyABudgetsRefusalMayBeOverridden(t *testing.T) {
 
 func TestQuarantineThatBecomesADrainIsMarkedAgain(t *testing.T) {
 	node := nodestate.Cordoned(&corev1.Node{}, &v1.Grant{ID: "g", Purpose: v1.PurposeQuarantine})
-	if !fullyMarked(node, "g", ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{Quarantine: true})) {
+	if !cordonComplete(node, "g", ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{Quarantine: true})) {
 		t.Error("a quarantine wants to leave the load balancers")
 	}
-	if fullyMarked(node, "g", ordersFor(t, "", bus.DrainTask{})) {
+	if cordonComplete(node, "g", ordersFor(t, "", bus.DrainTask{})) {
 		t.Error("the Node may keep calling its grant a quarantine")
 	}
 	full := ordersFor(t, "loadBalancerDelay: 1m", bus.DrainTask{})
 	node = nodestate.Cordoned(node, &v1.Grant{ID: "g", Purpose: v1.PurposeRollback})
-	if fullyMarked(node, "g", full) || !fullyMarked(nodestate.OutOfBalancers(node, noon), "g", full) {
+	if cordonComplete(node, "g", full) || !cordonComplete(nodestate.OutOfBalancers(node, noon), "g", full) {
 		t.Error("the full drain must leave the load balancers, once")
 	}
 }

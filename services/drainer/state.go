@@ -10,7 +10,7 @@ import (
 	"github.com/refit-operator/refit/internal/drain"
 )
 
-// retryAfter spaces out evictions that were refused, unless their budget opens.
+// retryAfter spaces out evictions that were refused, unless their PodDisruptionBudget allows one sooner.
 const retryAfter = 5 * time.Second
 
 // drainState is one node's drain at one moment. Its methods decide, and do no I/O.
@@ -23,7 +23,7 @@ type drainState struct {
 	pods          []*cluster.Pod
 	budgets       cluster.Budgets
 	tried         map[types.UID]eviction
-	chased        chases
+	replaced      replacementCounts
 }
 
 // returning lists the pods that are not evicted, since their workload keeps putting them on the cordoned node.
@@ -32,7 +32,7 @@ func (s drainState) returning() []*cluster.Pod {
 }
 
 func (s drainState) returns(pod *cluster.Pod) bool {
-	return s.chased.givenUp(pod) && !pod.Terminating() && !s.Finishing(pod)
+	return s.replaced.givenUp(pod) && !pod.Terminating() && !s.Finishing(pod)
 }
 
 func (s drainState) next() drain.Step {
@@ -53,16 +53,16 @@ func (s drainState) due() drain.Step {
 		case !tried, slices.Contains(step.Deletable, pod) && !last.mayDelete, s.Now.Sub(last.at) >= retryAfter:
 			return false
 		default:
-			opening := openingFor(s.budgets.Covering(pod))
-			return opening == "" || opening == last.opening
+			evictable := evictableState(s.budgets.Covering(pod))
+			return evictable == "" || evictable == last.evictable
 		}
 	})
 	return step
 }
 
-// openingFor names a state of a pod's budgets in which an eviction should
-// pass, and is empty if there is none. Each is worth one attempt.
-func openingFor(budgets []*cluster.Budget) string {
+// evictableState identifies a state of a pod's PodDisruptionBudgets in which an eviction should
+// succeed, and is empty if it should not. Each new state is worth one immediate attempt.
+func evictableState(budgets []*cluster.Budget) string {
 	switch {
 	case len(budgets) == 0:
 		return "unprotected"

@@ -39,7 +39,7 @@ func labelledRefit(p *cluster.Pod)                   { p.Labels["app.kubernetes.
 func inRefitSystem(p *cluster.Pod)                   { p.Namespace = "refit-system" }
 
 func ready(p *cluster.Pod)      { p.Ready = true }
-func chased(p *cluster.Pod)     { p.Workload = "chased" }
+func replaced(p *cluster.Pod)   { p.Workload = "chased" }
 func ofOperator(p *cluster.Pod) { p.OfOperator = true }
 
 func claiming(claim string) func(*cluster.Pod) {
@@ -99,9 +99,9 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		"ButNotInTheDrainsFirstSecond":                 {pods: pods{pod("web", tolerant)}, elapsed: time.Second / 4, wake: 3 * time.Second / 4, reason: v1.ReasonEvicting},
 		"ItsReplacementStays":                          {pods: pods{pod("web", tolerant, late)}, reason: v1.ReasonDrained, says: "shop/web"},
 		"OtherLatePodIsEvicted":                        {pods: pods{pod("web", late)}, evict: "shop/web", reason: v1.ReasonEvicting},
-		"ButNotForEver":                                {pods: pods{pod("web", late, chased)}, reason: v1.ReasonPodReturns, says: "stay: shop/web"},
-		"ReturningPodHoldsNoOther":                     {pods: pods{pod("web", late, chased), pod("db")}, evict: "shop/db", reason: v1.ReasonEvicting},
-		"PodFromBeforeTheFirstEvictionIsNoReplacement": {pods: pods{pod("web", chased)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"ButNotForEver":                                {pods: pods{pod("web", late, replaced)}, reason: v1.ReasonPodReturns, says: "stay: shop/web"},
+		"ReturningPodHoldsNoOther":                     {pods: pods{pod("web", late, replaced), pod("db")}, evict: "shop/db", reason: v1.ReasonEvicting},
+		"PodFromBeforeTheFirstEvictionIsNoReplacement": {pods: pods{pod("web", replaced)}, evict: "shop/web", reason: v1.ReasonEvicting},
 		"OwnerlessHelperHoldsNothingUp": {
 			pods: pods{pod("mount", ownerless, protected(time.Hour), func(p *cluster.Pod) { p.NodeHelper = true }), pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting, wake: time.Hour,
 		},
@@ -140,7 +140,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			policy: "evictLast: [{selector: {matchLabels: {app: storage}}}]", pods: pods{pod("db", ofOperator, claiming("data")), pod("storage")},
 			budgets: budgets{budget("db", "db", 0)}, evict: "shop/db", reason: v1.ReasonEvicting,
 		},
-		"ReturningPodIsReportedBesideALeakedVolume": {pods: pods{pod("web", late, chased)}, attached: []drain.Volume{{Name: "leaked"}}, reason: v1.ReasonPodReturns},
+		"ReturningPodIsReportedBesideALeakedVolume": {pods: pods{pod("web", late, replaced)}, attached: []drain.Volume{{Name: "leaked"}}, reason: v1.ReasonPodReturns},
 		"StorageIsDeletedAfterItsUsers": {
 			policy: pastBudget, task: overdue, pods: pods{pod("db", ofOperator, claiming("data")), pod("storage", ofOperator)},
 			budgets: budgets{budget("db", "db", 0), budget("storage", "storage", 0)}, evict: "shop/db shop/storage", delete: "shop/db", reason: v1.ReasonEvicting,
@@ -151,7 +151,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		},
 		"OpenedBudgetIsTriedAtOnce": {pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 1)}, tried: tried{"db": refused}, evict: "shop/db", reason: v1.ReasonDisruptionBudget},
 		"EachOpeningIsTriedOnce": {
-			pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 1)}, tried: tried{"db": {at: noon, refusal: "no", byBudget: true, opening: "7"}},
+			pods: pods{pod("db")}, budgets: budgets{budget("db", "db", 1)}, tried: tried{"db": {at: noon, refusal: "no", byBudget: true, evictable: "7"}},
 			reason: v1.ReasonDisruptionBudget,
 		},
 		"TwoBudgets": {
@@ -159,7 +159,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			reason: v1.ReasonDisruptionBudget, says: "shop/a, shop/b",
 		},
 		"OtherRefusalIsQuotedAndRetried": {
-			pods: pods{pod("web")}, tried: tried{"web": {at: noon.Add(-retryAfter), refusal: "forbidden", opening: "unprotected"}},
+			pods: pods{pod("web")}, tried: tried{"web": {at: noon.Add(-retryAfter), refusal: "forbidden", evictable: "unprotected"}},
 			evict: "shop/web", reason: v1.ReasonEvictionRefused, says: "forbidden",
 		},
 
@@ -243,7 +243,7 @@ func TestWhatADrainDoesNext(t *testing.T) {
 			s := drainState{
 				Drain: ordersFor(t, tc.policy, tc.task).at("refit-system", noon.Add(-tc.elapsed), noon),
 				pods:  tc.pods, budgets: cluster.NewBudgetSet(tc.budgets...), tried: tc.tried, volumes: tc.attached,
-				chased: chases{"chased": {firstEviction: noon, replacements: maxChased}}, leftBalancers: noon.Add(-tc.cordoned), delayBegan: noon.Add(-tc.cordoned),
+				replaced: replacementCounts{"chased": {firstEviction: noon, replacements: maxReplacementEvictions}}, leftBalancers: noon.Add(-tc.cordoned), delayBegan: noon.Add(-tc.cordoned),
 			}
 			var deleted []*cluster.Pod
 			for _, p := range s.due().Pods {

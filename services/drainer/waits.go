@@ -23,9 +23,9 @@ func (s drainState) delayWait() time.Duration {
 	return max(0, s.delayBegan.Add(s.Delay).Sub(s.Now))
 }
 
-// firstSecondWait keeps a pod that ignores the cordon until the drain's first
-// second is over. Pods are dated to the second, so an earlier replacement would
-// pass for one that was there before, and be evicted in its turn.
+// firstSecondWait delays the eviction of a pod that ignores the cordon until the drain's first second
+// is over. Creation times are whole seconds, so an earlier replacement would look like a pod from
+// before the drain, and be evicted too.
 func (s drainState) firstSecondWait(pod *cluster.Pod) time.Duration {
 	if elapsed := s.Now.Sub(s.Began); pod.IgnoresCordon() && s.MustLeave(pod) && elapsed >= 0 {
 		return max(0, time.Second-elapsed)
@@ -51,6 +51,6 @@ func (s drainState) wakeAfter() time.Duration {
 			soonest = left
 		}
 	}
-	// The scheduler's repeats cause a pass sooner than this anyway.
+	// The scheduler resends the task, and so causes a reconcile, sooner than this anyway.
 	return min(soonest, time.Hour)
 }

@@ -39,7 +39,7 @@ func (l *leader) standStill(session bus.Session, stale *informer.StaleError) (ag
 	}
 	in := l.input(session, ledger)
 	in.FrozenReason = v1.ReasonCacheStale
-	in.Frozen = fmt.Sprintf("The scheduler cannot follow %s, and decides nothing until it can. Check the API server, and that Refit's CRDs are installed; the scheduler's log has the cause", stale.Resource)
+	in.Frozen = fmt.Sprintf("The scheduler cannot watch %s, and decides nothing until it can. Check the API server, and that Refit's CRDs are installed; the scheduler's log has the cause", stale.Resource)
 	l.views.publishPolicies(planner.Plan(in).Policies, in.Now)
 	l.explained, l.planning = in.Now, time.Since(in.Now)
 	return in.Now.Add(staleRecheck)

@@ -26,7 +26,7 @@ const (
 	trackedTopics   = 10_000
 )
 
-// Nor does one replica write more Normal events than this for all nodes together.
+// This limits the Normal events that one replica writes for all nodes together.
 const (
 	normalEventsPerSecond = 5
 	normalEventBurst      = 500

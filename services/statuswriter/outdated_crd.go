@@ -14,8 +14,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// The scheduler repeats a view for as long as its object reports an outdated
-// CRD. Repeats beyond this rate are dropped while the CRD stays so.
+// The scheduler resends a status for as long as its object reports an outdated CRD. Copies beyond this
+// rate are dropped until the CRD is fixed.
 const (
 	refusalsPerSecond = 1
 	refusalBurst      = 50
@@ -27,8 +27,8 @@ var (
 	listIndex    = regexp.MustCompile(`\[\d+\]`)
 )
 
-// refusal turns the API server's answer into a condition, if a CRD is the cause.
-func refusal(resource string, err error) (_ metav1.Condition, refused bool) {
+// outdatedCRDCondition turns the API server's answer into a condition, if a CRD is the cause.
+func outdatedCRDCondition(resource string, err error) (_ metav1.Condition, refused bool) {
 	if !apierrors.IsBadRequest(err) && !apierrors.IsInvalid(err) {
 		return metav1.Condition{}, false
 	}
@@ -63,7 +63,7 @@ func (s statusWrite[S]) run(w *writer) error {
 		return nil
 	}
 	err := s.update(s.next, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: strict})
-	condition, refused := refusal(s.resource, err)
+	condition, refused := outdatedCRDCondition(s.resource, err)
 	if !refused {
 		return err
 	}

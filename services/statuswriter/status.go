@@ -16,7 +16,7 @@ func stampOf[S v1.NodeUpdateStatus | v1.UpdatePolicyStatus](view bus.View[S]) v1
 	return v1.Stamp{Term: view.Term, Sequence: view.Sequence}
 }
 
-// nextNodeStatus merges a view into what is stored, and says if that is worth a write.
+// nextNodeStatus merges the scheduler's status into the stored one, and reports whether that needs a write.
 func nextNodeStatus(stored *v1.NodeUpdate, view bus.View[v1.NodeUpdateStatus], now time.Time) (v1.NodeUpdateStatus, bool) {
 	next := *stored.Status.DeepCopy()
 	if !stampOf(view).After(next.Stamp) {
@@ -64,7 +64,7 @@ func nodeConditions(facts v1.NodeFacts) []metav1.Condition {
 	return []metav1.Condition{upToDate, condition(v1.NodeUpdating, facts.Phase.HoldsSlot()), failed}
 }
 
-// nextPolicyStatus merges a view into what is stored, and says if that is worth a write.
+// nextPolicyStatus merges the scheduler's status into the stored one, and reports whether that needs a write.
 func nextPolicyStatus(stored *v1.UpdatePolicy, view bus.View[v1.UpdatePolicyStatus], now time.Time) (v1.UpdatePolicyStatus, bool) {
 	// A view from a later generation is of a deleted policy of the same name, or ahead of the cache.
 	if !stampOf(view).After(stored.Status.Stamp) || view.Status.ObservedGeneration > stored.Generation {

@@ -1,8 +1,8 @@
-// Package statuswriter turns the scheduler's views, and everyone's events,
-// into what people see with kubectl, and into notifications.
+// Package statuswriter stores the statuses that the scheduler publishes (views, on the bus), and turns
+// the events of all parts into Kubernetes Events and notifications.
 //
-// It alone writes NodeUpdates, the status of policies, and Events. It is outside
-// the safety path: if it lags or dies, only the view is stale.
+// It is the only service that writes NodeUpdates, the status of policies, and Events. No decision
+// depends on it: if it lags or dies, only what kubectl shows is stale.
 package statuswriter
 
 import (

@@ -1,5 +1,5 @@
-// Package tasks decides what becomes of a task that a drainer or a verifier
-// holds. It does no I/O and reads no clock.
+// Package tasks decides when a drainer or verifier keeps, drops or answers a task that it has
+// received. It does no I/O and reads no clock, so the services and the simulation share it.
 package tasks
 
 import (
@@ -13,23 +13,22 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// HoldFor outlasts two of the scheduler's repeats.
-const HoldFor = 40 * time.Second
+// KeepFor is how long a task is kept. The scheduler resends an open task twice in that time.
+const KeepFor = 40 * time.Second
 
-// ErrObsolete drops a task without a result: its grant has moved on.
+// ErrObsolete drops a task without a result, because its grant has ended or is at another step.
 var ErrObsolete = errors.New("the task is obsolete")
 
-// ErrNotYet holds a task without a result: a cache is behind, and the service
-// looks again when it changes.
+// ErrNotYet keeps a task without a result, because a cache is behind. The service reconciles the task
+// again when that cache changes.
 var ErrNotYet = errors.New("a cache is behind the task")
 
-// Pass does what can be done for a task now, and says where it stands. It must
-// be short, and safe to repeat.
-type Pass func(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error)
+// ReconcileFunc does what can be done for a task now, and returns its progress. It must be short, and safe to repeat.
+type ReconcileFunc func(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error)
 
-// Job is a task that a service holds.
-type Job struct {
-	// Service names the holder, in results that tell of its errors.
+// Assignment is a task that one replica of a service has received and works on.
+type Assignment struct {
+	// Service is the service's name, for error messages in results.
 	Service  string
 	Node     bus.Node
 	Task     bus.Task
@@ -38,21 +37,21 @@ type Job struct {
 	reported bus.Result
 }
 
-// Expired reports whether the scheduler has stopped repeating the task.
-func (j *Job) Expired(now time.Time) bool { return now.Sub(j.Received) >= HoldFor }
+// Expired reports whether the scheduler has stopped resending the task.
+func (a *Assignment) Expired(now time.Time) bool { return now.Sub(a.Received) >= KeepFor }
 
-// TakenOver reports whether a result of the job's node and step shows that
-// another replica works on a later repeat. Two holders would make each request twice.
-func (j *Job) TakenOver(by bus.Result) bool {
-	cutOff := by.Reason == string(v1.ReasonCacheStale) || by.Reason == string(v1.ReasonAPIError)
-	// Only the times of one ticket come from one clock.
-	return by.Ticket == j.Task.Ticket && by.TaskSent.After(j.Task.Sent) && !cutOff
+// TakenOver reports whether a result for the same node and step shows that another replica works on a
+// later copy of the task. If both kept it, each API request would be made twice.
+func (a *Assignment) TakenOver(by bus.Result) bool {
+	cannotWork := by.Reason == string(v1.ReasonCacheStale) || by.Reason == string(v1.ReasonAPIError)
+	// Send times are comparable only within one ticket, where they come from one scheduler's clock.
+	return by.Ticket == a.Task.Ticket && by.TaskSent.After(a.Task.Sent) && !cannotWork
 }
 
-// Work makes one pass, and publishes its result if that is news. It reports
-// whether to hold on to the job. After an error, the pass is to be repeated soon.
-func (j *Job) Work(ctx context.Context, pass Pass, publish func(bus.Node, bus.Result) error) (hold bool, err error) {
-	result, err := pass(ctx, j.Node, j.Task)
+// Reconcile calls reconcile once, and publishes the result if it has changed. It reports whether to
+// keep the assignment. After an error, the caller should retry soon.
+func (a *Assignment) Reconcile(ctx context.Context, reconcile ReconcileFunc, publish func(bus.Node, bus.Result) error) (keep bool, err error) {
+	result, err := reconcile(ctx, a.Node, a.Task)
 	switch {
 	case errors.Is(err, ErrObsolete):
 		return false, nil
@@ -61,11 +60,11 @@ func (j *Job) Work(ctx context.Context, pass Pass, publish func(bus.Node, bus.Re
 	case apierrors.IsConflict(err):
 		return true, err
 	case err != nil:
-		result = bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonAPIError), Message: "The " + j.Service + " " + err.Error()}
+		result = bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonAPIError), Message: "The " + a.Service + " " + err.Error()}
 	}
-	result.Ticket, result.TaskSent = j.Task.Ticket, j.Task.Sent
-	if j.Task.Step != bus.StepMark && result != j.reported && publish(j.Node, result) == nil {
-		j.reported = result
+	result.Ticket, result.TaskSent = a.Task.Ticket, a.Task.Sent
+	if a.Task.Step != bus.StepMark && result != a.reported && publish(a.Node, result) == nil {
+		a.reported = result
 	}
 	return result.Outcome == bus.OutcomeWaiting, err
 }

@@ -11,7 +11,7 @@ import (
 func TestOnlyAWorkingHolderOfALaterRepeatTakesOver(t *testing.T) {
 	sent, ticket := time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC), bus.Ticket{Grant: "g", Step: bus.StepDrain, Nonce: "new"}
 	later, earlierLeaders := sent.Add(time.Second), bus.Ticket{Grant: "g", Step: bus.StepDrain, Nonce: "old"}
-	held := Job{Task: bus.Task{Ticket: ticket, Sent: sent}}
+	held := Assignment{Task: bus.Task{Ticket: ticket, Sent: sent}}
 	for name, c := range map[string]struct {
 		by   bus.Result
 		want bool

@@ -21,8 +21,8 @@ type Judge struct {
 	Desired func(ctx context.Context, workload string) (int32, error)
 }
 
-// Pass is a tasks.Pass.
-func (j Judge) Pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
+// Reconcile is the verifier's tasks.ReconcileFunc for those two steps.
+func (j Judge) Reconcile(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
 	switch {
 	case task.Step == bus.StepVerify && task.Verify != nil:
 		node := j.Node(ref.Name)

@@ -60,7 +60,7 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 		}
 	}
 	if len(failures) > 0 {
-		return worker.Waiting(v1.ReasonProbeFailed, "These answered the node before its reboot, and do not now: "+text.List(failures)), nil
+		return worker.Waiting(v1.ReasonProbeFailed, "These network probes passed before the reboot, and fail now: "+text.List(failures)), nil
 	}
 	if len(redeployed) > 0 {
 		return worker.Waiting(v1.ReasonNewTemplateNotReady, "These DaemonSets have a new template, whose pods are not ready on any node: "+text.List(redeployed)), nil
@@ -83,8 +83,8 @@ func judgeBoot(task bus.VerifyTask, node *corev1.Node) bus.Result {
 	return worker.Done("", "")
 }
 
-// runsAgain disregards a Ready that is left over from before the reboot, as it
-// is after one that was too quick for Kubernetes to notice.
+// runsAgain ignores a Ready status left over from before the reboot, which remains if the reboot was
+// too quick for Kubernetes to notice.
 func runsAgain(pod *cluster.Pod, runBefore string) bool {
 	return pod.Ready && (runBefore == "" || pod.Run != runBefore)
 }

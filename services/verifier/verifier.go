@@ -1,7 +1,8 @@
-// Package verifier proves that an update worked, and checks gates.
+// Package verifier checks that a node is healthy after its update, that its workloads have recovered,
+// and that a policy's gates are open.
 //
-// It consumes gate, verify and settle tasks, and publishes their results. It
-// writes nothing in Kubernetes.
+// It consumes gate, verify and settle tasks, and publishes their results. It reads from the API
+// server, and writes nothing there.
 package verifier
 
 import (
@@ -28,7 +29,7 @@ import (
 type verifier struct {
 	env   *service.Env
 	judge Judge
-	gates *gatecheck.Keeper
+	gates *gatecheck.Checker
 }
 
 // Run is the verifier service.
@@ -37,7 +38,7 @@ func Run(ctx context.Context, env *service.Env) error {
 	nodes, pods := caches.WatchNodes(), caches.WatchPods()
 	v := &verifier{env: env, gates: gatecheck.New(env, caches)}
 	v.judge = Judge{Node: nodes.Get, Pods: pods, Wanted: v.wanted, Desired: v.desired}
-	w := worker.New(env, caches, v.pass)
+	w := worker.New(env, caches, v.reconcile)
 
 	nodes.OnChange(func(before, after *corev1.Node) { w.NodeChanged(cmp.Or(after, before).Name) })
 	pods.OnChange(func(before, after *cluster.Pod) {
@@ -50,13 +51,13 @@ func Run(ctx context.Context, env *service.Env) error {
 	return caches.Run(ctx, w.Run, v.gates.Run)
 }
 
-func (v *verifier) pass(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
+func (v *verifier) reconcile(ctx context.Context, ref bus.Node, task bus.Task) (bus.Result, error) {
 	if task.Step == bus.StepGate && task.Gate != nil {
-		// The keeper answers in its own time, so the worker can forget the task.
+		// The gate checker publishes the result later, so the worker can drop the task.
 		v.gates.Ask(ref, task.Ticket, *task.Gate)
 		return bus.Result{}, tasks.ErrObsolete
 	}
-	return v.judge.Pass(ctx, ref, task)
+	return v.judge.Reconcile(ctx, ref, task)
 }
 
 func (v *verifier) wanted(ctx context.Context, daemonSet string, node *corev1.Node) (bool, error) {

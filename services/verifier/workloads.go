@@ -12,13 +12,14 @@ import (
 	"github.com/refit-operator/refit/services/internal/worker"
 )
 
-// ScaleUnknown is what a workload wants whose kind Refit cannot read, such as an operator's.
+// ScaleUnknown stands for the replica count of a workload whose kind Refit cannot read, such as an operator's.
 const ScaleUnknown = -1
 
 // desiredFunc says how many pods a workload wants.
 type desiredFunc func(workload string) (int32, error)
 
-// shortfalls are the ways not to have recovered. The first may be the node's fault, so it is reported first.
+// shortfalls are the reasons why a workload may not have recovered. The first may be the node's fault,
+// so it is reported first.
 var shortfalls = []v1.Cause{
 	{Reason: v1.ReasonWorkloadNotReady, Message: "Fewer pods are ready than before the drain: "},
 	{Reason: v1.ReasonPodUnschedulable, Message: "Moved pods are Pending, since no node has room for them: "},

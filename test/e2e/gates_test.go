@@ -91,7 +91,7 @@ spec:
 		first, second = second, first
 	}
 	l.WaitUntilUpdated(first)
-	waitAtGate(l, second, "must stay so for 10s")
+	waitAtGate(l, second, "must keep passing until its holdFor of 10s is over")
 	setHealth("main", "HEALTH_WARN")
 	waitAtGate(l, second, "not true of CephCluster default/main")
 	degraded := time.Now()

@@ -26,11 +26,11 @@ const (
 var removals = []removal{
 	{"CompareAndSwap", "services/scheduler/ledger.go", "ObjectMeta: s.current.ObjectMeta,", "ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName},",
 		"services/scheduler", "TestAStaleLeadersWriteConflicts"},
-	{"NodeBeforeLedger", draining + "/drain.go", "\tswitch marked :=", "\tnode, _ = d.liveNode(ctx, ref)\n\tswitch marked :=",
+	{"NodeBeforeLedger", draining + "/drain.go", "\tswitch marked :=", "\tnode, _ = d.uncachedNode(ctx, ref)\n\tswitch marked :=",
 		draining, "TestNoCordonLandsAfterItsRestore"},
 	{"PatchNamesVersion", "internal/nodestate/patch.go", `base.ResourceVersion = ""`, "",
 		"internal/nodestate", "TestAPatchNamesTheVersionThatWasRead"},
-	{"RestoreAlwaysWrites", draining + "/restore.go", "err = d.fence(ctx, ref, task, node, grant)", "",
+	{"RestoreAlwaysWrites", draining + "/restore.go", "err = d.bumpResourceVersion(ctx, ref, task, node, grant)", "",
 		draining, "TestNoCordonLandsAfterItsRestore"},
 	{"GrantBeforeEviction", draining + "/reconcile.go", " && grant.Step == step", "",
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},

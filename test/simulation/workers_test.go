@@ -36,14 +36,14 @@ type workerProcess struct {
 	process
 	*world
 	role  bus.Role
-	pass  tasks.Pass
+	pass  tasks.ReconcileFunc
 	slots []*slot
 }
 
 type slot struct {
 	node           string
 	step           bus.Step
-	job            *tasks.Job
+	job            *tasks.Assignment
 	timer          alarm
 	passing, woken bool
 }
@@ -72,7 +72,7 @@ func (w *world) startWorker(role bus.Role) {
 	}), w}
 	node := func(name string) *corev1.Node { return nodes.get(name) }
 	if role == verifierRole {
-		p.pass = verifier.Judge{Node: node, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Pass
+		p.pass = verifier.Judge{Node: node, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Reconcile
 		return
 	}
 	drains := func(s *slot) bool { return s.step == bus.StepDrain }
@@ -84,7 +84,7 @@ func (w *world) startWorker(role bus.Role) {
 		Pod:        func(key string) *cluster.Pod { return pods.get(strings.TrimPrefix(key, appNamespace+"/")) },
 		Budgets:    func(string) []*cluster.Budget { return budgets.objects },
 		AttachedTo: func(string) []*cluster.Attachment { return nil },
-	}, p).Pass
+	}, p).Reconcile
 }
 
 func (p *workerProcess) receive(node bus.Node, task bus.Task) {
@@ -94,7 +94,7 @@ func (p *workerProcess) receive(node bus.Node, task bus.Task) {
 		s.timer = alarm{owner: &p.process, ring: func() { p.work(s) }}
 		i, p.slots = len(p.slots), append(p.slots, s)
 	}
-	p.slots[i].job = &tasks.Job{Service: string(p.role), Node: node, Task: task, Received: p.now}
+	p.slots[i].job = &tasks.Assignment{Service: string(p.role), Node: node, Task: task, Received: p.now}
 	p.set(&p.slots[i].timer, 0)
 }
 
@@ -117,7 +117,7 @@ func (p *workerProcess) work(s *slot) {
 	s.passing = true
 	p.spawn(&p.process, func() {
 		ctx := context.WithValue(context.Background(), passKey{}, passInfo{j.Node.Name, j.Task.Grant, p.now})
-		hold, err := j.Work(ctx, p.pass, p.publishResult)
+		hold, err := j.Reconcile(ctx, p.pass, p.publishResult)
 		if s.passing = false; !hold && s.job == j {
 			s.job = nil
 		}
@@ -135,13 +135,13 @@ func (p *workerProcess) After(node string, wait time.Duration) {
 	}
 }
 
-func (p *workerProcess) Together(work []func()) {
+func (p *workerProcess) Parallel(work []func()) {
 	for _, i := range p.random.Perm(len(work)) {
 		work[i]()
 	}
 }
 
-func (p *workerProcess) AwaitMarkTurn(context.Context) error { return nil }
+func (p *workerProcess) ThrottleMark(context.Context) error { return nil }
 
 func (p *workerProcess) Announce(about bus.Topic, event bus.Event) {
 	p.logf("drainer: %s %s", about.Node.Name, event.Message)

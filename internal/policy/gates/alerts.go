@@ -44,7 +44,7 @@ func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
 	return patterns, nil
 }
 
-// stalledAlert is Refit's own alert for a rollout that is held. If it counted, the gate could never open again.
+// stalledAlert is Refit's own alert for a stalled rollout. If it counted, the gate could never open again.
 const stalledAlert = "RefitRolloutStalled"
 
 type alertLabels map[string]string

@@ -1,7 +1,7 @@
-// Package gates reads and judges the gates of a policy. It does no I/O.
+// Package gates parses the gates of a policy, and decides from fetched data whether each is open. It does no I/O.
 //
-// A judgement is an error that says what blocks, or nil for an open gate. Its
-// text stays the same while its cause does.
+// Each Judge method of a gate returns nil if it is open, or else an error that says why it is closed.
+// That text stays the same while its cause does.
 package gates
 
 import (
@@ -59,11 +59,11 @@ func applies(spec v1.Gate, beforeReboot bool) bool {
 	return len(spec.Before) == 0 || slices.Contains(spec.Before, moment)
 }
 
-// Read returns the gates that apply at one moment, or the first fault of any gate.
+// Read returns the gates that apply at one moment, or the error of the first invalid gate.
 func Read(specs []v1.Gate, beforeReboot bool) ([]Gate, error) {
 	var gates []Gate
 	for i, spec := range specs {
-		gate, err := remembered(spec)
+		gate, err := readCached(spec)
 		if err != nil {
 			return nil, fmt.Errorf("spec.gates[%d].%w", i, err)
 		}
@@ -80,24 +80,24 @@ func Read(specs []v1.Gate, beforeReboot bool) ([]Gate, error) {
 	return gates, nil
 }
 
-type reading struct {
+type parseResult struct {
 	gate Gate
 	err  error
 }
 
-// readings spares the planner from compiling on every pass.
-var readings = lru.New(4096)
+// parsed caches gates, so that the planner does not compile their expressions each time that it runs.
+var parsed = lru.New(4096)
 
-func remembered(spec v1.Gate) (Gate, error) {
+func readCached(spec v1.Gate) (Gate, error) {
 	key, err := json.Marshal(spec)
 	if err != nil {
 		return Gate{}, err
 	}
-	if known, ok := readings.Get(string(key)); ok {
-		return known.(reading).gate, known.(reading).err
+	if known, ok := parsed.Get(string(key)); ok {
+		return known.(parseResult).gate, known.(parseResult).err
 	}
 	gate, err := read(spec)
-	readings.Add(string(key), reading{gate, err})
+	parsed.Add(string(key), parseResult{gate, err})
 	return gate, err
 }
 

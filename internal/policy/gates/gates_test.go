@@ -99,32 +99,32 @@ func TestGatesApplyAtTheirMomentsAndHoldOnlyBeforeADrain(t *testing.T) {
 }
 
 func TestAHoldNeedsUnbrokenGoodLooks(t *testing.T) {
-	type look struct {
+	type check struct {
 		second int
 		nonce  string
 		bad    bool
 	}
-	const holding = "Gate ceph is open, and must stay so for 20s"
+	const tooRecent = "Gate ceph has passed, and must keep passing until its holdFor of 20s is over"
 	for name, test := range map[string]struct {
-		looks []look
-		want  string
+		checks []check
+		want   string
 	}{
-		"TooShort":         {[]look{{second: 0}, {second: 10}, {second: 19}}, holding},
-		"LongEnough":       {[]look{{second: 0}, {second: 10}, {second: 20}}, ""},
-		"ClosedAfterwards": {[]look{{second: 0}, {second: 10}, {second: 20}, {second: 21, bad: true}}, "Gate ceph is closed: degraded"},
-		"BadLookBetween":   {[]look{{second: 0}, {second: 5, bad: true}, {second: 10}, {second: 20}, {second: 29}}, holding},
-		"HeldAfterBadLook": {[]look{{second: 0}, {second: 5, bad: true}, {second: 10}, {second: 20}, {second: 30}}, ""},
-		"Gap":              {[]look{{second: 0}, {second: 10}, {second: 26}}, holding},
-		"NodeReturned":     {[]look{{second: 0}, {second: 10}, {second: 20}, {second: 21, nonce: "next"}}, holding},
+		"TooShort":         {[]check{{second: 0}, {second: 10}, {second: 19}}, tooRecent},
+		"LongEnough":       {[]check{{second: 0}, {second: 10}, {second: 20}}, ""},
+		"ClosedAfterwards": {[]check{{second: 0}, {second: 10}, {second: 20}, {second: 21, bad: true}}, "Gate ceph is closed: degraded"},
+		"BadLookBetween":   {[]check{{second: 0}, {second: 5, bad: true}, {second: 10}, {second: 20}, {second: 29}}, tooRecent},
+		"HeldAfterBadLook": {[]check{{second: 0}, {second: 5, bad: true}, {second: 10}, {second: 20}, {second: 30}}, ""},
+		"Gap":              {[]check{{second: 0}, {second: 10}, {second: 26}}, tooRecent},
+		"NodeReturned":     {[]check{{second: 0}, {second: 10}, {second: 20}, {second: 21, nonce: "next"}}, tooRecent},
 	} {
-		var holds Holds
+		var timers OpenTimers
 		var got string
-		for _, l := range test.looks {
-			seen := Look{Gate: Gate{Name: "ceph", HoldFor: 20 * time.Second}}
+		for _, l := range test.checks {
+			seen := Check{Gate: Gate{Name: "ceph", HoldFor: 20 * time.Second}}
 			if l.bad {
 				seen.Blocked = errors.New("degraded")
 			}
-			got = holds.Judge(Epoch{Nonce: l.nonce}, time.Unix(int64(l.second), 0), []Look{{Gate: Gate{Name: "open"}}, seen})
+			got = timers.Judge(Epoch{Nonce: l.nonce}, time.Unix(int64(l.second), 0), []Check{{Gate: Gate{Name: "open"}}, seen})
 		}
 		if got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

@@ -11,20 +11,20 @@ import (
 )
 
 const (
-	// MaxGap is the longest time between two looks that still counts as watching.
+	// MaxGap is the longest time between two checks that does not restart holdFor.
 	MaxGap = 15 * time.Second
 	// maxCause leaves room in a status for the next closed gate.
 	maxCause = 600
 )
 
-// Look is how one gate was found.
-type Look struct {
+// Check is the outcome of checking one gate once.
+type Check struct {
 	Gate Gate
 	// Blocked is nil if it was open.
 	Blocked error
 }
 
-// Epoch is what a hold counts under.
+// Epoch identifies the circumstances of a check. When it changes, holdFor starts again.
 type Epoch struct {
 	Policy     types.UID
 	Generation int64
@@ -32,40 +32,39 @@ type Epoch struct {
 	Nonce string
 }
 
-// Holds remembers since when gates have been open. Its zero value has seen nothing.
-type Holds struct {
+// OpenTimers remembers since when each gate has been open, for holdFor. Its zero value is ready for use.
+type OpenTimers struct {
 	epoch     Epoch
 	last      time.Time
 	openSince map[string]time.Time
 }
 
-// Judge records a look at all gates, and says what blocks, or nothing. Looks
-// under another epoch no longer count.
-func (h *Holds) Judge(epoch Epoch, now time.Time, looks []Look) string {
-	if h.openSince == nil || epoch != h.epoch || now.Sub(h.last) > MaxGap {
-		h.epoch, h.openSince = epoch, map[string]time.Time{}
+// Judge records a check of all gates, and returns a message about those that block, or "" if none does.
+func (t *OpenTimers) Judge(epoch Epoch, now time.Time, checks []Check) string {
+	if t.openSince == nil || epoch != t.epoch || now.Sub(t.last) > MaxGap {
+		t.epoch, t.openSince = epoch, map[string]time.Time{}
 	}
-	h.last = now
-	var closed, holding []string
-	for _, look := range looks {
-		name := look.Gate.Name
-		if look.Blocked != nil {
-			delete(h.openSince, name)
-			closed = append(closed, fmt.Sprintf("Gate %s is closed: %s", name, shorten(look.Blocked.Error())))
+	t.last = now
+	var closed, tooRecent []string
+	for _, check := range checks {
+		name := check.Gate.Name
+		if check.Blocked != nil {
+			delete(t.openSince, name)
+			closed = append(closed, fmt.Sprintf("Gate %s is closed: %s", name, shorten(check.Blocked.Error())))
 			continue
 		}
-		if _, open := h.openSince[name]; !open {
-			h.openSince[name] = now
+		if _, open := t.openSince[name]; !open {
+			t.openSince[name] = now
 		}
-		if now.Sub(h.openSince[name]) < look.Gate.HoldFor {
-			holding = append(holding, fmt.Sprintf("Gate %s is open, and must stay so for %s", name, text.Duration(look.Gate.HoldFor)))
+		if now.Sub(t.openSince[name]) < check.Gate.HoldFor {
+			tooRecent = append(tooRecent, fmt.Sprintf("Gate %s has passed, and must keep passing until its holdFor of %s is over", name, text.Duration(check.Gate.HoldFor)))
 		}
 	}
 	if len(closed) > 0 {
-		// The holds are left out, or the message would change as each ends.
+		// Gates that wait only for holdFor are left out, or the message would change as each ends.
 		return strings.Join(closed, ". ")
 	}
-	return strings.Join(holding, ". ")
+	return strings.Join(tooRecent, ". ")
 }
 
 func shorten(cause string) string {

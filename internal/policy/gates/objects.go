@@ -120,7 +120,7 @@ type Tally struct {
 	failing []string
 }
 
-// Tally starts one look at the objects.
+// Tally starts one check of the objects.
 func (o *Objects) Tally(now time.Time) *Tally { return &Tally{gate: o, now: now} }
 
 // Add judges one object. An error closes the gate, whatever else would follow.

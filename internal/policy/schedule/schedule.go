@@ -1,4 +1,5 @@
-// Package schedule says when a policy allows disruption.
+// Package schedule parses a policy's windows and freezes, and says when they allow disruption. It
+// reads no clock, and nothing but time zone data.
 package schedule
 
 import (
@@ -66,8 +67,8 @@ func (s Schedule) At(t time.Time) Moment {
 // RunsToEnd reports whether a rollout may go on past its window.
 func (s Schedule) RunsToEnd() bool { return s.runToEnd }
 
-// ForRollout is At as a rollout meets it: under runToEnd, only a freeze ends an
-// opening. running says that a window has begun a run which has not ended.
+// ForRollout is At with runToEnd applied: then only a freeze ends an opening. running says that a
+// rollout began in a window and has not ended.
 func (s Schedule) ForRollout(t time.Time, running bool) Moment {
 	m := s.At(t)
 	if !s.runToEnd {
@@ -101,11 +102,11 @@ func (s Schedule) Next(from time.Time, n int) []Opening {
 func (s Schedule) openings(from time.Time) iter.Seq[Opening] {
 	return func(yield func(Opening) bool) {
 		c := newCalendar(s)
-		for _, thaw := range s.thaws() {
-			if !thaw.endsAfter(from) {
+		for _, unfrozen := range s.unfrozenPeriods() {
+			if !unfrozen.endsAfter(from) {
 				continue
 			}
-			for o := range c.within(thaw, latest(from, thaw.Start)) {
+			for o := range c.within(unfrozen, latest(from, unfrozen.Start)) {
 				if !yield(o) {
 					return
 				}
@@ -114,17 +115,17 @@ func (s Schedule) openings(from time.Time) iter.Seq[Opening] {
 	}
 }
 
-// thaws are the times before, between and after the freezes.
-func (s Schedule) thaws() []Opening {
-	var thaws []Opening
+// unfrozenPeriods are the times before, between and after the freezes.
+func (s Schedule) unfrozenPeriods() []Opening {
+	var unfrozenPeriods []Opening
 	var since time.Time
 	for _, f := range s.freezes {
 		if f.from.After(since) {
-			thaws = append(thaws, Opening{since, f.from})
+			unfrozenPeriods = append(unfrozenPeriods, Opening{since, f.from})
 		}
 		since = latest(since, f.until)
 	}
-	return append(thaws, Opening{Start: since})
+	return append(unfrozenPeriods, Opening{Start: since})
 }
 
 func latest(a, b time.Time) time.Time {

@@ -16,7 +16,7 @@ import (
 // Cache is an informer that holds objects of type T, all of them read-only.
 type Cache[T metav1.Object] struct {
 	informer cache.SharedIndexInformer
-	dog      *watchdog
+	watchdog *watchdog
 }
 
 type runnableCache struct {
@@ -38,7 +38,7 @@ type object interface {
 // newCache registers an informer, whose objects of type Whole are reduced to T
 // before they are stored. Set.Run runs it.
 func newCache[List runtime.Object, Whole object, T metav1.Object](s *Set, resource string, client source[List], reduce func(Whole) T) Cache[T] {
-	dog := &watchdog{
+	watchdog := &watchdog{
 		freshness: freshness{confirmed: time.Now()},
 		resource:  resource, limits: defaultWatchLimits, log: s.env.Log, watch: client.Watch,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -47,20 +47,20 @@ func newCache[List runtime.Object, Whole object, T metav1.Object](s *Set, resour
 	}
 	var example Whole
 	reducer := &reducer[Whole, T]{reduce: reduce}
-	feed := &cache.ListWatch{ListWithContextFunc: reducer.eachPage(dog.listLatest), WatchFuncWithContext: dog.watchForEver}
+	feed := &cache.ListWatch{ListWithContextFunc: reducer.eachPage(watchdog.listLatest), WatchFuncWithContext: watchdog.watchForEver}
 	informer := cache.NewSharedIndexInformer(feed, example, 0, cache.Indexers{})
-	dog.store, reducer.store = informer.GetStore(), informer.GetStore()
+	watchdog.store, reducer.store = informer.GetStore(), informer.GetStore()
 	promauto.With(s.env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name:        "refit_cache_staleness_seconds",
-		Help:        "Time since a cache was last known to follow the API server. Up to 20 is normal; above 30 the cache is not acted on.",
+		Help:        "Time since a cache was last known to match the API server. Up to 20 is normal; above 30 the cache is not acted on.",
 		ConstLabels: prometheus.Labels{"resource": resource},
 	}, func() float64 {
-		age, _ := dog.staleness()
+		age, _ := watchdog.staleness()
 		return age.Seconds()
 	})
 	must(informer.SetTransform(reducer.transform))
-	s.caches = append(s.caches, runnableCache{informer, dog})
-	return Cache[T]{informer, dog}
+	s.caches = append(s.caches, runnableCache{informer, watchdog})
+	return Cache[T]{informer, watchdog}
 }
 
 // must is for calls that fail only on an informer that has already started.

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/tools/pager"
 )
 
-// ordinaryLag is how far any cache may be behind. One that has heard from the
-// API server since is as good as a live read.
+// ordinaryLag is how far any cache may be behind. A cache that has had data from the API server within
+// that time is as good as an uncached read.
 const ordinaryLag = 2 * time.Second
 
 const concurrentReads = 16
@@ -35,7 +35,7 @@ type freshness struct {
 	pending      string
 	pendingSince time.Time
 	cause        error
-	// These are the ends of the present run of comparisons that the store has failed.
+	// These are the first and last of the consecutive comparisons in which the store differed from the API server.
 	firstDiffered, lastDiffered time.Time
 }
 
@@ -93,7 +93,8 @@ func (f *freshness) failed(cause error) {
 	f.cause = cause
 }
 
-// unconfirmedFor is about the watch, and staleness about the store that it feeds.
+// unconfirmedFor is the time since the watch last worked. staleness also counts a list that has yet to
+// reach the store.
 func (f *freshness) unconfirmedFor() time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -134,7 +135,7 @@ func (s *Set) Stale() *StaleError {
 }
 
 // Stale is nil unless this cache has lost touch with the API server.
-func (c Cache[T]) Stale() *StaleError { return c.dog.stale() }
+func (c Cache[T]) Stale() *StaleError { return c.watchdog.stale() }
 
 func (d *watchdog) stale() *StaleError {
 	if age, cause := d.staleness(); age > d.limits.stale {
@@ -145,20 +146,19 @@ func (d *watchdog) stale() *StaleError {
 
 // Lively reports whether the cache has had data from the API server just now.
 func (c Cache[T]) Lively() bool {
-	c.dog.mu.Lock()
-	defer c.dog.mu.Unlock()
-	return c.dog.settled() && time.Since(c.dog.heard) < ordinaryLag
+	c.watchdog.mu.Lock()
+	defer c.watchdog.mu.Unlock()
+	return c.watchdog.settled() && time.Since(c.watchdog.heard) < ordinaryLag
 }
 
-// Verify compares a quiet cache with a full list, since a watch that went
-// silent a moment ago looks just the same. A busy cache costs nothing.
-// One that keeps failing is listed again.
+// Verify compares a quiet cache with a full list, since a watch that has just stopped delivering looks
+// like a quiet one. For a busy cache it makes no request. A cache that keeps differing is refilled.
 func (c Cache[T]) Verify(ctx context.Context) error {
 	if c.Lively() {
 		return nil
 	}
-	behind, count := &StaleError{Resource: c.dog.resource}, 0
-	err := pager.New(c.dog.list).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+	behind, count := &StaleError{Resource: c.watchdog.resource}, 0
+	err := pager.New(c.watchdog.list).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		live, err := meta.Accessor(item)
 		if err != nil {
 			return err
@@ -174,7 +174,7 @@ func (c Cache[T]) Verify(ctx context.Context) error {
 		err = behind
 	}
 	if err == nil || errors.Is(err, behind) {
-		c.dog.compared(err == nil)
+		c.watchdog.compared(err == nil)
 	}
 	return err
 }
@@ -184,7 +184,7 @@ func (c Cache[T]) VerifyNamed(ctx context.Context, get func(context.Context, str
 	if c.Lively() {
 		return nil
 	}
-	behind := &StaleError{Resource: c.dog.resource}
+	behind := &StaleError{Resource: c.watchdog.resource}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentReads)
 	for _, name := range names {
@@ -202,7 +202,7 @@ func (c Cache[T]) VerifyNamed(ctx context.Context, get func(context.Context, str
 	}
 	err := group.Wait()
 	if err == nil || errors.Is(err, behind) {
-		c.dog.compared(err == nil)
+		c.watchdog.compared(err == nil)
 	}
 	return err
 }

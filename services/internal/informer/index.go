@@ -14,9 +14,9 @@ func (c Cache[T]) index(name string, key func(T) string) func(string) []T {
 	return newIndex(c.informer.GetIndexer(), name, key).search
 }
 
-// keptIndex keeps each answer until one of its objects changes. The store's own
-// index looks up every object by its key, which is too slow for a planning pass.
-type keptIndex[T metav1.Object] struct {
+// memoizedIndex keeps each answer until one of its objects changes. The store's own
+// index looks up every object by its key, which is too slow for the planner.
+type memoizedIndex[T metav1.Object] struct {
 	store cache.Indexer
 	name  string
 
@@ -30,8 +30,8 @@ type answer[T metav1.Object] struct {
 	firstKey string
 }
 
-func newIndex[T metav1.Object](store cache.Indexer, name string, key func(T) string) *keptIndex[T] {
-	x := &keptIndex[T]{store: store, name: name, answers: map[string]*answer[T]{}}
+func newIndex[T metav1.Object](store cache.Indexer, name string, key func(T) string) *memoizedIndex[T] {
+	x := &memoizedIndex[T]{store: store, name: name, answers: map[string]*answer[T]{}}
 	// The store calls this under its write lock, for an object before and after
 	// each change. So no answer is older than the store.
 	must(store.AddIndexers(cache.Indexers{name: func(object any) ([]string, error) {
@@ -42,13 +42,13 @@ func newIndex[T metav1.Object](store cache.Indexer, name string, key func(T) str
 	return x
 }
 
-func (x *keptIndex[T]) forget(value string) {
+func (x *memoizedIndex[T]) forget(value string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	delete(x.answers, value)
 }
 
-func (x *keptIndex[T]) search(value string) []T {
+func (x *memoizedIndex[T]) search(value string) []T {
 	x.mu.Lock()
 	a := x.answers[value]
 	if a == nil {
@@ -69,7 +69,7 @@ func (x *keptIndex[T]) search(value string) []T {
 	return x.read(value)
 }
 
-func (x *keptIndex[T]) read(value string) []T {
+func (x *memoizedIndex[T]) read(value string) []T {
 	objects, _ := x.store.ByIndex(x.name, value)
 	return slices.Clip(typed[T](objects))
 }

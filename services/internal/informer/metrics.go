@@ -9,7 +9,7 @@ import (
 
 var cordonedDesc = prometheus.NewDesc("refit_nodes_cordoned", "Nodes that Refit has cordoned and not yet restored.", nil, nil)
 
-// cordonCollector tells of nodes that are out of service even while no scheduler does.
+// cordonCollector counts the nodes that Refit has cordoned. It works even while no scheduler runs.
 type cordonCollector struct{ nodes Cache[*corev1.Node] }
 
 func (cordonCollector) Describe(out chan<- *prometheus.Desc) { out <- cordonedDesc }

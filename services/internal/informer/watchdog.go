@@ -17,7 +17,7 @@ import (
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
-// watchLimits are the watchdog's times.
+// watchLimits are the watchdog's timeouts.
 type watchLimits struct {
 	// The API server is asked to end each watch after term, or up to a third more.
 	term time.Duration
@@ -25,7 +25,7 @@ type watchLimits struct {
 	grace time.Duration
 	// stale exceeds the two together, so that a quiet resource never reaches it.
 	stale time.Duration
-	// sample is how long watches may end on time, but empty, before they are doubted.
+	// sample is how long watches may end on time without any event before a few objects are read as a check.
 	sample time.Duration
 }
 
@@ -44,8 +44,8 @@ var (
 	// errListLost hides the API server's "expired", at which the informer would
 	// ask for everything at once, and take the one page that it gets for that.
 	errListLost = errors.New("a list broke off between two pages")
-	// errDiverged is the kind of failure that no further watch can mend.
-	errDiverged = errors.New("the cache does not follow the API server")
+	// errDiverged is a failure that only a new list can fix.
+	errDiverged = errors.New("the cache does not match the API server")
 )
 
 // watchdog stands between an informer and the API server. The informer sees one
@@ -67,32 +67,32 @@ func newBackoff() *wait.Backoff {
 	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 10 * time.Second}
 }
 
-func (d *watchdog) complain(ctx context.Context, err error) {
+func (d *watchdog) reportFailure(ctx context.Context, err error) {
 	if ctx.Err() == nil {
 		d.failed(err)
-		d.log.Warn("cannot follow "+d.resource, "error", err)
+		d.log.Warn("cannot watch "+d.resource, "error", err)
 	}
 }
 
 // listLatest names no version, so the answer is neither old nor "Too large resource version".
 func (d *watchdog) listLatest(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", listPage
-	page, list, err := d.insist(ctx, options)
+	page, list, err := d.retryPage(ctx, options)
 	if err == nil && list.GetContinue() == "" {
 		d.listed(list.GetResourceVersion())
 	}
 	return page, err
 }
 
-// insist asks for a page until it comes, or can never come.
-func (d *watchdog) insist(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
+// retryPage asks for a page until it comes, or can never come.
+func (d *watchdog) retryPage(ctx context.Context, options metav1.ListOptions) (runtime.Object, metav1.ListInterface, error) {
 	began := time.Now()
 	for backoff := newBackoff(); ctx.Err() == nil; service.Sleep(ctx, backoff.Step()) {
 		page, list, err := d.page(ctx, options)
 		if err == nil {
 			return page, list, nil
 		}
-		d.complain(ctx, err)
+		d.reportFailure(ctx, err)
 		// A later page names the version of the first, which the API server may have lost.
 		if options.Continue != "" && (apierrors.IsResourceExpired(err) || time.Since(began) > d.limits.stale) {
 			return nil, nil, errListLost
@@ -115,8 +115,8 @@ func (d *watchdog) page(ctx context.Context, options metav1.ListOptions) (runtim
 func (d *watchdog) watchForEver(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	streamsList := ptr.Deref(options.SendInitialEvents, false)
 	if streamsList {
-		// An outage is sat out here. Once it has its watch, the informer would log every 10 s.
-		if _, _, err := d.insist(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+		// Wait out an outage here. Once it has its watch, the informer would log every 10 s.
+		if _, _, err := d.retryPage(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 			return nil, err
 		}
 	}

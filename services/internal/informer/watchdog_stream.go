@@ -48,7 +48,7 @@ func (s *stream) fill(ctx context.Context, options metav1.ListOptions) error {
 	return err
 }
 
-// follow renews the watch, and returns why only a new list will do.
+// follow renews the watch until a new list is needed, and returns why.
 func (s *stream) follow(ctx context.Context) error {
 	var (
 		backoff = newBackoff()
@@ -57,12 +57,12 @@ func (s *stream) follow(ctx context.Context) error {
 	)
 	for ctx.Err() == nil {
 		var (
-			from = s.version
-			owed bool
-			err  error
+			from      = s.version
+			changeDue bool
+			err       error
 		)
 		if broken || time.Since(sampled) > s.limits.sample {
-			owed, err = s.sample(ctx)
+			changeDue, err = s.sample(ctx)
 			sampled = time.Now()
 		}
 		if err == nil {
@@ -70,7 +70,7 @@ func (s *stream) follow(ctx context.Context) error {
 		}
 		if s.version != from {
 			sampled = time.Now()
-		} else if owed && err == nil {
+		} else if changeDue && err == nil {
 			err = fmt.Errorf("%w: a watch left out a change", errDiverged)
 		}
 		if s.differsFor() >= s.limits.stale {
@@ -80,15 +80,15 @@ func (s *stream) follow(ctx context.Context) error {
 		case errors.Is(err, errSilent), errors.Is(err, errDiverged), apierrors.IsResourceExpired(err), apierrors.IsGone(err):
 			return err
 		case s.unconfirmedFor() >= s.limits.stale:
-			return errors.Join(fmt.Errorf("no news for %s", s.limits.stale), err)
+			return errors.Join(fmt.Errorf("no working watch for %s", s.limits.stale), err)
 		case err == nil:
 			s.confirm(false)
 			backoff, broken = newBackoff(), false
 		default:
 			if broken {
-				s.complain(ctx, err)
+				s.reportFailure(ctx, err)
 			} else {
-				// One cut is routine, and must leave the next watch its whole term.
+				// One broken watch is routine, and must not shorten the time that the next one has.
 				s.confirm(false)
 			}
 			broken = true
@@ -98,10 +98,10 @@ func (s *stream) follow(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// sample reads a few objects, and reports whether the next watch owes news of one.
-// Another API server, or a restored etcd, may be behind the cache, and would
-// answer a watch from that future with silence.
-func (s *stream) sample(ctx context.Context) (owed bool, _ error) {
+// sample reads a few objects, and reports whether one has changed, which the next watch must then
+// deliver. It also detects an API server, or a restored etcd, that is behind the cache: that would
+// answer a watch with silence.
+func (s *stream) sample(ctx context.Context) (changeDue bool, _ error) {
 	page, list, err := s.page(ctx, metav1.ListOptions{Limit: samplePage})
 	if err != nil {
 		return false, err
@@ -111,10 +111,10 @@ func (s *stream) sample(ctx context.Context) (owed bool, _ error) {
 	}
 	err = meta.EachListItem(page, func(item runtime.Object) error {
 		object, err := meta.Accessor(item)
-		owed = owed || err == nil && older(s.version, object.GetResourceVersion())
+		changeDue = changeDue || err == nil && older(s.version, object.GetResourceVersion())
 		return err
 	})
-	return owed, err
+	return changeDue, err
 }
 
 func (s *stream) watchOneTerm(ctx context.Context) error {

@@ -1,5 +1,5 @@
-// Package service is the runtime that Refit's services share: clients, logs,
-// metrics, health and shutdown.
+// Package service is the runtime that Refit's services share: clients, logs, metrics, health and
+// shutdown. It connects to the API server and the bus, serves HTTP, and publishes a service's events.
 package service
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
 )
 
-// RequestTimeout bounds the API requests of one pass.
+// RequestTimeout bounds the API requests of one reconcile.
 const RequestTimeout = 20 * time.Second
 
 // Env is what a running service is given.
@@ -27,7 +27,7 @@ type Env struct {
 	Metrics   prometheus.Registerer
 	Kube      kubernetes.Interface
 	Refit     versioned.Interface
-	// Leases has a rate limit of its own, so that a busy leader stays leader.
+	// Leases is a client with its own rate limit, so that a busy leader can still renew its Lease.
 	Leases kubernetes.Interface
 	// Bus is nil in the bus service itself.
 	Bus *bus.Client
@@ -47,8 +47,7 @@ func (e *Env) MarkStarted() { e.started.Store(true) }
 // UnhealthyWhile sets refit_service_healthy to 0 while check is true. Call it before MarkStarted.
 func (e *Env) UnhealthyWhile(check func() bool) { e.unhealthy = check }
 
-// Announce logs an event and publishes it. The log is the record that outlives
-// the bus.
+// Announce logs an event and publishes it. The log line remains if the bus loses its history.
 func (e *Env) Announce(about bus.Topic, event bus.Event) {
 	event.Time, event.Source = time.Now().UTC(), e.Name
 	subject := slog.String("node", about.Node.Name)

@@ -18,7 +18,7 @@ import (
 	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
 )
 
-// The API server's own flow control does the fine work; these only stop a runaway.
+// These limits only stop a runaway loop. The API server's flow control does the rest.
 const (
 	requestsPerSecond = 200
 	requestBurst      = 400
@@ -44,7 +44,7 @@ func (e *Env) connectKubernetes(opts Options) error {
 		return promhttp.InstrumentRoundTripperCounter(requests, next)
 	})
 
-	config.Wrap(new(pacers).wrap)
+	config.Wrap(new(throttles).wrap)
 
 	var errs [3]error
 	e.Kube, errs[0] = kubernetes.NewForConfig(config)

@@ -11,10 +11,10 @@ import (
 	"time"
 )
 
-// quietFor is how long a repeated complaint is held back.
+// quietFor is how long a repeated warning is suppressed.
 const quietFor = time.Minute
 
-// NewLog returns a logger that says the same warning about the same node at most once a minute.
+// NewLog returns a logger that logs the same warning about the same node at most once a minute.
 func NewLog(w io.Writer, level, format string) (*slog.Logger, error) {
 	var threshold slog.Level
 	if threshold.UnmarshalText([]byte(level)) != nil {
@@ -30,30 +30,30 @@ func NewLog(w io.Writer, level, format string) (*slog.Logger, error) {
 	default:
 		return nil, fmt.Errorf("--log-format is %q: use text or json", format)
 	}
-	return slog.New(quietHandler{handler, &complaints{seen: map[string]complaint{}}}), nil
+	return slog.New(quietHandler{handler, &warnings{seen: map[string]warning{}}}), nil
 }
 
 type quietHandler struct {
 	slog.Handler
-	complaints *complaints
+	warnings *warnings
 }
 
 func (h quietHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return quietHandler{h.Handler.WithAttrs(attrs), h.complaints}
+	return quietHandler{h.Handler.WithAttrs(attrs), h.warnings}
 }
 
 func (h quietHandler) WithGroup(name string) slog.Handler {
-	return quietHandler{h.Handler.WithGroup(name), h.complaints}
+	return quietHandler{h.Handler.WithGroup(name), h.warnings}
 }
 
 func (h quietHandler) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelWarn {
-		heldBack, due := h.complaints.note(record.Message, nodeOf(record), record.Time)
+		suppressed, due := h.warnings.note(record.Message, nodeOf(record), record.Time)
 		if !due {
 			return nil
 		}
-		if heldBack > 0 {
-			record.AddAttrs(slog.Int("repeats", heldBack))
+		if suppressed > 0 {
+			record.AddAttrs(slog.Int("repeats", suppressed))
 		}
 	}
 	return h.Handler.Handle(ctx, record)
@@ -69,42 +69,42 @@ func nodeOf(record slog.Record) (node string) {
 	return node
 }
 
-// maxNodesPerComplaint keeps an outage, in which all nodes fail alike, from filling the log.
-const maxNodesPerComplaint = 5
+// maxNodesPerWarning keeps an outage, in which all nodes fail alike, from filling the log.
+const maxNodesPerWarning = 5
 
-type complaint struct {
-	said     time.Time
-	heldBack int
-	// nodes are those that it has been said of since then. earlier are those of the minute before.
+type warning struct {
+	logged     time.Time
+	suppressed int
+	// nodes are the nodes that it was logged for since then, and earlier those of the minute before.
 	nodes, earlier []string
 }
 
-type complaints struct {
+type warnings struct {
 	mu   sync.Mutex
-	seen map[string]complaint
+	seen map[string]warning
 }
 
-// maxComplaints bounds the memory that libraries with varying messages can take.
-const maxComplaints = 1000
+// maxWarnings bounds the memory that libraries with varying messages can take.
+const maxWarnings = 1000
 
-func (c *complaints) note(message, node string, now time.Time) (heldBack int, due bool) {
+func (c *warnings) note(message, node string, now time.Time) (suppressed int, due bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last := c.seen[message]
-	if now.Sub(last.said) < quietFor {
-		// A node that was named a minute ago leaves the last place to one that was not.
-		room := maxNodesPerComplaint - len(last.nodes)
+	if now.Sub(last.logged) < quietFor {
+		// The last place is kept for a node that was not logged in the minute before.
+		room := maxNodesPerWarning - len(last.nodes)
 		if due = !slices.Contains(last.nodes, node) && (room > 1 || room == 1 && !slices.Contains(last.earlier, node)); due {
 			last.nodes = append(last.nodes, node)
 		} else {
-			last.heldBack++
+			last.suppressed++
 		}
 		c.seen[message] = last
 		return 0, due
 	}
-	if len(c.seen) >= maxComplaints {
+	if len(c.seen) >= maxWarnings {
 		clear(c.seen)
 	}
-	c.seen[message] = complaint{said: now, nodes: []string{node}, earlier: last.nodes}
-	return last.heldBack, true
+	c.seen[message] = warning{logged: now, nodes: []string{node}, earlier: last.nodes}
+	return last.suppressed, true
 }

@@ -22,7 +22,7 @@ func TestOneNodesRepeatedErrorHidesNoOthers(t *testing.T) {
 	for i := range 1000 {
 		log.Warn("cannot finish a pass", "node", fmt.Sprint(i))
 	}
-	if lines := strings.Count(out.String(), "\n"); lines != maxNodesPerComplaint {
+	if lines := strings.Count(out.String(), "\n"); lines != maxNodesPerWarning {
 		t.Errorf("an outage wrote %d lines", lines)
 	}
 }

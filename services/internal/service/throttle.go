@@ -21,26 +21,26 @@ const (
 	recoveryFade  = 0.97
 )
 
-// pacers space out all of a process's requests of a kind that the API server
-// fails. A back-off for each node would still let the load grow with the fleet,
-// and would miss the retries within client-go.
-type pacers struct{ byKind sync.Map }
+// throttles slow down all of a process's requests of one kind while the API server fails them. A
+// back-off for each node would still let the load grow with the fleet, and would miss the retries
+// within client-go.
+type throttles struct{ byKind sync.Map }
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func (p *pacers) wrap(next http.RoundTripper) http.RoundTripper {
+func (p *throttles) wrap(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
-		found, _ := p.byKind.LoadOrStore(r.Method+" "+resourceOf(r.URL.Path), &pacer{})
-		pace := found.(*pacer)
-		for delay := pace.admit(time.Now()); delay > 0; delay = pace.admit(time.Now()) {
+		found, _ := p.byKind.LoadOrStore(r.Method+" "+resourceOf(r.URL.Path), &throttle{})
+		limiter := found.(*throttle)
+		for delay := limiter.admit(time.Now()); delay > 0; delay = limiter.admit(time.Now()) {
 			// A success may end the pause early.
 			if Sleep(r.Context(), min(delay, recoveryPause)); r.Context().Err() != nil {
 				if r.Body != nil {
 					_ = r.Body.Close()
 				}
-				return nil, errors.Join(errors.New("held back, as the API server keeps failing such requests"), r.Context().Err())
+				return nil, errors.Join(errors.New("not sent, because the API server keeps failing requests of this kind"), r.Context().Err())
 			}
 		}
 		began := time.Now()
@@ -48,9 +48,9 @@ func (p *pacers) wrap(next http.RoundTripper) http.RoundTripper {
 		switch {
 		case errors.Is(r.Context().Err(), context.Canceled):
 		case err != nil || isOutage(r, response):
-			pace.failed(began, time.Now())
+			limiter.failed(began, time.Now())
 		default:
-			pace.succeeded(time.Now())
+			limiter.succeeded(time.Now())
 		}
 		return response, err
 	})
@@ -73,11 +73,11 @@ func resourceOf(path string) string {
 	return parts[1] + "/" + rest[0]
 }
 
-// isOutage tells an answer that the next object would get too from one about this object.
+// isOutage reports whether a failure would hit any request of this kind, not only one for this object.
 func isOutage(r *http.Request, response *http.Response) bool {
 	switch code := response.StatusCode; {
 	case strings.HasSuffix(r.URL.Path, "/eviction"):
-		// A disruption budget speaks in these same codes.
+		// A PodDisruptionBudget refuses an eviction with these same codes.
 		return false
 	case code == http.StatusNotFound:
 		crdGone := r.Method == http.MethodPost || !strings.Contains(response.Header.Get("Content-Type"), "json")
@@ -89,14 +89,14 @@ func isOutage(r *http.Request, response *http.Response) bool {
 	}
 }
 
-type pacer struct {
+type throttle struct {
 	mu           sync.Mutex
 	pause        time.Duration
 	next, raised time.Time
 }
 
 // admit returns zero to let a request go, or else how long it should wait.
-func (p *pacer) admit(now time.Time) time.Duration {
+func (p *throttle) admit(now time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pause > 0 && now.Before(p.next) {
@@ -106,7 +106,7 @@ func (p *pacer) admit(now time.Time) time.Duration {
 	return 0
 }
 
-func (p *pacer) failed(began, now time.Time) {
+func (p *throttle) failed(began, now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// Requests that were under way together count as one failure.
@@ -116,7 +116,7 @@ func (p *pacer) failed(began, now time.Time) {
 	}
 }
 
-func (p *pacer) succeeded(now time.Time) {
+func (p *throttle) succeeded(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pause = time.Duration(float64(min(p.pause, recoveryPause)) * recoveryFade); p.pause < shortestPause {

@@ -14,7 +14,7 @@ func TestFailingRequestsArePacedTogetherAndRecoverGradually(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var code, calls atomic.Int32
 		code.Store(http.StatusTooManyRequests)
-		transport := new(pacers).wrap(roundTripper(func(*http.Request) (*http.Response, error) {
+		transport := new(throttles).wrap(roundTripper(func(*http.Request) (*http.Response, error) {
 			calls.Add(1)
 			time.Sleep(100 * time.Millisecond)
 			return &http.Response{StatusCode: int(code.Load()), Body: http.NoBody}, nil

@@ -1,9 +1,9 @@
-// Package worker runs the scheduler's tasks for the drainer and the verifier.
+// Package worker runs the scheduler's tasks for the drainer and the verifier. It consumes tasks from
+// the bus and publishes their results, and makes no Kubernetes request itself.
 //
-// A task is acknowledged on receipt and held in memory for a short while, so
-// that the service can look again the moment that something changes. Nothing
-// is lost with that memory: the scheduler repeats a task until it has a result.
-// A replica lets go of a task once another has answered a later repeat of it.
+// A task is acknowledged on receipt and kept in memory for a short while, so that the service can
+// reconcile it as soon as something changes. A restart loses nothing, because the scheduler resends a
+// task until it has a result. A replica drops a task once another has answered a later copy of it.
 package worker
 
 import (
@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	// Passes that wait together share a read of the ledger.
+	// Concurrent reconciles share their reads of the ledger, so many cost little more than one.
 	concurrency     = 128
 	markConcurrency = 4
 )
@@ -60,29 +60,29 @@ func newLane(concurrency int) *lane {
 	}
 }
 
-// Worker runs one pass at a time for each node and lane.
+// Worker runs one reconcile at a time for each node and lane.
 type Worker struct {
-	env    *service.Env
-	caches *informer.Set
-	pass   tasks.Pass
-	// Marks come by the thousand, and must not hold up nodes that are out of service.
+	env       *service.Env
+	caches    *informer.Set
+	reconcile tasks.ReconcileFunc
+	// Mark tasks come by the thousand, and must not delay the steps of nodes that are out of service.
 	steps, marks *lane
-	passes       *prometheus.CounterVec
+	reconciles   *prometheus.CounterVec
 
 	mu sync.Mutex
-	// jobs has the open tasks of each node name.
-	jobs map[string]map[bus.Step]*tasks.Job
+	// assignments has the open tasks of each node name.
+	assignments map[string]map[bus.Step]*tasks.Assignment
 }
 
 // New returns a Worker that has not started.
-func New(env *service.Env, caches *informer.Set, pass tasks.Pass) *Worker {
+func New(env *service.Env, caches *informer.Set, reconcile tasks.ReconcileFunc) *Worker {
 	w := &Worker{
-		env: env, caches: caches, pass: pass,
+		env: env, caches: caches, reconcile: reconcile,
 		steps: newLane(concurrency), marks: newLane(markConcurrency),
-		jobs: map[string]map[bus.Step]*tasks.Job{},
-		passes: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
+		assignments: map[string]map[bus.Step]*tasks.Assignment{},
+		reconciles: promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "refit_task_passes_total",
-			Help: "Passes that this replica made over tasks.",
+			Help: "Times that this replica reconciled a task.",
 		}, []string{"step"}),
 	}
 	promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
@@ -91,7 +91,7 @@ func New(env *service.Env, caches *informer.Set, pass tasks.Pass) *Worker {
 	}, func() float64 {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		return float64(len(w.jobs))
+		return float64(len(w.assignments))
 	})
 	return w
 }
@@ -103,27 +103,27 @@ func (w *Worker) laneOf(step bus.Step) *lane {
 	return w.steps
 }
 
-// NodeChanged looks again at the tasks of one node.
+// NodeChanged reconciles the tasks of one node again.
 func (w *Worker) NodeChanged(name string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for step := range w.jobs[name] {
+	for step := range w.assignments[name] {
 		w.laneOf(step).queue.Add(name)
 	}
 }
 
-// After looks again at the tasks of one node once d has passed. Only the
-// earliest such wish is kept, so each pass must repeat its own.
+// After reconciles the tasks of one node again once d has passed. Only the earliest such request is
+// kept, so each reconcile must make its own again.
 func (w *Worker) After(nodeName string, d time.Duration) { w.steps.queue.AddAfter(nodeName, d) }
 
-// Changed looks again at the tasks that a change affects.
+// Changed reconciles the tasks that a change affects.
 func (w *Worker) Changed(affects func(bus.Task) bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for name, steps := range w.jobs {
-		for _, j := range steps {
-			if affects(j.Task) {
-				w.laneOf(j.Task.Step).queue.Add(name)
+	for name, steps := range w.assignments {
+		for _, a := range steps {
+			if affects(a.Task) {
+				w.laneOf(a.Task.Step).queue.Add(name)
 			}
 		}
 	}
@@ -142,26 +142,26 @@ func (w *Worker) Run(ctx context.Context) error {
 			})
 		}
 	}
-	running.Go(func() { w.env.Bus.OverhearResults(ctx, w.overhear) })
+	running.Go(func() { w.env.Bus.OverhearResults(ctx, w.releaseIfTakenOver) })
 	return w.env.Bus.ConsumeTasks(ctx, w.receive)
 }
 
-func (w *Worker) overhear(node bus.Node, result bus.Result) {
+func (w *Worker) releaseIfTakenOver(node bus.Node, result bus.Result) {
 	w.mu.Lock()
-	j := w.jobs[node.Name][result.Step]
+	a := w.assignments[node.Name][result.Step]
 	w.mu.Unlock()
-	if j != nil && j.Node == node && j.TakenOver(result) {
-		w.drop(j)
+	if a != nil && a.Node == node && a.TakenOver(result) {
+		w.drop(a)
 	}
 }
 
 func (w *Worker) receive(_ context.Context, node bus.Node, task bus.Task) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.jobs[node.Name] == nil {
-		w.jobs[node.Name] = map[bus.Step]*tasks.Job{}
+	if w.assignments[node.Name] == nil {
+		w.assignments[node.Name] = map[bus.Step]*tasks.Assignment{}
 	}
-	w.jobs[node.Name][task.Step] = &tasks.Job{Service: w.env.Name, Node: node, Task: task, Received: time.Now()}
+	w.assignments[node.Name][task.Step] = &tasks.Assignment{Service: w.env.Name, Node: node, Task: task, Received: time.Now()}
 	w.laneOf(task.Step).queue.Add(node.Name)
 	return nil
 }
@@ -174,71 +174,71 @@ func (w *Worker) next(ctx context.Context, l *lane) bool {
 	defer l.queue.Done(name)
 
 	failed := false
-	for _, j := range w.open(l, name) {
-		failed = !w.work(ctx, j) || failed
+	for _, a := range w.inLane(l, name) {
+		failed = !w.work(ctx, a) || failed
 	}
 	if failed {
 		l.queue.AddAfter(name, wait.Jitter(l.backoff.When(name), 0.5))
 		return true
 	}
 	l.backoff.Forget(name)
-	if len(w.open(l, name)) > 0 {
-		// Comes back only to drop a task that the scheduler no longer repeats.
-		l.queue.AddAfter(name, tasks.HoldFor)
+	if len(w.inLane(l, name)) > 0 {
+		// Comes back only to drop a task that the scheduler no longer resends.
+		l.queue.AddAfter(name, tasks.KeepFor)
 	}
 	return true
 }
 
-// passUnlessStale tells the scheduler of a stale cache, so that no deadline runs meanwhile.
-func (w *Worker) passUnlessStale(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
+// reconcileUnlessStale tells the scheduler of a stale cache, so that no deadline runs meanwhile.
+func (w *Worker) reconcileUnlessStale(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
 	// A restore reads no cache, and puts a node back in service.
 	if stale := w.caches.Stale(); stale != nil && task.Step != bus.StepRestore {
-		message := "The " + w.env.Name + " cannot follow " + stale.Resource + ", and waits until it can; its log has the cause"
+		message := "The " + w.env.Name + " cannot watch " + stale.Resource + ", and waits until it can; its log has the cause"
 		return Waiting(v1.ReasonCacheStale, message), nil
 	}
-	return w.pass(ctx, node, task)
+	return w.reconcile(ctx, node, task)
 }
 
-func (w *Worker) work(ctx context.Context, j *tasks.Job) (ok bool) {
-	if j.Expired(time.Now()) || ctx.Err() != nil {
-		w.drop(j)
+func (w *Worker) work(ctx context.Context, a *tasks.Assignment) (ok bool) {
+	if a.Expired(time.Now()) || ctx.Err() != nil {
+		w.drop(a)
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
 	defer cancel()
-	w.passes.WithLabelValues(string(j.Task.Step)).Inc()
+	w.reconciles.WithLabelValues(string(a.Task.Step)).Inc()
 
-	hold, err := j.Work(ctx, w.passUnlessStale, w.env.Bus.PublishResult)
+	keep, err := a.Reconcile(ctx, w.reconcileUnlessStale, w.env.Bus.PublishResult)
 	if err != nil && !apierrors.IsConflict(err) {
-		w.env.Log.Warn("cannot finish a pass", "node", j.Node.Name, "step", j.Task.Step, "error", err)
+		w.env.Log.Warn("cannot reconcile a task", "node", a.Node.Name, "step", a.Task.Step, "error", err)
 	}
-	if !hold {
-		w.drop(j)
+	if !keep {
+		w.drop(a)
 	}
 	return err == nil
 }
 
-func (w *Worker) open(l *lane, name string) []*tasks.Job {
+func (w *Worker) inLane(l *lane, name string) []*tasks.Assignment {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var jobs []*tasks.Job
-	for _, j := range w.jobs[name] {
-		if w.laneOf(j.Task.Step) == l {
-			jobs = append(jobs, j)
+	var assignments []*tasks.Assignment
+	for _, a := range w.assignments[name] {
+		if w.laneOf(a.Task.Step) == l {
+			assignments = append(assignments, a)
 		}
 	}
-	return jobs
+	return assignments
 }
 
 // drop leaves a newer task for the same step in place.
-func (w *Worker) drop(j *tasks.Job) {
+func (w *Worker) drop(a *tasks.Assignment) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	steps := w.jobs[j.Node.Name]
-	if steps[j.Task.Step] == j {
-		delete(steps, j.Task.Step)
+	steps := w.assignments[a.Node.Name]
+	if steps[a.Task.Step] == a {
+		delete(steps, a.Task.Step)
 	}
 	if len(steps) == 0 {
-		delete(w.jobs, j.Node.Name)
+		delete(w.assignments, a.Node.Name)
 	}
 }

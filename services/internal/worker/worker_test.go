@@ -84,8 +84,8 @@ func TestTaskIsLetGoOnlyWhenAnotherReplicaWorksOnALaterRepeat(t *testing.T) {
 		if err := w.receive(t.Context(), n1, bus.Task{Ticket: bus.Ticket{Step: bus.StepDrain}, Sent: sent}); err != nil {
 			t.Fatal(err)
 		}
-		w.overhear(c.node, bus.Result{Ticket: bus.Ticket{Step: c.step}, TaskSent: c.sent})
-		if held := len(w.open(w.steps, "n1")) > 0; held != c.held {
+		w.releaseIfTakenOver(c.node, bus.Result{Ticket: bus.Ticket{Step: c.step}, TaskSent: c.sent})
+		if held := len(w.inLane(w.steps, "n1")) > 0; held != c.held {
 			t.Errorf("after %s: held is %t", name, held)
 		}
 	}

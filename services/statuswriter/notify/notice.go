@@ -9,20 +9,20 @@ import (
 	"github.com/refit-operator/refit/bus"
 )
 
-// oldest keeps a status writer that was away from telling old news.
-const oldest = time.Hour
+// maxEventAge keeps a status writer that was down from sending notices about old events.
+const maxEventAge = time.Hour
 
 // notice is one line for people.
 type notice struct {
 	text string
-	// step notices give way to the others when a queue is full.
+	// step is set for a notice about one step of a node. Those are dropped first when a queue is full.
 	step bool
 }
 
-// noticeOf says what, if anything, an event is worth telling.
-func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n notice, worthTelling bool) {
-	// The scheduler tells of each step, and a node cannot speak in its name.
-	if event.Source != string(bus.RoleScheduler) || now.Sub(event.Time) > oldest {
+// noticeOf returns the notice for an event, and whether to send it.
+func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n notice, wanted bool) {
+	// Only the scheduler's events are used. It reports every step, and no node can publish under its name.
+	if event.Source != string(bus.RoleScheduler) || now.Sub(event.Time) > maxEventAge {
 		return n, false
 	}
 	switch template := opts.Templates.of(event.Reason); {
@@ -51,7 +51,7 @@ func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n 
 	return n, true
 }
 
-// of is the user's text for the step that an event tells of, if any.
+// of is the user's text for the step that an event reports, if any.
 func (t Templates) of(reason string) string {
 	switch reason {
 	case "DrainStarted":

@@ -1,4 +1,5 @@
-// Package notify tells chat services and webhooks what a rollout does.
+// Package notify sends the progress of rollouts to chat services and webhooks. It consumes events from
+// the bus, and reads the receivers' URLs from a file.
 //
 // It takes each event from the bus at most once, so no restart repeats a notice.
 package notify
@@ -24,7 +25,7 @@ const (
 	flushWithin = 3 * time.Second
 )
 
-// Options say whom to tell, and what.
+// Options say where notices go, and which are sent.
 type Options struct {
 	// URLsFile has a shoutrrr URL on each line. If it is empty, nobody is told.
 	URLsFile    string
@@ -56,7 +57,7 @@ func Run(ctx context.Context, client *bus.Client, log *slog.Logger, metrics prom
 	defer n.stop()
 	// A missing Secret should show now, and not at the first halt.
 	n.reload(ctx)
-	return client.ConsumeEventsOnce(ctx, func(about bus.Topic, event bus.Event) { n.tell(ctx, about, event) })
+	return client.ConsumeEventsOnce(ctx, func(about bus.Topic, event bus.Event) { n.notify(ctx, about, event) })
 }
 
 func newNotifier(opts Options, send func(url, text string) error, log *slog.Logger, metrics prometheus.Registerer) *notifier {
@@ -69,9 +70,9 @@ func newNotifier(opts Options, send func(url, text string) error, log *slog.Logg
 	}
 }
 
-func (n *notifier) tell(ctx context.Context, about bus.Topic, event bus.Event) {
-	next, worthTelling := noticeOf(n.Options, about, event, time.Now())
-	if n.URLsFile == "" || !worthTelling {
+func (n *notifier) notify(ctx context.Context, about bus.Topic, event bus.Event) {
+	next, wanted := noticeOf(n.Options, about, event, time.Now())
+	if n.URLsFile == "" || !wanted {
 		return
 	}
 	if n.reload(ctx); len(n.receivers) == 0 {

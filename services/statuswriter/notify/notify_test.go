@@ -65,12 +65,12 @@ func event(reason string) bus.Event {
 func TestADeadReceiverDelaysNoOtherAndKeepsTheHalt(t *testing.T) {
 	withNotifier(t, "a://dead\na://live", func(t *testing.T, n *notifier, p *post) {
 		p.setDown("a://dead", true)
-		n.tell(t.Context(), aPolicy, event("RolloutStarted"))
+		n.notify(t.Context(), aPolicy, event("RolloutStarted"))
 		synctest.Wait()
-		n.tell(t.Context(), aPolicy, event("RolloutHalted"))
+		n.notify(t.Context(), aPolicy, event("RolloutHalted"))
 		const steps = 2 * maxQueued
 		for i := range steps {
-			n.tell(t.Context(), aNode, event(fmt.Sprint("Step", i)))
+			n.notify(t.Context(), aNode, event(fmt.Sprint("Step", i)))
 			synctest.Wait()
 		}
 		if got := len(p.after(0, "a://live")); got != steps+2 {
@@ -88,10 +88,10 @@ func TestADeadReceiverDelaysNoOtherAndKeepsTheHalt(t *testing.T) {
 func TestANoticeIsGivenUpAfterTwoMinutes(t *testing.T) {
 	withNotifier(t, "a://one", func(t *testing.T, n *notifier, p *post) {
 		p.setDown("a://one", true)
-		n.tell(t.Context(), aPolicy, event("RolloutStarted"))
+		n.notify(t.Context(), aPolicy, event("RolloutStarted"))
 		p.after(122*time.Second, "a://one")
 		p.setDown("a://one", false)
-		n.tell(t.Context(), aPolicy, event("RolloutFinished"))
+		n.notify(t.Context(), aPolicy, event("RolloutFinished"))
 		if got := p.after(time.Hour, "a://one"); !slices.Equal(got, []string{"Refit: policy workers: RolloutFinished"}) {
 			t.Errorf("got %q", got)
 		}
@@ -100,11 +100,11 @@ func TestANoticeIsGivenUpAfterTwoMinutes(t *testing.T) {
 
 func TestAChangedFileNeedsNoRestart(t *testing.T) {
 	withNotifier(t, "a://old", func(t *testing.T, n *notifier, p *post) {
-		n.tell(t.Context(), aPolicy, event("RolloutStarted"))
+		n.notify(t.Context(), aPolicy, event("RolloutStarted"))
 		if err := os.WriteFile(n.URLsFile, []byte("a://new"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		n.tell(t.Context(), aPolicy, event("RolloutFinished"))
+		n.notify(t.Context(), aPolicy, event("RolloutFinished"))
 		if old, now := p.after(0, "a://old"), p.after(0, "a://new"); len(old) != 1 || len(now) != 1 || !strings.Contains(now[0], "Finished") {
 			t.Errorf("the old URL got %q, and the new one %q", old, now)
 		}

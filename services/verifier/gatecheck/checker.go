@@ -1,8 +1,8 @@
-// Package gatecheck answers gate tasks.
+// Package gatecheck answers gate tasks. It queries Prometheus, Alertmanager and the API server, reads
+// the Secret refit-gates, and publishes results.
 //
-// It runs one loop for each policy and moment that is asked about, apart from
-// the verifier's workers. So a slow gate delays no other task, nodes share their
-// looks, and a hold is watched through the pauses between repeats of a task.
+// It runs one loop for each policy and step, apart from the verifier's workers. So a slow gate delays
+// no other task, nodes share their checks, and holdFor is timed without a break.
 package gatecheck
 
 import (
@@ -20,21 +20,21 @@ import (
 )
 
 const (
-	// A new question waits at most shareFor for a look. Others wait for lookEvery.
-	shareFor  = time.Second
-	lookEvery = 3 * time.Second
-	// lookTimeout and lookEvery together stay below gates.MaxGap.
-	lookTimeout = 8 * time.Second
-	// answerFor outlasts two of the scheduler's repeats.
+	// A new request waits at most batchFor for a check. Open ones are checked again after checkEvery.
+	batchFor   = time.Second
+	checkEvery = 3 * time.Second
+	// checkTimeout and checkEvery together stay below gates.MaxGap.
+	checkTimeout = 8 * time.Second
+	// answerFor is how long a request stays open. The scheduler resends a task twice in that time.
 	answerFor = 40 * time.Second
-	// holdWatchFor outlasts the turns of all other replicas.
-	holdWatchFor = 5 * time.Minute
+	// keepTimersFor is how long a gate with a holdFor is still checked while other replicas get the tasks.
+	keepTimersFor = 5 * time.Minute
 )
 
-// Keeper looks at gates for as long as someone waits for them.
-type Keeper struct {
+// Checker checks gates for as long as a node waits for them.
+type Checker struct {
 	policy  func(name string) *v1.UpdatePolicy
-	look    func(context.Context, gates.Gate) error
+	check   func(context.Context, gates.Gate) error
 	publish func(bus.Node, bus.Result) error
 
 	mu      sync.Mutex
@@ -49,15 +49,15 @@ type topic struct {
 
 // watch is guarded by Keeper.mu.
 type watch struct {
-	questions map[bus.Node]*question
-	// nonce is the latest before a drain. Holds count under it.
+	requests map[bus.Node]*request
+	// nonce is that of the latest request before a drain. A new one restarts holdFor.
 	nonce   string
 	asked   time.Time
 	running bool
 	wake    service.Signal
 }
 
-type question struct {
+type request struct {
 	ticket     bus.Ticket
 	generation int64
 	asked      time.Time
@@ -65,78 +65,78 @@ type question struct {
 }
 
 // New returns a Keeper that has not started.
-func New(env *service.Env, caches *informer.Set) *Keeper {
-	return newKeeper(caches.WatchPolicies().Get, sources{env.Kube, env.Namespace}.look, env.Bus.PublishResult)
+func New(env *service.Env, caches *informer.Set) *Checker {
+	return newChecker(caches.WatchPolicies().Get, sources{env.Kube, env.Namespace}.check, env.Bus.PublishResult)
 }
 
-func newKeeper(policy func(string) *v1.UpdatePolicy, look func(context.Context, gates.Gate) error, publish func(bus.Node, bus.Result) error) *Keeper {
-	return &Keeper{policy: policy, look: look, publish: publish, watches: map[topic]*watch{}, opened: service.NewSignal()}
+func newChecker(policy func(string) *v1.UpdatePolicy, check func(context.Context, gates.Gate) error, publish func(bus.Node, bus.Result) error) *Checker {
+	return &Checker{policy: policy, check: check, publish: publish, watches: map[topic]*watch{}, opened: service.NewSignal()}
 }
 
-// Ask returns at once. The Keeper publishes the result, from a look that began
-// after it first had the ticket, and each change of it until the gates are open.
-func (k *Keeper) Ask(node bus.Node, ticket bus.Ticket, task bus.GateTask) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+// Ask returns at once. The Checker publishes a result from a check that began after it first saw the
+// ticket, and then each change of that result until the gates are open.
+func (c *Checker) Ask(node bus.Node, ticket bus.Ticket, task bus.GateTask) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	about := topic{task.Policy.Name, task.BeforeReboot}
-	w := k.watches[about]
+	w := c.watches[about]
 	if w == nil {
-		w = &watch{questions: map[bus.Node]*question{}, wake: service.NewSignal()}
-		k.watches[about] = w
-		k.opened.Raise()
+		w = &watch{requests: map[bus.Node]*request{}, wake: service.NewSignal()}
+		c.watches[about] = w
+		c.opened.Raise()
 	}
 	w.asked = time.Now()
 	if !task.BeforeReboot {
 		w.nonce = ticket.Nonce
 	}
-	if q := w.questions[node]; q != nil && q.ticket == ticket && q.generation == task.Policy.Generation {
+	if q := w.requests[node]; q != nil && q.ticket == ticket && q.generation == task.Policy.Generation {
 		// The last result may have been lost.
 		q.asked, q.reported = w.asked, bus.Result{}
 		return
 	}
-	w.questions[node] = &question{ticket: ticket, generation: task.Policy.Generation, asked: w.asked}
+	w.requests[node] = &request{ticket: ticket, generation: task.Policy.Generation, asked: w.asked}
 	w.wake.Raise()
 }
 
 // Run answers until ctx ends.
-func (k *Keeper) Run(ctx context.Context) error {
+func (c *Checker) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-k.opened:
+		case <-c.opened:
 		}
-		k.mu.Lock()
-		for about, w := range k.watches {
+		c.mu.Lock()
+		for about, w := range c.watches {
 			if !w.running {
 				w.running = true
-				running.Go(func() { k.follow(ctx, about, w) })
+				running.Go(func() { c.follow(ctx, about, w) })
 			}
 		}
-		k.mu.Unlock()
+		c.mu.Unlock()
 	}
 }
 
-func (k *Keeper) follow(ctx context.Context, about topic, w *watch) {
-	var holds gates.Holds
-	for holding := false; ctx.Err() == nil; {
-		questions, nonce, wanted := k.pending(about, w, holding)
+func (c *Checker) follow(ctx context.Context, about topic, w *watch) {
+	var timers gates.OpenTimers
+	for hasHoldFor := false; ctx.Err() == nil; {
+		requests, nonce, wanted := c.pending(about, w, hasHoldFor)
 		if !wanted {
 			return
 		}
 		// Without a policy there is no answer, which the scheduler takes as closed.
-		holding = false
-		if policy := k.policy(about.policy); policy != nil {
+		hasHoldFor = false
+		if policy := c.policy(about.policy); policy != nil {
 			var result bus.Result
-			result, holding = k.judge(ctx, policy, about.beforeReboot, nonce, &holds)
+			result, hasHoldFor = c.judge(ctx, policy, about.beforeReboot, nonce, &timers)
 			if ctx.Err() == nil {
-				k.answer(w, questions, policy.Generation, result)
+				c.answer(w, requests, policy.Generation, result)
 			}
 		}
-		pause(ctx, shareFor, nil)
-		pause(ctx, lookEvery-shareFor, w.wake)
+		pause(ctx, batchFor, nil)
+		pause(ctx, checkEvery-batchFor, w.wake)
 	}
 }
 
@@ -148,59 +148,59 @@ func pause(ctx context.Context, d time.Duration, wake service.Signal) {
 	}
 }
 
-// pending returns what the next look answers, or ends a watch that is no longer wanted.
-func (k *Keeper) pending(about topic, w *watch, holding bool) (_ map[bus.Node]*question, nonce string, wanted bool) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+// pending returns the requests that the next check answers, or ends a watch that is no longer needed.
+func (c *Checker) pending(about topic, w *watch, hasHoldFor bool) (_ map[bus.Node]*request, nonce string, wanted bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	select {
 	case <-w.wake:
 	default:
 	}
-	maps.DeleteFunc(w.questions, func(_ bus.Node, q *question) bool { return time.Since(q.asked) >= answerFor })
-	if len(w.questions) == 0 && (!holding || time.Since(w.asked) >= holdWatchFor) {
-		delete(k.watches, about)
+	maps.DeleteFunc(w.requests, func(_ bus.Node, q *request) bool { return time.Since(q.asked) >= answerFor })
+	if len(w.requests) == 0 && (!hasHoldFor || time.Since(w.asked) >= keepTimersFor) {
+		delete(c.watches, about)
 		return nil, "", false
 	}
-	return maps.Clone(w.questions), w.nonce, true
+	return maps.Clone(w.requests), w.nonce, true
 }
 
-func (k *Keeper) answer(w *watch, questions map[bus.Node]*question, generation int64, result bus.Result) {
-	for node, q := range questions {
+func (c *Checker) answer(w *watch, requests map[bus.Node]*request, generation int64, result bus.Result) {
+	for node, q := range requests {
 		result.Ticket = q.ticket
-		k.mu.Lock()
-		due := w.questions[node] == q && q.generation <= generation && q.reported != result
-		k.mu.Unlock()
-		if !due || k.publish(node, result) != nil {
+		c.mu.Lock()
+		due := w.requests[node] == q && q.generation <= generation && q.reported != result
+		c.mu.Unlock()
+		if !due || c.publish(node, result) != nil {
 			continue
 		}
-		k.mu.Lock()
+		c.mu.Lock()
 		q.reported = result
-		if result.Outcome == bus.OutcomeDone && w.questions[node] == q {
-			delete(w.questions, node)
+		if result.Outcome == bus.OutcomeDone && w.requests[node] == q {
+			delete(w.requests, node)
 		}
-		k.mu.Unlock()
+		c.mu.Unlock()
 	}
 }
 
-// judge looks at all gates at once. It also says whether any has a hold.
-func (k *Keeper) judge(ctx context.Context, policy *v1.UpdatePolicy, beforeReboot bool, nonce string, holds *gates.Holds) (_ bus.Result, holding bool) {
+// judge checks all gates concurrently. It also reports whether any has a holdFor.
+func (c *Checker) judge(ctx context.Context, policy *v1.UpdatePolicy, beforeReboot bool, nonce string, timers *gates.OpenTimers) (_ bus.Result, hasHoldFor bool) {
 	applicable, err := gates.Read(policy.Spec.Gates, beforeReboot)
 	if err != nil {
 		return worker.Waiting(v1.ReasonGateClosed, "The gates cannot be read: "+err.Error()), false
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	looks := make([]gates.Look, len(applicable))
-	var looking sync.WaitGroup
+	checks := make([]gates.Check, len(applicable))
+	var checking sync.WaitGroup
 	for i, gate := range applicable {
-		holding = holding || gate.HoldFor > 0
-		looking.Go(func() { looks[i] = gates.Look{Gate: gate, Blocked: k.look(ctx, gate)} })
+		hasHoldFor = hasHoldFor || gate.HoldFor > 0
+		checking.Go(func() { checks[i] = gates.Check{Gate: gate, Blocked: c.check(ctx, gate)} })
 	}
-	looking.Wait()
+	checking.Wait()
 
 	epoch := gates.Epoch{Policy: policy.UID, Generation: policy.Generation, Nonce: nonce}
-	if blocked := holds.Judge(epoch, time.Now(), looks); blocked != "" {
-		return worker.Waiting(v1.ReasonGateClosed, blocked), holding
+	if blocked := timers.Judge(epoch, time.Now(), checks); blocked != "" {
+		return worker.Waiting(v1.ReasonGateClosed, blocked), hasHoldFor
 	}
-	return worker.Done("", "All gates are open"), holding
+	return worker.Done("", "All gates are open"), hasHoldFor
 }

@@ -23,7 +23,7 @@ type rig struct {
 	t          *testing.T
 	generation atomic.Int64
 	closed     atomic.Bool
-	looks      atomic.Int64
+	checks     atomic.Int64
 
 	mu      sync.Mutex
 	results map[string]bus.Result
@@ -37,12 +37,12 @@ func withRig(t *testing.T, test func(*testing.T, *rig)) {
 	})
 }
 
-func (r *rig) replica() *Keeper {
-	k := newKeeper(func(name string) *v1.UpdatePolicy {
+func (r *rig) replica() *Checker {
+	c := newChecker(func(name string) *v1.UpdatePolicy {
 		gate := v1.Gate{Name: name, HoldFor: "10m", PrometheusAlerts: &v1.AlertsGate{GateServer: v1.GateServer{URL: "http://unused.invalid"}}}
 		return &v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Generation: r.generation.Load()}, Spec: v1.UpdatePolicySpec{Gates: []v1.Gate{gate}}}
 	}, func(ctx context.Context, gate gates.Gate) error {
-		r.looks.Add(1)
+		r.checks.Add(1)
 		if gate.Name == "slow" {
 			<-ctx.Done()
 			return ctx.Err()
@@ -57,16 +57,16 @@ func (r *rig) replica() *Keeper {
 		r.results[node.Name] = result
 		return nil
 	})
-	go func() { _ = k.Run(r.t.Context()) }()
-	return k
+	go func() { _ = c.Run(r.t.Context()) }()
+	return c
 }
 
-func beforeDrain(k *Keeper, policy, nonce string) {
-	k.Ask(bus.Node{Name: policy}, bus.Ticket{Nonce: nonce}, bus.GateTask{Policy: bus.PolicyRef{Name: policy, Generation: 1}})
+func beforeDrain(c *Checker, policy, nonce string) {
+	c.Ask(bus.Node{Name: policy}, bus.Ticket{Nonce: nonce}, bus.GateTask{Policy: bus.PolicyRef{Name: policy, Generation: 1}})
 }
 
-func beforeReboot(k *Keeper, node string, generation int64) {
-	k.Ask(bus.Node{Name: node}, bus.Ticket{Nonce: node}, bus.GateTask{Policy: bus.PolicyRef{Name: "all", Generation: generation}, BeforeReboot: true})
+func beforeReboot(c *Checker, node string, generation int64) {
+	c.Ask(bus.Node{Name: node}, bus.Ticket{Nonce: node}, bus.GateTask{Policy: bus.PolicyRef{Name: "all", Generation: generation}, BeforeReboot: true})
 }
 
 // expect lets time pass, and then takes the last result for a node.
@@ -85,7 +85,7 @@ func (r *rig) expect(after time.Duration, node, nonce string, outcome bus.Outcom
 func TestALongHoldEndsOnTimeWhileReplicasTakeTurns(t *testing.T) {
 	for _, count := range []int{1, 2, 5} {
 		withRig(t, func(_ *testing.T, r *rig) {
-			var replicas []*Keeper
+			var replicas []*Checker
 			for range count {
 				replicas = append(replicas, r.replica())
 			}
@@ -95,50 +95,50 @@ func TestALongHoldEndsOnTimeWhileReplicasTakeTurns(t *testing.T) {
 				time.Sleep(time.Second)
 			}
 			beforeDrain(replicas[0], "all", "first")
-			r.expect(lookEvery, "all", "first", bus.OutcomeDone)
+			r.expect(checkEvery, "all", "first", bus.OutcomeDone)
 
 			// The hold is not lost to a pause in asking, but to a node's return.
 			time.Sleep(time.Minute)
 			beforeDrain(replicas[0], "all", "first")
-			r.expect(shareFor, "all", "first", bus.OutcomeDone)
+			r.expect(batchFor, "all", "first", bus.OutcomeDone)
 			beforeDrain(replicas[0], "all", "second")
-			r.expect(shareFor, "all", "second", bus.OutcomeWaiting)
+			r.expect(batchFor, "all", "second", bus.OutcomeWaiting)
 		})
 	}
 }
 
 func TestNodesShareALookButNeverAnEarlierOne(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		k := r.replica()
-		beforeReboot(k, "first", 1)
+		c := r.replica()
+		beforeReboot(c, "first", 1)
 		r.expect(0, "first", "first", bus.OutcomeDone)
 
 		r.closed.Store(true)
 		for i := range 500 {
-			beforeReboot(k, fmt.Sprint(i), 1)
+			beforeReboot(c, fmt.Sprint(i), 1)
 			time.Sleep(time.Millisecond)
 		}
-		time.Sleep(shareFor)
+		time.Sleep(batchFor)
 		for i := range 500 {
 			r.expect(0, fmt.Sprint(i), fmt.Sprint(i), bus.OutcomeWaiting)
 		}
-		if r.looks.Load() != 2 {
-			t.Errorf("got %d looks, want 2", r.looks.Load())
+		if r.checks.Load() != 2 {
+			t.Errorf("got %d looks, want 2", r.checks.Load())
 		}
 	})
 }
 
 func TestAResultGoesOutOnAChangeOrARepeat(t *testing.T) {
 	withRig(t, func(_ *testing.T, r *rig) {
-		k := r.replica()
+		c := r.replica()
 		r.closed.Store(true)
-		beforeReboot(k, "n1", 1)
+		beforeReboot(c, "n1", 1)
 		r.expect(0, "n1", "n1", bus.OutcomeWaiting)
 		r.expect(10*time.Second, "n1", "", "")
-		beforeReboot(k, "n1", 1)
-		r.expect(lookEvery, "n1", "n1", bus.OutcomeWaiting)
+		beforeReboot(c, "n1", 1)
+		r.expect(checkEvery, "n1", "n1", bus.OutcomeWaiting)
 		r.closed.Store(false)
-		r.expect(lookEvery, "n1", "n1", bus.OutcomeDone)
+		r.expect(checkEvery, "n1", "n1", bus.OutcomeDone)
 	})
 }
 
@@ -147,28 +147,28 @@ func TestNoAnswerComesFromAnOlderPolicy(t *testing.T) {
 		beforeReboot(r.replica(), "n1", 2)
 		r.expect(10*time.Second, "n1", "", "")
 		r.generation.Store(2)
-		r.expect(lookEvery, "n1", "n1", bus.OutcomeDone)
+		r.expect(checkEvery, "n1", "n1", bus.OutcomeDone)
 	})
 }
 
 func TestASlowGateClosesAndDelaysNothingElse(t *testing.T) {
 	withRig(t, func(_ *testing.T, r *rig) {
-		k := r.replica()
-		beforeDrain(k, "slow", "first")
+		c := r.replica()
+		beforeDrain(c, "slow", "first")
 		r.expect(time.Second, "slow", "", "")
-		beforeReboot(k, "n1", 1)
+		beforeReboot(c, "n1", 1)
 		r.expect(0, "n1", "n1", bus.OutcomeDone)
-		r.expect(lookTimeout, "slow", "first", bus.OutcomeWaiting)
+		r.expect(checkTimeout, "slow", "first", bus.OutcomeWaiting)
 	})
 }
 
 func TestLookingStopsWhenNobodyAsks(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		beforeDrain(r.replica(), "all", "first")
-		time.Sleep(holdWatchFor + lookEvery)
-		before := r.looks.Load()
+		time.Sleep(keepTimersFor + checkEvery)
+		before := r.checks.Load()
 		time.Sleep(time.Hour)
-		if more := r.looks.Load() - before; more > 0 {
+		if more := r.checks.Load() - before; more > 0 {
 			t.Errorf("got %d more looks", more)
 		}
 	})

@@ -22,8 +22,8 @@ import (
 
 const pageSize = 250
 
-// lookAtObjects lists even a named object, so that one verb is all there is to grant.
-func (s sources) lookAtObjects(ctx context.Context, gate *gates.Objects) error {
+// checkObjects uses a list even for a named object, so that the admin has to allow only one verb.
+func (s sources) checkObjects(ctx context.Context, gate *gates.Objects) error {
 	root := path.Join("/apis", gate.GroupVersion.String())
 	if gate.GroupVersion.Group == "" {
 		root = path.Join("/api", gate.GroupVersion.Version)
@@ -76,12 +76,12 @@ func fetch[T any](ctx context.Context, request *rest.Request, into *T) error {
 	return json.Unmarshal(answer, into)
 }
 
-// apiCause is plainly for requests to the API server.
+// apiCause is stableError for requests to the API server.
 func apiCause(err error) error {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) {
 		code := int(status.Status().Code)
 		return fmt.Errorf("the API server answered %d %s", code, http.StatusText(code))
 	}
-	return plainly(err)
+	return stableError(err)
 }

@@ -27,8 +27,8 @@ func (s sources) ask(ctx context.Context, server gates.Server, path string, quer
 	return login.hide(judge(body))
 }
 
-// askForAlerts asks in both ways. A rule evaluator such as vmalert has only the
-// list of alerts, and a store such as VictoriaMetrics has only the series.
+// askForAlerts reads both the list of alerts and the series ALERTS. A rule evaluator such as vmalert
+// has only the list, and a store such as VictoriaMetrics has only the series.
 func (s sources) askForAlerts(ctx context.Context, gate *gates.Alerts) error {
 	login, err := s.credentials(ctx, gate.Credentials)
 	if err != nil {
@@ -38,7 +38,7 @@ func (s sources) askForAlerts(ctx context.Context, gate *gates.Alerts) error {
 	if listErr != nil && !noList {
 		return listErr
 	}
-	queried, noQueries, queryErr := answerOf(ctx, gate.Server, login, "api/v1/query", url.Values{"query": {"ALERTS"}, "timeout": {lookTimeout.String()}})
+	queried, noQueries, queryErr := answerOf(ctx, gate.Server, login, "api/v1/query", url.Values{"query": {"ALERTS"}, "timeout": {checkTimeout.String()}})
 	switch {
 	case queryErr != nil && (!noQueries || noList):
 		return queryErr
@@ -58,7 +58,7 @@ func answerOf(ctx context.Context, server gates.Server, login credentials, path 
 	code, body, err := get(ctx, server, address, login)
 	switch {
 	case err != nil:
-		return nil, false, fmt.Errorf("cannot ask %s: %w", server.URL, plainly(err))
+		return nil, false, fmt.Errorf("cannot ask %s: %w", server.URL, stableError(err))
 	case code != http.StatusOK:
 		// VictoriaMetrics' programs answer an unknown path with 400.
 		unserved = code == http.StatusNotFound || code == http.StatusNotImplemented || code == http.StatusBadRequest && bytes.Contains(body, []byte("unsupported path"))
@@ -80,9 +80,9 @@ func get(ctx context.Context, server gates.Server, address *url.URL, login crede
 		request.Header.Set("X-Scope-OrgID", server.Tenant)
 	}
 	client := http.Client{
-		// A connection to each look lets a new CA take effect at once.
+		// A new connection for each check lets a new CA take effect at once.
 		Transport: &http.Transport{
-			TLSClientConfig: &tls.Config{RootCAs: login.roots}, TLSHandshakeTimeout: 2 * lookTimeout,
+			TLSClientConfig: &tls.Config{RootCAs: login.roots}, TLSHandshakeTimeout: 2 * checkTimeout,
 			Proxy: http.ProxyURL(server.Proxy), DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

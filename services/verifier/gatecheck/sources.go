@@ -29,19 +29,19 @@ type sources struct {
 	namespace string
 }
 
-// look says what closes a gate, or returns nil.
-func (s sources) look(ctx context.Context, gate gates.Gate) error {
+// check returns why a gate is closed, or nil if it is open.
+func (s sources) check(ctx context.Context, gate gates.Gate) error {
 	switch {
 	case gate.PrometheusAlerts != nil:
 		return s.askForAlerts(ctx, gate.PrometheusAlerts)
 	case gate.PrometheusQuery != nil:
-		query := url.Values{"query": {gate.PrometheusQuery.Text}, "timeout": {lookTimeout.String()}}
+		query := url.Values{"query": {gate.PrometheusQuery.Text}, "timeout": {checkTimeout.String()}}
 		return s.ask(ctx, gate.PrometheusQuery.Server, "api/v1/query", query, gate.PrometheusQuery.Judge)
 	case gate.AlertmanagerAlerts != nil:
 		query := url.Values{"silenced": {"false"}, "inhibited": {"false"}}
 		return s.ask(ctx, gate.AlertmanagerAlerts.Server, "api/v2/alerts", query, gate.AlertmanagerAlerts.JudgeAlertmanager)
 	default:
-		return s.lookAtObjects(ctx, gate.Objects)
+		return s.checkObjects(ctx, gate.Objects)
 	}
 }
 
@@ -53,9 +53,9 @@ func readAnswer(body io.Reader) ([]byte, error) {
 	return answer, err
 }
 
-// plainly puts a failed request in fixed words. The original can hold ports and
-// times, which differ at each look, and whatever the server sent.
-func plainly(err error) error {
+// stableError describes a failed request in fixed words. The original error can hold ports and times,
+// which differ at each check, and whatever the server sent.
+func stableError(err error) error {
 	var (
 		dns         *net.DNSError
 		certificate *tls.CertificateVerificationError
@@ -65,7 +65,7 @@ func plainly(err error) error {
 	case errors.Is(err, errTooLarge):
 		return errTooLarge
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %s", text.Duration(lookTimeout))
+		return fmt.Errorf("no answer within %s", text.Duration(checkTimeout))
 	case errors.As(err, &dns):
 		return errors.New("its name does not resolve")
 	case errors.As(err, &x509.UnknownAuthorityError{}):

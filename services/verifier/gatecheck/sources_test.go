@@ -33,7 +33,7 @@ func expectLook(ctx context.Context, t *testing.T, s sources, spec v1.Gate, want
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := s.look(ctx, read[0]); (got == nil) != (want == "") || got != nil && !strings.HasSuffix(got.Error(), want) {
+	if got := s.check(ctx, read[0]); (got == nil) != (want == "") || got != nil && !strings.HasSuffix(got.Error(), want) {
 		t.Errorf("got %v, want %q", got, want)
 	}
 }
