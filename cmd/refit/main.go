@@ -1,4 +1,4 @@
-// Command refit installs, shows and steers Refit.
+// Command refit installs Refit, and previews, shows and controls its rollouts.
 package main
 
 import (

@@ -1,5 +1,6 @@
-// Package busclient reaches the bus from outside the cluster, as its viewer,
-// through a port-forward of the API server.
+// Package busclient connects to the bus from outside the cluster, through a port-forward of the API
+// server. It requests a token for the ServiceAccount refit-viewer, which can only read, and changes no
+// object.
 package busclient
 
 import (
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// ShortestToken is the least lifetime that Kubernetes gives a token.
+	// ShortestToken is the shortest lifetime that Kubernetes gives a token.
 	ShortestToken = 10 * time.Minute
 
 	configMapName = "refit-bus"
@@ -26,7 +27,8 @@ const (
 	slowestRetry  = 5 * time.Second
 )
 
-// Client keeps one port on loopback, whichever pod the bus is in. It is not for concurrent use.
+// Client connects to the bus. It keeps the same local port when the bus moves to another pod. It is
+// not for concurrent use.
 type Client struct {
 	cluster   *kubeclient.Client
 	lifetime  time.Duration
@@ -35,12 +37,12 @@ type Client struct {
 	forward   *forward
 }
 
-// New makes no request. Tokens last for lifetime, unless the cluster allows less.
+// New returns a Client without making a request. Tokens last for lifetime, unless the cluster allows less.
 func New(cluster *kubeclient.Client, lifetime time.Duration) *Client {
 	return &Client{cluster: cluster, lifetime: lifetime}
 }
 
-// Connection is a viewer, with the means to connect another.
+// Connection is a read-only connection to the bus, with the address and credentials that it was made with.
 type Connection struct {
 	*bus.Viewer
 	Access bus.ViewerAccess
@@ -48,7 +50,7 @@ type Connection struct {
 	Renew time.Time
 }
 
-// Connect reads the CA and gets a token anew each time. It keeps a forward that still works.
+// Connect opens a connection with the current CA and a new token. It reuses the port-forward if that still works.
 func (c *Client) Connect(ctx context.Context) (_ *Connection, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectWithin)
 	defer cancel()
@@ -119,7 +121,7 @@ func (c *Client) Reconnect(ctx context.Context, report func(error)) (*Connection
 	}
 }
 
-// Close ends the forward, and with it every connection.
+// Close ends the port-forward, and with it every connection.
 func (c *Client) Close() {
 	if c.forward != nil {
 		close(c.forward.stop)

@@ -98,7 +98,7 @@ func findBus(ctx context.Context, client *kubeclient.Client, namespace string) (
 // podDialer tries a WebSocket, and SPDY if a server or proxy on the way refuses that.
 type podDialer struct {
 	httpstream.Dialer
-	// forbidden is RBAC's refusal, which the library would pass on as mere text.
+	// forbidden keeps a Forbidden error, which client-go would otherwise return as a plain string.
 	forbidden error
 }
 

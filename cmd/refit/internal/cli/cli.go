@@ -1,5 +1,6 @@
-// Package cli holds the commands of refit, one to a file. A command writes data
-// to its standard output and returns its error.
+// Package cli defines the commands of refit, one to a file: their flags, help and output. It reads and
+// writes only the files that the user names, and leaves changes to the cluster to the packages control
+// and uninstall.
 package cli
 
 import (
@@ -18,12 +19,13 @@ import (
 	"github.com/refit-operator/refit/internal/version"
 )
 
-// exitCode ends a command that has already said all that there is to say.
+// exitCode is an error that sets the exit code and prints nothing further.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
-// errNeedsAttention ends a command that did its work, and has printed a problem of the cluster.
+// errNeedsAttention is returned by a command that did its work, and has printed a problem that it
+// found in the cluster.
 const errNeedsAttention = exitCode(2)
 
 // Run executes a command line and returns the exit status. Under the name
@@ -47,7 +49,7 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	// The Kubernetes libraries would log beside the one line of an error.
+	// Without this, client-go would print log lines beside the one-line error.
 	klog.SetLogger(klog.Logger{})
 	err := root.ExecuteContext(ctx)
 	if code, silent := errors.AsType[exitCode](err); silent || err == nil {
@@ -65,7 +67,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// oneLine also keeps control characters in quoted input away from the terminal.
+// oneLine joins a message into one line, and drops control characters that quoted input may have brought in.
 func oneLine(message string) string {
 	words := strings.FieldsFunc(message, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	return strings.Join(words, " ")

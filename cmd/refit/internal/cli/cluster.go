@@ -12,7 +12,7 @@ import (
 	"github.com/refit-operator/refit/internal/version"
 )
 
-// connector applies the flags that choose a cluster.
+// connector returns a client for the cluster that the flags choose.
 type connector func() (*kubeclient.Client, error)
 
 // clusterFlags adds kubectl's flags for choosing a cluster.
@@ -25,7 +25,7 @@ func clusterFlags(cmd *cobra.Command) connector {
 	namespace := cmd.Flags().StringP("namespace", "n", "", "Refit's namespace (default: found by its labels)")
 	kubectl := pflag.NewFlagSet("", pflag.ContinueOnError)
 	clientcmd.BindOverrideFlags(overrides, kubectl, names)
-	// The rarer ones would bury a command's own flags in its help.
+	// All but --context are hidden, since they would bury a command's own flags in its help.
 	kubectl.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != clientcmd.FlagContext })
 	cmd.Flags().AddFlagSet(kubectl)
 

@@ -13,7 +13,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// The resources whose names an argument can be.
+// The resources whose names the shell can complete.
 const (
 	nodeNames   = "nodeupdates"
 	policyNames = "updatepolicies"
@@ -43,7 +43,8 @@ func complete(connect connector, resource string) cobra.CompletionFunc {
 	}
 }
 
-// arguments accepts from least to most of them, and otherwise shows the command's form. A most of -1 is no limit.
+// arguments accepts between least and most arguments, and otherwise shows the usage line. A most of -1
+// is no limit.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most {

@@ -17,10 +17,11 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// decider reads what a steering command needs, and says what to write.
+// decider reads what a command needs from the cluster, and decides what to write.
 type decider func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error)
 
-// controlCommand is the part that all steering commands share.
+// controlCommand is what the commands that control a rollout share: pause, resume, approve, rollback,
+// hold, release, retry and reboot.
 type controlCommand struct {
 	cmd    *cobra.Command
 	decide decider
@@ -30,10 +31,11 @@ type controlCommand struct {
 	timeout  time.Duration
 }
 
-// runDecision makes a command carry out a decision. Its arguments are names of the resource.
+// runDecision makes cmd apply what decide returns, and adds --dry-run. The shell completes arguments
+// as names of resource.
 func runDecision(cmd *cobra.Command, resource string, decide decider) *controlCommand {
-	s := &controlCommand{cmd: cmd, decide: decide}
-	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "write nothing, and print the kubectl commands that do the same")
+	c := &controlCommand{cmd: cmd, decide: decide}
+	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "write nothing, and print the kubectl commands that do the same")
 	connect := clusterFlags(cmd)
 	cmd.ValidArgsFunction = complete(connect, resource)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -41,35 +43,36 @@ func runDecision(cmd *cobra.Command, resource string, decide decider) *controlCo
 		if err != nil {
 			return err
 		}
-		return s.run(cmd.Context(), client, args)
+		return c.run(cmd.Context(), client, args)
 	}
-	return s
+	return c
 }
 
-func (s *controlCommand) reportInFlight(affected func(v1.Grant) bool) {
-	s.affected = affected
-	s.cmd.Flags().DurationVar(&s.timeout, "timeout", 15*time.Second, "how long to wait for the scheduler to end the drains")
+// reportInFlight makes the command wait for the affected nodes to stop draining, and then say what became of each.
+func (c *controlCommand) reportInFlight(affected func(v1.Grant) bool) {
+	c.affected = affected
+	c.cmd.Flags().DurationVar(&c.timeout, "timeout", 15*time.Second, "how long to wait for the scheduler to end the drains")
 }
 
-func (s *controlCommand) run(ctx context.Context, client *kubeclient.Client, args []string) error {
-	out := term.On(s.cmd.OutOrStdout())
+func (c *controlCommand) run(ctx context.Context, client *kubeclient.Client, args []string) error {
+	out := term.On(c.cmd.OutOrStdout())
 	var decision control.Decision
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		if decision, err = s.decide(ctx, client, args); err != nil {
+		if decision, err = c.decide(ctx, client, args); err != nil {
 			return err
 		}
-		return s.write(ctx, client, out, decision.Writes)
+		return c.write(ctx, client, out, decision.Writes)
 	})
 	if err != nil {
 		return err
 	}
-	if s.dryRun {
-		// Standard output is then for a shell.
-		out = term.On(s.cmd.ErrOrStderr())
+	if c.dryRun {
+		// Standard output holds only kubectl commands, so that it can be piped to a shell.
+		out = term.On(c.cmd.ErrOrStderr())
 	}
 	printLines(out, decision.Notes)
-	if s.affected != nil && !s.dryRun {
-		if decision, err = control.InFlight(ctx, client, s.timeout, s.affected); err != nil {
+	if c.affected != nil && !c.dryRun {
+		if decision, err = control.InFlight(ctx, client, c.timeout, c.affected); err != nil {
 			return fmt.Errorf("that is in force, but the nodes past their commit are unknown: %w", err)
 		}
 		printLines(out, decision.Notes)
@@ -80,11 +83,11 @@ func (s *controlCommand) run(ctx context.Context, client *kubeclient.Client, arg
 	return nil
 }
 
-func (s *controlCommand) write(ctx context.Context, client *kubeclient.Client, out term.Screen, writes []control.Write) error {
+func (c *controlCommand) write(ctx context.Context, client *kubeclient.Client, out term.Screen, writes []control.Write) error {
 	for _, write := range writes {
-		if s.dryRun {
+		if c.dryRun {
 			// Not through Line, which would cut a long list of denied versions short.
-			if _, err := fmt.Fprintln(out, s.kubectl(), write.Kubectl()); err != nil {
+			if _, err := fmt.Fprintln(out, c.kubectl(), write.Kubectl()); err != nil {
 				return fmt.Errorf("cannot print: %w", err)
 			}
 			continue
@@ -97,11 +100,11 @@ func (s *controlCommand) write(ctx context.Context, client *kubeclient.Client, o
 	return nil
 }
 
-// kubectl repeats the flags that chose the cluster, but none that holds a secret.
-func (s *controlCommand) kubectl() string {
+// kubectl returns the start of a kubectl command for the same cluster. It leaves out flags that hold a secret.
+func (c *controlCommand) kubectl() string {
 	command := []string{"kubectl"}
 	for _, name := range []string{"kubeconfig", "context", "cluster", "server", "user", "as"} {
-		if flag := s.cmd.Flag(name); flag.Changed {
+		if flag := c.cmd.Flag(name); flag.Changed {
 			command = append(command, "--"+name, flag.Value.String())
 		}
 	}

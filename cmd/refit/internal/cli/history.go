@@ -32,7 +32,7 @@ Without a node, list each policy's last rollouts and the fleet's last updates.`,
 		now, out := time.Now(), term.On(cmd.OutOrStdout())
 		switch {
 		case len(args) > 0 && args[0] == "":
-			// To the bus, no name stands for every node.
+			// The bus would take an empty name to mean every node.
 			return errors.New("the node's name is empty: name one, or leave the argument out")
 		case *limit < 0:
 			return errors.New("--limit must be 0 or more")

@@ -111,7 +111,8 @@ func readWorkloads(ctx context.Context, connect connector, namespace string) (im
 	return importer.Input{Now: time.Now(), DaemonSets: daemonSets.Items, Deployments: deployments.Items}, nil
 }
 
-// printImport prints nothing unless Refit itself accepts both the policy and the values.
+// printImport prints the policy and the notes, and writes the values. It prints nothing if Refit would
+// reject either.
 func printImport(cmd *cobra.Command, result importer.Result, name, valuesPath string) error {
 	if _, err := policy.Read(result.Policy); err != nil {
 		return fmt.Errorf("the settings make no valid policy: %w", err)
@@ -134,7 +135,7 @@ func printImport(cmd *cobra.Command, result importer.Result, name, valuesPath st
 	return err
 }
 
-// writeValues never replaces other values, which may be the very input.
+// writeValues refuses to overwrite a file with other content, which might be the input of the import.
 func writeValues(path string, values []byte) error {
 	if path == "-" {
 		return errors.New("standard output is for the policy: name a file")

@@ -60,10 +60,10 @@ func renderManifests(cmd *cobra.Command, paths []string) ([]byte, error) {
 	return manifests, nil
 }
 
-// maxValues is several times what values for dozens of pools have.
+// maxValues limits the keys and values in a values file. Even dozens of pools need only a fraction of it.
 const maxValues = 5000
 
-// render refuses values that would take ytt long.
+// render returns the manifests. It refuses values so large that ytt would take long over them.
 func render(values []byte) ([]byte, error) {
 	if err := manifest.CheckSize(values, maxValues); err != nil {
 		return nil, fmt.Errorf("cannot read the values: %w", err)

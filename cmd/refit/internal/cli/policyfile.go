@@ -52,7 +52,7 @@ func findNamedPolicy(data []byte, name string) (policy v1.UpdatePolicy, err erro
 	return policy, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
 }
 
-// decodePolicy is as strict about fields as the API server.
+// decodePolicy rejects unknown fields, as the API server does.
 func decodePolicy(m manifest.Object) (spec v1.UpdatePolicySpec, err error) {
 	if want := v1.SchemeGroupVersion.String(); m["apiVersion"] != want {
 		return spec, errors.New("the policy's apiVersion must be " + want)

@@ -51,7 +51,7 @@ func (s *sinceValue) Set(text string) error {
 	return nil
 }
 
-// from is the zero time without the flag.
+// from returns the time that --since names, or the zero time if it was not given.
 func (s *sinceValue) from(now time.Time) time.Time {
 	if s.text == "" || !s.at.IsZero() {
 		return s.at

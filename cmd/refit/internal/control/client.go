@@ -98,7 +98,7 @@ func Nodes(ctx context.Context, client *kubeclient.Client, names []string) ([]v1
 	return nodes, nil
 }
 
-// Apply makes the write. It is strict, since a field that an old CRD dropped would look like success.
+// Apply sends the patch. Field validation is strict, since an outdated CRD would otherwise drop a field silently.
 func (w Write) Apply(ctx context.Context, client *kubeclient.Client) (err error) {
 	body, options := w.body(w.resourceVersion), metav1.PatchOptions{FieldManager: "refit-cli", FieldValidation: metav1.FieldValidationStrict}
 	if w.kind == kindPolicy {

@@ -1,5 +1,6 @@
-// Package control decides what the steering commands write. Each write is a
-// merge patch of a spec, so kubectl can make it too.
+// Package control decides what commands such as pause, retry and rollback write, and writes it. It
+// changes only the spec of UpdatePolicies and NodeUpdates, always by a merge patch that kubectl could
+// send too.
 package control
 
 import (
@@ -15,11 +16,11 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Facts are what a decision rests on.
+// Facts is what a command has read from the cluster.
 type Facts struct {
 	Now time.Time
-	// Ledger is zero if the scheduler has never run. It is read before Policies
-	// and Nodes, so a token that it lacks is at worst just honoured.
+	// Ledger is zero if the scheduler has never run. It is read before Policies and Nodes, so a request
+	// that looks pending here has at worst just been handled.
 	Ledger   v1.UpdateLedgerSpec
 	Policies []v1.UpdatePolicy
 	Nodes    []v1.NodeUpdate
@@ -29,7 +30,7 @@ type Facts struct {
 type Decision struct {
 	Writes []Write
 	Notes  []string
-	// NeedsAttention is set if something that the command does not mend keeps it from its effect.
+	// NeedsAttention is set if the command cannot have its full effect until a person fixes something else.
 	NeedsAttention bool
 }
 
@@ -43,13 +44,14 @@ const (
 type Write struct {
 	kind, name string
 	spec       patch
-	// resourceVersion, if set, keeps a list from replacing a newer one.
+	// resourceVersion, if set, makes the patch fail on a changed object. A merge patch replaces whole
+	// lists, so it could otherwise undo someone else's edit.
 	resourceVersion string
-	// Done says what the write did.
+	// Done is the lines to print once the write has succeeded.
 	Done []string
 }
 
-// patch has the fields of both specs that steering sets.
+// patch has the fields that these commands set, of both UpdatePolicySpec and NodeUpdateSpec.
 type patch struct {
 	Paused         *bool            `json:"paused,omitempty"`
 	Resume         v1.Token         `json:"resume,omitempty"`
@@ -73,7 +75,7 @@ func (w Write) body(resourceVersion string) []byte {
 	return encoded
 }
 
-// Kubectl is the arguments, quoted for a shell, with which kubectl makes the write.
+// Kubectl returns the arguments, quoted for a shell, that make kubectl send the same patch.
 func (w Write) Kubectl() string {
 	return fmt.Sprintf("patch %s %s --type merge -p '%s'", w.kind, w.name, strings.ReplaceAll(string(w.body("")), "'", `'\''`))
 }
@@ -102,7 +104,8 @@ func (d *Decision) needsAttention(format string, args ...any) {
 	d.NeedsAttention = true
 }
 
-// newRequestID differs from every earlier one, and shows when it was written.
+// newRequestID returns a value for spec.resume, approve, retry or reboot. The time makes it unique,
+// and shows when it was written.
 func (f Facts) newRequestID() v1.Token { return v1.Token(f.Now.UTC().Format(time.RFC3339Nano)) }
 
 func find[T any](list []T, matches func(T) bool) (found T, ok bool) {
@@ -125,6 +128,7 @@ func (f Facts) grant(node string) (v1.Grant, bool) {
 	return find(f.Ledger.Grants, func(g v1.Grant) bool { return g.Node == node })
 }
 
+// handledRequests returns the IDs of the node's last retry and reboot requests that the scheduler has handled.
 func (f Facts) handledRequests(node *v1.NodeUpdate) v1.NodeRequests {
 	var uid types.UID
 	for _, owner := range node.OwnerReferences {

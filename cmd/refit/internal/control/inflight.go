@@ -12,14 +12,14 @@ import (
 
 const pollEvery = 100 * time.Millisecond
 
-// mayCommit is true for a grant that is on its way to a commit.
+// mayCommit reports whether a node is draining, so that the scheduler may still commit to its reboot.
 func mayCommit(g v1.Grant) bool { return g.Step == v1.StepDrain && g.Purpose != v1.PurposeQuarantine }
 
-// InFlight says what becomes of the nodes that a pause or a hold, just written, found out of service.
+// InFlight says what becomes of the nodes that were being updated when a pause or a hold was written.
 //
-// The scheduler may have looked at the spec a moment before the write, and be
-// about to store a commit. That takes a grant in its drain, so the answer is
-// final once the ledger has none. A later grant is checked against the new spec.
+// The scheduler may have read the spec just before that write, and be about to commit to a reboot. It
+// can do so only for a node that is draining, so InFlight waits until the ledger shows none. Any later
+// grant is checked against the new spec.
 func InFlight(ctx context.Context, client *kubeclient.Client, timeout time.Duration, affected func(v1.Grant) bool) (Decision, error) {
 	var draining []string
 	for deadline := time.Now().Add(timeout); ; {
@@ -44,7 +44,8 @@ func InFlight(ctx context.Context, client *kubeclient.Client, timeout time.Durat
 	}
 }
 
-// describeInFlight names every node, since each may matter to someone who has just pulled the brake.
+// describeInFlight names every node. Someone who has just stopped a rollout needs to know each one
+// that may still reboot.
 func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
 	var committed, rebooted, failed, aborted, unanswered []string
 	for _, g := range grants {
@@ -82,5 +83,5 @@ func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
 	return d
 }
 
-// namesPerLine keeps the longest names within what a screen prints of one line.
+// namesPerLine keeps a line of the longest node names within the length at which package term cuts text off.
 const namesPerLine = 12

@@ -31,7 +31,7 @@ func Release(nodes []v1.NodeUpdate) (d Decision) {
 	return d
 }
 
-// Retry returns the failed among f.Nodes to service, and ends the back-off of the others.
+// Retry returns the failed nodes among f.Nodes to service, and ends the back-off of the others.
 func Retry(f Facts) (d Decision) {
 	for i := range f.Nodes {
 		d.retry(f, &f.Nodes[i])

@@ -21,8 +21,8 @@ func Pause(policies []v1.UpdatePolicy) (d Decision) {
 	return d
 }
 
-// Resume ends pauses and halts. One token lifts both a halt and the bars, so
-// where a bad release is involved it is written only with liftBar.
+// Resume ends pauses and halts. A new spec.resume lifts the halt and the policy's bars together, so
+// where there is a bad release it is written only if liftBar is set.
 func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 	for _, policy := range policies {
 		w, notes := Write{kind: kindPolicy, name: policy.Name}, len(d.Notes)
@@ -104,7 +104,7 @@ func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	return d
 }
 
-// noteWaits says what keeps all nodes of a policy from starting.
+// noteWaits adds a note for each thing that keeps all nodes of a policy from starting.
 func (d *Decision) noteWaits(f Facts, pol v1.UpdatePolicy, ignoreSchedule bool) {
 	settings, err := policy.Read(pol.Spec)
 	if err != nil {

@@ -22,8 +22,8 @@ func ParseVersion(text string) (string, error) {
 	return version.String(), nil
 }
 
-// Rollback takes a policy's nodes back to a version or, if that is empty, to
-// the one that its last rollout came from. f.Nodes has all nodes.
+// Rollback takes a policy's nodes back to the version to. If to is empty, it takes the version that
+// they ran before the last rollout. f.Nodes must hold all nodes.
 func Rollback(f Facts, name, to string) (d Decision, _ error) {
 	pol, _ := f.policy(name)
 	settings, err := policy.Read(pol.Spec)
@@ -82,7 +82,8 @@ func (w *Write) deny(policy v1.UpdatePolicy, settings policy.Rules, versions []s
 	return added
 }
 
-// replaceBars keeps barred releases from the other policies, since lifting a halt lifts its bar for them too.
+// replaceBars adds barred versions to spec.version.deny of the other policies. Lifting the halt also
+// lifts the bars, and those policies would then install the bad release.
 func (d *Decision) replaceBars(f Facts, except string, bars []v1.Bar) error {
 	for _, other := range f.Policies {
 		var versions []string
@@ -108,7 +109,7 @@ func (d *Decision) replaceBars(f Facts, except string, bars []v1.Bar) error {
 	return nil
 }
 
-// retryFailed frees the nodes that failed on a bad version, since each halts the way back too.
+// retryFailed retries the nodes that failed on a bad version, since a failed node would halt the rollback too.
 func (d *Decision) retryFailed(f Facts, policy string, bad []string) {
 	var others []v1.Grant
 	for _, g := range f.failed(policy) {

@@ -13,7 +13,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// rollbackPlan is where a rollback goes, and the versions that it leaves.
+// rollbackPlan is the version that a rollback pins, and the versions that it denies.
 type rollbackPlan struct {
 	to  string
 	bad []string
@@ -35,7 +35,8 @@ func lastRollouts(history []v1.RolloutSummary) (last []v1.RolloutSummary) {
 		if r.Target == "" || slices.ContainsFunc(last, sameGroup) {
 			continue
 		}
-		// One that has started no node has no origin, yet may be on its way back.
+		// A rollout that has started no node has no From yet. If its target is older than the previous one, it
+		// is a rollback.
 		if before, _ := find(history[i+1:], sameGroup); r.From == "" && newer(before.Target, r.Target) {
 			r.From = before.Target
 		}
@@ -65,7 +66,7 @@ func (f Facts) versionedNodes(policy v1.UpdatePolicy) []v1.NodeUpdate {
 	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n v1.NodeUpdate) bool { return n.Status.Policy != policy.Name || !drivers[n.Status.Driver] })
 }
 
-// planRollback never leads to a newer version, so a second rollback cannot undo the first.
+// planRollback chooses the versions. It never picks a newer one, so a second rollback cannot undo the first.
 func (f Facts) planRollback(policy v1.UpdatePolicy, settings policy.Rules, nodes []v1.NodeUpdate, to string) (rollbackPlan, error) {
 	last := lastRollouts(policy.Status.Rollouts)
 	releases := unique(each(last, highest))
@@ -95,7 +96,8 @@ func (f Facts) planRollback(policy v1.UpdatePolicy, settings policy.Rules, nodes
 	return rollbackPlan{to, bad}, nil
 }
 
-// origin is the one version that all nodes ran before. A pin moves every node, so with several it would be a guess.
+// origin returns the version that all nodes ran before the last rollout. It fails if they differed,
+// since a pin moves them all to one.
 func (f Facts) origin(last []v1.RolloutSummary, nodes []v1.NodeUpdate) (string, error) {
 	var origins, targets []string
 	for _, r := range last {

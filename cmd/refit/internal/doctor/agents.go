@@ -14,7 +14,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// settleWithin is how long a new node or agent gets to show in a status.
+// settleWithin is how long a new node or agent may take to appear in a status.
 const settleWithin = time.Minute
 
 // agentPods maps each node to its agent's pod, a ready one if it has two.
@@ -28,7 +28,8 @@ func (f *Facts) agentPods() map[string]*corev1.Pod {
 	return pods
 }
 
-// nodeOf also knows where a DaemonSet's pod that is not yet scheduled must go.
+// nodeOf returns a pod's node. For a DaemonSet's pod that is not scheduled yet, it reads the node from
+// the affinity.
 func nodeOf(p *corev1.Pod) string {
 	if a := p.Spec.Affinity; p.Spec.NodeName == "" && a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
@@ -40,7 +41,7 @@ func nodeOf(p *corev1.Pod) string {
 	return p.Spec.NodeName
 }
 
-// rebooting is true while Refit itself keeps a node and its agent away.
+// rebooting reports whether Refit is rebooting the node, so that it and its agent are expected to be down.
 func rebooting(status v1.NodeFacts) bool {
 	return status.Phase == v1.PhaseRebooting || status.Phase == v1.PhaseVerifying
 }
@@ -111,7 +112,7 @@ func (f *Facts) whyNoAgent(node *corev1.Node, pools []pool) Finding {
 	}
 }
 
-// checkBus finds the agents that run, but that the scheduler does not hear.
+// checkBus finds agents whose pods are ready, but whose reports do not reach the scheduler.
 func checkBus(f *Facts, found *findings) string {
 	if f.unlistedKey != "" {
 		found.add(Finding{
@@ -130,7 +131,8 @@ func checkBus(f *Facts, found *findings) string {
 	pods, statuses := f.agentPods(), f.statuses()
 	for _, update := range f.updates.got {
 		p, status := pods[update.Name], statuses[update.Name]
-		// A node without a sound policy shows that reason first, but only an agent can name its driver.
+		// A node without exactly one valid policy shows that reason, and not AgentAbsent. Its driver and
+		// version still tell whether an agent has ever reported.
 		masked := status.Reason == v1.ReasonNoPolicy || status.Reason == v1.ReasonPolicyConflict || status.Reason == v1.ReasonInvalidPolicy
 		silent := status.Reason == v1.ReasonAgentAbsent && status.Phase == v1.PhaseUnknown || masked && status.Driver == "" && status.Version == ""
 		if !silent || p == nil || !cluster.NewPod(p).Ready {

@@ -25,7 +25,7 @@ type budget struct {
 	leftToOperator int
 }
 
-// label is one in a namespace. With no key, it stands for any.
+// label is a pod label within a namespace. One without a key stands for all pods of the namespace.
 type label struct{ namespace, key, value string }
 
 // budgetIndex files each budget under the rarest label that it requires, so
@@ -62,7 +62,7 @@ func (index budgetIndex) covering(p *cluster.Pod) []*budget {
 	return slices.DeleteFunc(candidates, func(b *budget) bool { return !b.Selector.Matches(labels.Set(p.Labels)) })
 }
 
-// evicted yields the pods that a drain can move only by eviction, each with its node's drain.
+// evicted yields each pod that a drain would have to evict, with the drain settings of its node's policy.
 func (f *Facts) evicted(yield func(*cluster.Pod, drain.Drain) bool) {
 	settings := map[string]*drain.Settings{}
 	for _, pol := range f.policies.got {

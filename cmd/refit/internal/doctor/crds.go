@@ -37,7 +37,8 @@ type schema struct {
 	Items      *schema           `json:"items"`
 }
 
-// crdPair is one CRD as this program has it, and as the cluster does, if at all.
+// crdPair is one CRD's schema as built into this program, and as installed. installed is nil if the
+// cluster lacks the CRD.
 type crdPair struct {
 	name      string
 	own       schema
@@ -106,7 +107,7 @@ func checkCRDs(f *Facts, found *findings) string {
 			continue
 		}
 		if missing := c.own.fieldsNotIn(*c.installed, ""); len(missing) > 0 {
-			// Older services do not miss the fields of a newer program.
+			// This is only a warning if the services are older than this program, since they do not use the missing fields.
 			found.add(Finding{Status: failedIf(!f.newerThanServices()), Cause: "CRD " + c.name + " lacks fields that this program knows.", Kind: "field", Fix: applyCRDs}, missing...)
 		}
 		if further := c.installed.fieldsNotIn(c.own, ""); len(further) > 0 {

@@ -1,5 +1,5 @@
-// Package doctor checks an installation. Gather reads the cluster, and Examine
-// judges what it read.
+// Package doctor checks an installation. Gather reads the cluster, and Examine judges what it read. It
+// changes nothing.
 package doctor
 
 import (
@@ -46,19 +46,19 @@ type Check struct {
 	Findings []Finding `json:"findings,omitempty"`
 }
 
-// Finding is one cause, with all that it affects.
+// Finding is one problem, with all the objects that have it.
 type Finding struct {
 	Status Status `json:"status"`
 	Cause  string `json:"cause"`
-	// Kind says what the names are of.
+	// Kind says what Names lists, such as node or budget.
 	Kind  string   `json:"kind,omitempty"`
 	Names []string `json:"names,omitempty"`
-	// Detail is the cluster's own account of one of them.
+	// Detail quotes the cluster's message for one of those objects.
 	Detail string `json:"detail,omitempty"`
 	Fix    string `json:"fix"`
 }
 
-// findings groups like findings.
+// findings merges findings that have the same status and cause.
 type findings struct {
 	list  []Finding
 	index map[[2]string]int
@@ -75,7 +75,7 @@ func (fs *findings) add(f Finding, names ...string) {
 	fs.list[i].Names = append(fs.list[i].Names, names...)
 }
 
-// cannotRead records the first of the errors that keep a check, or a part of it, from being made.
+// cannotRead reports whether any of the reads that a check needs has failed, and adds a finding for the first.
 func (fs *findings) cannotRead(errs ...error) bool {
 	switch err := cmp.Or(errs...); {
 	case err == nil:
@@ -90,7 +90,8 @@ func (fs *findings) cannotRead(errs ...error) bool {
 	return true
 }
 
-// checks each add their findings, and return what to say if there are none.
+// checks lists the checks in the order of the report. Each adds its findings, and returns the summary
+// to show if it has none.
 var checks = []struct {
 	name string
 	run  func(*Facts, *findings) string
@@ -119,7 +120,7 @@ func Examine(facts *Facts) Report {
 	return report
 }
 
-// failedIf tells a failure from a warning.
+// failedIf returns Failed if the problem is harmful, and otherwise Warning.
 func failedIf(harmful bool) Status {
 	if harmful {
 		return Failed

@@ -32,7 +32,7 @@ const (
 	pageSize       = 2500
 )
 
-// result is what one request gave, or why it gave nothing.
+// result is the answer to one request, or its error.
 type result[T any] struct {
 	got T
 	err error
@@ -51,7 +51,7 @@ type Facts struct {
 	ownPods     result[[]*corev1.Pod]
 	// lease is nil if there is none.
 	lease result[*coordinationv1.Lease]
-	// unlistedKey is what the bus says of a signing key that the API server does not list.
+	// unlistedKey names a key that signs tokens, but that the API server does not publish. The bus reports it.
 	unlistedKey string
 	nodes       result[[]*corev1.Node]
 	updates     result[[]*v1.NodeUpdate]
@@ -60,8 +60,8 @@ type Facts struct {
 	pods        result[[]*cluster.Pod]
 }
 
-// Gather reads all that it may. It fails only if the cluster cannot be reached,
-// has no Refit, or allows nothing. An empty namespace stands for any.
+// Gather reads whatever the user has permission to read. It fails only if the cluster cannot be
+// reached, has no Refit, or refuses every request. With an empty namespace, it looks in all.
 func Gather(ctx context.Context, client *kubeclient.Client, namespace string) (*Facts, error) {
 	f := &Facts{ownVersion: version.Version(), namespace: namespace}
 	var server kubeversion.Info
@@ -93,7 +93,7 @@ func Gather(ctx context.Context, client *kubeclient.Client, namespace string) (*
 	})
 	group.Go(func() { f.pods = list(ctx, core.Pods("").List, "", cluster.NewPod) })
 	group.Go(func() {
-		// A bus that is missing, or may not be looked at, has its finding elsewhere.
+		// The error is dropped, since other checks report a missing bus or a missing permission.
 		if config, err := core.ConfigMaps(f.namespace).Get(ctx, "refit-bus", metav1.GetOptions{}); err == nil {
 			f.unlistedKey = config.Annotations[bus.UnlistedKeyAnnotation]
 		}
@@ -147,7 +147,7 @@ func readLease(ctx context.Context, client *kubeclient.Client, namespace string)
 	return r
 }
 
-// statuses maps each node to what Refit says of it.
+// statuses maps each node's name to the status in its NodeUpdate.
 func (f *Facts) statuses() map[string]v1.NodeFacts {
 	statuses := make(map[string]v1.NodeFacts, len(f.updates.got))
 	for _, update := range f.updates.got {

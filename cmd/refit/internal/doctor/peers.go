@@ -10,6 +10,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
+// checkPeers finds other updaters, kured and brupop, and what they left on the nodes.
 func checkPeers(f *Facts, found *findings) string {
 	found.cannotRead(f.pods.err)
 	statuses, hasPeer := f.statuses(), map[string]bool{}
@@ -29,7 +30,7 @@ func checkPeers(f *Facts, found *findings) string {
 		found.add(finding, p.Node)
 	}
 	for _, node := range f.nodes.got {
-		// Without the pods, it is not known whether a peer is still at work.
+		// Without the list of pods, a cordon might belong to an updater that still runs.
 		if status := statuses[node.Name]; f.pods.err == nil && !hasPeer[node.Name] && status.Phase != v1.PhaseUnmanaged && !status.Phase.HoldsSlot() {
 			findLeftovers(node, status, found)
 		}

@@ -72,7 +72,8 @@ func live(p *corev1.Pod) bool {
 	return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed
 }
 
-// podProblem says why a pod is not ready. What differs from pod to pod stays out of the cause, so that like ones group.
+// podProblem says why a pod is not ready. Cause leaves out what differs from pod to pod, so that pods
+// with the same problem share a finding.
 func (f *Facts) podProblem(p *corev1.Pod) Finding {
 	for _, c := range p.Status.Conditions {
 		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
@@ -102,7 +103,7 @@ func (f *Facts) podProblem(p *corev1.Pod) Finding {
 	return Finding{Cause: "its pod runs but is not ready.", Fix: "Read " + f.kubectl("logs %s", p.Name) + ". A service needs the bus and the API server; the values apiServer and hostNetwork help if it reaches neither."}
 }
 
-// leaseExpired allows one further duration, for this machine's clock and for a change of leader.
+// leaseExpired waits for twice the Lease's duration, to allow for clock skew and for a change of leader.
 func (f *Facts) leaseExpired() bool {
 	lease := f.lease.got
 	if lease == nil || lease.Spec.RenewTime == nil || ptr.Deref(lease.Spec.HolderIdentity, "") == "" {

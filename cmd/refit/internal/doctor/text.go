@@ -8,12 +8,12 @@ import (
 	"github.com/refit-operator/refit/internal/text"
 )
 
-// maxFindings keeps a check short even if each node fails in words of its own.
+// maxFindings keeps a check's output short, even if every node fails with a different message.
 const maxFindings = 8
 
 var colours = map[Status]term.Colour{OK: term.Green, Skipped: term.Faint, Warning: term.Yellow, Failed: term.Red}
 
-// Text is the report for people.
+// Text formats the report for a terminal.
 func (r Report) Text(s term.Screen) string {
 	var out strings.Builder
 	line := func(status Status, name, format string, args ...any) {

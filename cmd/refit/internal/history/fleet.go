@@ -18,7 +18,7 @@ type Fleet struct {
 // Rollout is one entry of a policy's status.rollouts.
 type Rollout struct {
 	Policy string `json:"policy"`
-	// Number is its place there, from 1.
+	// Number is its position in that list, counted from 1.
 	Number int `json:"number"`
 	v1.RolloutSummary
 }
@@ -44,7 +44,7 @@ func (r Rollout) State() string {
 	}
 }
 
-// End is now for an open rollout.
+// End is when the rollout finished, or now if it is still open.
 func (r Rollout) End(now time.Time) time.Time {
 	if r.Finished == nil {
 		return now
@@ -52,7 +52,7 @@ func (r Rollout) End(now time.Time) time.Time {
 	return r.Finished.Time
 }
 
-// Took is the time so far of an open rollout.
+// Took is how long the rollout took, or has taken so far.
 func (r Rollout) Took(now time.Time) time.Duration {
 	return max(0, r.End(now).Sub(r.Started.Time).Truncate(time.Second))
 }

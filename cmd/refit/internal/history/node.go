@@ -17,12 +17,12 @@ import (
 // Node is what Refit did to one node.
 type Node struct {
 	Name string `json:"node"`
-	// Since begins the period that the answer is about.
+	// Since is the start of the period that the history covers.
 	Since   time.Time `json:"since"`
 	Answer  string    `json:"answer"`
 	Acts    []Act     `json:"acts"`
 	Updates []Update  `json:"updates"`
-	// Missing says what could not be learnt, and why.
+	// Missing says which sources could not be read, and why.
 	Missing []string `json:"missing,omitempty"`
 }
 
@@ -42,7 +42,8 @@ const (
 	reasonRebooted = "Rebooted"
 )
 
-// isAct takes each part's word only for what that part does.
+// isAct reports whether an event belongs in the history. It goes by the sender, so that an agent
+// cannot report a cordon or an eviction.
 func isAct(source, reason string) bool {
 	switch bus.Role(source) {
 	case bus.RoleDrainer:
@@ -112,8 +113,8 @@ func (r records) busSawStart(u Update) bool {
 	return slices.ContainsFunc(r.stored, func(e bus.StoredEvent) bool { return e.Grant == u.Grant && e.Reason == reasonStarted })
 }
 
-// acts adds the Kubernetes Events that the bus no longer has. Both keep the
-// newest, so they can be paired from the end, without comparing their clocks.
+// acts merges the bus's events with the Kubernetes Events that the bus no longer has. Both keep the
+// newest, so duplicates can be matched from the end, without comparing their clocks.
 func (r records) acts() []Act {
 	type content struct{ reason, message string }
 	acts, onBus := []Act{}, map[content]int{}
@@ -123,7 +124,7 @@ func (r records) acts() []Act {
 			acts = append(acts, Act{Time: e.Stored.UTC(), Reason: e.Reason, Message: e.Message, Warning: e.Warning, Grant: e.Grant})
 		}
 	}
-	// Within a second, the names are in the order of the senders' clocks.
+	// Timestamps have whole seconds. Within one second, the Events' names sort by the senders' clocks.
 	newestFirst := slices.SortedFunc(slices.Values(r.events), func(a, b corev1.Event) int {
 		return cmp.Or(b.FirstTimestamp.Compare(a.FirstTimestamp.Time), cmp.Compare(b.Name, a.Name))
 	})
@@ -140,7 +141,7 @@ func (r records) acts() []Act {
 	return acts
 }
 
-// withUnplannedReboots adds those that only the NodeUpdate still remembers.
+// withUnplannedReboots adds the unplanned reboots that the NodeUpdate's history has and the events lack.
 func (r records) withUnplannedReboots(acts []Act) []Act {
 	if r.status == nil {
 		return acts
@@ -183,7 +184,7 @@ func (n Node) answer() string {
 	if len(n.Acts) == unplanned && len(n.Updates) == 0 {
 		return fmt.Sprintf("Refit has not cordoned, drained or rebooted %s since %s.%s", n.Name, since, now)
 	}
-	// A host that stays away shows no new boot ID, yet it was Refit that took it down.
+	// A host that never came back has no new boot ID to prove a reboot, but it was Refit that took it down.
 	rebooted, lost = max(rebooted, seen[reasonRebooted]), max(lost, seen[string(v1.ReasonDidNotReturn)])
 	reboots := "has seen no reboot that it asked for"
 	switch {

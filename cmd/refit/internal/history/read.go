@@ -17,7 +17,8 @@ import (
 
 const busWithin = 30 * time.Second
 
-// OfNode needs the node's NodeUpdate or its events, and makes do without the rest.
+// OfNode returns one node's history. It needs either the NodeUpdate or some events, and notes other
+// sources that it could not read.
 func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, now time.Time) (Node, error) {
 	r := records{name: name}
 	r.grants, r.missing = readGrants(ctx, client)
@@ -28,7 +29,8 @@ func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, 
 	if len(found.Items) > 0 {
 		r.status = &found.Items[0]
 	}
-	// Before the bus, which has each event first.
+	// Kubernetes Events are read before the bus. Each event reaches the bus first, so none that is read
+	// here is too new to be there.
 	events, err := client.Kube.CoreV1().Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{
 		FieldSelector: fields.SelectorFromSet(fields.Set{"involvedObject.kind": "NodeUpdate", "involvedObject.name": name}).String(),
 	})
@@ -73,7 +75,8 @@ func (r *records) readBus(ctx context.Context, client *kubeclient.Client) error 
 	return err
 }
 
-// readGrants comes before reading statuses, so that a grant which ends in between is in one of the two.
+// readGrants must be called before the statuses are read, so that an update that ends in between shows
+// in one of the two.
 func readGrants(ctx context.Context, client *kubeclient.Client) (_ []v1.Grant, missing []string) {
 	ledger, err := client.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
 	switch {
@@ -86,7 +89,7 @@ func readGrants(ctx context.Context, client *kubeclient.Client) (_ []v1.Grant, m
 	}
 }
 
-// Nodes is what Kubernetes keeps of all nodes.
+// Nodes is the history of all nodes, as far as their NodeUpdates and the ledger hold it.
 type Nodes struct {
 	Statuses []v1.NodeUpdate
 	Updates  []Update
@@ -103,7 +106,7 @@ func ReadNodes(ctx context.Context, client *kubeclient.Client, now time.Time) (N
 	return Nodes{Statuses: nodes.Items, Updates: Updates(nodes.Items, grants, now), Missing: missing}, nil
 }
 
-// OfFleet has the newest updates up to the limit, or all if that is 0.
+// OfFleet returns the policies' rollouts and the newest updates, up to limit. A limit of 0 returns all.
 func OfFleet(ctx context.Context, client *kubeclient.Client, since, now time.Time, limit int) (Fleet, error) {
 	policies, err := client.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
 	if err != nil {

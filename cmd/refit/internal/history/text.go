@@ -10,7 +10,7 @@ import (
 	"github.com/refit-operator/refit/internal/text"
 )
 
-// Text is the answer, and then what it rests on.
+// Text formats the summary sentence, and then the events and updates behind it.
 func (n Node) Text(s term.Screen) string {
 	out := s.Paint(term.Bold, term.Text(n.Answer)) + "\n"
 	if len(n.Acts) > 0 {

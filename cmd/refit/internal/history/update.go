@@ -1,4 +1,5 @@
-// Package history tells what Refit did, from Kubernetes and from the bus's events.
+// Package history lists what Refit did to nodes, from the statuses, the ledger, Kubernetes Events and
+// the bus's events. It only reads.
 package history
 
 import (
@@ -10,7 +11,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Update is one time that a node held a slot, or holds one.
+// Update is one attempt to update a node, finished or under way.
 type Update struct {
 	Node    string    `json:"node"`
 	Grant   string    `json:"grant,omitempty"`
@@ -18,7 +19,7 @@ type Update struct {
 	From    string    `json:"from,omitempty"`
 	Target  string    `json:"target,omitempty"`
 	Started time.Time `json:"started"`
-	// Finished is zero while the node holds its slot.
+	// Finished is zero while the update is under way.
 	Finished time.Time      `json:"finished,omitzero"`
 	Seconds  v1.StepSeconds `json:"seconds"`
 	// Rebooted is set if Refit restarted the host, and not if something else did.
@@ -26,19 +27,19 @@ type Update struct {
 	Rollback bool `json:"rollback,omitempty"`
 	// Quarantine is set if the node was cordoned because From is a bad release.
 	Quarantine bool `json:"quarantine,omitempty"`
-	// Phase is set while the node holds its slot.
+	// Phase is set only while the update is under way.
 	Phase   v1.Phase  `json:"phase,omitempty"`
 	Reason  v1.Reason `json:"reason,omitempty"`
 	Message string    `json:"message,omitempty"`
 }
 
-// Open is true while the node holds its slot.
+// Open reports whether the update is still under way.
 func (u Update) Open() bool { return u.Finished.IsZero() }
 
-// Took is the time so far of an open update.
+// Took is how long the update took, or has taken so far.
 func (u Update) Took() time.Duration { return time.Duration(u.Seconds.Total()) * time.Second }
 
-// Unsuccessful is true of an update that has failed, or ended without its aim.
+// Unsuccessful reports whether the update has failed, or ended without updating the node.
 func (u Update) Unsuccessful() bool {
 	return u.Phase == v1.PhaseFailed || !u.Open() && u.Reason != v1.ReasonUpdated
 }
@@ -76,7 +77,8 @@ func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
 			updates = append(updates, ofGrant(grant, status, now))
 		}
 	}
-	// The ledger may be lost or unreadable, or ahead of the status.
+	// A status may show an update that has no grant here: the ledger may be lost or unreadable, or may
+	// have dropped it already.
 	for _, node := range nodes {
 		if s := node.Status; s.Phase.HoldsSlot() && !granted[node.Name] && s.Since != nil {
 			updates = append(updates, Update{

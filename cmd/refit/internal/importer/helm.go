@@ -8,7 +8,7 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/manifest"
 )
 
-// HelmValues hands out each value once, so that what nobody took can be reported.
+// HelmValues is a chart's values. Reading a value removes it, so that those left over can be reported.
 type HelmValues struct {
 	root manifest.Object
 	// OfChart is set if the file says which chart the values are for. ChartVersion may be a range, or empty.

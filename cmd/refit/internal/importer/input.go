@@ -1,5 +1,5 @@
-// Package importer is what the importers of other updaters' settings share: their
-// input, and their result. Nothing in it or below it does I/O.
+// Package importer holds what the importers of kured's and brupop's settings share: their input and
+// their result. Neither it nor the packages below it do any I/O.
 package importer
 
 import (
@@ -60,7 +60,7 @@ func Read(data []byte, now time.Time) (Input, error) {
 	return in, nil
 }
 
-// PatchError is for a workload that lacks something which a whole one has.
+// PatchError is the error for a workload that lacks a required part, as a Kustomize patch does.
 func PatchError(lack string) error {
 	return fmt.Errorf(`%s, so this looks like a patch: import the output of "kustomize build", or the running installation`, lack)
 }
@@ -87,7 +87,7 @@ func (in *Input) add(object manifest.Object) (err error) {
 	return nil
 }
 
-// decode takes a bare number or boolean where text belongs.
+// decode converts a YAML value to T. It accepts an unquoted number or boolean for a string.
 func decode[T any](from any, into *T) error {
 	text, err := yaml.Marshal(from)
 	if err == nil {
@@ -103,7 +103,7 @@ var shapes = map[reflect.Kind]string{
 	reflect.Slice: "a list", reflect.Map: "a map", reflect.Struct: "a map", reflect.String: "text", reflect.Bool: "true or false, without quotes",
 }
 
-// Explain words a fault in decoding without Go's types and the decoder's layers.
+// Explain rewrites a decoding error without the names of Go types and decoders.
 func Explain(err error) error {
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		return fmt.Errorf("%.200s must be %s", cmp.Or(wrong.Field, "it"), cmp.Or(shapes[wrong.Type.Kind()], "a whole number, without quotes"))

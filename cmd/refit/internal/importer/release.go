@@ -32,7 +32,8 @@ type release struct {
 	object, fields manifest.Object
 }
 
-// ForChart finds the values of a chart, which has one of the names in its own, in a deployment tool's file or in an umbrella chart's values.
+// ForChart finds a chart's values in a deployment tool's file, or in an umbrella chart's values. The
+// chart is the one whose name contains any of names.
 func (in Input) ForChart(names ...string) (Input, error) {
 	ours := func(text string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(path.Base(text)), name) })
@@ -168,7 +169,7 @@ func mergeSettings(values manifest.Object, item any) error {
 	return nil
 }
 
-// setValue takes what helm --set does, but for indexes and escapes.
+// setValue sets one value as helm --set does. It does not support list indexes or escapes.
 func setValue(values manifest.Object, name string, value any) error {
 	if value == nil || strings.ContainsAny(name, `[\`) || len(name) > maxSettingName {
 		return fmt.Errorf("the release sets %.100s in a way that the import cannot follow: %s", name, importInstead)

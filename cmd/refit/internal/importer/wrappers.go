@@ -19,7 +19,8 @@ type wrapper struct {
 	set string
 	// valuesFrom is Flux's list of ConfigMaps and Secrets.
 	valuesFrom string
-	// elsewhere and overrides bear on the settings in ways that the file does not show.
+	// elsewhere and overrides are fields that change the values from outside the file. The import refuses
+	// a release that has one.
 	elsewhere, overrides string
 	// templated means that the tool fills in {{ }} before Helm sees the values.
 	templated bool

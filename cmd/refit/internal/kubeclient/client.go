@@ -1,5 +1,5 @@
-// Package kubeclient is how the commands of refit reach a cluster, and how they
-// explain that they could not.
+// Package kubeclient creates the Kubernetes clients for the commands of refit, reads the objects that
+// several of them need, and explains failed requests. It writes nothing itself.
 package kubeclient
 
 import (
@@ -30,7 +30,7 @@ type Client struct {
 	namespace string
 }
 
-// New makes no request. An empty namespace is looked up when first needed.
+// New returns a Client without making a request. An empty namespace is looked up when it is first needed.
 func New(config *rest.Config, namespace string) (*Client, error) {
 	// Protobuf makes the lists of a large cluster several times faster to read.
 	binary := rest.CopyConfig(config)
@@ -66,7 +66,7 @@ func (c *Client) Namespace(ctx context.Context) (string, error) {
 	}
 }
 
-// NodeUpdate reads what Refit says of a node.
+// NodeUpdate reads a node's NodeUpdate. If there is none, the error says whether the Node exists.
 func (c *Client) NodeUpdate(ctx context.Context, node string) (*v1.NodeUpdate, error) {
 	update, err := c.Refit.RefitV1().NodeUpdates().Get(ctx, node, metav1.GetOptions{})
 	if !missing(err) {

@@ -1,4 +1,4 @@
-// Package manifest reads YAML files of many documents, as people keep them.
+// Package manifest parses YAML with several documents, within limits of size and depth. It does no I/O.
 package manifest
 
 import (
@@ -13,7 +13,7 @@ import (
 // Object is a document of any kind, as YAML gives it.
 type Object = map[any]any
 
-// Read replaces each list by its items, and leaves out documents that are no maps.
+// Read returns the objects in data. It replaces a List by its items, and skips documents that are not maps.
 func Read(data []byte) ([]Object, error) {
 	if err := CheckSize(data, maxItems); err != nil {
 		return nil, err

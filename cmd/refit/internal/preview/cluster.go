@@ -35,7 +35,7 @@ type Cluster struct {
 	attachmentsHidden bool
 	// volumes are the bound volumes that only some nodes can reach, by namespace/name of their claim.
 	volumes map[string]*volume
-	// requirements holds each distinct demand of a pod once.
+	// requirements holds each distinct set of pod requirements once, to save memory.
 	requirements map[string]*requirements
 	reducer      cluster.PodReducer
 }
@@ -93,7 +93,7 @@ func (c *Cluster) readRefit(ctx context.Context, client *kubeclient.Client) erro
 	return err
 }
 
-// list hands over one page at a time, so that no whole object outlives its page.
+// list passes on one page at a time, so that full objects need not stay in memory.
 func list[L metav1.ListInterface](ctx context.Context, what string, get func(context.Context, metav1.ListOptions) (L, error), take func(L)) error {
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
 		page, err := get(ctx, options)
@@ -137,7 +137,7 @@ func (c *Cluster) addBudget(whole *policyv1.PodDisruptionBudget) {
 	c.budgets = append(c.budgets, cluster.NewBudget(whole))
 }
 
-// addAttachment comes after the volumes.
+// addAttachment must be called after addVolume, which records each volume's claim.
 func (c *Cluster) addAttachment(whole *storagev1.VolumeAttachment) {
 	a := cluster.NewAttachment(whole)
 	c.attached[a.Node] = append(c.attached[a.Node], drain.VolumeOf(a, c.claimOf[a.Volume]))

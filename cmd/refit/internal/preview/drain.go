@@ -15,13 +15,14 @@ import (
 
 // drainResult is how a drain turns out.
 type drainResult struct {
-	// blocked is why it is given up, or nil.
+	// blocked is why the drain would time out, or nil if it would finish.
 	blocked *v1.Cause
 	// delay is how long it waits for pods.
 	delay time.Duration
 }
 
-// obstacle says what the drainer, or the eviction API, would make of a pod.
+// obstacle predicts whether one pod delays or blocks a drain. It puts drain.Obstacle into words, and
+// adds the time.
 func (m *model) obstacle(p *cluster.Pod) drainResult {
 	d, budgets := m.drainFrom(m.in.Now), m.in.Budgets.Covering(p)
 	block := func(delay time.Duration, reason v1.Reason, format string, args ...any) drainResult {
@@ -57,13 +58,14 @@ func (m *model) obstacle(p *cluster.Pod) drainResult {
 	}
 }
 
-// note tells of something in a node's drain that does not block it.
+// note records something about a node's drain that does not block it.
 func (m *model) note(node, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	m.notes[node+" "+message] = DrainNote{Node: node, Message: message}
 }
 
-// obstacles joins what holds each pod. The reason is that of the longest wait, as must-finish pods come first in a drain.
+// obstacles combines the results of all pods. It reports the cause with the longest wait, since a
+// drain first waits for the pods that must finish.
 func (m *model) obstacles(pods []*cluster.Pod) (all drainResult) {
 	others := -1
 	for _, p := range pods {
@@ -111,7 +113,7 @@ func (m *model) drain(n *modelNode, began time.Time) drainResult {
 		return outcome
 	}
 	for _, p := range pods {
-		// An earlier pod that found no room may have used up their budget.
+		// An evicted pod that could not be scheduled may have used up this pod's PodDisruptionBudget.
 		late := m.obstacle(p)
 		if outcome.delay = max(outcome.delay, late.delay); late.blocked != nil {
 			late.blocked.Message += ", once another of its pods has nowhere to go"

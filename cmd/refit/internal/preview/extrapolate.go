@@ -12,15 +12,15 @@ import (
 // pastAllWaits is longer than any back-off.
 const pastAllWaits = 25 * time.Hour
 
-// extrapolate deals out the planner's queue at the pace of the largest wave so
-// far. It judges each node by itself, and moves no pod.
+// extrapolate finishes a preview that has reached maxWork. It cuts the planner's queue into waves as
+// large as the largest so far, and predicts each drain separately, without moving pods.
 func (r *run) extrapolate() {
 	r.reconcile()
 	waveSize := 1
 	for _, wave := range r.waves {
 		waveSize = max(waveSize, len(wave.Nodes)+len(wave.GivenUp))
 	}
-	// That pass has started nodes, which head the rest.
+	// That reconcile has granted some nodes, which go before the queue.
 	var turns []planner.Turn
 	for _, g := range r.grants() {
 		turns = append(turns, planner.Turn{Node: g.Node, Domain: r.named[g.Node].Labels[r.policy.Spec.Budget.TopologyKey]})
@@ -85,7 +85,8 @@ type candidatesKey struct {
 	workload     string
 }
 
-// candidates has two nodes that fit, so that one is not the pod's own, and otherwise why it has fewer.
+// candidates holds up to two nodes that a pod fits, since one may be the node that it is leaving. why
+// explains having fewer.
 type candidates struct {
 	first, second *modelNode
 	why           fit

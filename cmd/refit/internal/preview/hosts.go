@@ -12,7 +12,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// The stand-ins for drivers that no agent has named.
+// Placeholders for the driver of a node whose agent has not reported.
 const (
 	driverFromImage = "image"
 	driverAssumed   = "assumed"
@@ -21,8 +21,8 @@ const (
 // hostArchitectures are the names that hosts give to Kubernetes' architectures.
 var hostArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
 
-// stateOf is what the node's agent would say once it has staged its update. It
-// is nil for a host that is known to be unable to. target is the pin or the user's.
+// stateOf returns what the node's agent would report once it has staged its update, or nil if the host
+// is known to be unable to update. target is the policy's pin or --target.
 func (m *model) stateOf(node *corev1.Node, target string) *bus.State {
 	var shown v1.NodeFacts
 	if update := m.updates[node.Name]; update != nil && update.IsFor(node.UID) {
@@ -35,7 +35,7 @@ func (m *model) stateOf(node *corev1.Node, target string) *bus.State {
 	}
 	state := &bus.State{BootID: node.Status.NodeInfo.BootID, Check: bus.Check{Result: bus.CheckWanted}}
 	host := bus.Host{Driver: cmp.Or(shown.Driver, driverFromImage), Version: cmp.Or(shown.Version, imageVersion(node))}
-	// Refit says what a node needs only while exactly one sound policy covers it.
+	// A status shows whether a node needs an update only while exactly one valid policy covers it.
 	checked := shown.Driver != "" && shown.Phase != v1.PhaseUnmanaged && shown.Reason != v1.ReasonPolicyConflict && shown.Reason != v1.ReasonInvalidPolicy
 	if shown.Reason == v1.ReasonTooNew && m.ledger != nil && len(m.ledger.Versions) > 0 {
 		shown.Target = cmp.Or(shown.Target, m.ledger.Versions[0].Version)
@@ -71,8 +71,9 @@ func imageVersion(node *corev1.Node) string {
 	return ""
 }
 
-// variantOf sorts a host into a rollout. A NodeUpdate does not name its group,
-// so this takes the ledger's that is most like the Node, or else the Node's own word.
+// variantOf returns the variant and architecture that put a host into a rollout's group. A NodeUpdate
+// does not name its group, so this takes the group in the ledger that best matches the Node, or else
+// the Node's own osImage.
 func (m *model) variantOf(node *corev1.Node, driver, target string) (variant, arch string) {
 	info := node.Status.NodeInfo
 	_, variant, _ = strings.Cut(strings.TrimSuffix(info.OSImage, ")"), "(")
@@ -96,7 +97,7 @@ func (m *model) variantOf(node *corev1.Node, driver, target string) (variant, ar
 	return found[1], found[2]
 }
 
-// booted makes a host one that has taken its update.
+// booted changes an agent's state to that of a host which has rebooted into its target.
 func booted(state *bus.State, g *v1.Grant) {
 	state.Host.Version = cmp.Or(g.Target, state.Host.Version)
 	state.Check.Result, state.Echo = bus.CheckCurrent, ""

@@ -20,7 +20,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// model plays the agents, the workers and Kubernetes for the planner. Nothing in it fails.
+// model stands in for the agents, the drainer, the verifier and Kubernetes, and answers the planner.
+// Nothing in it fails.
 type model struct {
 	*Cluster
 	// policy is the previewed one, as the planner sees it.
@@ -28,13 +29,14 @@ type model struct {
 	rules  policy.Rules
 	in     planner.Input
 	last   planner.Decision
-	// horizon is when the agents were heard, so that none falls silent.
+	// horizon is far in the future. It is every agent's last-heard time, so that none counts as absent.
 	horizon time.Time
-	// work counts what has been looked at, in pods. Unlike a timer, it cuts a preview short at the same place each time.
+	// work counts the pods and nodes examined. Limiting this, and not the time, ends a large preview at
+	// the same point on every run.
 	work int
 
 	modelNodes []*modelNode
-	// settled are the machines that wait for no update.
+	// settled lists the nodes that wait for no update.
 	settled    []*modelNode
 	named      map[string]*modelNode
 	byHost     map[string][]*modelNode
@@ -42,7 +44,8 @@ type model struct {
 	whole      map[*cluster.Pod]*pod
 	pending    []*pod
 
-	// drains holds the outcome of each grant's drain, and events the reasons told since the last wave.
+	// drains holds the result of each grant's drain, and events the reasons of the planner's events since
+	// the last wave.
 	drains    map[string]drainResult
 	events    map[string]bool
 	witnesses map[string]bool
@@ -70,7 +73,7 @@ func newModel(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Opti
 	m.policy.Spec.Paused, m.policy.Spec.Canary.RequireApproval, m.policy.Spec.Gates = false, false, nil
 	grants, budgets := 0, cluster.NewBudgetSet(c.budgets...)
 	m.in = planner.Input{
-		// No deadline runs out during an outage.
+		// The model claims a permanent outage, because the planner lets no timeout expire during one.
 		Now: o.From, Outage: planner.Outage{Began: time.Time{}.Add(time.Second)}, Namespace: c.namespace,
 		NewID:  func() string { grants++; return fmt.Sprint("preview-", grants) },
 		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{m.policy}, Nodes: c.nodes, Pods: m,
@@ -114,7 +117,8 @@ func (m *model) addModelNode(node *corev1.Node, target string) {
 	m.in.NodeUpdates = append(m.in.NodeUpdates, m.updates[node.Name])
 }
 
-// adoptInFlight lets a node that is in flight, and the pods that it has moved, do well.
+// adoptInFlight assumes that an update which is already under way succeeds, and that its evicted pods
+// become ready.
 func (m *model) adoptInFlight(g *v1.Grant) {
 	if g.Step != v1.StepDrain && m.named[g.Node].Status.NodeInfo.BootID != g.BootID {
 		booted(m.agent(g.NodeUID), g)
@@ -134,7 +138,7 @@ func (m *model) adoptInFlight(g *v1.Grant) {
 	}
 }
 
-// grants lists the grants that can get on without a person.
+// grants lists the grants that can make progress without a person.
 func (m *model) grants() (grants []*v1.Grant) {
 	if m.in.Ledger == nil {
 		return nil
@@ -154,10 +158,11 @@ func (m *model) agent(node types.UID) *bus.State {
 	return nil
 }
 
-// nodeWork is what a node costs in a pass, in pods.
+// nodeWork is the cost of one node in a reconcile, where a pod costs 1.
 const nodeWork = 30
 
-// reconcile asks the planner once and answers it. It reports whether another pass could differ.
+// reconcile runs the planner once, and carries out its commands and tasks. It reports whether the next
+// run could decide differently.
 func (m *model) reconcile() (changed bool) {
 	m.work += nodeWork * len(m.nodes)
 	m.last = planner.Plan(m.in)
@@ -203,7 +208,8 @@ func (m *model) perform(step bus.Step, g *v1.Grant) bus.Outcome {
 	return bus.OutcomeDone
 }
 
-// answerUncachedReads answers the live checks, and those of granted nodes before they are asked, which saves a pass.
+// answerUncachedReads supplies the uncached reads that the planner asked for. It also supplies those
+// of granted nodes in advance, which saves a reconcile.
 func (m *model) answerUncachedReads() (changed bool) {
 	answered := m.in.Live
 	m.in.Live = map[types.UID]planner.Live{}
@@ -237,7 +243,7 @@ func (m *model) reboot(g *v1.Grant) {
 }
 
 func (n *modelNode) cordon(g *v1.Grant) {
-	// A Grant always encodes. The planner reads this in each pass, so it is kept short.
+	// A Grant always encodes. The planner parses this annotation in each reconcile, so it is kept short.
 	mark, _ := json.Marshal(v1.Grant{ID: g.ID, NodeUID: g.NodeUID})
 	n.Spec.Unschedulable = true
 	metav1.SetMetaDataAnnotation(&n.ObjectMeta, v1.GrantAnnotation, string(mark))

@@ -17,7 +17,7 @@ type modelNode struct {
 	free map[corev1.ResourceName]int64
 }
 
-// fit is how far a node gets through a pod's demands.
+// fit is the first of a pod's requirements that a node fails. A higher value is a closer fit.
 type fit int
 
 const (
@@ -31,7 +31,7 @@ const (
 	fits
 )
 
-// unschedulableMessages say why a pod has nowhere to go, by how far the best node got.
+// unschedulableMessages says why a pod cannot be scheduled, by the closest fit of any node.
 var unschedulableMessages = map[fit]string{
 	noOtherNode:           "There is no other node",
 	volumeOutOfReach:      "No other node can reach its volume",
@@ -69,8 +69,8 @@ func (n *modelNode) fit(p *pod, volumes []*volume) fit {
 	return fits
 }
 
-// findNode looks for a node other than those to avoid. Like the taint of a
-// waiting node, it steers pods to nodes that will not be drained again.
+// findNode returns a node for a pod, other than those to avoid. It prefers nodes that will not be
+// drained again, as the taint refit.dev/update-pending makes the Kubernetes scheduler do.
 func (m *model) findNode(p *pod, avoid ...*modelNode) (*modelNode, fit) {
 	volumes, lists, best := m.volumesOf(p), [][]*modelNode{m.settled, m.modelNodes}, noOtherNode
 	for _, v := range volumes {

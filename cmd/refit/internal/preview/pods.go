@@ -66,7 +66,7 @@ func podPage(ctx context.Context, core rest.Interface, options metav1.ListOption
 	if !isProtobuf || envelope.Unmarshal(body) != nil {
 		return nil, "", fmt.Errorf("the answer is not %s", runtime.ContentTypeProtobuf)
 	}
-	// All lists have the same outline, and this one leaves its items undecoded.
+	// All list types share one protobuf layout, and metav1.List leaves the items undecoded.
 	var outline metav1.List
 	err := outline.Unmarshal(envelope.Raw)
 	return envelope.Raw, outline.Continue, err

@@ -1,5 +1,5 @@
-// Package preview foretells a rollout. It runs the scheduler's planner against a
-// model of the cluster in which nothing fails, and writes nothing.
+// Package preview predicts a rollout. It reads the cluster, and runs the scheduler's planner against a
+// model of it in which nothing fails. It changes nothing in the cluster.
 package preview
 
 import (
@@ -29,7 +29,8 @@ type Options struct {
 	NodeTime time.Duration
 }
 
-// Make previews a policy, in place of any of the same name. It uses the Cluster up.
+// Make previews a policy, as if it replaced any policy of the same name. It modifies c, which cannot
+// be used again.
 func Make(c *Cluster, policy *v1.UpdatePolicy, o Options) (Report, error) {
 	return makeWithin(c, policy, o, maxWork)
 }
@@ -45,7 +46,7 @@ func makeWithin(c *Cluster, pol *v1.UpdatePolicy, o Options, work int) (Report, 
 	o.From = o.From.UTC().Truncate(time.Second)
 	r := &run{model: newModel(c, pol, settings, o)}
 	for _, p := range r.in.Policies {
-		// A wave's length has these waits, so the planner must not add them.
+		// endWave accounts for these waits in a wave's length, so the planner must not add them again.
 		p.Spec.Reboot.Delay, p.Spec.Budget.Gap = "", ""
 	}
 	r.workLeft = func() bool { return r.work < work }

@@ -39,7 +39,7 @@ type Counts struct {
 	NotUpdated int `json:"notUpdated"`
 }
 
-// Stage says what, beside the budget, keeps a wave small.
+// Stage says why a wave is smaller than the budget allows.
 type Stage string
 
 // The stages.
@@ -48,7 +48,7 @@ const (
 	StageRamp   Stage = "ramp"
 )
 
-// Wave is the nodes that start once all earlier ones are back, and before any of them returns.
+// Wave is a set of nodes that are updated together. It starts once the previous wave is back in service.
 type Wave struct {
 	Number int       `json:"number"`
 	Start  time.Time `json:"start"`
@@ -57,10 +57,11 @@ type Wave struct {
 	// Domain is the nodes' value of the policy's topology key.
 	Domain string   `json:"domain,omitempty"`
 	Nodes  []string `json:"nodes"`
-	// Soak is set if its reboots wait for the release to be proven, and Witness is the node that is drained for that.
+	// Soak is set if the wave's reboots wait for the soak. Witness is the node that is drained first, so
+	// that its pods test the release.
 	Soak    bool   `json:"soak,omitempty"`
 	Witness string `json:"witness,omitempty"`
-	// GivenUp are the nodes that hold a slot until their drain times out.
+	// GivenUp lists the nodes whose drain times out. They count against the budget until then.
 	GivenUp      []string `json:"givenUp,omitempty"`
 	Extrapolated bool     `json:"extrapolated,omitempty"`
 }
@@ -83,7 +84,7 @@ type DrainNote struct {
 	Message string `json:"message"`
 }
 
-// UnschedulablePod is down for as long as Node is.
+// UnschedulablePod is a pod that fits no other node, so it is down for as long as Node is.
 type UnschedulablePod struct {
 	Pod     string `json:"pod"`
 	Node    string `json:"node"`

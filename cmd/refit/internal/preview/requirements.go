@@ -21,11 +21,11 @@ type pod struct {
 	originalNode string
 	// persistentClaims leaves out ephemeral volumes, which a replacement gets anew.
 	persistentClaims []string
-	// recovers is set if it becomes ready once it has a node.
+	// recovers is set if the pod becomes ready once it is scheduled.
 	recovers bool
 }
 
-// requirements is what a pod demands of a node. Like pods share one.
+// requirements is what a pod needs from a node. Pods with equal requirements share one value.
 type requirements struct {
 	Selector    map[string]string
 	Affinity    *corev1.NodeSelector
@@ -36,7 +36,7 @@ type requirements struct {
 	OnePerNode bool
 
 	affinity nodeaffinity.RequiredNodeAffinity
-	// next is where the search for a node goes on, so that like pods spread out.
+	// next is the index at which the next search for a node starts, so that such pods spread out.
 	next int
 }
 
@@ -50,7 +50,7 @@ func (c *Cluster) requirementsOf(whole *corev1.Pod, owner cluster.Owner) *requir
 			req.Affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		}
 	}
-	// Texts and numbers always encode.
+	// Strings and numbers always encode.
 	key, _ := json.Marshal(req)
 	if known := c.requirements[string(key)]; known != nil {
 		return known

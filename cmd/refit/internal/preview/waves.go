@@ -9,19 +9,19 @@ import (
 )
 
 const (
-	// maxWork is a few seconds of one core.
+	// maxWork limits model.work. It comes to a few seconds on one core.
 	maxWork = 16_000_000
-	// maxIdle ends a wait for something that time does not cure.
+	// maxIdle limits how often the clock is moved on without any progress.
 	maxIdle = 400
 )
 
-// endsWithTime are the reasons to wait that time alone ends.
+// endsWithTime lists the reasons for waiting that end by themselves as time passes.
 var endsWithTime = []v1.Reason{
 	v1.ReasonWindowClosed, v1.ReasonWindowClosing, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonTooNew, v1.ReasonNextRollout,
 	v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused,
 }
 
-// run is a rollout in a world, a wave at a time.
+// run plays a rollout in the model, one wave at a time.
 type run struct {
 	*model
 	nodeTime time.Duration
@@ -31,7 +31,7 @@ type run struct {
 
 func (r *run) ours(view planner.NodeView) bool { return view.Policy == r.policy.Name }
 
-// simulate reports whether it came to the rollout's end.
+// simulate plays the rollout, and reports whether it reached the end within maxWork.
 func (r *run) simulate() (complete bool) {
 	r.reconcile()
 	for _, view := range r.last.Nodes {
@@ -47,14 +47,15 @@ func (r *run) simulate() (complete bool) {
 		}
 		r.endWave(grants)
 		if len(r.grants()) > 0 {
-			// The planner holds a node for a reason that this world cannot answer.
+			// A grant waits for something that the model does not provide.
 			return true
 		}
 	}
 	return false
 }
 
-// outOfWork waits for a first reboot, since no pace is known before it.
+// outOfWork reports whether the preview has reached its limit of work. It is false before the first
+// reboot, since there is no wave to extrapolate from until then.
 func (r *run) outOfWork() bool {
 	return !r.workLeft() && (len(r.waves) > 0 || r.events["RebootCommitted"])
 }
@@ -80,8 +81,8 @@ func (r *run) waitsForTime() bool {
 	return slices.ContainsFunc(r.last.Nodes, func(view planner.NodeView) bool { return r.ours(view) && slices.Contains(endsWithTime, view.Reason) })
 }
 
-// endWave returns all of a wave's nodes together. The pause keeps the next wave
-// from starting early, and undoes the drains that cannot finish.
+// endWave brings all nodes of a wave back together. It pauses the policy meanwhile, which keeps the
+// next wave from starting early and aborts the drains that cannot finish.
 func (r *run) endWave(grants []*v1.Grant) {
 	wave, length := Wave{Start: r.in.Now, Extrapolated: r.outOfWork()}, time.Duration(0)
 	for _, g := range grants {
@@ -116,7 +117,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 		changed = r.reconcile()
 	}
 	r.policy.Spec.Paused = false
-	// The pause is the preview's own, and must not end a run.
+	// The pause was the preview's own, so it must not end schedule.runToEnd.
 	for i := range r.in.Ledger.Policies {
 		if record := &r.in.Ledger.Policies[i]; record.Name == r.policy.Name {
 			record.RunningToEnd = running
@@ -126,7 +127,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 	clear(r.witnesses)
 }
 
-// giveUp keeps a node from the further attempts that would end the same way.
+// giveUp records that a node will not be updated, and holds it, since further attempts would end the same way.
 func (m *model) giveUp(node string, cause v1.Cause) {
 	m.notUpdated[node], m.updates[node].Spec.Hold = cause, true
 }

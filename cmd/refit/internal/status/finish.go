@@ -16,11 +16,11 @@ const maxWindows = 500
 type Finish struct {
 	Time    time.Time `json:"time,omitzero"`
 	Unknown string    `json:"unknown,omitempty"`
-	// LeftOut counts the nodes that Time does not cover, since they wait for more than their turn.
+	// LeftOut counts the nodes that Time does not cover, since room in the budget would not start them.
 	LeftOut int `json:"leftOut,omitempty"`
 }
 
-// waitsForMoreThanASlot lists the reasons of Waiting nodes that a free slot does not start.
+// waitsForMoreThanASlot lists the reasons for which a Waiting node does not start even when the budget has room.
 var waitsForMoreThanASlot = []v1.Reason{v1.ReasonHeld, v1.ReasonNotOffered, v1.ReasonNextRollout, v1.ReasonTooNew, v1.ReasonNodeLeaving}
 
 // work is what remains of a rollout.
@@ -79,7 +79,8 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	return finish
 }
 
-// nodeTime is from the newest rollout that has updated a node, or 0. It outlasts the nodes and their histories.
+// nodeTime is how long a node took in the newest rollout that updated one, or 0. It is known even
+// after those nodes were deleted.
 func nodeTime(rollouts []v1.RolloutSummary) time.Duration {
 	for _, r := range rollouts {
 		if r.Updated > 0 {
@@ -100,7 +101,8 @@ func soakLeft(p Policy, settings policy.Rules, w work, now time.Time) time.Durat
 	return 0
 }
 
-// finish plays the rollout in waves, at the scheduler's pace. Nodes in flight count as half done.
+// finish estimates the end by playing the rollout in waves that grow as the scheduler's do. Nodes in
+// flight count as half done.
 func (w work) finish(times schedule.Schedule, now time.Time, inProgress bool) Finish {
 	at, opening, windows, soak := now, times.ForRollout(now, inProgress), 0, w.soak
 	if w.inFlight > 0 {

@@ -29,7 +29,7 @@ type change struct {
 	deleted bool
 }
 
-// feed delivers the changes of all that a watch shows, each resource in order.
+// feed delivers the changes of every watched object, in order for each resource.
 type feed struct {
 	changes chan change
 	loaded  []chan struct{}
@@ -52,7 +52,8 @@ func follow(ctx context.Context, client *kubeclient.Client, withZones bool) (*fe
 		return nil, nil, fmt.Errorf("cannot watch the NodeUpdates: %w", err)
 	}
 
-	// An account that may not watch the rest goes without zones, or without warnings.
+	// A user who may not watch Nodes gets no zones, and one who may not watch the services gets no
+	// warnings about them.
 	if withZones {
 		nodes := metadata.NewForConfigOrDie(client.Config).Resource(corev1.SchemeGroupVersion.WithResource("nodes"))
 		_ = inform(ctx, f, nodes, &metav1.PartialObjectMetadata{}, metav1.ListOptions{})
@@ -76,7 +77,8 @@ type resource[L objectList] interface {
 	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
 }
 
-// inform first tries both verbs, since an informer would retry a refusal for ever.
+// inform starts an informer. It first tries a list and a watch, since an informer would retry a
+// Forbidden error for ever.
 func inform[L objectList](ctx context.Context, f *feed, r resource[L], kind runtime.Object, selection metav1.ListOptions) error {
 	selected := func(options metav1.ListOptions) metav1.ListOptions {
 		options.LabelSelector, options.FieldSelector = selection.LabelSelector, selection.FieldSelector
@@ -170,8 +172,8 @@ func put[T any](into map[string]T, name string, value T, deleted bool) {
 	}
 }
 
-// connectionHealth knows how the last request for each resource fared. Informers retry a
-// refused connection without telling anyone, so only the transport can see it.
+// connectionHealth records whether the last request for each resource failed. Informers retry a
+// refused connection silently, so only the transport can see it.
 type connectionHealth struct {
 	mu     sync.Mutex
 	faults map[string]error
@@ -185,7 +187,7 @@ func (h *connectionHealth) observe(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
 		fault := err
-		// Gone only asks for a new list.
+		// 410 Gone is no failure. It only tells the informer to list again.
 		if err == nil && response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusGone {
 			fault = errors.New(response.Status)
 		}
@@ -196,7 +198,7 @@ func (h *connectionHealth) observe(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// fault is nil while all watches stand.
+// fault returns the error of a failing watch, or nil if all work.
 func (h *connectionHealth) fault() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()

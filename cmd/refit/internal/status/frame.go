@@ -44,7 +44,7 @@ func capped(lines []line, rows int, what string) []line {
 	return append(lines[:rows-1], line{{Text: fmt.Sprintf("and %d more %s", len(lines)-rows+1, what), Colour: term.Faint}})
 }
 
-// frame fills a screen, and never exceeds it.
+// frame returns the rows of one screen of refit watch. They never exceed its size.
 func frame(out term.Screen, summary Summary, zones []zone) []string {
 	var lines []line
 	for _, cause := range summary.Stale {
@@ -69,7 +69,7 @@ func frame(out term.Screen, summary Summary, zones []zone) []string {
 	return rows
 }
 
-// policyLines gives each policy its details while all fit, and otherwise one line, the gravest first.
+// policyLines shows each policy in detail if all fit, and otherwise in one line. The worst comes first.
 func policyLines(summary Summary, width, rows int) []line {
 	if len(summary.Policies) == 0 {
 		return []line{plain(noPolicy), plain(`"refit status" says what to do.`)}
@@ -107,7 +107,7 @@ func (p Policy) severity() []int {
 	if p.Halted {
 		halts = 1
 	}
-	// Only whether there are any counts, so that the rows seldom change places.
+	// Counts are reduced to 0 or 1, so that the rows seldom change places.
 	severity := []int{halts}
 	for _, count := range tallyOf(p.Counts).severity() {
 		severity = append(severity, min(1, count))
@@ -115,7 +115,7 @@ func (p Policy) severity() []int {
 	return severity
 }
 
-// bar rounds down, so that it is full only at the end.
+// bar draws a progress bar. It rounds down, so that it is full only at the end.
 func bar(done, total int) line {
 	done = max(0, min(done, total))
 	filled := done * barWidth / max(1, total)

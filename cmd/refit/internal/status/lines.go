@@ -84,7 +84,7 @@ func (l *lines) policy(p Policy, deleted bool, now time.Time) error {
 	return l.emit(Event{Kind: kindPolicy, Name: p.Name, Deleted: deleted, NodeFacts: facts, Halted: p.Halted, Counts: p.Counts}, now)
 }
 
-// node also tells of the change by which a node leaves the policy.
+// node prints a node's change. With a chosen policy, that includes the change by which a node leaves it.
 func (l *lines) node(n Node, deleted bool, now time.Time) error {
 	if l.only != "" && n.Policy != l.only && l.last[subject{kindNode, n.Name}].Policy != l.only {
 		return nil
@@ -116,7 +116,7 @@ func (l *lines) refresh(s *Snapshot, summary Summary) error {
 	if l.last != nil {
 		return l.emit(clusterEvent(summary), summary.Time)
 	}
-	// That all is well is no news at the start.
+	// Current is taken as already printed, so that the first line about the cluster is a problem.
 	l.last = map[subject]Event{{kind: kindCluster}: {Kind: kindCluster, NodeFacts: v1.NodeFacts{Reason: "Current"}}}
 	if err := l.emit(clusterEvent(summary), summary.Time); err != nil {
 		return err

@@ -25,8 +25,8 @@ var (
 	schedulerLease = metav1.ListOptions{FieldSelector: "metadata.name=" + schedulerName}
 )
 
-// Services is what could be read of the services that keep statuses current.
-// What the account may not read stays empty, and gives no warning.
+// Services is the state of the services that keep statuses current. What the user may not read stays
+// empty, and causes no warning.
 type Services struct {
 	Namespace string
 	// Gone is set if the cluster has the CRDs, but no scheduler.

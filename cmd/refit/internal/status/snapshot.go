@@ -1,5 +1,5 @@
-// Package status shows people where a rollout stands. It reads the statuses of
-// policies and NodeUpdates, and decides nothing.
+// Package status shows where rollouts stand, for refit status, watch and why. It reads policies,
+// NodeUpdates and the state of Refit's services, and changes nothing.
 package status
 
 import (
@@ -20,7 +20,7 @@ import (
 
 const maxWordBytes = 64
 
-// Snapshot is what the cluster says, by name.
+// Snapshot holds the objects that were read from the cluster, by name.
 type Snapshot struct {
 	Policies map[string]*v1.UpdatePolicy
 	Nodes    map[string]Node
@@ -56,10 +56,10 @@ func nodeOf(update *v1.NodeUpdate) Node {
 	return node
 }
 
-// shortText makes plain text that is short enough for a column.
+// shortText removes control characters, and cuts the text to fit a column.
 func shortText[T ~string](text T) T { return T(bus.CleanText(string(text), maxWordBytes)) }
 
-// state is a phase as a policy counts it. The map draws them in this order.
+// state groups phases as a policy's status.nodes counts them. The zone map draws states in this order.
 type state int
 
 const (

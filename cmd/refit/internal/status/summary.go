@@ -17,7 +17,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Summary is where the fleet stands at one time.
+// Summary is the state of all rollouts at one time. It is what refit status prints.
 type Summary struct {
 	Time time.Time `json:"time"`
 	// Stale says why the rest may be out of date.
@@ -36,7 +36,7 @@ type Policy struct {
 	Paused bool          `json:"paused"`
 	Target string        `json:"target,omitempty"`
 	Counts v1.NodeCounts `json:"counts"`
-	// Notices are the other conditions that call for a look.
+	// Notices are the other conditions that someone should look at.
 	Notices []v1.Cause      `json:"notices,omitempty"`
 	Actions []advice.Action `json:"actions,omitempty"`
 	// Window is missing if the schedule is always open.
@@ -64,7 +64,7 @@ type Nodes struct {
 	Versions []Version `json:"versions,omitempty"`
 	// InFlight has the node that has waited longest first.
 	InFlight []Node `json:"inFlight,omitempty"`
-	// Groups has all other nodes that are not up to date, the gravest first.
+	// Groups has all other nodes that are not up to date, the worst state first.
 	Groups []Group `json:"groups,omitempty"`
 
 	upToDate int
@@ -179,7 +179,7 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 	return p
 }
 
-// needsAction lists the reasons of a policy, beside its halts, that do not end by themselves.
+// needsAction lists the reasons, other than halts, that a policy keeps until a person acts.
 var needsAction = []v1.Reason{
 	v1.ReasonPaused, v1.ReasonAwaitingApproval, v1.ReasonInvalidPolicy, v1.ReasonNoNodes, v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable,
 }

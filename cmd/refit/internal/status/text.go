@@ -22,7 +22,7 @@ const (
 	writeAPolicy     = `"kubectl explain updatepolicy.spec" shows how to write one, and "refit plan" previews it`
 )
 
-// Text is the status for people. Long lists are cut short.
+// Text formats the summary for a terminal. Long lists are cut short.
 func (s Summary) Text(out term.Screen) string {
 	var parts []string
 	if len(s.Stale) > 0 {

@@ -17,12 +17,12 @@ import (
 // refreshEvery bounds the cost of a busy fleet, and is how soon a resize shows. A refresh makes no request.
 const refreshEvery = 200 * time.Millisecond
 
-// ErrStopped ends a watch until done whose rollout cannot go on without a person.
+// ErrStopped ends a watch with --until-done when the rollout cannot go on without a person.
 var ErrStopped = errors.New("the rollout has stopped")
 
 // Display shows a watch.
 type Display interface {
-	// changed follows each change after the first refresh.
+	// changed is called for each change after the first refresh.
 	changed(c change, now time.Time) error
 	refresh(s *Snapshot, summary Summary) error
 	close(summary Summary)
@@ -100,7 +100,8 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 	}
 }
 
-// completion decides when a watch until done is over. It has the policies that it saw with an open rollout.
+// completion decides when a watch with --until-done is over. It holds the policies that were seen with
+// an open rollout.
 type completion map[string]bool
 
 func (e completion) note(c change) {
@@ -120,13 +121,14 @@ func (e completion) reached(summary Summary) (bool, error) {
 	return len(summary.Stale) == 0 && !slices.ContainsFunc(summary.Policies, e.inProgress), nil
 }
 
-// inProgress also holds for a rollout that has yet to open, so that a new policy is not done at once.
+// inProgress reports whether a policy still has work. That includes a rollout which has yet to open,
+// so that a new policy is not done at once.
 func (e completion) inProgress(p Policy) bool {
 	switch {
 	case p.Finish != nil, p.Counts.Updating > 0, len(p.InFlight) > 0:
 		return true
 	case p.upToDate != int(p.Counts.UpToDate):
-		// The statuses of a policy and of its nodes are written apart.
+		// The statuses of a policy and of its nodes are written separately, and do not agree yet.
 		return true
 	case e[p.Name]:
 		return false

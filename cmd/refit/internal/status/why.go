@@ -25,7 +25,8 @@ type Explanation struct {
 	LastAttempt *v1.Attempt `json:"lastAttempt,omitempty"`
 }
 
-// Why needs only the right to read the node's NodeUpdate. Its policy and the services add to the answer.
+// Why explains one node. It needs permission only to read the NodeUpdate, and says more if it can also
+// read the policy and the services.
 func Why(ctx context.Context, client *kubeclient.Client, node string, now time.Time) (Explanation, error) {
 	update, err := client.NodeUpdate(ctx, node)
 	if err != nil {
@@ -42,7 +43,7 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 	e := Explanation{Node: nodeOf(update), Stale: append(services.faults(now), staleStatus(policy)...)}
 	subject := advice.Subject{Reason: e.Reason, Phase: e.Phase, Node: e.Name, Policy: e.Policy, Namespace: services.Namespace}
 	e.Advice = advice.For(subject)
-	// A halt that outlasts any one node decides what comes next, whatever this node's own reason.
+	// A halt that a retry of one node would not end decides what happens next, whatever this node's own reason.
 	if p := headline(policy); p.Halted && p.Reason != v1.ReasonNodeFailed && (e.Reason == v1.ReasonHalted || e.Phase == v1.PhaseFailed) {
 		subject.Reason, subject.Phase = p.Reason, ""
 		halt := advice.For(subject)
@@ -58,7 +59,7 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 	return e
 }
 
-// Text is the explanation for people.
+// Text formats the explanation for a terminal.
 func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	if len(e.Stale) > 0 {
 		written = staleText(out, e.Stale) + "\n"

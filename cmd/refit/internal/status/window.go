@@ -14,7 +14,9 @@ var onlyInOpenWindow = []v1.Reason{
 	v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
 }
 
-// inProgress tells from the nodes whether a run goes on, since a status does not read the ledger.
+// inProgress reports whether a rollout is running, which under schedule.runToEnd keeps the schedule
+// open. The ledger has that fact, but this package does not read it, so it is inferred from the nodes'
+// reasons.
 func (p Policy) inProgress() bool {
 	has := func(reason v1.Reason) bool { return len(p.with(reason)) > 0 }
 	return !p.Halted && !p.Paused && !has(v1.ReasonWindowClosed) && (len(p.InFlight) > 0 || slices.ContainsFunc(onlyInOpenWindow, has))

@@ -40,7 +40,8 @@ func (t tally) total() (n int) {
 	return n
 }
 
-// cells rounds each state up by itself, so that no node hides behind one in another state.
+// cells converts counts of nodes to counts of cells. It rounds each state up, so that a single failed
+// node still shows.
 func (t tally) cells(nodesPerCell int) tally {
 	for s := range t {
 		t[s] = divideUp(t[s], nodesPerCell)
@@ -92,7 +93,7 @@ func (s *Snapshot) zones(only string) (zones []zone) {
 
 func byZoneName(a, b zone) int { return cmp.Compare(a.name, b.name) }
 
-// foldZones joins the calmest zones into one, so that each has a row.
+// foldZones merges the zones with the fewest problems into one, until each zone has a row.
 func foldZones(zones []zone, rows int) []zone {
 	if len(zones) <= rows {
 		return zones
@@ -150,7 +151,7 @@ func legend(perCell int) (l line) {
 	return append(l, term.Cell{Text: scale, Colour: term.Faint})
 }
 
-// shorten keeps the end of an ASCII name, where those of one cluster differ.
+// shorten cuts an ASCII name to width. It keeps the end, which is where the names in one cluster differ.
 func shorten(name string, width int) string {
 	if len(name) <= width {
 		return name

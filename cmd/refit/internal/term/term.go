@@ -1,5 +1,6 @@
-// Package term writes for people at a terminal. Text from users and hosts
-// stays text in all that it writes.
+// Package term formats lines, tables and paragraphs for a terminal. It removes control characters, so
+// that text from users and hosts cannot act as escape codes. It writes only to the output that it is
+// given.
 package term
 
 import (
@@ -23,7 +24,7 @@ const (
 // Colour is the number of an ANSI style.
 type Colour string
 
-// The colours. Each only repeats what the text says.
+// The colours. They never carry information that the text lacks.
 const (
 	Plain  Colour = ""
 	Bold   Colour = "1"
@@ -43,7 +44,7 @@ type Screen struct {
 	Coloured      bool
 }
 
-// On looks at an output. Colour needs a terminal, and NO_COLOR turns it off.
+// On returns the Screen for an output. Colour needs a terminal, and NO_COLOR turns it off.
 func On(w io.Writer) Screen {
 	s := Screen{Writer: w}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
@@ -53,10 +54,10 @@ func On(w io.Writer) Screen {
 	return s
 }
 
-// Text makes one line of plain text.
+// Text reduces text to one line without control characters.
 func Text(text string) string { return bus.CleanText(text, maxTextBytes) }
 
-// Paint colours text that is already plain.
+// Paint colours text, which must be free of control characters already.
 func (s Screen) Paint(colour Colour, text string) string {
 	if !s.Coloured || colour == Plain || text == "" {
 		return text
@@ -87,7 +88,7 @@ func Row(texts ...string) []Cell {
 // Table aligns rows as kubectl does, and returns the lines.
 func (s Screen) Table(rows ...[]Cell) string { return s.table(0, rows) }
 
-// Folded is a Table whose last column is prose, which a terminal gets broken between words.
+// Folded is a Table whose last column is wrapped between words to fit the terminal.
 func (s Screen) Folded(rows ...[]Cell) string { return s.table(s.Width, rows) }
 
 func (s Screen) table(width int, rows [][]Cell) string {
@@ -118,7 +119,7 @@ func (s Screen) table(width int, rows [][]Cell) string {
 	return table.String()
 }
 
-// Paragraph is a line of prose after a short ASCII lead, folded like the last column of a table.
+// Paragraph returns text after a short ASCII prefix, wrapped like the last column of Folded.
 func (s Screen) Paragraph(lead, text string) string {
 	return lead + s.fold(Plain, Text(text), len(lead), s.Width) + "\n"
 }

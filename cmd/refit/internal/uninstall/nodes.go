@@ -39,8 +39,9 @@ func (u *uninstaller) pause(ctx context.Context) error {
 	return nil
 }
 
-// awaitNodes lets the scheduler see its nodes through, if it can, and warns of those that it leaves.
-func (u *uninstaller) awaitNodes(ctx context.Context, patient bool) error {
+// awaitNodes waits, if told to, until the nodes that are being updated are back in service. It warns
+// of each node that has failed, or that will return unverified.
+func (u *uninstaller) awaitNodes(ctx context.Context, shouldWait bool) error {
 	var (
 		grants  []v1.Grant
 		waiting string
@@ -59,11 +60,11 @@ func (u *uninstaller) awaitNodes(ctx context.Context, patient bool) error {
 		}
 		grants = ledger.Spec.Grants
 		now := outOfService(grants)
-		if now != waiting && now != "" && patient {
+		if now != waiting && now != "" && shouldWait {
 			u.note("Waiting for %s", now)
 		}
 		waiting = now
-		return !patient || waiting == "", nil
+		return !shouldWait || waiting == "", nil
 	})
 	if ctx.Err() == nil && wait.Interrupted(err) {
 		return fmt.Errorf("after %s, these nodes are still being updated: %s; the policies are paused and nothing was removed, so run this again, or add --force",

@@ -24,7 +24,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// stopWithin outlasts the pods' grace period. A pod on a dead node never goes, and can do no harm.
+// stopWithin is longer than the pods' grace period. A pod on a dead node never disappears, but cannot
+// change anything either.
 const stopWithin = 45 * time.Second
 
 // Helm puts these annotations on all that it installs.
@@ -43,7 +44,7 @@ var (
 		{"Deployment", appsv1.SchemeGroupVersion.WithResource("deployments")},
 		{"DaemonSet", appsv1.SchemeGroupVersion.WithResource("daemonsets")},
 	}
-	// The Namespace takes all else with it.
+	// Deleting the Namespace deletes everything in it, so it comes last.
 	installationKinds = []kind{
 		{"ClusterRoleBinding", rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")},
 		{"ClusterRole", rbacv1.SchemeGroupVersion.WithResource("clusterroles")},
@@ -63,7 +64,7 @@ func (u *uninstaller) listOwn(ctx context.Context, k kind) ([]metav1.PartialObje
 		return nil, fmt.Errorf("cannot list %s: %w", k.resource.Resource, err)
 	}
 	return slices.DeleteFunc(list.Items, func(o metav1.PartialObjectMetadata) bool {
-		// The label alone is something that anyone may have used.
+		// Anyone may have used the label, so the name must match too.
 		return o.DeletionTimestamp != nil || k != namespaceKind && !strings.HasPrefix(o.Name, "refit-")
 	}), nil
 }
@@ -113,7 +114,8 @@ func (u *uninstaller) stopServices(ctx context.Context) error {
 	return err
 }
 
-// deleteState removes what would mislead people, or a later installation.
+// deleteState deletes the ledger and the NodeUpdates, whose stale content would mislead people or a
+// later installation.
 func (u *uninstaller) deleteState(ctx context.Context) error {
 	if err := u.delete(ctx, kind{"UpdateLedger", v1.SchemeGroupVersion.WithResource("updateledgers")}, cache.ObjectName{Name: v1.LedgerName}); err != nil {
 		return err

@@ -1,4 +1,6 @@
-// Package uninstall takes Refit out of a cluster.
+// Package uninstall removes Refit from a cluster. It pauses every UpdatePolicy, undoes Refit's changes
+// to Nodes, and deletes Refit's workloads, roles, admission policies, namespace, ledger and
+// NodeUpdates. It deletes the CRDs, and with them the policies, only if asked to.
 package uninstall
 
 import (
@@ -24,7 +26,7 @@ type Options struct {
 	Timeout        time.Duration
 	Force          bool
 	DeletePolicies bool
-	// Done gets a line for each act, and Progress the waits and warnings.
+	// Done gets a line for each change, and Progress gets the waits and warnings.
 	Done, Progress io.Writer
 }
 
@@ -36,7 +38,7 @@ type uninstaller struct {
 	acts    int
 }
 
-// Run can be interrupted, and run again, at any point.
+// Run uninstalls Refit. It can be interrupted at any point, and run again.
 func Run(ctx context.Context, client *kubeclient.Client, opts Options) error {
 	objects, err := metadata.NewForConfig(client.Config)
 	if err != nil {
@@ -54,7 +56,7 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options) error {
 	if err := u.awaitNodes(ctx, !u.Force && anyWanted(schedulers.Items)); err != nil {
 		return err
 	}
-	// The services go before their marks, or they would put them back.
+	// The services stop first, or they would cordon and taint the Nodes again.
 	for _, step := range []func(context.Context) error{u.stopServices, u.cleanNodes, u.deleteState, u.deleteInstallation} {
 		if err := step(ctx); err != nil {
 			return err

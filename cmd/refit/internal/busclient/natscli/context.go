@@ -26,16 +26,16 @@ type settings struct {
 	CA          string `json:"ca"`
 }
 
-// contextFile is a context, and beside it the CA that it names.
+// contextFile is the file of a nats context. The CA that it names is stored beside it.
 type contextFile struct {
 	path string
-	// url is in the file, once that is written.
+	// url is the server's address in the file. It is empty until the file is written.
 	url string
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
-// namedContext is where the nats CLI looks for a context, on every system.
+// namedContext returns the file in which the nats CLI looks for the context of that name.
 func namedContext(name string) (*contextFile, error) {
 	if !namePattern.MatchString(name) {
 		return nil, fmt.Errorf("%q cannot name a context: use up to 64 letters, digits, - and _", name)
@@ -116,7 +116,7 @@ func replace(path string, data []byte) error {
 	return os.Rename(file.Name(), path)
 }
 
-// remove leaves a context that someone has since put in its place.
+// remove deletes the context and its CA, but not a context that someone else has written to the same path since.
 func (f *contextFile) remove() error {
 	if f.url == "" {
 		return nil

@@ -1,4 +1,5 @@
-// Package natscli lets the stock nats CLI read the bus from outside the cluster.
+// Package natscli lets the stock nats CLI read the bus from outside the cluster. It writes a nats
+// context and a CA file on the user's machine, and removes both when it ends.
 package natscli
 
 import (
@@ -22,7 +23,7 @@ import (
 
 const stopWithin = 3 * time.Second
 
-// Streams are those of the command line.
+// Streams are the command's standard input, output and error.
 type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer
@@ -108,7 +109,8 @@ func withContext(ctx context.Context, busClient *busclient.Client, file *context
 	return group.Wait()
 }
 
-// keepFresh holds a connection of its own, whose end shows that the bus has moved.
+// keepFresh rewrites the context before its token expires, and after the bus has moved to another pod.
+// It keeps a connection of its own open to notice the latter.
 func keepFresh(ctx context.Context, busClient *busclient.Client, conn *busclient.Connection, file *contextFile, progress term.Screen) error {
 	defer func() { conn.Close() }()
 	for {

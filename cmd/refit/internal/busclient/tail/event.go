@@ -23,7 +23,7 @@ type Event struct {
 	Grant   string `json:"grant,omitempty"`
 }
 
-// Line is the event for people.
+// Line formats the event as one line of text.
 func (e Event) Line(s term.Screen) string {
 	about, reason, colour := "node/"+e.Node, e.Reason, term.Cyan
 	if e.Node == "" {
@@ -36,7 +36,8 @@ func (e Event) Line(s term.Screen) string {
 		s.Paint(colour, fmt.Sprintf("%-16s", reason)), term.Text(e.Message))
 }
 
-// policies has the policy of each node, which only the scheduler's events name.
+// policies maps each node to its policy. Only the scheduler's events name a policy, so the others take
+// it from here.
 type policies map[string]string
 
 func (p policies) describe(e bus.StoredEvent) Event {

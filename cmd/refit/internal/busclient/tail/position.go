@@ -7,12 +7,12 @@ import (
 	"github.com/refit-operator/refit/internal/text"
 )
 
-// position is how far a reader has come.
+// position is how far a reader has read in the event log.
 type position struct {
-	// log is when the log that it reads was created.
+	// log is the creation time of the event log. It changes if the bus loses its store.
 	log   time.Time
 	after uint64
-	// since stands in for a sequence that is unknown, or no longer to be trusted.
+	// since is where to go on if the sequence number, after, is unknown or no longer valid.
 	since time.Time
 	// notBefore is the time that the user asked for.
 	notBefore time.Time
@@ -20,7 +20,7 @@ type position struct {
 
 func (p position) started() bool { return !p.log.IsZero() }
 
-// resume finds the place in the log of a new connection, and says what the user should know of that.
+// resume returns where to go on reading after a new connection, and a notice for the user, if any.
 func (p position) resume(log bus.EventLog, opts Options) (_ position, notice string) {
 	switch {
 	case !p.started() && opts.Since != nil:
@@ -36,7 +36,7 @@ func (p position) resume(log bus.EventLog, opts Options) (_ position, notice str
 	case !p.log.Equal(log.Created):
 		return position{log: log.Created, notBefore: p.notBefore}, "Reconnected. The bus has lost its store, so events before " + text.Time(log.Since) + " may be missing."
 	case log.LastSequence < p.after:
-		// A power cut took the end of the store, whose numbers are now given out again.
+		// The bus lost its newest events, as in a power cut, and will use their sequence numbers again.
 		p.after = 0
 	}
 	return p, "Reconnected."

@@ -1,4 +1,4 @@
-// Package tail follows the bus's events, across tokens and restarts of the bus.
+// Package tail follows the bus's events, and reconnects when a token expires or the bus restarts. It only reads.
 package tail
 
 import (
@@ -15,11 +15,11 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
 )
 
-// Options choose events.
+// Options select the events to show.
 type Options struct {
 	Node, Policy string
-	// Since gives the time to replay from, given the bus's. If it is nil, Follow
-	// starts with the next event, and otherwise all are replayed.
+	// Since returns the time to replay from, given the bus's current time. If it is nil, Follow starts
+	// with the next event, and without Follow all events are replayed.
 	Since    func(now time.Time) time.Time
 	Follow   bool
 	Progress term.Screen
@@ -66,7 +66,8 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options, show func
 
 var errFound = errors.New("the bus has such an event")
 
-// connect refuses a node or a policy of which neither Kubernetes nor the bus knows.
+// connect opens a connection. It fails if the chosen node or policy is neither in the cluster nor in
+// any stored event.
 func connect(ctx context.Context, client *kubeclient.Client, busClient *busclient.Client, opts Options) (*busclient.Connection, error) {
 	var unknown error
 	if opts.Node != "" {

@@ -53,7 +53,8 @@ type instance struct {
 // drainObstacles hold up a drain until someone acts, or a workload recovers.
 var drainObstacles = []v1.Reason{v1.ReasonDisruptionBudget, v1.ReasonEvictionRefused, v1.ReasonOwnerlessPod}
 
-// problems groups what went wrong and who still waits, and counts the nodes among the former.
+// problems groups the nodes that had a problem, and those that still wait, by cause. It also counts
+// the nodes that had a problem.
 func problems(updates []history.Update, statuses []v1.NodeUpdate) (wrong, waits []problem, nodes int) {
 	cases, troubled := map[cause][]instance{}, map[string]bool{}
 	add := func(c cause, i instance) {

@@ -1,4 +1,5 @@
-// Package report writes one rollout as an HTML page that needs nothing else.
+// Package report renders one rollout as a self-contained HTML page. It writes only to the io.Writer
+// that it is given.
 package report
 
 import (
@@ -39,7 +40,7 @@ func Choose(policy *v1.UpdatePolicy, number int, target string) (history.Rollout
 	return history.Rollout{}, fmt.Errorf(`policy %s has no rollout %s: "refit history" lists those that it keeps`, policy.Name, wanted)
 }
 
-// page is what the template shows. Its text is cleaned there.
+// page is the template's data. The template removes control characters from its text.
 type page struct {
 	history.Rollout
 	Now    time.Time
@@ -119,7 +120,8 @@ func (p *page) covers(u history.Update) bool {
 		!u.Started.Before(p.Started.Time) && (p.Finished == nil || !u.Started.After(p.Finished.Time))
 }
 
-// mostAtOnce does not count a slot twice in the second in which it changes hands.
+// mostAtOnce returns the most nodes that were being updated at one time. An update that ends in the
+// second in which another starts does not overlap it.
 func mostAtOnce(updates []history.Update) (most int) {
 	type change struct {
 		at time.Time

@@ -102,7 +102,8 @@ func lastEnd(updates []history.Update) time.Time {
 	return end(slices.MaxFunc(updates, func(a, b history.Update) int { return end(a).Compare(end(b)) }))
 }
 
-// timeline takes updates oldest first. There is an overview only of several parts.
+// timeline draws updates, which must be sorted oldest first. It returns an overview only if there are
+// several charts.
 func timeline(updates []history.Update) (charts []chart, overview *chart) {
 	parts := split(updates)
 	if len(parts) > 1 {
@@ -150,7 +151,7 @@ func newChart(number int, updates []history.Update) chart {
 	return c
 }
 
-// bars has one for each step that took a second or more. An update without any still gets a mark.
+// bars returns a bar for each step that took a second or more. An update with no such step gets one plain bar.
 func (a axis) bars(u history.Update) (bars []bar) {
 	at := u.Started
 	for _, step := range v1.Steps {

@@ -1,5 +1,5 @@
-// Package brupop reads brupop's settings. helm.go and manifests.go gather them
-// into one form; the other files put that into Refit's terms.
+// Package brupop converts brupop's settings into an UpdatePolicy and Refit's values. helm.go and
+// manifests.go read them into one struct, which the other files convert. It does no I/O.
 package brupop
 
 import (
@@ -83,7 +83,7 @@ func Import(in importer.Input) (importer.Result, error) {
 	return r, nil
 }
 
-// count reads a number as Rust does.
+// count parses a number as brupop does, which is written in Rust: a leading + is allowed.
 func count(text string) (uint64, error) {
 	return strconv.ParseUint(strings.TrimPrefix(text, "+"), 10, 64)
 }
@@ -145,7 +145,7 @@ func setSchedule(r *importer.Result, s setting, now time.Time) error {
 	return nil
 }
 
-// noteBehaviour tells what differs whatever the settings.
+// noteBehaviour adds the notes that apply whatever the settings.
 func noteBehaviour(r *importer.Result) {
 	r.Note(importer.Differs, "budget", "Nodes that are not ready, or that someone else cordoned, count towards maxUnavailable. brupop counted only its own. Whatever the budget, nodes that hold a workload's last ready pods do not go together")
 	r.Note(importer.Differs, "drain", "A drain that is blocked for spec.drain.timeout returns its node to service, to be tried later. brupop waited for ever. Pods annotated karpenter.sh/do-not-disrupt are waited for")

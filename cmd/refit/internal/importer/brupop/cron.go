@@ -98,7 +98,7 @@ func parseCron(text string) (cron, error) {
 	return cron{sets[0], sets[1], sets[2], sets[3], sets[4], sets[5], sets[6]}, nil
 }
 
-// expand lists what an item matches. Its error follows the field's name.
+// expand lists the numbers that one item of a field matches. Its error is worded to follow the field's name.
 func (f field) expand(item string) (numbers set, err error) {
 	base, stepText, stepped := strings.Cut(item, "/")
 	step := uint64(1)
@@ -180,7 +180,7 @@ type span struct{ start, length int }
 
 func (s span) end() int { return s.start + s.length }
 
-// cover lays a span of the given length at each start, and joins those that touch.
+// cover returns a span of the given length from each start, and joins the spans that touch.
 func cover(starts set, length int) []span {
 	var spans []span
 	for _, start := range starts {
@@ -197,7 +197,8 @@ const wholeHours = "whole hours in UTC, the stop hour included"
 
 var legacyTime = regexp.MustCompile(`^([01]?\d|2[0-3]):[0-5]?\d:[0-5]?\d$`)
 
-// legacyCron is what brupop makes of its start and stop pair: whole hours, the last one included.
+// legacyCron converts the older start and stop times into a cron expression, as brupop does: whole
+// hours, the last one included.
 func legacyCron(start, stop string) (string, error) {
 	var hours [2]int
 	for i, text := range []string{start, stop} {

@@ -117,7 +117,8 @@ func (c *chart) workload(r *importer.Result, name string) workload {
 	return w
 }
 
-// schedule takes the legacy pair only in place of any time, so it can only narrow what brupop did.
+// schedule returns the cron expression. It uses the older start and stop times only if the expression
+// allows any time, so the result is never wider than brupop's schedule.
 func (c *chart) schedule(r *importer.Result) setting {
 	const pair, unset = "update_window_start and update_window_stop", "0:0:0"
 	cron := c.setting("scheduler_cron_expression")

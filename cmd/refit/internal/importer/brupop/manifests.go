@@ -16,8 +16,8 @@ import (
 
 const componentLabel = "brupop.bottlerocket.aws/component"
 
-// program is one of brupop's workloads. It hands out each variable once, so
-// that what nobody took can be reported.
+// program is one of brupop's workloads. Reading an environment variable removes it, so that those left
+// over can be reported.
 type program struct {
 	name      string
 	meta      metav1.ObjectMeta
@@ -141,7 +141,7 @@ func (p *program) readController(r *importer.Result, s *settings) (err error) {
 	return nil
 }
 
-// beforeCron matches the images that read the legacy pair to the second.
+// beforeCron matches the images of brupop before 1.2, which read the start and stop times to the second.
 var beforeCron = regexp.MustCompile(`:v(0\.\d+|1\.[01])\.\d+(@|$)`)
 
 func (p *program) schedule(r *importer.Result) (setting, error) {

@@ -60,8 +60,8 @@ func priorityClass(r *importer.Result, w workload) string {
 	return w.priorityClass
 }
 
-// ownAffinity is what the user added to the chart's affinity, or nil. selected
-// names a label that a node selector already holds to optInValue.
+// ownAffinity returns what the user added to the chart's affinity, or nil. selected names a label that
+// the node selector already requires to be optInValue.
 func ownAffinity(affinity *corev1.Affinity, selected string) *corev1.Affinity {
 	if affinity == nil {
 		return nil
@@ -98,7 +98,8 @@ func requiredTerms(a *corev1.Affinity) []corev1.NodeSelectorTerm {
 	return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 }
 
-// selectorOf is not exact for what a label selector lacks: alternatives, fields and comparisons.
+// selectorOf converts a node affinity into label requirements. exact is false if it has what a label
+// selector cannot express: several terms, matchFields, Gt or Lt.
 func selectorOf(a *corev1.Affinity) (expressions []metav1.LabelSelectorRequirement, exact bool) {
 	terms := requiredTerms(a)
 	if len(terms) != 1 {
@@ -118,7 +119,8 @@ func selectorOf(a *corev1.Affinity) (expressions []metav1.LabelSelectorRequireme
 // selectorKeys select Refit's pods, so the value podLabels refuses them.
 var selectorKeys = []string{"app.kubernetes.io/name", "app.kubernetes.io/component", "refit.dev/agent-pool", "pod-template-hash"}
 
-// podLabels leaves out brupop's own label, by which Refit's agents would pass for brupop's.
+// podLabels returns the labels to carry over. It drops brupop's own, with which Refit's agents would
+// be mistaken for brupop's.
 func podLabels(r *importer.Result, subject string, labels map[string]string) (kept map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if slices.Contains(selectorKeys, key) {

@@ -12,8 +12,8 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
 )
 
-// size is the least that an import gives a kind of pod. brupop's figures suit
-// other programs: its agent's limit is 10m of CPU and 50Mi.
+// size is the smallest requests and limits that an import gives a kind of pod. brupop's own are too
+// small for Refit: its agent's limit is 10m of CPU and 50Mi.
 type size struct {
 	pods string
 	// requests are Refit's defaults, which any resources in the values replace as a whole.

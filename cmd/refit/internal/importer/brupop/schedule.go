@@ -42,7 +42,8 @@ func convertCron(text string, now time.Time) (s v1.Schedule, oneShot bool, err e
 	return s, c.oneShot(), nil
 }
 
-// oneShot is brupop's mode. It takes an expression for a window if its next two firings are a second apart.
+// oneShot reports whether brupop treats the expression as single firings, and not as a window. It sees
+// a window only if the next two firings are a second apart.
 func (c cron) oneShot() bool { return !secondField.full(c.seconds) }
 
 // firings lists the seconds of a day that match.

@@ -53,10 +53,12 @@ func (conv *conversion) alerts() error {
 	return nil
 }
 
-// letterStar is what a gate refuses, as it looks like a shell's wildcard.
+// letterStar matches a letter before a star. A gate refuses such a pattern, since it looks like a
+// shell's wildcard.
 var letterStar = regexp.MustCompile(`(\w)\*`)
 
-// wholeName turns a search within a name into a gate's pattern, which matches a whole name in any case.
+// wholeName converts kured's pattern, which may match any part of an alert's name, into a gate's,
+// which must match the whole name and by default ignores case.
 func wholeName(expression string) (string, error) {
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {

@@ -28,7 +28,7 @@ func (conv *conversion) lock() {
 	if conv.duration("lock-ttl") > 0 {
 		conv.Note(importer.NoEquivalent, "--lock-ttl", "A node's place in the budget never expires. Deleting its Node frees it.")
 	}
-	// kured dates each lock that it takes itself.
+	// A lock that kured took itself has a creation time. One without was set by hand.
 	var lock struct{ NodeID, Created string }
 	if json.Unmarshal([]byte(conv.annotations[conv.text("lock-annotation")]), &lock) == nil && lock.NodeID != "" && lock.Created == "" {
 		conv.Policy.Paused = true

@@ -60,7 +60,7 @@ func chartKey(name string) string {
 	return "configuration." + strings.Join(parts, "")
 }
 
-// chart takes values, and keeps the first fault.
+// chart reads values, and keeps the first error.
 type chart struct {
 	values *importer.HelmValues
 	taken  int
@@ -100,7 +100,7 @@ func (conv *conversion) readChart(in importer.Input) error {
 			conv.Note(importer.NoEquivalent, key, "kured's chart has no such value. Check its spelling.")
 		}
 	}
-	// Values that any chart has are kured's only if nothing else stands beside them.
+	// Values that any chart could have count as kured's only if the file has no unknown ones.
 	if !recognised && (c.taken+len(own) == 0 || len(unknown) > 0 || repository != "" || slices.Contains(in.Values.Rest(), "image")) {
 		return importer.ErrForeign
 	}

@@ -35,8 +35,9 @@ func (w window) open(t time.Time) bool {
 	return w.days[t.In(w.zone).Weekday()] && !t.Before(opens) && t.Before(closes)
 }
 
-// compare gives the freezes that cut a schedule down to kured's window, or else an instant at which none can.
-// It looks at the coming weeks, and the days around each clock change. All other weeks repeat the first.
+// compare returns the freezes that make a schedule equal to kured's window. If no freezes can, it
+// returns a time at which the two differ. It checks the coming two weeks and the days around each
+// clock change, since all other weeks repeat the first.
 func (w window) compare(imported schedule.Schedule, now time.Time) (freezes []v1.Freeze, missed time.Time) {
 	now = now.Truncate(day)
 	var edges []time.Time

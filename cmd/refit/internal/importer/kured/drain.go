@@ -69,7 +69,8 @@ func (conv *conversion) blockingPods() error {
 	return nil
 }
 
-// podSelector is metav1.ParseToLabelSelector, which knows no != and lets a=1,a=2 match a=2.
+// podSelector parses a label selector. It cannot use metav1.ParseToLabelSelector, which rejects != and
+// lets a=1,a=2 match a=2.
 func podSelector(name, text string) (*metav1.LabelSelector, error) {
 	parsed, err := labels.ParseToRequirements(text)
 	if err != nil {

@@ -29,7 +29,8 @@ type flag struct {
 	kind kind
 	// defaultValue is the value when the flag is not given.
 	defaultValue string
-	// optional flags bear on neither when nor how a node is disrupted, so an import can do without their values.
+	// optional is set for a flag that affects neither when nor how a node is disrupted, so an import can
+	// do without its value.
 	optional bool
 }
 
@@ -132,7 +133,7 @@ func (s settings) given(name string) bool {
 	return found
 }
 
-// used reports whether a flag has a value that is not empty, be it hidden.
+// used reports whether a flag has a value that is not empty, including one that the input does not show.
 func (s settings) used(name string) bool {
 	return s.hidden[name] != "" || s.given(name) && s.text(name) != ""
 }
@@ -159,7 +160,7 @@ func (s settings) duration(name string) time.Duration {
 	return d
 }
 
-// quote shows a faulty value, unless it may be a URL that slipped into the wrong place.
+// quote formats an invalid value for an error. It hides URLs, which may hold a secret.
 func quote(value string) string {
 	if strings.Contains(value, ":/") {
 		return "a URL"

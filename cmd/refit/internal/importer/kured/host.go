@@ -20,7 +20,7 @@ const (
 	systemdReboot = 39
 )
 
-// sentinelPath is what the value sentinel.file takes.
+// sentinelPath matches the paths that the value sentinel.file accepts.
 var sentinelPath = regexp.MustCompile(`^(/\.?[^/.\n][^/\n]*)+$`)
 
 func (conv *conversion) sentinel() error {
@@ -54,7 +54,8 @@ func (conv *conversion) sentinel() error {
 	return nil
 }
 
-// checkCommand does not show the command, which may hold a token.
+// checkCommand checks that a command can be split into words. Its error leaves out the command, which
+// may hold a secret.
 func (conv *conversion) checkCommand(name string) error {
 	if words, err := shellquote.Split(conv.text(name)); err != nil || len(words) == 0 {
 		return fmt.Errorf("--%s is empty or has an open quote: give a command, or leave the flag out", name)

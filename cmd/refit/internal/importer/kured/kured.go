@@ -1,5 +1,6 @@
-// Package kured reads kured's settings. Helm values are first turned into the
-// pod that the chart would make, so that every form takes the same path.
+// Package kured converts kured's settings into an UpdatePolicy and Refit's values. Helm values are
+// first turned into the pod that the chart would create, so that every kind of input takes the same
+// path. It does no I/O.
 package kured
 
 import (
@@ -13,6 +14,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
+// conversion is one import: kured's pod and flags, and the Result that is built from them.
 type conversion struct {
 	importer.Result
 	settings
@@ -53,7 +55,7 @@ func Import(in importer.Input) (importer.Result, error) {
 	conv.notifications()
 	conv.visibility()
 	conv.Values.Agent.Pools = []importer.Pool{conv.pool}
-	// The order of the input must not show.
+	// Sorted, so that the output does not depend on the order of the input.
 	slices.SortStableFunc(conv.Notes, func(a, b importer.Note) int { return strings.Compare(a.Subject, b.Subject) })
 	return conv.Result, nil
 }

@@ -22,7 +22,7 @@ const (
 	maxNodeLabels = 8
 )
 
-// nodeLabels needs the policy's nodeSelector and drain.delay.
+// nodeLabels must run after the policy's nodeSelector and drain.delay are set.
 func (conv *conversion) nodeLabels() error {
 	during, preErr := conv.labelList(preLabels)
 	after, postErr := conv.labelList(postLabels)
@@ -64,7 +64,9 @@ func (conv *conversion) labelList(name string) (set map[string]string, err error
 	return set, nil
 }
 
-// loadBalancerLabel takes out the label that Refit sets by itself. In kured, only the drain's delay follows it.
+// loadBalancerLabel turns the label that excludes a node from load balancers into
+// drain.loadBalancerDelay, since Refit sets that label itself. In kured, --drain-delay is the only
+// wait after it.
 func (conv *conversion) loadBalancerLabel(during, after map[string]string) {
 	const key = corev1.LabelNodeExcludeBalancers
 	if _, set := during[key]; set {

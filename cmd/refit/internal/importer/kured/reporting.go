@@ -39,7 +39,7 @@ func (conv *conversion) template(name string) string {
 	if conv.text(name) == "" {
 		return ""
 	}
-	// kured formats it with the node's name, and Go appends a complaint if there is no place for that.
+	// kured passes the template to Sprintf with the node's name, and Go appends an error if it has no %s.
 	text := strings.TrimSuffix(fmt.Sprintf(conv.text(name), nodePlaceholder), "%!(EXTRA string="+nodePlaceholder+")")
 	if strings.Contains(text, "%!") {
 		conv.Note(importer.ToDo, "--"+name, "It is no text with one %%s, so it is left out. Write it under notifications.templates, with %s for the node.", nodePlaceholder)

@@ -115,8 +115,9 @@ func (conv *conversion) timeOfDay(name string) (time.Duration, error) {
 	return 0, fmt.Errorf("--%s is %s: use a time of day such as 17:00, 17:00:30, 5pm or 05:30pm", name, quote(conv.text(name)))
 }
 
-// candidates are the schedules that may equal the window, plainest first. kured leaves a skipped
-// or repeated time to Go, whose reading depends on the zone.
+// candidates lists the schedules that may equal the window, the simplest first. There are several
+// because kured lets Go resolve a time that a clock change skips or repeats, and Go's choice depends
+// on the zone.
 func (w window) candidates() (specs []v1.Schedule) {
 	var zone string
 	if w.zone != time.UTC {

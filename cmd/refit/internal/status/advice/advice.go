@@ -1,5 +1,5 @@
-// Package advice says what each reason means, what follows it, and what a
-// person can do. "refit why" prints it, and docs/reference/reasons.md lists it.
+// Package advice says what each reason means, what Refit does next, and what a
+// person can do. "refit why" prints it, and docs/reference/reasons.md lists it. It does no I/O.
 package advice
 
 import (
@@ -26,14 +26,15 @@ type Action struct {
 	Command string `json:"command,omitempty"`
 }
 
-// Subject is what shows a reason. A policy has no phase. A missing name stays a placeholder in commands.
+// Subject is the node or policy that shows a reason. A policy has no phase. A missing name stays a
+// placeholder in commands.
 type Subject struct {
 	Reason                  v1.Reason
 	Phase                   v1.Phase
 	Node, Policy, Namespace string
 }
 
-// entry holds for one phase or, without one, for all that have no entry of their own.
+// entry is the advice for a reason in one phase. An entry without a phase applies to all other phases.
 type entry struct {
 	reason v1.Reason
 	phase  v1.Phase
@@ -51,7 +52,8 @@ func (e entry) in(phase v1.Phase) entry {
 
 var entries = slices.Concat(unknownNeeds, notStarted, inFlight, outcomes, ofPolicies)
 
-// For also answers for a reason of a later release.
+// For returns the advice for a subject, with its names filled in. A reason from a later release gets
+// general advice.
 func For(s Subject) Advice {
 	advice := lookUp(s.Reason, s.Phase)
 	switch {
@@ -59,7 +61,7 @@ func For(s Subject) Advice {
 		advice.Next = "The node keeps its slot, and the rollout is halted. Both end if the node proves healthy on its target."
 		advice.Actions = append(slices.DeleteFunc(advice.Actions, func(a Action) bool { return a == retryNow }), giveUp)
 	case s.Phase == v1.PhaseRestoring && !slices.Contains(whileRestoring, s.Reason):
-		// The reason is that for which the attempt was undone.
+		// In this phase, the reason says why the update was aborted.
 		advice.Next = "The attempt is over, and the drainer is returning the node to service."
 	}
 	names := strings.NewReplacer("NODE", word(s.Node, "NODE"), "POLICY", word(s.Policy, "POLICY"), "NAMESPACE", word(s.Namespace, "refit-system"))
@@ -85,7 +87,7 @@ func lookUp(reason v1.Reason, phase v1.Phase) Advice {
 	return Advice{"This release of refit does not know the reason.", "Go by the message.", []Action{{"Compare its version with the services'", "refit doctor"}}}
 }
 
-// word keeps a name one word of a shell command.
+// word quotes a name, so that it stays one word of a shell command.
 func word(name, placeholder string) string { return shellquote.Join(cmp.Or(name, placeholder)) }
 
 func edit(text string) Action { return Action{text, "kubectl edit updatepolicy POLICY"} }
