@@ -10,53 +10,51 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// objection says why a granted node should not reboot after all, going by the caches.
-func (p *pass) objection(n *node) *v1.Cause {
-	g := n.grant
-	pol := p.byName[g.Policy]
-	if cause := p.policyObjection(g, pol, n.Node); cause != nil {
+// untilRebootChecks are the admission checks that must keep passing until the node reboots.
+var untilRebootChecks = []check{heldByUser, nodeLeaving, otherUpdater, controlPlaneBusy}
+
+// abortReason says why a granted node should not reboot after all, going by the caches.
+func abortReason(f *nodeFacts) *v1.Cause {
+	n, g := f.node, f.grant
+	if cause := policyAbortReason(g, f.policy, n.Node); cause != nil {
 		return cause
 	}
-	if conflict := policyConflict(p, n); conflict != nil {
+	if conflict := policyConflict(f.fleet, n); conflict != nil {
 		return &conflict.Cause
 	}
-	if halt := pol.halt(); halt != nil && g.Purpose != v1.PurposeRollback {
+	if halt := f.policy.halt(); halt != nil && g.Purpose != v1.PurposeRollback {
 		return because(v1.ReasonHalted, "The rollout halted. %s", halt.Message)
 	}
-	if hold := firstHold(p, n, []check{heldByUser, nodeLeaving, otherUpdater, controlPlaneBusy}); hold != nil {
-		return &hold.Cause
+	if why := runChecks(f.fleet, n, untilRebootChecks); why != nil {
+		return &why.Cause
 	}
-	if n.markedFor(g) && !n.Spec.Unschedulable {
-		return uncordoned()
+	if n.cordonedFor(g) && !n.Spec.Unschedulable {
+		return uncordonedByOthers()
 	}
 	if g.Purpose == v1.PurposeReboot {
 		return nil
 	}
-	if stage := n.stage(g.Target); stage.Phase == bus.StageFailed {
-		return because(v1.ReasonStageFailed, "The update is no longer ready for its reboot: %s", stage.Message)
+	if staging := n.staging(g.Target); staging.Phase == bus.StageFailed {
+		return because(v1.ReasonStageFailed, "The update is no longer ready for its reboot: %s", staging.Message)
 	}
-	if g.Purpose == v1.PurposeUpdate && n.checked() && !slices.Contains(p.candidatesOf(n, pol), g.Target) {
+	if g.Purpose == v1.PurposeUpdate && n.checked() && !slices.Contains(candidatesOf(f.fleet, n, f.policy), g.Target) {
 		return because(v1.ReasonTargetChanged, "The node no longer needs, or may no longer take, this update")
 	}
 	return nil
 }
 
-// liveObjection is the same question, asked of objects fresh from the API server.
-func (p *pass) liveObjection(g *v1.Grant, live Live) *v1.Cause {
-	var pol *policyState
-	if live.Policy != nil {
-		pol = p.newPolicy(live.Policy)
-	}
-	if cause := p.policyObjection(g, pol, live.Node); cause != nil {
+// uncachedAbortReason asks the same of objects that come straight from the API server.
+func uncachedAbortReason(g *v1.Grant, read uncachedFacts) *v1.Cause {
+	if cause := policyAbortReason(g, read.policy, read.node); cause != nil {
 		return cause
 	}
-	if !cluster.MarkedFor(live.Node, g.ID) || !live.Node.Spec.Unschedulable {
-		return uncordoned()
+	if !cluster.MarkedFor(read.node, g.ID) || !read.node.Spec.Unschedulable {
+		return uncordonedByOthers()
 	}
-	return drivenBy(cluster.PeerAgents(live.Pods))
+	return otherUpdaterCause(cluster.PeerAgents(read.pods))
 }
 
-func (p *pass) policyObjection(g *v1.Grant, pol *policyState, node *corev1.Node) *v1.Cause {
+func policyAbortReason(g *v1.Grant, pol *policyState, node *corev1.Node) *v1.Cause {
 	switch {
 	case pol == nil || pol.DeletionTimestamp != nil:
 		return because(v1.ReasonPolicyGone, "Policy %s was deleted", g.Policy)
@@ -67,7 +65,7 @@ func (p *pass) policyObjection(g *v1.Grant, pol *policyState, node *corev1.Node)
 	case pol.Spec.Paused:
 		return because(v1.ReasonPaused, "Policy %s was paused", pol.Name)
 	case !pol.moment.Open && !g.Unscheduled && !staysCordoned(g, pol):
-		return closedCause(pol)
+		return scheduleClosedCause(pol)
 	case slices.Contains(pol.rules.Deny, g.Target):
 		return because(v1.ReasonTargetChanged, "Policy %s now denies %s", pol.Name, g.Target)
 	case g.Purpose == v1.PurposeUpdate && g.Target != "" && pol.rules.Pin != "" && pol.rules.Pin != g.Target:
@@ -76,6 +74,11 @@ func (p *pass) policyObjection(g *v1.Grant, pol *policyState, node *corev1.Node)
 	return nil
 }
 
-func uncordoned() *v1.Cause {
+// staysCordoned reports whether a grant outlasts its window, as drain.mustFinish.keepCordoned asks.
+func staysCordoned(g *v1.Grant, pol *policyState) bool {
+	return g.Step == v1.StepDrain && g.Finishing && pol.rules.Drain.KeepCordoned
+}
+
+func uncordonedByOthers() *v1.Cause {
 	return because(v1.ReasonUncordoned, "Something else uncordoned the node before its reboot")
 }

@@ -3,7 +3,98 @@ package planner
 import (
 	"cmp"
 	"slices"
+
+	"github.com/refit-operator/refit/internal/drain"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
+
+// inOrder sorts the queue. Nodes that are otherwise alike keep their order, which is by name.
+func inOrder(queue []*node) []*node {
+	type place struct {
+		*node
+		unrequested, runsAllowed, elsewhere bool
+		attempts                            int32
+		index                               int
+	}
+	places := make([]place, len(queue))
+	for i, n := range queue {
+		places[i] = place{n, !n.turn.onRequest, !n.runsDeniedVersion(), n.domain != n.policy().record.Domain, n.attempts(), i}
+	}
+	slices.SortFunc(places, func(a, b place) int {
+		return cmp.Or(
+			falseFirst(a.unrequested, b.unrequested),
+			falseFirst(a.runsAllowed, b.runsAllowed),
+			// Nodes that have failed before go last, so that they cannot starve the rest.
+			cmp.Compare(a.attempts, b.attempts),
+			// A control-plane node makes a poor canary: it runs few pods, and matters most.
+			falseFirst(a.controlPlane, b.controlPlane),
+			// The zone that has been begun is finished first.
+			falseFirst(a.elsewhere, b.elsewhere),
+			a.lastUpdated.Compare(b.lastUpdated),
+			cmp.Compare(a.index, b.index),
+		)
+	})
+	for i := range places {
+		queue[i] = places[i].node
+	}
+	return queue
+}
+
+func (n *node) runsDeniedVersion() bool {
+	return slices.Contains(n.policy().rules.Deny, n.agent.Host.Version)
+}
+
+func (n *node) attempts() int32 {
+	if n.backoff == nil {
+		return 0
+	}
+	return n.backoff.Attempts
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// priority puts off the nodes whose drain is less likely to go well. It looks at
+// pods, so it is asked only of a node that has passed all checks.
+type priority int
+
+const (
+	normalPriority priority = iota
+	// lowPriority is for a node that needs an operator's consent, or would be a witness with no pod to move.
+	lowPriority
+	// lowestPriority is for a node whose drain would wait, or could not finish.
+	lowestPriority
+)
+
+func priorityOf(f *fleet, n *node) priority {
+	if n.turn.onRequest {
+		return normalPriority
+	}
+	switch worst, _ := drainObstacles(f, n); {
+	case worst > drain.OperatorDecides:
+		return lowestPriority
+	case worst == drain.OperatorDecides, wouldBeWitness(f, n) && len(podsToMove(f, n)) == 0:
+		return lowPriority
+	default:
+		return normalPriority
+	}
+}
+
+// othersStaging keeps a node of low priority behind those that are still downloading.
+func othersStaging(f *fleet, n *node) *status {
+	if worthWaitingFor(f, n.rollout, n.rollout.downloads) {
+		return statusOf(v1.PhaseWaiting, v1.ReasonWaitingForSlot, "Waiting its turn, after nodes that are still downloading")
+	}
+	return nil
+}
 
 // Turn is a node's place in the queue.
 type Turn struct {
@@ -18,80 +109,16 @@ type Turn struct {
 
 // Queue lists the nodes that wait for a turn, in the order in which Plan considers them.
 func Queue(in Input) []Turn {
-	p := newPass(in)
-	for _, pol := range p.policies {
-		p.chooseTargets(pol)
-		pol.takeStock()
+	discarded := &output{}
+	f := readFleet(in, discarded)
+	for _, pol := range f.policies {
+		rolloutTracker{f, discarded}.chooseTargets(pol)
+		pol.countBudget()
 	}
-	var turns [lastOfAll + 1][]Turn
-	for _, n := range p.queue() {
-		rank := p.rank(n)
-		turns[rank] = append(turns[rank], Turn{Node: n.Name, Domain: n.domain, Alone: n.controlPlane, Last: rank != inTurn})
+	var turns [lowestPriority + 1][]Turn
+	for _, n := range buildQueue(f) {
+		p := priorityOf(f, n)
+		turns[p] = append(turns[p], Turn{Node: n.Name, Domain: n.domain, Alone: n.controlPlane, Last: p != normalPriority})
 	}
 	return slices.Concat(turns[:]...)
-}
-
-// queue lists the nodes that need a turn, in order. All others get their status.
-func (p *pass) queue() []*node {
-	var queue []*node
-	for _, n := range p.nodes {
-		if n.grant != nil {
-			continue
-		}
-		hold := firstHold(p, n, knownChecks)
-		switch {
-		case hold != nil:
-		case n.requested():
-			n.plain = firstHold(p, n, needChecks, []check{stageFailed}) != nil
-			hold = firstHold(p, n, policyChecks, nodeChecks)
-		default:
-			hold = firstHold(p, n, needChecks, policyChecks, nodeChecks, historyChecks)
-		}
-		if hold != nil {
-			n.status = *hold
-		} else {
-			n.status, queue = status{}, append(queue, n)
-		}
-	}
-	return inOrder(queue)
-}
-
-// inOrder sorts the queue. Nodes that are otherwise alike keep their order.
-func inOrder(queue []*node) []*node {
-	type place struct {
-		*node
-		unrequested, runsAllowed, elsewhere bool
-		attempts                            int32
-		index                               int
-	}
-	places := make([]place, len(queue))
-	for i, n := range queue {
-		places[i] = place{n, !n.requested(), !n.runsDenied(), n.domain != n.policy().record.Domain, n.attempts(), i}
-	}
-	slices.SortFunc(places, func(a, b place) int {
-		return cmp.Or(
-			falseFirst(a.unrequested, b.unrequested),
-			falseFirst(a.runsAllowed, b.runsAllowed),
-			// Nodes that have failed before go last, so that they cannot starve the rest.
-			cmp.Compare(a.attempts, b.attempts),
-			// A control-plane node makes a poor canary: it runs few pods, and matters most.
-			falseFirst(a.controlPlane, b.controlPlane),
-			falseFirst(a.elsewhere, b.elsewhere),
-			a.lastUpdated.Compare(b.lastUpdated),
-			cmp.Compare(a.index, b.index),
-		)
-	})
-	for i := range places {
-		queue[i] = places[i].node
-	}
-	return queue
-}
-
-func (n *node) runsDenied() bool { return slices.Contains(n.policy().rules.Deny, n.agent.Host.Version) }
-
-func (n *node) attempts() int32 {
-	if n.backoff == nil {
-		return 0
-	}
-	return n.backoff.Attempts
 }

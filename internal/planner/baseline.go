@@ -3,12 +3,12 @@ package planner
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -38,10 +38,10 @@ func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 }
 
 // workloadBaseline lists the workloads that will lose a ready pod to a drain.
-func (p *pass) workloadBaseline(n *node) []v1.WorkloadBaseline {
+func workloadBaseline(f *fleet, n *node) []v1.WorkloadBaseline {
 	var baseline []v1.WorkloadBaseline
-	for _, pod := range p.moving(n) {
-		if !p.shaky(pod) {
+	for _, pod := range podsToMove(f, n) {
+		if !verdict.AlreadyFailing(pod, f.Now) {
 			baseline = append(baseline, v1.WorkloadBaseline{Name: pod.Workload, Revision: pod.Revision})
 		}
 	}
@@ -50,39 +50,25 @@ func (p *pass) workloadBaseline(n *node) []v1.WorkloadBaseline {
 	})
 	baseline = slices.Compact(baseline)
 	for i, w := range baseline {
-		baseline[i].Ready, baseline[i].Failing = p.health(p.workload(w.Name), w.Revision)
+		baseline[i].Ready, baseline[i].Failing = f.index.health(f.index.workload(w.Name), w.Revision)
 	}
 	return baseline
 }
 
-const (
-	// A pod in a crash loop can be ready for a moment at each restart, at most five minutes apart.
-	shakyAfterCrash = 6 * time.Minute
-	// shakyAfterUnready tells a pod that has not become ready from one that a drain has just moved.
-	shakyAfterUnready = 2 * time.Minute
-)
-
-// shaky reports whether a pod is failing before Refit has touched it.
-func (p *pass) shaky(pod *cluster.Pod) bool {
-	stuck := !pod.Ready && !pod.ReadyChanged.IsZero() && p.Now.Sub(pod.ReadyChanged) > shakyAfterUnready
-	crashed := !pod.LastCrash.IsZero() && p.Now.Sub(pod.LastCrash) < shakyAfterCrash
-	return (pod.Crashing || stuck || crashed) && pod.Active()
-}
-
-// drainNow is a drain that would begin on a node at this moment.
-func (p *pass) drainNow(n *node) drain.Drain {
+// drainStartingNow is a drain that would begin on a node at this moment.
+func drainStartingNow(f *fleet, n *node) drain.Drain {
 	if pol := n.policy(); pol != nil {
-		return pol.rules.Drain.At(p.Namespace, p.Now, p.Now)
+		return pol.rules.Drain.At(f.Namespace, f.Now, f.Now)
 	}
-	return new(drain.Settings).At(p.Namespace, p.Now, p.Now)
+	return new(drain.Settings).At(f.Namespace, f.Now, f.Now)
 }
 
-// moving lists the node's ready pods that a drain would cost their workloads for a while.
-func (p *pass) moving(n *node) []*cluster.Pod {
-	pods, drain := p.Pods.OnNode(n.Name), p.drainNow(n)
+// podsToMove lists the node's ready pods that a drain would cost their workloads for a while.
+func podsToMove(f *fleet, n *node) []*cluster.Pod {
+	pods, d := f.Pods.OnNode(n.Name), drainStartingNow(f, n)
 	moving := make([]*cluster.Pod, 0, len(pods))
 	for _, pod := range pods {
-		if pod.Owner == cluster.OwnerService && pod.Ready && drain.MustLeave(pod) {
+		if pod.Owner == cluster.OwnerService && pod.Ready && d.MustLeave(pod) {
 			moving = append(moving, pod)
 		}
 	}

@@ -174,11 +174,11 @@ func (f *largeFleet) update(nodes []*corev1.Node) {
 // grant puts nodes at mixed steps, most of them in their reboot. It disregards
 // maxGrantBytes, so on full nodes the ledger is larger than any real one.
 func (f *largeFleet) grant(nodes int) {
-	p, rollout := newPass(f.Input), &f.Ledger.Policies[0].Rollouts[0]
+	known, rollout := readFleet(f.Input, &output{}), &f.Ledger.Policies[0].Rollouts[0]
 	steps := []v1.Step{v1.StepDrain, v1.StepReboot, v1.StepReboot, v1.StepReboot, v1.StepReboot, v1.StepVerify, v1.StepRestore, v1.StepSettle}
 	for i, node := range f.Nodes[:nodes] {
-		g := p.newGrant(p.byUID[node.UID], p.policies[0])
-		g.Target, g.Group, g.Step, g.Workloads = rollout.Target, rollout.Group, steps[i%len(steps)], p.workloadBaseline(p.byUID[node.UID])
+		g := newGrant(known, known.index.nodes[node.Name], requestedRebootOnlyTurn)
+		g.Purpose, g.Target, g.Group, g.Step = v1.PurposeUpdate, rollout.Target, rollout.Group, steps[i%len(steps)]
 		f.Ledger.Grants = append(f.Ledger.Grants, *g)
 		if g.Step != v1.StepSettle {
 			f.Nodes[i] = nodestate.Cordoned(node, g)

@@ -7,55 +7,56 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// quorumRoles are the labels with which Kubernetes distributions mark a node that runs etcd or the API server.
-var quorumRoles = []string{
+// controlPlaneRoles are the labels with which Kubernetes distributions mark a node that runs etcd or the API server.
+var controlPlaneRoles = []string{
 	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd",
 	"node-role.kubernetes.io/controlplane", "node.kubernetes.io/microk8s-controlplane",
 }
 
-func hasQuorumRole(labels map[string]string) bool {
-	return slices.ContainsFunc(quorumRoles, func(key string) bool {
+func hasControlPlaneRole(labels map[string]string) bool {
+	return slices.ContainsFunc(controlPlaneRoles, func(key string) bool {
 		value, ok := labels[key]
 		return ok && value != "false"
 	})
 }
 
-// findQuorum lists the control-plane nodes: those with such a role, and those that run its static pods without one.
-func (p *pass) findQuorum() {
-	for _, pod := range p.Pods.OfWorkload(cluster.ControlPlane) {
-		if n := p.nodeNamed[pod.Node]; n != nil {
+// findControlPlane lists the control-plane nodes: those with such a role, and those that run its static pods without one.
+func (f *fleet) findControlPlane() {
+	for _, pod := range f.Pods.OfWorkload(cluster.ControlPlane) {
+		if n := f.index.nodes[pod.Node]; n != nil {
 			n.controlPlane = true
 		}
 	}
-	for _, n := range p.nodes {
-		// An ignored member is still a member. Only its cordon is taken to be meant.
+	for _, n := range f.nodes {
+		// A node with the ignore label still counts, unless it is only cordoned: that is taken to be on purpose.
 		if n.controlPlane && (!n.excluded || !n.ready || !n.Spec.Unschedulable) {
-			p.quorum = append(p.quorum, n)
+			f.controlPlane = append(f.controlPlane, n)
 		}
 	}
 }
 
-// controlPlaneBusy holds a control-plane node while any other is not whole. It is asked before the drain, and until the reboot.
-func controlPlaneBusy(p *pass, n *node) *status {
+// controlPlaneBusy keeps a control-plane node back while any other is out of service, or has a static pod that is not ready.
+// It is asked before the drain, and until the reboot.
+func controlPlaneBusy(f *fleet, n *node) *status {
 	if !n.controlPlane {
 		return nil
 	}
-	for _, other := range p.quorum {
+	for _, other := range f.controlPlane {
 		if other == n {
 			continue
 		}
-		if other.unavailable() {
-			return held(v1.PhaseWaiting, v1.ReasonControlPlaneBusy, "Control-plane nodes go one at a time, and %s is out of service", other.Name)
+		if other.outOfService() {
+			return statusOf(v1.PhaseWaiting, v1.ReasonControlPlaneBusy, "Control-plane nodes go one at a time, and %s is out of service", other.Name)
 		}
 		var unready []string
-		for _, pod := range p.Pods.OnNode(other.Name) {
+		for _, pod := range f.Pods.OnNode(other.Name) {
 			if pod.Owner == cluster.OwnerKubelet && pod.Active() && !pod.Ready {
 				unready = append(unready, pod.Key())
 			}
 		}
 		if len(unready) > 0 {
-			p.out.Busy = true
-			return held(v1.PhaseWaiting, v1.ReasonControlPlaneBusy, "Control-plane nodes go one at a time, and static pod %s on %s is not ready", slices.Min(unready), other.Name)
+			f.clock.wakeOnPodChange = true
+			return statusOf(v1.PhaseWaiting, v1.ReasonControlPlaneBusy, "Control-plane nodes go one at a time, and static pod %s on %s is not ready", slices.Min(unready), other.Name)
 		}
 	}
 	return nil

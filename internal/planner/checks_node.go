@@ -13,65 +13,51 @@ import (
 // removalTaints are how cluster-autoscaler and Karpenter mark a node that they are removing.
 var removalTaints = []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"}
 
-func heldByUser(_ *pass, n *node) *status {
+func heldByUser(_ *fleet, n *node) *status {
 	if n.overrides.Hold {
-		return held(v1.PhaseWaiting, v1.ReasonHeld, "spec.hold is true on this NodeUpdate")
+		return statusOf(v1.PhaseWaiting, v1.ReasonHeld, "spec.hold is true on this NodeUpdate")
 	}
 	return nil
 }
 
-func nodeLeaving(_ *pass, n *node) *status {
+func nodeLeaving(_ *fleet, n *node) *status {
 	if n.DeletionTimestamp != nil {
-		return held(v1.PhaseWaiting, v1.ReasonNodeLeaving, "The Node is being deleted")
+		return statusOf(v1.PhaseWaiting, v1.ReasonNodeLeaving, "The Node is being deleted")
 	}
 	if slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(removalTaints, t.Key) }) {
-		return held(v1.PhaseWaiting, v1.ReasonNodeLeaving, "An autoscaler is removing the node")
+		return statusOf(v1.PhaseWaiting, v1.ReasonNodeLeaving, "An autoscaler is removing the node")
 	}
 	return nil
 }
 
-func cordonedByOthers(_ *pass, n *node) *status {
-	if n.Spec.Unschedulable {
-		return held(v1.PhaseBlocked, v1.ReasonCordoned, "Someone else cordoned the node, so Refit leaves it alone; it counts against the budget")
-	}
-	return nil
-}
-
-func notReady(_ *pass, n *node) *status {
-	if !n.ready {
-		return held(v1.PhaseBlocked, v1.ReasonNodeNotReady, "The node is not Ready, so Refit leaves it alone; it counts against the budget")
-	}
-	return nil
-}
-
-func notConverging(_ *pass, n *node) *status {
+func notConverging(_ *fleet, n *node) *status {
 	if b := n.backoff; b != nil && b.Reason == v1.ReasonUpdated && b.Attempts >= maxRepeats {
-		return held(v1.PhaseBlocked, v1.ReasonNotConverging,
+		return statusOf(v1.PhaseBlocked, v1.ReasonNotConverging,
 			"The host still asks for a reboot after %d in a row; find what asks, then set spec.retry to any new text", b.Attempts)
 	}
 	return nil
 }
 
-func backingOff(p *pass, n *node) *status {
-	if b := n.backoff; b != nil && b.Reason != v1.ReasonUpdated && !p.reached(b.Until.Time) && !p.cleared(b.Obstacle) {
-		return held(v1.PhaseBlocked, b.Reason, "%s. Attempt %d follows at %s, or when spec.retry changes", b.Message, b.Attempts+1, text.Time(b.Until.Time))
+func backingOff(f *fleet, n *node) *status {
+	if b := n.backoff; b != nil && b.Reason != v1.ReasonUpdated && !f.clock.Reached(b.Until.Time) && !obstacleCleared(f, b.Obstacle) {
+		return statusOf(v1.PhaseBlocked, b.Reason, "%s. Attempt %d follows at %s, or when spec.retry changes", b.Message, b.Attempts+1, text.Time(b.Until.Time))
 	}
 	return nil
 }
 
-func stageFailed(_ *pass, n *node) *status {
-	if stage := n.stage(n.rollout.Target); stage.Phase == bus.StageFailed {
+func stageFailed(_ *fleet, n *node) *status {
+	if stage := n.staging(n.rollout.Target); stage.Phase == bus.StageFailed {
 		if !n.agent.Host.Versioned {
-			return held(v1.PhaseBlocked, v1.ReasonStageFailed, "The host could not be prepared for its reboot, and will be asked again: %s", stage.Message)
+			return statusOf(v1.PhaseBlocked, v1.ReasonStageFailed, "The host could not be prepared for its reboot, and will be asked again: %s", stage.Message)
 		}
-		return held(v1.PhaseBlocked, v1.ReasonStageFailed, "The download failed, and will be tried again: %s", stage.Message)
+		return statusOf(v1.PhaseBlocked, v1.ReasonStageFailed, "The download failed, and will be tried again: %s", stage.Message)
 	}
 	return nil
 }
 
-func packageManagerRunning(_ *pass, n *node) *status {
+func packageManagerRunning(_ *fleet, n *node) *status {
 	if n.agent != nil && n.agent.PackageLock != "" {
-		return held(v1.PhaseWaiting, v1.ReasonPackageManagerRunning, "A package manager is running on the host and holds %s. Refit goes on when it has ended", n.agent.PackageLock)
+		return statusOf(v1.PhaseWaiting, v1.ReasonPackageManagerRunning, "A package manager is running on the host and holds %s. Refit goes on when it has ended", n.agent.PackageLock)
 	}
 	return nil
 }

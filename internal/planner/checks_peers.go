@@ -10,14 +10,14 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-func otherUpdater(p *pass, n *node) *status {
-	if cause := drivenBy(p.Pods.PeerAgentsOn(n.Name)); cause != nil {
+func otherUpdater(f *fleet, n *node) *status {
+	if cause := otherUpdaterCause(f.Pods.PeerAgentsOn(n.Name)); cause != nil {
 		return &status{v1.PhaseBlocked, *cause}
 	}
 	return nil
 }
 
-func drivenBy(agents []*cluster.Pod) *v1.Cause {
+func otherUpdaterCause(agents []*cluster.Pod) *v1.Cause {
 	if len(agents) == 0 {
 		return nil
 	}
@@ -27,27 +27,27 @@ func drivenBy(agents []*cluster.Pod) *v1.Cause {
 }
 
 // withLeftovers adds what another updater left half-way, also on a node that needs nothing more.
-func withLeftovers(p *pass, n *node, hold *status) *status {
-	if n.grant != nil || n.mark != nil || hold.phase == v1.PhaseUnmanaged {
-		return hold
+func withLeftovers(f *fleet, n *node, why *status) *status {
+	if n.grant != nil || n.annotated != nil || why.phase == v1.PhaseUnmanaged {
+		return why
 	}
 	notes := foreignImage(n)
 	for _, left := range n.leftovers {
 		// An autoscaler cordons the node that it removes.
-		if left == cluster.ForeignCordon && nodeLeaving(p, n) != nil {
+		if left == cluster.ForeignCordon && nodeLeaving(f, n) != nil {
 			continue
 		}
-		if left == cluster.ForeignCordon && hold.Reason == v1.ReasonCordoned {
+		if left == cluster.ForeignCordon && why.Reason == v1.ReasonCordoned {
 			notes += fmt.Sprintf(". If that work is over, run %q", left.Fix(n.Name))
 		} else {
 			notes += fmt.Sprintf(". It has %s; to remove that, run %q", left.What, left.Fix(n.Name))
 		}
 	}
 	// An agent that still runs will clean up after itself.
-	if notes != "" && len(p.Pods.PeerAgentsOn(n.Name)) == 0 {
-		hold.Message += notes
+	if notes != "" && len(f.Pods.PeerAgentsOn(n.Name)) == 0 {
+		why.Message += notes
 	}
-	return hold
+	return why
 }
 
 // foreignImage goes by the agent's last check, until Refit stages something itself.

@@ -5,67 +5,34 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// crowd is what the nodes in flight, of all policies, are doing to workloads.
-type crowd struct {
-	// pending counts, by disruption budget, the ready pods that are about to be evicted.
-	pending map[*cluster.Budget]int32
-}
-
-func (p *pass) inCrowd() *crowd {
-	if p.crowd == nil {
-		p.crowd = &crowd{pending: map[*cluster.Budget]int32{}}
-		for _, n := range p.nodes {
-			if n.grant != nil {
-				p.addToCrowd(n)
-			}
-		}
-	}
-	return p.crowd
-}
-
-func (p *pass) addToCrowd(n *node) {
-	c := p.crowd
-	for _, baseline := range n.grant.Workloads {
-		w := p.workload(baseline.Name)
-		w.moving, w.safe, w.allSafe = true, 0, false
-	}
-	if n.grant.Step != v1.StepDrain || n.grant.Purpose == v1.PurposeQuarantine {
-		return
-	}
-	for _, pod := range p.moving(n) {
-		for _, b := range p.covering(p.workload(pod.Workload), pod) {
-			c.pending[b]++
-		}
-	}
-}
-
-// workloadAtRisk holds a node that may not go together with those in flight. Alone, any node may.
-func workloadAtRisk(p *pass, n *node) *status {
+// workloadAtRisk keeps a node from going together with those in flight, if a workload or its disruption budget
+// could not bear both. Alone, any node may go.
+func workloadAtRisk(f *fleet, n *node) *status {
+	f.index.countNodesInFlight()
 	var (
-		c         = p.inCrowd()
 		workloads = make(tally[*workload], 0, 32)
 		budgets   = make(tally[*cluster.Budget], 0, 32)
 		last      *workload
 		full      *cluster.Budget
 		count     int32
 	)
-	for _, pod := range p.moving(n) {
-		w := p.workload(pod.Workload)
-		if workloads, count = workloads.add(w); w.moving && !p.survives(w, count) && (last == nil || w.name < last.name) {
+	for _, pod := range podsToMove(f, n) {
+		w := f.index.workload(pod.Workload)
+		if workloads, count = workloads.add(w); w.moving && !f.index.survives(w, count) && (last == nil || w.name < last.name) {
 			last = w
 		}
-		for _, b := range p.covering(w, pod) {
+		for _, b := range f.index.budgetsCovering(w, pod) {
 			budgets, count = budgets.add(b)
-			if pending := c.pending[b]; (w.moving || pending > 0) && count+pending > b.Allowed && (full == nil || b.Compare(full) < 0) {
+			if pending := f.index.evictions[b]; (w.moving || pending > 0) && count+pending > b.Allowed && (full == nil || b.Compare(full) < 0) {
 				full = b
 			}
 		}
 	}
 	switch {
 	case full != nil:
-		return held(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes in flight, since PodDisruptionBudget %s has no room for its pods too", full.Key())
+		return statusOf(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes in flight, since PodDisruptionBudget %s has no room for its pods too", full.Key())
 	case last != nil:
-		return held(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes in flight, since it runs the last ready pods of %s", cluster.DescribeWorkload(last.name))
+		return statusOf(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes in flight, since it runs the last ready pods of %s", cluster.DescribeWorkload(last.name))
 	default:
 		return nil
 	}
@@ -83,22 +50,4 @@ func (t tally[T]) add(thing T) (_ tally[T], count int32) {
 		}
 	}
 	return t, count
-}
-
-func otherDomain(_ *pass, n *node) *status {
-	pol := n.policy()
-	key := pol.Spec.Budget.TopologyKey
-	if key == "" {
-		return nil
-	}
-	for _, other := range pol.granted {
-		domain := other.domain
-		if other.policy() != pol {
-			domain = other.Labels[key]
-		}
-		if other.grant != nil && domain != n.domain {
-			return held(v1.PhaseWaiting, v1.ReasonOtherDomain, "Nodes with %s=%s are being updated", key, domain)
-		}
-	}
-	return nil
 }

@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,114 +8,59 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-const (
-	maxOutages = 16
-	// A short outage is stored only a while after its end, so that a scheduler which keeps restarting does some work before it writes.
-	shortOutage, storeShortOutageAfter = time.Minute, 10 * time.Second
-)
+// clock answers questions about time. It notes the first moment at which an
+// answer would change, so that no rule has to remember to set a timer.
+type clock struct {
+	now time.Time
+	// outage is the Input's, and outages are all that are known, that one included.
+	outage  Outage
+	outages []v1.Outage
 
-// Interrupt begins an outage, or prolongs the one that is not stored yet.
-func (o *Outage) Interrupt(since time.Time) { o.Began, o.Ended = cmp.Or(o.Began, since), time.Time{} }
-
-// End ends the outage, if one lasts.
-func (o *Outage) End(now time.Time) {
-	if o.ongoing() {
-		o.Ended = now
-	}
+	// wakeAt and wakeOnPodChange say when Plan should be called again.
+	wakeAt          time.Time
+	wakeOnPodChange bool
 }
-
-func (o *Outage) ongoing() bool { return !o.Began.IsZero() && o.Ended.IsZero() }
 
 // stamp is now, as precisely as the API server stores it.
-func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.Now.Truncate(time.Second)) }
+func (c *clock) stamp() metav1.Time { return metav1.NewTime(c.now.Truncate(time.Second)) }
 
-// reached reports whether t has come, and if not asks for a pass when it does.
-func (p *pass) reached(t time.Time) bool {
-	if !p.Now.Before(t) {
-		return true
+// wake asks for another call of Plan at t, if that is still to come.
+func (c *clock) wake(t time.Time) {
+	if c.now.Before(t) && (c.wakeAt.IsZero() || t.Before(c.wakeAt)) {
+		c.wakeAt = t
 	}
-	if p.out.Wake.IsZero() || t.Before(p.out.Wake) {
-		p.out.Wake = t
-	}
-	return false
 }
 
-// again asks for another pass at once, for a change that earlier stages of this one should act on.
-func (p *pass) again() { p.out.Wake = p.Now }
+// wakeAtOnce is for a change that the earlier parts of Plan have yet to see.
+func (c *clock) wakeAtOnce() { c.wakeAt = c.now }
 
-// waited reports whether all of a delay has passed since a stored time, which is rounded down.
-func (p *pass) waited(since time.Time, wait time.Duration) bool {
-	return wait == 0 || p.reached(since.Add(time.Second).Add(wait))
+// Reached reports whether t has come.
+func (c *clock) Reached(t time.Time) bool {
+	c.wake(t)
+	return !c.now.Before(t)
 }
 
-// overdue reports whether a grant's step has taken longer than limit.
-func (p *pass) overdue(g *v1.Grant, limit time.Duration) bool {
-	return p.lasted(g.Since.Time, limit)
+// waited reports whether all of a delay has passed since a stored time, which is rounded down to the second.
+func (c *clock) waited(since time.Time, delay time.Duration) bool {
+	return delay == 0 || c.Reached(since.Add(time.Second).Add(delay))
 }
 
-// lasted reports whether a timeout has run out. An outage stops its clock.
-func (p *pass) lasted(since time.Time, limit time.Duration) bool {
-	// Stored times are rounded down to the second.
-	left := limit - p.elapsed(since.Add(time.Second))
-	if p.Outage.ongoing() && left > 0 {
+// TimedOut reports whether a timeout has run out since a stored time. Outages do not count toward it.
+func (c *clock) TimedOut(since time.Time, limit time.Duration) bool {
+	left := limit - c.elapsed(since.Add(time.Second))
+	if c.outage.ongoing() && left > 0 {
 		return false
 	}
-	return p.reached(p.Now.Add(left))
+	return c.Reached(c.now.Add(left))
 }
 
 // elapsed is the time since then, less the outages.
-func (p *pass) elapsed(since time.Time) time.Duration {
-	elapsed := p.Now.Sub(since)
-	for _, outage := range p.outages {
+func (c *clock) elapsed(since time.Time) time.Duration {
+	elapsed := c.now.Sub(since)
+	for _, outage := range c.outages {
 		if outage.To.After(since) {
 			elapsed -= min(outage.To.Sub(since), outage.To.Sub(outage.From.Time))
 		}
 	}
 	return elapsed
-}
-
-// noteOutage adds the Input's outage to the stored ones, which are in order and do not overlap.
-func (p *pass) noteOutage() {
-	if p.Outage.Began.IsZero() {
-		return
-	}
-	latest := v1.Outage{From: metav1.NewTime(p.Outage.Began.Truncate(time.Second)), To: metav1.NewTime(cmp.Or(p.Outage.Ended, p.Now))}
-	p.outages = slices.DeleteFunc(slices.Clone(p.outages), func(earlier v1.Outage) bool {
-		overlaps := !earlier.To.Before(&latest.From)
-		if overlaps && earlier.From.Before(&latest.From) {
-			latest.From = earlier.From
-		}
-		return overlaps
-	})
-	p.outages = append(p.outages, latest)
-}
-
-// keptOutages is empty while no timeout is running. An ongoing outage is stored only once it has ended.
-func (p *pass) keptOutages() []v1.Outage {
-	watching := func(pol *policyState) bool {
-		return slices.ContainsFunc(pol.rollouts, func(r *rollout) bool { return len(r.Watched) > 0 })
-	}
-	switch {
-	case p.load.grants == 0 && !slices.ContainsFunc(p.policies, watching) || p.Ledger == nil:
-		p.out.OutageSettled = !p.Outage.ongoing()
-		return nil
-	case p.Outage.Ended.IsZero(), p.Outage.Ended.Sub(p.Outage.Began) < shortOutage && !p.reached(p.Outage.Ended.Add(storeShortOutageAfter)):
-		return p.Ledger.Outages
-	}
-	p.out.OutageSettled = true
-	kept := slices.Clone(p.outages)
-	kept[len(kept)-1].To.Time = p.Outage.Ended.Truncate(time.Second)
-	if len(kept) > maxOutages {
-		// The shortest is added to the one before it, so that a clock which began between them gains little.
-		length := func(i int) time.Duration { return kept[i].To.Sub(kept[i].From.Time) }
-		shortest := 1
-		for i := 2; i < len(kept); i++ {
-			if length(i) < length(shortest) {
-				shortest = i
-			}
-		}
-		kept[shortest-1].To.Time = kept[shortest-1].To.Add(length(shortest))
-		kept = slices.Delete(kept, shortest, shortest+1)
-	}
-	return kept
 }

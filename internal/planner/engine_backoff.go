@@ -13,45 +13,55 @@ import (
 const (
 	firstBackoff   = 10 * time.Minute
 	longestBackoff = 24 * time.Hour
-	// A host without versions that asks again within repeatWithin of its reboot
-	// has not converged. After maxRepeats reboots like that it is parked.
+	// A host without versions that asks for a reboot again within repeatWithin of its last
+	// has not converged. After maxRepeats reboots like that, it is blocked until a person retries it.
 	repeatWithin = time.Hour
 	maxRepeats   = 3
 )
 
-// recordOutcome remembers an attempt that counts against its node.
-func (p *pass) recordOutcome(n *node, g *v1.Grant, outcome v1.Cause) {
-	attempts := int32(1)
-	if n.backoff != nil && n.backoff.Reason == outcome.Reason {
+// backOff remembers an attempt that counts against its node.
+func (e *engine) backOff(result v1.Cause) {
+	n, g, attempts := e.node, e.grant, int32(1)
+	if n.backoff != nil && n.backoff.Reason == result.Reason {
 		attempts += n.backoff.Attempts
 	}
-	var wait time.Duration
-	switch outcome.Reason {
+	var delay time.Duration
+	switch result.Reason {
 	case v1.ReasonUpdated:
 		if n.backoff = nil; g.Target != "" || g.Purpose != v1.PurposeUpdate {
 			return
 		}
-		wait, outcome.Message = repeatWithin, ""
+		delay, result.Message = repeatWithin, ""
 	case v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused, v1.ReasonAgentAbsent:
-		wait = min(firstBackoff<<min(attempts-1, 10), longestBackoff)
+		delay = min(firstBackoff<<min(attempts-1, 10), longestBackoff)
 	default:
 		return
 	}
-	n.backoff = &v1.Backoff{Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(p.stamp().Add(wait)), Obstacle: g.Obstacle, Cause: *stored(outcome)}
+	n.backoff = &v1.Backoff{
+		Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(e.clock.stamp().Add(delay)), Obstacle: g.Obstacle, Cause: *shortened(result),
+	}
 }
 
-// keptBackoffs drops the entries that have done their job and, if there are
+// retryNode acts on a person's request: it ends the node's back-off, and lets a failed node return to service.
+func retryNode(f *fleet, out *output, n *node) {
+	if n.backoff = nil; n.grant != nil {
+		engineFor(f, out, n).retry()
+	}
+}
+
+// backoffsToStore drops the entries that have done their job and, if there are
 // still too many, those that matter least.
-func (p *pass) keptBackoffs() []v1.Backoff {
+func backoffsToStore(f *fleet) []v1.Backoff {
+	upToDate := func(n *node) bool { return n.status.phase == v1.PhaseUpToDate }
 	var kept []*node
-	for _, n := range p.nodes {
-		if b := n.backoff; b != nil && (!needsNothing(n) || b.Reason == v1.ReasonUpdated && !p.reached(b.Until.Time)) {
+	for _, n := range f.nodes {
+		if b := n.backoff; b != nil && (!upToDate(n) || b.Reason == v1.ReasonUpdated && !f.clock.Reached(b.Until.Time)) {
 			kept = append(kept, n)
 		}
 	}
 	if len(kept) > maxBackoffs {
 		slices.SortStableFunc(kept, func(a, b *node) int {
-			return cmp.Or(falseFirst(needsNothing(a), needsNothing(b)), b.backoff.Until.Compare(a.backoff.Until.Time))
+			return cmp.Or(falseFirst(upToDate(a), upToDate(b)), b.backoff.Until.Compare(a.backoff.Until.Time))
 		})
 		kept = kept[:maxBackoffs]
 		slices.SortFunc(kept, func(a, b *node) int { return cmp.Compare(a.Name, b.Name) })
@@ -61,19 +71,4 @@ func (p *pass) keptBackoffs() []v1.Backoff {
 		backoffs = append(backoffs, *n.backoff)
 	}
 	return backoffs
-}
-
-func needsNothing(n *node) bool {
-	return n.status.phase == v1.PhaseUpToDate
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	default:
-		return 1
-	}
 }

@@ -9,8 +9,11 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// runningClock is the time that the drain's present wait had used before g.Since.
-func runningClock(g *v1.Grant) *int32 {
+// A drain has three waits, each with a timeout of its own: for pods that must finish, for
+// evictions, and for volumes. The grant's timer runs for the present one, and Waited has the rest.
+
+// timeAlreadyWaited is how many seconds the present wait had lasted when the timer last started.
+func timeAlreadyWaited(g *v1.Grant) *int32 {
 	switch {
 	case g.Finishing:
 		return &g.Waited.MustFinish
@@ -21,89 +24,119 @@ func runningClock(g *v1.Grant) *int32 {
 	}
 }
 
-// switchClock stops the clock of the drain's last wait, and runs that of the wait which the drainer now reports.
-func (p *pass) switchClock(g *v1.Grant, result bus.Result) {
-	reason := v1.Reason(result.Reason)
-	finishing, detaching := reason == v1.ReasonPodMustFinish, reason == v1.ReasonVolumeAttached
-	if result.Outcome == "" || finishing == g.Finishing && detaching == g.Detaching {
+// switchWait moves the timer to the wait that this reason of the drainer's stands for.
+func (e *engine) switchWait(reason v1.Reason) {
+	g, finishing, detaching := e.grant, reason == v1.ReasonPodMustFinish, reason == v1.ReasonVolumeAttached
+	if finishing == g.Finishing && detaching == g.Detaching {
 		return
 	}
-	*runningClock(g) += int32(max(0, p.elapsed(g.Since.Time)) / time.Second)
-	g.Finishing, g.Detaching, g.Since = finishing, detaching, p.stamp()
+	*timeAlreadyWaited(g) += int32(max(0, e.clock.elapsed(g.Since.Time)) / time.Second)
+	g.Finishing, g.Detaching = finishing, detaching
+	restartTimer(e)
 }
 
-// waitIsOver reports whether the drain's present wait has lasted this long in all.
-func (p *pass) waitIsOver(g *v1.Grant, limit time.Duration) bool {
-	return p.overdue(g, limit-time.Duration(*runningClock(g))*time.Second)
+// waitIsOver reports whether the present wait has lasted this long in all.
+func (e *engine) waitIsOver(limit time.Duration) bool {
+	return e.overdue(limit - time.Duration(*timeAlreadyWaited(e.grant))*time.Second)
 }
 
-// pastVolumes counts a drain as done once its volumes have had their time. An attachment can outlive its volume.
-func (p *pass) pastVolumes(g *v1.Grant, result bus.Result) bus.Result {
-	if limit := p.rulesFor(g).Drain.VolumeWait(); v1.Reason(result.Reason) == v1.ReasonVolumeAttached && p.waitIsOver(g, limit) {
-		result.Outcome, result.Message = bus.OutcomeDone, result.Message+". Refit stopped waiting for them after "+text.Duration(limit)
+// recordDrainReport sets the drain's timers by what the drainer reports, and passes that on to the later stages.
+func recordDrainReport(report drainReport) effect {
+	return func(e *engine) {
+		g, reason := e.grant, v1.Reason(report.Reason)
+		if report.Outcome != "" {
+			e.switchWait(reason)
+		}
+		// An attachment can outlive its volume, so the drain counts as done once volumes have had their time.
+		if limit := e.rules.Drain.VolumeWait(); reason == v1.ReasonVolumeAttached && e.waitIsOver(limit) {
+			report.Outcome, report.Message = bus.OutcomeDone, report.Message+". Refit stopped waiting for them after "+text.Duration(limit)
+		}
+		switch report.Outcome {
+		case bus.OutcomeWaiting:
+			g.Emptied = nil
+		case bus.OutcomeDone:
+			g.PodsReturn = g.PodsReturn || reason == v1.ReasonPodReturns
+			if g.Emptied == nil && e.rules.RebootDelay > 0 {
+				g.Emptied = new(e.clock.stamp())
+			}
+		}
+		d := e.drain()
+		for _, pod := range d.Leaving(e.pods()) {
+			e.clock.wake(d.GivesUpAt(pod))
+		}
+		e.drainer = report
 	}
-	return result
 }
 
-// timeDrain starts reboot.delay, and asks for a pass when a stuck pod's time runs out.
-func (p *pass) timeDrain(n *node, g *v1.Grant, result bus.Result) {
-	switch {
-	case result.Outcome == bus.OutcomeWaiting:
-		g.Emptied = nil
-	case result.Outcome == bus.OutcomeDone && g.Emptied == nil && p.rulesFor(g).RebootDelay > 0:
-		g.Emptied = new(p.stamp())
-	}
-	drain := p.drainOf(g)
-	for _, pod := range drain.Leaving(p.Pods.OnNode(n.Name)) {
-		p.reached(drain.GivesUpAt(pod))
-	}
+// drainAgain is for a node on which the drainer has missed a pod.
+func drainAgain(e *engine) {
+	e.grant.Emptied = nil
+	discardResults(e)
 }
 
-// keepDrainDeadline undoes a drain whose present wait has run out.
-func (p *pass) keepDrainDeadline(n *node, g *v1.Grant, waiting *status) *status {
-	rules := p.rulesFor(g)
-	limit, delays := rules.Drain.Timeout, rules.Drain.Lead()
+// enforceDrainTimeout aborts a drain whose present wait has run out, and then returns nil.
+func (e *engine) enforceDrainTimeout(waiting *status) *status {
+	g, settings := e.grant, &e.rules.Drain
+	limit, delays := settings.Timeout, settings.Lead()
 	switch {
 	case g.Finishing:
-		limit, delays = rules.Drain.MustFinishTimeout, 0
+		limit, delays = settings.MustFinishTimeout, 0
 	case g.Detaching:
-		delays = rules.Drain.VolumeWait()
+		delays = settings.VolumeWait()
 	}
 	if g.Emptied != nil {
-		delays += rules.RebootDelay
+		delays += e.rules.RebootDelay
 	}
-	if !p.waitIsOver(g, delays+limit) {
+	if !e.waitIsOver(delays + limit) {
 		return waiting
 	}
-	if leaving := p.drainOf(g).Leaving(p.Pods.OnNode(n.Name)); !g.Overdue && !g.Finishing && slices.ContainsFunc(leaving, rules.Drain.DeletePastBudget.Match) {
-		// The deletions get a timeout of their own.
-		g.Overdue, g.Since, g.Waited.Evictions = true, p.stamp(), 0
-		p.again()
+	if !g.Overdue && !g.Finishing && slices.ContainsFunc(e.drain().Leaving(e.pods()), settings.DeletePastBudget.Match) {
+		// The policy lets these pods be deleted now, and that gets a timeout of its own.
+		g.Overdue, g.Waited.Evictions = true, 0
+		restartTimer(e)
+		e.clock.wakeAtOnce()
 		return waiting
 	}
-	g.Obstacle = p.obstacle(n)
-	return p.undo(g, because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", text.Duration(limit), waiting.Message))
+	g.Obstacle = obstacleOf(e.fleet, e.node)
+	e.abort(because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", text.Duration(limit), waiting.Message))
+	return nil
 }
 
-// staysCordoned reports whether a grant outlasts its window, as drain.mustFinish.keepCordoned asks.
-func staysCordoned(g *v1.Grant, pol *policyState) bool {
-	return g.Step == v1.StepDrain && g.Finishing && pol.rules.Drain.KeepCordoned
+// recordDrainTime tells the rollout how long this node took to drain, not counting pods that had to finish.
+func recordDrainTime(e *engine) {
+	if g, r := e.grant, e.rollout(); r != nil {
+		r.DrainSeconds = g.Waited.Evictions + g.Waited.Volumes + int32(e.Now.Sub(g.Since.Time).Seconds())
+	}
 }
 
-// awaitWindow holds a node that stays cordoned while the schedule is closed, and returns nil for any other.
-func (p *pass) awaitWindow(n *node, g *v1.Grant) *status {
-	pol := p.byName[g.Policy]
-	closed := !pol.moment.Open && !g.Unscheduled
-	if g.AwaitingWindow && !closed {
-		// What the drainer said in the last window no longer counts.
-		g.Round++
-		if !slices.ContainsFunc(p.Pods.OnNode(n.Name), p.drainOf(g).Finishing) {
-			p.switchClock(g, bus.Result{Outcome: bus.OutcomeWaiting})
-		}
+func beginWaitForWindow(e *engine) { e.grant.AwaitingWindow = true }
+
+// endWaitForWindow discards what the drainer said in the last window.
+func endWaitForWindow(e *engine) {
+	e.grant.AwaitingWindow = false
+	discardResults(e)
+	if !slices.ContainsFunc(e.pods(), e.drain().Finishing) {
+		e.switchWait("")
 	}
-	if g.AwaitingWindow = closed; !closed {
-		return nil
-	}
-	cause := closedCause(pol)
-	return held(v1.PhaseDraining, cause.Reason, "%s. The node stays cordoned until then, as drain.mustFinish.keepCordoned asks", cause.Message)
 }
+
+func beginWitnessWait(e *engine) {
+	e.grant.Drained = new(e.clock.stamp())
+	e.clock.wakeAtOnce()
+}
+
+// endWitnessWait gives the rest of the drain a timeout of its own.
+func endWitnessWait(e *engine) {
+	g := e.grant
+	g.Drained, g.Waited.Evictions = nil, 0
+	restartTimer(e)
+	if g.Detaching {
+		// The volumes have had their time. The margin covers the rounding of stored times.
+		const margin = 2 * time.Second
+		g.Waited.Volumes = int32((e.rules.Drain.VolumeWait() + margin) / time.Second)
+	}
+}
+
+func stopBeingWitness(e *engine) { e.grant.Witness = false }
+
+func planAgainAtOnce(e *engine) { e.clock.wakeAtOnce() }

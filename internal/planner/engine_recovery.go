@@ -1,68 +1,95 @@
 package planner
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// adoptOrphans finds Nodes that carry a grant which the ledger lacks, as after
+// This file mends what the ledger and the cluster disagree on. A cache may only
+// be behind, so each case is first confirmed by an uncached read.
+
+// deletionsThatHalt is how many nodes in a row may be deleted after their commit.
+// One may be chance. More suggests that something replaces nodes which do not boot.
+const deletionsThatHalt = 2
+
+// adoptOrphanedGrants finds Nodes that carry a grant which the ledger lacks, as after
 // the ledger was deleted or restored from a backup.
-func (p *pass) adoptOrphans() {
-	for _, n := range p.nodes {
-		seen := n.mark
-		if seen == nil || n.grant != nil && n.grant.ID == seen.ID {
+func adoptOrphanedGrants(f *fleet, out *output) {
+	for _, n := range f.nodes {
+		orphan := n.annotated
+		if orphan == nil || n.grant != nil && n.grant.ID == orphan.ID {
 			continue
 		}
-		live, ok := p.Live[n.UID]
+		live, ok := f.Live[n.UID]
 		if !ok {
-			p.unconfirmed = true
-			p.out.LiveChecks = append(p.out.LiveChecks, LiveCheck{Node: n.ref(), Policy: seen.Policy, Occasion: seen.ID})
-		} else if live.Node != nil && cluster.MarkedFor(live.Node, seen.ID) {
+			f.ledgerInDoubt = true
+			out.LiveChecks = append(out.LiveChecks, LiveCheck{Node: n.ref(), Policy: orphan.Policy, Key: orphan.ID})
+		} else if live.Node != nil && cluster.MarkedFor(live.Node, orphan.ID) {
 			// A kubelet can write the annotation, and must not choose its Node's labels by it.
-			adopted := seen.DeepCopy()
+			adopted := orphan.DeepCopy()
 			adopted.Labels, adopted.Settled = nil, nil
-			p.attach(n, adopted)
-			p.assumeCommitted(n, n.grant)
+			f.attachGrant(n, adopted)
+			assumeCommitted(engineFor(f, out, n))
 		}
 	}
-}
-
-// agentAccepted reports whether the agent has said that it will reboot for the grant.
-func agentAccepted(g *v1.Grant, boots []Agent) bool {
-	return slices.ContainsFunc(boots, func(a Agent) bool {
-		return a.BootID == g.BootID && a.Reboot.Grant == g.ID && a.Reboot.Answer == bus.RebootAccepted
-	})
-}
-
-// rebootedInDrain asks for proof of a node that has come up on its target. The
-// commit may have been lost, along with all that the agent said of it.
-func (p *pass) rebootedInDrain(n *node, g *v1.Grant) *status {
-	if g.Target != "" && n.markedFor(g) {
-		if p.reconnecting(n) {
-			return held(v1.PhaseDraining, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since")
-		}
-		if n.agent != nil && n.agent.Host.Version == g.Target {
-			p.enter(g, v1.StepVerify)
-			return nil
-		}
-	}
-	return p.undo(g, because(v1.ReasonUnplannedReboot, "The node restarted during its drain, not at Refit's request"))
 }
 
 // assumeCommitted asks the agent to cancel a grant whose true step the ledger
 // has lost. The node then either reboots and is verified, or is restored on the
 // agent's refusal.
-func (p *pass) assumeCommitted(n *node, g *v1.Grant) {
-	g.Step, g.Since, g.Failure = v1.StepReboot, p.stamp(), nil
-	g.Undo = because(v1.ReasonLedgerLost, "The ledger had lost this node's grant")
-	p.warnGrant(g, *g.Undo)
-	for _, pol := range p.policies {
-		if pol.Name == g.Policy || pol == n.policy() {
-			p.haltPolicy(pol, because(v1.ReasonLedgerLost,
-				"The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, set spec.resume to any new text", n.Name))
+func assumeCommitted(e *engine) {
+	g := e.grant
+	g.Step, g.Failure, g.Undo = v1.StepReboot, nil, because(v1.ReasonLedgerLost, "The ledger had lost this node's grant")
+	restartTimer(e)
+	e.out.grantWarning(g, *g.Undo)
+	for _, pol := range e.policies {
+		if pol == e.policy || pol == e.node.policy() {
+			haltPolicy(e.out, pol, because(v1.ReasonLedgerLost,
+				"The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, set spec.resume to any new text", e.node.Name))
+		}
+	}
+}
+
+// endGrantOfDeletedNode frees the place of a Node that the cache lacks, or keeps the grant until that is confirmed.
+func endGrantOfDeletedNode(f *fleet, out *output, g *v1.Grant) {
+	if live, ok := f.Live[g.NodeUID]; !ok || live.Node != nil && live.Node.UID == g.NodeUID {
+		out.LiveChecks = append(out.LiveChecks, LiveCheck{Node: grantTopic(g).Node, Policy: g.Policy, Key: "missing"})
+		f.ledgerInDoubt, out.Ledger.Grants = true, append(out.Ledger.Grants, *g)
+		return
+	}
+
+	message := fmt.Sprintf("Node %s was deleted in step %s; its slot is free", g.Node, g.Step)
+	out.grantWarning(g, v1.Cause{Reason: v1.ReasonNodeDeleted, Message: message})
+	pol := f.index.policies[g.Policy]
+	if pol == nil {
+		return
+	}
+	out.policyWarning(pol, string(v1.ReasonNodeDeleted), message)
+	if g.Step != v1.StepReboot && g.Step != v1.StepVerify {
+		return
+	}
+	if pol.record.Lost = append(pol.record.Lost, g.Node); len(pol.record.Lost) >= deletionsThatHalt {
+		haltPolicy(out, pol, because(v1.ReasonNodesLost,
+			"Nodes %s were deleted after their reboot began, so the update may not boot. To go on, set spec.resume to any new text", text.List(pol.record.Lost)))
+	}
+}
+
+// cancelLeftoverReboots disarms a host whose agent was away when a retry ended its
+// grant. Its next restart would otherwise install an update that nobody verifies.
+func cancelLeftoverReboots(f *fleet, out *output) {
+	for _, n := range f.nodes {
+		if n.grant != nil || n.annotated != nil || n.policy() == nil || n.agent == nil || n.agent.Reboot.Answer != bus.RebootAccepted {
+			continue
+		}
+		// The Node was annotated before the agent accepted, so only a restore explains that the annotation is gone.
+		grant := n.agent.Reboot.Grant
+		out.LiveChecks = append(out.LiveChecks, LiveCheck{Node: n.ref(), Policy: n.policy().Name, KeepAlive: true})
+		if live := f.Live[n.UID]; live.Node != nil && !cluster.MarkedFor(live.Node, grant) {
+			out.command(n, bus.Command{Action: bus.ActionAbandon, Grant: grant})
 		}
 	}
 }

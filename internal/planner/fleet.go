@@ -6,82 +6,80 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// pass is the working state of one call of Plan. The ledger is taken apart
-// into its nodes and policies at the start, and put together again at the end.
-type pass struct {
+// fleet is what one call of Plan knows. The ledger is taken apart into its nodes
+// and policies at the start, and put together again at the end.
+//
+// A function that takes only a fleet is a question: it sends nothing and leaves
+// the ledger alone. Whatever acts also takes an output.
+type fleet struct {
 	Input
-	out Decision
+	clock clock
+	index index
 
 	// nodes and policies are sorted by name.
-	nodes     []*node
-	policies  []*policyState
-	byUID     map[types.UID]*node
-	byName    map[string]*policyState
-	nodeNamed map[string]*node
+	nodes    []*node
+	policies []*policyState
+	// controlPlane lists the nodes that run etcd or an API server.
+	controlPlane []*node
 
-	// unconfirmed is set while a Node seems to carry a grant that the ledger lacks, or the reverse. No budget can be trusted then.
-	unconfirmed bool
-	load        load
-	versions    versionCache
-	seen        map[sighting]metav1.Time
-	bars        []v1.Bar
-	outages     []v1.Outage
-	// quorum lists the control-plane nodes.
-	quorum []*node
+	// These are the parts of the ledger that belong to no one node or policy.
+	bars      []v1.Bar
+	firstSeen map[firstSeenKey]metav1.Time
+	size      ledgerSize
+
+	// ledgerInDoubt is set while a Node seems to carry a grant that the ledger lacks, or the reverse. No budget can be trusted then.
+	ledgerInDoubt bool
 	// outdatedCRD, if set, says which CRD is older than the status writer.
 	outdatedCRD string
-	// These are worked out when first needed.
-	roomCounted int32
-	crowd       *crowd
-	shared      sharedVersions
-	workloads   map[string]*workload
-	offers      map[offerKey]offers
 }
 
-func newPass(in Input) *pass {
-	p := &pass{
-		Input: in, byUID: make(map[types.UID]*node, len(in.Nodes)), byName: map[string]*policyState{}, versions: versionCache{}, seen: map[sighting]metav1.Time{},
-		workloads: map[string]*workload{}, offers: map[offerKey]offers{},
-	}
-	p.Memo = cmp.Or(p.Memo, &Memo{})
-	p.Memo.turn()
-	for _, object := range in.Policies {
-		pol := p.newPolicy(object)
-		p.noteOutdatedCRD(object.Status.Conditions)
-		p.policies, p.byName[pol.Name] = append(p.policies, pol), pol
-	}
-	slices.SortFunc(p.policies, func(a, b *policyState) int { return cmp.Compare(a.Name, b.Name) })
+func readFleet(in Input, out *output) *fleet {
+	f := &fleet{Input: in, clock: clock{now: in.Now, outage: in.Outage}, firstSeen: map[firstSeenKey]metav1.Time{}}
+	f.index = newIndex(f)
+	f.readPolicies()
+	f.readNodes()
+	f.findControlPlane()
+	f.readLedger(out)
+	return f
+}
 
-	updates := make(map[string]*v1.NodeUpdate, len(in.NodeUpdates))
-	for _, update := range in.NodeUpdates {
-		updates[update.Name] = update
+func (f *fleet) readPolicies() {
+	for _, object := range f.Policies {
+		pol := readPolicy(f, object)
+		f.noteOutdatedCRD(object.Status.Conditions)
+		f.policies, f.index.policies[pol.Name] = append(f.policies, pol), pol
 	}
-	p.nodeNamed = make(map[string]*node, len(in.Nodes))
-	nodes := make([]node, len(in.Nodes))
-	p.nodes = make([]*node, len(in.Nodes))
-	for i, object := range sortedByName(in.Nodes) {
-		nodes[i] = p.readNode(object)
+	slices.SortFunc(f.policies, func(a, b *policyState) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (f *fleet) readNodes() {
+	nodes := make([]node, len(f.Nodes))
+	f.nodes = make([]*node, len(f.Nodes))
+	for i, object := range sortedByName(f.Nodes) {
 		n := &nodes[i]
-		if update := updates[n.Name]; update != nil && update.IsFor(n.UID) {
-			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
-			p.noteOutdatedCRD(update.Status.Conditions)
-			n.lastUpdated = lastUpdated(update.Status.History)
-		}
-		p.nodes[i], p.byUID[n.UID], p.nodeNamed[n.Name] = n, n, n
-		p.findAgent(n)
-		p.findPolicy(n)
+		n.read(f, object)
+		f.nodes[i], f.index.nodesByUID[n.UID], f.index.nodes[n.Name] = n, n, n
 	}
-	p.findQuorum()
-	p.openLedger()
-	p.noteOutage()
-	return p
+	for _, update := range f.NodeUpdates {
+		if n := f.index.nodes[update.Name]; n != nil && update.IsFor(n.UID) {
+			n.overrides, n.shown, n.lastUpdated = update.Spec, update.Status.NodeFacts, lastUpdated(update.Status.History)
+			f.noteOutdatedCRD(update.Status.Conditions)
+		}
+	}
+}
+
+// noteOutdatedCRD keeps the status writer's complaint about a CRD. Of several
+// it keeps the same one, in whatever order they come.
+func (f *fleet) noteOutdatedCRD(conditions []metav1.Condition) {
+	if c := meta.FindStatusCondition(conditions, v1.ConditionCRDOutdated); c != nil && c.Message > f.outdatedCRD {
+		f.outdatedCRD = c.Message
+	}
 }
 
 // sortedByName keeps the names beside each other while it sorts, which is quicker than reaching into the Nodes.
@@ -100,42 +98,4 @@ func sortedByName(nodes []*corev1.Node) []*corev1.Node {
 		sorted[i] = list[i].node
 	}
 	return sorted
-}
-
-func (p *pass) finish() Decision {
-	p.out.Ledger = p.closeLedger()
-	p.out.Busy = p.out.Busy || len(p.out.Ledger.Grants) > 0
-	p.out.Nodes = make([]NodeView, len(p.nodes))
-	for i, n := range p.nodes {
-		p.out.Nodes[i] = NodeView{Node: n.ref(), NodeFacts: p.facts(n), Finished: n.finished}
-		n.shown = p.out.Nodes[i].NodeFacts
-	}
-	for _, pol := range p.policies {
-		p.out.Policies = append(p.out.Policies, PolicyView{Name: pol.Name, Status: p.policyStatus(pol), Paused: pol.Spec.Paused, Schedule: pol.moment})
-	}
-	return p.out
-}
-
-func (p *pass) tell(about bus.Topic, event bus.Event) {
-	p.out.Events = append(p.out.Events, Event{About: about, Event: event})
-}
-
-func (p *pass) tellGrant(g *v1.Grant, reason, message string) {
-	p.tell(grantTopic(g), bus.Event{Reason: reason, Message: message, Grant: g.ID, Policy: g.Policy})
-}
-
-func (p *pass) warnGrant(g *v1.Grant, cause v1.Cause) {
-	p.tell(grantTopic(g), bus.Event{Reason: string(cause.Reason), Message: cause.Message, Grant: g.ID, Policy: g.Policy, Warning: true})
-}
-
-func (p *pass) tellPolicy(pol *policyState, reason, message string) {
-	p.tell(bus.Topic{Policy: pol.Name}, bus.Event{Reason: reason, Message: message})
-}
-
-func (p *pass) warnPolicy(pol *policyState, reason, message string) {
-	p.tell(bus.Topic{Policy: pol.Name}, bus.Event{Reason: reason, Message: message, Warning: true})
-}
-
-func grantTopic(g *v1.Grant) bus.Topic {
-	return bus.Topic{Node: bus.Node{UID: string(g.NodeUID), Name: g.Node}}
 }

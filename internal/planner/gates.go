@@ -3,45 +3,42 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"sync"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// gateBeforeDrain asks once for all of a policy's nodes. The nonce changes when
-// a node returns, so health from before that does not count.
-func (p *pass) gateBeforeDrain(pol *policyState) *v1.Cause {
-	if !gates.Any(pol.Spec.Gates, false) {
-		return nil
+// rebootGates waits for the gates that are checked again on a drained node.
+func rebootGates(f *nodeFacts) outcome {
+	if !gates.Any(f.policy.Spec.Gates, true) {
+		return done()
 	}
-	if pol.gate == nil {
-		pol.gate = sync.OnceValue(func() *v1.Cause {
-			ticket := bus.Ticket{Step: bus.StepGate, Nonce: fmt.Sprintf("%s-%s-%d-%d", p.Term, pol.UID, pol.Generation, pol.record.Returns)}
-			return p.askGate(bus.Node{UID: string(pol.UID), Name: pol.Name}, ticket, bus.GateTask{Policy: pol.ref()})
-		})
+	task := Task{Node: f.node.ref(), Task: bus.Task{
+		Ticket: bus.Ticket{Grant: f.grant.ID, Step: bus.StepGate, Nonce: fmt.Sprintf("%s-%d-%d", f.Term, f.policy.Generation, f.grant.Round)},
+		Gate:   &bus.GateTask{Policy: f.policy.ref(), BeforeReboot: true},
+	}}
+	if cause := closedGate(f.fleet, task); cause != nil {
+		return wait(&status{v1.PhaseDraining, *cause}).with(sendGateTask(task))
 	}
-	return pol.gate()
+	return done()
 }
 
-func (p *pass) gateBeforeReboot(n *node, g *v1.Grant) *v1.Cause {
-	pol := p.byName[g.Policy]
-	// What a bad release has upset must not keep it from being rolled back.
-	if !gates.Any(pol.Spec.Gates, true) || g.Purpose == v1.PurposeRollback {
-		return nil
-	}
-	ticket := bus.Ticket{Grant: g.ID, Step: bus.StepGate, Nonce: fmt.Sprintf("%s-%d-%d", p.Term, pol.Generation, g.Round)}
-	return p.askGate(n.ref(), ticket, bus.GateTask{Policy: pol.ref(), BeforeReboot: true})
+// drainGateTask asks for all of a policy's waiting nodes at once. Its nonce changes
+// when a node returns to service, so that health from before then does not count.
+func drainGateTask(f *fleet, pol *policyState) Task {
+	return Task{Node: bus.Node{UID: string(pol.UID), Name: pol.Name}, Task: bus.Task{
+		Ticket: bus.Ticket{Step: bus.StepGate, Nonce: fmt.Sprintf("%s-%s-%d-%d", f.Term, pol.UID, pol.Generation, pol.record.Returns)},
+		Gate:   &bus.GateTask{Policy: pol.ref()},
+	}}
 }
 
-// askGate's nonces outlast a reconnect, which would otherwise cut a long holdFor
-// short. Input.Results drops an open gate after a few seconds.
-func (p *pass) askGate(about bus.Node, ticket bus.Ticket, task bus.GateTask) *v1.Cause {
-	result := p.Results[ticket]
+// closedGate is nil if the verifier has found all gates open. Input.Results drops that answer after a few seconds.
+// The nonces name the term and not the epoch, or a reconnect would cut a long holdFor short.
+func closedGate(f *fleet, task Task) *v1.Cause {
+	result := f.Results[task.Ticket]
 	if result.Outcome == bus.OutcomeDone {
 		return nil
 	}
-	p.out.Tasks = append(p.out.Tasks, Task{Node: about, Task: bus.Task{Ticket: ticket, Gate: &task}})
 	return because(v1.ReasonGateClosed, "%s", cmp.Or(result.Message, "Waiting for the verifier to check the gates"))
 }

@@ -4,35 +4,31 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// lossesThatHalt is how many nodes in a row may be deleted after their commit.
-// One may be chance. More suggests that something replaces nodes which do not boot.
-const lossesThatHalt = 2
-
-func (p *pass) openLedger() {
-	if p.Ledger == nil {
-		// Tokens from before the ledger may have been honoured by a lost one.
-		for _, n := range p.nodes {
-			n.honoured = requestsOf(n)
+// readLedger hands each part of the stored ledger to its node or policy.
+func (f *fleet) readLedger(out *output) {
+	if f.Ledger == nil {
+		// A lost ledger may have handled the requests that are there now.
+		for _, n := range f.nodes {
+			n.handled = v1.NodeRequests{NodeUID: n.UID, Retry: n.overrides.Retry, Reboot: n.overrides.Reboot}
 		}
+		f.clock.outages = f.Outage.addTo(nil, f.Now)
 		return
 	}
-	if p.Ledger.SchemaVersion > v1.LedgerSchemaVersion {
-		p.Frozen = fmt.Sprintf("The ledger has schema version %d, and this scheduler knows only %d: run the newer release of Refit again",
-			p.Ledger.SchemaVersion, v1.LedgerSchemaVersion)
+	if f.Ledger.SchemaVersion > v1.LedgerSchemaVersion {
+		f.Frozen = fmt.Sprintf("The ledger has schema version %d, and this scheduler knows only %d: run the newer release of Refit again",
+			f.Ledger.SchemaVersion, v1.LedgerSchemaVersion)
 	}
 
-	ledger := p.Ledger.DeepCopy()
-	p.bars, p.outages = ledger.Bars, ledger.Outages
+	ledger := f.Ledger.DeepCopy()
+	f.bars, f.clock.outages = ledger.Bars, f.Outage.addTo(ledger.Outages, f.Now)
 	for _, seen := range ledger.Versions {
-		p.seen[sighting{seen.Version, seen.Node}] = seen.FirstSeen
+		f.firstSeen[firstSeenKey{seen.Version, seen.Node}] = seen.FirstSeen
 	}
 	for _, record := range ledger.Policies {
-		if pol := p.byName[record.Name]; pol != nil {
+		if pol := f.index.policies[record.Name]; pol != nil {
 			pol.record = record
 			for _, r := range record.Rollouts {
 				pol.rollouts = append(pol.rollouts, &rollout{Rollout: r})
@@ -40,84 +36,59 @@ func (p *pass) openLedger() {
 		}
 	}
 	for i := range ledger.Grants {
-		if g := &ledger.Grants[i]; p.byUID[g.NodeUID] != nil {
-			p.attach(p.byUID[g.NodeUID], g)
-		} else if p.Frozen == "" {
-			p.nodeMissing(g)
+		if g := &ledger.Grants[i]; f.index.nodesByUID[g.NodeUID] != nil {
+			f.attachGrant(f.index.nodesByUID[g.NodeUID], g)
+		} else if f.Frozen == "" {
+			endGrantOfDeletedNode(f, out, g)
 		}
 	}
 	for i := range ledger.Backoffs {
-		if n := p.byUID[ledger.Backoffs[i].NodeUID]; n != nil {
+		if n := f.index.nodesByUID[ledger.Backoffs[i].NodeUID]; n != nil {
 			n.backoff = &ledger.Backoffs[i]
 		}
 	}
 	requests := ReadHandledRequests(ledger)
-	for _, n := range p.nodes {
-		n.honoured = requests.Of(n.UID)
+	for _, n := range f.nodes {
+		n.handled = requests.Of(n.UID)
 	}
 }
 
-// attach gives a node a grant. It counts against the policy that made it, and
+// attachGrant gives a node a grant. It counts against the policy that made it, and
 // against any that covers the node now.
-func (p *pass) attach(n *node, g *v1.Grant) {
+func (f *fleet) attachGrant(n *node, g *v1.Grant) {
 	n.grant = g
-	p.load.grants++
-	p.load.bytes += sizeOf(g)
-	for _, pol := range p.policies {
+	f.size.grants++
+	f.size.bytes += sizeOf(g)
+	for _, pol := range f.policies {
 		if (pol.Name == g.Policy || slices.Contains(n.policies, pol)) && !slices.Contains(pol.granted, n) {
 			pol.granted = append(pol.granted, n)
 		}
 	}
 }
 
-// nodeMissing frees the slot of a deleted Node. The cache may only be behind
-// the ledger, so it takes a live check to be sure.
-func (p *pass) nodeMissing(g *v1.Grant) {
-	ref := grantTopic(g).Node
-	if live, ok := p.Live[g.NodeUID]; !ok || live.Node != nil && live.Node.UID == g.NodeUID {
-		p.out.LiveChecks = append(p.out.LiveChecks, LiveCheck{Node: ref, Policy: g.Policy, Occasion: "missing"})
-		p.unconfirmed, p.out.Ledger.Grants = true, append(p.out.Ledger.Grants, *g)
-		return
-	}
-
-	message := fmt.Sprintf("Node %s was deleted in step %s; its slot is free", g.Node, g.Step)
-	p.warnGrant(g, v1.Cause{Reason: v1.ReasonNodeDeleted, Message: message})
-	pol := p.byName[g.Policy]
-	if pol == nil {
-		return
-	}
-	p.warnPolicy(pol, string(v1.ReasonNodeDeleted), message)
-	if g.Step != v1.StepReboot && g.Step != v1.StepVerify {
-		return
-	}
-	if pol.record.Lost = append(pol.record.Lost, g.Node); len(pol.record.Lost) >= lossesThatHalt {
-		p.haltPolicy(pol, because(v1.ReasonNodesLost,
-			"Nodes %s were deleted after their reboot began, so the update may not boot. To go on, set spec.resume to any new text", text.List(pol.record.Lost)))
-	}
+func (f *fleet) detachGrant(n *node) {
+	f.size.grants--
+	f.size.bytes -= sizeOf(n.grant)
+	n.grant = nil
 }
 
-func (p *pass) haltPolicy(pol *policyState, cause *v1.Cause) {
-	if pol.record.Halt == nil {
-		pol.record.Halt = stored(*cause)
-		p.warnPolicy(pol, bus.ReasonRolloutHalted, cause.Message)
+// nextLedger puts the ledger together again. out has the grants whose Node the cache lacks.
+func nextLedger(f *fleet, out *output) v1.UpdateLedgerSpec {
+	if f.Frozen != "" && f.Ledger != nil {
+		return *f.Ledger
 	}
-}
-
-func (p *pass) closeLedger() v1.UpdateLedgerSpec {
-	if p.Frozen != "" && p.Ledger != nil {
-		return *p.Ledger
-	}
-	ledger := v1.UpdateLedgerSpec{Grants: p.out.Ledger.Grants, Backoffs: p.keptBackoffs(), Versions: p.keptVersions(), Bars: p.bars, Outages: p.keptOutages()}
+	ledger := v1.UpdateLedgerSpec{Grants: out.Ledger.Grants, Backoffs: backoffsToStore(f), Versions: firstSeenToStore(f), Bars: f.bars}
+	ledger.Outages, out.OutageSettled = outagesToStore(f)
 	var requests []v1.NodeRequests
-	for _, n := range p.nodes {
+	for _, n := range f.nodes {
 		if n.grant != nil {
 			ledger.Grants = append(ledger.Grants, *n.grant)
 		}
-		if n.honoured != (v1.NodeRequests{NodeUID: n.honoured.NodeUID}) {
-			requests = append(requests, n.honoured)
+		if n.handled != (v1.NodeRequests{NodeUID: n.handled.NodeUID}) {
+			requests = append(requests, n.handled)
 		}
 	}
-	for _, pol := range p.policies {
+	for _, pol := range f.policies {
 		pol.record.Rollouts = nil
 		for _, r := range pol.rollouts {
 			pol.record.Rollouts = append(pol.record.Rollouts, r.Rollout)
@@ -125,7 +96,7 @@ func (p *pass) closeLedger() v1.UpdateLedgerSpec {
 		ledger.Policies = append(ledger.Policies, pol.record)
 	}
 	writeHandledRequests(&ledger, requests)
-	shed(&ledger)
+	shrink(&ledger)
 	ledger.SchemaVersion = schemaVersionOf(ledger)
 	return ledger
 }

@@ -19,10 +19,10 @@ const (
 	maxObstacles       = 100
 )
 
-// load is how full the ledger is.
-type load struct{ grants, bytes int }
+// ledgerSize is how full the ledger is.
+type ledgerSize struct{ grants, bytes int }
 
-func (l load) full() bool { return l.grants >= maxGrants || l.bytes >= maxGrantBytes }
+func (l ledgerSize) full() bool { return l.grants >= maxGrants || l.bytes >= maxGrantBytes }
 
 // sizeOf estimates a grant's JSON at its largest, without messages.
 func sizeOf(g *v1.Grant) int {
@@ -50,14 +50,14 @@ func length(text *string) int {
 	return len(*text)
 }
 
-// stored cuts a cause to the size that the ledger allows.
-func stored(cause v1.Cause) *v1.Cause {
+// shortened cuts a cause to the size that the ledger allows.
+func shortened(cause v1.Cause) *v1.Cause {
 	cause.Message = bus.CleanText(cause.Message, maxMessageBytes)
 	return &cause
 }
 
-// shed shortens messages and forgets obstacles when hundreds of nodes have one. Neither decides whether a node may reboot.
-func shed(ledger *v1.UpdateLedgerSpec) {
+// shrink shortens messages and forgets obstacles when hundreds of nodes have one. Neither decides whether a node may reboot.
+func shrink(ledger *v1.UpdateLedgerSpec) {
 	var causes []*v1.Cause
 	var obstacles []**v1.Obstacle
 	for i := range ledger.Grants {
@@ -86,3 +86,5 @@ func shed(ledger *v1.UpdateLedgerSpec) {
 		}
 	}
 }
+
+func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

@@ -23,7 +23,7 @@ func TestALedgerWithEveryListFullFitsIntoEtcd(t *testing.T) {
 	for name, workloads := range map[string]int{"ManyGrants": 4, "LargeGrants": 110} {
 		t.Run(name, func(t *testing.T) {
 			var ledger v1.UpdateLedgerSpec
-			for used := (load{}); !used.full(); {
+			for used := (ledgerSize{}); !used.full(); {
 				g := v1.Grant{
 					ID: text(12), Node: text(63), NodeUID: uid(0), Policy: text(30), Group: text(50), BootID: text(36), From: text(20), Target: text(20),
 					Started: at, Since: at, Step: v1.StepRestore, Seconds: v1.StepSeconds{Drain: 900, Reboot: 900, Verify: 900}, Round: 1,
@@ -33,7 +33,7 @@ func TestALedgerWithEveryListFullFitsIntoEtcd(t *testing.T) {
 				for range workloads {
 					g.Workloads = append(g.Workloads, workload)
 				}
-				ledger.Grants, used = append(ledger.Grants, g), load{used.grants + 1, used.bytes + sizeOf(&g)}
+				ledger.Grants, used = append(ledger.Grants, g), ledgerSize{used.grants + 1, used.bytes + sizeOf(&g)}
 			}
 			for range maxBackoffs {
 				ledger.Backoffs = append(ledger.Backoffs, v1.Backoff{Node: text(63), NodeUID: uid(0), Attempts: 10, Until: at, Obstacle: obstacle, Cause: cause})
@@ -66,7 +66,7 @@ func TestALedgerWithEveryListFullFitsIntoEtcd(t *testing.T) {
 				requests = append(requests, v1.NodeRequests{NodeUID: uid(i), Retry: v1.Token(text(64)), Reboot: v1.Token(text(64))})
 			}
 			writeHandledRequests(&ledger, requests)
-			shed(&ledger)
+			shrink(&ledger)
 			if encoded, err := json.Marshal(ledger); err != nil || len(encoded) > etcdLimit-10_000 {
 				t.Errorf("the ledger has %d bytes (%v), and etcd takes %d", len(encoded), err, etcdLimit)
 			}

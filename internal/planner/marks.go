@@ -28,49 +28,51 @@ var inLine = []v1.Reason{
 // InLine reports whether a node with this reason gets its turn with nobody's help.
 func InLine(reason v1.Reason) bool { return slices.Contains(inLine, reason) }
 
-// markNodes keeps the marks that nodes carry outside of a grant, for as long as their rollout runs.
-func (p *pass) markNodes() {
+// markNodes has the drainer taint the nodes that wait, so that pods move only once, and lift the
+// protection from autoscalers that updated nodes keep for a while. Both last only while their rollout runs.
+func markNodes(f *fleet, out *output) {
 	running, tainting := map[*policyState]bool{}, map[*policyState]bool{}
-	for _, pol := range p.policies {
-		running[pol] = p.running(pol)
-		tainting[pol] = p.advancing(pol) && running[pol] && !pol.rules.Drain.NoPendingTaint
+	for _, pol := range f.policies {
+		// An older return no longer shows that the rollout advances.
+		if returned := pol.record.LastReturn; returned != nil && f.clock.Reached(returned.Add(stalledAfter)) {
+			pol.record.LastReturn = nil
+		}
+		running[pol] = rolloutRuns(f, pol)
+		tainting[pol] = rolloutAdvances(f, pol) && running[pol] && !pol.rules.Drain.NoPendingTaint
 	}
 	open := 0
-	for _, n := range p.nodes {
-		if n.grant != nil || open >= maxMarkTasks || n.policy() != nil && n.agent == nil && p.reconnecting(n) && running[n.policy()] {
+	for _, n := range f.nodes {
+		if n.grant != nil || open >= maxMarkTasks || n.policy() != nil && n.agent == nil && reconnecting(f, n) && running[n.policy()] {
 			continue
 		}
 		runs := running[n.policy()]
-		task := bus.MarkTask{Pending: tainting[n.policy()] && !n.plain && slices.Contains(inLine, n.status.Reason)}
+		task := bus.MarkTask{Pending: tainting[n.policy()] && !n.rebootOnly() && InLine(n.status.Reason)}
 		if n.shielded {
 			updated := n.status.phase == v1.PhaseUpToDate || n.status.phase == v1.PhaseUnknown
-			task.Unshield = !runs || !updated || p.reached(n.shieldedSince.Add(shieldFor))
+			task.Unshield = !runs || !updated || f.clock.Reached(n.shieldedSince.Add(shieldFor))
 		}
-		if task.Pending != nodestate.Pending(n.Node) || task.Unshield || n.stray {
+		if task.Pending != nodestate.Pending(n.Node) || task.Unshield || n.badAnnotation {
 			open++
-			p.out.Tasks = append(p.out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepMark}, Mark: &task}})
+			out.Tasks = append(out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepMark}, Mark: &task}})
 		}
 	}
 }
 
-// advancing is false once a rollout has only waited for some minutes. Some
+// rolloutAdvances is false once a rollout has only waited for some minutes. Some
 // controllers take the pending taint for a hard one, so it must not stay then.
-func (p *pass) advancing(pol *policyState) bool {
-	if last := pol.record.LastReturn; last != nil && p.reached(last.Add(stalledAfter)) {
-		pol.record.LastReturn = nil
-	}
+func rolloutAdvances(f *fleet, pol *policyState) bool {
 	return pol.record.LastReturn != nil || slices.ContainsFunc(pol.granted, func(n *node) bool {
 		g := n.grant
-		return g != nil && (!g.Finishing && !n.status.Reason.AwaitsWorkloadOwner() || !p.reached(g.Since.Add(stalledAfter)))
+		return g != nil && (!g.Finishing && !n.status.Reason.AwaitsWorkloadOwner() || !f.clock.Reached(g.Since.Add(stalledAfter)))
 	})
 }
 
-// running reports whether a policy is moving pods, or is about to again.
-func (p *pass) running(pol *policyState) bool {
+// rolloutRuns reports whether a policy is moving pods, or is about to again.
+func rolloutRuns(f *fleet, pol *policyState) bool {
 	if pol.invalid != nil || pol.Spec.Paused || !pol.moment.Open || pol.halt() != nil {
 		return false
 	}
 	return slices.ContainsFunc(pol.nodes, func(n *node) bool {
-		return n.grant != nil || slices.Contains(inLine, n.status.Reason) && n.status.Reason != v1.ReasonControlPlaneBusy && n.rollout.FirstGrant != nil
+		return n.grant != nil || InLine(n.status.Reason) && n.status.Reason != v1.ReasonControlPlaneBusy && n.rollout.FirstGrant != nil
 	})
 }

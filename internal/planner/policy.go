@@ -2,8 +2,8 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,52 +14,40 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// policyState is an UpdatePolicy with all that a pass knows about it.
+// policyState is an UpdatePolicy with all that is known about it.
 type policyState struct {
 	*v1.UpdatePolicy
 	rules policy.Rules
 	// invalid says what is wrong with the spec. Such a policy disrupts nothing.
 	invalid error
-	moment  schedule.Moment
+	// moment is what its schedule says now.
+	moment schedule.Moment
 	// nodes are all that it selects, whether or not another policy does too.
 	nodes []*node
-	// granted are the nodes that have held a grant of this policy, or while in it, during this pass.
+	// granted are the nodes whose grant counts against its budget. It may include some whose grant has just ended.
 	granted []*node
-	// down caches the nodes that are out of service without a grant.
-	down []*node
 
+	// record and rollouts are its part of the ledger.
 	record   v1.PolicyRecord
 	rollouts []*rollout
 	budget   budget
-	// gate is the answer about the next drain, once asked for.
-	gate func() *v1.Cause
 }
 
-func (p *pass) newPolicy(object *v1.UpdatePolicy) *policyState {
+func readPolicy(f *fleet, object *v1.UpdatePolicy) *policyState {
 	pol := &policyState{UpdatePolicy: object}
 	pol.rules, pol.invalid = policy.Read(object.Spec)
-	// A token that was there before the record is no request.
+	// A value that was in the spec before the ledger knew the policy is no request.
 	pol.record = v1.PolicyRecord{Name: object.Name, Resumed: object.Spec.Resume, Approved: object.Spec.Approve}
-	pol.moment = pol.rules.Schedule.ForRollout(p.Now, p.wasRunningToEnd(pol))
-	for _, change := range []time.Time{pol.moment.Start, pol.moment.End} {
-		p.reached(change)
-	}
+	// The stored ledger also serves a policy that comes from an uncached read.
+	runningToEnd := f.Ledger != nil && slices.ContainsFunc(f.Ledger.Policies, func(r v1.PolicyRecord) bool { return r.Name == pol.Name && r.RunningToEnd })
+	pol.moment = pol.rules.Schedule.ForRollout(f.Now, runningToEnd)
+	f.clock.wake(pol.moment.Start)
+	f.clock.wake(pol.moment.End)
 	return pol
 }
 
 func (pol *policyState) selects(n *corev1.Node) bool {
 	return exclusion(n) == nil && pol.rules.Selector.Matches(labels.Set(n.Labels))
-}
-
-func (p *pass) findPolicy(n *node) {
-	for _, pol := range p.policies {
-		if !n.excluded && pol.rules.Selector.Matches(labels.Set(n.Labels)) {
-			n.policies, pol.nodes = append(n.policies, pol), append(pol.nodes, n)
-		}
-	}
-	if pol := n.policy(); pol != nil {
-		n.domain = n.Labels[pol.Spec.Budget.TopologyKey]
-	}
 }
 
 // exclusion says why no policy can cover a node.
@@ -76,13 +64,12 @@ func exclusion(n *corev1.Node) *v1.Cause {
 	return nil
 }
 
-// rulesFor returns the rules of a grant's policy. A committed node is seen
-// through, on the defaults, even if its policy is gone.
-func (p *pass) rulesFor(g *v1.Grant) *policy.Rules {
-	if pol := p.byName[g.Policy]; pol != nil {
-		return &pol.rules
+// rulesOf gives a policy that is gone the defaults, so that a node which is already rebooting finishes its update.
+func rulesOf(pol *policyState) *policy.Rules {
+	if pol == nil {
+		return new(policy.Default())
 	}
-	return new(policy.Default())
+	return &pol.rules
 }
 
 // halt says why no further node of the policy may start, or is nil.
@@ -109,10 +96,18 @@ func (pol *policyState) halt() *v1.Cause {
 	return because(v1.ReasonNodeFailed, "Node %s%s failed with %s: %s", first.Node, others, first.Failure.Reason, first.Failure.Message)
 }
 
+// haltPolicy stops a policy until a person resumes it. An earlier cause stays.
+func haltPolicy(out *output, pol *policyState, cause *v1.Cause) {
+	if pol.record.Halt == nil {
+		pol.record.Halt = shortened(*cause)
+		out.policyWarning(pol, bus.ReasonRolloutHalted, cause.Message)
+	}
+}
+
 func (pol *policyState) ref() bus.PolicyRef {
 	return bus.PolicyRef{Name: pol.Name, Generation: pol.Generation}
 }
 
-func (pol *policyState) badRelease() bool {
+func (pol *policyState) haltedOnBadRelease() bool {
 	return pol.record.Halt != nil && pol.record.Halt.Reason == v1.ReasonBadRelease
 }

@@ -7,80 +7,48 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-func requestsOf(n *node) v1.NodeRequests {
-	return v1.NodeRequests{NodeUID: n.UID, Retry: n.overrides.Retry, Reboot: n.overrides.Reboot}
-}
-
-// honourRequests acts once on each new token. One that finds nothing to do is
-// used up all the same, so that it cannot excuse a later failure.
-func (p *pass) honourRequests() {
-	for _, pol := range p.policies {
-		if token := pol.Spec.Resume; token != "" && token != pol.record.Resumed {
-			pol.record.Resumed = token
-			p.resume(pol)
+// handleRequests acts once on each new value of spec.resume, spec.approve and spec.retry. A request
+// that finds nothing to do is used up all the same, so that it cannot excuse a later failure.
+func handleRequests(f *fleet, out *output) {
+	for _, pol := range f.policies {
+		if request := pol.Spec.Resume; request != "" && request != pol.record.Resumed {
+			pol.record.Resumed = request
+			resume(f, out, pol)
 		}
-		if token := pol.Spec.Approve; token != "" && token != pol.record.Approved {
-			pol.record.Approved = token
-			p.approve(pol)
+		if request := pol.Spec.Approve; request != "" && request != pol.record.Approved {
+			pol.record.Approved = request
+			approve(out, pol)
 		}
 	}
-	for _, n := range p.nodes {
-		// An emptied token stays on record: a cache that is behind could bring it back.
-		if token := n.overrides.Retry; RequestPending(token, n.honoured.Retry) {
-			n.honoured.NodeUID, n.honoured.Retry = n.UID, token
-			p.retry(n)
+	for _, n := range f.nodes {
+		// A request stays on record when its field is emptied: a cache that is behind could bring it back.
+		if request := n.overrides.Retry; RequestPending(request, n.handled.Retry) {
+			n.handled.NodeUID, n.handled.Retry = n.UID, request
+			retryNode(f, out, n)
 		}
 	}
 }
 
-func (p *pass) resume(pol *policyState) {
-	p.bars = slices.DeleteFunc(p.bars, func(bar v1.Bar) bool { return bar.Policy == pol.Name || p.byName[bar.Policy] == nil })
+func resume(f *fleet, out *output, pol *policyState) {
+	f.bars = slices.DeleteFunc(f.bars, func(bar v1.Bar) bool { return bar.Policy == pol.Name || f.index.policies[bar.Policy] == nil })
 	if pol.record.Halt == nil {
 		return
 	}
-	if pol.record.Halt.Reason == v1.ReasonBadRelease {
+	if pol.haltedOnBadRelease() {
 		for _, r := range pol.rollouts {
 			// The release must prove itself again, before a further node takes it.
 			r.Proven, r.Soaking, r.Watched, r.Updated = false, nil, nil, min(r.Updated, int32(pol.rules.CanaryNodes))
 		}
 	}
 	pol.record.Halt, pol.record.Lost = nil, nil
-	p.tellPolicy(pol, bus.ReasonRolloutResumed, "The halt was lifted on request")
+	out.policyEvent(pol, bus.ReasonRolloutResumed, "The halt was lifted on request")
 }
 
-func (p *pass) approve(pol *policyState) {
+func approve(out *output, pol *policyState) {
 	for _, r := range pol.rollouts {
-		if r.open() && !r.Approved && int(r.Updated) >= pol.rules.CanaryNodes {
+		if r.open() && !r.Approved && r.canariesBack(pol) {
 			r.Approved = true
-			p.tellPolicy(pol, "RolloutApproved", "Approved "+r.describe())
+			out.policyEvent(pol, "RolloutApproved", "Approved "+r.describe())
 		}
 	}
 }
-
-// requested reports whether a user has asked for a reboot that has not begun.
-func (n *node) requested() bool {
-	return RequestPending(n.overrides.Reboot, n.honoured.Reboot)
-}
-
-func (p *pass) retry(n *node) {
-	n.backoff = nil
-	g := n.grant
-	if g != nil && g.Failure == nil && g.Step == v1.StepSettle && n.shown.Reason.AwaitsWorkloadOwner() {
-		p.tellGrant(g, string(v1.ReasonRetried), "Stopped waiting for its pods, on request")
-		g.Workloads, g.Unverified = nil, false
-	}
-	if g == nil || g.Failure == nil {
-		return
-	}
-	g.Undo = stored(*because(v1.ReasonRetried, "Returned to service on request, after %s: %s", g.Failure.Reason, g.Failure.Message))
-	g.Failure = nil
-	switch g.Step {
-	case v1.StepReboot:
-		// The agent must first stop trying to reboot.
-		g.Since = p.stamp()
-	case v1.StepDrain, v1.StepVerify:
-		p.enter(g, v1.StepRestore)
-	}
-}
-
-func retried(g *v1.Grant) bool { return g.Undo != nil && g.Undo.Reason == v1.ReasonRetried }

@@ -1,41 +1,92 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
-	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/bus"
 )
 
-// wasRunningToEnd reads the stored ledger, so that it also serves a policy from a live check.
-func (p *pass) wasRunningToEnd(pol *policyState) bool {
-	return p.Ledger != nil && slices.ContainsFunc(p.Ledger.Policies, func(r v1.PolicyRecord) bool { return r.Name == pol.Name && r.RunningToEnd })
-}
+// A rollout ends in one of two ways. It is finished once no node needs its target. Or a
+// newer release supersedes it once only stuck nodes are left, so that those hold nobody back.
 
-// trackRunToEnd begins a run in a window, and ends it once no node is on its way.
-func (p *pass) trackRunToEnd(pol *policyState) {
-	was, times := pol.record.RunningToEnd, pol.rules.Schedule
-	if !times.RunsToEnd() {
-		pol.record.RunningToEnd = false
+// A node that joins during a rollout waits for a later one, or an autoscaler
+// with an old image would keep the rollout going for ever.
+const (
+	// newNodeDelay is how long after the rollout's end such a node waits.
+	newNodeDelay = 30 * time.Minute
+	// newNodeMaxWait keeps a rollout that never ends from holding it back for ever.
+	newNodeMaxWait = 24 * time.Hour
+)
+
+func (t rolloutTracker) finishRollouts(pol *policyState) {
+	if pol.invalid != nil || pol.haltedOnBadRelease() {
 		return
 	}
-	pol.record.RunningToEnd = pol.moment.Open && slices.ContainsFunc(pol.nodes, func(n *node) bool {
-		return n.onItsWay() || was && n.agent == nil && p.reconnecting(n)
-	})
-	if pol.record.RunningToEnd {
-		return
+	for _, r := range pol.rollouts {
+		if r.open() && len(r.grants(pol)) == 0 && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return keepsRolloutOpen(t.fleet, n, r) }) {
+			r.Finished = new(t.clock.stamp())
+			pol.archive(r, t.clock.stamp())
+			t.out.policyEvent(pol, bus.ReasonRolloutFinished, "Finished "+r.describe())
+		}
 	}
-	pol.moment = times.At(p.Now)
-	p.reached(pol.moment.End)
-	if was {
-		// The nodes' reasons were given while the schedule counted as open.
-		p.again()
+	slices.SortFunc(pol.rollouts, func(a, b *rollout) int { return cmp.Compare(a.Group, b.Group) })
+}
+
+// keepsRolloutOpen holds for a node that needs the target or, if it cannot be checked
+// now, did when last seen. Silence never ends a rollout.
+func keepsRolloutOpen(f *fleet, n *node, r *rollout) bool {
+	switch {
+	case n.policy() == nil:
+		return false
+	case n.checked():
+		return n.rollout == r && stillToGo(f, n, r)
+	case n.agent != nil && n.agent.Check.Result == bus.CheckPending, expectedBack(f, n):
+		return true
+	default:
+		return r.Target != "" && n.shown.Target == r.Target && n.version() != r.Target
 	}
 }
 
-// onItsWay leaves out the grants that last until a person acts.
-func (n *node) onItsWay() bool {
-	if g := n.grant; g != nil {
-		return g.Failure == nil && g.Purpose != v1.PurposeQuarantine
+// keepsItsTarget reports whether a rollout that has begun can still get further, and so is not to be superseded.
+func keepsItsTarget(f *fleet, pol *policyState, r *rollout, eligible func(string) bool) bool {
+	if !r.open() || r.FirstGrant == nil {
+		return false
 	}
-	return slices.Contains(inLine, n.status.Reason)
+	return len(r.grants(pol)) > 0 ||
+		slices.ContainsFunc(pol.nodes, func(n *node) bool { return !n.checked() && expectedBack(f, n) }) ||
+		eligible(r.Target) && anyNodeCanGo(f, r)
+}
+
+func anyNodeCanGo(f *fleet, r *rollout) bool {
+	downloads := 0
+	for _, n := range r.nodes {
+		if !stillToGo(f, n, r) || runChecks(f, n, nodeChecks, historyChecks) != nil {
+			continue
+		}
+		if n.staging(r.Target).Phase == bus.StageDone {
+			return true
+		}
+		downloads++
+	}
+	return worthWaitingFor(f, r, downloads)
+}
+
+// stillToGo reports whether a checked node belongs to the rollout, and has yet to take its target.
+func stillToGo(f *fleet, n *node, r *rollout) bool { return r.neededBy(n) && !joinedLate(f, n, r) }
+
+// expectedBack reports whether a node had an agent, which may be about to find the bus again.
+func expectedBack(f *fleet, n *node) bool { return reconnecting(f, n) && n.shown.Driver != "" }
+
+func joinedLate(f *fleet, n *node, r *rollout) bool {
+	joined := n.CreationTimestamp.Time
+	switch {
+	case r.FirstGrant == nil || !joined.After(r.FirstGrant.Time):
+		return false
+	case r.Finished == nil:
+		return !f.clock.Reached(joined.Add(newNodeMaxWait))
+	default:
+		return !joined.After(r.Finished.Time) && !f.clock.Reached(r.Finished.Add(newNodeDelay))
+	}
 }

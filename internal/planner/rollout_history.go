@@ -3,17 +3,12 @@ package planner
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 const maxPastRollouts = 10
-
-// clockStep credits the grant's present step with all its time that no earlier step has.
-func (p *pass) clockStep(g *v1.Grant) {
-	if seconds := g.Seconds.Of(g.Step); seconds != nil {
-		*seconds += max(0, int32(p.workEnded(g).Sub(g.Started.Time).Seconds())-g.Seconds.Total())
-	}
-}
 
 func (r *rollout) summary() v1.RolloutSummary {
 	return v1.RolloutSummary{
@@ -22,10 +17,10 @@ func (r *rollout) summary() v1.RolloutSummary {
 	}
 }
 
-// archive keeps the account of a rollout that ends now.
-func (p *pass) archive(pol *policyState, r *rollout) {
+// archive keeps the summary of a rollout that ends now.
+func (pol *policyState) archive(r *rollout, now metav1.Time) {
 	past := r.summary()
-	past.Finished, past.Superseded = new(p.stamp()), r.open()
+	past.Finished, past.Superseded = &now, r.open()
 	pol.record.Past = slices.Insert(pol.record.Past, 0, past)
 	pol.record.Past = pol.record.Past[:min(len(pol.record.Past), maxPastRollouts)]
 }

@@ -10,124 +10,166 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// lastCallWithin is how long the agent of an overdue node gets to show that
-// the host never went down.
-const lastCallWithin = 3 * time.Second
+// The host may restart at any moment in the Reboot step, so no timer ends it:
+// only a new boot ID, the agent's stored refusal, or a person.
+
+// lastAnswerWithin is how long the agent of an overdue node gets to show that the host never went down.
+const lastAnswerWithin = 3 * time.Second
 
 // slowInstall is when an activation is worth a status of its own.
 const slowInstall = 5 * time.Second
 
-// reboot waits out a commit. The host may restart at any moment, so no timer
-// ends this step: only a new boot ID, the agent's stored refusal, or a person.
-func (p *pass) reboot(n *node, g *v1.Grant) *status {
-	if boot := n.bootID(); boot != g.BootID && boot != "" {
-		if retried(g) {
-			return p.undo(g, g.Undo)
-		}
-		g.Undo = nil
-		p.enter(g, v1.StepVerify)
-		p.tellGrant(g, "Rebooted", "The node is back with a new boot ID")
-		return nil
+func detectNewBoot(f *nodeFacts) outcome {
+	switch boot := f.node.bootID(); {
+	case boot == f.grant.BootID || boot == "":
+		return done()
+	case f.retried():
+		return abort(f.grant.Undo)
+	default:
+		return skipTo(v1.StepVerify).with(forgetCancel, announce("Rebooted", "The node is back with a new boot ID"))
 	}
-
-	answer := n.answer()
-	switch {
-	case answer.Answer == bus.RebootRefused && g.Failure != nil:
-		// With a back-off, or the node would take the slot that this frees.
-		return p.undo(g, because(v1.ReasonRebootRefused, "%s", g.Failure.Message))
-	case answer.Answer == bus.RebootRefused && g.Undo != nil:
-		return p.undo(g, g.Undo)
-	case answer.Answer == bus.RebootRefused:
-		return p.undo(g, because(v1.ReasonRebootRefused, "The agent did not reboot: %s", answer.Message))
-	case retried(g):
-		return p.abandon(n, g)
-	}
-
-	installing := answer.Answer == bus.RebootAccepted && answer.Attempts == 0
-	if installing && p.overdue(g, p.rulesFor(g).RebootTimeout/2) {
-		// The agent's own timeout bounds an install, but nothing bounds someone else's. This deadline is for the reboot.
-		if hold := packageManagerRunning(p, n); hold != nil && g.Undo == nil {
-			g.Undo = stored(hold.Cause)
-		}
-		g.Since = p.stamp()
-	}
-	p.checkRebootDeadline(n, g)
-	if g.Undo == nil && n.agent != nil {
-		g.Undo = p.pursueReboot(n, g)
-	}
-	if g.Undo != nil {
-		// If the host has been asked, this only keeps it from being asked again.
-		p.command(n, bus.Command{Action: bus.ActionCancel, Grant: g.ID})
-	}
-	if g.Undo != nil && answer.Attempts == 0 {
-		return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent not to reboot. %s", g.Undo.Message)
-	}
-	if hold := packageManagerRunning(p, n); hold != nil && answer.Attempts == 0 {
-		return &status{v1.PhaseRebooting, hold.Cause}
-	}
-	if installing && p.reached(g.Since.Add(slowInstall)) {
-		return held(v1.PhaseRebooting, v1.ReasonInstalling, "The agent is installing the update")
-	}
-	return held(v1.PhaseRebooting, v1.ReasonRebootRequested, "Waiting for the node to reboot%s", into(g.Target))
 }
 
-// pursueReboot returns why the reboot should be cancelled. Otherwise, until the
-// host has been asked, it sends the command, each time after a live check.
-func (p *pass) pursueReboot(n *node, g *v1.Grant) *v1.Cause {
-	if cause := p.objection(n); cause != nil {
-		return stored(*cause)
+func detectRefusal(f *nodeFacts) outcome {
+	switch g, answer := f.grant, f.rebootAnswer(); {
+	case answer.Answer == bus.RebootRefused && g.Failure != nil:
+		// This reason brings a back-off. Without one, the node would start again at once.
+		return abort(because(v1.ReasonRebootRefused, "%s", g.Failure.Message))
+	case answer.Answer == bus.RebootRefused && g.Undo != nil:
+		return abort(g.Undo)
+	case answer.Answer == bus.RebootRefused:
+		return abort(because(v1.ReasonRebootRefused, "The agent did not reboot: %s", answer.Message))
+	default:
+		return done()
 	}
-	if late := slices.DeleteFunc(p.drainOf(g).Leaving(p.Pods.OnNode(n.Name)), (*cluster.Pod).Terminating); slices.ContainsFunc(late, p.drainOf(g).Late) {
-		return podsArrived(late)
+}
+
+// abandonOnRetry ends a commit on a person's word. An agent that can be reached is
+// stopped first, so that it does not reboot a node that is back in service.
+func abandonOnRetry(f *nodeFacts) outcome {
+	switch {
+	case !f.retried():
+		return done()
+	case f.node.agent == nil && !f.node.ready || f.overdue(answerWithin):
+		return abort(f.grant.Undo)
+	default:
+		return wait(statusOf(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent to give up its reboot")).
+			with(sendCommand(bus.Command{Action: bus.ActionAbandon, Grant: f.grant.ID}))
 	}
-	accepted := n.answer().Answer == bus.RebootAccepted
-	if n.answer().Attempts > 0 || !accepted && !p.prepared(n, g) {
-		return nil
+}
+
+// installing reports whether the agent has accepted the reboot, but has not yet asked the host for it.
+func installing(f *nodeFacts) bool {
+	answer := f.rebootAnswer()
+	return answer.Answer == bus.RebootAccepted && answer.Attempts == 0
+}
+
+// allowForSlowInstall keeps reboot.timeout for the reboot itself. The agent's own timeout
+// bounds its install. Nothing bounds another package manager, so that cancels the reboot.
+func allowForSlowInstall(f *nodeFacts) outcome {
+	if !installing(f) || !f.overdue(f.rules.RebootTimeout/2) {
+		return done()
 	}
-	live, ok := p.live(n, LiveCheck{Leisurely: accepted})
+	if running := packageManagerRunning(f.fleet, f.node); running != nil && f.grant.Undo == nil {
+		return done().with(restartTimer, cancelReboot(&running.Cause))
+	}
+	return done().with(restartTimer)
+}
+
+// rebootTimeout fails the node, but lets the later stages run: they cancel a reboot that may still come.
+func rebootTimeout(f *nodeFacts) outcome {
+	g, limit := f.grant, f.rules.RebootTimeout
+	if g.Failure != nil && g.Failure.Reason == v1.ReasonDidNotReboot || !f.overdue(limit) {
+		return done()
+	}
+	switch question := (bus.Command{Echo: g.ID + "/overdue"}); {
+	case f.agentEchoed(question) && f.node.ready:
+		cause := because(v1.ReasonDidNotReboot, "The host is still in the same boot %s after it was asked to reboot", text.Duration(limit))
+		if message := f.rebootAnswer().Message; message != "" {
+			cause.Message += ": " + message
+		}
+		return done().with(markFailed(cause))
+	case g.Failure == nil && f.overdue(limit+lastAnswerWithin):
+		return done().with(askAgent(question), markFailed(because(v1.ReasonDidNotReturn, "The node did not come back within %s of its reboot", text.Duration(limit))))
+	default:
+		return done().with(askAgent(question))
+	}
+}
+
+func cancelIfNoLongerAllowed(f *nodeFacts) outcome {
+	if f.grant.Undo != nil || f.node.agent == nil {
+		return done()
+	}
+	if cause := abortReason(f); cause != nil {
+		return done().with(cancelReboot(cause))
+	}
+	d := f.drain()
+	if late := slices.DeleteFunc(d.Leaving(f.pods()), (*cluster.Pod).Terminating); slices.ContainsFunc(late, d.Late) {
+		return done().with(cancelReboot(podsArrived(late)))
+	}
+	return done()
+}
+
+// requestReboot sends the command until the agent has asked the host, each time after an uncached read.
+func requestReboot(f *nodeFacts) outcome {
+	n, g, answer := f.node, f.grant, f.rebootAnswer()
+	if g.Undo != nil || n.agent == nil || answer.Attempts > 0 {
+		return done()
+	}
+	accepted, rebootOnly := answer.Answer == bus.RebootAccepted, g.Purpose == v1.PurposeReboot
+	if !accepted && !rebootOnly && n.staging(g.Target).Phase != bus.StageDone {
+		return done().with(requestDownload)
+	}
+	reading := done().with(readUncached(LiveCheck{KeepAlive: accepted}))
+	read, ok := f.uncached()
 	if !ok {
-		return nil
+		return reading
 	}
-	if cause := p.liveObjection(g, live); cause != nil {
-		return stored(*cause)
+	if cause := uncachedAbortReason(g, read); cause != nil {
+		return reading.with(cancelReboot(cause))
 	}
-	if late := p.stillThere(g, live); len(late) > 0 {
-		return podsArrived(late)
+	if late := f.podsStillThere(read); len(late) > 0 {
+		return reading.with(cancelReboot(podsArrived(late)))
 	}
-	p.command(n, bus.Command{
-		Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce,
-		Plain: g.Purpose == v1.PurposeReboot, Before: windowEndAsUptime(n, p.newPolicy(live.Policy)),
-	})
-	return nil
+	return reading.with(sendCommand(bus.Command{
+		Action: bus.ActionReboot, Grant: g.ID, Target: g.Target, Nonce: n.agent.Nonce, Plain: rebootOnly, Before: windowEndAsUptime(n, read.policy),
+	}))
 }
 
 func podsArrived(pods []*cluster.Pod) *v1.Cause {
-	return stored(*because(v1.ReasonUncordoned, "Pods arrived on the drained node, or were marked to finish there: %s", text.List(cluster.Keys(pods))))
+	return because(v1.ReasonUncordoned, "Pods arrived on the drained node, or were marked to finish there: %s", text.List(cluster.Keys(pods)))
 }
 
-func (p *pass) checkRebootDeadline(n *node, g *v1.Grant) {
-	limit := p.rulesFor(g).RebootTimeout
-	if g.Failure != nil && g.Failure.Reason == v1.ReasonDidNotReboot || !p.overdue(g, limit) {
-		return
+// windowEndAsUptime is the uptime after which the agent must not reboot, or 0. It errs
+// early, since the agent read its uptime before it was heard.
+func windowEndAsUptime(n *node, pol *policyState) time.Duration {
+	if pol.moment.End.IsZero() || n.grant.Unscheduled {
+		return 0
 	}
-	switch stillUp := p.echoes(n, bus.Command{Echo: g.ID + "/overdue"}); {
-	case stillUp && n.ready:
-		cause := because(v1.ReasonDidNotReboot, "The host is still in the same boot %s after it was asked to reboot", text.Duration(limit))
-		if message := n.answer().Message; message != "" {
-			cause.Message += ": " + message
-		}
-		p.fail(g, *cause)
-	case g.Failure == nil && p.overdue(g, limit+lastCallWithin):
-		p.fail(g, *because(v1.ReasonDidNotReturn, "The node did not come back within %s of its reboot", text.Duration(limit)))
-	}
+	const farOff = 365 * 24 * time.Hour
+	return n.agent.Uptime + min(pol.moment.End.Sub(n.agent.Heard), farOff)
 }
 
-// abandon ends a commit on a person's word. An agent that can be reached is
-// stopped first, so that it does not reboot a node that is back in service.
-func (p *pass) abandon(n *node, g *v1.Grant) *status {
-	if n.agent == nil && !n.ready || p.overdue(g, answerWithin) {
-		return p.undo(g, g.Undo)
+// awaitNewBoot is never done: detectNewBoot ends the step.
+func awaitNewBoot(f *nodeFacts) outcome {
+	waiting := wait(rebootStatus(f))
+	if f.grant.Undo != nil {
+		// If the agent has already asked the host, this only keeps it from asking again.
+		return waiting.with(sendCommand(bus.Command{Action: bus.ActionCancel, Grant: f.grant.ID}))
 	}
-	p.command(n, bus.Command{Action: bus.ActionAbandon, Grant: g.ID})
-	return held(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent to give up its reboot")
+	return waiting
+}
+
+func rebootStatus(f *nodeFacts) *status {
+	g, hostAsked := f.grant, f.rebootAnswer().Attempts > 0
+	switch running := packageManagerRunning(f.fleet, f.node); {
+	case !hostAsked && g.Undo != nil:
+		return statusOf(v1.PhaseRebooting, v1.ReasonCancelling, "Asking the agent not to reboot. %s", g.Undo.Message)
+	case !hostAsked && running != nil:
+		return &status{v1.PhaseRebooting, running.Cause}
+	case installing(f) && f.clock.Reached(g.Since.Add(slowInstall)):
+		return statusOf(v1.PhaseRebooting, v1.ReasonInstalling, "The agent is installing the update")
+	default:
+		return statusOf(v1.PhaseRebooting, v1.ReasonRebootRequested, "Waiting for the node to reboot%s", into(g.Target))
+	}
 }

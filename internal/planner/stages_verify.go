@@ -18,93 +18,94 @@ const podsStartWithin = 30 * time.Second
 // unhealthy are the verifier's findings about a node that is back. Any other reason means that there is no finding yet.
 var unhealthy = []v1.Reason{v1.ReasonNodeNotReady, v1.ReasonNodeTakesNoPods, v1.ReasonStaticPodNotReady, v1.ReasonDaemonSetNotReady, v1.ReasonProbeFailed}
 
-// verify goes on asking after a failure, so that a node which turns healthy
-// later returns by itself.
-func (p *pass) verify(n *node, g *v1.Grant) *status {
-	result := p.ask(n, bus.StepVerify, bus.Task{Verify: p.verifyTask(n, g)})
-	waiting := p.reported(g, "verifier", result, held(v1.PhaseVerifying, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since"))
+// nodeHealthy keeps asking the verifier after a failure, so that a node which turns healthy later returns by itself.
+func nodeHealthy(f *nodeFacts) outcome {
+	task := verifyTask(f)
+	judged := judgeNodeHealth(f, f.result(bus.StepVerify))
+	// The work goes first, while the grant is still the one that the task is about.
+	work := []effect{sendTask(bus.StepVerify, bus.Task{Verify: task})}
+	if len(passedProbes(task.Probes)) < len(task.Probes) {
+		work = append(work, sendCommand(probeAfterReboot(f.grant)))
+	}
+	judged.effects = append(work, judged.effects...)
+	return judged
+}
 
-	limit := p.rulesFor(g).VerifyTimeout
-	slow := func() bool { return p.overdue(g, min(podsStartWithin, limit/2)) }
+// nodeHealthyAfterUncordon is for a node that was returned to service before it was verified.
+func nodeHealthyAfterUncordon(f *nodeFacts) outcome {
+	if f.grant.Unverified && !f.retried() {
+		return nodeHealthy(f)
+	}
+	return done()
+}
+
+func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
+	g, waiting := f.grant, f.statusFrom("verifier", result, awaitingAgent(v1.PhaseVerifying))
 	switch {
 	case result.Outcome == bus.OutcomeDone:
-		p.tellGrant(g, "Verified", result.Message)
-		return p.verified(g)
+		return done().with(announce("Verified", result.Message), markVerified)
 	case result.Outcome == bus.OutcomeFailed:
-		p.fail(g, waiting.Cause)
+		return fail(&waiting.Cause)
 	case waiting.Reason == v1.ReasonNewTemplateNotReady:
-		// A template that comes after the node has failed, as from a restart of the DaemonSet, excuses nothing.
-		if failed := g.Failure != nil && slices.Contains(unhealthy, g.Failure.Reason); !failed && (g.Unverified || slow()) {
-			return p.excuseNewTemplate(n, g, waiting)
-		}
-	case !g.Unverified && (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonProbeFailed) && p.needsItsNode(n) != "" && slow():
-		p.tellGrant(g, "UncordonedEarly", waiting.Message+". They may need "+p.needsItsNode(n)+", which has no other node, so the node is uncordoned and checked again")
-		g.Unverified = true
-		p.enter(g, v1.StepRestore)
-		return nil
-	case p.outOfTime(g, limit, result):
-		p.fail(g, *because(waiting.Reason, "Not healthy %s after its reboot. %s", text.Duration(limit), waiting.Message))
-		if slices.Contains(unhealthy, waiting.Reason) && p.rollBackCanary(n, g) {
-			return nil
+		return excuseNewTemplate(f, waiting)
+	case !g.Unverified && (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonProbeFailed):
+		if workload := workloadWithNoOtherNode(f); workload != "" && podsAreSlow(f) {
+			return skipTo(v1.StepRestore).with(verifyAfterUncordon,
+				announce("UncordonedEarly", waiting.Message+". They may need "+workload+", which has no other node, so the node is uncordoned and checked again"))
 		}
 	}
-	return waiting
+	if !verifyTimedOut(f, result) {
+		return wait(waiting)
+	}
+	cause := because(waiting.Reason, "Not healthy %s after its reboot. %s", text.Duration(f.rules.VerifyTimeout), waiting.Message)
+	if r := f.rollout(); slices.Contains(unhealthy, waiting.Reason) && r != nil && !r.Proven && canRollBack(f, r) {
+		return repeat().with(markFailed(cause), rollBackAndBar(r))
+	}
+	return fail(cause)
+}
+
+func awaitingAgent(phase v1.Phase) *status {
+	return statusOf(phase, v1.ReasonAwaitingAgent, "The node has rebooted, but its agent has not reported since")
+}
+
+func podsAreSlow(f *nodeFacts) bool { return f.overdue(min(podsStartWithin, f.rules.VerifyTimeout/2)) }
+
+// verifyTimedOut is false for a failed node while the verifier is silent, so that silence does not replace the cause of the failure.
+func verifyTimedOut(f *nodeFacts, result bus.Result) bool {
+	return f.overdue(f.rules.VerifyTimeout) && (f.grant.Failure == nil || result.Reason != "")
 }
 
 // excuseNewTemplate returns a node to service, since a DaemonSet's broken template is not its fault. Kubernetes
-// gives that template to each node that reboots, so the node keeps its slot while others still run the old one.
-func (p *pass) excuseNewTemplate(n *node, g *v1.Grant, waiting *status) *status {
+// gives that template to each node that reboots, so the rollout waits while other nodes still run the old one.
+func excuseNewTemplate(f *nodeFacts, waiting *status) outcome {
+	g := f.grant
+	// A template that comes after the node has failed, as from a restart of the DaemonSet, excuses nothing.
+	if g.Failure != nil && slices.Contains(unhealthy, g.Failure.Reason) || !g.Unverified && !podsAreSlow(f) {
+		return wait(waiting)
+	}
 	wouldSpread := slices.ContainsFunc(g.DaemonSets, func(ds v1.DaemonSetBaseline) bool {
-		ready := slices.DeleteFunc(slices.Clone(p.Pods.OfWorkload("DaemonSet/"+ds.Name)), func(pod *cluster.Pod) bool { return !pod.Ready })
-		return len(ready) > 0 && !slices.ContainsFunc(ready, func(pod *cluster.Pod) bool { return pod.Node == n.Name })
+		ready := slices.DeleteFunc(slices.Clone(f.Pods.OfWorkload("DaemonSet/"+ds.Name)), func(pod *cluster.Pod) bool { return !pod.Ready })
+		return len(ready) > 0 && !slices.ContainsFunc(ready, func(pod *cluster.Pod) bool { return pod.Node == f.node.Name })
 	})
-	switch g.Failure = nil; {
+	switch {
 	case !wouldSpread:
-		p.warnGrant(g, *because(waiting.Reason, "%s. That is not the node's fault", waiting.Message))
-		return p.verified(g)
+		return done().with(warn(because(waiting.Reason, "%s. That is not the node's fault", waiting.Message)), markVerified)
 	case g.Unverified:
-		return awaitingOwner(waiting)
+		return wait(awaitingOwner(waiting)).with(clearFailure)
 	default:
-		g.Unverified = true
-		p.enter(g, v1.StepRestore)
-		return nil
+		return skipTo(v1.StepRestore).with(clearFailure, verifyAfterUncordon)
 	}
 }
 
-func (p *pass) verified(g *v1.Grant) *status {
-	if g.Failure = nil; g.Unverified {
-		// It is back in service already. The wait for its workloads begins now.
-		g.Unverified, g.Since = false, p.stamp()
-	} else {
-		p.enter(g, v1.StepRestore)
-	}
-	return nil
-}
-
-func (p *pass) verifyTask(n *node, g *v1.Grant) *bus.VerifyTask {
-	task := &bus.VerifyTask{OldBootID: g.BootID, Target: g.Target, Conditions: g.Conditions}
-	if n.agent != nil {
-		task.AgentBootID, task.AgentVersion = n.agent.BootID, n.agent.Host.Version
-		task.Probes = p.probeAgain(n, g)
-	}
-	for _, ds := range g.DaemonSets {
-		task.DaemonSets = append(task.DaemonSets, bus.DaemonSetSeen(ds))
-	}
-	for _, pod := range g.StaticPods {
-		task.StaticPods = append(task.StaticPods, bus.StaticPodSeen(pod))
-	}
-	return task
-}
-
-// needsItsNode names a moved workload that is wholly down because no other node takes pods, or is empty.
-// If another did, an uncordon would only draw pods to a node that may be broken.
-func (p *pass) needsItsNode(n *node) string {
+// workloadWithNoOtherNode names a moved workload that is wholly down because no other node takes pods, or is empty.
+// If another node did, an uncordon would only draw pods to a node that may be broken.
+func workloadWithNoOtherNode(f *nodeFacts) string {
 	hard := func(taint corev1.Taint) bool { return cluster.HardTaint(&taint) }
-	if slices.ContainsFunc(p.nodes, func(other *node) bool { return !other.unavailable() && !slices.ContainsFunc(other.Spec.Taints, hard) }) {
+	if slices.ContainsFunc(f.nodes, func(other *node) bool { return !other.outOfService() && !slices.ContainsFunc(other.Spec.Taints, hard) }) {
 		return ""
 	}
-	for _, w := range n.grant.Workloads {
-		pods := p.Pods.OfWorkload(w.Name)
+	for _, w := range f.grant.Workloads {
+		pods := f.Pods.OfWorkload(w.Name)
 		if cluster.CountReady(pods) == 0 && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Unschedulable && pod.Active() }) {
 			return cluster.DescribeWorkload(w.Name)
 		}

@@ -12,7 +12,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-func (p *pass) policyStatus(pol *policyState) v1.UpdatePolicyStatus {
+func policyStatus(f *fleet, pol *policyState) v1.UpdatePolicyStatus {
 	counts := countNodes(pol.nodes)
 	var targets []string
 	for _, r := range pol.rollouts {
@@ -34,9 +34,9 @@ func (p *pass) policyStatus(pol *policyState) v1.UpdatePolicyStatus {
 			Target:             strings.Join(targets, ","),
 			Nodes:              counts,
 			Rollouts:           pol.rolloutHistory(),
-			NextWindows:        p.nextWindows(pol),
+			NextWindows:        nextWindows(f, pol),
 		},
-		Conditions: []metav1.Condition{p.readyCondition(pol), p.progressingCondition(pol, counts), halted, paceCondition(pol, counts), p.newNodesCondition(pol)},
+		Conditions: []metav1.Condition{readyCondition(f, pol), progressingCondition(f, pol, counts), halted, paceCondition(pol, counts), newNodesCondition(f, pol)},
 	}
 }
 
@@ -70,20 +70,20 @@ func countNodes(nodes []*node) v1.NodeCounts {
 }
 
 // unusable says why a policy can do nothing at all.
-func (p *pass) unusable(pol *policyState) *v1.Cause {
+func unusable(f *fleet, pol *policyState) *v1.Cause {
 	switch {
 	case pol.invalid != nil:
 		return because(v1.ReasonInvalidPolicy, "%v", pol.invalid)
-	case p.Frozen != "":
-		return because(cmp.Or(p.FrozenReason, v1.ReasonLedgerUnusable), "%s", p.Frozen)
-	case p.outdatedCRD != "":
-		return because(v1.ReasonCRDOutdated, "%s", p.outdatedCRD)
+	case f.Frozen != "":
+		return because(cmp.Or(f.FrozenReason, v1.ReasonLedgerUnusable), "%s", f.Frozen)
+	case f.outdatedCRD != "":
+		return because(v1.ReasonCRDOutdated, "%s", f.outdatedCRD)
 	}
 	return nil
 }
 
-func (p *pass) readyCondition(pol *policyState) metav1.Condition {
-	if cause := p.unusable(pol); cause != nil {
+func readyCondition(f *fleet, pol *policyState) metav1.Condition {
+	if cause := unusable(f, pol); cause != nil {
 		return condition(v1.PolicyReady, false, cause)
 	}
 	var shared, rivals []string
@@ -113,7 +113,7 @@ func (p *pass) readyCondition(pol *policyState) metav1.Condition {
 	return condition(v1.PolicyReady, true, because(v1.ReasonValid, "The policy is in force"))
 }
 
-func (p *pass) progressingCondition(pol *policyState, counts v1.NodeCounts) metav1.Condition {
+func progressingCondition(f *fleet, pol *policyState, counts v1.NodeCounts) metav1.Condition {
 	idle := func(cause *v1.Cause) metav1.Condition { return condition(v1.PolicyProgressing, false, cause) }
 	var updating []string
 	var policyWide *v1.Cause
@@ -129,8 +129,8 @@ func (p *pass) progressingCondition(pol *policyState, counts v1.NodeCounts) meta
 		}
 	}
 	switch {
-	case p.unusable(pol) != nil:
-		return idle(p.unusable(pol))
+	case unusable(f, pol) != nil:
+		return idle(unusable(f, pol))
 	case pol.halt() != nil:
 		return idle(because(v1.ReasonHalted, "%s", pol.halt().Message))
 	case len(updating) > 0:
@@ -148,16 +148,16 @@ func (p *pass) progressingCondition(pol *policyState, counts v1.NodeCounts) meta
 	case pol.budget.spentByOthers():
 		return idle(because(v1.ReasonBudgetSpent,
 			"Nodes that are not Ready, or that others cordoned, use up the budget of %s: %s. Bring them back, or label them %s=true",
-			text.Count(pol.budget.limit, "node"), text.List(pol.budget.others), v1.IgnoreLabel))
+			text.Count(pol.budget.limit, "node"), text.List(pol.budget.down), v1.IgnoreLabel))
 	default:
-		return idle(because(v1.ReasonNodesWaiting, "%s", summarise(pol.nodes)))
+		return idle(because(v1.ReasonNodesWaiting, "%s", summarize(pol.nodes)))
 	}
 }
 
-func (p *pass) newNodesCondition(pol *policyState) metav1.Condition {
+func newNodesCondition(f *fleet, pol *policyState) metav1.Condition {
 	var joined []string
 	for _, n := range pol.nodes {
-		if n.policy() == pol && n.rollout != nil && n.rollout.wants(n) && p.joinedLate(n, n.rollout) {
+		if n.policy() == pol && n.rollout != nil && n.rollout.neededBy(n) && joinedLate(f, n, n.rollout) {
 			joined = append(joined, n.Name)
 		}
 	}
@@ -168,8 +168,8 @@ func (p *pass) newNodesCondition(pol *policyState) metav1.Condition {
 		"These nodes joined during the rollout and need its update, so the image that new nodes start from is stale: %s", text.List(joined)))
 }
 
-// summarise groups the nodes that are not up to date by their reason.
-func summarise(nodes []*node) string {
+// summarize groups the nodes that are not up to date by their reason.
+func summarize(nodes []*node) string {
 	byReason := map[v1.Reason][]string{}
 	for _, n := range nodes {
 		if n.shown.Phase != v1.PhaseUpToDate {

@@ -71,14 +71,14 @@ func (c *liveChecker) answer(ctx context.Context, checks []planner.LiveCheck) (_
 	for _, check := range checks {
 		uid := types.UID(check.Node.UID)
 		every := liveCheckEvery
-		if check.Leisurely {
+		if check.KeepAlive {
 			every = leisurelyCheckEvery
 		}
 		switch before := last[uid]; {
-		case now.Sub(before.at) < every && (check.Occasion == "" || check.Occasion == before.occasion):
+		case now.Sub(before.at) < every && (check.Key == "" || check.Key == before.occasion):
 			c.last[uid] = before
 		case len(due) < c.perPass:
-			c.last[uid], due = lastCheck{now, check.Occasion}, append(due, check)
+			c.last[uid], due = lastCheck{now, check.Key}, append(due, check)
 		default:
 			c.last[uid], again = before, now
 			continue

@@ -115,7 +115,7 @@ func TestStuckNodeDoesNotKeepANewerReleaseFromTheRest(t *testing.T) {
 func TestNodeThatJoinsDuringARolloutWaitsForALaterOne(t *testing.T) {
 	w := newWorld(t, "", "a").plan().after(time.Minute)
 	w.addNode("late")
-	w.plan().complete("a").expect("late=Waiting/NextRollout").after(joinerCoolDown).expect("late=Draining")
+	w.plan().complete("a").expect("late=Waiting/NextRollout").after(newNodeDelay).expect("late=Draining")
 }
 
 func TestNodeThatJoinsAHaltedRolloutShowsTheHalt(t *testing.T) {

@@ -1,0 +1,46 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// newGrant describes a turn, and what must be well again after it.
+func newGrant(f *fleet, n *node, needed *turn) *v1.Grant {
+	pol := n.policy()
+	g := &v1.Grant{
+		ID: f.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name, Purpose: needed.purpose, BootID: n.bootID(), From: n.version(),
+		Started: f.clock.stamp(), Step: v1.StepDrain, Since: f.clock.stamp(), Labels: grantLabels(pol.Spec.NodeLabels, n.Labels),
+		Unscheduled: needed.onRequest && n.overrides.IgnoreSchedule,
+	}
+	// finalCheck records this again. This first record goes into the Node's annotation, in case the ledger is lost.
+	recordHealth(g, n.Node, f.Pods.OnNode(n.Name))
+	if needed.purpose == v1.PurposeQuarantine {
+		g.Group, g.Failure = needed.group, needed.failure
+		return g
+	}
+	g.Workloads = workloadBaseline(f, n)
+	if needed.purpose == v1.PurposeUpdate {
+		g.Target, g.Group, g.Witness = n.rollout.Target, n.rollout.Group, wouldBeWitness(f, n)
+	}
+	return g
+}
+
+// grantLabels fixes what a grant does to labels, so that no later edit of the policy leaves one behind.
+func grantLabels(wanted v1.NodeLabels, present map[string]string) []v1.GrantLabel {
+	valueIn := func(set map[string]string, key string) *string {
+		if value, ok := set[key]; ok {
+			return &value
+		}
+		return nil
+	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(wanted.During)), maps.Keys(wanted.After))
+	slices.Sort(keys)
+	var changes []v1.GrantLabel
+	for _, key := range slices.Compact(keys) {
+		changes = append(changes, v1.GrantLabel{Key: key, Before: valueIn(present, key), During: valueIn(wanted.During, key), After: valueIn(wanted.After, key)})
+	}
+	return changes
+}

@@ -1,0 +1,79 @@
+package planner
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// Input is all that a decision depends on. Plan changes none of it but the Memo.
+type Input struct {
+	Now time.Time
+	// Outage is the latest outage, if the Ledger does not record it yet.
+	Outage Outage
+	// Listening is since when agents have been able to reach the scheduler.
+	Listening time.Time
+	// Epoch changes with each new leader and each connection to the bus. Results of another epoch do not count.
+	Epoch string
+	// Term changes with each new leader.
+	Term string
+	// NewID returns a random grant ID.
+	NewID func() string
+	// Namespace is where Refit's own pods run.
+	Namespace string
+
+	// Ledger is nil if the cluster has none.
+	Ledger *v1.UpdateLedgerSpec
+	// Frozen, if set, says why the ledger cannot be written. Plan then only explains.
+	Frozen string
+	// FrozenReason is what policies show for Frozen. The default is LedgerUnusable.
+	FrozenReason v1.Reason
+
+	Policies    []*v1.UpdatePolicy
+	Nodes       []*corev1.Node
+	NodeUpdates []*v1.NodeUpdate
+	Pods        cluster.Pods
+	Budgets     cluster.Budgets
+	// Agents has each agent's latest state in each of its last few boots.
+	Agents  map[types.UID][]Agent
+	Results map[bus.Ticket]bus.Result
+	// Live answers the LiveChecks of a Decision made a moment ago.
+	Live map[types.UID]Live
+
+	// Memo, if set, saves work from one call to the next. It changes no decision.
+	Memo *Memo
+}
+
+// Outage is a time without a scheduler, the bus or the API server. It counts toward no timeout.
+type Outage struct {
+	// Began is zero if there was none, and Ended while it lasts.
+	Began, Ended time.Time
+}
+
+// Agent is an agent's state, and when it was heard.
+type Agent struct {
+	bus.State
+	Heard time.Time
+}
+
+// LiveCheck asks for a node, its pods and a policy, read from the API server and not from a cache.
+type LiveCheck struct {
+	Node   bus.Node
+	Policy string
+	// Key changes when a new answer is needed at once. Under the same key, the scheduler repeats the read at its own pace.
+	Key string
+	// KeepAlive is set if the read only keeps an accepted command from expiring, so that it may be repeated less often.
+	KeepAlive bool
+}
+
+// Live answers a LiveCheck. Node and Policy are nil if they do not exist.
+type Live struct {
+	Node   *corev1.Node
+	Policy *v1.UpdatePolicy
+	Pods   []*cluster.Pod
+}

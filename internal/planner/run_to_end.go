@@ -1,0 +1,36 @@
+package planner
+
+import (
+	"slices"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// trackRunToEnd keeps the schedule open past its window, as schedule.runToEnd asks, until no node is on its way.
+func (t rolloutTracker) trackRunToEnd(pol *policyState) {
+	was, times := pol.record.RunningToEnd, pol.rules.Schedule
+	if !times.RunsToEnd() {
+		pol.record.RunningToEnd = false
+		return
+	}
+	pol.record.RunningToEnd = pol.moment.Open && slices.ContainsFunc(pol.nodes, func(n *node) bool {
+		return n.onItsWay() || was && n.agent == nil && reconnecting(t.fleet, n)
+	})
+	if pol.record.RunningToEnd {
+		return
+	}
+	pol.moment = times.At(t.Now)
+	t.clock.wake(pol.moment.End)
+	if was {
+		// The nodes' reasons were given while the schedule counted as open.
+		t.clock.wakeAtOnce()
+	}
+}
+
+// onItsWay leaves out the grants that last until a person acts.
+func (n *node) onItsWay() bool {
+	if g := n.grant; g != nil {
+		return g.Failure == nil && g.Purpose != v1.PurposeQuarantine
+	}
+	return InLine(n.status.Reason)
+}

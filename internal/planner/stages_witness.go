@@ -1,0 +1,87 @@
+package planner
+
+import (
+	"slices"
+	"time"
+
+	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// A canary comes back from its reboot with no pods, and so proves nothing. To put real pods
+// on it, Refit drains one more node, the witness, and delays that node's reboot until the soak passes.
+
+// scheduledWithin is how long a witness's pods get to be created again and scheduled.
+const scheduledWithin = 30 * time.Second
+
+// trackWitness starts a witness's wait once it is drained, and ends it once the release needs no further proof.
+func trackWitness(f *nodeFacts) outcome {
+	if !f.grant.Witness {
+		return done()
+	}
+	r, waiting := f.rollout(), f.grant.Drained != nil
+	needed := r != nil && needsProof(f.policy, r) && r.canariesBack(f.policy)
+	switch {
+	case !needed && waiting:
+		return done().with(stopBeingWitness, endWitnessWait)
+	case !needed:
+		return done().with(stopBeingWitness)
+	case waiting && f.drainer.Outcome == bus.OutcomeWaiting:
+		// Pods have arrived, and the drain goes on.
+		return done().with(endWitnessWait)
+	case !waiting && f.drainer.Outcome == bus.OutcomeDone:
+		return done().with(beginWitnessWait)
+	default:
+		return done()
+	}
+}
+
+// witnessWaitsForProof does not count its time against the drain's timeout.
+func witnessWaitsForProof(f *nodeFacts) outcome {
+	g := f.grant
+	if !g.Witness || g.Drained == nil {
+		return done()
+	}
+	r := f.rollout()
+	placing := waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonWaitingForCanary, "Drained, and waiting for its pods to be placed"))
+	switch {
+	case r.evidence.Testing() && anyMovedPod(f.fleet, g, func(pod *cluster.Pod) bool { return pod.Unschedulable }):
+		return abort(because(v1.ReasonSoaking, "Some of its pods found no other room, so the node serves them until the release is proven"))
+	case r.evidence.Testing():
+		return waitWithoutTimeout(&status{v1.PhaseDraining, *soaking(f.policy, r)})
+	case witnessPodsScheduled(f.fleet, g):
+		return placing.with(stopBeingWitness, endWitnessWait, planAgainAtOnce,
+			announce("FurtherCanary", "None of its pods reached an updated node, so this node is a further canary"))
+	default:
+		return placing
+	}
+}
+
+// witnessPodsScheduled reports whether a drained witness's pods have each found a node, or been found to fit none.
+func witnessPodsScheduled(f *fleet, g *v1.Grant) bool {
+	if g.Drained == nil {
+		return false
+	}
+	missing := slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return countActive(f.Pods.OfWorkload(w.Name)) < w.Ready })
+	undecided := anyMovedPod(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !pod.Unschedulable })
+	return !missing && !undecided || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
+}
+
+// anyMovedPod looks at the pods of a grant's workloads that are still on its node, or were created during its drain.
+func anyMovedPod(f *fleet, g *v1.Grant, matches func(*cluster.Pod) bool) bool {
+	return slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool {
+		return slices.ContainsFunc(f.Pods.OfWorkload(w.Name), func(pod *cluster.Pod) bool {
+			return pod.Active() && !pod.ToleratesCordon && !pod.Pinned() && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) && matches(pod)
+		})
+	})
+}
+
+func countActive(pods []*cluster.Pod) (n int32) {
+	for _, pod := range pods {
+		if pod.Active() {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,93 @@
+package planner
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// A workflow lists the stages of each of a grant's five steps. The engine runs a step's
+// stages in order until one is not done, and enters the next step once all are.
+type workflow map[v1.Step][]stage
+
+// steps are the stored steps, in order. Entering Reboot is the commit: from then on the host may restart at any moment.
+var steps = []v1.Step{v1.StepDrain, v1.StepReboot, v1.StepVerify, v1.StepRestore, v1.StepSettle}
+
+var update = workflow{
+	v1.StepDrain: {
+		notAlreadyCommitted,
+		notRebootedMeanwhile,
+		stillAllowed,
+		withinBudget,
+		windowOpen,
+		noPackageManagerBeforeCordon,
+		agentAnswers,
+		cordonAndEvict,
+		trackWitness,
+		witnessWaitsForProof,
+		podsHaveLeft,
+		rebootDelay,
+		agentRunsProbes,
+		updateStaged,
+		noPackageManagerBeforeReboot,
+		rebootGates,
+		// This stays last, so that nothing comes between it and the commit.
+		finalCheck,
+	},
+	// No stage can hold a reboot back once it is committed. One that must do so belongs in Drain.
+	v1.StepReboot: {
+		detectNewBoot,
+		detectRefusal,
+		abandonOnRetry,
+		allowForSlowInstall,
+		rebootTimeout,
+		cancelIfNoLongerAllowed,
+		requestReboot,
+		awaitNewBoot,
+	},
+	v1.StepVerify: {
+		nodeHealthy,
+	},
+	// Every way out passes through Restore and Settle, an aborted update too. The grant's Undo is set then.
+	v1.StepRestore: {
+		uncordon,
+	},
+	v1.StepSettle: {
+		nodeHealthyAfterUncordon,
+		finishEarly,
+		workloadsRecover,
+		gap,
+	},
+}
+
+var workflows = map[v1.Purpose]workflow{
+	v1.PurposeUpdate: update,
+	v1.PurposeReboot: update.without(updateStaged),
+	// What a bad release has upset must not keep it from being rolled back.
+	v1.PurposeRollback:   update.without(rebootGates),
+	v1.PurposeQuarantine: update.withStep(v1.StepDrain, stillHalted, evictFailingPods),
+}
+
+// workflowOf sees a grant of an unknown purpose to its end like an update.
+func workflowOf(purpose v1.Purpose) workflow {
+	if known, ok := workflows[purpose]; ok {
+		return known
+	}
+	return update
+}
+
+func (w workflow) without(skipped stage) workflow {
+	rest := workflow{}
+	for step, stages := range w {
+		rest[step] = slices.DeleteFunc(slices.Clone(stages), func(s stage) bool { return reflect.ValueOf(s).Pointer() == reflect.ValueOf(skipped).Pointer() })
+	}
+	return rest
+}
+
+func (w workflow) withStep(step v1.Step, stages ...stage) workflow {
+	changed := maps.Clone(w)
+	changed[step] = stages
+	return changed
+}
