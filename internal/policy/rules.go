@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -19,6 +18,7 @@ import (
 	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/policy/gates"
 	"github.com/refit-operator/refit/internal/policy/schedule"
+	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -111,12 +111,12 @@ func (r *reader) version(field, text string, into *string) {
 	if text == "" {
 		return
 	}
-	version, err := semver.StrictNewVersion(strings.TrimLeft(text, "vV"))
-	if err != nil {
+	normal, ok := version.Normalize(text)
+	if !ok {
 		r.fail(field, "is %q: use one whole version, such as 1.31.0", text)
 		return
 	}
-	*into = version.String()
+	*into = normal
 }
 
 func (r *reader) versions(spec v1.VersionPolicy, into *Rules) {

@@ -1,4 +1,4 @@
-// Package version says which release of Refit a binary is.
+// Package version compares the versions of hosts, and says which release of Refit a binary is. It does no I/O.
 package version
 
 import "runtime/debug"

@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/refit-operator/refit/agent/internal/statefile"
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/version"
 )
 
 // Name selects this driver. It is also the ID in Bottlerocket's os-release.
@@ -138,8 +137,8 @@ func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
 
 // Stage leaves the target on the other partition, and the host not armed.
 func (d *Driver) Stage(ctx context.Context, target string) error {
-	if _, err := semver.StrictNewVersion(target); err != nil {
-		return fmt.Errorf("%q is not a Bottlerocket version: %w", target, err)
+	if !version.Valid(target) {
+		return fmt.Errorf("%q is not a Bottlerocket version, such as 1.31.0", target)
 	}
 	owners, err := d.ownersSettings(ctx)
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/Masterminds/semver/v3"
+	"github.com/refit-operator/refit/internal/version"
 )
 
 type updateState string
@@ -96,16 +96,10 @@ func (s status) follows(lock, running string) bool {
 		return choice == lock
 	case lock != "" || len(s.Available) == 0:
 		return choice == ""
-	case isNewer(s.Available[0], running):
+	case version.Newer(s.Available[0], running):
 		return choice == s.Available[0]
 	default:
 		// A host that runs a withdrawn release goes back to the newest listed.
 		return choice == "" || choice == s.Available[0] && choice != running
 	}
-}
-
-func isNewer(version, than string) bool {
-	a, errA := semver.NewVersion(version)
-	b, errB := semver.NewVersion(than)
-	return errA == nil && errB == nil && a.GreaterThan(b)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/preview"
@@ -15,6 +14,7 @@ import (
 	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/policy/schedule"
 	"github.com/refit-operator/refit/internal/text"
+	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -102,11 +102,10 @@ func (o *planOptions) assumptions(cmd *cobra.Command) (assumed preview.Options, 
 		}
 	}
 	if cmd.Flags().Changed("target") {
-		version, err := semver.StrictNewVersion(strings.TrimLeft(o.target, "vV"))
-		if err != nil {
+		var ok bool
+		if assumed.Target, ok = version.Normalize(o.target); !ok {
 			return assumed, fmt.Errorf("--target is %.80q: use one whole version, such as 1.31.0", o.target)
 		}
-		assumed.Target = version.String()
 	}
 	return assumed, nil
 }

@@ -5,21 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/text"
+	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // ParseVersion reads a version as a policy's pin is read.
 func ParseVersion(text string) (string, error) {
-	version, err := semver.StrictNewVersion(strings.TrimLeft(text, "vV"))
-	if err != nil {
+	normal, ok := version.Normalize(text)
+	if !ok {
 		return "", fmt.Errorf("%.64q is no version: use one whole version, such as 1.31.0", text)
 	}
-	return version.String(), nil
+	return normal, nil
 }
 
 // Rollback takes a policy's nodes back to the version to. If to is empty, it takes the version that
@@ -126,7 +125,7 @@ func (d *Decision) noteRollback(f Facts, policy v1.UpdatePolicy, settings policy
 	var moving, held []string
 	for _, node := range nodes {
 		grant, _ := f.grant(node.Name)
-		if node.Status.Version == to && (grant.Step != v1.StepReboot || !newer(grant.Target, to)) {
+		if node.Status.Version == to && (grant.Step != v1.StepReboot || !version.Newer(grant.Target, to)) {
 			continue
 		}
 		if moving = append(moving, node.Name); node.Spec.Hold {

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/text"
+	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -17,13 +16,6 @@ import (
 type rollbackPlan struct {
 	to  string
 	bad []string
-}
-
-// newer is false if either is no version.
-func newer(a, b string) bool {
-	va, errA := semver.StrictNewVersion(a)
-	vb, errB := semver.StrictNewVersion(b)
-	return errA == nil && errB == nil && va.GreaterThan(vb)
 }
 
 func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
@@ -37,7 +29,7 @@ func lastRollouts(history []v1.RolloutSummary) (last []v1.RolloutSummary) {
 		}
 		// A rollout that has started no node has no From yet. If its target is older than the previous one, it
 		// is a rollback.
-		if before, _ := find(history[i+1:], sameGroup); r.From == "" && newer(before.Target, r.Target) {
+		if before, _ := find(history[i+1:], sameGroup); r.From == "" && version.Newer(before.Target, r.Target) {
 			r.From = before.Target
 		}
 		last = append(last, r)
@@ -47,7 +39,7 @@ func lastRollouts(history []v1.RolloutSummary) (last []v1.RolloutSummary) {
 
 // highest is the release that a rollout installs or, if it goes back, leaves.
 func highest(r v1.RolloutSummary) string {
-	if newer(r.From, r.Target) {
+	if version.Newer(r.From, r.Target) {
 		return r.From
 	}
 	return r.Target
@@ -76,7 +68,7 @@ func (f Facts) planRollback(policy v1.UpdatePolicy, settings policy.Rules, nodes
 	case to != "":
 	case len(last) == 0:
 		return rollbackPlan{}, fmt.Errorf("policy %s has no rollout on record: name the version with --to", policy.Name)
-	case !slices.ContainsFunc(releases, func(v string) bool { return !newer(v, settings.Pin) || !slices.Contains(settings.Deny, v) }):
+	case !slices.ContainsFunc(releases, func(v string) bool { return !version.Newer(v, settings.Pin) || !slices.Contains(settings.Deny, v) }):
 		// The pin and the denials are those of an earlier rollback.
 		to = settings.Pin
 	default:
@@ -85,7 +77,7 @@ func (f Facts) planRollback(policy v1.UpdatePolicy, settings policy.Rules, nodes
 			return rollbackPlan{}, err
 		}
 	}
-	notNewer := func(version string) bool { return !newer(version, to) }
+	notNewer := func(v string) bool { return !version.Newer(v, to) }
 	bad := slices.DeleteFunc(releases, notNewer)
 	if len(bad) == 0 {
 		bad = slices.DeleteFunc(unique(each(nodes, func(n v1.NodeUpdate) string { return n.Status.Version })), notNewer)
@@ -104,7 +96,7 @@ func (f Facts) origin(last []v1.RolloutSummary, nodes []v1.NodeUpdate) (string, 
 		switch {
 		case r.From == "":
 			return "", fmt.Errorf("the rollout of %s has started no node, so it is unclear what to undo: name the version to run with --to", r.Target)
-		case newer(r.From, r.Target):
+		case version.Newer(r.From, r.Target):
 			return "", fmt.Errorf("the last rollout already went back, from %s to %s: name an older version with --to, or go forward with spec.version.pin", r.From, r.Target)
 		}
 		origins, targets = append(origins, r.From), append(targets, r.Target)

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -64,8 +64,8 @@ func (m *model) stateOf(node *corev1.Node, target string) *bus.State {
 // imageVersion finds the version in an osImage such as "Bottlerocket OS 1.31.0 (aws-k8s-1.32)".
 func imageVersion(node *corev1.Node) string {
 	for word := range strings.FieldsSeq(node.Status.NodeInfo.OSImage) {
-		if version, err := semver.StrictNewVersion(strings.TrimPrefix(word, "v")); err == nil {
-			return version.String()
+		if found, ok := version.Normalize(word); ok {
+			return found
 		}
 	}
 	return ""
