@@ -28,20 +28,15 @@ func (r *run) extrapolate() {
 	}
 	later := r.in
 	later.Now = later.Now.Add(pastAllWaits)
-	moment, known := r.rules.Schedule.ForRollout(r.in.Now, r.record().RunningToEnd), map[candidatesKey]candidates{}
+	forecast, known := r.rules.Forecast(r.in.Now, r.record().RunningToEnd), map[candidatesKey]candidates{}
 	for _, group := range batches(append(turns, planner.Queue(later)...), waveSize) {
-		if !moment.End.IsZero() && !r.in.Now.Before(moment.End) {
-			moment = r.rules.Schedule.ForRollout(r.in.Now, false)
-		}
-		if !moment.Open && moment.Start.IsZero() {
+		if !forecast.StartWave() {
 			for _, turn := range group {
 				r.notUpdated[turn.Node] = v1.Cause{Reason: v1.ReasonWindowClosed, Message: "The schedule never opens again"}
 			}
 			continue
 		}
-		if moment.Start.After(r.in.Now) {
-			r.in.Now = moment.Start
-		}
+		r.in.Now = forecast.Now
 		wave, length := Wave{Start: r.in.Now, Domain: group[0].Domain, Extrapolated: true}, time.Duration(0)
 		for _, turn := range group {
 			n := r.named[turn.Node]
@@ -53,8 +48,8 @@ func (r *run) extrapolate() {
 				r.noteDisruptions(n, pods, known)
 			}
 		}
-		r.in.Now = r.in.Now.Add(length)
-		wave.End = r.in.Now
+		forecast.Now = forecast.Now.Add(length)
+		r.in.Now, wave.End = forecast.Now, forecast.Now
 		r.waves = append(r.waves, wave)
 	}
 }

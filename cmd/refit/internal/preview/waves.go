@@ -148,7 +148,7 @@ func (r *run) describe(wave *Wave, g *v1.Grant) {
 		case rollout.Group != g.Group || canaries == 0 || wave.Stage == StageCanary:
 		case updated < canaries, r.witnesses[g.Node] && !wave.Soak:
 			wave.Stage = StageCanary
-		case canaries+updated < r.limit():
+		case r.rules.AtOnce(updated) < r.limit():
 			wave.Stage = StageRamp
 		}
 	}

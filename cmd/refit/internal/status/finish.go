@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/policy"
-	"github.com/refit-operator/refit/internal/policy/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -41,7 +41,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 		} else {
 			leftOut += len(group.Nodes)
 		}
-		if group.Reason == v1.ReasonNodeNotReady || group.Reason == v1.ReasonCordoned {
+		if planner.DownWithoutGrant(group.Reason) {
 			w.limit -= len(group.Nodes)
 		}
 	}
@@ -74,7 +74,7 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 		return unknown("no node has been timed yet")
 	}
 	w.perNode += settings.Gap
-	finish := w.finish(settings.Schedule, now, p.inProgress())
+	finish := w.finish(&settings, now, p.inProgress())
 	finish.LeftOut = leftOut
 	return finish
 }
@@ -103,34 +103,29 @@ func soakLeft(p Policy, settings policy.Rules, w work, now time.Time) time.Durat
 
 // finish estimates the end by playing the rollout in waves that grow as the scheduler's do. Nodes in
 // flight count as half done.
-func (w work) finish(times schedule.Schedule, now time.Time, inProgress bool) Finish {
-	at, opening, windows, soak := now, times.ForRollout(now, inProgress), 0, w.soak
+func (w work) finish(rules *policy.Rules, now time.Time, inProgress bool) Finish {
+	forecast, soak := rules.Forecast(now, inProgress), w.soak
 	if w.inFlight > 0 {
 		if w.updated >= w.canaries {
-			at, soak = at.Add(soak), 0
+			forecast.Now, soak = forecast.Now.Add(soak), 0
 		}
-		at, w.updated = at.Add(w.perNode/2), w.updated+w.inFlight
+		forecast.Now, w.updated = forecast.Now.Add(w.perNode/2), w.updated+w.inFlight
 	}
 	for w.queued > 0 {
 		wave := w.limit
-		if w.updated < w.canaries {
-			wave = min(wave, w.canaries-w.updated)
-		} else if w.canaries > 0 {
-			wave = min(wave, w.canaries+w.updated)
-			at, soak = at.Add(soak), 0
+		if w.canaries > 0 {
+			wave = min(wave, rules.AtOnce(w.updated))
+			if w.updated >= w.canaries {
+				forecast.Now, soak = forecast.Now.Add(soak), 0
+			}
 		}
-		if !opening.End.IsZero() && !at.Before(opening.End) {
-			opening, windows = times.ForRollout(at, false), windows+1
-		}
-		switch {
-		case !opening.Open && opening.Start.IsZero():
+		if !forecast.StartWave() {
 			return Finish{Unknown: "the schedule never opens again"}
-		case windows > maxWindows:
-			return Finish{Unknown: "the rollout needs too many windows to count"}
-		case at.Before(opening.Start):
-			at = opening.Start
 		}
-		at, w.updated, w.queued = at.Add(w.perNode), w.updated+wave, w.queued-wave
+		if forecast.Windows > maxWindows {
+			return Finish{Unknown: "the rollout needs too many windows to count"}
+		}
+		forecast.Now, w.updated, w.queued = forecast.Now.Add(w.perNode), w.updated+wave, w.queued-wave
 	}
-	return Finish{Time: at.UTC().Truncate(time.Second)}
+	return Finish{Time: forecast.Now.UTC().Truncate(time.Second)}
 }
