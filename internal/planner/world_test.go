@@ -38,6 +38,7 @@ var monday = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
 
 // newWorld has one policy, "main", and nodes on 1.0.0 that have staged 1.1.0.
 func newWorld(t *testing.T, spec string, nodes ...string) *world {
+	checkThatStagesChangeNothing(t)
 	ids := 0
 	w := &world{t: t, silent: map[string]bool{}, fresh: func(*Live) {}, Input: Input{
 		Now: monday, Listening: monday.Add(-time.Hour), Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",

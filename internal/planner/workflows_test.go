@@ -1,0 +1,113 @@
+package planner
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+func nameOf(s stage) string {
+	name := runtime.FuncForPC(reflect.ValueOf(s).Pointer()).Name()
+	return name[strings.LastIndex(name, ".")+1:]
+}
+
+// replaceWorkflows edits the stages of every step until the test ends.
+func replaceWorkflows(t *testing.T, edit func(v1.Step, []stage) []stage) {
+	original := workflows
+	t.Cleanup(func() { workflows = original })
+	workflows = map[v1.Purpose]workflow{}
+	for purpose, w := range original {
+		workflows[purpose] = workflow{}
+		for step, stages := range w {
+			workflows[purpose][step] = edit(step, slices.Clone(stages))
+		}
+	}
+}
+
+// checkThatStagesChangeNothing makes each test of a world also a test of that rule.
+func checkThatStagesChangeNothing(t *testing.T) {
+	type state struct {
+		Grant    *v1.Grant
+		Backoff  *v1.Backoff
+		Bars     []v1.Bar
+		Records  []*v1.PolicyRecord
+		Rollouts []*v1.Rollout
+		Drainer  bus.Result
+	}
+	copyOf := func(f *nodeFacts) state {
+		s := state{Grant: f.grant.DeepCopy(), Backoff: f.node.backoff.DeepCopy(), Bars: slices.Clone(f.bars), Drainer: f.drainer.Result}
+		for _, pol := range f.policies {
+			s.Records = append(s.Records, pol.record.DeepCopy())
+			for _, r := range pol.rollouts {
+				s.Rollouts = append(s.Rollouts, r.DeepCopy())
+			}
+		}
+		return s
+	}
+	replaceWorkflows(t, func(_ v1.Step, stages []stage) []stage {
+		for i, run := range stages {
+			stages[i] = func(f *nodeFacts) outcome {
+				// Copying a full ledger for each stage would take many seconds.
+				if len(f.nodes) > 50 {
+					return run(f)
+				}
+				before, result := copyOf(f), run(f)
+				if after := copyOf(f); !reflect.DeepEqual(before, after) {
+					t.Fatalf("stage %s changed its facts. It must return an effect for that:\n%s", nameOf(run), cmp.Diff(before, after))
+				}
+				return result
+			}
+		}
+		return stages
+	})
+}
+
+func TestEveryWorkflowHasAllStepsAndCommitsOnlyAfterTheFinalCheck(t *testing.T) {
+	for purpose, w := range workflows {
+		for _, step := range steps {
+			if len(w[step]) == 0 {
+				t.Fatalf("the workflow for purpose %q has no stage in step %s", purpose, step)
+			}
+		}
+		want := nameOf(finalCheck)
+		if purpose == v1.PurposeQuarantine {
+			want = nameOf(evictFailingPods)
+		}
+		if got := nameOf(w[v1.StepDrain][len(w[v1.StepDrain])-1]); got != want {
+			t.Errorf("the Drain step for purpose %q ends with %s, but nothing may come after %s", purpose, got, want)
+		}
+	}
+}
+
+// backupFinished is the example in CONTRIBUTING.md.
+func backupFinished(f *nodeFacts) outcome {
+	if f.node.Labels["example.com/backup"] == "running" {
+		return wait(statusOf(v1.PhaseDraining, v1.ReasonDrained, "Waiting for the node's backup to finish"))
+	}
+	return done()
+}
+
+func TestAnAddedStageHoldsTheRebootBackAndTimesOut(t *testing.T) {
+	replaceWorkflows(t, func(step v1.Step, stages []stage) []stage {
+		if step == v1.StepDrain {
+			return slices.Insert(stages, len(stages)-1, backupFinished)
+		}
+		return stages
+	})
+	w := newWorld(t, "budget: {maxUnavailable: 2}", "a", "b")
+	w.node("a").Labels["example.com/backup"], w.node("b").Labels["example.com/backup"] = "running", "running"
+	w.plan().drain("a").drain("b").expect("a=Draining b=Draining").expectCommand("a", bus.ActionReboot, false)
+
+	delete(w.node("a").Labels, "example.com/backup")
+	w.plan().expect("a=Rebooting b=Draining").boot("a")
+	w.report("a", bus.StepVerify, bus.OutcomeDone, v1.ReasonUpdated).restore("a")
+	w.after(16 * time.Minute).expect("b=Restoring/DrainTimeout").restore("b").expect("a=UpToDate b=Blocked/DrainTimeout")
+}
