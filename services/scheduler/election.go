@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"github.com/refit-operator/refit/services/internal/service"
 )
 
 const leaseName = "refit-scheduler"
@@ -20,16 +22,16 @@ const leaseName = "refit-scheduler"
 // renewal and the lapse 3.5 s late.
 const DefaultLease = 12 * time.Second
 
-// stand runs for leader until ctx ends, and again each time that it loses the
-// lead. The lead only saves work: safety rests on the ledger's compare-and-swap.
-func (s *scheduler) stand(ctx context.Context, lease time.Duration) error {
+// runElection calls lead for each term in which this replica holds the Lease, until
+// ctx ends. The election only saves work: safety rests on the ledger's compare-and-swap.
+func runElection(ctx context.Context, env *service.Env, lease time.Duration, lead func(ctx context.Context, vacant time.Time)) error {
 	host, _ := os.Hostname()
 	// The elector does not wait for a term to end before it returns.
 	var inTerm sync.Mutex
 	lock := &watchedLease{Interface: &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: s.env.Namespace, Name: leaseName},
-		Client:     s.env.Leases.CoordinationV1(),
-		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + newID()},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: env.Namespace, Name: leaseName},
+		Client:     env.Leases.CoordinationV1(),
+		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + randomID()},
 	}}
 	config := leaderelection.LeaderElectionConfig{
 		Lock:          lock,
@@ -39,7 +41,7 @@ func (s *scheduler) stand(ctx context.Context, lease time.Duration) error {
 			OnStartedLeading: func(ctx context.Context) {
 				inTerm.Lock()
 				defer inTerm.Unlock()
-				s.lead(ctx, lock.lastRenewal())
+				lead(ctx, lock.lastRenewal())
 			},
 			OnStoppedLeading: func() {},
 		},
@@ -47,7 +49,7 @@ func (s *scheduler) stand(ctx context.Context, lease time.Duration) error {
 	for ctx.Err() == nil {
 		elector, err := leaderelection.NewLeaderElector(config)
 		if err != nil {
-			return fmt.Errorf("cannot stand for leader: %w", err)
+			return fmt.Errorf("cannot start the leader election: %w", err)
 		}
 		elector.Run(ctx)
 	}

@@ -24,7 +24,7 @@ const (
 	forgetAfter = time.Hour
 )
 
-// Inbox holds the latest that agents and workers have said.
+// Inbox holds the latest state of each agent, and the latest results of the workers.
 type Inbox struct {
 	now     func() time.Time
 	changed func()
@@ -34,7 +34,7 @@ type Inbox struct {
 	results map[resultKey]heardResult
 	// offered is the last list of versions that an agent named.
 	offered []string
-	// gates is by ticket, so that a late answer to an old question hides no newer one.
+	// gates is keyed by correlation ID, so that a late answer to an old question hides no newer one.
 	gates map[bus.Ticket]heardResult
 	// pruned is when old entries were last dropped.
 	pruned time.Time
@@ -50,8 +50,8 @@ type resultKey struct {
 	step bus.Step
 }
 
-// NewInbox returns an Inbox that calls changed whenever it gets news.
-func NewInbox(now func() time.Time, changed func()) *Inbox {
+// newInbox returns an Inbox that calls changed whenever what it holds has changed.
+func newInbox(now func() time.Time, changed func()) *Inbox {
 	return &Inbox{now: now, changed: changed, agents: map[types.UID][]planner.Agent{}, results: map[resultKey]heardResult{}, gates: map[bus.Ticket]heardResult{}}
 }
 
@@ -60,23 +60,23 @@ func (b *Inbox) PutState(node bus.Node, state bus.State, heard time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.pruneIfDue()
-	// Most hosts are offered the same, and a pass compares one list faster than thousands.
+	// Most hosts are offered the same, and a reconcile compares one list faster than thousands.
 	if slices.Equal(state.Check.Offered, b.offered) && len(b.offered) > 0 {
 		state.Check.Offered = b.offered
 	} else if len(state.Check.Offered) > 0 {
 		b.offered = state.Check.Offered
 	}
 	uid := types.UID(node.UID)
-	boots, news := withState(b.agents[uid], planner.Agent{State: state, Heard: heard})
+	boots, changed := withState(b.agents[uid], planner.Agent{State: state, Heard: heard})
 	b.agents[uid] = boots
-	if news {
+	if changed {
 		b.changed()
 	}
 }
 
-// withState returns a new list, since a pass may be reading the old one. Within
-// a boot, states are ordered by uptime alone. A mere heartbeat is not news.
-func withState(boots []planner.Agent, next planner.Agent) (_ []planner.Agent, news bool) {
+// withState returns a new list, since a reconcile may be reading the old one. Within
+// a boot, states are ordered by uptime alone. A heartbeat alone is no change.
+func withState(boots []planner.Agent, next planner.Agent) (_ []planner.Agent, changed bool) {
 	i := slices.IndexFunc(boots, func(a planner.Agent) bool { return a.BootID == next.BootID })
 	if i < 0 {
 		return append([]planner.Agent{next}, boots[:min(len(boots), keptBoots-1)]...), true
@@ -96,15 +96,15 @@ func (b *Inbox) PutResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.pruneIfDue()
-	result.TaskSent = time.Time{} // The same answer to a repeat is not news.
+	result.TaskSent = time.Time{} // The same answer to a repeat is no change.
 	if result.Step == bus.StepGate {
 		b.gates[result.Ticket] = heardResult{result, b.now()}
 		b.changed()
 		return
 	}
 	key := resultKey{types.UID(node.UID), result.Step}
-	news := b.results[key].Result != result
-	if b.results[key] = (heardResult{result, b.now()}); news {
+	changed := b.results[key].Result != result
+	if b.results[key] = (heardResult{result, b.now()}); changed {
 		b.changed()
 	}
 }
@@ -131,8 +131,8 @@ func (b *Inbox) prune(now time.Time) {
 	})
 }
 
-// Forget drops what was said about a deleted Node.
-func (b *Inbox) Forget(node types.UID) {
+// forget drops the states and results of a deleted Node.
+func (b *Inbox) forget(node types.UID) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.agents, node)
@@ -141,8 +141,8 @@ func (b *Inbox) Forget(node types.UID) {
 	}
 }
 
-// Snapshot returns all states, and the results that still count.
-func (b *Inbox) Snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]planner.Agent, map[bus.Ticket]bus.Result) {
+// snapshot returns all states, and the results that still count.
+func (b *Inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.UID][]planner.Agent, map[bus.Ticket]bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.prune(now)

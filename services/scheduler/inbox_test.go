@@ -16,49 +16,49 @@ func TestStatesOfOneBootAreOrderedByUptime(t *testing.T) {
 	}
 	held := state("b1", time.Minute, "held")
 	for name, tc := range map[string]struct {
-		next     planner.Agent
-		wantEcho string
-		wantNews bool
+		next        planner.Agent
+		wantEcho    string
+		wantChanged bool
 	}{
-		"Newer":             {state("b1", time.Hour, "newer"), "newer", true},
-		"OlderArrivesLate":  {state("b1", time.Second, "older"), "held", false},
-		"HeartbeatIsNoNews": {state("b1", time.Hour, "held"), "held", false},
-		"OtherBootStandsBy": {state("b0", time.Hour, "other"), "held", true},
+		"Newer":               {state("b1", time.Hour, "newer"), "newer", true},
+		"OlderArrivesLate":    {state("b1", time.Second, "older"), "held", false},
+		"HeartbeatIsNoChange": {state("b1", time.Hour, "held"), "held", false},
+		"OtherBootStandsBy":   {state("b0", time.Hour, "other"), "held", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			boots, news := withState([]planner.Agent{held}, tc.next)
-			if got := boots[len(boots)-1].Echo; got != tc.wantEcho || news != tc.wantNews {
-				t.Errorf("boot b1 has %q, news %v; want %q, %v", got, news, tc.wantEcho, tc.wantNews)
+			boots, changed := withState([]planner.Agent{held}, tc.next)
+			if got := boots[len(boots)-1].Echo; got != tc.wantEcho || changed != tc.wantChanged {
+				t.Errorf("boot b1 has %q, changed %v; want %q, %v", got, changed, tc.wantEcho, tc.wantChanged)
 			}
 		})
 	}
 }
 
 func TestAResultAnswersOnlyItsOwnTicket(t *testing.T) {
-	b := NewInbox(time.Now, func() {})
+	b := newInbox(time.Now, func() {})
 	old := bus.Result{Ticket: bus.Ticket{Grant: "old", Step: bus.StepDrain, Nonce: "1"}, Outcome: bus.OutcomeDone}
 	b.PutResult(bus.Node{UID: "uid"}, old)
 
-	_, results := b.Snapshot(time.Now(), &v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "new", NodeUID: "uid"}}})
+	_, results := b.snapshot(time.Now(), &v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "new", NodeUID: "uid"}}})
 	if len(results) != 1 || results[old.Ticket] != old {
 		t.Errorf("the results are %+v, want only that of the old grant", results)
 	}
 }
 
 func TestALateAnswerAboutAGateHidesNoNewerOne(t *testing.T) {
-	b, policy := NewInbox(time.Now, func() {}), bus.Node{UID: "uid", Name: "all"}
+	b, policy := newInbox(time.Now, func() {}), bus.Node{UID: "uid", Name: "all"}
 	current := bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "2"}, Outcome: bus.OutcomeDone}
 	b.PutResult(policy, current)
 	b.PutResult(policy, bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "1"}, Outcome: bus.OutcomeWaiting})
 
-	if _, results := b.Snapshot(time.Now(), nil); results[current.Ticket] != current {
+	if _, results := b.snapshot(time.Now(), nil); results[current.Ticket] != current {
 		t.Errorf("the current question has the answer %+v, want %+v", results[current.Ticket], current)
 	}
 }
 
 func TestTheInboxOfAStandbyIsBounded(t *testing.T) {
 	now := time.Unix(1e9, 0)
-	inbox := NewInbox(func() time.Time { return now }, func() {})
+	inbox := newInbox(func() time.Time { return now }, func() {})
 	for i := range 1000 {
 		now = now.Add(time.Minute)
 		node := bus.Node{UID: strconv.Itoa(i)}

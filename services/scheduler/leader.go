@@ -3,19 +3,15 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
@@ -26,192 +22,202 @@ const (
 
 // leader is one term of leadership.
 type leader struct {
-	*scheduler
-	ledger *ledgerStore
-	live   *liveChecker
-	views  *viewPublisher
-	outbox *Outbox
+	*Scheduler
+	Dependencies
+	ledger   *ledgerStore
+	uncached *uncachedReader
+	statuses *statusPublisher
+	outbox   *outbox
 
 	term string
 	memo planner.Memo
-	// planning is how long the last decision took.
-	planning time.Duration
-	// began is when the term did.
+	// planTook is how long the last decision took.
+	planTook time.Duration
+	// began is when the term began.
 	began time.Time
-	// outage is one that the ledger does not have yet.
+	// outage is one that the ledger does not record yet.
 	outage planner.Outage
 	// verified is when the caches last matched the API server, and verifiedNodes whose NodeUpdates did.
 	verified      time.Time
 	verifiedNodes map[string]bool
-	// explained is when the policies last said that a cache is stale.
-	explained time.Time
-	// open has the tasks of the last decision.
-	open []planner.Task
+	// staleReported is when the policies' status last said that a cache is stale.
+	staleReported time.Time
+	// openTasks are those of the last decision.
+	openTasks []planner.Task
 	// These start anew with each connection to the bus.
 	session uint64
 	epoch   string
 }
 
-func newID() string { return strings.ToLower(rand.Text()[:12]) }
-
-// lead makes a pass whenever something has changed or a timer is due. No scheduler has led since vacant.
-func (s *scheduler) lead(ctx context.Context, vacant time.Time) {
-	s.env.Log.Info("leading")
+// Lead reconciles whenever something has changed or a timer is due, until ctx
+// ends. No scheduler has led since vacant, so that time counts toward no timeout.
+func (s *Scheduler) Lead(ctx context.Context, vacant time.Time) {
+	deps, clock := s.deps, s.deps.Runtime
+	deps.Log.Info("leading")
 	s.metrics.leading.Set(1)
 	defer s.metrics.stepDown()
 
 	l := &leader{
-		scheduler: s,
-		term:      newID(),
-		ledger:    &ledgerStore{client: s.env.Refit.RefitV1().UpdateLedgers(), cache: s.ledgers},
-		views:     newViewPublisher(s),
-		began:     time.Now(),
-		outage:    planner.Outage{Began: vacant},
+		Scheduler: s, Dependencies: deps,
+		ledger:   &ledgerStore{client: deps.Ledgers, cache: deps.Caches.Ledgers, now: clock.Now},
+		uncached: &uncachedReader{log: deps.Log, runtime: clock, api: deps.API, batchSize: largestBatch},
+		statuses: newStatusPublisher(deps),
+		term:     clock.NewID(),
+		began:    clock.Now(),
+		outage:   planner.Outage{Began: vacant},
 	}
-	l.live = newLiveChecker(s.env)
 	for retry := firstRetry; ctx.Err() == nil; {
-		began := time.Now()
-		wake, err := l.pass(ctx)
+		began := l.now()
+		wake, err := l.reconcile(ctx)
 		if errors.Is(err, errDecideAgain) {
 			continue
 		}
 		if err != nil {
 			// A cache that is behind once is ordinary lag.
-			_, behind := errors.AsType[*informer.StaleError](err)
+			_, behind := errors.AsType[*StaleError](err)
 			if !apierrors.IsConflict(err) && (!behind || retry >= time.Second) && ctx.Err() == nil {
-				s.env.Log.Warn("cannot finish a pass", "error", err)
+				l.Log.Warn("cannot finish a reconcile", "error", err)
 				l.outage.Interrupt(began)
 			}
-			service.Sleep(ctx, wait.Jitter(retry, 0.5))
+			clock.Sleep(ctx, clock.Jitter(retry))
 			retry = min(2*retry, longestRetry)
 			continue
 		}
 		retry = firstRetry
-		s.metrics.passSeconds.Observe(time.Since(began).Seconds())
-		service.Sleep(ctx, time.Until(l.ledger.restUntil()))
-		// In a cluster whose pods never rest, planning takes at most half a core.
-		service.Sleep(ctx, l.planning)
+		s.metrics.reconcileSeconds.Observe(l.since(began).Seconds())
+		clock.Sleep(ctx, l.ledger.nextWrite().Sub(l.now()))
+		// This keeps planning to half a core, even in a cluster whose pods change all the time.
+		clock.Sleep(ctx, l.planTook)
 		l.await(ctx, wake)
 	}
 }
 
+func (l *leader) now() time.Time                  { return l.Runtime.Now() }
+func (l *leader) since(t time.Time) time.Duration { return l.now().Sub(t) }
+
+// await returns when something has changed, a cache has gone stale, or wake has come. A zero wake never comes.
 func (l *leader) await(ctx context.Context, wake time.Time) {
-	var due <-chan time.Time
-	if !wake.IsZero() {
-		due = time.After(time.Until(wake))
-	}
+	// This puts the deadline on the monotonic clock, which a change of the system's time does not move.
+	now := l.now()
+	deadline := now.Add(wake.Sub(now))
 	for {
-		select {
-		case <-ctx.Done():
-		case <-l.changed:
-		case <-l.env.BusChanged:
-		case <-due:
-		case <-time.After(staleRecheck):
-			// A cache goes stale precisely when nothing happens.
-			if l.caches.Stale() == nil {
-				continue
-			}
+		if left := deadline.Sub(l.now()); !wake.IsZero() && left <= staleRecheck {
+			l.Runtime.Await(ctx, left)
+			return
 		}
-		return
+		// No event says that a cache has gone stale, so the leader has to look.
+		if l.Runtime.Await(ctx, staleRecheck) || l.Caches.Stale() != nil {
+			return
+		}
 	}
 }
 
-// pass gathers, decides, stores and acts, in that order. It returns when to look again.
-func (l *leader) pass(ctx context.Context) (time.Time, error) {
-	session := l.env.Bus.Session()
+// reconcile gathers, decides, stores and publishes, in that order. It returns when to look again.
+func (l *leader) reconcile(ctx context.Context) (time.Time, error) {
+	session := l.Bus.Session()
 	if !session.Connected {
-		l.outage.Interrupt(time.Now())
+		l.outage.Interrupt(l.now())
 		return time.Time{}, nil
 	}
 	if session.Serial != l.session {
-		l.session, l.epoch = session.Serial, newID()
-		l.outbox = NewOutbox(l.env.Bus, l.env.Log)
-		l.views.forgetSent()
+		l.session, l.epoch = session.Serial, l.Runtime.NewID()
+		l.outbox = newOutbox(l.Bus, l.Log)
+		l.statuses.forgetSent()
 	}
-	if stale := l.caches.Stale(); stale != nil {
-		return l.standStill(session, stale), nil
+	if stale := l.Caches.Stale(); stale != nil {
+		return l.reportStale(session, stale), nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, service.RequestTimeout)
+	ctx, cancel := l.Runtime.WithTimeout(ctx, service.RequestTimeout)
 	defer cancel()
 
 	ledger, err := l.ledger.load(ctx)
 	if err != nil {
 		return time.Time{}, err
 	}
-	trusts := l.trust()
+	cachesAllow := l.allowedByCaches()
 	in := l.input(session, ledger)
 	// Time without the API server, here or in a worker, counts against no deadline.
-	if workerIsStale(l.open, in.Results) {
+	if workerIsStale(l.openTasks, in.Results) {
 		l.outage.Interrupt(in.Now)
 	} else {
 		l.outage.End(in.Now)
 	}
 	in.Outage = l.outage
-	decision := planner.Plan(in)
-	l.planning = time.Since(in.Now)
-	turn := turnOf(ledger, decision.Ledger)
-	// This comes before the live checks, which would otherwise be made twice.
-	if !trusts(turn) {
-		return time.Time{}, cmp.Or(l.verifyCaches(ctx, turn), errDecideAgain)
+	decision := l.Plan(in)
+	l.planTook = l.since(in.Now)
+	risky := riskyChangesOf(ledger, decision.Ledger)
+	// This comes before the uncached reads, which would otherwise be made twice.
+	if !cachesAllow(risky) {
+		return time.Time{}, cmp.Or(l.verifyCaches(ctx, risky), errDecideAgain)
 	}
-	checked := time.Now()
-	live, liveAgain, unanswered := l.live.answer(ctx, decision.LiveChecks)
+	readsBegan := l.now()
+	live, readAgain, unanswered := l.uncached.answer(ctx, decision.LiveChecks)
 	if len(live) > 0 {
-		in.Live, in.Now = live, time.Now()
-		decision = planner.Plan(in)
-		if turn = turnOf(ledger, decision.Ledger); !trusts(turn) {
-			l.live.forget()
-			return time.Time{}, cmp.Or(l.verifyCaches(ctx, turn), errDecideAgain)
+		in.Live, in.Now = live, l.now()
+		decision = l.Plan(in)
+		if risky = riskyChangesOf(ledger, decision.Ledger); !cachesAllow(risky) {
+			l.uncached.forget()
+			return time.Time{}, cmp.Or(l.verifyCaches(ctx, risky), errDecideAgain)
 		}
 	}
 
-	if turn.grants {
-		err = l.ledger.checkSchema(ctx)
-	}
-	if err == nil {
-		err = l.ledger.swap(ctx, decision.Ledger)
-	}
-	if err != nil {
-		l.live.forget()
-		if refusal := refusalOf(err); refusal != "" {
-			in.Frozen = refusal
-			frozen := planner.Plan(in)
-			l.views.publish(frozen, time.Now())
-			l.metrics.fleet.last.Store(&frozen)
-		}
+	if err := l.store(ctx, in, decision, risky); err != nil {
+		l.uncached.forget()
 		return time.Time{}, err
 	}
 	if decision.OutageSettled {
 		l.outage = planner.Outage{}
 	}
 	if unanswered {
-		l.outage.Interrupt(checked)
+		l.outage.Interrupt(readsBegan)
 	}
-	l.open = decision.Tasks
-	l.busy.Store(decision.Busy)
-	sendAgain := l.outbox.Send(decision, time.Now())
-	for _, event := range decision.Events {
-		l.env.Announce(event.About, event.Event)
-	}
-	l.metrics.observe(decision)
-	return earliest(decision.Wake, liveAgain, sendAgain, l.views.publish(decision, time.Now())), nil
+	return earliest(decision.Wake, readAgain, l.publish(decision)), nil
 }
 
 func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) planner.Input {
+	caches := l.Caches
 	in := planner.Input{
-		Now: time.Now(), Listening: cmp.Or(session.StreamsCreated, slices.MaxFunc([]time.Time{session.Since, l.began}, time.Time.Compare)),
-		Epoch: l.epoch, Term: l.term, NewID: newID, Namespace: l.env.Namespace, Memo: &l.memo,
-		Ledger: ledger, Policies: l.policies.List(), Nodes: l.nodes.List(), NodeUpdates: l.nodeUpdates.List(), Pods: l.pods, Budgets: l.budgets.Budgets,
+		Now: l.now(), Listening: cmp.Or(session.StreamsCreated, slices.MaxFunc([]time.Time{session.Since, l.began}, time.Time.Compare)),
+		Epoch: l.epoch, Term: l.term, NewID: l.Runtime.NewID, Namespace: l.Namespace, Memo: &l.memo, Ledger: ledger,
+		Policies: caches.Policies.List(), Nodes: caches.Nodes.List(), NodeUpdates: caches.NodeUpdates.List(), Pods: caches.Pods, Budgets: caches.BudgetsIn,
 	}
 	if l.started.After(in.Listening) {
 		// The stored states take a moment to arrive.
 		in.Listening = l.started
 	}
-	in.Agents, in.Results = l.inbox.Snapshot(in.Now, ledger)
+	in.Agents, in.Results = l.Inbox.snapshot(in.Now, ledger)
 	return in
 }
 
-// refusalOf explains a write that trying again will not mend.
+// store writes a decision's ledger. If the API server refuses it for good, the statuses say why.
+func (l *leader) store(ctx context.Context, in planner.Input, decision planner.Decision, risky riskyChanges) (err error) {
+	if risky.newGrants {
+		err = l.ledger.checkSchema(ctx)
+	}
+	if err == nil {
+		err = l.ledger.compareAndSwap(ctx, decision.Ledger)
+	}
+	if in.Frozen = refusalOf(err); in.Frozen != "" {
+		frozen := l.Plan(in)
+		l.statuses.publish(frozen, l.now())
+		l.metrics.fleet.last.Store(&frozen)
+	}
+	return err
+}
+
+// publish acts on a decision whose ledger is stored, and says when something is next due to be sent.
+func (l *leader) publish(decision planner.Decision) (again time.Time) {
+	l.openTasks = decision.Tasks
+	l.busy.Store(decision.Busy)
+	again = l.outbox.send(decision, l.now())
+	for _, event := range decision.Events {
+		l.Bus.Announce(event.About, event.Event)
+	}
+	l.metrics.observe(decision)
+	return earliest(again, l.statuses.publish(decision, l.now()))
+}
+
+// refusalOf explains a failed write that trying again will not fix. It is empty for any other error.
 func refusalOf(err error) string {
 	var status *apierrors.StatusError
 	switch {
@@ -228,7 +234,7 @@ func refusalOf(err error) string {
 	}
 }
 
-// earliest disregards zero times.
+// earliest ignores zero times.
 func earliest(times ...time.Time) (first time.Time) {
 	for _, t := range times {
 		if !t.IsZero() && (first.IsZero() || t.Before(first)) {

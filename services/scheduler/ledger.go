@@ -11,8 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	refitv1 "github.com/refit-operator/refit/pkg/generated/clientset/versioned/typed/refit/v1"
-	"github.com/refit-operator/refit/services/internal/informer"
 )
 
 // A large ledger that is written without pause fills etcd with its revisions,
@@ -26,16 +24,17 @@ const (
 // ledgerStore is a leader's copy of the ledger. It is ahead of the informer,
 // which serves only to notice that someone else has written.
 type ledgerStore struct {
-	client refitv1.UpdateLedgerInterface
-	cache  informer.Cache[*v1.UpdateLedger]
+	client LedgerClient
+	cache  Cache[*v1.UpdateLedger]
+	now    func() time.Time
 
 	// current is nil if the cluster has no ledger.
 	current *v1.UpdateLedger
-	// known lists the resource versions that are no news, oldest first. If it
-	// is empty, current is not to be trusted.
+	// known lists the resource versions that current already accounts for, oldest
+	// first. If it is empty, the ledger must be read again.
 	known   []string
 	written time.Time
-	// writeTook is how long the last write did.
+	// writeTook is how long the last write took.
 	writeTook time.Duration
 
 	schemaChecked time.Time
@@ -68,10 +67,10 @@ func (s *ledgerStore) load(ctx context.Context) (*v1.UpdateLedgerSpec, error) {
 	return &s.current.Spec, nil
 }
 
-// swap stores next, provided that nobody has written since load.
-func (s *ledgerStore) swap(ctx context.Context, next v1.UpdateLedgerSpec) (err error) {
+// compareAndSwap stores next, provided that nobody has written since load.
+func (s *ledgerStore) compareAndSwap(ctx context.Context, next v1.UpdateLedgerSpec) (err error) {
 	var written *v1.UpdateLedger
-	began := time.Now()
+	began := s.now()
 	switch {
 	case s.current == nil:
 		ledger := &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName}, Spec: next}
@@ -89,13 +88,13 @@ func (s *ledgerStore) swap(ctx context.Context, next v1.UpdateLedgerSpec) (err e
 		s.known = nil
 		return fmt.Errorf("cannot write the ledger: %w", err)
 	}
-	s.current, s.known, s.written = written, append(s.known, written.ResourceVersion), time.Now()
+	s.current, s.known, s.written = written, append(s.known, written.ResourceVersion), s.now()
 	s.writeTook = s.written.Sub(began)
 	return nil
 }
 
-// restUntil is the earliest time for the next write.
-func (s *ledgerStore) restUntil() time.Time {
+// nextWrite is the earliest time for the next write.
+func (s *ledgerStore) nextWrite() time.Time {
 	if s.current == nil || len(s.current.Spec.Grants) <= largeLedgerGrants {
 		return time.Time{}
 	}

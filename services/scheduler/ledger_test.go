@@ -9,11 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	refitv1 "github.com/refit-operator/refit/pkg/generated/clientset/versioned/typed/refit/v1"
 )
 
 // movedOn is an API server whose ledger is at version 2.
-type movedOn struct{ refitv1.UpdateLedgerInterface }
+type movedOn struct{ LedgerClient }
 
 func (movedOn) Update(_ context.Context, ledger *v1.UpdateLedger, _ metav1.UpdateOptions) (*v1.UpdateLedger, error) {
 	if ledger.ResourceVersion == "1" {
@@ -23,8 +22,8 @@ func (movedOn) Update(_ context.Context, ledger *v1.UpdateLedger, _ metav1.Updat
 }
 
 func TestAStaleLeadersWriteConflicts(t *testing.T) {
-	s := &ledgerStore{client: movedOn{}, current: &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1"}}, known: []string{"1"}}
-	if err := s.swap(t.Context(), v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g"}}}); !apierrors.IsConflict(err) || s.known != nil {
+	s := &ledgerStore{client: movedOn{}, now: time.Now, current: &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1"}}, known: []string{"1"}}
+	if err := s.compareAndSwap(t.Context(), v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g"}}}); !apierrors.IsConflict(err) || s.known != nil {
 		t.Errorf("the write returned %v and still trusts versions %q; want a conflict and none", err, s.known)
 	}
 }
@@ -41,7 +40,7 @@ func TestALargeLedgerRestsLongerAfterASlowWrite(t *testing.T) {
 		{500, 10 * time.Second, 3 * time.Second},
 	} {
 		s := &ledgerStore{current: &v1.UpdateLedger{Spec: v1.UpdateLedgerSpec{Grants: make([]v1.Grant, c.grants)}}, written: written, writeTook: c.took}
-		if rest := max(0, s.restUntil().Sub(written)); rest != c.rest {
+		if rest := max(0, s.nextWrite().Sub(written)); rest != c.rest {
 			t.Errorf("%d grants written in %s: it rests %s, want %s", c.grants, c.took, rest, c.rest)
 		}
 	}

@@ -30,24 +30,26 @@ var (
 
 // metrics counts what a leader's decisions do. Its fleet shows where they leave the cluster.
 type metrics struct {
-	leading     prometheus.Gauge
-	passSeconds prometheus.Histogram
-	stepSeconds *prometheus.HistogramVec
-	updates     *prometheus.CounterVec
-	halts       *prometheus.CounterVec
-	fleet       *fleetCollector
+	leading          prometheus.Gauge
+	reconcileSeconds prometheus.Histogram
+	stepSeconds      *prometheus.HistogramVec
+	updates          *prometheus.CounterVec
+	halts            *prometheus.CounterVec
+	fleet            *fleetCollector
 	// halted has each policy that has series.
 	halted map[string]bool
 }
 
 func newMetrics(registry prometheus.Registerer, perNode bool) *metrics {
 	fleet := &fleetCollector{perNode: perNode}
-	registry.MustRegister(fleet)
+	if registry != nil {
+		registry.MustRegister(fleet)
+	}
 	auto := promauto.With(registry)
 	return &metrics{
 		fleet:   fleet,
 		leading: auto.NewGauge(prometheus.GaugeOpts{Name: "refit_scheduler_leading", Help: "1 if this scheduler is the leader."}),
-		passSeconds: auto.NewHistogram(prometheus.HistogramOpts{
+		reconcileSeconds: auto.NewHistogram(prometheus.HistogramOpts{
 			Name: "refit_scheduler_pass_seconds", Help: "Time to gather, decide, store and publish.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 		}),

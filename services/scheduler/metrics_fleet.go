@@ -39,7 +39,7 @@ var (
 	closesDesc     = policyDesc("refit_policy_window_closes_timestamp_seconds", "When the present or next window closes.")
 )
 
-// fleetCollector counts the last decision when it is scraped, so that a pass pays nothing for it.
+// fleetCollector counts the last decision when it is scraped, so that a reconcile pays nothing for it.
 type fleetCollector struct {
 	perNode bool
 	// last is nil unless this scheduler leads.

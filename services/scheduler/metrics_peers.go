@@ -32,8 +32,8 @@ var (
 	kuredDesc         = prometheus.NewDesc("kured_reboot_required", "1 if the node waits for a reboot.", []string{"node"}, nil)
 )
 
-// imitatePeers adds the series that dashboards made for brupop and kured ask for.
-func (m *metrics) imitatePeers(registry prometheus.Registerer, opts Options) {
+// addPeerMetrics adds the series that dashboards made for brupop and kured ask for.
+func (m *metrics) addPeerMetrics(registry prometheus.Registerer, opts Options) {
 	if opts.BrupopMetrics {
 		registry.MustRegister(&brupopCollector{fleet: m.fleet})
 	}

@@ -9,7 +9,7 @@ import (
 
 func newPeersRig(t *testing.T) metricsRig {
 	r := newMetricsRig(t, false)
-	r.imitatePeers(r.registry, Options{BrupopMetrics: true, KuredMetrics: true})
+	r.addPeerMetrics(r.registry, Options{BrupopMetrics: true, KuredMetrics: true})
 	return r
 }
 

@@ -61,48 +61,42 @@ type (
 	}
 )
 
-// Publisher is the part of the bus that an Outbox uses.
-type Publisher interface {
-	PublishCommand(bus.Node, bus.Command) error
-	PublishTask(bus.Node, bus.Task) error
-}
-
-// Outbox sends each open command and task, and repeats it until it is closed.
-type Outbox struct {
-	bus      Publisher
+// outbox sends each open command and task, and repeats it until it is closed.
+type outbox struct {
+	bus      Bus
 	log      *slog.Logger
 	commands repeats[commandKey, bus.Command]
 	tasks    repeats[taskKey, bus.Task]
 }
 
-// NewOutbox returns an Outbox to which every message is new.
-func NewOutbox(publisher Publisher, log *slog.Logger) *Outbox {
-	o := &Outbox{bus: publisher, log: log}
+// newOutbox returns an outbox to which every message is new.
+func newOutbox(publisher Bus, log *slog.Logger) *outbox {
+	o := &outbox{bus: publisher, log: log}
 	// Nothing keeps a command for an agent that is reconnecting, so those repeat sooner.
 	o.commands.longest, o.tasks.longest = longestRepeat/3, longestRepeat
 	return o
 }
 
-// Send publishes what is due of a stored decision, and says when the next repeat is.
-func (o *Outbox) Send(decision planner.Decision, now time.Time) (again time.Time) {
+// send publishes what is due of a stored decision, and says when the next repeat is.
+func (o *outbox) send(decision planner.Decision, now time.Time) (again time.Time) {
 	o.commands.begin()
 	for _, c := range decision.Commands {
-		// A reboot command is in a decision only right after its live check.
+		// A reboot command is in a decision only right after its uncached read.
 		if c.Action == bus.ActionReboot || o.commands.due(commandKey{c.Node, c.Action}, c.Command, now) {
-			o.note(o.bus.PublishCommand(c.Node, c.Command))
+			o.logFailure(o.bus.PublishCommand(c.Node, c.Command))
 		}
 	}
 	o.tasks.begin()
 	for _, t := range decision.Tasks {
 		if o.tasks.due(taskKey{t.Node, t.Step}, t.Task, now) {
 			t.Sent = now.UTC()
-			o.note(o.bus.PublishTask(t.Node, t.Task))
+			o.logFailure(o.bus.PublishTask(t.Node, t.Task))
 		}
 	}
 	return earliest(o.commands.next, o.tasks.next)
 }
 
-func (o *Outbox) note(err error) {
+func (o *outbox) logFailure(err error) {
 	if err != nil {
 		o.log.Warn("cannot publish", "error", err)
 	}

@@ -1,14 +1,14 @@
-// Package scheduler decides which node goes next, and each of its steps.
+// Package scheduler decides which node goes next, and each of its steps. Its
+// reconcile loop (leader.go) gathers the input for package planner, stores the
+// decision in the ledger, and then publishes the decision's commands, tasks,
+// statuses and events.
 //
-// It reads policies, nodes and pods from the API server, and agents' states and
-// workers' results from the bus. It alone writes the ledger. It publishes
-// commands, tasks, views and events. The deciding is in package plan; this
-// package gathers its input and carries out its decision.
+// It reads the API server and the bus, and writes only the ledger and its Lease.
+// The loop reaches the outside only through Dependencies.
 package scheduler
 
 import (
 	"cmp"
-	"context"
 	"sync/atomic"
 	"time"
 
@@ -17,8 +17,6 @@ import (
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/informer"
-	"github.com/refit-operator/refit/services/internal/service"
 )
 
 // Options are the scheduler's own settings.
@@ -31,77 +29,64 @@ type Options struct {
 	BrupopMetrics, KuredMetrics bool
 }
 
-// scheduler is what leaders and standbys both keep up to date.
-type scheduler struct {
-	env     *service.Env
-	caches  *informer.Set
-	changed service.Signal
+// Scheduler is the state that a leader and a standby both keep up to date.
+type Scheduler struct {
+	// Inbox takes what agents and workers publish.
+	Inbox *Inbox
+
+	deps    Dependencies
 	metrics *metrics
 	started time.Time
-
-	nodes       informer.Cache[*corev1.Node]
-	pods        informer.PodCache
-	budgets     informer.BudgetCache
-	policies    informer.Cache[*v1.UpdatePolicy]
-	nodeUpdates informer.Cache[*v1.NodeUpdate]
-	ledgers     informer.Cache[*v1.UpdateLedger]
-	inbox       *Inbox
 	// busy is set while pods, and the status of their budgets, can matter to a decision.
 	busy atomic.Bool
 }
 
-// Run is the scheduler service.
-func Run(ctx context.Context, env *service.Env, opts Options) error {
-	caches := informer.NewSet(env)
-	s := &scheduler{
-		env: env, caches: caches, changed: service.NewSignal(), metrics: newMetrics(env.Metrics, opts.PerNodeMetrics), started: time.Now(),
-		nodes: caches.WatchNodes(), pods: caches.WatchPods(), budgets: caches.WatchBudgets(),
-		policies: caches.WatchPolicies(), nodeUpdates: caches.WatchNodeUpdates(), ledgers: caches.WatchLedgers(),
+// New returns a standby. Call it before the caches start, and then call Lead.
+func New(deps Dependencies, opts Options) *Scheduler {
+	s := &Scheduler{
+		Inbox: newInbox(deps.Runtime.Now, deps.Runtime.Wake),
+		deps:  deps, metrics: newMetrics(deps.Metrics, opts.PerNodeMetrics), started: deps.Runtime.Now(),
 	}
-	s.metrics.imitatePeers(env.Metrics, opts)
-	s.inbox = NewInbox(time.Now, s.changed.Raise)
+	s.metrics.addPeerMetrics(deps.Metrics, opts)
 	s.wakeOnChanges()
-	return caches.Run(ctx,
-		func(ctx context.Context) error { return env.Bus.WatchStates(ctx, s.inbox.PutState) },
-		func(ctx context.Context) error { return env.Bus.WatchResults(ctx, s.inbox.PutResult) },
-		func(ctx context.Context) error { return s.stand(ctx, opts.LeaseDuration) },
-	)
+	return s
 }
 
-// wakeOnChanges asks for a pass after each change that could alter a decision.
-func (s *scheduler) wakeOnChanges() {
-	s.nodes.OnChange(func(before, after *corev1.Node) {
+// wakeOnChanges asks for a reconcile after each change that could alter a decision.
+func (s *Scheduler) wakeOnChanges() {
+	caches, wake := s.deps.Caches, s.deps.Runtime.Wake
+	caches.Nodes.OnChange(func(before, after *corev1.Node) {
 		if before != nil && (after == nil || after.UID != before.UID) {
-			s.inbox.Forget(before.UID)
+			s.Inbox.forget(before.UID)
 		}
 		if before == nil || after == nil || !sameNode(before, after) {
-			s.changed.Raise()
+			wake()
 		}
 	})
-	s.policies.OnChange(func(before, after *v1.UpdatePolicy) {
+	caches.Policies.OnChange(func(before, after *v1.UpdatePolicy) {
 		if before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation {
-			s.changed.Raise()
+			wake()
 		}
 	})
-	s.nodeUpdates.OnChange(func(before, after *v1.NodeUpdate) {
+	caches.NodeUpdates.OnChange(func(before, after *v1.NodeUpdate) {
 		if after == nil || cmp.Or(before, &v1.NodeUpdate{}).Spec != after.Spec {
-			s.changed.Raise()
+			wake()
 		}
 	})
-	s.pods.OnChange(func(before, after *cluster.Pod) {
+	caches.Pods.OnChange(func(before, after *cluster.Pod) {
 		if s.busy.Load() || peerAgentsNode(before) != peerAgentsNode(after) {
-			s.changed.Raise()
+			wake()
 		}
 	})
-	s.budgets.OnChange(func(before, after *cluster.Budget) {
+	caches.Budgets.OnChange(func(before, after *cluster.Budget) {
 		if s.busy.Load() || before == nil || after == nil || before.Generation != after.Generation {
-			s.changed.Raise()
+			wake()
 		}
 	})
-	s.ledgers.OnChange(func(_, _ *v1.UpdateLedger) { s.changed.Raise() })
+	caches.Ledgers.OnChange(func(_, _ *v1.UpdateLedger) { wake() })
 }
 
-// peerAgentsNode is the node that a pod keeps Refit away from, if any.
+// peerAgentsNode is the pod's node if the pod is another updater's agent, and otherwise empty.
 func peerAgentsNode(pod *cluster.Pod) string {
 	if pod == nil || pod.Peer == cluster.NoPeer {
 		return ""

@@ -17,7 +17,7 @@ const schemaTrustedFor = time.Minute
 // checkSchema tries, as a dry run, a ledger that has every field. Some are
 // written only after a drain, and a refusal then would strand the node.
 func (s *ledgerStore) checkSchema(ctx context.Context) error {
-	if time.Since(s.schemaChecked) < schemaTrustedFor {
+	if s.now().Sub(s.schemaChecked) < schemaTrustedFor {
 		return nil
 	}
 	ledger := &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName}}
@@ -27,7 +27,7 @@ func (s *ledgerStore) checkSchema(ctx context.Context) error {
 	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("cannot write the ledger: %w", err)
 	}
-	s.schemaChecked = time.Now()
+	s.schemaChecked = s.now()
 	return nil
 }
 

@@ -15,12 +15,12 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// longestViewRepeat is long, since a status writer with a backlog gains nothing by repeats.
-const longestViewRepeat = time.Minute
+// longestStatusRepeat is long, since a status writer with a backlog gains nothing by repeats.
+const longestStatusRepeat = time.Minute
 
-// viewPublisher publishes each view that is new and has lasted, and repeats it
-// until the stored status shows it.
-type viewPublisher struct {
+// statusPublisher sends the status writer each desired status that is new and has
+// lasted, and repeats it until the stored status matches.
+type statusPublisher struct {
 	log        *slog.Logger
 	nodeUpdate func(name string) *v1.NodeUpdate
 	policy     func(name string) *v1.UpdatePolicy
@@ -29,54 +29,50 @@ type viewPublisher struct {
 	sendPolicy func(bus.Topic, bus.View[v1.UpdatePolicyStatus]) error
 
 	stamp v1.Stamp
-	// The stored status may match a view by chance while an earlier one is still
-	// on its way, so these have the latest views published.
-	nodes    map[bus.Node]*nodeTrack
+	// The stored status may match the desired one by chance while an earlier one
+	// is still on its way, so these hold the latest that were published.
+	nodes    map[bus.Node]*nodeStatus
 	policies map[string]sent[v1.UpdatePolicyStatus]
 
 	nodeRepeats   repeats[bus.Node, v1.NodeUpdateStatus]
 	policyRepeats repeats[string, v1.UpdatePolicyStatus]
 }
 
-type nodeTrack struct {
-	coalescer
-	// published is whether the bus has had shown.
+type nodeStatus struct {
+	debouncer
+	// published is whether shown has been sent on this connection to the bus.
 	published bool
 	// unrecorded holds finished attempts until their NodeUpdate's history has them.
 	unrecorded []v1.Attempt
-	// last is the latest view, which shown may lag behind.
+	// last is the latest desired status, which shown may lag behind.
 	last v1.NodeFacts
 }
 
-func newViewPublisher(s *scheduler) *viewPublisher {
-	p := &viewPublisher{
-		log: s.env.Log, announce: s.env.Announce, nodeUpdate: s.nodeUpdates.Get, policy: s.policies.Get,
-		sendNode: sender[v1.NodeUpdateStatus](s.env.Bus), sendPolicy: sender[v1.UpdatePolicyStatus](s.env.Bus),
-		stamp: v1.Stamp{Term: time.Now().UnixMilli()},
+func newStatusPublisher(deps Dependencies) *statusPublisher {
+	p := &statusPublisher{
+		log: deps.Log, announce: deps.Bus.Announce, nodeUpdate: deps.Caches.NodeUpdates.Get, policy: deps.Caches.Policies.Get,
+		sendNode: deps.Bus.PublishNodeStatus, sendPolicy: deps.Bus.PublishPolicyStatus,
+		stamp: v1.Stamp{Term: deps.Runtime.Now().UnixMilli()},
 	}
-	p.nodeRepeats.longest, p.policyRepeats.longest = longestViewRepeat, longestViewRepeat
+	p.nodeRepeats.longest, p.policyRepeats.longest = longestStatusRepeat, longestStatusRepeat
 	return p
 }
 
-func sender[S any](client *bus.Client) func(bus.Topic, bus.View[S]) error {
-	return func(about bus.Topic, view bus.View[S]) error { return bus.PublishView(client, about, view) }
-}
-
-// forgetSent makes every view new, for a bus that may have lost them.
-func (p *viewPublisher) forgetSent() {
-	for _, track := range p.nodes {
-		track.published = false
+// forgetSent makes every status new, for a bus that may have lost them.
+func (p *statusPublisher) forgetSent() {
+	for _, node := range p.nodes {
+		node.published = false
 	}
 	p.policies, p.nodeRepeats.now, p.policyRepeats.now = nil, nil, nil
 }
 
-func (p *viewPublisher) publish(decision planner.Decision, now time.Time) (again time.Time) {
+func (p *statusPublisher) publish(decision planner.Decision, now time.Time) (again time.Time) {
 	return earliest(p.publishNodes(decision.Nodes, now), p.publishPolicies(decision.Policies, now))
 }
 
-func (p *viewPublisher) publishNodes(views []planner.NodeView, now time.Time) (again time.Time) {
-	tracks, crowd := p.nodes, crowdOf(views)
-	p.nodes = make(map[bus.Node]*nodeTrack, len(views))
+func (p *statusPublisher) publishNodes(views []planner.NodeView, now time.Time) (again time.Time) {
+	previous, transient := p.nodes, countTransient(views)
+	p.nodes = make(map[bus.Node]*nodeStatus, len(views))
 	p.nodeRepeats.begin()
 	for _, view := range views {
 		var stored v1.NodeUpdateStatus
@@ -86,37 +82,37 @@ func (p *viewPublisher) publishNodes(views []planner.NodeView, now time.Time) (a
 				stored = update.Status
 			}
 		}
-		track := tracks[view.Node]
-		if track == nil {
-			track = &nodeTrack{coalescer: coalescer{shown: stored.NodeFacts}, last: stored.NodeFacts}
+		node := previous[view.Node]
+		if node == nil {
+			node = &nodeStatus{debouncer: debouncer{shown: stored.NodeFacts}, last: stored.NodeFacts}
 		}
-		p.nodes[view.Node] = track
-		if reboot := unplannedReboot(track.last, view, now); reboot != nil {
+		p.nodes[view.Node] = node
+		if reboot := unplannedReboot(node.last, view, now); reboot != nil {
 			view.Finished = reboot
 			p.announce(bus.Topic{Node: view.Node}, bus.Event{Reason: string(reboot.Reason), Message: reboot.Message, Policy: view.Policy, Warning: true})
 		}
-		track.last = view.NodeFacts
-		track.unrecorded = notIn(stored.History, view.Finished, track.unrecorded)
+		node.last = view.NodeFacts
+		node.unrecorded = notIn(stored.History, view.Finished, node.unrecorded)
 
-		before, hold := track.shown, time.Duration(0)
+		before, delay := node.shown, time.Duration(0)
 		if view.NodeFacts != before && view.Finished == nil {
-			hold = crowd.hold(before, view.NodeFacts)
+			delay = transient.delay(before, view.NodeFacts)
 		}
-		heldUntil := track.offer(view.NodeFacts, hold, now)
-		if again = earliest(again, heldUntil); !heldUntil.IsZero() && !track.published {
+		delayedUntil := node.offer(view.NodeFacts, delay, now)
+		if again = earliest(again, delayedUntil); !delayedUntil.IsZero() && !node.published {
 			continue
 		}
-		open := !track.published || track.shown != before || track.shown != stored.NodeFacts || len(track.unrecorded) > 0 || refused(stored.Conditions)
-		status := v1.NodeUpdateStatus{NodeFacts: track.shown, History: track.unrecorded}
-		if track.published = true; open && p.nodeRepeats.due(view.Node, status, now) {
-			publishView(p, p.sendNode, bus.Topic{Node: view.Node}, status, storedStamp)
+		open := !node.published || node.shown != before || node.shown != stored.NodeFacts || len(node.unrecorded) > 0 || crdOutdated(stored.Conditions)
+		status := v1.NodeUpdateStatus{NodeFacts: node.shown, History: node.unrecorded}
+		if node.published = true; open && p.nodeRepeats.due(view.Node, status, now) {
+			publishStatus(p, p.sendNode, bus.Topic{Node: view.Node}, status, storedStamp)
 		}
 	}
 	return earliest(again, p.nodeRepeats.next)
 }
 
-// refused keeps a view open, since only a write shows that its CRD has been mended.
-func refused(conditions []metav1.Condition) bool {
+// crdOutdated keeps a status repeating, since only a write shows that its CRD has been updated.
+func crdOutdated(conditions []metav1.Condition) bool {
 	return meta.IsStatusConditionTrue(conditions, v1.ConditionCRDOutdated)
 }
 
@@ -137,7 +133,7 @@ func notIn(history []v1.Attempt, finished *v1.Attempt, earlier []v1.Attempt) []v
 	return attempts
 }
 
-func (p *viewPublisher) publishPolicies(views []planner.PolicyView, now time.Time) (again time.Time) {
+func (p *statusPublisher) publishPolicies(views []planner.PolicyView, now time.Time) (again time.Time) {
 	before := p.policies
 	p.policies = map[string]sent[v1.UpdatePolicyStatus]{}
 	p.policyRepeats.begin()
@@ -147,22 +143,22 @@ func (p *viewPublisher) publishPolicies(views []planner.PolicyView, now time.Tim
 			continue
 		}
 		last := before[view.Name]
-		news := !shows(last.message, view.Status)
-		if rested := last.at.Add(policyPause); news && now.Before(rested) && onlyProgress(last.message, view.Status) {
-			news, again = false, earliest(again, rested)
-		} else if news {
+		changed := !shows(last.message, view.Status)
+		if rested := last.at.Add(policyPause); changed && now.Before(rested) && onlyProgress(last.message, view.Status) {
+			changed, again = false, earliest(again, rested)
+		} else if changed {
 			last = sent[v1.UpdatePolicyStatus]{message: view.Status, at: now}
 		}
 		p.policies[view.Name] = last
-		open := news || !shows(policy.Status, last.message) || refused(policy.Status.Conditions)
+		open := changed || !shows(policy.Status, last.message) || crdOutdated(policy.Status.Conditions)
 		if open && p.policyRepeats.due(view.Name, last.message, now) {
-			publishView(p, p.sendPolicy, bus.Topic{Policy: view.Name}, last.message, policy.Status.Stamp)
+			publishStatus(p, p.sendPolicy, bus.Topic{Policy: view.Name}, last.message, policy.Status.Stamp)
 		}
 	}
 	return earliest(again, p.policyRepeats.next)
 }
 
-// shows disregards what the status writer adds to a view.
+// shows reports whether a stored status matches the desired one, apart from what the status writer adds.
 func shows(status, view v1.UpdatePolicyStatus) bool {
 	for _, want := range view.Conditions {
 		got := meta.FindStatusCondition(status.Conditions, want.Type)
@@ -173,7 +169,7 @@ func shows(status, view v1.UpdatePolicyStatus) bool {
 	return equality.Semantic.DeepEqual(status.PolicyFacts, view.PolicyFacts)
 }
 
-func publishView[S any](p *viewPublisher, send func(bus.Topic, bus.View[S]) error, about bus.Topic, status S, stored v1.Stamp) {
+func publishStatus[S any](p *statusPublisher, send func(bus.Topic, bus.View[S]) error, about bus.Topic, status S, stored v1.Stamp) {
 	if stored.Term > p.stamp.Term {
 		// An earlier leader's clock was ahead of this one's.
 		p.stamp.Term = stored.Term + 1

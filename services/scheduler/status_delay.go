@@ -10,20 +10,20 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Each view costs a write, so a passing state is shown only once it has lasted.
+// Each status costs a write, so a transient state is shown only once it has lasted.
 const (
-	shortestHold = time.Second
-	// holdPerNode lengthens that by about the time that a write for each node in a like state would take.
-	holdPerNode = 10 * time.Millisecond
-	longestHold = time.Minute
-	// policyPause spaces out the views of a policy that differ only in counts and names.
+	shortestDelay = time.Second
+	// delayPerNode lengthens that by about the time that a write for each node in a similar state would take.
+	delayPerNode = 10 * time.Millisecond
+	longestDelay = time.Minute
+	// policyPause spaces out the statuses of a policy that differ only in counts and names.
 	policyPause = 2 * time.Second
 )
 
-// crowd counts the nodes whose states pass by themselves.
-type crowd struct{ inLine, inFlight int }
+// transientNodes counts the nodes whose states change by themselves.
+type transientNodes struct{ inLine, inFlight int }
 
-func crowdOf(views []planner.NodeView) (c crowd) {
+func countTransient(views []planner.NodeView) (c transientNodes) {
 	for i := range views {
 		if views[i].Phase.HoldsSlot() {
 			c.inFlight++
@@ -36,9 +36,11 @@ func crowdOf(views []planner.NodeView) (c crowd) {
 
 func inLine(facts v1.NodeFacts) bool { return !facts.Phase.HoldsSlot() && planner.InLine(facts.Reason) }
 
-// hold is how long next must last before it replaces shown.
-func (c crowd) hold(shown, next v1.NodeFacts) time.Duration {
-	among := func(nodes int) time.Duration { return min(shortestHold+time.Duration(nodes)*holdPerNode, longestHold) }
+// delay is how long next must last before it replaces shown.
+func (c transientNodes) delay(shown, next v1.NodeFacts) time.Duration {
+	among := func(nodes int) time.Duration {
+		return min(shortestDelay+time.Duration(nodes)*delayPerNode, longestDelay)
+	}
 	switch {
 	case shown.Phase == v1.PhaseUpToDate, shown.Phase == v1.PhaseFailed, next.Phase == v1.PhaseFailed, next.Phase == v1.PhaseBlocked:
 		return 0
@@ -47,23 +49,23 @@ func (c crowd) hold(shown, next v1.NodeFacts) time.Duration {
 	case inLine(next) && inLine(shown) && next.Policy == shown.Policy && next.Target == shown.Target:
 		return among(c.inLine)
 	case inLine(next), next.Reason == v1.ReasonChecking, next.Reason == v1.ReasonAgentAbsent:
-		return shortestHold
+		return shortestDelay
 	default:
 		return 0
 	}
 }
 
-// coalescer chooses which of one node's states are shown.
-type coalescer struct {
+// debouncer chooses which of one node's states are shown.
+type debouncer struct {
 	shown v1.NodeFacts
 	// outdated is since when the node has differed from shown, and entered since when it has had this reason.
 	outdated, entered time.Time
 	reason            v1.Reason
 }
 
-// offer takes the node's present state. If that is held back, it says until when.
-// A node that never rests is shown after twice the hold.
-func (c *coalescer) offer(facts v1.NodeFacts, hold time.Duration, now time.Time) (until time.Time) {
+// offer takes the node's present state. If that is delayed, it says until when.
+// A node that keeps changing is shown after twice the delay.
+func (c *debouncer) offer(facts v1.NodeFacts, delay time.Duration, now time.Time) (until time.Time) {
 	if facts != c.shown {
 		if c.outdated.IsZero() {
 			c.outdated = now
@@ -71,11 +73,11 @@ func (c *coalescer) offer(facts v1.NodeFacts, hold time.Duration, now time.Time)
 		if c.entered.IsZero() || facts.Reason != c.reason {
 			c.entered, c.reason = now, facts.Reason
 		}
-		if until = earliest(c.entered.Add(hold), c.outdated.Add(2*hold)); now.Before(until) {
+		if until = earliest(c.entered.Add(delay), c.outdated.Add(2*delay)); now.Before(until) {
 			return until
 		}
 	}
-	*c = coalescer{shown: facts}
+	*c = debouncer{shown: facts}
 	return time.Time{}
 }
 

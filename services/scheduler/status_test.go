@@ -13,9 +13,9 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// viewRig is a viewPublisher whose views are stored at once, unless they are lost.
-type viewRig struct {
-	*viewPublisher
+// statusRig is a statusPublisher whose statuses are stored at once, unless they are lost.
+type statusRig struct {
+	*statusPublisher
 	now     time.Time
 	lost    bool
 	updates map[string]*v1.NodeUpdate
@@ -26,9 +26,9 @@ type viewRig struct {
 	announced    []bus.Event
 }
 
-func newViewRig() *viewRig {
-	r := &viewRig{now: time.Unix(1e9, 0), updates: map[string]*v1.NodeUpdate{}}
-	r.viewPublisher = &viewPublisher{
+func newStatusRig() *statusRig {
+	r := &statusRig{now: time.Unix(1e9, 0), updates: map[string]*v1.NodeUpdate{}}
+	r.statusPublisher = &statusPublisher{
 		announce:   func(_ bus.Topic, event bus.Event) { r.announced = append(r.announced, event) },
 		nodeUpdate: func(name string) *v1.NodeUpdate { return r.updates[name] },
 		policy:     func(string) *v1.UpdatePolicy { return &r.stored },
@@ -45,12 +45,12 @@ func newViewRig() *viewRig {
 			return nil
 		},
 	}
-	r.nodeRepeats.longest, r.policyRepeats.longest = longestViewRepeat, longestViewRepeat
+	r.nodeRepeats.longest, r.policyRepeats.longest = longestStatusRepeat, longestStatusRepeat
 	return r
 }
 
-// keep makes a pass, and then only those that the publisher asks for.
-func (r *viewRig) keep(decision planner.Decision, lasts time.Duration) {
+// keep publishes a decision, and then again only when the publisher asks for it.
+func (r *statusRig) keep(decision planner.Decision, lasts time.Duration) {
 	end := r.now.Add(lasts)
 	for !r.now.IsZero() && r.now.Before(end) {
 		r.now = r.publish(decision, r.now)
@@ -67,7 +67,7 @@ func fleetIn(nodes int, phase v1.Phase, reason v1.Reason) (d planner.Decision) {
 
 func TestOnlyStatesThatLastOrMatterAreWritten(t *testing.T) {
 	const moment = 300 * time.Millisecond
-	r := newViewRig()
+	r := newStatusRig()
 	var want []v1.Reason
 	for _, state := range []struct {
 		phase   v1.Phase
@@ -86,7 +86,7 @@ func TestOnlyStatesThatLastOrMatterAreWritten(t *testing.T) {
 		{v1.PhaseVerifying, v1.ReasonAwaitingAgent, moment, false},
 		{v1.PhaseFailed, v1.ReasonWrongVersion, moment, true},
 		{v1.PhaseUnknown, v1.ReasonCheckFailed, moment, true},
-		// A node that never rests still shows.
+		// A node that keeps changing still shows.
 		{v1.PhaseDraining, v1.ReasonCordoning, 3 * moment, false},
 		{v1.PhaseDraining, v1.ReasonEvicting, 3 * moment, false},
 		{v1.PhaseDraining, v1.ReasonDrained, 3 * moment, true},
@@ -103,7 +103,7 @@ func TestOnlyStatesThatLastOrMatterAreWritten(t *testing.T) {
 
 func TestALongQueueIsRewrittenOnlyForAReasonThatLasts(t *testing.T) {
 	const nodes = 5000
-	r, turn, gate := newViewRig(), fleetIn(nodes, v1.PhaseWaiting, v1.ReasonWaitingForSlot), fleetIn(nodes, v1.PhaseWaiting, v1.ReasonGateClosed)
+	r, turn, gate := newStatusRig(), fleetIn(nodes, v1.PhaseWaiting, v1.ReasonWaitingForSlot), fleetIn(nodes, v1.PhaseWaiting, v1.ReasonGateClosed)
 	for range 5 {
 		r.keep(turn, 30*time.Second)
 		r.keep(gate, 30*time.Second)
@@ -118,7 +118,7 @@ func TestALongQueueIsRewrittenOnlyForAReasonThatLasts(t *testing.T) {
 
 func TestAFinishedAttemptIsSentAtOnceAndUntilItIsStored(t *testing.T) {
 	for _, lost := range []bool{false, true} {
-		r, ended := newViewRig(), fleetIn(1, v1.PhaseUnknown, v1.ReasonChecking)
+		r, ended := newStatusRig(), fleetIn(1, v1.PhaseUnknown, v1.ReasonChecking)
 		ended.Nodes[0].Finished, r.lost = &v1.Attempt{Grant: "g"}, lost
 		if r.publish(ended, r.now); lost {
 			r.lost = false
@@ -126,13 +126,13 @@ func TestAFinishedAttemptIsSentAtOnceAndUntilItIsStored(t *testing.T) {
 			r.keep(fleetIn(1, v1.PhaseWaiting, v1.ReasonWaitingForSlot), 2*time.Second)
 		}
 		if stored := r.updates["0"]; stored == nil || len(stored.Status.History) != 1 {
-			t.Errorf("with the first view lost (%t), the NodeUpdate is %+v", lost, stored)
+			t.Errorf("with the first status lost (%t), the NodeUpdate is %+v", lost, stored)
 		}
 	}
 }
 
 func TestAPolicysProgressIsPacedAndItsHaltIsNot(t *testing.T) {
-	r := newViewRig()
+	r := newStatusRig()
 	status := func(done int, halted metav1.ConditionStatus) planner.Decision {
 		return planner.Decision{Policies: []planner.PolicyView{{Name: "all", Status: v1.UpdatePolicyStatus{
 			PolicyFacts: v1.PolicyFacts{Progress: strconv.Itoa(done)}, Conditions: []metav1.Condition{{Type: v1.PolicyHalted, Status: halted}},
@@ -150,7 +150,7 @@ func TestAPolicysProgressIsPacedAndItsHaltIsNot(t *testing.T) {
 }
 
 func TestARebootBySomeoneElseIsRecordedOnce(t *testing.T) {
-	r := newViewRig()
+	r := newStatusRig()
 	show := func(phase v1.Phase, boot string) {
 		d := fleetIn(1, phase, v1.ReasonUpToDate)
 		d.Nodes[0].BootID = boot

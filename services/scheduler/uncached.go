@@ -8,60 +8,46 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
-	"github.com/refit-operator/refit/services/internal/service"
 )
 
 const (
-	// liveCheckEvery spaces out the checks of one node, and with them its reboot commands.
-	liveCheckEvery      = 2 * time.Second
-	leisurelyCheckEvery = 20 * time.Second
-	// liveCheckWithin bounds how old the first answer is when the last arrives.
-	liveCheckWithin      = 3 * time.Second
-	concurrentLiveChecks = 16
-	liveChecksPerPass    = 64
+	// readEvery spaces out the reads of one node, and with them its reboot commands.
+	readEvery      = 2 * time.Second
+	keepAliveEvery = 20 * time.Second
+	// batchTimeout bounds how old the first answer is when the last arrives.
+	batchTimeout    = 3 * time.Second
+	concurrentReads = 16
+	largestBatch    = 64
 )
 
-// liveChecker reads past the caches, for the decisions that must not rest on them.
-type liveChecker struct {
-	log    *slog.Logger
-	policy func(ctx context.Context, name string) (*v1.UpdatePolicy, error)
-	read   func(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (planner.Live, error)
-	last   map[types.UID]lastCheck
-	// perPass shrinks while the API server is too slow for that many. One that
-	// cannot list a node's pods from its cache reads all pods for each check.
-	perPass int
+// uncachedReader reads from the API server, for the decisions that must not rest on a cache.
+type uncachedReader struct {
+	log     *slog.Logger
+	runtime Runtime
+	api     API
+	last    map[types.UID]lastRead
+	// batchSize is how many nodes one reconcile reads. It shrinks while the API server is
+	// slow: one that cannot list a node's pods from its cache scans all pods for each node.
+	batchSize int
 }
 
-func newLiveChecker(env *service.Env) *liveChecker {
-	return &liveChecker{
-		log: env.Log, perPass: liveChecksPerPass, read: liveReader{env}.read,
-		policy: func(ctx context.Context, name string) (*v1.UpdatePolicy, error) {
-			return orNil(env.Refit.RefitV1().UpdatePolicies().Get(ctx, name, metav1.GetOptions{}))
-		},
-	}
+type lastRead struct {
+	at  time.Time
+	key string
 }
 
-type lastCheck struct {
-	at       time.Time
-	occasion string
-}
+// forget makes every read due, after a reconcile that could not use its answers.
+func (r *uncachedReader) forget() { r.last = nil }
 
-// forget makes every check due, after a pass whose answers came to nothing.
-func (c *liveChecker) forget() { c.last = nil }
-
-// answer makes the checks that are due, and says when the others will be.
-func (c *liveChecker) answer(ctx context.Context, checks []planner.LiveCheck) (_ map[types.UID]planner.Live, again time.Time, unanswered bool) {
-	now, last := time.Now(), c.last
-	c.last = map[types.UID]lastCheck{}
+// answer makes the reads that are due, and says when the others will be.
+func (r *uncachedReader) answer(ctx context.Context, checks []planner.LiveCheck) (_ map[types.UID]planner.Live, again time.Time, unanswered bool) {
+	now, last := r.runtime.Now(), r.last
+	r.last = map[types.UID]lastRead{}
 	var due []planner.LiveCheck
 	// Those that have waited longest go first, so that a small batch starves none.
 	checks = slices.Clone(checks)
@@ -70,54 +56,53 @@ func (c *liveChecker) answer(ctx context.Context, checks []planner.LiveCheck) (_
 	})
 	for _, check := range checks {
 		uid := types.UID(check.Node.UID)
-		every := liveCheckEvery
+		every := readEvery
 		if check.KeepAlive {
-			every = leisurelyCheckEvery
+			every = keepAliveEvery
 		}
 		switch before := last[uid]; {
-		case now.Sub(before.at) < every && (check.Key == "" || check.Key == before.occasion):
-			c.last[uid] = before
-		case len(due) < c.perPass:
-			c.last[uid], due = lastCheck{now, check.Key}, append(due, check)
+		case now.Sub(before.at) < every && (check.Key == "" || check.Key == before.key):
+			r.last[uid] = before
+		case len(due) < r.batchSize:
+			r.last[uid], due = lastRead{now, check.Key}, append(due, check)
 		default:
-			c.last[uid], again = before, now
+			r.last[uid], again = before, now
 			continue
 		}
-		again = earliest(again, c.last[uid].at.Add(every))
+		again = earliest(again, r.last[uid].at.Add(every))
 	}
-	answers := c.readAll(ctx, due)
+	answers := r.readAll(ctx, due)
 	switch {
 	case len(answers) < len(due):
-		c.perPass = max(1, len(answers), len(due)/4)
-	case len(due) == c.perPass && time.Since(now) < liveCheckWithin/2:
-		c.perPass = min(2*c.perPass, liveChecksPerPass)
+		r.batchSize = max(1, len(answers), len(due)/4)
+	case len(due) == r.batchSize && r.runtime.Now().Sub(now) < batchTimeout/2:
+		r.batchSize = min(2*r.batchSize, largestBatch)
 	}
 	return answers, again, len(answers) < len(due)
 }
 
-func (c *liveChecker) readAll(ctx context.Context, checks []planner.LiveCheck) map[types.UID]planner.Live {
+func (r *uncachedReader) readAll(ctx context.Context, checks []planner.LiveCheck) map[types.UID]planner.Live {
 	// A single answer waits for no other, so it may take as long as any request.
 	if len(checks) > 1 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, liveCheckWithin)
+		ctx, cancel = r.runtime.WithTimeout(ctx, batchTimeout)
 		defer cancel()
 	}
 	var (
 		mu       sync.Mutex
 		answers  = map[types.UID]planner.Live{}
 		policies = map[string]func() (*v1.UpdatePolicy, error){}
-		group    errgroup.Group
+		reads    []func() error
 	)
-	group.SetLimit(concurrentLiveChecks)
 	for _, check := range checks {
 		if policies[check.Policy] == nil {
 			policies[check.Policy] = sync.OnceValues(func() (*v1.UpdatePolicy, error) {
-				return c.policy(ctx, check.Policy)
+				return orNil(r.api.Policy(ctx, check.Policy))
 			})
 		}
 		policy := policies[check.Policy]
-		group.Go(func() error {
-			live, err := c.read(ctx, check.Node.Name, policy)
+		reads = append(reads, func() error {
+			live, err := r.read(ctx, check.Node.Name, policy)
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -126,25 +111,18 @@ func (c *liveChecker) readAll(ctx context.Context, checks []planner.LiveCheck) m
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		c.log.Warn("cannot make a live check", "error", err)
+	if err := r.runtime.Parallel(concurrentReads, reads); err != nil {
+		r.log.Warn("cannot make an uncached read", "error", err)
 	}
 	return answers
 }
 
-type liveReader struct{ env *service.Env }
-
-func (c liveReader) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live planner.Live, err error) {
-	core := c.env.Kube.CoreV1()
-	// The pods come before the Node: a cordon that held throughout let none arrive since.
-	pods, err := core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
-	if err != nil {
+func (r *uncachedReader) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error)) (live planner.Live, err error) {
+	// The pods are read before the Node: if it is still cordoned then, no pod was scheduled in between.
+	if live.Pods, err = r.api.PodsOn(ctx, node); err != nil {
 		return live, fmt.Errorf("cannot list the pods of node %s: %w", node, err)
 	}
-	for i := range pods.Items {
-		live.Pods = append(live.Pods, cluster.NewPod(&pods.Items[i]))
-	}
-	if live.Node, err = orNil(core.Nodes().Get(ctx, node, metav1.GetOptions{})); err != nil {
+	if live.Node, err = orNil(r.api.Node(ctx, node)); err != nil {
 		return live, fmt.Errorf("cannot read node %s: %w", node, err)
 	}
 	if live.Policy, err = policy(); err != nil {

@@ -8,38 +8,53 @@ import (
 	"testing/synctest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-func TestEveryLiveCheckIsAnsweredHoweverSlowTheAPIServerIs(t *testing.T) {
+// slowAPI scans all pods for each list. Lists that run together share the server, so each takes as long as all of them.
+type slowAPI struct {
+	scan    time.Duration
+	running chan struct{}
+}
+
+func (a slowAPI) PodsOn(ctx context.Context, _ string) ([]*cluster.Pod, error) {
+	a.running <- struct{}{}
+	defer func() { <-a.running }()
+	<-time.After(time.Microsecond)
+	select {
+	case <-time.After(a.scan * time.Duration(len(a.running))):
+		return nil, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (slowAPI) Node(context.Context, string) (*corev1.Node, error) { return &corev1.Node{}, nil }
+
+func (slowAPI) Policy(context.Context, string) (*v1.UpdatePolicy, error) {
+	return &v1.UpdatePolicy{}, nil
+}
+
+func TestEveryUncachedReadIsAnsweredHoweverSlowTheAPIServerIs(t *testing.T) {
 	for _, scan := range []time.Duration{time.Millisecond, 500 * time.Millisecond, 5 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
-			// Requests that run together share the server, so each takes as long as all of them.
-			running := make(chan struct{}, concurrentLiveChecks)
-			checker := &liveChecker{log: slog.New(slog.DiscardHandler), perPass: liveChecksPerPass}
-			checker.read = func(ctx context.Context, _ string, _ func() (*v1.UpdatePolicy, error)) (planner.Live, error) {
-				running <- struct{}{}
-				defer func() { <-running }()
-				<-time.After(time.Microsecond)
-				select {
-				case <-time.After(scan * time.Duration(len(running))):
-					return planner.Live{}, nil
-				case <-ctx.Done():
-					return planner.Live{}, ctx.Err()
-				}
-			}
+			api := slowAPI{scan, make(chan struct{}, concurrentReads)}
+			reader := &uncachedReader{log: slog.New(slog.DiscardHandler), runtime: realRuntime{}, api: api, batchSize: largestBatch}
 			var checks []planner.LiveCheck
 			for i := range 100 {
 				checks = append(checks, planner.LiveCheck{Node: bus.Node{UID: fmt.Sprint(i)}})
 			}
 			answered := map[string]bool{}
-			for pass := 0; len(answered) < len(checks); pass++ {
-				if pass > 3*len(checks) {
+			for round := 0; len(answered) < len(checks); round++ {
+				if round > 3*len(checks) {
 					t.Fatalf("with %s for a list, only %d checks were answered", scan, len(answered))
 				}
-				answers, _, _ := checker.answer(t.Context(), checks)
+				answers, _, _ := reader.answer(t.Context(), checks)
 				for uid := range answers {
 					answered[string(uid)] = true
 				}

@@ -41,7 +41,7 @@ func (w *world) createPolicy(name string, selector *metav1.LabelSelector) {
 	if w.chance(15) {
 		spec.Drain.LoadBalancerDelay = "5s"
 	}
-	if w.weather.storming && w.chance(15) {
+	if w.faults.active && w.chance(15) {
 		spec.Schedule.Windows = w.anyWindow()
 	}
 	w.storePolicy(&v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(w.newID("pol"))}, Spec: spec})
@@ -61,7 +61,7 @@ func (w *world) storePolicy(policy *v1.UpdatePolicy) {
 	if s := policy.Spec; w.trace != nil {
 		w.logf("policy %s: budget %s, canary %d/%s, paused %t, %+v, %v, selector %v", policy.Name, s.Budget.MaxUnavailable, *s.Canary.Nodes, s.Canary.Soak, s.Paused, s.Version, s.Schedule.Windows, s.NodeSelector)
 	}
-	w.truth.notePolicy(policy.Name, policy, w.now)
+	w.history.notePolicy(policy.Name, policy, w.now)
 	w.api.policies.put(w, policy)
 }
 
@@ -72,8 +72,8 @@ func (w *world) editPolicy(policy *v1.UpdatePolicy, edit func(*v1.UpdatePolicySp
 }
 
 func (w *world) deletePolicy(name string) {
-	w.truth.notePolicy(name, nil, w.now)
-	w.api.policies.remove(w, name)
+	w.history.notePolicy(name, nil, w.now)
+	w.api.policies.remove(name)
 }
 
 func (m *machine) override(edit func(*v1.NodeUpdateSpec)) {
@@ -94,15 +94,15 @@ func (m *machine) setCordon(on bool) {
 	m.editNode(admin, func(n *corev1.Node) { n.Spec.Unschedulable = on })
 }
 
-func adminStrikes() []strike {
-	edit := func(name string, do func(*world, *v1.UpdatePolicySpec)) strike {
-		return strike{name, func(w *world, _ *machine) {
+func adminFaults() []injectedFault {
+	edit := func(name string, do func(*world, *v1.UpdatePolicySpec)) injectedFault {
+		return injectedFault{name, func(w *world, _ *machine) {
 			if policies := w.api.policies.objects; len(policies) > 0 {
 				w.editPolicy(pick(&w.clock, policies...), func(s *v1.UpdatePolicySpec) { do(w, s) })
 			}
 		}}
 	}
-	return []strike{
+	return []injectedFault{
 		edit("a new budget", func(w *world, s *v1.UpdatePolicySpec) { s.Budget.MaxUnavailable = w.anyBudget() }),
 		edit("a pause, or its end", func(_ *world, s *v1.UpdatePolicySpec) { s.Paused = !s.Paused }),
 		edit("a new window", func(w *world, s *v1.UpdatePolicySpec) { s.Schedule.Windows = w.anyWindow() }),
@@ -128,12 +128,12 @@ func adminStrikes() []strike {
 	}
 }
 
-// endStorm repairs the hosts, and takes back what the admin did to hold Refit up.
-func (w *world) endStorm() {
-	w.logf("the storm ends")
-	w.weather.storming, w.weather.badRelease = false, ""
+// endFaults repairs the hosts, and takes back what the admin did to hold Refit up.
+func (w *world) endFaults() {
+	w.logf("the faults end")
+	w.faults.active, w.faults.badRelease = false, ""
 	for _, m := range w.living() {
-		if m.ailment = healthy; m.up {
+		if m.sickness = healthy; m.up {
 			m.reportNode(true)
 		}
 		m.powerOn()
@@ -154,11 +154,11 @@ func (w *world) endStorm() {
 		})
 	}
 	w.reconcileSoon()
-	w.tend(w.now.Add(patience))
+	w.superviseUntil(w.now.Add(convergeWithin))
 }
 
-// tend is an admin who, going by what Refit shows, resumes and retries.
-func (w *world) tend(deadline time.Time) {
+// superviseUntil is an admin who, going by what Refit shows, resumes and retries.
+func (w *world) superviseUntil(deadline time.Time) {
 	for len(w.schedulers) > 1 {
 		w.stopScheduler(w.schedulers[0])
 	}
@@ -167,7 +167,7 @@ func (w *world) tend(deadline time.Time) {
 		w.converged = true
 		return
 	case w.now.After(deadline):
-		w.fail("no convergence %s after the last fault: %s", patience, left)
+		w.fail("no convergence %s after the last fault: %s", convergeWithin, left)
 		return
 	}
 	var resume bool
@@ -184,7 +184,7 @@ func (w *world) tend(deadline time.Time) {
 			w.editPolicy(policy, func(s *v1.UpdatePolicySpec) { s.Resume = v1.Token(w.newID("r")) })
 		}
 	}
-	w.after(30*time.Second, func() { w.tend(deadline) })
+	w.after(30*time.Second, func() { w.superviseUntil(deadline) })
 }
 
 func (m *machine) blocked() bool {
@@ -202,7 +202,7 @@ func (w *world) unfinished() string {
 			own = 1
 		}
 		// A blocked node keeps its rollout open, and a node that joins one waits up to a day.
-		excused := m.blocked() || w.api.pods.get("ownerless") != nil && node.CreationTimestamp.After(dawn) && shown.Reason == v1.ReasonNextRollout
+		excused := m.blocked() || w.api.pods.get("ownerless") != nil && node.CreationTimestamp.After(runStart) && shown.Reason == v1.ReasonNextRollout
 		var left string
 		switch {
 		case m.outdated() && !excused:

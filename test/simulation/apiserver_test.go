@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -18,11 +19,12 @@ import (
 var (
 	errNotFound = apierrors.NewNotFound(schema.GroupResource{}, "object")
 	errConflict = apierrors.NewConflict(schema.GroupResource{}, "object", errors.New("it has changed"))
+	errExists   = apierrors.NewAlreadyExists(schema.GroupResource{}, "object")
 	errTimeout  = errors.New("the request timed out")
 )
 
-// store is the API server.
-type store struct {
+// apiServer holds the cluster's objects.
+type apiServer struct {
 	version  int
 	nodes    table[*corev1.Node]
 	pods     table[*cluster.Pod]
@@ -65,63 +67,49 @@ func (t *table[T]) put(w *world, object T) {
 	} else {
 		next = append(next, object)
 	}
-	t.replace(w, next)
+	t.replace(next)
 }
 
-func (t *table[T]) remove(w *world, name string) {
+func (t *table[T]) remove(name string) {
 	if i := t.index(name); i >= 0 {
-		t.replace(w, slices.Delete(slices.Clone(t.objects), i, i+1))
+		t.replace(slices.Delete(slices.Clone(t.objects), i, i+1))
 	}
 }
 
-func (t *table[T]) replace(w *world, next objects[T]) {
+func (t *table[T]) replace(next objects[T]) {
 	t.objects, t.version = next, t.version+1
 	for _, c := range t.caches {
-		c.follow(w, t)
+		c.follow()
 	}
 }
 
-// cache is an informer: it shows what once was, and only moves forward.
-type cache[T metav1.Object] struct {
-	objects[T]
-	owner   *process
-	changed func(before objects[T])
-	behind  bool
-}
+type deadlineKey struct{}
 
-func (t *table[T]) watch(owner *process, changed func(before objects[T])) *cache[T] {
-	c := &cache[T]{objects: t.objects, owner: owner, changed: changed}
-	t.caches = append(t.caches, c)
-	return c
-}
-
-func (c *cache[T]) follow(w *world, t *table[T]) {
-	if c.behind || c.owner.dead {
-		return
+// withTimeout is context.WithTimeout on the simulated clock. Only request heeds it.
+func (w *world) withTimeout(ctx context.Context, d time.Duration) context.Context {
+	if earlier, ok := ctx.Value(deadlineKey{}).(time.Time); ok && earlier.Before(w.now.Add(d)) {
+		return ctx
 	}
-	c.behind = true
-	next, version, lag := t.objects, t.version, w.between(time.Millisecond, 50*time.Millisecond)
-	if w.suffers(laggingCaches, 10) {
-		lag = w.between(time.Second, pick(&w.clock, 10*time.Second, 90*time.Second))
-	}
-	w.after(lag, func() {
-		before := c.objects
-		if c.objects, c.behind = next, false; !c.owner.dead {
-			c.changed(before)
-		}
-		if version != t.version {
-			c.follow(w, t)
-		}
-	})
+	return context.WithValue(ctx, deadlineKey{}, w.now.Add(d))
 }
 
 // request makes one call of the running thread. It takes effect even if the
 // caller dies while it is on its way, and an error does not prove that it did not.
-func (w *world) request(serve func() error) (err error) {
+func (w *world) request(ctx context.Context, serve func() error) error {
+	deadline, limited := ctx.Value(deadlineKey{}).(time.Time)
+	if limited && !w.now.Before(deadline) {
+		return errTimeout
+	}
+	var err error
 	there, back := w.latency(), w.latency()
 	lost, unanswered := w.suffers(failingRequests, 4), w.suffers(failingRequests, 4)
 	if !lost {
 		w.after(there, func() { err = serve() })
+	}
+	// A caller gives up on a slow server. One that was itself stopped can wake to a late answer.
+	if left := deadline.Sub(w.now); limited && there+back > left && w.chance(50) {
+		w.sleep(left)
+		return errTimeout
 	}
 	if w.sleep(there + back); lost || unanswered {
 		return errTimeout
@@ -135,7 +123,7 @@ func (w *world) latency() time.Duration {
 		return w.between(time.Millisecond, 10*time.Millisecond)
 	}
 	// A freeze matters only if the world moves on during it.
-	w.strikeSoon(50)
+	w.injectSoon(50)
 	return w.between(time.Second, pick(&w.clock, 20*time.Second, 5*time.Minute))
 }
 
@@ -143,8 +131,9 @@ func (w *world) latency() time.Duration {
 func read[O any, T interface {
 	*O
 	metav1.Object
-}](w *world, t *table[T], name string) (object T, err error) {
-	if err := w.request(func() error {
+}](ctx context.Context, w *world, t *table[T], name string) (T, error) {
+	var object T
+	if err := w.request(ctx, func() error {
 		if object = t.get(name); object == nil {
 			return errNotFound
 		}
@@ -153,28 +142,6 @@ func read[O any, T interface {
 		return nil, err
 	}
 	return object, nil
-}
-
-// podIndex is cluster.Pods. Its lists come in an order that the seed picks.
-type podIndex struct {
-	*cache[*cluster.Pod]
-	w *world
-}
-
-func (p podIndex) OnNode(name string) []*cluster.Pod {
-	return p.where(func(pod *cluster.Pod) bool { return pod.Node == name })
-}
-
-func (p podIndex) OfWorkload(name string) []*cluster.Pod {
-	return p.where(func(pod *cluster.Pod) bool { return pod.Workload == name })
-}
-
-func (p podIndex) where(matches func(*cluster.Pod) bool) []*cluster.Pod {
-	pods := filter(p.objects, matches)
-	if p.w.weather.reversed {
-		slices.Reverse(pods)
-	}
-	return pods
 }
 
 func filter[T any](list []T, keep func(T) bool) (kept []T) {

@@ -6,12 +6,12 @@ import (
 	"github.com/refit-operator/refit/bus"
 )
 
-// network is the bus.
-type network struct {
+// messageBus stands in for NATS.
+type messageBus struct {
 	down bool
-	// since is when its streams were created, and session counts that.
+	// since is when its streams were created, and session counts how often.
 	since   time.Time
-	session int
+	session uint64
 	states  []storedState
 }
 
@@ -70,11 +70,14 @@ func (w *world) wipeBus() {
 		return
 	}
 	w.bus.down, w.bus.states = true, nil
+	for _, s := range w.schedulers {
+		s.Wake()
+	}
 	w.after(w.between(time.Second, pick(&w.clock, 10*time.Second, 5*time.Minute)), func() {
 		w.logf("the bus is back")
 		w.bus.down, w.bus.since, w.bus.session = false, w.now, w.bus.session+1
 		for _, s := range w.schedulers {
-			s.wake()
+			s.Wake()
 		}
 		for _, m := range w.machines {
 			w.after(w.between(0, 10*time.Second), m.reconnect)

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// dawn is when every run begins.
-var dawn = time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC)
+// runStart is when every run begins.
+var runStart = time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC)
 
 // clock runs one event at a time, and jumps to the next.
 type clock struct {
@@ -45,12 +45,12 @@ func (c *clock) Now() time.Time { return c.now }
 
 func (c *clock) after(wait time.Duration, do func()) {
 	c.serial++
-	heap.Push(&c.events, &event{c.now.Sub(dawn) + max(0, wait), c.serial, do})
+	heap.Push(&c.events, &event{c.now.Sub(runStart) + max(0, wait), c.serial, do})
 }
 
 func (c *clock) step() {
 	next := heap.Pop(&c.events).(*event)
-	c.now = dawn.Add(next.at)
+	c.now = runStart.Add(next.at)
 	next.do()
 }
 
@@ -132,11 +132,15 @@ func (c *clock) resume(t *thread) {
 	t.next()
 }
 
-// sleep blocks the running thread. It does not return if its process dies meanwhile.
 func (c *clock) sleep(wait time.Duration) {
 	t := c.running
 	c.after(wait, func() { c.resume(t) })
-	if !t.yield(struct{}{}) || t.owner.dead {
+	c.suspend()
+}
+
+// suspend blocks the running thread until it is resumed. It does not return if its process dies meanwhile.
+func (c *clock) suspend() {
+	if t := c.running; !t.yield(struct{}{}) || t.owner.dead {
 		panic(killed{})
 	}
 }

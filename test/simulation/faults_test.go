@@ -12,94 +12,95 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// condition is a fault that lasts for the whole storm.
-type condition string
+// lastingFault can occur at any time until the faults end.
+type lastingFault string
 
 const (
-	drops           condition = "drops"
-	repeats         condition = "repeats"
-	delays          condition = "delays"
-	laggingCaches   condition = "lagging caches"
-	failingRequests condition = "failing requests"
-	freezes         condition = "freezes"
-	agentCrashes    condition = "agents die as they reboot"
-	blockedNode     condition = "a blocked node"
-	badRelease      condition = "a bad release"
-	sickHost        condition = "a sick host"
+	drops           lastingFault = "drops"
+	repeats         lastingFault = "repeats"
+	delays          lastingFault = "delays"
+	laggingCaches   lastingFault = "lagging caches"
+	silentWatches   lastingFault = "silent watches"
+	failingRequests lastingFault = "failing requests"
+	freezes         lastingFault = "freezes"
+	agentCrashes    lastingFault = "agents die as they reboot"
+	blockedNode     lastingFault = "a blocked node"
+	badRelease      lastingFault = "a bad release"
+	sickHost        lastingFault = "a sick host"
 )
 
-var conditions = []condition{drops, repeats, delays, laggingCaches, failingRequests, freezes, agentCrashes, blockedNode, badRelease, sickHost}
+var lastingFaults = []lastingFault{drops, repeats, delays, laggingCaches, silentWatches, failingRequests, freezes, agentCrashes, blockedNode, badRelease, sickHost}
 
-// strike is a fault that comes at one moment. Those about a node hit m.
-type strike struct {
+// injectedFault happens at one moment. One that concerns a node hits m.
+type injectedFault struct {
 	name string
 	do   func(w *world, m *machine)
 }
 
-// weather is what a seed has enabled. Few faults at a time reach deeper than all at once.
-type weather struct {
-	storming   bool
-	conditions []condition
-	strikes    []strike
-	// aim is the chance in percent that a strike follows a write of the ledger.
-	aim, strikesLeft int
-	nodes, versioned int
-	badRelease       string
-	reversed         bool
-	schedulerPause   time.Duration
+// faultMix is what a seed has enabled. A few faults at a time get a run further than all at once.
+type faultMix struct {
+	active   bool
+	lasting  []lastingFault
+	injected []injectedFault
+	// afterLedgerWrite is the chance in percent that a fault is injected soon after a write of the ledger.
+	afterLedgerWrite, injectionsLeft int
+	nodes, versioned                 int
+	badRelease                       string
+	reversedPods                     bool
+	schedulerDelay                   time.Duration
 }
 
-func (s *weather) has(c condition) bool { return slices.Contains(s.conditions, c) }
+func (f *faultMix) has(c lastingFault) bool { return slices.Contains(f.lasting, c) }
 
-func (w *world) suffers(c condition, percent int) bool {
-	return w.weather.storming && w.weather.has(c) && w.chance(percent)
+func (w *world) suffers(c lastingFault, percent int) bool {
+	return w.faults.active && w.faults.has(c) && w.chance(percent)
 }
 
-func (w *world) chooseWeather() {
+func (w *world) chooseFaults() {
 	c, share := &w.clock, pick(&w.clock, 10, 25, 50)
-	w.weather = weather{
-		conditions: filter(conditions, func(condition) bool { return w.chance(share + 10) }),
-		strikes:    filter(strikes(), func(strike) bool { return w.chance(share) }),
-		aim:        pick(c, 10, 30, 60), strikesLeft: pick(c, 3, 6, 12),
+	w.faults = faultMix{
+		lasting:          filter(lastingFaults, func(lastingFault) bool { return w.chance(share + 10) }),
+		injected:         filter(injectedFaults(), func(injectedFault) bool { return w.chance(share) }),
+		afterLedgerWrite: pick(c, 10, 30, 60), injectionsLeft: pick(c, 3, 6, 12),
 		nodes: pick(c, 1, 2, 2, 2, 3, 3, 3, 4), versioned: pick(c, 0, 50, 100, 100),
-		reversed: w.chance(50), schedulerPause: pick(c, 10*time.Millisecond, time.Second, 2*time.Second, 4*time.Second),
+		reversedPods: w.chance(50), schedulerDelay: pick(c, 10*time.Millisecond, time.Second, 2*time.Second, 4*time.Second),
 	}
-	if w.weather.has(badRelease) {
-		w.weather.badRelease = "1.1.0"
+	if w.faults.has(badRelease) {
+		w.faults.badRelease = "1.1.0"
 	}
-	w.logf("%d nodes, with %q", w.weather.nodes, w.weather.conditions)
+	w.logf("%d nodes, with %q", w.faults.nodes, w.faults.lasting)
 }
 
-func (w *world) startStorm() {
-	w.weather.storming = true
+func (w *world) startFaults() {
+	w.faults.active = true
 	length := w.between(time.Minute, 10*time.Minute)
-	if w.weather.has(sickHost) {
-		w.machines[0].sicken()
+	if w.faults.has(sickHost) {
+		w.machines[0].makeSick()
 	}
 	for range 2 {
-		w.after(w.between(0, length), w.strike)
+		w.after(w.between(0, length), w.inject)
 	}
-	w.after(length, w.endStorm)
+	w.after(length, w.endFaults)
 }
 
-func (w *world) strikeSoon(percent int) {
-	if w.weather.storming && w.chance(percent) {
-		w.after(w.between(0, pick(&w.clock, 30*time.Millisecond, 3*time.Second, 20*time.Second)), w.strike)
+func (w *world) injectSoon(percent int) {
+	if w.faults.active && w.chance(percent) {
+		w.after(w.between(0, pick(&w.clock, 30*time.Millisecond, 3*time.Second, 20*time.Second)), w.inject)
 	}
 }
 
-func (w *world) strike() {
-	if !w.weather.storming || len(w.weather.strikes) == 0 || w.weather.strikesLeft == 0 {
+func (w *world) inject() {
+	if !w.faults.active || len(w.faults.injected) == 0 || w.faults.injectionsLeft == 0 {
 		return
 	}
 	victims := w.living()
 	if busy := filter(victims, func(m *machine) bool { return w.grantOf(m) != nil }); len(busy) > 0 && w.chance(75) {
 		victims = busy
 	}
-	s, m := pick(&w.clock, w.weather.strikes...), pick(&w.clock, victims...)
+	s, m := pick(&w.clock, w.faults.injected...), pick(&w.clock, victims...)
 	w.logf("FAULT %s (%s)", s.name, m.node.Name)
 	w.tally.faults++
-	w.weather.strikesLeft--
+	w.faults.injectionsLeft--
 	s.do(w, m)
 }
 
@@ -111,9 +112,9 @@ func (w *world) outage() time.Duration {
 	return w.between(time.Second, pick(&w.clock, 5*time.Second, time.Minute, 15*time.Minute))
 }
 
-func (m *machine) sicken() {
-	m.ailment = ailment(1 + m.w.random.IntN(int(ailments)-1))
-	m.w.logf("%s has ailment %d", m.node.Name, m.ailment)
+func (m *machine) makeSick() {
+	m.sickness = sickness(1 + m.w.random.IntN(int(sicknesses)-1))
+	m.w.logf("%s has host fault %d", m.node.Name, m.sickness)
 }
 
 func (m *machine) destroy() {
@@ -122,44 +123,44 @@ func (m *machine) destroy() {
 	m.stopAgent()
 }
 
-func strikes() []strike {
-	return append(adminStrikes(),
-		strike{"the bus is wiped", func(w *world, _ *machine) { w.wipeBus() }},
-		strike{"a scheduler dies", func(w *world, _ *machine) {
+func injectedFaults() []injectedFault {
+	return append(adminFaults(),
+		injectedFault{"the bus is wiped", func(w *world, _ *machine) { w.wipeBus() }},
+		injectedFault{"a scheduler dies", func(w *world, _ *machine) {
 			if len(w.schedulers) > 0 {
 				w.stopScheduler(pick(&w.clock, w.schedulers...))
 				w.after(w.outage(), w.startScheduler)
 			}
 		}},
-		strike{"a second scheduler leads", func(w *world, _ *machine) {
+		injectedFault{"a second scheduler leads", func(w *world, _ *machine) {
 			if len(w.schedulers) == 1 {
 				w.startScheduler()
 			}
 		}},
-		strike{"a worker dies", func(w *world, _ *machine) {
+		injectedFault{"a worker dies", func(w *world, _ *machine) {
 			if len(w.workers) > 0 {
 				p := pick(&w.clock, w.workers...)
 				p.dead, w.workers = true, filter(w.workers, func(other *workerProcess) bool { return other != p })
 				w.after(w.outage(), func() { w.startWorker(p.role) })
 			}
 		}},
-		strike{"an agent dies", func(_ *world, m *machine) { m.crashAgent() }},
-		strike{"an agent loses its state", func(_ *world, m *machine) {
+		injectedFault{"an agent dies", func(_ *world, m *machine) { m.crashAgent() }},
+		injectedFault{"an agent loses its state", func(_ *world, m *machine) {
 			m.crashAgent()
 			m.disk, m.forgotArming = agent.Record{}, m.armed != ""
 			m.overrule()
 		}},
-		strike{"an agent is cut off", func(w *world, m *machine) {
+		injectedFault{"an agent is cut off", func(w *world, m *machine) {
 			m.cutOff = true
 			w.after(w.outage(), func() { m.cutOff = false; m.reconnect() })
 		}},
-		strike{"a host sickens", func(_ *world, m *machine) { m.sicken() }},
-		strike{"the power fails", func(_ *world, m *machine) {
+		injectedFault{"a host becomes sick", func(_ *world, m *machine) { m.makeSick() }},
+		injectedFault{"the power fails", func(_ *world, m *machine) {
 			if m.up {
 				m.powerOff()
 			}
 		}},
-		strike{"a node flaps", func(w *world, m *machine) {
+		injectedFault{"a node flaps", func(w *world, m *machine) {
 			if last := m.boot(); m.up && last.ready {
 				m.reportNode(false)
 				w.after(w.outage(), func() {
@@ -169,46 +170,46 @@ func strikes() []strike {
 				})
 			}
 		}},
-		strike{"a release appears", func(w *world, _ *machine) { w.api.newest = releases[0] }},
-		strike{"a node joins", func(w *world, _ *machine) {
+		injectedFault{"a release appears", func(w *world, _ *machine) { w.api.newest = releases[0] }},
+		injectedFault{"a node joins", func(w *world, _ *machine) {
 			if len(w.living()) < 5 {
 				w.addMachine("n" + strconv.Itoa(len(w.machines)+1))
 			}
 		}},
-		strike{"a node is deleted", func(w *world, m *machine) {
+		injectedFault{"a node is deleted", func(w *world, m *machine) {
 			if len(w.living()) > 3 {
 				m.destroy()
 			}
 		}},
-		strike{"a new host takes a node's name", func(w *world, m *machine) {
+		injectedFault{"a new host takes a node's name", func(w *world, m *machine) {
 			m.destroy()
 			w.addMachine(m.node.Name)
 		}},
-		strike{"a kubelet registers again", func(w *world, m *machine) {
+		injectedFault{"a kubelet registers again", func(w *world, m *machine) {
 			if m.up {
 				m.unregister()
 				m.register()
 				w.after(w.between(0, time.Minute), m.reconnect)
 			}
 		}},
-		strike{"a pod is bound past any cordon", func(w *world, m *machine) {
+		injectedFault{"a pod is bound past any cordon", func(w *world, m *machine) {
 			w.createPod(w.newID("job-"), m.node.Name, cluster.OwnerJob, "Job/apps/once")
 		}},
-		strike{"a StatefulSet's pod is deleted", func(w *world, _ *machine) {
+		injectedFault{"a StatefulSet's pod is deleted", func(w *world, _ *machine) {
 			if pod := w.api.pods.get("db-0"); pod != nil && pod.DeletionTimestamp == nil {
 				w.terminate(pod)
 			}
 		}},
-		strike{"someone taints a node", func(_ *world, m *machine) {
+		injectedFault{"someone taints a node", func(_ *world, m *machine) {
 			m.editNode(admin, func(n *corev1.Node) {
 				n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: m.w.newID("example.com/t"), Effect: corev1.TaintEffectPreferNoSchedule})
 			})
 		}},
-		strike{"the ledger is deleted", func(w *world, _ *machine) {
+		injectedFault{"the ledger is deleted", func(w *world, _ *machine) {
 			w.noteLedgerLoss(nil)
-			w.api.ledgers.remove(w, v1.LedgerName)
+			w.api.ledgers.remove(v1.LedgerName)
 		}},
-		strike{"an older ledger is restored", func(w *world, _ *machine) {
+		injectedFault{"an older ledger is restored", func(w *world, _ *machine) {
 			if len(w.api.backups) > 0 {
 				backup := pick(&w.clock, w.api.backups...).DeepCopy()
 				w.noteLedgerLoss(backup.Spec.Grants)

@@ -13,14 +13,14 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// truth is what the checks remember. They call none of the product's functions.
-type truth struct {
-	grants   map[string]*grantTruth
+// history is what the checks remember. They call none of the product's functions.
+type history struct {
+	grants   map[string]*grantHistory
 	policies []policyVersion
 	bound    map[types.UID]time.Time
 }
 
-type grantTruth struct {
+type grantHistory struct {
 	id, policy string
 	// budget is the policy's, as the scheduler that made the grant knew it.
 	budget int
@@ -33,14 +33,14 @@ type grantTruth struct {
 	restored  bool
 	// overruled means that a person took the matter out of Refit's hands.
 	overruled bool
-	// displaced means that a deleted or restored ledger lost the grant, or its progress.
-	displaced bool
+	// lostByLedger means that a deleted or restored ledger lost the grant, or its progress.
+	lostByLedger bool
 }
 
-// nodeTruth is the checks' part of a machine.
-type nodeTruth struct {
+// nodeHistory is the checks' part of a machine.
+type nodeHistory struct {
 	cordonedBy string
-	markedFor  *grantTruth
+	markedFor  *grantHistory
 	ownMarks   bool
 	// lastCheck is when its pods were listed for the latest reboot command that reached it.
 	lastCheck time.Time
@@ -53,7 +53,7 @@ type policyVersion struct {
 }
 
 // notePolicy takes nil for a deletion.
-func (t *truth) notePolicy(name string, next *v1.UpdatePolicy, now time.Time) {
+func (t *history) notePolicy(name string, next *v1.UpdatePolicy, now time.Time) {
 	for i, version := range t.policies {
 		if version.Name == name && version.until.IsZero() {
 			t.policies[i].until = now
@@ -64,7 +64,7 @@ func (t *truth) notePolicy(name string, next *v1.UpdatePolicy, now time.Time) {
 	}
 }
 
-func (t *truth) noteBinding(pod *cluster.Pod, now time.Time) {
+func (t *history) noteBinding(pod *cluster.Pod, now time.Time) {
 	if t.bound == nil {
 		t.bound = map[types.UID]time.Time{}
 	}
@@ -73,8 +73,8 @@ func (t *truth) noteBinding(pod *cluster.Pod, now time.Time) {
 
 func (w *world) noteLedgerLoss(restored []v1.Grant) {
 	for _, g := range slices.Concat(w.grants(), restored) {
-		t := w.truth.grants[g.ID]
-		t.displaced, t.drainEnded = true, time.Time{}
+		t := w.history.grants[g.ID]
+		t.lostByLedger, t.drainEnded = true, time.Time{}
 	}
 }
 
@@ -120,7 +120,7 @@ func budgetOf(policy *v1.UpdatePolicy, nodes int) int {
 func openAt(policy *v1.UpdatePolicy, at time.Time) bool {
 	for _, window := range policy.Spec.Schedule.Windows {
 		// No run lasts until the next day's opening.
-		start, _ := time.Parse("2006-01-02 15:04", dawn.Format("2006-01-02 ")+window.Start)
+		start, _ := time.Parse("2006-01-02 15:04", runStart.Format("2006-01-02 ")+window.Start)
 		length, _ := time.ParseDuration(string(window.Duration))
 		if at.Before(start) || !at.Before(start.Add(length)) {
 			return false

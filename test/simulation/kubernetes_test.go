@@ -85,10 +85,10 @@ func (m *machine) register() {
 
 func (m *machine) unregister() {
 	m.overrule()
-	m.w.api.nodes.remove(m.w, m.node.Name)
-	m.w.api.updates.remove(m.w, m.node.Name)
+	m.w.api.nodes.remove(m.node.Name)
+	m.w.api.updates.remove(m.node.Name)
 	for _, pod := range m.w.podsOn(m.node.Name) {
-		m.w.api.pods.remove(m.w, pod.Name)
+		m.w.api.pods.remove(pod.Name)
 	}
 	m.w.reconcileSoon()
 }
@@ -119,7 +119,7 @@ func (w *world) workload(name string) *workload {
 
 func (w *world) addWorkloads() {
 	// The only node of a cluster could never drain under a disruption budget.
-	room := w.weather.nodes > 1
+	room := w.faults.nodes > 1
 	w.workloads = []*workload{
 		{name: "Deployment/apps/web", app: "web", replicas: 2, protected: room && w.chance(70)},
 		{name: "StatefulSet/apps/db", app: "db", replicas: 1 + w.random.IntN(2), stateful: true, protected: room && w.chance(30)},
@@ -127,7 +127,7 @@ func (w *world) addWorkloads() {
 	for _, l := range w.workloads {
 		l.labels = map[string]string{"app": l.app}
 	}
-	if w.weather.nodes > 2 && w.weather.has(blockedNode) {
+	if w.faults.nodes > 2 && w.faults.has(blockedNode) {
 		w.createPod("ownerless", pick(&w.clock, w.machines...).node.Name, cluster.OwnerNone, "")
 	}
 }
@@ -144,7 +144,7 @@ func (w *world) createPod(name, node string, owner cluster.Owner, of string) {
 	if l := w.workload(of); l != nil {
 		pod.Labels = l.labels
 	}
-	w.truth.noteBinding(pod, w.now)
+	w.history.noteBinding(pod, w.now)
 	w.api.pods.put(w, pod)
 	w.reconcileSoon()
 }
@@ -216,11 +216,11 @@ func (w *world) bind(pod *cluster.Pod) {
 	}
 	switch {
 	case pod.DeletionTimestamp != nil:
-		w.api.pods.remove(w, pod.Name)
+		w.api.pods.remove(pod.Name)
 		w.reconcileSoon()
 	case len(open) > 0:
 		w.editPod(pod, func(p *cluster.Pod) { p.Node, p.Unschedulable = pick(&w.clock, open...).Name, false })
-		w.truth.noteBinding(pod, w.now)
+		w.history.noteBinding(pod, w.now)
 	case !pod.Unschedulable:
 		w.editPod(pod, func(p *cluster.Pod) { p.Unschedulable = true })
 	}
@@ -230,18 +230,18 @@ func (w *world) bind(pod *cluster.Pod) {
 func (w *world) runPod(pod *cluster.Pod) {
 	m, node := w.machine(pod.Node), w.api.nodes.get(pod.Node)
 	boot, daemon := m.boot(), pod.Owner == cluster.OwnerDaemonSet
-	crashes := pod.Owner == cluster.OwnerService && m.versioned && boot.version == w.weather.badRelease
+	crashes := pod.Owner == cluster.OwnerService && m.versioned && boot.version == w.faults.badRelease
 	switch {
 	case !m.up || node.Status.NodeInfo.BootID != boot.id || !boot.ready:
 		if pod.Ready && !nodeReady(node) {
 			w.editPod(pod, func(p *cluster.Pod) { p.Ready = false })
 		}
 	case pod.DeletionTimestamp != nil:
-		w.api.pods.remove(w, pod.Name)
+		w.api.pods.remove(pod.Name)
 		w.reconcileSoon()
-	case daemon && !boot.daemonRan && (m.ailment != losesDaemon || len(m.boots) == 1), daemon && boot.daemonRan && pod.Run == "":
+	case daemon && !boot.daemonRan && (m.sickness != losesDaemon || len(m.boots) == 1), daemon && boot.daemonRan && pod.Run == "":
 		boot.daemonRan = true
-		if len(m.boots) > 1 || node.CreationTimestamp.After(dawn) {
+		if len(m.boots) > 1 || node.CreationTimestamp.After(runStart) {
 			boot.daemonReplaced = w.now
 		}
 		w.editPod(pod, func(p *cluster.Pod) { p.Ready, p.Run = true, boot.id })

@@ -21,11 +21,11 @@ var (
 	errHost  = errors.New("the host fails")
 )
 
-// ailment is what is wrong with a host.
-type ailment int
+// sickness is what is wrong with a host.
+type sickness int
 
 const (
-	healthy ailment = iota
+	healthy sickness = iota
 	checkFails
 	stageFails
 	activateFails
@@ -35,7 +35,7 @@ const (
 	fallsBack
 	returnsNotReady
 	losesDaemon
-	ailments
+	sicknesses
 )
 
 // machine is a host. It is the production agent's Machine and Driver.
@@ -48,14 +48,14 @@ type machine struct {
 	// boots has the current boot last.
 	boots                []*boot
 	up, gone, cutOff     bool
-	ailment              ailment
+	sickness             sickness
 	staged, armed        string
 	wantsReboot, checked bool
 	disk                 agent.Record
 	agent                *agentProcess
 	// forgotArming means that the agent lost its state since, and so cannot tell its activation from an admin's.
 	forgotArming bool
-	nodeTruth
+	nodeHistory
 }
 
 type boot struct {
@@ -72,7 +72,7 @@ type boot struct {
 func (m *machine) boot() *boot { return m.boots[len(m.boots)-1] }
 
 func (w *world) addMachine(name string) {
-	m := &machine{w: w, node: bus.Node{Name: name}, versioned: w.chance(w.weather.versioned), pool: pick(&w.clock, "a", "b"), wantsReboot: true}
+	m := &machine{w: w, node: bus.Node{Name: name}, versioned: w.chance(w.faults.versioned), pool: pick(&w.clock, "a", "b"), wantsReboot: true}
 	w.machines = append(w.machines, m)
 	m.boots, m.up = []*boot{{id: w.newID("b"), version: "1.0.0", began: w.now, ready: true}}, true
 	m.register()
@@ -89,7 +89,7 @@ func (m *machine) powerOff() {
 			m.reportNode(false)
 		}
 	})
-	if m.ailment != neverReturns {
+	if m.sickness != neverReturns {
 		m.w.after(m.w.between(5*time.Second, 60*time.Second), m.powerOn)
 	}
 }
@@ -99,7 +99,7 @@ func (m *machine) powerOn() {
 		return
 	}
 	next := &boot{id: m.w.newID("b"), version: m.boot().version, began: m.w.now}
-	if m.armed != "" && m.ailment != fallsBack {
+	if m.armed != "" && m.sickness != fallsBack {
 		next.version = m.armed
 	}
 	m.w.logf("%s boots as %s on %s", m.node.Name, next.id, next.version)
@@ -107,7 +107,7 @@ func (m *machine) powerOn() {
 	m.w.after(m.w.between(time.Second, 5*time.Second), m.startAgent)
 	m.w.after(m.w.between(time.Second, 5*time.Second), func() {
 		if m.up {
-			m.reportNode(m.ailment != returnsNotReady)
+			m.reportNode(m.sickness != returnsNotReady)
 		}
 	})
 }
@@ -118,7 +118,7 @@ func (m *machine) BootID() (string, error)     { return m.boot().id, nil }
 func (m *machine) Load() (agent.Record, error) { return m.disk, nil }
 
 func (m *machine) Save(record agent.Record) error {
-	if m.ailment == diskFull {
+	if m.sickness == diskFull {
 		return errHost
 	}
 	m.disk = record
@@ -133,7 +133,7 @@ func (m *machine) Describe(context.Context) (bus.Host, error) {
 }
 
 func (m *machine) Check(context.Context) (bus.Check, error) {
-	if m.ailment == checkFails {
+	if m.sickness == checkFails {
 		return bus.Check{}, errHost
 	}
 	m.checked = true
@@ -151,16 +151,16 @@ func (m *machine) outdated() bool {
 	return m.versioned && m.boot().version != m.w.api.newest || !m.versioned && m.wantsReboot
 }
 
-// labour is slow work of the host's, which goes on even if the agent gives up on it.
-func (m *machine) labour(most time.Duration, failsWith ailment) error {
-	if m.w.sleep(m.w.between(10*time.Millisecond, most)); m.ailment == failsWith {
+// slowWork is slow work of the host's, which goes on even if the agent gives up on it.
+func (m *machine) slowWork(most time.Duration, failsWith sickness) error {
+	if m.w.sleep(m.w.between(10*time.Millisecond, most)); m.sickness == failsWith {
 		return errHost
 	}
 	return nil
 }
 
 func (m *machine) Stage(_ context.Context, target string) error {
-	err := m.labour(5*time.Second, stageFails)
+	err := m.slowWork(5*time.Second, stageFails)
 	if err == nil {
 		m.staged = target
 	}
@@ -176,7 +176,7 @@ func (m *machine) Activate(_ context.Context, target string) error {
 		return errHost
 	}
 	m.armed, m.forgotArming = target, false
-	return m.labour(pick(&m.w.clock, time.Second, time.Second, 90*time.Second), activateFails)
+	return m.slowWork(pick(&m.w.clock, time.Second, time.Second, 90*time.Second), activateFails)
 }
 
 func (m *machine) Disarm(context.Context) error {
@@ -188,7 +188,7 @@ func (m *machine) CanReboot() error { return nil }
 
 func (m *machine) Reboot(context.Context) error {
 	m.w.checkReboot(m)
-	if m.ailment != ignoresReboot {
+	if m.sickness != ignoresReboot {
 		m.w.tally.reboots++
 		m.boot().endedFor = m.disk.Reboot.Grant
 		m.powerOff()

@@ -13,7 +13,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// A live check is not atomic with the reboot that it allows. These bound the gap.
+// An uncached read is not atomic with the reboot that it allows. These bound the gap.
 const (
 	// firstAskWithin is two minutes for the command to arrive, and two for the host to be asked.
 	firstAskWithin = 4 * time.Minute
@@ -43,19 +43,20 @@ func (w *world) checkBudget() {
 
 func (m *machine) heldOut() bool {
 	g := m.markedFor
-	if g == nil || m.gone || g.displaced {
+	if g == nil || m.gone || g.lostByLedger {
 		return false
 	}
 	return m.cordonedBy != "" && m.cordonedBy != admin || !m.up && m.boot().endedFor == g.id && !g.overruled
 }
 
 // checkLedger runs as a scheduler's write takes effect.
-func (w *world) checkLedger(in planner.Input, decision planner.Decision) {
+func (w *world) checkLedger(decided lastDecision) {
+	in, decision := decided.in, decided.Decision
 	before, after := w.grants(), decision.Ledger.Grants
 	for i := range after {
 		g := &after[i]
 		old := findGrant(before, func(old *v1.Grant) bool { return old.ID == g.ID })
-		if w.truth.grants[g.ID] == nil {
+		if w.history.grants[g.ID] == nil {
 			w.checkGrant(in, decision.Ledger, g)
 		} else if old == nil {
 			w.tally.adopted++
@@ -63,7 +64,7 @@ func (w *world) checkLedger(in planner.Input, decision planner.Decision) {
 		w.checkStep(old, g)
 	}
 	for _, g := range before {
-		if t := w.truth.grants[g.ID]; findGrant(after, func(next *v1.Grant) bool { return next.ID == g.ID }) == nil {
+		if t := w.history.grants[g.ID]; findGrant(after, func(next *v1.Grant) bool { return next.ID == g.ID }) == nil {
 			t.restored = true
 			if g.Unverified && slices.ContainsFunc(decision.Events, func(e planner.Event) bool { return e.Grant == g.ID && e.Reason == string(v1.ReasonUpdated) }) {
 				w.checkProof(&g, t)
@@ -75,26 +76,26 @@ func (w *world) checkLedger(in planner.Input, decision planner.Decision) {
 	}
 	for _, record := range decision.Ledger.Policies {
 		for _, r := range record.Rollouts {
-			if r.Proven && r.Target != "" && r.Target == w.weather.badRelease {
+			if r.Proven && r.Target != "" && r.Target == w.faults.badRelease {
 				w.fail("promise 4: %s counts as proven, though no pod runs on it", r.Target)
 			}
 		}
 	}
 	for _, e := range decision.Events {
 		if e.Reason == "UpdateUndone" {
-			w.tally.undone++
+			w.tally.aborted++
 		}
 	}
 	if len(decision.Ledger.Bars) > 0 {
-		w.tally.condemned = 1
+		w.tally.barred = 1
 	}
 }
 
 // checkGrant judges a new grant by the ledger as it is, and by the Nodes and
 // the policy as the scheduler's caches had them.
 func (w *world) checkGrant(in planner.Input, ledger v1.UpdateLedgerSpec, g *v1.Grant) {
-	t := &grantTruth{id: g.ID, policy: g.Policy}
-	w.truth.grants[g.ID] = t
+	t := &grantHistory{id: g.ID, policy: g.Policy}
+	w.history.grants[g.ID] = t
 	t.daemonRan = len(g.DaemonSets) > 0 || slices.ContainsFunc(w.podsOn(g.Node), func(p *cluster.Pod) bool { return p.Ready && p.Run == g.BootID })
 	policy, own := objects[*v1.UpdatePolicy](in.Policies).get(g.Policy), objects[*corev1.Node](in.Nodes).get(g.Node)
 	if policy == nil || !covers(policy, own) {
@@ -123,7 +124,7 @@ func (w *world) checkGrant(in planner.Input, ledger v1.UpdateLedgerSpec, g *v1.G
 }
 
 func (w *world) checkStep(old, g *v1.Grant) {
-	t := w.truth.grants[g.ID]
+	t := w.history.grants[g.ID]
 	if old == nil || old.Step != g.Step {
 		w.logf("ledger: %s of %s is at %s %s", g.ID, g.Node, g.Step, g.Purpose)
 	}
@@ -147,7 +148,7 @@ func (w *world) checkStep(old, g *v1.Grant) {
 }
 
 // checkProof allows a node to have failed again since it was well.
-func (w *world) checkProof(g *v1.Grant, t *grantTruth) {
+func (w *world) checkProof(g *v1.Grant, t *grantHistory) {
 	// A deleted Node is never restored, so it never counts.
 	if node := w.api.nodes.get(g.Node); node == nil || node.UID != g.NodeUID {
 		return
@@ -158,7 +159,7 @@ func (w *world) checkProof(g *v1.Grant, t *grantTruth) {
 			continue
 		}
 		// A pod that was not ready at the commit is not required after it.
-		needsDaemon := t.daemonRan && !t.displaced && m.boots[i].daemonRan && m.boots[i].endedFor == g.ID && len(t.committed) == 1
+		needsDaemon := t.daemonRan && !t.lostByLedger && m.boots[i].daemonRan && m.boots[i].endedFor == g.ID && len(t.committed) == 1
 		// Any other containers than those at the commit pass for restarted ones, also earlier ones in a lagging cache.
 		needsDaemon = needsDaemon && m.boots[i].daemonReplaced.Add(2*time.Minute).Before(t.drainEnded)
 		if !slices.ContainsFunc(m.boots[i+1:], func(b *boot) bool {
@@ -172,24 +173,24 @@ func (w *world) checkProof(g *v1.Grant, t *grantTruth) {
 // checkReboot runs as a host is asked to reboot.
 func (w *world) checkReboot(m *machine) {
 	name, answer := m.node.Name, m.disk.Reboot
-	t := w.truth.grants[answer.Grant]
+	t := w.history.grants[answer.Grant]
 	if t == nil || !slices.Contains(t.committed, m.boot().id) {
 		w.fail("promise 2: %s reboots with no commit for boot %s", name, m.boot().id)
 		return
 	}
 	gap := firstAskWithin + time.Duration(answer.Attempts-1)*nextAskWithin + flushTime
 	if age := w.now.Sub(m.lastCheck); age > gap {
-		w.fail("promise 2: %s reboots on a live check that is %s old", name, age)
+		w.fail("promise 2: %s reboots on an uncached read that is %s old", name, age)
 	}
-	if (m.cordonedBy == "" || m.markedFor != t) && !t.overruled && !t.displaced {
+	if (m.cordonedBy == "" || m.markedFor != t) && !t.overruled && !t.lostByLedger {
 		w.fail("promise 2: %s reboots after Refit has returned it to service", name)
 	}
 	for _, pod := range w.podsOn(name) {
-		if pod.Owner != cluster.OwnerDaemonSet && w.truth.bound[pod.UID].Before(m.lastCheck) {
-			w.fail("promise 2: %s reboots with pod %s, which was there at the last live check", name, pod.Name)
+		if pod.Owner != cluster.OwnerDaemonSet && w.history.bound[pod.UID].Before(m.lastCheck) {
+			w.fail("promise 2: %s reboots with pod %s, which was there at the last uncached read", name, pod.Name)
 		}
 	}
-	if !slices.ContainsFunc(w.truth.policies, func(p policyVersion) bool {
+	if !slices.ContainsFunc(w.history.policies, func(p policyVersion) bool {
 		recent := p.until.IsZero() || w.now.Sub(p.until) <= gap
 		return p.Name == t.policy && recent && !p.Spec.Paused && openAt(p.UpdatePolicy, w.now.Add(-flushTime))
 	}) {
@@ -215,28 +216,28 @@ func (w *world) checkPatch(old, next *corev1.Node) {
 	}
 	var mark struct{ ID string }
 	_ = json.Unmarshal([]byte(next.Annotations[v1.GrantAnnotation]), &mark) // Without an ID, the next check fails.
-	if m.markedFor = w.truth.grants[mark.ID]; m.markedFor == nil {
+	if m.markedFor = w.history.grants[mark.ID]; m.markedFor == nil {
 		w.fail("promise 5: %s was cordoned with no record of a grant", old.Name)
-	} else if m.markedFor.restored && !m.markedFor.displaced {
+	} else if m.markedFor.restored && !m.markedFor.lostByLedger {
 		w.fail("promise 5: %s was cordoned for %s after its restore", old.Name, mark.ID)
 	}
 }
 
 // checkEviction lets a pass that was under way when the drain ended finish.
 func (w *world) checkEviction(pass passInfo, pod *cluster.Pod) {
-	switch t := w.truth.grants[pass.grant]; {
+	switch t := w.history.grants[pass.grant]; {
 	case pod.Node != pass.node:
 		w.fail("promise 5: the drain of %s evicted %s from %q", pass.node, pod.Name, pod.Node)
 	case pod.Owner == cluster.OwnerNone || pod.Owner == cluster.OwnerDaemonSet:
 		w.fail("promise 5: pod %s was evicted, which must stay", pod.Name)
-	case !t.drainEnded.IsZero() && t.drainEnded.Before(pass.began) && !t.displaced:
+	case !t.drainEnded.IsZero() && t.drainEnded.Before(pass.began) && !t.lostByLedger:
 		w.fail("promise 5: %s was evicted by a pass that began after the drain of %s had ended", pod.Name, pass.node)
 	}
 }
 
-func (w *world) checkViews(in planner.Input, decision planner.Decision) {
+func (w *world) checkStatuses(in planner.Input, decision planner.Decision) {
 	if len(decision.Nodes) != len(in.Nodes) {
-		w.fail("promise 6: %d of %d nodes have a view", len(decision.Nodes), len(in.Nodes))
+		w.fail("promise 6: %d of %d nodes have a status", len(decision.Nodes), len(in.Nodes))
 	}
 	for _, view := range decision.Nodes {
 		if view.Phase == "" || view.Reason == "" || view.Message == "" {

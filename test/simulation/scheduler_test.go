@@ -1,14 +1,13 @@
 package simulation
 
 import (
-	"errors"
-	"reflect"
+	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -19,195 +18,205 @@ import (
 
 const ownNamespace = "refit-system"
 
-// schedulerProcess does the I/O around the production planner, inbox and outbox.
-// It always believes that it leads.
+// schedulerProcess runs the production Scheduler, and is all of its Dependencies.
+// There is no election, so it always believes that it leads.
 type schedulerProcess struct {
 	process
-	w           *world
-	name, epoch string
-	session     int
-	started     time.Time
-	outage      planner.Outage
-	inbox       *scheduler.Inbox
-	outbox      *scheduler.Outbox
-	memo        planner.Memo
+	w     *world
+	name  string
+	inbox *scheduler.Inbox
 
+	caches   cacheSet
 	nodes    *cache[*corev1.Node]
-	pods     podIndex
-	budgets  *cache[*cluster.Budget]
+	pods     *podCache
 	policies *cache[*v1.UpdatePolicy]
 	updates  *cache[*v1.NodeUpdate]
-	// ledger is the last that it read or wrote. It is read again once in doubt.
-	ledger  *v1.UpdateLedger
-	inDoubt bool
-	// listed is when each node's pods were last read past the cache.
-	listed map[types.UID]time.Time
 
-	timer                alarm
-	passing, woken, busy bool
+	// waiting is the thread that is in Await, if any.
+	waiting *thread
+	timer   alarm
+	woken   bool
+
+	last lastDecision
+	// listed is when each node's pods were last read from the API server.
+	listed map[string]time.Time
+}
+
+// lastDecision is what a scheduler is about to store, and what that rests on.
+type lastDecision struct {
+	planner.Decision
+	in planner.Input
 }
 
 func (w *world) startScheduler() {
-	s := &schedulerProcess{w: w, name: w.newID("s"), session: -1, started: w.now, outage: planner.Outage{Began: w.lastPass}, inDoubt: true, listed: map[types.UID]time.Time{}}
-	s.timer = alarm{owner: &s.process, ring: func() { s.passing = true; w.spawn(&s.process, s.run) }}
-	s.inbox = scheduler.NewInbox(w.Now, s.wake)
-	s.nodes = w.api.nodes.watch(&s.process, func(before objects[*corev1.Node]) {
-		for _, old := range before {
-			if now := s.nodes.get(old.Name); now == nil || now.UID != old.UID {
-				s.inbox.Forget(old.UID)
-			}
-		}
-		s.wake()
-	})
-	s.pods = podIndex{w.api.pods.watch(&s.process, func(objects[*cluster.Pod]) { s.wakeIf(s.busy) }), w}
-	s.budgets = w.api.budgets.watch(&s.process, func(objects[*cluster.Budget]) { s.wakeIf(s.busy) })
-	s.policies = w.api.policies.watch(&s.process, func(objects[*v1.UpdatePolicy]) { s.wake() })
-	s.updates = w.api.updates.watch(&s.process, func(before objects[*v1.NodeUpdate]) {
-		s.wakeIf(!slices.EqualFunc(before, s.updates.objects, func(a, b *v1.NodeUpdate) bool { return a.Spec == b.Spec }))
-	})
-	w.api.ledgers.watch(&s.process, func(objects[*v1.UpdateLedger]) {
-		if s.ledger != w.api.ledgers.get(v1.LedgerName) {
-			s.inDoubt = true
-			s.wake()
-		}
-	})
-	w.schedulers = append(w.schedulers, s)
+	s := &schedulerProcess{w: w, name: w.newID("s"), listed: map[string]time.Time{}}
+	s.timer = alarm{owner: &s.process, ring: s.endAwait}
+	s.caches = cacheSet{w: w, owner: &s.process}
+	s.nodes, s.pods = watch(&s.caches, &w.api.nodes), watchPods(&s.caches)
+	s.policies, s.updates = watch(&s.caches, &w.api.policies), watch(&s.caches, &w.api.updates)
+	budgets := watch(&s.caches, &w.api.budgets)
+
+	production := scheduler.New(scheduler.Dependencies{
+		Namespace: ownNamespace, Log: w.logger(s.name), Plan: s.plan, Runtime: s, API: s, Ledgers: s, Bus: s,
+		Caches: scheduler.Caches{
+			Nodes: s.nodes, Policies: s.policies, NodeUpdates: s.updates, Ledgers: watch(&s.caches, &w.api.ledgers), Pods: s.pods,
+			Budgets: budgets, BudgetsIn: func(string) []*cluster.Budget { return budgets.objects },
+			Stale: s.caches.stale, Verify: s.verifyCaches,
+		},
+	}, scheduler.Options{})
+	s.inbox = production.Inbox
 	for _, stored := range w.bus.states {
 		s.inbox.PutState(stored.node, stored.state, stored.at)
 	}
-	s.wake()
+	vacant := w.leaseRenewed
+	if len(w.schedulers) > 0 {
+		vacant = w.now
+	}
+	w.schedulers = append(w.schedulers, s)
+	w.spawn(&s.process, func() { production.Lead(context.Background(), vacant) })
 }
 
 func (w *world) stopScheduler(s *schedulerProcess) {
-	s.dead = true
+	s.dead, w.leaseRenewed = true, w.now
 	w.schedulers = filter(w.schedulers, func(other *schedulerProcess) bool { return other != s })
 }
 
-func (s *schedulerProcess) wake() { s.wakeIf(true) }
+func (s *schedulerProcess) plan(in planner.Input) planner.Decision {
+	s.w.tally.plans++
+	s.last = lastDecision{planner.Plan(in), in}
+	s.w.checkStatuses(in, s.last.Decision)
+	return s.last.Decision
+}
 
-func (s *schedulerProcess) wakeIf(news bool) {
-	if s.woken = s.woken || news; s.woken && !s.passing {
-		s.w.set(&s.timer, s.w.weather.schedulerPause)
+// The methods of scheduler.Runtime.
+
+func (s *schedulerProcess) Now() time.Time                       { return s.w.now }
+func (s *schedulerProcess) NewID() string                        { return s.w.newID("g") }
+func (s *schedulerProcess) Jitter(d time.Duration) time.Duration { return s.w.between(d, d+d/2) }
+
+func (s *schedulerProcess) Sleep(_ context.Context, d time.Duration) {
+	if d > 0 {
+		s.w.sleep(d)
 	}
 }
 
-func (s *schedulerProcess) run() {
-	s.woken = false
-	again, err := s.pass()
-	if s.passing = false; err != nil {
-		s.w.logf("%s: %v", s.name, err)
-		again = []time.Time{s.w.now.Add(time.Second)}
-		if !errors.Is(err, errConflict) {
-			s.outage.Interrupt(s.w.now)
-		}
+func (s *schedulerProcess) Wake() {
+	if s.woken = true; s.waiting != nil {
+		s.w.set(&s.timer, 0)
 	}
-	if again = slices.DeleteFunc(again, time.Time.IsZero); len(again) > 0 {
-		s.w.set(&s.timer, max(s.w.weather.schedulerPause, slices.MinFunc(again, time.Time.Compare).Sub(s.w.now)))
-	}
-	s.wakeIf(false)
 }
 
-// pass returns the times at which to look again.
-func (s *schedulerProcess) pass() (again []time.Time, err error) {
-	w := s.w
-	if w.bus.down {
-		s.outage.Interrupt(w.now)
-		return nil, nil
+// Await returns late by the seed's schedulerDelay, as it does in a process that is short of CPU.
+func (s *schedulerProcess) Await(_ context.Context, d time.Duration) (early bool) {
+	if !s.woken {
+		s.waiting = s.w.running
+		s.w.set(&s.timer, d)
+		s.w.suspend()
 	}
-	if s.session != w.bus.session {
-		s.session, s.epoch, s.outbox = w.bus.session, w.newID("e"), scheduler.NewOutbox(s, silent)
+	if early = s.woken; early || d < time.Second {
+		s.w.sleep(s.w.faults.schedulerDelay)
+		s.woken = false
 	}
-	if s.inDoubt {
-		ledger, err := read(w, &w.api.ledgers, v1.LedgerName)
-		if err != nil && !errors.Is(err, errNotFound) {
-			return nil, err
-		}
-		s.ledger, s.inDoubt = ledger, s.woken
+	return early
+}
+
+func (s *schedulerProcess) endAwait() {
+	waiting := s.waiting
+	s.waiting = nil
+	s.w.resume(waiting)
+}
+
+func (s *schedulerProcess) WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return s.w.withTimeout(ctx, d), func() {}
+}
+
+func (s *schedulerProcess) Parallel(_ int, work []func() error) (err error) {
+	for _, i := range s.w.random.Perm(len(work)) {
+		err = cmp.Or(err, work[i]())
 	}
-	s.outage.End(w.now)
-	in := s.gather()
-	decision := planner.Plan(in)
-	w.tally.passes++
-	if in.Live = s.checkLive(decision.LiveChecks); len(in.Live) > 0 {
-		in.Now = w.now
-		decision = planner.Plan(in)
-	}
-	if len(decision.LiveChecks) > 0 {
-		again = append(again, w.now.Add(pick(&w.clock, 2*time.Second, 20*time.Second)))
-	}
-	if err := s.store(in, decision); err != nil {
-		s.inDoubt = true
+	return err
+}
+
+// The methods of scheduler.API and scheduler.LedgerClient.
+
+func (s *schedulerProcess) verifyCaches(ctx context.Context, names []string) error {
+	return cmp.Or(s.nodes.verify(ctx, nil), s.policies.verify(ctx, nil), s.updates.verify(ctx, names))
+}
+
+func (s *schedulerProcess) PodsOn(ctx context.Context, node string) ([]*cluster.Pod, error) {
+	var pods []*cluster.Pod
+	var listed time.Time
+	err := s.w.request(ctx, func() error {
+		pods, listed = s.w.podsOn(node), s.w.now
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	if s.busy, w.lastPass = decision.Busy, w.now; decision.OutageSettled {
-		s.outage = planner.Outage{}
-	}
-	for _, e := range decision.Events {
-		w.logf("%s: %s%s %s: %s", s.name, e.About.Node.Name, e.About.Policy, e.Reason, e.Message)
-	}
-	w.checkViews(in, decision)
-	w.showViews(decision)
-	return append(again, decision.Wake, s.outbox.Send(decision, w.now)), nil
+	s.listed[node] = listed
+	return pods, nil
 }
 
-func (s *schedulerProcess) gather() planner.Input {
-	in := planner.Input{
-		Now: s.w.now, Outage: s.outage, Listening: slices.MaxFunc([]time.Time{s.w.bus.since, s.started}, time.Time.Compare),
-		Epoch: s.epoch, Term: s.name, NewID: func() string { return s.w.newID("g") }, Namespace: ownNamespace, Memo: &s.memo,
-		Policies: s.policies.objects, Nodes: s.nodes.objects, NodeUpdates: s.updates.objects,
-		Pods: s.pods, Budgets: func(string) []*cluster.Budget { return s.budgets.objects },
-	}
-	if s.ledger != nil {
-		in.Ledger = &s.ledger.Spec
-	}
-	in.Agents, in.Results = s.inbox.Snapshot(in.Now, in.Ledger)
-	return in
+func (s *schedulerProcess) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	return read(ctx, s.w, &s.w.api.nodes, name)
 }
 
-func (s *schedulerProcess) checkLive(checks []planner.LiveCheck) map[types.UID]planner.Live {
-	if len(checks) == 0 {
-		return nil
-	}
-	w, answers := s.w, map[types.UID]planner.Live{}
-	for _, check := range checks {
-		var live planner.Live
-		var errNode, errPolicy error
-		errPods := w.request(func() error {
-			live.Pods, s.listed[types.UID(check.Node.UID)] = w.podsOn(check.Node.Name), w.now
-			return nil
-		})
-		live.Node, errNode = read(w, &w.api.nodes, check.Node.Name)
-		live.Policy, errPolicy = read(w, &w.api.policies, check.Policy)
-		if !errors.Is(errors.Join(errPods, errNode, errPolicy), errTimeout) {
-			answers[types.UID(check.Node.UID)] = live
-		} else {
-			delete(answers, types.UID(check.Node.UID))
+func (s *schedulerProcess) Policy(ctx context.Context, name string) (*v1.UpdatePolicy, error) {
+	return read(ctx, s.w, &s.w.api.policies, name)
+}
+
+func (s *schedulerProcess) Get(ctx context.Context, name string, _ metav1.GetOptions) (*v1.UpdateLedger, error) {
+	return read(ctx, s.w, &s.w.api.ledgers, name)
+}
+
+func (s *schedulerProcess) Create(ctx context.Context, ledger *v1.UpdateLedger, options metav1.CreateOptions) (*v1.UpdateLedger, error) {
+	decided := s.last
+	return ledger, s.w.request(ctx, func() error {
+		if s.w.api.ledgers.get(ledger.Name) != nil {
+			return errExists
 		}
-	}
-	return answers
-}
-
-// store is a compare-and-swap.
-func (s *schedulerProcess) store(in planner.Input, decision planner.Decision) error {
-	w, base := s.w, s.ledger
-	if base != nil && reflect.DeepEqual(&base.Spec, &decision.Ledger) {
-		return nil
-	}
-	next := &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName}, Spec: decision.Ledger}
-	return w.request(func() error {
-		if w.api.ledgers.get(v1.LedgerName) != base {
-			return errConflict
+		if len(options.DryRun) == 0 {
+			s.w.storeLedger(ledger, decided)
 		}
-		w.checkLedger(in, decision)
-		s.ledger, w.api.backups = next, append(w.api.backups, next)
-		w.api.ledgers.put(w, next)
-		w.strikeSoon(w.weather.aim)
 		return nil
 	})
 }
 
+// Update is unconditional for a ledger that names no resourceVersion.
+func (s *schedulerProcess) Update(ctx context.Context, ledger *v1.UpdateLedger, _ metav1.UpdateOptions) (*v1.UpdateLedger, error) {
+	decided := s.last
+	return ledger, s.w.request(ctx, func() error {
+		switch stored := s.w.api.ledgers.get(ledger.Name); {
+		case stored == nil:
+			return errNotFound
+		case ledger.ResourceVersion != "" && ledger.ResourceVersion != stored.ResourceVersion:
+			return errConflict
+		}
+		s.w.storeLedger(ledger, decided)
+		return nil
+	})
+}
+
+func (w *world) storeLedger(ledger *v1.UpdateLedger, decided lastDecision) {
+	w.checkLedger(decided)
+	w.api.backups = append(w.api.backups, ledger)
+	w.api.ledgers.put(w, ledger)
+	w.injectSoon(w.faults.afterLedgerWrite)
+}
+
+// The methods of scheduler.Bus.
+
+func (s *schedulerProcess) Session() bus.Session {
+	b := &s.w.bus
+	return bus.Session{Connected: !b.down, Serial: b.session, Since: b.since, StreamsCreated: b.since}
+}
+
+func (s *schedulerProcess) Announce(about bus.Topic, event bus.Event) {
+	s.w.logf("%s: %s%s %s: %s", s.name, about.Node.Name, about.Policy, event.Reason, event.Message)
+}
+
 func (s *schedulerProcess) PublishCommand(node bus.Node, command bus.Command) error {
-	listed := s.listed[types.UID(node.UID)]
+	listed := s.listed[node.Name]
 	return s.w.send(func() {
 		for _, m := range s.w.machines {
 			if m.agent != nil && m.agent.node == node && !m.cutOff {
@@ -230,14 +239,10 @@ func (s *schedulerProcess) PublishTask(node bus.Node, task bus.Task) error {
 	})
 }
 
-// showViews stands in for the status writer.
-func (w *world) showViews(decision planner.Decision) {
-	for _, view := range decision.Nodes {
-		if old := w.api.updates.get(view.Node.Name); old != nil && old.IsFor(types.UID(view.Node.UID)) && old.Status.NodeFacts != view.NodeFacts {
-			w.logf("view of %s: %+v", view.Node.Name, view.NodeFacts)
-			next := *old
-			next.Status.NodeFacts = view.NodeFacts
-			w.api.updates.put(w, &next)
-		}
-	}
+func (s *schedulerProcess) PublishNodeStatus(about bus.Topic, view bus.View[v1.NodeUpdateStatus]) error {
+	return s.w.send(func() { s.w.writeNodeStatus(about.Node, view) })
+}
+
+func (s *schedulerProcess) PublishPolicyStatus(about bus.Topic, view bus.View[v1.UpdatePolicyStatus]) error {
+	return s.w.send(func() { s.w.writePolicyStatus(about.Policy, view) })
 }

@@ -35,7 +35,7 @@ func TestPromisesHoldAndEveryRolloutEnds(t *testing.T) {
 		}
 	}
 	t.Logf("%d seeds: %+v", *seeds, total)
-	if *seeds >= 200 && min(total.reboots, total.undone, total.failed, total.adopted, total.condemned) == 0 {
+	if *seeds >= 200 && min(total.reboots, total.aborted, total.failed, total.adopted, total.barred) == 0 {
 		t.Error("the seeds no longer reach every way in which an update can end")
 	}
 }

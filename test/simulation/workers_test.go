@@ -1,10 +1,11 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"path"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,9 +36,10 @@ var errBudget = &apierrors.StatusError{ErrStatus: metav1.Status{
 type workerProcess struct {
 	process
 	*world
-	role  bus.Role
-	pass  tasks.ReconcileFunc
-	slots []*slot
+	role   bus.Role
+	pass   tasks.ReconcileFunc
+	caches cacheSet
+	slots  []*slot
 }
 
 type slot struct {
@@ -59,32 +61,40 @@ type passInfo struct {
 func (w *world) startWorker(role bus.Role) {
 	p := &workerProcess{world: w, role: role}
 	w.workers = append(w.workers, p)
-	var nodes *cache[*corev1.Node]
-	nodes = w.api.nodes.watch(&p.process, func(before objects[*corev1.Node]) {
-		p.lookAgain(func(s *slot) bool { return before.get(s.node) != nodes.get(s.node) })
+	p.caches = cacheSet{w: w, owner: &p.process}
+	nodes, pods := watch(&p.caches, &w.api.nodes), watchPods(&p.caches)
+	nodes.OnChange(func(before, after *corev1.Node) {
+		p.lookAgain(func(s *slot) bool { return s.node == cmp.Or(after, before).Name })
 	})
-	var pods podIndex
-	pods = podIndex{w.api.pods.watch(&p.process, func(before objects[*cluster.Pod]) {
-		p.lookAgain(func(s *slot) bool {
-			here := func(pod *cluster.Pod) bool { return pod.Node == s.node }
-			return s.step == bus.StepSettle || !slices.Equal(filter(before, here), filter(pods.objects, here))
-		})
-	}), w}
-	node := func(name string) *corev1.Node { return nodes.get(name) }
+	pods.OnChange(func(before, after *cluster.Pod) {
+		p.lookAgain(func(s *slot) bool { return s.step == bus.StepSettle || s.node == cmp.Or(after, before).Node })
+	})
 	if role == verifierRole {
-		p.pass = verifier.Judge{Node: node, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Reconcile
+		p.pass = verifier.Judge{Node: nodes.Get, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Reconcile
 		return
 	}
 	drains := func(s *slot) bool { return s.step == bus.StepDrain }
-	budgets := w.api.budgets.watch(&p.process, func(objects[*cluster.Budget]) { p.lookAgain(drains) })
-	policies := w.api.policies.watch(&p.process, func(objects[*v1.UpdatePolicy]) { p.lookAgain(drains) })
+	budgets, policies := watch(&p.caches, &w.api.budgets), watch(&p.caches, &w.api.policies)
+	budgets.OnChange(func(_, _ *cluster.Budget) { p.lookAgain(drains) })
+	policies.OnChange(func(before, after *v1.UpdatePolicy) {
+		if before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation {
+			p.lookAgain(drains)
+		}
+	})
 	p.pass = drainer.New(ownNamespace, p, drainer.Caches{
-		Node: node, PodsOn: pods.OnNode,
-		Policy:     func(name string) *v1.UpdatePolicy { return policies.get(name) },
-		Pod:        func(key string) *cluster.Pod { return pods.get(strings.TrimPrefix(key, appNamespace+"/")) },
+		Node: nodes.Get, PodsOn: pods.OnNode, Policy: policies.Get,
+		Pod:        func(key string) *cluster.Pod { return pods.get(path.Base(key)) },
 		Budgets:    func(string) []*cluster.Budget { return budgets.objects },
 		AttachedTo: func(string) []*cluster.Attachment { return nil },
 	}, p).Reconcile
+}
+
+// passUnlessStale reports a stale cache as the production worker does. A restore reads no cache.
+func (p *workerProcess) passUnlessStale(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
+	if p.caches.stale() != nil && task.Step != bus.StepRestore {
+		return bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonCacheStale), Message: "A cache is stale"}, nil
+	}
+	return p.pass(ctx, node, task)
 }
 
 func (p *workerProcess) receive(node bus.Node, task bus.Task) {
@@ -117,7 +127,7 @@ func (p *workerProcess) work(s *slot) {
 	s.passing = true
 	p.spawn(&p.process, func() {
 		ctx := context.WithValue(context.Background(), passKey{}, passInfo{j.Node.Name, j.Task.Grant, p.now})
-		hold, err := j.Reconcile(ctx, p.pass, p.publishResult)
+		hold, err := j.Reconcile(ctx, p.passUnlessStale, p.publishResult)
 		if s.passing = false; !hold && s.job == j {
 			s.job = nil
 		}
@@ -147,16 +157,16 @@ func (p *workerProcess) Announce(about bus.Topic, event bus.Event) {
 	p.logf("drainer: %s %s", about.Node.Name, event.Message)
 }
 
-func (p *workerProcess) Node(_ context.Context, name string) (*corev1.Node, error) {
-	return read(p.world, &p.api.nodes, name)
+func (p *workerProcess) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	return read(ctx, p.world, &p.api.nodes, name)
 }
 
-func (p *workerProcess) Ledger(context.Context) (*v1.UpdateLedger, error) {
-	return read(p.world, &p.api.ledgers, v1.LedgerName)
+func (p *workerProcess) Ledger(ctx context.Context) (*v1.UpdateLedger, error) {
+	return read(ctx, p.world, &p.api.ledgers, v1.LedgerName)
 }
 
-func (p *workerProcess) PatchNode(_ context.Context, read, next *corev1.Node) error {
-	return p.request(func() error {
+func (p *workerProcess) PatchNode(ctx context.Context, read, next *corev1.Node) error {
+	return p.request(ctx, func() error {
 		switch stored := p.api.nodes.get(read.Name); {
 		case stored == nil:
 			return errNotFound
@@ -180,7 +190,7 @@ func (p *workerProcess) Delete(ctx context.Context, pod *cluster.Pod, options *m
 }
 
 func (p *workerProcess) removePod(ctx context.Context, name string, options *metav1.DeleteOptions, allowed func(*cluster.Pod) bool) error {
-	return p.request(func() error {
+	return p.request(ctx, func() error {
 		switch pod := p.api.pods.get(name); {
 		case pod == nil:
 			return errNotFound
@@ -198,10 +208,10 @@ func (p *workerProcess) removePod(ctx context.Context, name string, options *met
 	})
 }
 
-func (p *workerProcess) wanted(context.Context, string, *corev1.Node) (bool, error) {
-	return true, p.request(func() error { return nil })
+func (p *workerProcess) wanted(ctx context.Context, _ string, _ *corev1.Node) (bool, error) {
+	return true, p.request(ctx, func() error { return nil })
 }
 
-func (p *workerProcess) desired(_ context.Context, name string) (int32, error) {
-	return int32(p.workload(name).replicas), p.request(func() error { return nil })
+func (p *workerProcess) desired(ctx context.Context, name string) (int32, error) {
+	return int32(p.workload(name).replicas), p.request(ctx, func() error { return nil })
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -9,8 +10,8 @@ import (
 )
 
 const (
-	// patience is how long a rollout may take once the faults have stopped.
-	patience = 4 * time.Hour
+	// convergeWithin is how long a rollout may take once the faults have stopped.
+	convergeWithin = 4 * time.Hour
 	// maxSteps ends a run that spins without its clock getting far.
 	maxSteps = 300_000
 )
@@ -25,13 +26,13 @@ type world struct {
 	failure string
 	tally   tally
 	ids     int
-	// lastPass stands for the Lease, from which a new scheduler learns how long none has led.
-	lastPass time.Time
+	// leaseRenewed is when a scheduler last stopped, from which the next learns how long none has led.
+	leaseRenewed time.Time
 
-	weather weather
-	api     store
-	bus     network
-	truth   truth
+	faults  faultMix
+	api     apiServer
+	bus     messageBus
+	history history
 
 	machines   []*machine
 	workloads  []*workload
@@ -42,20 +43,20 @@ type world struct {
 }
 
 // tally counts what runs did, which shows that they were worth checking.
-type tally struct{ steps, passes, faults, reboots, undone, failed, adopted, condemned int }
+type tally struct{ steps, plans, faults, reboots, aborted, failed, adopted, barred int }
 
 func (t *tally) add(other tally) {
-	t.steps, t.passes, t.faults, t.reboots = t.steps+other.steps, t.passes+other.passes, t.faults+other.faults, t.reboots+other.reboots
-	t.undone, t.failed, t.adopted, t.condemned = t.undone+other.undone, t.failed+other.failed, t.adopted+other.adopted, t.condemned+other.condemned
+	t.steps, t.plans, t.faults, t.reboots = t.steps+other.steps, t.plans+other.plans, t.faults+other.faults, t.reboots+other.reboots
+	t.aborted, t.failed, t.adopted, t.barred = t.aborted+other.aborted, t.failed+other.failed, t.adopted+other.adopted, t.barred+other.barred
 }
 
 // simulate runs one seed until it converges or breaks a promise.
 func simulate(seed uint64, trace func(string)) (w *world) {
-	w = &world{clock: clock{now: dawn, random: rand.New(rand.NewPCG(seed, 0))}, trace: trace}
+	w = &world{clock: clock{now: runStart, random: rand.New(rand.NewPCG(seed, 0))}, trace: trace}
 	defer w.shutDown()
-	w.chooseWeather()
+	w.chooseFaults()
 	w.build()
-	w.startStorm()
+	w.startFaults()
 	for w.failure == "" && !w.converged {
 		w.step()
 		w.checkBudget()
@@ -67,11 +68,11 @@ func simulate(seed uint64, trace func(string)) (w *world) {
 }
 
 func (w *world) build() {
-	w.truth.grants = map[string]*grantTruth{}
-	w.bus.since = w.now
+	w.history.grants = map[string]*grantHistory{}
+	w.bus.since, w.bus.session = w.now, 1
 	w.controller = alarm{owner: &process{}, ring: w.reconcile}
 	w.api.newest = "1.1.0"
-	for i := range w.weather.nodes {
+	for i := range w.faults.nodes {
 		w.addMachine("n" + strconv.Itoa(i+1))
 	}
 	w.addWorkloads()
@@ -101,8 +102,31 @@ func (w *world) newID(kind string) string {
 
 func (w *world) logf(format string, args ...any) {
 	if w.trace != nil {
-		w.trace(fmt.Sprintf("%12s  ", w.now.Sub(dawn).Round(time.Millisecond)) + fmt.Sprintf(format, args...))
+		w.trace(fmt.Sprintf("%12s  ", w.now.Sub(runStart).Round(time.Millisecond)) + fmt.Sprintf(format, args...))
 	}
+}
+
+// logger puts a process's log into the story.
+func (w *world) logger(name string) *slog.Logger {
+	if w.trace == nil {
+		return silent
+	}
+	return slog.New(slog.NewTextHandler(storyWriter{w, name}, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == slog.TimeKey {
+			return slog.Attr{}
+		}
+		return a
+	}}))
+}
+
+type storyWriter struct {
+	w    *world
+	name string
+}
+
+func (s storyWriter) Write(line []byte) (int, error) {
+	s.w.logf("%s: %s", s.name, bytes.TrimSpace(line))
+	return len(line), nil
 }
 
 func (w *world) fail(format string, args ...any) {
