@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -75,7 +76,7 @@ func (s *ledgerStore) compareAndSwap(ctx context.Context, next v1.UpdateLedgerSp
 	case s.current == nil:
 		ledger := &v1.UpdateLedger{ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName}, Spec: next}
 		written, err = s.client.Create(ctx, ledger, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
-	case equality.Semantic.DeepEqual(s.current.Spec, next):
+	case equal(&s.current.Spec, &next):
 		return nil
 	default:
 		ledger := &v1.UpdateLedger{ObjectMeta: s.current.ObjectMeta, Spec: next}
@@ -92,6 +93,9 @@ func (s *ledgerStore) compareAndSwap(ctx context.Context, next v1.UpdateLedgerSp
 	s.writeTook = s.written.Sub(began)
 	return nil
 }
+
+// equal compares as the API server does. The plain comparison is several times faster, and settles most calls.
+func equal[T any](a, b *T) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
 
 // nextWrite is the earliest time for the next write.
 func (s *ledgerStore) nextWrite() time.Time {

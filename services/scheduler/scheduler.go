@@ -9,11 +9,11 @@ package scheduler
 
 import (
 	"cmp"
+	"maps"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -97,6 +97,5 @@ func peerAgentsNode(pod *cluster.Pod) string {
 func sameNode(a, b *corev1.Node) bool {
 	return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
 		cluster.NodeReady(a) == cluster.NodeReady(b) && a.Status.NodeInfo == b.Status.NodeInfo &&
-		equality.Semantic.DeepEqual(a.Spec, b.Spec) &&
-		equality.Semantic.DeepEqual(a.Labels, b.Labels) && equality.Semantic.DeepEqual(a.Annotations, b.Annotations)
+		maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) && equal(&a.Spec, &b.Spec)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -166,7 +165,7 @@ func shows(status, view v1.UpdatePolicyStatus) bool {
 			return false
 		}
 	}
-	return equality.Semantic.DeepEqual(status.PolicyFacts, view.PolicyFacts)
+	return equal(&status.PolicyFacts, &view.PolicyFacts)
 }
 
 func publishStatus[S any](p *statusPublisher, send func(bus.Topic, bus.View[S]) error, about bus.Topic, status S, stored v1.Stamp) {
