@@ -1,8 +1,11 @@
-// Package agent is the part of Refit that runs on each node. It reports the
-// host's state on the bus, and stages and reboots when the scheduler says so.
+// Package agent is the part of Refit that runs on each node. It publishes the host's state and events
+// on the bus, and stages an update or reboots when the scheduler commands it. It writes only its state
+// directory, changes the host only through a driver, and never calls the Kubernetes API.
 //
-// One goroutine owns all state, the Core, and never waits for the host: it hands
-// the driver one job at a time. What a command leads to is decided in decide.go.
+// One goroutine owns all state, the Core, and never waits for the host: it gives the driver one
+// operation at a time. decide.go decides what each command leads to.
+//
+// A host is armed once its update is activated, so that the next boot would run it.
 package agent
 
 import (
@@ -120,8 +123,8 @@ func (a *loop) run(ctx context.Context, link Link, commands <-chan bus.Command, 
 	if a.probing != nil {
 		<-a.probing
 	}
-	if a.job != nil {
+	if a.operation != nil {
 		<-finished
-		a.job.cancel()
+		a.operation.cancel()
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// jitter shortens a delay by up to a fifth, so that a fleet falls out of step.
+// jitter shortens a delay by up to a fifth, so that the agents of a fleet do not all act at once.
 func jitter(random *rand.Rand, delay time.Duration) time.Duration {
 	return delay - time.Duration(random.Int64N(int64(delay/5+1)))
 }

@@ -52,7 +52,7 @@ type Config struct {
 	ProbeAddresses, ProbeDNS []string
 	Log                      *slog.Logger
 
-	// guessed means that the os-release chose the driver.
+	// guessed means that the driver was chosen from the host's os-release, not by the user.
 	guessed bool
 	signal  syscall.Signal
 }
@@ -146,8 +146,8 @@ func (c Config) guessDriver() (string, error) {
 	return sentinel.Name, nil
 }
 
-// commandTime is added to the agent's own limits. One call of the command
-// driver runs two commands at most, or waits for one and then runs one.
+// commandTime is added to each operation's timeout. One call of the command driver runs two commands
+// at most, or waits for one and then runs one.
 func (c Config) commandTime() time.Duration {
 	switch c.Driver {
 	case command.Name:
@@ -197,7 +197,7 @@ func (c Config) newProbes() ([]probe.Probe, error) {
 	for _, address := range c.ProbeAddresses {
 		p, err := probe.TCP(address)
 		if errors.Is(err, probe.ErrName) {
-			c.Log.Info("Leaving out a probe, since its address is a name and the agent uses no DNS", "address", clean(address))
+			c.Log.Info("Skipping a probe, because its address is a name and the agent uses no DNS", "address", clean(address))
 			continue
 		}
 		if err != nil {

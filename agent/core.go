@@ -12,7 +12,7 @@ import (
 
 const describeTimeout = 2 * time.Second
 
-// Link is the agent's side of the bus.
+// Link is the agent's connection to the bus.
 type Link interface {
 	Node() bus.Node
 	PublishState(bus.State) error
@@ -20,7 +20,7 @@ type Link interface {
 	Flush(context.Context) error
 }
 
-// Machine is the kernel and the disk under the agent. Jobs call Uptime and BootID too.
+// Machine is the kernel and the disk that the agent runs on. Uptime and BootID are also called from operations.
 type Machine interface {
 	Uptime() time.Duration
 	BootID() (string, error)
@@ -31,16 +31,16 @@ type Machine interface {
 	Save(Record) error
 }
 
-// Record is what a Machine keeps for the agent.
+// Record is what a Machine stores for the agent.
 type Record = record
 
-// Job is one use of the driver. It may run beside the Core, which must be given
-// what it returns through Conclude.
-type Job func() (conclude func())
+// Operation is one use of the driver. It may run on another goroutine than the Core. Pass what it
+// returns to Conclude.
+type Operation func() (conclude func())
 
-// Core is all of the agent's state and decisions. It reaches the host, the disk
-// and the bus only through what it is given, and waits for no job. Its methods
-// are for one goroutine: first Begin, and Advance after each of the others.
+// Core is all of the agent's state and decisions. It reaches the host, the disk and the bus only
+// through what it is given, and never waits for an operation. Call its methods from one goroutine:
+// first Begin, and Advance after each of the others.
 type Core struct {
 	config  Config
 	log     *slog.Logger
@@ -48,18 +48,18 @@ type Core struct {
 	driver  driver.Driver
 	link    Link
 	random  *rand.Rand
-	// hasProbes makes a probing report wait for finishProbes.
+	// hasProbes is set if there are network probes. A report command that asks for them is then answered by finishProbes.
 	hasProbes bool
 
-	record record
-	boot   boot
-	job    *job // nil while the driver is idle
+	record    record
+	boot      boot
+	operation *operation // nil while the driver is idle
 	// logged is the last error of each kind, which is not logged again.
 	logged map[string]string
 }
 
-// boot is what the agent knows in memory about the current boot. Times are
-// uptimes, so the zero value means at once.
+// boot is what the agent knows in memory about the current boot. Times are uptimes, so a zero deadline
+// is due at once.
 type boot struct {
 	host   bus.Host
 	check  bus.Check
@@ -71,10 +71,10 @@ type boot struct {
 	toProbe *bus.Command
 	// activated is the grant for which this process has armed the host.
 	activated string
-	// disarmError is why the last try left the host armed.
+	// disarmError is why the last attempt to disarm the host failed.
 	disarmError string
 
-	// published is the last state, less what changes each time.
+	// published is the last published state, without the fields that change each time.
 	published bus.State
 
 	publishAt, checkAt, verifyAt    time.Duration
@@ -85,8 +85,8 @@ type boot struct {
 	failedTarget string
 }
 
-// NewCore takes up the stored record. The config must have its log and its
-// intervals. Nonces come from random, so nobody may be able to predict it.
+// NewCore loads the stored record. The config must have its log and its intervals. Nonces come from
+// random, so it must be unpredictable.
 func NewCore(config Config, machine Machine, hostDriver driver.Driver, random rand.Source) (*Core, error) {
 	bootID, err := machine.BootID()
 	if err != nil {
@@ -104,21 +104,20 @@ func NewCore(config Config, machine Machine, hostDriver driver.Driver, random ra
 	return a, machine.Save(a.record)
 }
 
-// Begin takes a first look at the host.
+// Begin reads the host's version, and sets the link to publish on.
 func (a *Core) Begin(ctx context.Context, link Link) {
 	a.link = link
 	a.enterBoot(ctx)
 }
 
-// Advance does what is due. It returns the job to start, if there is one, and
-// the uptime of the next deadline.
-func (a *Core) Advance(ctx context.Context) (start Job, wake time.Duration) {
+// Advance does what is due. It returns the operation to start, if any, and the uptime of the next deadline.
+func (a *Core) Advance(ctx context.Context) (start Operation, wake time.Duration) {
 	now := a.machine.Uptime()
 	a.expire()
 	a.dispatch(ctx)
 	a.publish()
-	if a.job != nil {
-		start, a.job.unstarted = a.job.unstarted, nil
+	if a.operation != nil {
+		start, a.operation.unstarted = a.operation.unstarted, nil
 	}
 	return start, a.nextWake(now)
 }
@@ -130,24 +129,24 @@ func (a *Core) Receive(ctx context.Context, command bus.Command) {
 	}
 }
 
-// LinkChanged makes the state due, for a bus that may have lost it.
+// LinkChanged makes the next Advance publish the state, since the bus may have lost it.
 func (a *Core) LinkChanged(ctx context.Context) {
 	a.followBoot(ctx)
 	a.boot.publishAt = 0
 }
 
-// Conclude takes the outcome of the job.
+// Conclude applies the outcome of the operation that has finished.
 func (a *Core) Conclude(ctx context.Context, conclude func()) {
 	a.followBoot(ctx)
-	finished := a.job
-	a.job = nil
+	finished := a.operation
+	a.operation = nil
 	finished.cancel()
 	if !finished.dropped && ctx.Err() == nil {
 		conclude()
 	}
 }
 
-// nextWake returns the first deadline after now. Earlier ones wait for the job.
+// nextWake returns the first deadline after now. Earlier ones wait for the running operation.
 func (a *Core) nextWake(now time.Duration) time.Duration {
 	b := &a.boot
 	wake := b.publishAt
@@ -163,12 +162,12 @@ func (a *Core) nextWake(now time.Duration) time.Duration {
 // could be read.
 func (a *Core) followBoot(ctx context.Context) bool {
 	bootID, err := a.machine.BootID()
-	if a.failed("Cannot tell which boot this is", err) {
+	if a.failed("Cannot read the host's boot ID", err) {
 		return false
 	}
 	if bootID != a.record.BootID {
 		a.record = a.record.inBoot(bootID)
-		a.job.outliveBoot()
+		a.operation.dropAfterReboot()
 		a.enterBoot(ctx)
 	}
 	return true
@@ -198,7 +197,7 @@ func (a *Core) handle(command bus.Command) {
 	}
 	d := decide(f, command)
 	if d.ignored != "" {
-		a.log.Debug("Not obeying a command", "action", clean(string(command.Action)), "grant", clean(command.Grant), "why", d.ignored)
+		a.log.Debug("Ignoring a command", "action", clean(string(command.Action)), "grant", clean(command.Grant), "why", d.ignored)
 	}
 	if a.store(d.record) != nil {
 		return
@@ -215,7 +214,7 @@ func (a *Core) handle(command bus.Command) {
 
 // expire ends what has run out of time.
 func (a *Core) expire() {
-	// If this fails, so does counting an attempt, and the host is not asked.
+	// If this write fails, so will the one that counts a reboot attempt, and the host is not rebooted.
 	_ = a.store(expired(a.facts()))
 	if a.boot.stage.Phase == bus.StageFailed && a.machine.Uptime() >= a.boot.restageAt {
 		a.boot.stage = bus.Stage{}

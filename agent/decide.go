@@ -10,7 +10,7 @@ import (
 // maxFieldLength bounds the parts of a command that are stored or repeated.
 const maxFieldLength = 128
 
-// facts are all that a decision may depend on. The boot is that of the record.
+// facts are all that a decision may depend on. They describe the boot that the record belongs to.
 type facts struct {
 	nodeUID string
 	uptime  time.Duration
@@ -21,7 +21,7 @@ type facts struct {
 	stage   bus.Stage
 	// askAgainAt is when a host that was asked to reboot, and stays up, is due to be asked again.
 	askAgainAt time.Duration
-	// cannotReboot says why the agent has no way to reboot. It is known only for a plain command.
+	// cannotReboot says why the agent has no way to reboot. It is set only for a plain reboot, one without an update.
 	cannotReboot error
 }
 
@@ -64,7 +64,7 @@ func startStage(r record, target string) decision {
 	return decision{record: r, stage: bus.Stage{Target: target, Phase: bus.StageRunning}, publish: true}
 }
 
-// nothingWanted reports whether a host without versions has no use for a reboot.
+// nothingWanted reports whether a host without versions has no need of a reboot.
 func (f facts) nothingWanted() bool {
 	return !f.host.Versioned && (f.check.Result == bus.CheckCurrent || f.check.Result == bus.CheckUnsupported)
 }
@@ -96,8 +96,9 @@ func decideGrant(f facts, command bus.Command) decision {
 	case r.hasRefused(grant):
 		return answer(r.refuse(grant, "The grant was refused earlier"))
 	case command.Action == bus.ActionReboot && last:
-		// A long install outlives a command. The scheduler renews it, after a live check, for as long as it holds.
-		if r.rebooting() && f.nonces.honour(command.Nonce, f.uptime) && lapsed(f) == "" {
+		// An install can outlast a command's nonce. The scheduler checks the node again and resends the
+		// command, which renews the acceptance.
+		if r.rebooting() && f.nonces.accepts(command.Nonce, f.uptime) && expiryCause(f) == "" {
 			r.Acceptance.At, r.Acceptance.Before = f.uptime, command.Before
 		}
 		return answer(r)
@@ -115,17 +116,17 @@ func decideGrant(f facts, command bus.Command) decision {
 // refusal refuses a grant, without disturbing a reboot for another.
 func refusal(r record, grant, cause string) decision {
 	if r.rebooting() && r.Reboot.Grant != grant {
-		return answer(r.bar(grant))
+		return answer(r.addRefused(grant))
 	}
 	return answer(r.refuse(grant, cause))
 }
 
-// decideReboot handles a grant that has no answer yet. The scheduler waits for
-// one without a timer, so every path must lead to it when the command repeats.
+// decideReboot handles a grant that has no answer yet. The scheduler waits for one without a timeout,
+// so every path must reach an answer if the command is resent.
 func decideReboot(f facts, command bus.Command) decision {
 	r, grant := f.record, command.Grant
 	switch {
-	case !f.nonces.honour(command.Nonce, f.uptime):
+	case !f.nonces.accepts(command.Nonce, f.uptime):
 		return decline(r, "its nonce is stale")
 	case past(command.Before, f.uptime):
 		return refusal(r, grant, windowClosed)
@@ -165,23 +166,23 @@ const windowClosed = "The window closed before the reboot could start"
 // past reports whether a deadline is set and has come.
 func past(deadline, uptime time.Duration) bool { return deadline != 0 && uptime >= deadline }
 
-// expired returns the record less what has run out of time.
+// expired returns the record after applying every deadline that has passed.
 func expired(f facts) record {
 	r := f.record
-	if cause := lapsed(f); cause != "" {
+	if cause := expiryCause(f); cause != "" {
 		return r.refuse(r.Reboot.Grant, cause)
 	}
-	// An agent that was away at the time for its next try may have missed a cancel, and a restore.
+	// An agent that was down when its next attempt was due may have missed a cancel, and the node may be back in service.
 	missedTry := r.Reboot.Attempts > 0 && f.uptime >= f.askAgainAt+bus.NonceLifetime
 	if r.rebooting() && (missedTry || past(r.Acceptance.Before, f.uptime)) {
-		// The host was asked and may yet go down, so the answer stands.
+		// The host was already asked to reboot and may still do so, so the grant stays accepted.
 		r.Acceptance.Cancelled = true
 	}
 	return r
 }
 
-// lapsed says why an acceptance may no longer be acted on, or "" if it may.
-func lapsed(f facts) string {
+// expiryCause says why an accepted reboot may no longer start, or "" if it may.
+func expiryCause(f facts) string {
 	r := f.record
 	switch {
 	case !r.accepted():

@@ -168,7 +168,7 @@ func TestAnAcceptanceLapsesOnlyIfTheHostWasNotAskedInTime(t *testing.T) {
 		f := stagedFacts()
 		accepted("g", tc.attempts)(&f, nil)
 		f.uptime, f.nodeUID = f.uptime+tc.age, tc.nodeUID
-		if got := lapsed(f); (got != "") != tc.want {
+		if got := expiryCause(f); (got != "") != tc.want {
 			t.Errorf("%s: got %q, want lapsed=%v", name, got, tc.want)
 		}
 	}
@@ -226,7 +226,7 @@ func TestThePublishedNonceOutlivesTheNextHeartbeat(t *testing.T) {
 	var live nonces
 	for now := time.Duration(0); now < 10*time.Minute; now += 700 * time.Millisecond {
 		live = live.renewed(now, now.String)
-		if !live.honour(live[len(live)-1].value, now+bus.HeartbeatInterval+50*time.Second) || len(live) > 25 {
+		if !live.accepts(live[len(live)-1].value, now+bus.HeartbeatInterval+50*time.Second) || len(live) > 25 {
 			t.Fatalf("at %s the nonces are %v", now, live)
 		}
 	}

@@ -21,7 +21,7 @@ func (n nonce) live(uptime time.Duration) bool { return uptime-n.issued < bus.No
 // nonces are those published by this process in this boot, oldest first.
 type nonces []nonce
 
-// renewed returns nonces whose last is fit to publish.
+// renewed returns the nonces with one at the end that is recent enough to publish.
 func (ns nonces) renewed(uptime time.Duration, random func() string) nonces {
 	if len(ns) > 0 && uptime-ns[len(ns)-1].issued < nonceReuse {
 		return ns
@@ -30,6 +30,6 @@ func (ns nonces) renewed(uptime time.Duration, random func() string) nonces {
 	return append(live, nonce{value: random(), issued: uptime})
 }
 
-func (ns nonces) honour(value string, uptime time.Duration) bool {
+func (ns nonces) accepts(value string, uptime time.Duration) bool {
 	return slices.ContainsFunc(ns, func(n nonce) bool { return n.value == value && n.live(uptime) })
 }

@@ -11,7 +11,7 @@ const (
 	// A check may have to wait for a download that an earlier process began.
 	checkTimeout = 15 * time.Minute
 	stageTimeout = 30 * time.Minute
-	// verifyInterval is how often a finished download is looked at again.
+	// verifyInterval is how often the agent checks that a finished download is still there.
 	verifyInterval = 10 * time.Second
 
 	firstRetry      = 2 * time.Second
@@ -19,28 +19,28 @@ const (
 	lastStageRetry  = 30 * time.Minute
 )
 
-// job is one use of the driver, on a goroutine of its own.
-type job struct {
-	// wanted is asked by the loop. Once it says no, the job is dropped.
+// operation is one use of the driver, on a goroutine of its own.
+type operation struct {
+	// wanted is called on each Advance. Once it returns false, the operation is dropped.
 	wanted func() bool
 	cancel context.CancelFunc
 	// unstarted is the work, until Advance hands it out.
-	unstarted Job
+	unstarted Operation
 	dropped   bool
-	// endsBoot marks the job that a new boot is the result of, not a bar to.
+	// endsBoot is set on the operation that reboots. A new boot is its result, so it is not cancelled by one.
 	endsBoot bool
-	// installs marks the job that may itself run the package manager.
+	// installs is set on the operation that may itself run the package manager.
 	installs bool
 }
 
-// drop interrupts the job and discards its outcome.
-func (j *job) drop() {
+// drop interrupts the operation and discards its outcome.
+func (j *operation) drop() {
 	j.dropped = true
 	j.cancel()
 }
 
-// outliveBoot discards the outcome of a job that began in an earlier boot.
-func (j *job) outliveBoot() {
+// dropAfterReboot discards the outcome of an operation that began in an earlier boot.
+func (j *operation) dropAfterReboot() {
 	if j != nil && j.endsBoot {
 		j.dropped = true
 	} else if j != nil {
@@ -48,25 +48,25 @@ func (j *job) outliveBoot() {
 	}
 }
 
-// start sets up work, which must not touch the agent's state. It returns a
-// function that does, and the loop calls that.
+// start prepares work as the next operation. work must not touch the agent's state: it returns a
+// function that does, which Conclude calls.
 func (a *Core) start(ctx context.Context, timeout time.Duration, wanted func() bool, work func(context.Context) func()) {
 	ctx, cancel := context.WithTimeout(ctx, timeout+a.config.commandTime())
-	a.job = &job{wanted: wanted, cancel: cancel, unstarted: func() func() { return work(ctx) }}
+	a.operation = &operation{wanted: wanted, cancel: cancel, unstarted: func() func() { return work(ctx) }}
 }
 
-// dispatch gives the driver the most urgent job.
+// dispatch starts the most urgent operation, if the driver is idle.
 func (a *Core) dispatch(ctx context.Context) {
-	if a.job != nil {
-		if !a.job.dropped && !a.job.wanted() {
-			a.job.drop()
+	if a.operation != nil {
+		if !a.operation.dropped && !a.operation.wanted() {
+			a.operation.drop()
 		}
 		return
 	}
 	now, b := a.machine.Uptime(), &a.boot
 	switch {
 	case a.record.rebooting():
-		a.carryOnRebooting(ctx)
+		a.continueReboot(ctx)
 	case a.record.mustDisarm() && now >= b.disarmAt:
 		a.startDisarm(ctx)
 	case b.stage.Phase == bus.StageRunning:
@@ -158,7 +158,7 @@ func (a *Core) startVerify(ctx context.Context) {
 		holds, err := a.driver.Staged(ctx, done.Target)
 		return func() {
 			a.boot.verifyAt = a.machine.Uptime() + verifyInterval
-			if !a.failed("Cannot look at the staged update", err) && !holds && a.setStaged(bus.Stage{}) == nil {
+			if !a.failed("Cannot check the staged update", err) && !holds && a.setStaged(bus.Stage{}) == nil {
 				a.log.Info("The staged update is gone", "target", done.Target)
 				a.boot.checkAt = 0
 			}

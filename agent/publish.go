@@ -20,7 +20,7 @@ func (a *Core) publish() {
 		BootID: a.record.BootID, Echo: b.echo, Probes: b.probes,
 		Host: b.host, Check: b.check, Stage: b.stage, Reboot: a.shownAnswer(),
 	}
-	if a.job == nil || !a.job.installs {
+	if a.operation == nil || !a.operation.installs {
 		state.PackageLock = clean(a.machine.PackageLock())
 	}
 	now := a.machine.Uptime()
@@ -36,8 +36,8 @@ func (a *Core) publish() {
 	}
 }
 
-// shownAnswer holds a refusal back until the agent has tried to disarm the
-// host, because pods return to the node as soon as the scheduler sees it.
+// shownAnswer delays a refusal until the agent has tried to disarm the host, because pods return to
+// the node as soon as the scheduler sees it.
 func (a *Core) shownAnswer() bus.Reboot {
 	reboot := a.record.Reboot
 	if a.record.mustDisarm() {

@@ -22,15 +22,15 @@ func (a *Core) askAgainAt() time.Duration {
 	return a.record.Acceptance.AskedAt + a.config.RebootRetryInterval
 }
 
-// carryOnRebooting takes the next step for an accepted grant.
-func (a *Core) carryOnRebooting(ctx context.Context) {
+// continueReboot takes the next step for an accepted grant.
+func (a *Core) continueReboot(ctx context.Context) {
 	reboot := a.record.Reboot
 	stillAccepted := func() bool { return a.record.accepted() && a.record.Reboot.Grant == reboot.Grant }
 	switch {
 	case !expired(a.facts()).rebooting():
-		// That is yet to be stored.
+		// The acceptance has expired, and expire has yet to store that.
 	case a.machine.PackageLock() != "":
-		// The state says so, and the loop looks again every second.
+		// A package manager is running. The published state says so, and the loop checks again every second.
 	case reboot.Attempts == 0 && !a.record.Acceptance.Plain && a.boot.activated != reboot.Grant:
 		if a.machine.Uptime() >= a.boot.activateAt {
 			a.startActivate(ctx, stillAccepted)
@@ -59,7 +59,7 @@ func (a *Core) startActivate(ctx context.Context, wanted func() bool) {
 			}
 		}
 	})
-	a.job.installs = true
+	a.operation.installs = true
 }
 
 func activationFailure(target string) string {
@@ -98,18 +98,18 @@ func (a *Core) startReboot(ctx context.Context, wanted func() bool) {
 			}
 		}
 	})
-	a.job.endsBoot = true
+	a.operation.endsBoot = true
 }
 
 func (a *Core) reboot(ctx context.Context, bootID string, before time.Duration) error {
-	patience := flushTimeout
+	timeout := flushTimeout
 	if before != 0 {
 		// A slow bus must not push the reboot out of its window.
-		patience = min(patience, (before-a.machine.Uptime())/2)
+		timeout = min(timeout, (before-a.machine.Uptime())/2)
 	}
-	flushCtx, cancel := context.WithTimeout(ctx, patience)
+	flushCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// The grant stands whether or not the bus has heard.
+	// The reboot goes ahead even if the bus has not received the last state.
 	_ = a.link.Flush(flushCtx)
 
 	current, err := a.machine.BootID()

@@ -24,8 +24,8 @@ type record struct {
 	Staged bus.Stage `json:"staged,omitzero"`
 	// Reboot is the answer about the last grant.
 	Reboot bus.Reboot `json:"reboot,omitzero"`
-	// Acceptance is set from the moment that the host may be armed until it is
-	// known not to be, so it outlasts a refusal.
+	// Acceptance is set from the moment that the host may be armed until it is known not to be, so it can
+	// remain after a refusal.
 	Acceptance acceptance `json:"acceptance,omitzero"`
 	// Refused lists the grants that will never be obeyed, oldest first.
 	Refused []string `json:"refused,omitempty"`
@@ -38,7 +38,7 @@ type acceptance struct {
 	// At is when the reboot was last commanded.
 	At      time.Duration `json:"at"`
 	AskedAt time.Duration `json:"askedAt,omitempty"`
-	// Before, if set, is when the host may no longer be asked.
+	// Before, if set, is the deadline for asking the host to reboot.
 	Before time.Duration `json:"before,omitempty"`
 	// Plain means that nothing is activated, and so nothing is disarmed.
 	Plain bool `json:"plain,omitempty"`
@@ -66,7 +66,7 @@ func (r record) mustDisarm() bool { return !r.accepted() && r.mayBeArmed() }
 
 func (r record) hasRefused(grant string) bool { return slices.Contains(r.Refused, grant) }
 
-func (r record) bar(grant string) record {
+func (r record) addRefused(grant string) record {
 	if !r.hasRefused(grant) {
 		kept := r.Refused[max(0, len(r.Refused)+1-maxRefusals):]
 		r.Refused = append(slices.Clone(kept), grant)
@@ -74,12 +74,12 @@ func (r record) bar(grant string) record {
 	return r
 }
 
-// answer makes a grant the last one. An accepted grant that it replaces is over.
+// answer records the answer to a grant. An accepted grant that it replaces is refused from then on.
 func (r record) answer(reboot bus.Reboot) record {
 	if r.Reboot.Grant == reboot.Grant {
 		reboot.Attempts = r.Reboot.Attempts
 	} else if r.accepted() {
-		r = r.bar(r.Reboot.Grant)
+		r = r.addRefused(r.Reboot.Grant)
 	}
 	r.Reboot = reboot
 	return r
@@ -92,7 +92,7 @@ func (r record) accept(command bus.Command, uptime time.Duration) record {
 }
 
 func (r record) refuse(grant, cause string) record {
-	return r.answer(bus.Reboot{Grant: grant, Answer: bus.RebootRefused, Message: cause}).bar(grant)
+	return r.answer(bus.Reboot{Grant: grant, Answer: bus.RebootRefused, Message: cause}).addRefused(grant)
 }
 
 func (r record) equal(other record) bool {

@@ -16,15 +16,15 @@ type probeRun struct {
 // report answers a report command, at once unless it has to probe.
 func (a *Core) report(command bus.Command) {
 	if command.Probe && a.hasProbes {
-		// A run that is under way began too early to answer this command. It
-		// finishes all the same, or quick repeats would never get an answer.
+		// A run that is under way began too early to answer this command. It is left to finish, or commands in
+		// quick succession would never get an answer.
 		a.boot.toProbe = &command
 		return
 	}
 	a.boot.echo, a.boot.publishAt = command.Echo, 0
 }
 
-// startProbes runs beside the driver's job, so neither waits for the other.
+// startProbes runs the probes beside the driver's operation, so that neither waits for the other.
 func (a *loop) startProbes(ctx context.Context) {
 	if a.probing != nil || a.boot.toProbe == nil {
 		return

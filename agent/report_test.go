@@ -12,7 +12,7 @@ func TestAProbingReportIsEchoedWithItsResultsAndHoldsNothingUp(t *testing.T) {
 	server, err := net.ListenPacket("udp", "127.0.0.1:0")
 	must(t, err)
 	defer func() { _ = server.Close() }()
-	must(t, server.SetDeadline(time.Now().Add(patience)))
+	must(t, server.SetDeadline(time.Now().Add(timeout)))
 	hear := func() (reply func(code byte)) {
 		message := make([]byte, 512)
 		n, client, err := server.ReadFrom(message)

@@ -23,7 +23,7 @@ import (
 const (
 	older, running, target, newest = "1.29.0", "1.30.0", "1.31.0", "1.32.0"
 
-	patience = 30 * time.Second
+	timeout = 30 * time.Second
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -183,7 +183,7 @@ func (r *rig) send(command bus.Command) {
 // that was killed.
 func (r *rig) until(what string, holds func(bus.State) bool, commands ...bus.Command) bus.State {
 	r.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(2 * time.Millisecond) {
 		if r.life.Load().killed.Load() {
 			r.kill()
 			r.start()

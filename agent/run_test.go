@@ -27,7 +27,7 @@ func startBus(t *testing.T, config *Config) *nats.Conn {
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	must(t, err)
 	natsServer, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, TLSTimeout: patience.Seconds(),
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, TLSTimeout: timeout.Seconds(),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}},
 	})
 	must(t, err)
@@ -36,7 +36,7 @@ func startBus(t *testing.T, config *Config) *nats.Conn {
 		natsServer.Shutdown()
 		natsServer.WaitForShutdown()
 	})
-	if !natsServer.ReadyForConnections(patience) {
+	if !natsServer.ReadyForConnections(timeout) {
 		t.Fatal("the bus did not start")
 	}
 
@@ -62,7 +62,7 @@ func TestRunCarriesOutAnUpdateOverTheBusAcrossRuns(t *testing.T) {
 	await := func(holds func(bus.State) bool) bus.State {
 		t.Helper()
 		for {
-			message, err := states.NextMsg(patience)
+			message, err := states.NextMsg(timeout)
 			must(t, err)
 			var state bus.State
 			must(t, json.Unmarshal(message.Data, &state))

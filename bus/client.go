@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// ErrDisconnected is the cause when a message cannot be sent for want of a connection.
+// ErrDisconnected is the cause when a message cannot be sent because there is no connection.
 var ErrDisconnected = errors.New("the bus is not connected")
 
 const (
@@ -43,15 +43,15 @@ type Session struct {
 	// Serial rises with every connect, including the one that follows each
 	// expiry of a token.
 	Serial uint64
-	// Since is when the client last gained the bus. Unlike Serial, it stays the
-	// same across a gap of a few seconds in which the bus kept its streams.
+	// Since is when the client connected after its last outage. Unlike Serial, it stays the same across a
+	// gap of a few seconds in which the bus kept its streams.
 	Since time.Time
 	// StreamsCreated is when the bus last started with empty streams, on the
 	// local clock. It is known to services only, and zero until they connect.
 	StreamsCreated time.Time
 }
 
-// Client is a connection to the bus that mends itself. It is safe for concurrent use.
+// Client is a connection to the bus that reconnects by itself. It is safe for concurrent use.
 type Client struct {
 	options  Options
 	ctx      context.Context

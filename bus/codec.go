@@ -111,7 +111,7 @@ func (s State) normalized(Subject) (State, error) {
 	s.Check.Offered = offered
 	var probes []Probe
 	for _, probe := range s.Probes[:min(len(s.Probes), MaxProbes)] {
-		// A failure must not turn into a pass for want of printable text.
+		// A failed probe must not look like a passed one because its text is unprintable.
 		if probe.Failure != "" {
 			probe.Failure = cmp.Or(CleanText(probe.Failure, maxProbeFailure), "failed")
 		}

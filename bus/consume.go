@@ -27,8 +27,8 @@ func (c *Client) ConsumeTasks(ctx context.Context, handle func(context.Context, 
 	return nil
 }
 
-// OverhearResults hands over the results that any replica of the client's role
-// publishes from now on, its own included, until ctx ends. Some may be missed.
+// OverhearResults hands over the results that any replica of the client's role publishes from now on,
+// including its own, until ctx ends. Some may be missed.
 func (c *Client) OverhearResults(ctx context.Context, handle func(Node, Result)) {
 	c.onEveryLink(ctx, KindResult, func(ctx context.Context, l *link) error {
 		for _, step := range c.options.Role.Steps() {
@@ -133,10 +133,10 @@ func consume[T payload[T]](ctx context.Context, c *Client, kind Kind, workers in
 				defer func() { <-busy }()
 				subject, message, err := decode[T](kind, msg.Subject(), msg.Data())
 				if err != nil {
-					c.settle(kind, msg, malformedError{err})
+					c.acknowledge(kind, msg, malformedError{err})
 					return
 				}
-				c.settle(kind, msg, handle(subject, message))
+				c.acknowledge(kind, msg, handle(subject, message))
 			})
 			awaitWorker()
 		})
@@ -160,9 +160,9 @@ func pullSingly(ctx context.Context, consumer jetstream.Consumer, handle func(je
 	return ctx.Err()
 }
 
-// settle tells the bus how a message fared. If that is lost, the message comes
+// acknowledge tells the bus whether to deliver a message again. If that is lost, the message comes
 // again, which is harmless.
-func (c *Client) settle(kind Kind, msg jetstream.Msg, outcome error) {
+func (c *Client) acknowledge(kind Kind, msg jetstream.Msg, outcome error) {
 	switch {
 	case outcome == nil:
 		_ = msg.Ack()

@@ -26,7 +26,7 @@ const (
 	tokenPoll    = 2 * time.Second
 
 	firstRetry = 100 * time.Millisecond
-	// Agents are many, so they spread their return over a longer time.
+	// There are many agents, so they spread their reconnects over a longer time.
 	maxAgentRetry   = 10 * time.Second
 	maxServiceRetry = 2 * time.Second
 	// briefGap is the longest absence that does not count as losing the bus,
@@ -94,7 +94,7 @@ func (c *Client) stayConnected() {
 			session.Serial++
 			session.Connected = true
 			c.setLink(l, session)
-			c.hold(l)
+			c.waitWhileUsable(l)
 			session.Connected = false
 			c.setLink(nil, session)
 			previous, lostAt = l, time.Now()
@@ -109,8 +109,8 @@ func (c *Client) stayConnected() {
 	}
 }
 
-// hold returns, with the link closed, once it breaks or speaks for the wrong identity.
-func (c *Client) hold(l *link) {
+// waitWhileUsable closes the link and returns once it breaks, or once the token names another identity.
+func (c *Client) waitWhileUsable(l *link) {
 	defer l.conn.Close()
 	poll := time.NewTicker(tokenPoll)
 	defer poll.Stop()
@@ -163,15 +163,15 @@ func (c *Client) dial(preferred netip.AddrPort) (*link, error) {
 		if err = c.open(l, token, trust); err == nil {
 			return l, nil
 		}
-		failures = append(failures, fmt.Sprintf("%s: %v", address, steadyCause(err)))
+		failures = append(failures, fmt.Sprintf("%s: %v", address, stableError(err)))
 	}
 	slices.Sort(failures) // A repeat must read the same.
 	return nil, errors.New(strings.Join(failures, "; "))
 }
 
-// steadyCause strips the local port and the time from an error, so that a
+// stableError strips the local port and the time from an error, so that a
 // repeat of the failure reads the same.
-func steadyCause(err error) error {
+func stableError(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Err
 	}

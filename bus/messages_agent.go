@@ -5,7 +5,7 @@ import "time"
 const (
 	// HeartbeatInterval is about how often an idle agent repeats its state.
 	HeartbeatInterval = time.Minute
-	// NonceLifetime is how long an agent honours a nonce that it published.
+	// NonceLifetime is how long an agent accepts a nonce that it published.
 	NonceLifetime = 2 * time.Minute
 )
 
@@ -34,7 +34,7 @@ type State struct {
 	Probes []Probe `json:"probes,omitempty"`
 }
 
-// Probe is one try of the node's network.
+// Probe is the result of one check of the node's network.
 type Probe struct {
 	// Name says what was tried, such as "dns 10.96.0.10:53". It is the same in every boot.
 	Name string `json:"name"`
@@ -55,7 +55,7 @@ type Host struct {
 	Version string `json:"version,omitempty"`
 }
 
-// CheckResult says how the last look for an update ended.
+// CheckResult says how the last check for an update ended.
 type CheckResult string
 
 // The results of a check. Readers treat any other value as CheckFailed.
@@ -67,7 +67,7 @@ const (
 	CheckUnsupported CheckResult = "Unsupported"
 )
 
-// Check is the outcome of the last look for an update.
+// Check is the outcome of the last check for an update.
 type Check struct {
 	Result CheckResult `json:"result"`
 	// Message gives the cause of a failure, or what the host asks for.
@@ -149,8 +149,8 @@ const (
 	// ActionCancel asks for a refusal of Command.Grant. Once the host has been
 	// asked to reboot, it only keeps the agent from asking again.
 	ActionCancel Action = "cancel"
-	// ActionAbandon is a person's cancel: it holds even after the host was
-	// asked to reboot and did not.
+	// ActionAbandon is a cancel that a person asked for. Unlike ActionCancel, it leads to a refusal even
+	// if the host was asked to reboot and did not.
 	ActionAbandon Action = "abandon"
 )
 

@@ -9,7 +9,8 @@ type Step string
 const (
 	StepDrain   Step = "drain"
 	StepRestore Step = "restore"
-	// StepMark needs no grant and has no result: the scheduler watches the Node.
+	// StepMark sets the pending taint or removes leftovers on a Node that has no grant. It has no result:
+	// the scheduler watches the Node.
 	StepMark Step = "mark"
 )
 
@@ -28,7 +29,7 @@ var (
 	VerifierSteps = []Step{StepVerify, StepSettle, StepGate}
 )
 
-// Ticket ties a result to the task that asked for it.
+// Ticket is the correlation ID that ties a result to the task that asked for it.
 type Ticket struct {
 	Grant string `json:"grant"`
 	Step  Step   `json:"step"`
@@ -36,10 +37,10 @@ type Ticket struct {
 	Nonce string `json:"nonce"`
 }
 
-// Task asks for one step on one node. It is repeated until it has a final result.
+// Task asks for one step on one node. The scheduler resends it until it has a final result.
 type Task struct {
 	Ticket
-	// Sent tells the repeats apart, each of which may reach another replica.
+	// Sent distinguishes the copies of a resent task, each of which may reach another replica.
 	Sent   time.Time   `json:"sent,omitzero"`
 	Drain  *DrainTask  `json:"drain,omitempty"`
 	Mark   *MarkTask   `json:"mark,omitempty"`
@@ -58,13 +59,13 @@ type PolicyRef struct {
 // DrainTask says how to drain.
 type DrainTask struct {
 	Policy PolicyRef `json:"policy"`
-	// Overdue allows what the policy's drain.deletePastBudget does.
+	// Overdue allows deleting the pods that the policy's drain.deletePastBudget selects.
 	Overdue bool `json:"overdue,omitempty"`
 	// Quarantine evicts only the pods that have a controller and are not ready.
 	Quarantine bool `json:"quarantine,omitempty"`
 }
 
-// MarkTask sets the marks that a Node carries outside of a grant.
+// MarkTask says which of Refit's taints and annotations a Node without a grant should have.
 type MarkTask struct {
 	// Pending says whether the Node should have the taint of a waiting node.
 	Pending bool `json:"pending,omitempty"`
@@ -89,7 +90,7 @@ type VerifyTask struct {
 	AgentVersion string          `json:"agentVersion,omitempty"`
 	DaemonSets   []DaemonSetSeen `json:"daemonSets,omitempty"`
 	StaticPods   []StaticPodSeen `json:"staticPods,omitempty"`
-	// Conditions are those that kept pods off the node already before the reboot.
+	// Conditions are the node conditions and taints that already kept pods off the node before the reboot.
 	Conditions []string `json:"conditions,omitempty"`
 	// Probes are those that passed before the reboot, with their latest result.
 	Probes []Probe `json:"probes,omitempty"`
@@ -140,7 +141,7 @@ const (
 // Result is a service's report on a task.
 type Result struct {
 	Ticket
-	// TaskSent echoes Task.Sent, so that a replica with an earlier repeat can let go of it.
+	// TaskSent echoes Task.Sent, so that a replica with an earlier copy of the task can drop it.
 	TaskSent time.Time `json:"taskSent,omitzero"`
 	Outcome  Outcome   `json:"outcome"`
 	Reason   string    `json:"reason,omitempty"`

@@ -2,7 +2,7 @@ package bus
 
 import "time"
 
-// View carries the status that a node or a policy should show. Status is a
+// View is the desired status of a NodeUpdate or a policy, which the status writer stores. Status is a
 // type of the Kubernetes API, which this package may not import.
 type View[Status any] struct {
 	// Term rises with each leader, and Sequence with each view of that leader.
@@ -11,7 +11,7 @@ type View[Status any] struct {
 	Status   Status `json:"status"`
 }
 
-// The reasons of the events that mark the turns of a rollout.
+// The reasons of the events about a rollout as a whole.
 const (
 	ReasonRolloutStarted  = "RolloutStarted"
 	ReasonRolloutHalted   = "RolloutHalted"
@@ -26,10 +26,10 @@ type Event struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 	Warning bool   `json:"warning,omitempty"`
-	// Source is the part that speaks, by its own account.
+	// Source is the component that says it sent the event.
 	Source string `json:"source"`
 	Grant  string `json:"grant,omitempty"`
-	// Policy is the grant's. The scheduler alone sets it.
+	// Policy is the policy of that grant. Only the scheduler sets it.
 	Policy string `json:"policy,omitempty"`
 	// Failed is set by the scheduler on the event that makes a node Failed.
 	Failed bool `json:"failed,omitempty"`

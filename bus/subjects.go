@@ -1,5 +1,6 @@
-// Package bus is the typed client of Refit's message bus. It owns the
-// subjects, the messages, acknowledgement and reconnecting.
+// Package bus is the typed client of Refit's message bus. It owns the subjects, the messages,
+// acknowledgement and reconnecting. It reads a token and the bus's ConfigMap from files, and talks
+// only to NATS.
 //
 // The agent links this package, so it imports nothing from k8s.io.
 package bus

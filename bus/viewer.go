@@ -28,7 +28,7 @@ type ViewerAccess struct {
 	Token      string
 }
 
-// Viewer is one read-only connection. It does not mend itself.
+// Viewer is one read-only connection. It does not reconnect.
 type Viewer struct {
 	conn *nats.Conn
 	js   jetstream.JetStream
@@ -53,7 +53,7 @@ func DialViewer(access ViewerAccess) (*Viewer, error) {
 	)
 	if err != nil {
 		closed()
-		return nil, fmt.Errorf("cannot connect to the bus: %w", steadyCause(err))
+		return nil, fmt.Errorf("cannot connect to the bus: %w", stableError(err))
 	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(viewerTimeout))
 	if err != nil {
@@ -112,7 +112,7 @@ type StoredEvent struct {
 
 // EventQuery chooses events. The zero value asks for all that the bus has now.
 type EventQuery struct {
-	// Node keeps to the events of every Node that has had this name.
+	// Node limits the query to the events of every Node that has had this name.
 	Node string
 	// After is the sequence to go on from. Since counts only without it.
 	After uint64

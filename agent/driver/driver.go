@@ -1,4 +1,5 @@
-// Package driver defines what the agent needs from an operating system.
+// Package driver defines what the agent needs from an operating system. It does no I/O. Each package
+// below it implements Driver for one kind of host.
 package driver
 
 import (
@@ -15,13 +16,13 @@ type Driver interface {
 	// Describe names the running system, without using the network. It fills
 	// in Driver and Versioned even when it fails.
 	Describe(ctx context.Context) (bus.Host, error)
-	// Check looks for an update, as the host's owner would see it.
+	// Check looks for an update, under the settings of the host's owner.
 	Check(ctx context.Context) (bus.Check, error)
 	// Stage downloads the target. Afterwards a reboot still changes nothing.
 	Stage(ctx context.Context, target string) error
-	// Staged reports whether what Stage achieved still holds.
+	// Staged reports whether the target is still staged.
 	Staged(ctx context.Context, target string) (bool, error)
-	// Activate makes the next boot take the staged target.
+	// Activate arms the host: its next boot runs the staged target.
 	Activate(ctx context.Context, target string) error
 	// Disarm undoes Activate, whether or not that succeeded.
 	Disarm(ctx context.Context) error

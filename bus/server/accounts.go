@@ -13,10 +13,9 @@ import (
 	"github.com/refit-operator/refit/bus"
 )
 
-// accounts keep agents and viewers apart from the streams. NATS answers to any
-// reply subject that a client names, whatever its permissions, so nothing that
-// they send may reach JetStream unchecked. What they may read is imported; what
-// they send passes through the relay and the gate.
+// accounts keep agents and viewers apart from the streams. NATS answers to any reply subject that a
+// client names, whatever its permissions, so nothing that they send may reach JetStream unchecked.
+// What they may read is imported. What they send passes through the relay or the viewer filter.
 type accounts struct {
 	services, agents, viewers *natsserver.Account
 }
@@ -56,25 +55,25 @@ func (a accounts) of(role bus.Role) *natsserver.Account {
 	}
 }
 
-// doorman authenticates every connection to the embedded server.
-type doorman struct {
-	ctx       context.Context
-	admission *admission
+// authenticator authenticates every connection to the embedded server.
+type authenticator struct {
+	ctx        context.Context
+	tokenCheck *tokenCheck
 	// secret admits the bus's own connections, which never leave the process.
 	secret string
-	// open is closed once the streams exist and accounts and seats are set.
-	open     chan struct{}
-	seats    *seats
-	accounts accounts
+	// ready is closed once the streams exist, and accounts and connectionLimit are set.
+	ready           chan struct{}
+	connectionLimit *connectionLimit
+	accounts        accounts
 }
 
-func newDoorman(ctx context.Context, admission *admission) *doorman {
-	return &doorman{ctx: ctx, admission: admission, secret: rand.Text(), open: make(chan struct{})}
+func newAuthenticator(ctx context.Context, tokenCheck *tokenCheck) *authenticator {
+	return &authenticator{ctx: ctx, tokenCheck: tokenCheck, secret: rand.Text(), ready: make(chan struct{})}
 }
 
 // connectInProcess opens an unrestricted connection to the role's account.
-func (d *doorman) connectInProcess(server *natsserver.Server, role bus.Role) (*nats.Conn, error) {
-	conn, err := nats.Connect("", nats.InProcessServer(server), nats.UserInfo(string(role), d.secret),
+func (a *authenticator) connectInProcess(server *natsserver.Server, role bus.Role) (*nats.Conn, error) {
+	conn, err := nats.Connect("", nats.InProcessServer(server), nats.UserInfo(string(role), a.secret),
 		nats.Name("refit-bus"), nats.CustomInboxPrefix(ownInboxPrefix), nats.Timeout(startTimeout),
 		nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
@@ -87,27 +86,27 @@ func (d *doorman) connectInProcess(server *natsserver.Server, role bus.Role) (*n
 }
 
 // Check implements natsserver.Authentication.
-func (d *doorman) Check(client natsserver.ClientAuthentication) bool {
+func (a *authenticator) Check(client natsserver.ClientAuthentication) bool {
 	options, remote := client.GetOpts(), client.RemoteAddress()
-	if remote != nil && remote.Network() == "pipe" && options.Password == d.secret {
-		client.RegisterUser(&natsserver.User{Account: d.accounts.of(bus.Role(options.Username))})
+	if remote != nil && remote.Network() == "pipe" && options.Password == a.secret {
+		client.RegisterUser(&natsserver.User{Account: a.accounts.of(bus.Role(options.Username))})
 		return true
 	}
 	select {
-	case <-d.open:
-	case <-d.ctx.Done():
+	case <-a.ready:
+	case <-a.ctx.Done():
 		return false
 	}
-	identity, refusal := d.admission.check(d.ctx, options.Token, fmt.Sprint(remote))
+	identity, refusal := a.tokenCheck.check(a.ctx, options.Token, fmt.Sprint(remote))
 	if refusal != nil {
 		return false
 	}
 	if identity.Role == bus.RoleAgent {
-		d.seats.take(identity.Node, connection{id: client.GetID()})
+		a.connectionLimit.add(identity.Node, connection{id: client.GetID()})
 	}
 	permissions := identity.Permissions()
 	client.RegisterUser(&natsserver.User{
-		Account:            d.accounts.of(identity.Role),
+		Account:            a.accounts.of(identity.Role),
 		ConnectionDeadline: identity.Expires,
 		Permissions: &natsserver.Permissions{
 			Publish:   &natsserver.SubjectPermission{Allow: permissions.Publish},

@@ -71,10 +71,10 @@ func dialable(advertise []string) ([]netip.AddrPort, error) {
 }
 
 // findAddresses lists where clients can reach the bus, the most lasting first.
-func (k *keeper) findAddresses(ctx context.Context) ([]netip.AddrPort, error) {
-	addresses := slices.Clone(k.fixed)
+func (s *syncer) findAddresses(ctx context.Context) ([]netip.AddrPort, error) {
+	addresses := slices.Clone(s.fixed)
 	if len(addresses) == 0 {
-		service, err := k.trust.kube.CoreV1().Services(k.trust.namespace).Get(ctx, serviceName, metav1.GetOptions{})
+		service, err := s.trust.kube.CoreV1().Services(s.trust.namespace).Get(ctx, serviceName, metav1.GetOptions{})
 		if err == nil {
 			addresses = serviceAddresses(service)
 		} else if !apierrors.IsNotFound(err) {
@@ -86,12 +86,12 @@ func (k *keeper) findAddresses(ctx context.Context) ([]netip.AddrPort, error) {
 		}
 		addresses = append(addresses, podAddresses(interfaces)...)
 	}
-	if addresses = append(addresses, k.also...); len(addresses) == 0 {
+	if addresses = append(addresses, s.also...); len(addresses) == 0 {
 		return nil, errors.New("cannot find an address to advertise: the pod has no IP, and Service " + serviceName + " has no ClusterIP with a port named " + servicePortName)
 	}
 	for i, address := range addresses {
 		if address.Port() == 0 {
-			addresses[i] = netip.AddrPortFrom(address.Addr(), k.port)
+			addresses[i] = netip.AddrPortFrom(address.Addr(), s.port)
 		}
 	}
 	return addresses, nil

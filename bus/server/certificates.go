@@ -22,8 +22,7 @@ const (
 	caLifetime = 5 * 365 * day
 	// caRenewal is how long before a CA expires its successor is published.
 	caRenewal = 365 * day
-	// caOverlap is the time between the stages of a roll: publish both, sign
-	// with the new one, drop the old one.
+	// caOverlap is the time between the stages of a CA rotation: publish both, sign with the new one, drop the old one.
 	caOverlap    = 30 * day
 	leafLifetime = 90 * day
 	leafRenewal  = 30 * day
@@ -31,7 +30,7 @@ const (
 	backdate = 2 * day
 )
 
-// authorities are the CAs that clients trust, oldest first. The stage of a roll
+// authorities are the CAs that clients trust, oldest first. The stage of a rotation
 // follows from their dates alone, so a restart continues it.
 type authorities []tls.Certificate
 
@@ -75,7 +74,7 @@ func (a authorities) signer(now time.Time) tls.Certificate {
 	return signer
 }
 
-// leaf returns the certificate to serve, which is current if that is still right.
+// leaf returns the certificate to serve: current if it is still good, or else a new one.
 func (a authorities) leaf(current *tls.Certificate, now time.Time) (*tls.Certificate, error) {
 	signer := a.signer(now)
 	if current != nil && age(*current, now) < leafRenewal && current.Leaf.CheckSignatureFrom(signer.Leaf) == nil {

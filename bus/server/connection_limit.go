@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// seatsPerNode leaves room for an agent's last pod, and for connections that died unnoticed.
-	seatsPerNode = 4
+	// connectionsPerNode leaves room for an agent's previous pod, and for connections that died unnoticed.
+	connectionsPerNode = 4
 	// trackedNodes is well above the size of any cluster.
 	trackedNodes = 20_000
 )
@@ -23,9 +23,9 @@ type connection struct {
 	id       uint64
 }
 
-// seats limits the connections of each node's agent. The newest win, so that
+// connectionLimit limits the connections of each node's agent. The newest win, so that
 // dead ones never lock an agent out.
-type seats struct {
+type connectionLimit struct {
 	isClosed func(connection) bool
 	close    func(connection)
 
@@ -33,31 +33,31 @@ type seats struct {
 	byNode *lru.Cache
 }
 
-func newSeats(isClosed func(connection) bool, hangUp func(connection)) *seats {
-	return &seats{isClosed: isClosed, close: hangUp, byNode: lru.New(trackedNodes)}
+func newConnectionLimit(isClosed func(connection) bool, hangUp func(connection)) *connectionLimit {
+	return &connectionLimit{isClosed: isClosed, close: hangUp, byNode: lru.New(trackedNodes)}
 }
 
-func embeddedSeats(server *natsserver.Server) *seats {
-	return newSeats(
+func embeddedConnectionLimit(server *natsserver.Server) *connectionLimit {
+	return newConnectionLimit(
 		func(c connection) bool { return server.GetClient(c.id) == nil },
 		// It fails only for a connection that has just closed.
 		func(c connection) { _ = server.DisconnectClientByID(c.id) })
 }
 
-func (s *seats) take(node bus.Node, c connection) { s.keep(seatsPerNode, node, c) }
+func (l *connectionLimit) add(node bus.Node, c connection) { l.keep(connectionsPerNode, node, c) }
 
-func (s *seats) disconnect(node bus.Node) { s.keep(0, node) }
+func (l *connectionLimit) disconnect(node bus.Node) { l.keep(0, node) }
 
 // keep closes all but a node's newest connections.
-func (s *seats) keep(count int, node bus.Node, added ...connection) {
-	s.mu.Lock()
-	known, _ := s.byNode.Get(node)
+func (l *connectionLimit) keep(count int, node bus.Node, added ...connection) {
+	l.mu.Lock()
+	known, _ := l.byNode.Get(node)
 	open, _ := known.([]connection)
-	open = slices.DeleteFunc(slices.Concat(open, added), s.isClosed)
+	open = slices.DeleteFunc(slices.Concat(open, added), l.isClosed)
 	surplus := max(0, len(open)-count)
-	s.byNode.Add(node, open[surplus:])
-	s.mu.Unlock()
+	l.byNode.Add(node, open[surplus:])
+	l.mu.Unlock()
 	for _, c := range open[:surplus] {
-		s.close(c)
+		l.close(c)
 	}
 }

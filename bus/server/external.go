@@ -23,7 +23,8 @@ import (
 const (
 	maxStreamReplicas = 5
 	ownDialTimeout    = 3 * time.Second
-	// ownPingInterval is short, since the bus's share of the agents is unheard while its server is silent.
+	// ownPingInterval is short, because this replica's share of the agents' messages is lost while its
+	// server does not answer.
 	ownPingInterval  = 2 * time.Second
 	streamCheckEvery = 5 * time.Second
 )
@@ -44,7 +45,7 @@ type external struct {
 	Config
 	addresses []netip.AddrPort
 	keys      externalKeys
-	keeper    *keeper
+	syncer    *syncer
 	fail      func(error)
 
 	services, agents, viewers, callout *nats.Conn
@@ -52,7 +53,7 @@ type external struct {
 }
 
 func newExternal(config Config, fail func(error)) (e *external, err error) {
-	e = &external{Config: config, keeper: newKeeper(config), fail: fail}
+	e = &external{Config: config, syncer: newSyncer(config), fail: fail}
 	if e.addresses, err = bus.ParseAddresses(strings.Join(config.External.Addresses, ",")); err != nil {
 		return nil, fmt.Errorf("cannot use the NATS cluster: %w", err)
 	}
@@ -89,8 +90,8 @@ func runExternal(ctx context.Context, config Config, fail func(error)) error {
 			conn.Close()
 		}
 	}()
-	// The keys come first, or a crowd at the door would wait for them.
-	e.keeper.fetchKeys(ctx)
+	// Fetch the signing keys first, or the first logins would all wait for them.
+	e.syncer.fetchKeys(ctx)
 	metrics := newMetrics()
 	if err := e.start(ctx, metrics, &running); err != nil {
 		return err
@@ -100,7 +101,7 @@ func runExternal(ctx context.Context, config Config, fail func(error)) error {
 		return err
 	}
 	defer unregister()
-	if err := e.keeper.insist(ctx, e.syncConfigMap); err != nil {
+	if err := e.syncer.retry(ctx, e.syncConfigMap); err != nil {
 		return err
 	}
 
@@ -110,7 +111,7 @@ func runExternal(ctx context.Context, config Config, fail func(error)) error {
 	}
 	running.Go(func() { forward(ctx, listener, e.services, &running) })
 	running.Go(func() { e.keepStreams(ctx) })
-	e.keeper.run(ctx, e.pass)
+	e.syncer.run(ctx, e.sync)
 	return nil
 }
 
@@ -123,7 +124,7 @@ func (e *external) start(ctx context.Context, metrics *metrics, running *sync.Wa
 		{&e.services, "services", e.keys.services}, {&e.agents, "agents", e.keys.agents},
 		{&e.viewers, "viewers", e.keys.viewers}, {&e.callout, "callout", e.keys.callout},
 	} {
-		if err := e.keeper.insist(ctx, func(context.Context) (err error) {
+		if err := e.syncer.retry(ctx, func(context.Context) (err error) {
 			*own.conn, err = e.connect(own.name, own.key)
 			return err
 		}); err != nil {
@@ -134,19 +135,19 @@ func (e *external) start(ctx context.Context, metrics *metrics, running *sync.Wa
 		return fmt.Errorf("cannot use JetStream: %w", err)
 	}
 	metrics.js = e.js
-	if err := e.keeper.insist(ctx, e.createStreams); err != nil {
+	if err := e.syncer.retry(ctx, e.createStreams); err != nil {
 		return err
 	}
 	kicker, err := startKicker(e.agents, e.callout)
 	if err != nil {
 		return err
 	}
-	// The servers do not tell which connections have closed, so those keep their seats until newer ones come.
-	seats := newSeats(func(connection) bool { return false }, kicker.kick)
-	logins := &callout{keys: e.keys, admission: newAdmission(e.keeper.verifier, metrics, e.Log), seats: seats, log: e.Log}
+	// The servers do not report closed connections, so those count toward the limit until newer ones replace them.
+	connectionLimit := newConnectionLimit(func(connection) bool { return false }, kicker.kick)
+	logins := &callout{keys: e.keys, tokenCheck: newTokenCheck(e.syncer.verifier, metrics, e.Log), connectionLimit: connectionLimit, log: e.Log}
 	return errors.Join(
 		startRelay(e.agents, e.services, kicker.disconnect, metrics),
-		gate{e.viewers, e.js, metrics}.start(ctx),
+		viewerFilter{e.viewers, e.js, metrics}.start(ctx),
 		logins.start(ctx, e.callout, running))
 }
 
@@ -161,7 +162,7 @@ func (e *external) connect(name string, key nkeys.KeyPair) (*nats.Conn, error) {
 		urls = append(urls, "tls://"+address.String())
 	}
 	log, logged := e.Log.With("connection", name), &rate.Sometimes{Interval: time.Minute}
-	complain := func(_ *nats.Conn, err error) {
+	logProblem := func(_ *nats.Conn, err error) {
 		if err != nil {
 			logged.Do(func() { log.Warn("The connection to the NATS cluster has a problem", "error", err) })
 		}
@@ -177,10 +178,10 @@ func (e *external) connect(name string, key nkeys.KeyPair) (*nats.Conn, error) {
 		nats.IgnoreDiscoveredServers(),
 		nats.Timeout(ownDialTimeout), nats.PingInterval(ownPingInterval), nats.MaxPingsOutstanding(3),
 		nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.IgnoreAuthErrorAbort(),
-		// A state that was held back would be stored as fresh.
+		// Buffer nothing while disconnected: an old state would be stored as fresh.
 		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(complain), nats.ReconnectErrHandler(complain),
-		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { complain(conn, err) }),
+		nats.DisconnectErrHandler(logProblem), nats.ReconnectErrHandler(logProblem),
+		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { logProblem(conn, err) }),
 		nats.ReconnectHandler(func(conn *nats.Conn) {
 			log.Info("Connected to the NATS cluster again", "address", conn.ConnectedAddr())
 		}),
@@ -212,7 +213,7 @@ func (e *external) keepStreams(ctx context.Context) {
 			if err := e.createStreams(attempt); err == nil {
 				e.Log.Warn("A stream or a consumer was missing, and has been created again")
 			} else if ctx.Err() == nil {
-				logged.Do(func() { e.Log.Warn("The bus will try again", "error", err) })
+				logged.Do(func() { e.Log.Warn("Cannot create a missing stream or consumer, and will try again", "error", err) })
 			}
 		}
 		cancel()
@@ -227,14 +228,14 @@ func (e *external) syncConfigMap(ctx context.Context) error {
 	}
 	data := configMapData(bundle, e.addresses)
 	data[bus.ServerNameFile] = e.External.ServerName
-	return e.keeper.trust.writeConfigMap(ctx, data)
+	return e.syncer.trust.writeConfigMap(ctx, data)
 }
 
-func (e *external) pass(ctx context.Context, full bool, _ time.Time) (err error) {
+func (e *external) sync(ctx context.Context, full bool, _ time.Time) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	if full {
-		err = e.keeper.verifier.Refresh(ctx)
+		err = e.syncer.verifier.Refresh(ctx)
 	}
 	return errors.Join(err, e.syncConfigMap(ctx))
 }

@@ -20,9 +20,9 @@ import (
 const (
 	// calloutWorkers is well above the number of tokens that can be under review at once.
 	calloutWorkers = 64
-	// calloutPatience is when the server first pings a client, which ends its
+	// calloutTimeout is when the server first pings a client, which ends its
 	// login. Answering older requests would only make the newer ones late too.
-	calloutPatience = 2 * time.Second
+	calloutTimeout = 2 * time.Second
 )
 
 // externalAccount names the role's account in deploy/nats/refit.conf.
@@ -39,11 +39,11 @@ func externalAccount(role bus.Role) string {
 
 // callout authenticates every client of an external cluster.
 type callout struct {
-	keys      externalKeys
-	admission *admission
-	seats     *seats
-	log       *slog.Logger
-	logged    rate.Sometimes
+	keys            externalKeys
+	tokenCheck      *tokenCheck
+	connectionLimit *connectionLimit
+	log             *slog.Logger
+	logged          rate.Sometimes
 }
 
 type login struct {
@@ -79,7 +79,7 @@ func (c *callout) start(ctx context.Context, conn *nats.Conn, running *sync.Wait
 }
 
 func (c *callout) handle(ctx context.Context, login login) {
-	if time.Since(login.came) > calloutPatience {
+	if time.Since(login.came) > calloutTimeout {
 		return
 	}
 	answer, err := c.answer(ctx, login.request)
@@ -106,14 +106,14 @@ func (c *callout) answer(ctx context.Context, msg *nats.Msg) ([]byte, error) {
 	}
 	response := jwt.NewAuthorizationResponseClaims(request.UserNkey)
 	response.Audience = request.Server.ID
-	identity, refusal := c.admission.check(ctx, request.ConnectOptions.Token, request.ClientInformation.Host)
+	identity, refusal := c.tokenCheck.check(ctx, request.ConnectOptions.Token, request.ClientInformation.Host)
 	if refusal != nil {
 		response.Error = "Refit refuses the token: " + string(refusal.Cause)
 	} else if response.Jwt, err = userClaims(request.UserNkey, identity).Encode(c.keys.issuer); err != nil {
 		return nil, err
 	}
 	if identity.Role == bus.RoleAgent {
-		c.seats.take(identity.Node, connection{request.Server.ID, request.ClientInformation.ID})
+		c.connectionLimit.add(identity.Node, connection{request.Server.ID, request.ClientInformation.ID})
 	}
 	signed, err := response.Encode(c.keys.issuer)
 	if err != nil {

@@ -12,11 +12,11 @@ import (
 	"github.com/refit-operator/refit/bus"
 )
 
-// searchEvery keeps a flood from becoming a flood of searches.
+// searchEvery limits how often the servers are searched for one flooding agent's connections.
 const searchEvery = time.Second
 
-// kicker closes agents' connections to an external cluster. It waits for no
-// answer: an agent that is still there will give cause again.
+// kicker closes agents' connections to an external cluster. It waits for no answer: an agent that is
+// still connected will exceed its limit again.
 type kicker struct {
 	// agents may list its own account's connections, and callout imports the kick.
 	agents, callout *nats.Conn

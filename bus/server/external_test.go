@@ -138,7 +138,7 @@ func TestOnlyTheCertificatesOfAnExternalSecretArePublished(t *testing.T) {
 		Addresses: []string{"127.0.0.1:1", "[::1]:2"}, ServerName: "nats.invalid", SecretDir: dir, StreamReplicas: 3,
 	}}, nil)
 	check(t, err)
-	check(t, e.pass(t.Context(), true, time.Now()))
+	check(t, e.sync(t.Context(), true, time.Now()))
 	expect(t, "the ConfigMap", fmt.Sprint(c.published(t)), fmt.Sprint(map[string]string{
 		bus.CAFile: string(ca), bus.AddressesFile: "127.0.0.1:1\n[::1]:2\n", bus.ServerNameFile: "nats.invalid",
 	}))

@@ -45,13 +45,13 @@ func TestOneNodeKeepsOnlyItsNewestConnections(t *testing.T) {
 	inBothModes(t, func(t *testing.T, f *fixture) {
 		other := f.raw(bus.RoleAgent, n2)
 		var clients []rawClient
-		for range 3 * seatsPerNode {
+		for range 3 * connectionsPerNode {
 			clients = append(clients, f.raw(bus.RoleAgent, n1))
 		}
-		for _, old := range clients[:2*seatsPerNode] {
+		for _, old := range clients[:2*connectionsPerNode] {
 			eventually(t, "an old connection is closed", old.IsClosed)
 		}
-		for _, kept := range append(clients[2*seatsPerNode:], other) {
+		for _, kept := range append(clients[2*connectionsPerNode:], other) {
 			check(t, kept.Flush())
 		}
 	})

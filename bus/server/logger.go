@@ -12,8 +12,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 )
 
-// logger takes the embedded server's log. Any client can make it complain, so
-// complaints are limited in rate.
+// logger takes the embedded server's log. Any client can cause warnings there, so they are rate-limited.
 type logger struct {
 	log     *slog.Logger
 	metrics *metrics
@@ -38,9 +37,9 @@ func (l logger) Errorf(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	switch {
 	case strings.Contains(text, natsserver.ErrAuthentication.Error()):
-		return // The admission has logged the cause.
+		return // The token check has logged the cause.
 	case strings.Contains(text, natsserver.ErrMaxPayload.Error()):
-		// The log is the only place where the server tells of this.
+		// The log is the only place where the server reports this.
 		l.metrics.rejected.WithLabelValues(rejectedSize).Inc()
 	}
 	if l.limit.Allow() {

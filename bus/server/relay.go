@@ -23,7 +23,7 @@ const (
 	floodWindow = 10 * time.Second
 )
 
-// allowance is what one subject may still carry.
+// allowance is the rate limits of one subject.
 type allowance struct {
 	passed, read *rate.Limiter
 }

@@ -1,5 +1,5 @@
-// Package server runs Refit's bus: an embedded nats-server with JetStream, or
-// the streams, the logins, the relay and the gate of an external cluster.
+// Package server runs Refit's bus: an embedded nats-server with JetStream or, on the user's own NATS
+// cluster, the streams, the logins and the checks of what agents and viewers send.
 //
 // It reads the cluster's signing keys and its own Service. It alone writes
 // Secret refit-bus-ca and ConfigMap refit-bus. It publishes nothing of its own.
@@ -52,7 +52,7 @@ type Config struct {
 	// AdvertiseAlso adds addresses after the others, such as that of a host port.
 	AdvertiseAlso []string
 	// External takes the place of the embedded server, if it has addresses.
-	// Listen then leads to that cluster, and the store and advertising do not apply.
+	// Listen then forwards to that cluster, and the store and advertising do not apply.
 	External External
 	Log      *slog.Logger
 	// Metrics may be nil.
@@ -96,24 +96,24 @@ func runEmbedded(ctx context.Context, config Config, fail func(error)) error {
 		return err
 	}
 	defer removeStore()
-	k := newKeeper(config)
-	k.fixed, k.also = fixed, also
-	if err := k.insist(ctx, func(ctx context.Context) error { return k.trust.syncSecret(ctx, time.Now()) }); err != nil {
+	s := newSyncer(config)
+	s.fixed, s.also = fixed, also
+	if err := s.retry(ctx, func(ctx context.Context) error { return s.trust.syncSecret(ctx, time.Now()) }); err != nil {
 		return err
 	}
 
 	metrics := newMetrics()
-	door := newDoorman(ctx, newAdmission(k.verifier, metrics, config.Log))
-	server, err := natsserver.NewServer(serverOptions(listen, store.dir, k.trust, door))
+	auth := newAuthenticator(ctx, newTokenCheck(s.verifier, metrics, config.Log))
+	server, err := natsserver.NewServer(serverOptions(listen, store.dir, s.trust, auth))
 	if err != nil {
 		return fmt.Errorf("cannot configure the bus: %w", err)
 	}
 	metrics.server = server
 	server.SetLogger(newLogger(config.Log, metrics, fail), false, false)
-	broker := &broker{server: server, door: door, metrics: metrics, store: store}
+	broker := &broker{server: server, auth: auth, metrics: metrics, store: store}
 	defer broker.stop()
 	if err := broker.start(ctx); err != nil {
-		fail(err) // Releases clients that wait at the door.
+		fail(err) // Releases clients that wait to be authenticated.
 		return err
 	}
 	unregister, err := register(config.Metrics, metrics, store.metric())
@@ -122,29 +122,29 @@ func runEmbedded(ctx context.Context, config Config, fail func(error)) error {
 	}
 	defer unregister()
 
-	k.port = server.Addr().(*net.TCPAddr).AddrPort().Port()
-	if err := k.insist(ctx, func(ctx context.Context) error {
-		if err := k.refreshAddresses(ctx); err != nil {
+	s.port = server.Addr().(*net.TCPAddr).AddrPort().Port()
+	if err := s.retry(ctx, func(ctx context.Context) error {
+		if err := s.refreshAddresses(ctx); err != nil {
 			return err
 		}
-		return k.trust.syncConfigMap(ctx, k.addresses)
+		return s.trust.syncConfigMap(ctx, s.addresses)
 	}); err != nil {
 		return err
 	}
-	k.fetchKeys(ctx)
+	s.fetchKeys(ctx)
 
-	config.Log.Info("The bus is ready", "listen", server.Addr().String(), "advertise", fmt.Sprint(k.addresses))
+	config.Log.Info("The bus is ready", "listen", server.Addr().String(), "advertise", fmt.Sprint(s.addresses))
 	if config.OnReady != nil {
 		config.OnReady()
 	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { store.watch(ctx, server, broker.js) })
-	k.run(ctx, k.pass)
+	s.run(ctx, s.sync)
 	return nil
 }
 
-func serverOptions(listen netip.AddrPort, storeDir string, trust *trust, door *doorman) *natsserver.Options {
+func serverOptions(listen netip.AddrPort, storeDir string, trust *trust, auth *authenticator) *natsserver.Options {
 	return &natsserver.Options{
 		ServerName:                 bus.ServerName,
 		Host:                       listen.Addr().String(),
@@ -158,7 +158,7 @@ func serverOptions(listen netip.AddrPort, storeDir string, trust *trust, door *d
 		TLSConfig:                  trust.tlsConfig(),
 		TLSTimeout:                 handshakeSeconds,
 		AuthTimeout:                handshakeSeconds,
-		CustomClientAuthentication: door,
+		CustomClientAuthentication: auth,
 		MaxPayload:                 bus.MaxPayload,
 		MaxControlLine:             maxControlLine,
 		MaxSubs:                    maxSubscriptions,
@@ -170,7 +170,7 @@ func serverOptions(listen netip.AddrPort, storeDir string, trust *trust, door *d
 // broker is the embedded server and the bus's own connections to it.
 type broker struct {
 	server  *natsserver.Server
-	door    *doorman
+	auth    *authenticator
 	metrics *metrics
 	store   *store
 	js      jetstream.JetStream
@@ -186,11 +186,11 @@ func (b *broker) start(ctx context.Context) (err error) {
 	if !b.server.ReadyForConnections(startTimeout) {
 		return errors.New("cannot run the bus: the embedded server did not start")
 	}
-	if b.door.accounts, err = createAccounts(b.server); err != nil {
+	if b.auth.accounts, err = createAccounts(b.server); err != nil {
 		return err
 	}
 	for _, role := range [ownConnections]bus.Role{bus.RoleScheduler, bus.RoleAgent, bus.RoleViewer} {
-		conn, err := b.door.connectInProcess(b.server, role)
+		conn, err := b.auth.connectInProcess(b.server, role)
 		if err != nil {
 			return err
 		}
@@ -205,11 +205,11 @@ func (b *broker) start(ctx context.Context) (err error) {
 	if err := createStreams(ctx, js, storage{noDisk: b.store.failed.Load()}); err != nil {
 		return err
 	}
-	b.door.seats = embeddedSeats(b.server)
-	if err := errors.Join(startRelay(agents, services, b.door.seats.disconnect, b.metrics), gate{viewers, js, b.metrics}.start(ctx)); err != nil {
+	b.auth.connectionLimit = embeddedConnectionLimit(b.server)
+	if err := errors.Join(startRelay(agents, services, b.auth.connectionLimit.disconnect, b.metrics), viewerFilter{viewers, js, b.metrics}.start(ctx)); err != nil {
 		return err
 	}
-	close(b.door.open)
+	close(b.auth.ready)
 	return nil
 }
 

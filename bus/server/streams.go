@@ -34,8 +34,8 @@ type storage struct {
 
 func (s storage) outlivesBus() bool { return s.replicas > 0 }
 
-// ask repeats a request to a cluster until it is answered. When two replicas of
-// the bus create one stream at the same moment, the cluster may answer neither.
+// ask repeats a request to an external cluster until it is answered. When two replicas of the bus
+// create one stream at the same moment, the cluster may answer neither.
 func (s storage) ask(ctx context.Context, request func(context.Context) error) error {
 	if !s.outlivesBus() {
 		return request(ctx)

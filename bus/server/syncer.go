@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	upkeepInterval = time.Minute
-	// fullUpkeepEvery is how many passes lie between those that also read the
-	// Secret, the Service and the signing keys. The others read only the ConfigMap.
-	fullUpkeepEvery = 30
-	apiTimeout      = 15 * time.Second
-	maxStartRetry   = 5 * time.Second
+	syncInterval = time.Minute
+	// Every fullSyncEvery-th sync also reads the Secret, the Service and the signing keys. The others read
+	// only the ConfigMap.
+	fullSyncEvery = 30
+	apiTimeout    = 15 * time.Second
+	maxStartRetry = 5 * time.Second
 )
 
-// keeper does all of the bus's routine talking to Kubernetes.
-type keeper struct {
+// syncer keeps the bus's Secret, ConfigMap and copy of the signing keys up to date with the API server.
+type syncer struct {
 	trust    *trust
 	verifier *access.Verifier
 	log      *slog.Logger
@@ -35,27 +35,27 @@ type keeper struct {
 	logged string
 }
 
-func newKeeper(config Config) *keeper {
+func newSyncer(config Config) *syncer {
 	verifier := access.NewVerifier(config.Kube, config.Namespace)
-	return &keeper{
+	return &syncer{
 		trust:    &trust{kube: config.Kube, namespace: config.Namespace, unlistedKey: verifier.UnlistedKey},
 		verifier: verifier,
 		log:      config.Log,
 	}
 }
 
-func (k *keeper) report(err error) {
+func (s *syncer) report(err error) {
 	if err == nil {
-		k.logged = ""
-	} else if err.Error() != k.logged {
-		k.logged = err.Error()
-		k.log.Warn("The bus will try again", "error", err)
+		s.logged = ""
+	} else if err.Error() != s.logged {
+		s.logged = err.Error()
+		s.log.Warn("A step of the bus's setup or sync failed, and will be tried again", "error", err)
 	}
 }
 
-// insist repeats a step without which the bus cannot start. The API server may
-// be away, or the bus's role may not have been applied yet.
-func (k *keeper) insist(ctx context.Context, step func(context.Context) error) error {
+// retry repeats a step without which the bus cannot start. The API server may be down, or the bus's
+// role may not have been applied yet.
+func (s *syncer) retry(ctx context.Context, step func(context.Context) error) error {
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, maxStartRetry) {
 		attempt, cancel := context.WithTimeout(ctx, apiTimeout)
 		err := step(attempt)
@@ -63,7 +63,7 @@ func (k *keeper) insist(ctx context.Context, step func(context.Context) error) e
 		if err == nil || errors.Is(err, errUnusableSecret) || ctx.Err() != nil {
 			return err
 		}
-		k.report(err)
+		s.report(err)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -72,44 +72,44 @@ func (k *keeper) insist(ctx context.Context, step func(context.Context) error) e
 	}
 }
 
-func (k *keeper) refreshAddresses(ctx context.Context) error {
-	addresses, err := k.findAddresses(ctx)
+func (s *syncer) refreshAddresses(ctx context.Context) error {
+	addresses, err := s.findAddresses(ctx)
 	if err == nil {
-		k.addresses = addresses
+		s.addresses = addresses
 	}
 	return err
 }
 
-// pass carries on after a failed step, with what it knew before.
-func (k *keeper) pass(ctx context.Context, full bool, now time.Time) error {
+// sync runs once. If a step fails, the later ones use its earlier result.
+func (s *syncer) sync(ctx context.Context, full bool, now time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	var err error
 	if full {
-		err = errors.Join(k.trust.syncSecret(ctx, now), k.refreshAddresses(ctx), k.verifier.Refresh(ctx))
+		err = errors.Join(s.trust.syncSecret(ctx, now), s.refreshAddresses(ctx), s.verifier.Refresh(ctx))
 	}
-	return errors.Join(err, k.trust.renewLeaf(now), k.trust.syncConfigMap(ctx, k.addresses))
+	return errors.Join(err, s.trust.renewLeaf(now), s.trust.syncConfigMap(ctx, s.addresses))
 }
 
-// fetchKeys does not insist: without the keys the bus still works, by token reviews.
-func (k *keeper) fetchKeys(ctx context.Context) {
+// fetchKeys does not retry: without the keys the bus still works, through TokenReviews.
+func (s *syncer) fetchKeys(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	k.report(k.verifier.Refresh(ctx))
+	s.report(s.verifier.Refresh(ctx))
 }
 
-func (k *keeper) run(ctx context.Context, pass func(ctx context.Context, full bool, now time.Time) error) {
-	ticker := time.NewTicker(upkeepInterval)
+func (s *syncer) run(ctx context.Context, sync func(ctx context.Context, full bool, now time.Time) error) {
+	ticker := time.NewTicker(syncInterval)
 	defer ticker.Stop()
-	// The first pass is full, to find a Service that was created after the pod.
+	// The first sync is full, to find a Service that was created after the pod.
 	for n := 0; ; n++ {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if err := pass(ctx, n%fullUpkeepEvery == 0 || k.logged != "", time.Now()); ctx.Err() == nil {
-			k.report(err)
+		if err := sync(ctx, n%fullSyncEvery == 0 || s.logged != "", time.Now()); ctx.Err() == nil {
+			s.report(err)
 		}
 	}
 }

@@ -21,8 +21,8 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func (c *cluster) keeper() *keeper {
-	return &keeper{
+func (c *cluster) syncer() *syncer {
+	return &syncer{
 		trust: &trust{kube: c.kube, namespace: namespace, unlistedKey: func() string { return "" }}, verifier: access.NewVerifier(c.kube, namespace),
 		log: quiet, fixed: []netip.AddrPort{netip.MustParseAddrPort("127.0.0.1:0")}, port: 4222,
 	}
@@ -36,10 +36,10 @@ func (c *cluster) published(t *testing.T) map[string]string {
 
 func TestAnUnlistedKeyShowsOnTheConfigMapWhileItLasts(t *testing.T) {
 	c := newCluster(t)
-	k := c.keeper()
+	k := c.syncer()
 	for _, key := range []string{"", "k1", ""} {
 		k.trust.unlistedKey = func() string { return key }
-		check(t, k.pass(t.Context(), true, time.Now()))
+		check(t, k.sync(t.Context(), true, time.Now()))
 		configMap, err := c.kube.CoreV1().ConfigMaps(namespace).Get(t.Context(), configMapName, metav1.GetOptions{})
 		check(t, err)
 		expect(t, "the annotation", configMap.Annotations[bus.UnlistedKeyAnnotation], key)
@@ -48,13 +48,13 @@ func TestAnUnlistedKeyShowsOnTheConfigMapWhileItLasts(t *testing.T) {
 
 func TestAClientWithAnOldBundleTrustsTheBusThroughEveryRoll(t *testing.T) {
 	c, start := newCluster(t), time.Now()
-	k, previous := c.keeper(), ""
+	k, previous := c.syncer(), ""
 	var sizes []int
 	for now := start; now.Before(start.Add(2 * caLifetime)); now = now.Add(20 * day) {
 		if now.Day()%3 == 0 {
-			k = c.keeper() // A restart.
+			k = c.syncer() // A restart.
 		}
-		check(t, k.pass(t.Context(), true, now))
+		check(t, k.sync(t.Context(), true, now))
 		current := c.published(t)[bus.CAFile]
 		if previous == "" {
 			previous = current
@@ -78,20 +78,20 @@ func TestAClientWithAnOldBundleTrustsTheBusThroughEveryRoll(t *testing.T) {
 
 func TestUpkeepCostsOneRequestAndRestoresWhatWasDeletedOrEdited(t *testing.T) {
 	c := newCluster(t)
-	k := c.keeper()
-	check(t, k.pass(t.Context(), true, time.Now()))
+	k := c.syncer()
+	check(t, k.sync(t.Context(), true, time.Now()))
 	want := c.published(t)
 	expect(t, "addresses", want[bus.AddressesFile], "127.0.0.1:4222\n")
 	c.locked(func() { c.requests = nil })
-	check(t, k.pass(t.Context(), false, time.Now()))
+	check(t, k.sync(t.Context(), false, time.Now()))
 	expect(t, "requests", c.count(" /"), 1)
 
 	_, err := c.kube.CoreV1().ConfigMaps(namespace).Update(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: configMapName}}, metav1.UpdateOptions{})
-	check(t, errors.Join(err, k.pass(t.Context(), false, time.Now())))
+	check(t, errors.Join(err, k.sync(t.Context(), false, time.Now())))
 	expect(t, "after an edit", fmt.Sprint(c.published(t)), fmt.Sprint(want))
 
 	c.locked(func() { clear(c.objects) })
-	check(t, errors.Join(k.pass(t.Context(), true, time.Now()), c.keeper().pass(t.Context(), true, time.Now())))
+	check(t, errors.Join(k.sync(t.Context(), true, time.Now()), c.syncer().sync(t.Context(), true, time.Now())))
 	expect(t, "after a deletion and a restart", fmt.Sprint(c.published(t)), fmt.Sprint(want))
 }
 
@@ -102,7 +102,7 @@ func TestDiscoveryPutsTheClusterIPBeforeThePodsAddresses(t *testing.T) {
 		Spec:       corev1.ServiceSpec{ClusterIP: "192.0.2.1", Ports: []corev1.ServicePort{{Name: "metrics", Port: 80}, {Name: "nats", Port: 14222}}},
 	}, metav1.CreateOptions{})
 	check(t, err)
-	k := c.keeper()
+	k := c.syncer()
 	k.fixed = nil
 	addresses, err := k.findAddresses(t.Context())
 	check(t, err)

@@ -28,8 +28,8 @@ const (
 
 var errUnusableSecret = errors.New("cannot use Secret " + secretName + " (delete it to get a new CA)")
 
-// trust keeps the CA in its Secret, and tells clients of it in the ConfigMap.
-// Only leaf may be used from more than one goroutine.
+// trust stores the CA in its Secret, and publishes its certificate in the ConfigMap. Only leaf may be
+// used from more than one goroutine.
 type trust struct {
 	kube        kubernetes.Interface
 	namespace   string
@@ -53,7 +53,7 @@ func (t *trust) objectMeta(name string) metav1.ObjectMeta {
 	}}
 }
 
-// syncSecret adopts the stored CAs and takes a roll to its next stage. A Secret
+// syncSecret adopts the stored CAs and takes a rotation to its next stage. A Secret
 // that was deleted is written again from memory.
 func (t *trust) syncSecret(ctx context.Context, now time.Time) error {
 	secrets := t.kube.CoreV1().Secrets(t.namespace)

@@ -19,26 +19,26 @@ import (
 
 const (
 	jetStreamPrefix = "$JS."
-	// vettedPrefix replaces jetStreamPrefix on requests that passed the gate.
+	// vettedPrefix replaces jetStreamPrefix on requests that passed the filter.
 	vettedPrefix = "_VETTED."
 	// maxViewerConsumers leaves room under a stream's limit for the scheduler's.
 	maxViewerConsumers = 100
 	maxViewerIdle      = 5 * time.Minute
 )
 
-// gate checks those parts of a viewer's JetStream request that permissions on
+// viewerFilter checks those parts of a viewer's JetStream request that permissions on
 // subjects cannot: where answers go, and whose consumer it touches.
-type gate struct {
+type viewerFilter struct {
 	viewers *nats.Conn
 	js      jetstream.JetStream
 	metrics *metrics
 }
 
-func (g gate) start(ctx context.Context) error {
-	if _, err := g.viewers.QueueSubscribe(jetStreamPrefix+">", replicasQueue, func(msg *nats.Msg) { g.handle(ctx, msg) }); err != nil {
+func (f viewerFilter) start(ctx context.Context) error {
+	if _, err := f.viewers.QueueSubscribe(jetStreamPrefix+">", replicasQueue, func(msg *nats.Msg) { f.handle(ctx, msg) }); err != nil {
 		return fmt.Errorf("cannot serve viewers: %w", err)
 	}
-	return g.viewers.Flush()
+	return f.viewers.Flush()
 }
 
 func isViewerInbox(subject string) bool {
@@ -46,18 +46,18 @@ func isViewerInbox(subject string) bool {
 }
 
 // handle ignores failures to send: the viewer's request then times out.
-func (g gate) handle(ctx context.Context, msg *nats.Msg) {
+func (f viewerFilter) handle(ctx context.Context, msg *nats.Msg) {
 	if msg.Reply != "" && !isViewerInbox(msg.Reply) {
-		g.metrics.rejected.WithLabelValues(rejectedViewer).Inc()
+		f.metrics.rejected.WithLabelValues(rejectedViewer).Inc()
 		return
 	}
 	request := strings.TrimPrefix(msg.Subject, jetStreamPrefix)
-	body, err := g.vet(ctx, request, msg.Data)
+	body, err := f.checkRequest(ctx, request, msg.Data)
 	if err == nil {
-		_ = g.viewers.PublishRequest(vettedPrefix+request, msg.Reply, body)
+		_ = f.viewers.PublishRequest(vettedPrefix+request, msg.Reply, body)
 		return
 	}
-	g.metrics.rejected.WithLabelValues(rejectedViewer).Inc()
+	f.metrics.rejected.WithLabelValues(rejectedViewer).Inc()
 	answer, _ := json.Marshal(natsserver.ApiResponse{
 		Type:  natsserver.JSApiConsumerCreateResponseType,
 		Error: &natsserver.ApiError{Code: http.StatusForbidden, Description: "a viewer may not do this: " + err.Error()},
@@ -65,8 +65,8 @@ func (g gate) handle(ctx context.Context, msg *nats.Msg) {
 	_ = msg.Respond(answer)
 }
 
-// vet returns the body to pass on.
-func (g gate) vet(ctx context.Context, request string, body []byte) ([]byte, error) {
+// checkRequest returns the body to pass on, or why the request is refused.
+func (f viewerFilter) checkRequest(ctx context.Context, request string, body []byte) ([]byte, error) {
 	for _, verb := range []string{"API.CONSUMER.MSG.NEXT.", "API.CONSUMER.DELETE.", "ACK.", "FC."} {
 		if target, ok := strings.CutPrefix(request, verb); ok {
 			_, consumer, _ := strings.Cut(target, ".")
@@ -92,7 +92,7 @@ func (g gate) vet(ctx context.Context, request string, body []byte) ([]byte, err
 	if config.Direct || config.Sourcing {
 		return nil, errors.New("that kind of consumer is for servers")
 	}
-	existing, err := g.js.Stream(ctx, stream)
+	existing, err := f.js.Stream(ctx, stream)
 	if err != nil {
 		return nil, err
 	}

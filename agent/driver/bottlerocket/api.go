@@ -16,7 +16,7 @@ import (
 
 const (
 	callTimeout = 30 * time.Second
-	// changeGrace lets a change that was sent end before its caller undoes it.
+	// changeGrace gives a request that changes the host time to finish after a cancel, before its caller undoes it.
 	changeGrace  = 2 * time.Second
 	maxReplySize = 1 << 20
 )
@@ -28,7 +28,7 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	// This is all that a host says once its settings are locked away.
+	// These errors are the only sign that the host's settings are locked down.
 	if strings.Contains(e.text, "Live datastore missing") || strings.Contains(e.text, "Required key not available") {
 		return "the host's settings cannot be reached, as after apiclient lockdown. Such a host cannot be updated in place: replace it, or label its Node refit.dev/ignore=true"
 	}
@@ -40,8 +40,8 @@ func hasCode(err error, code int) bool {
 	return ok && reply.code == code
 }
 
-// call makes one request on a connection of its own. So nothing is ever sent
-// twice behind our back, and a server that restarted is found again.
+// call makes one request on a connection of its own, so that no request is retried implicitly, and a
+// restarted server is found again.
 func (d *Driver) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -97,10 +97,10 @@ func get[T any](ctx context.Context, d *Driver, path string) (T, error) {
 	return value, nil
 }
 
-// pacer spaces out polls: quickly at first, then twice a second.
-type pacer struct{ delay time.Duration }
+// poller spaces out polls: quickly at first, then twice a second.
+type poller struct{ delay time.Duration }
 
-func (p *pacer) wait(ctx context.Context) error {
+func (p *poller) wait(ctx context.Context) error {
 	p.delay = min(max(2*p.delay, 10*time.Millisecond), 500*time.Millisecond)
 	sleep(ctx, p.delay)
 	return ctx.Err()

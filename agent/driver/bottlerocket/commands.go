@@ -12,11 +12,11 @@ import (
 // status waits until no command is running. It notes what a prepare wrote,
 // because the next command erases that.
 func (d *Driver) status(ctx context.Context) (status, error) {
-	var pace pacer
+	var poll poller
 	for {
 		current, err := get[status](ctx, d, "/updates/status")
 		if hasCode(err, http.StatusLocked) {
-			if err := pace.wait(ctx); err != nil {
+			if err := poll.wait(ctx); err != nil {
 				return status{}, fmt.Errorf("cannot wait for the host's update lock: %w", err)
 			}
 			continue
@@ -25,7 +25,7 @@ func (d *Driver) status(ctx context.Context) (status, error) {
 		if err != nil && !hasCode(err, http.StatusNotFound) {
 			return status{}, err
 		}
-		return current, d.noteWritten(current.written(d.memory.Written))
+		return current, d.noteWritten(current.written(d.storedState.Written))
 	}
 }
 
@@ -58,7 +58,7 @@ func (d *Driver) run(ctx context.Context, c command) (status, error) {
 }
 
 func (d *Driver) start(ctx context.Context, c command) (before status, err error) {
-	var pace pacer
+	var poll poller
 	for {
 		if before, err = d.status(ctx); err != nil {
 			return before, err
@@ -66,7 +66,7 @@ func (d *Driver) start(ctx context.Context, c command) (before status, err error
 		if _, err = d.call(ctx, http.MethodPost, c.path(), nil); !hasCode(err, http.StatusLocked) {
 			return before, err
 		}
-		if err := pace.wait(ctx); err != nil {
+		if err := poll.wait(ctx); err != nil {
 			return before, fmt.Errorf("cannot wait for the host's update lock: %w", err)
 		}
 	}
@@ -76,14 +76,14 @@ func (d *Driver) start(ctx context.Context, c command) (before status, err error
 // the updater, or they have had ample time to. It returns the last status.
 func (d *Driver) refreshUntil(ctx context.Context, settled func(status) bool) (status, error) {
 	deadline := time.Now().Add(10 * d.config.SettleTime)
-	pace := pacer{delay: d.config.SettleTime / 100}
+	poll := poller{delay: d.config.SettleTime / 100}
 	for {
 		late := time.Now().After(deadline)
 		current, err := d.run(ctx, refresh)
 		if err != nil || late || settled(current) {
 			return current, err
 		}
-		if err := pace.wait(ctx); err != nil {
+		if err := poll.wait(ctx); err != nil {
 			return status{}, fmt.Errorf("cannot wait for the host to apply its settings: %w", err)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package bottlerocket drives a Bottlerocket host through its API socket.
+// Package bottlerocket updates and reboots a Bottlerocket host through its API socket. It may change
+// the host's update settings for a while, and keeps one file in the state directory to restore them.
 package bottlerocket
 
 import (
@@ -35,8 +36,8 @@ type Config struct {
 	SettleTime time.Duration
 }
 
-// memory is what the host cannot tell a later process.
-type memory struct {
+// storedState is what a restarted agent needs to know, and cannot learn from the host.
+type storedState struct {
 	// Override is set while the host's settings may hold a change of ours.
 	Override *override `json:"override,omitempty"`
 	// Written is the version that the other partition is known to hold.
@@ -45,39 +46,39 @@ type memory struct {
 
 // Driver implements driver.Driver.
 type Driver struct {
-	config Config
-	path   string
-	memory memory
+	config      Config
+	path        string
+	storedState storedState
 }
 
 // New returns a driver that carries on from its file in the state directory.
 func New(config Config) (*Driver, error) {
 	config.SettleTime = cmp.Or(config.SettleTime, 2*time.Second)
 	path := filepath.Join(config.StateDir, "bottlerocket.json")
-	stored, err := statefile.Load[memory](path)
+	stored, err := statefile.Load[storedState](path)
 	if err != nil {
 		return nil, err
 	}
-	return &Driver{config: config, path: path, memory: stored}, nil
+	return &Driver{config: config, path: path, storedState: stored}, nil
 }
 
-func (d *Driver) remember(next memory) error {
+func (d *Driver) save(next storedState) error {
 	if err := statefile.Save(d.path, next); err != nil {
 		return err
 	}
-	d.memory = next
+	d.storedState = next
 	return nil
 }
 
 func (d *Driver) noteWritten(version string) error {
-	if version == d.memory.Written {
+	if version == d.storedState.Written {
 		return nil
 	}
-	return d.remember(memory{Override: d.memory.Override, Written: version})
+	return d.save(storedState{Override: d.storedState.Override, Written: version})
 }
 
-func (d *Driver) holds(s status, target string) bool {
-	return target != "" && s.label() == target && d.memory.Written == target
+func (d *Driver) hasStaged(s status, target string) bool {
+	return target != "" && s.label() == target && d.storedState.Written == target
 }
 
 // Describe uses the one route that never waits for the update lock.
@@ -107,7 +108,7 @@ func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
 	}
 	var current status
 	change := d.overrideFor(owners, "")
-	err = d.with(ctx, change, func() (err error) {
+	err = d.withOverride(ctx, change, func() (err error) {
 		// Nothing shows when ignore-waves has reached the updater.
 		if change.Ours.ignoresWaves() {
 			if sleep(ctx, d.config.SettleTime); ctx.Err() != nil {
@@ -154,15 +155,15 @@ func (d *Driver) Stage(ctx context.Context, target string) error {
 		return err
 	}
 	change := d.overrideFor(owners, target)
-	return d.with(ctx, change, func() error { return d.download(ctx, target, change) })
+	return d.withOverride(ctx, change, func() error { return d.download(ctx, target, change) })
 }
 
-// adoptActivated takes over an image that someone else activated, which erased
-// the proof of its version. The host activates only a complete image, and the
-// label is wrong only if the host's choice moved, so it must still be the target.
+// adoptActivated takes over an image that someone else activated. That erased the output which proves
+// its version. But the host activates only a complete image, and its label is wrong only if the host
+// has since chosen another version, so it is enough that the host still chooses the target.
 func (d *Driver) adoptActivated(ctx context.Context, target string) error {
 	current, err := d.status(ctx)
-	if err != nil || current.State != stateReady || current.label() != target || d.memory.Written != "" {
+	if err != nil || current.State != stateReady || current.label() != target || d.storedState.Written != "" {
 		return err
 	}
 	if current, err = d.run(ctx, refresh); err != nil || current.Chosen.Version != target {
@@ -190,7 +191,7 @@ func (d *Driver) download(ctx context.Context, target string, change override) e
 	if current, err = d.run(ctx, prepare); err != nil {
 		return err
 	}
-	if !d.holds(current, target) {
+	if !d.hasStaged(current, target) {
 		return fmt.Errorf("the host did not write %s, and said: %s", target, strings.TrimSpace(current.Last.Stderr))
 	}
 	return nil
@@ -199,7 +200,7 @@ func (d *Driver) download(ctx context.Context, target string, change override) e
 // Staged reports whether the other partition is known to hold the target.
 func (d *Driver) Staged(ctx context.Context, target string) (bool, error) {
 	current, err := d.status(ctx)
-	return err == nil && d.holds(current, target), err
+	return err == nil && d.hasStaged(current, target), err
 }
 
 // Activate arms the host.
@@ -209,13 +210,13 @@ func (d *Driver) Activate(ctx context.Context, target string) error {
 		return err
 	}
 	current, err := d.status(ctx)
-	if err == nil && d.holds(current, target) && current.State != stateReady {
+	if err == nil && d.hasStaged(current, target) && current.State != stateReady {
 		if current, err = d.run(ctx, activate); err != nil && ctx.Err() == nil {
 			// The image may be the cause, so the next Stage writes it again.
 			return errors.Join(err, d.noteWritten(""))
 		}
 	}
-	if err == nil && !d.holds(current, target) {
+	if err == nil && !d.hasStaged(current, target) {
 		return fmt.Errorf("the host no longer has %s staged", target)
 	}
 	return err
@@ -231,7 +232,7 @@ func (d *Driver) Disarm(ctx context.Context) error {
 	return err
 }
 
-// CanReboot has no objection: the API always offers a reboot.
+// CanReboot returns nil: the API always offers a reboot.
 func (*Driver) CanReboot() error { return nil }
 
 // Reboot asks the host to reboot at once.

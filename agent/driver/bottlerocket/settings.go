@@ -83,13 +83,13 @@ func (d *Driver) overrideFor(owners settings, target string) override {
 	return change
 }
 
-// with runs do under changed settings. The owner's are on disk beforehand, so
-// that a later process can restore them if this one cannot.
-func (d *Driver) with(ctx context.Context, change override, do func() error) error {
+// withOverride runs do under changed settings. It saves the owner's settings first, so that a
+// restarted agent can restore them if this one cannot.
+func (d *Driver) withOverride(ctx context.Context, change override, do func() error) error {
 	if change.Ours == (settings{}) {
 		return do()
 	}
-	if err := d.remember(memory{Override: &change, Written: d.memory.Written}); err != nil {
+	if err := d.save(storedState{Override: &change, Written: d.storedState.Written}); err != nil {
 		return err
 	}
 	err := d.apply(ctx, change.Ours)
@@ -102,17 +102,17 @@ func (d *Driver) with(ctx context.Context, change override, do func() error) err
 }
 
 func (d *Driver) restore(ctx context.Context) error {
-	if d.memory.Override == nil {
+	if d.storedState.Override == nil {
 		return nil
 	}
 	current, err := d.settings(ctx)
 	if err == nil {
-		err = d.apply(ctx, d.memory.Override.undo(current))
+		err = d.apply(ctx, d.storedState.Override.undo(current))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot restore the host's update settings: %w", err)
 	}
-	return d.remember(memory{Written: d.memory.Written})
+	return d.save(storedState{Written: d.storedState.Written})
 }
 
 // apply commits the patch. The updater sees it some time after this returns.

@@ -57,8 +57,8 @@ type outcome struct {
 
 func (o outcome) succeeded() bool { return o.Status == "Success" }
 
-// label is what the host calls its staged image. That is the choice of the
-// refresh before the prepare, which need not be what the prepare wrote.
+// label is the version that the host reports for its staged image. It is what the refresh before the
+// prepare chose, which need not be what the prepare wrote.
 func (s status) label() string {
 	if s.State != stateStaged && s.State != stateReady {
 		return ""

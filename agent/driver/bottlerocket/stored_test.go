@@ -8,5 +8,5 @@ import (
 )
 
 func TestReleasedStateFilesAreReadWhole(t *testing.T) {
-	stored.CheckStateFile(t, "agent-bottlerocket.yaml", statefile.Load[memory])
+	stored.CheckStateFile(t, "agent-bottlerocket.yaml", statefile.Load[storedState])
 }

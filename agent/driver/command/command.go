@@ -1,4 +1,6 @@
-// Package command drives a host through its owner's check, stage and apply commands.
+// Package command is the driver that updates a host by running its owner's check, stage and apply
+// commands, and then reboots it. It keeps its progress and the apply command's log in the state
+// directory.
 package command
 
 import (
@@ -29,7 +31,7 @@ type Config struct {
 	Timeout time.Duration
 }
 
-// progress is what one boot has seen. The host cannot tell: once an update is
+// progress is how far the update has come in one boot. The host cannot say: once an update is
 // installed, its check finds nothing.
 type progress struct {
 	BootID string `json:"bootID"`
@@ -47,7 +49,7 @@ type Driver struct {
 	progress progress
 	// last is the last check of this boot that had an outcome.
 	last bus.Check
-	// outcome is set while an apply command of this process is unaccounted for.
+	// outcome is set until the result of an apply command that this process started has been read.
 	outcome <-chan error
 }
 
@@ -63,8 +65,8 @@ func (d *Driver) path() string { return filepath.Join(d.config.StateDir, "comman
 
 func (d *Driver) save() error { return statefile.Save(d.path(), d.progress) }
 
-// settle forgets an earlier boot, and waits for an apply command of this one.
-func (d *Driver) settle(ctx context.Context) error {
+// catchUp discards the progress of an earlier boot, and waits for any apply command that still runs in this one.
+func (d *Driver) catchUp(ctx context.Context) error {
 	bootID, err := d.config.Root.BootID()
 	if err != nil {
 		return err
@@ -87,7 +89,7 @@ func (d *Driver) Describe(context.Context) (bus.Host, error) { return d.config.R
 
 // Check runs the check command, unless only the reboot is left to do.
 func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
-	if err := d.settle(ctx); err != nil {
+	if err := d.catchUp(ctx); err != nil {
 		return bus.Check{}, err
 	}
 	check, err := d.check(ctx)
@@ -142,7 +144,7 @@ func (d *Driver) Stage(ctx context.Context, _ string) error {
 
 // Staged runs nothing. A download is out of date once a check says something new.
 func (d *Driver) Staged(ctx context.Context, _ string) (bool, error) {
-	if err := d.settle(ctx); err != nil {
+	if err := d.catchUp(ctx); err != nil {
 		return false, err
 	}
 	return d.progress.Applied || d.last.Result == "" || fingerprint(d.last) == d.progress.StagedFor, nil
@@ -153,7 +155,7 @@ func fingerprint(check bus.Check) string { return fmt.Sprintf("%s %q", check.Res
 // Activate runs the apply command, which carries on if ctx ends: a package
 // manager that is stopped half-way leaves a broken host.
 func (d *Driver) Activate(ctx context.Context, _ string) error {
-	if err := d.settle(ctx); err != nil || d.progress.Applied {
+	if err := d.catchUp(ctx); err != nil || d.progress.Applied {
 		return err
 	}
 	d.progress.Begun = true
@@ -184,7 +186,7 @@ func (d *Driver) awaitApply(ctx context.Context) error {
 }
 
 // Disarm cannot uninstall. It keeps pods away until the apply command has ended.
-func (d *Driver) Disarm(ctx context.Context) error { return d.settle(ctx) }
+func (d *Driver) Disarm(ctx context.Context) error { return d.catchUp(ctx) }
 
 // CanReboot says why the agent has no way to reboot.
 func (d *Driver) CanReboot() error { return d.config.Rebooter.Usable() }

@@ -50,7 +50,7 @@ func mechanismOf(release hostfs.Release) mechanism {
 	return unknown
 }
 
-// checkBuiltIn honours the usual file on every system.
+// checkBuiltIn looks for the usual file on every system, and then for the sign that is particular to the host's OS.
 func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
 	if d.has(ostreeLocked) {
 		return bus.Check{Result: bus.CheckCurrent, Message: "An ostree deployment is staged, but locked, so a reboot would not apply it"}, nil
@@ -78,7 +78,7 @@ func (d *Driver) checkBuiltIn(ctx context.Context) (bus.Check, error) {
 	return check, nil
 }
 
-// has is for files under /run. If that cannot be read, the look for the usual file reports it.
+// has ignores errors, and is for files under /run. If that cannot be read, the check of the usual file reports it.
 func (d *Driver) has(file string) bool {
 	exists, _ := d.Root.Exists(file)
 	return exists

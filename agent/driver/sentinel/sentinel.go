@@ -1,5 +1,6 @@
-// Package sentinel drives a host that patches itself, and says through a file
-// or a command when it wants a reboot.
+// Package sentinel is the driver for a host that patches itself, and says through a file or a command
+// when it needs a reboot. It reads that file or runs that command, and changes the host only by
+// rebooting it.
 package sentinel
 
 import (
@@ -26,8 +27,7 @@ type Driver struct {
 	File    string
 	Command []string
 	Timeout time.Duration
-	// Guessed means that nobody chose this driver, so nobody has said that an
-	// unknown system ever creates the usual file.
+	// Guessed means that the user did not choose this driver. An unknown OS may then never create the usual file.
 	Guessed bool
 
 	// last is the outcome of the last check that had one.

@@ -20,7 +20,7 @@ const (
 // Process identifies a detached command within one boot, also to a later agent.
 type Process struct {
 	PID int `json:"pid"`
-	// Started is the kernel's start time, which tells it from a later use of the PID.
+	// Started is the process's start time, which distinguishes it from a later process with the same PID.
 	Started string `json:"started"`
 	// Deadline is the CLOCK_BOOTTIME at which it is killed.
 	Deadline time.Duration `json:"deadline"`
@@ -58,7 +58,7 @@ func (r Runner) Detach(words []string, timeout time.Duration, logPath string) (P
 	return process, outcome, nil
 }
 
-// Wait returns once the process is gone, which it sees to at the deadline.
+// Wait returns once the process is gone. It kills the process at its deadline.
 func (p Process) Wait(ctx context.Context) error {
 	_, err := p.watch(ctx, func() {})
 	return err

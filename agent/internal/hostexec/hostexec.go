@@ -1,5 +1,5 @@
-// Package hostexec runs the commands of the agent's configuration, in its
-// container or on the host.
+// Package hostexec runs the commands of the agent's configuration, in its container or on the host. It
+// is also what reboots a host by a command or a signal.
 package hostexec
 
 import (
@@ -19,7 +19,7 @@ import (
 // hostPath ends with the system profiles of NixOS and Guix, which have next to nothing in the usual places.
 const hostPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin:/run/current-system/sw/bin:/run/current-system/profile/bin"
 
-// Runner runs commands. Its zero value runs them beside the agent.
+// Runner runs commands. Its zero value runs them in the agent's container.
 type Runner struct {
 	// Host is set if commands are to run on the host that is mounted there.
 	Host hostfs.Root
@@ -96,8 +96,8 @@ func (r Runner) prepare(words []string) (*exec.Cmd, error) {
 	}, nil
 }
 
-// launchScript carries the words past systemd-run, of which some versions
-// expand variables in arguments. Its empty line shows that the host was reached.
+// launchScript passes the command to the shell on stdin, because some versions of systemd-run expand
+// variables in arguments. The empty line that it prints shows that the host was reached.
 func launchScript(words []string) string {
 	script := "{ echo 0 >/proc/self/oom_score_adj; } 2>/dev/null; echo; exec"
 	for _, word := range words {
@@ -145,9 +145,9 @@ func (r Runner) run(ctx context.Context, process *exec.Cmd) (Result, error) {
 	if err := process.Start(); err != nil {
 		return Result{}, err
 	}
-	spare := context.AfterFunc(ctx, func() { killGroup(process.Process.Pid) })
+	stopKill := context.AfterFunc(ctx, func() { killGroup(process.Process.Pid) })
 	err := process.Wait()
-	killed := !spare()
+	killed := !stopKill()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
@@ -157,7 +157,7 @@ func (r Runner) run(ctx context.Context, process *exec.Cmd) (Result, error) {
 	case code < 0:
 		return Result{}, last.explain(err)
 	case r.Host != "" && len(first) == 0:
-		// nsenter and systemd-run fail with 1, which must not pass for an answer.
+		// nsenter and systemd-run fail with 1, which must not be taken for the command's exit code.
 		return Result{}, last.explain(errors.New("cannot reach the host, which takes a privileged pod with hostPID"))
 	default:
 		return Result{Code: code, Output: string(first), Err: last.explain(err)}, nil

@@ -49,8 +49,8 @@ func ParseSignal(text string) (syscall.Signal, error) {
 	return syscall.Signal(number), nil
 }
 
-// Wanted is the check of a host that wants a reboot. One that could not be
-// carried out is unsupported, so that no node is drained for it.
+// Wanted is the check result for a host that needs a reboot. It is Unsupported if the agent cannot
+// reboot, so that the node is not drained in vain.
 func (r Rebooter) Wanted(message string) bus.Check {
 	if err := r.Usable(); err != nil {
 		return bus.Check{Result: bus.CheckUnsupported, Message: "The host asks for a reboot, but " + err.Error()}
@@ -58,7 +58,7 @@ func (r Rebooter) Wanted(message string) bus.Check {
 	return bus.Check{Result: bus.CheckWanted, Message: message}
 }
 
-// Usable says why a reboot cannot work.
+// Usable returns why a reboot cannot work, or nil.
 func (r Rebooter) Usable() error {
 	switch {
 	case r.Signal != 0 && os.Getpid() == 1:

@@ -1,4 +1,5 @@
-// Package hostfs reads a host's files below the directory where they are mounted.
+// Package hostfs reads a host's files, and connects to its sockets, below the directory where they are
+// mounted. It writes no file.
 package hostfs
 
 import (
@@ -52,7 +53,7 @@ func (r Root) read(name string) (string, error) {
 	return string(content), err
 }
 
-// ReadAll returns the contents of the files in a directory, less those that cannot be read.
+// ReadAll returns the contents of the files in a directory, skipping those that cannot be read.
 func (r Root) ReadAll(dir string) ([]string, error) {
 	path, err := r.resolve(dir)
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package probe tries the node's network. It looks up no names.
+// Package probe checks the node's network, with TCP connections and DNS queries to configured IP
+// addresses. It resolves no names.
 package probe
 
 import (
@@ -19,11 +20,11 @@ import (
 
 const (
 	tryTimeout = 2 * time.Second
-	// retryDelay keeps a refusal, which comes at once, from using both tries at once.
+	// retryDelay separates the two tries, since a refused connection fails at once.
 	retryDelay = 200 * time.Millisecond
 )
 
-// Probe is one thing to try.
+// Probe is one network check.
 type Probe struct {
 	name string
 	try  func(context.Context) error

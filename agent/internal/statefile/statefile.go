@@ -1,4 +1,5 @@
-// Package statefile keeps small JSON documents that survive a power cut.
+// Package statefile reads and writes the small JSON files in the agent's state directory, in a way
+// that survives a power cut.
 package statefile
 
 import (

@@ -55,7 +55,7 @@ func (v *Verifier) Refresh(ctx context.Context) error {
 	return nil
 }
 
-// refetchKeys lets one of a crowd fetch the keys while the others wait for it.
+// refetchKeys lets one caller fetch the keys while concurrent ones wait for it.
 func (v *Verifier) refetchKeys(ctx context.Context) {
 	v.keys.refetching.Lock()
 	defer v.keys.refetching.Unlock()

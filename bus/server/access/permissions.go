@@ -1,5 +1,6 @@
-// Package access decides who may use the bus, and for what. It does not depend
-// on the embedded server, so that any NATS server can be given the same rules.
+// Package access decides who may use the bus, and for what. It reads the cluster's signing keys, and
+// creates TokenReviews. It does not depend on the embedded server, so that any NATS server can be
+// given the same rules.
 package access
 
 import (
@@ -28,7 +29,7 @@ const api = "$JS.API."
 // Permissions returns the least that the identity needs.
 //
 // NATS does not check reply subjects or the bodies of requests against these.
-// The bus's relay and gate do that for agents and viewers.
+// The bus's relay does that for agents, and its viewer filter for viewers.
 func (id Identity) Permissions() Permissions {
 	role := id.Role
 	// Every service learns the streams' age and the bus's clock from this.

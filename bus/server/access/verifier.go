@@ -27,7 +27,8 @@ const (
 	failedReviewsPerSecond = 5
 	failedReviewBurst      = 20
 	reviewsPerSecond       = 60
-	// reviewQueue is how long a login waits for its turn. It is short, since an auth callout has few workers.
+	// reviewQueue is how long a login waits for the rate limit on reviews. It is short, since an auth
+	// callout has few workers.
 	reviewQueue = 50 * time.Millisecond
 )
 
@@ -192,9 +193,9 @@ func (v *Verifier) limitedReview(ctx context.Context, token, subject string, rol
 	if role == bus.RoleAgent {
 		limit = v.agentReviews
 	}
-	turn, cancel := context.WithTimeout(ctx, reviewQueue)
+	waitCtx, cancel := context.WithTimeout(ctx, reviewQueue)
 	defer cancel()
-	if limit.failed.Tokens() < 1 || limit.all.Wait(turn) != nil || limit.failed.Tokens() < 1 {
+	if limit.failed.Tokens() < 1 || limit.all.Wait(waitCtx) != nil || limit.failed.Tokens() < 1 {
 		return refuse(CauseUnverifiable, "the token needs a review by the API server, and too many such tokens came at once")
 	}
 	refusal := v.review(ctx, token, subject)
