@@ -1,6 +1,6 @@
-// Package bottlerocketsim simulates the update API of a Bottlerocket host on a
-// Unix socket, with its two partitions, its lock and its asynchronous commands.
-// It follows Bottlerocket's source and has not been compared with a real host.
+// Package bottlerocketsim simulates the update API of a Bottlerocket host on a Unix socket, with its
+// two partitions, its lock and its asynchronous commands. It writes only below the root directory that
+// it is given. It follows Bottlerocket's source and has not been compared with a real host.
 package bottlerocketsim
 
 import (

@@ -1,8 +1,9 @@
-// Package lab runs Refit's real processes against a real control plane, with
-// simulated kubelets and hosts, under an observer. Tests use it through labtest.
+// Package lab runs Refit's real processes against a real control plane, with simulated kubelets and
+// hosts, under an observer. It listens on loopback, and writes temporary files and the user's build
+// cache. Tests use it through labtest.
 //
-// Controls of hosts and services return no error. If one cannot be carried
-// out, the lab is broken: every wait, and Finish, returns the cause.
+// The methods that control hosts and services return no error. If one fails, the lab is broken: every
+// wait, and Finish, returns the cause.
 package lab
 
 import (
@@ -214,7 +215,7 @@ func (l *Lab) logPath(name string) string { return l.path("logs", name+".log") }
 // LogDir holds one log for each service and agent, until Close.
 func (l *Lab) LogDir() string { return l.path("logs") }
 
-// tidyWithin outlasts one of the scheduler's repeats of a task.
+// tidyWithin is longer than the scheduler takes to resend a task.
 const tidyWithin = 20 * time.Second
 
 // Finish stops Refit and returns the observer's verdict. The error is about
@@ -223,7 +224,7 @@ func (l *Lab) Finish() (observer.Report, error) {
 	if err := errors.Join(context.Cause(l.ctx), l.Err()); err != nil {
 		return observer.Report{}, err
 	}
-	// Marks that outlast this are reported as left behind.
+	// Taints and annotations that remain after this are reported as left behind.
 	for deadline := time.Now().Add(tidyWithin); l.Observer.Tidying() && time.Now().Before(deadline); {
 		l.sleep(25 * time.Millisecond)
 	}
@@ -235,7 +236,7 @@ func (l *Lab) killRefit() {
 	for _, host := range l.Hosts() {
 		host.KillAgent()
 	}
-	// The bus goes last, or every log would end with its loss.
+	// The bus stops last, or every log would end with a lost connection.
 	for i := range ServiceNames {
 		if service := l.services[ServiceNames[len(ServiceNames)-1-i]]; service != nil {
 			service.Kill()

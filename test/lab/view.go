@@ -77,7 +77,7 @@ func (l *Lab) sleep(d time.Duration) bool {
 // Wait polls until done is true. If the time runs out, the error shows the fleet.
 func (l *Lab) Wait(what string, done func() bool) error {
 	deadline := time.Now().Add(l.options.Timeout)
-	// A look at a large fleet takes the CPU from what is waited for.
+	// Polling a large fleet takes CPU from the work that is waited for.
 	interval := max(25*time.Millisecond, time.Duration(len(l.options.Nodes))*100*time.Microsecond)
 	for !done() {
 		l.check(l.Err())
@@ -123,7 +123,7 @@ func (l *Lab) WaitForPolicy(name, condition string, status metav1.ConditionStatu
 }
 
 // WaitUntilUpdated waits until the nodes, or all if none is named, have
-// rebooted, are up to date and have given their slots back.
+// rebooted, are up to date and have no grant.
 func (l *Lab) WaitUntilUpdated(nodes ...string) error {
 	if len(nodes) == 0 {
 		for _, host := range l.Hosts() {

@@ -1,5 +1,5 @@
-// Package stored holds what each release of Refit wrote, and checks that the
-// present code still reads it whole.
+// Package stored holds what each release of Refit wrote, and checks that the present code still reads
+// it whole. It needs no server, and writes only temporary files unless a test is run with -record.
 //
 // testdata has a directory for each release that changed a format. A released
 // directory is never edited: a new field goes into a new one.

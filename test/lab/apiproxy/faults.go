@@ -29,7 +29,7 @@ func Answer(status metav1.Status, matches func(*http.Request) bool) Fault {
 	}
 }
 
-// Muffler leaves watches open and silent. It reaches those that were opened after its Fault was added.
+// Muffler makes watches stay open but deliver nothing. It affects those that were opened after its Fault was added.
 type Muffler struct {
 	matches atomic.Pointer[func(*http.Request) bool]
 }
@@ -37,7 +37,7 @@ type Muffler struct {
 // Mute silences the watches that match, whether open or new, for as long as each lasts.
 func (m *Muffler) Mute(matches func(*http.Request) bool) { m.matches.Store(&matches) }
 
-// Unmute spares the watches that have lost nothing so far.
+// Unmute ends Mute. A watch that has already lost an event stays silent.
 func (m *Muffler) Unmute() { m.matches.Store(nil) }
 
 // Fault is for Proxy.Add.

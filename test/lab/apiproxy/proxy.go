@@ -1,5 +1,5 @@
-// Package apiproxy stands between a service and the API server, so that a test
-// can refuse, hold or change any request.
+// Package apiproxy is a loopback proxy between a service and the API server, so that a test can
+// refuse, delay or change any request. It makes no request of its own.
 package apiproxy
 
 import (
@@ -86,7 +86,7 @@ func (p *Proxy) Add(fault Fault) (remove func()) {
 	}
 }
 
-// DropConnections ends every open request, as a balancer does that restarts.
+// DropConnections ends every open request, as a restarting load balancer does.
 func (p *Proxy) DropConnections() { p.server.CloseClientConnections() }
 
 // Close waits for the faults, so one that holds a request must let go when the request's context ends.

@@ -1,5 +1,5 @@
-// Package controlplane runs a real etcd, API server, controller manager and
-// scheduler on loopback, with RBAC and the audit log on.
+// Package controlplane runs a real etcd, API server, controller manager and scheduler on loopback,
+// with RBAC and the audit log on. It fetches or builds those programs into the user's cache.
 package controlplane
 
 import (
@@ -143,7 +143,7 @@ func (c *ControlPlane) connect() (err error) {
 func (c *ControlPlane) run(name string, args ...string) error {
 	var env []string
 	if c.options.Large {
-		// Memory buys CPU, but all of a lab must fit into 24 GiB.
+		// More memory would save CPU, but all of a lab must fit into 24 GiB.
 		limit := "2GiB"
 		if name == "kube-apiserver" {
 			limit = "8GiB"

@@ -1,5 +1,5 @@
-// Package kubelet simulates the kubelets of a cluster. They are
-// level-triggered: whoever changes a status, it is set right again.
+// Package kubelet simulates the kubelets of the lab's cluster. It registers Nodes, and writes the
+// status of Nodes and pods: if anyone else changes a status, it is set right again.
 package kubelet
 
 import (

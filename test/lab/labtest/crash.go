@@ -48,7 +48,7 @@ func (l *Lab) AgentsVictim() Victim {
 	}}
 }
 
-// KillAt kills the victim at a point, and lets the update move on without it before it returns.
+// KillAt kills the victim at a point of the update, lets the update move on without it, and then starts it again.
 func (s *Stepper) KillAt(point Point, victim Victim) {
 	s.t.Helper()
 	s.Reach(point)

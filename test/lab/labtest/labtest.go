@@ -1,5 +1,6 @@
-// Package labtest gives each test a lab on a pooled control plane. When the
-// test ends the observer judges it, and a failed test shows the fleet and the logs.
+// Package labtest gives each test a lab on a pooled control plane, which the test may change as an
+// administrator. When the test ends the observer checks it, and a failed test shows the fleet and the
+// logs.
 package labtest
 
 import (

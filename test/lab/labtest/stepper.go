@@ -17,7 +17,7 @@ import (
 	"github.com/refit-operator/refit/test/lab/kubelet"
 )
 
-// Point is a place in a node's update at which a Stepper can hold it.
+// Point is a place in a node's update at which a Stepper can pause it.
 type Point string
 
 // The points.
@@ -41,19 +41,19 @@ const (
 // Points lists the points in order.
 var Points = []Point{Staging, Draining, Activating, Down, Verifying, Restoring, Settling}
 
-// Stepper rolls one fleet through one release after another, and holds a node
-// at any point. That is far cheaper than a lab for each fault. Each node runs a
-// pod that can run nowhere else, under the policy "all".
+// Stepper rolls one fleet through one release after another, and can pause a node at any point. That
+// is far cheaper than a lab for each fault. Each node runs a pod that can run nowhere else, under the
+// policy "all".
 type Stepper struct {
 	*Lab
-	// Current is the node that is held, from Draining on.
+	// Current is the node that is paused, from Draining on.
 	Current string
 
 	releases int
-	// at indexes Points. Its hold is in place, though it may not be reached yet.
+	// at indexes Points. The update will pause there, though it may not have got there yet.
 	at      int
 	release func()
-	// calls has a gate for each path, of a host or the API server, that has been held.
+	// calls has a barrier for each request path, of a host or the API server, that has been paused.
 	calls sync.Map
 }
 
@@ -96,7 +96,7 @@ func (s *Stepper) Case(name string, fault func(t *testing.T)) {
 	}
 }
 
-// Publish offers the next release, and holds every node at Staging.
+// Publish offers the next release, and pauses every node at Staging.
 func (s *Stepper) Publish() {
 	s.releases++
 	s.at, s.Current = 0, ""
@@ -106,7 +106,7 @@ func (s *Stepper) Publish() {
 
 func (s *Stepper) target() string { return fmt.Sprintf("1.%d.0", 20+s.releases) }
 
-// Reach lets the update run to a point, and holds it there.
+// Reach lets the update run to a point, and pauses it there.
 func (s *Stepper) Reach(point Point) {
 	s.t.Helper()
 	for {
@@ -119,8 +119,7 @@ func (s *Stepper) Reach(point Point) {
 	}
 }
 
-// Step lets go of the present point without waiting for the next. After
-// Settling comes the next node's Draining.
+// Step continues from the present point without waiting for the next. After Settling comes the next node's Draining.
 func (s *Stepper) Step() {
 	if s.at++; s.at == len(Points) {
 		s.at = slices.Index(Points, Draining)
@@ -136,8 +135,8 @@ func (s *Stepper) Free() {
 	s.release = func() {}
 }
 
-// Complete frees the rollout, and expects each node to end on the release, after
-// one reboot for it, with no mark left and no promise broken.
+// Complete lets the rollout finish, and expects each node to end on the release after one reboot, with
+// nothing of Refit's left on it and no promise broken.
 func (s *Stepper) Complete() {
 	s.t.Helper()
 	s.Free()
@@ -200,28 +199,28 @@ func (s *Stepper) reached(point Point) bool {
 	}
 }
 
-// gate holds the requests for one path.
-type gate struct {
+// barrier blocks the requests for one path.
+type barrier struct {
 	open    chan struct{}
 	arrived atomic.Bool
 }
 
 func (s *Stepper) holdCalls(path string) (release func()) {
-	g := &gate{open: make(chan struct{})}
+	g := &barrier{open: make(chan struct{})}
 	s.calls.Store(path, g)
 	return sync.OnceFunc(func() { close(g.open) })
 }
 
 func (s *Stepper) waiting(path string) bool {
 	g, ok := s.calls.Load(path)
-	return ok && g.(*gate).arrived.Load()
+	return ok && g.(*barrier).arrived.Load()
 }
 
 func (s *Stepper) pass(path string, gone <-chan struct{}) {
 	if g, ok := s.calls.Load(path); ok {
-		g.(*gate).arrived.Store(true)
+		g.(*barrier).arrived.Store(true)
 		select {
-		case <-g.(*gate).open:
+		case <-g.(*barrier).open:
 		case <-gone:
 		}
 	}

@@ -1,5 +1,5 @@
-// Package memhost runs the real agent on a host that exists only in memory, so
-// that one process can hold thousands. Each has its own token and TLS connection.
+// Package memhost runs the real agent on a host that exists only in memory, so that one process can
+// run thousands. Each has its own token and TLS connection to the bus, and touches nothing else.
 package memhost
 
 import (

@@ -13,11 +13,11 @@ import (
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Grace is how long Refit may take to learn of a change. What happened more
-// than this before a decision was clearly there.
+// Grace is how long Refit may take to learn of a change. Refit must have known of anything that
+// happened longer than this before a decision.
 const Grace = time.Second
 
-// judgeBudget checks the taking out of one node.
+// judgeBudget checks that taking one node out of service kept within the budget.
 func (h history) judgeBudget(r *Report, fleet map[string]*nodeState, name string, at time.Time) {
 	decided := at
 	for _, s := range h.slots {

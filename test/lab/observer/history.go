@@ -39,7 +39,7 @@ type version[T any] struct {
 // span is open while its end is zero.
 type span struct{ start, end time.Time }
 
-// slot is the time that the ledger listed a grant.
+// slot is the period in which the ledger listed a grant.
 type slot struct {
 	span
 	id, node string

@@ -12,13 +12,13 @@ import (
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// mark is something that can be put on a Node.
+// mark is a cordon, taint, label or annotation on a Node.
 type mark struct{ kind, key string }
 
 var (
 	cordonMark = mark{kind: "cordon"}
 	grantMark  = mark{"annotation", refitv1.GrantAnnotation}
-	// recordMark comes and goes with the shields.
+	// recordMark is the annotation that lists the shields against autoscalers, and is removed with them.
 	recordMark  = mark{"annotation", refitv1.MarksAnnotation}
 	pendingMark = mark{"taint", refitv1.PendingTaint + ":" + string(corev1.TaintEffectPreferNoSchedule)}
 	// rolloutMarks may be on a node that has no grant, while another has one.
@@ -30,7 +30,7 @@ var (
 
 func (m mark) String() string { return strings.TrimSpace(m.kind + " " + m.key) }
 
-// named is true of a mark that is Refit's whoever wrote it.
+// named is true of a mark whose key belongs to Refit, whoever wrote it.
 func (m mark) named() bool {
 	domain, _, _ := strings.Cut(m.key, "/")
 	return strings.HasSuffix("."+domain, ".refit.dev") && m.key != refitv1.IgnoreLabel
@@ -91,7 +91,7 @@ func (h history) refitRevisions() map[int64]bool {
 // judgeNodes replays every version of every Node.
 func (h history) judgeNodes(r *Report) {
 	byRefit, fleet, reboots, cordoned := h.refitRevisions(), map[string]*nodeState{}, h.reboots, map[string]bool{}
-	// A node that Refit has cordoned was judged then, and its reboot takes out no more.
+	// A node that Refit has cordoned was checked at that time, and its reboot takes no further node out of service.
 	rebootsUntil := func(until time.Time) {
 		for ; len(reboots) > 0 && (until.IsZero() || reboots[0].time.Before(until)); reboots = reboots[1:] {
 			if name := reboots[0].name; fleet[name] != nil && !cordoned[name] {
@@ -177,7 +177,7 @@ func (s *nodeState) advance(r *Report, v version[*corev1.Node], byRefit bool, as
 	}
 }
 
-// inFlight is true if a node still holds a slot, other than as a Failed one.
+// inFlight is true if a node that is not Failed still has a grant.
 func (h history) inFlight() bool {
 	return slices.ContainsFunc(h.slots, func(s slot) bool { return s.end.IsZero() && !slices.Contains(h.failed, s.node) })
 }

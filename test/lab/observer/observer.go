@@ -1,6 +1,6 @@
-// Package observer checks Refit's promises from outside. It records what the
-// API server and the hosts saw, and judges that record afterwards. It shares
-// no code with the services, and trusts nothing that they say of themselves.
+// Package observer checks Refit's promises from outside. It records what the API server and the hosts
+// saw, and checks that record afterwards. It only reads the cluster, shares no code with the services,
+// and trusts nothing that they report.
 package observer
 
 import (
@@ -112,7 +112,7 @@ func (o *Observer) Reboot(ctx context.Context, name string) {
 			r.pods = append(r.pods, &pods.Items[i])
 		}
 	} else {
-		// The API server or the Node is gone, so the last that was seen must do.
+		// The API server or the Node is gone, so use the last version that was seen.
 		for _, v := range o.history.nodes {
 			if v.object.Name == name {
 				r.cordoned = v.object.Spec.Unschedulable

@@ -1,4 +1,5 @@
-// Package process runs the lab's child processes so that none outlives the lab.
+// Package process runs the lab's child processes so that none outlives the lab. It signals only those
+// children, and also reserves loopback ports and builds tools for them.
 package process
 
 import (

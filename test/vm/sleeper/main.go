@@ -1,6 +1,6 @@
 //go:build vm
 
-// The sleeper is the guests' sandbox container and their workload.
+// Command sleeper is the guests' sandbox container and their workload. It only waits for SIGTERM.
 package main
 
 import (
