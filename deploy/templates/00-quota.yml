@@ -1,7 +1,7 @@
 #@ load("common.lib.yml", "metadata")
 
-#! GKE admits pods of these classes outside kube-system only under a quota that
-#! names them. It comes before the workloads, and is too high to limit them.
+#! Outside kube-system, GKE admits pods of these priority classes only if a quota names
+#! the classes. This file's name puts the quota before the workloads. It is too high to limit them.
 ---
 apiVersion: v1
 kind: ResourceQuota

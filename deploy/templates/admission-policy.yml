@@ -1,9 +1,10 @@
 #@ load("@ytt:data", "data")
-#@ load("@ytt:json", "json")
 #@ load("common.lib.yml", "metadata")
+#@ load("compute.star", "concat", "to_json")
 
-#! RBAC cannot limit a patch to fields. The keys are those of internal/nodestate.
-#@ if data.values.admissionPolicy.enabled:
+#! RBAC cannot limit a patch to certain fields, so this policy limits what the drainer
+#! may change on a Node. The keys are those that internal/nodestate writes.
+#@ if/end data.values.admissionPolicy.enabled:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -18,7 +19,7 @@ spec:
     expression: #@ "request.userInfo.username == 'system:serviceaccount:{}:refit-drainer'".format(data.values.namespace)
   variables:
   - name: ownLabels
-    expression: #@ json.encode(["node.kubernetes.io/exclude-from-external-load-balancers"] + list(data.values.admissionPolicy.extraNodeLabels))
+    expression: #@ to_json(concat(["node.kubernetes.io/exclude-from-external-load-balancers"], data.values.admissionPolicy.extraNodeLabels))
   - name: ownAnnotations
     expression: "['refit.dev/grant', 'refit.dev/marks', 'cluster-autoscaler.kubernetes.io/scale-down-disabled', 'karpenter.sh/do-not-disrupt']"
   - {name: labels, expression: "object.metadata.?labels.orValue({})"}
@@ -52,6 +53,8 @@ spec:
       object.spec.?podCIDRs == oldObject.spec.?podCIDRs &&
       object.spec.?providerID == oldObject.spec.?providerID &&
       object.spec.?configSource == oldObject.spec.?configSource
+
+#@ if/end data.values.admissionPolicy.enabled:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -59,4 +62,3 @@ metadata: #@ metadata("drainer", None)
 spec:
   policyName: refit-drainer
   validationActions: [Deny]
-#@ end

@@ -1,6 +1,7 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
 #@ load("common.lib.yml", "labels", "metadata")
+#@ load("compute.star", "both", "choose", "either", "join", "negate", "number", "one_of", "refuse")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment", "host_metrics_ports")
 
@@ -12,7 +13,7 @@
   verbs: [get]
 #@ end
 
-#! The bus makes its Secret and ConfigMap. RBAC cannot limit create to a name.
+#! The bus creates its own Secret and ConfigMap. RBAC cannot limit create to a name.
 #@ def namespace_rules():
 - apiGroups: [""]
   resources: [secrets, configmaps]
@@ -33,37 +34,34 @@
 
 ---
 #@ bus = data.values.bus
-#@ host_port = int(bus.hostPort)
-#@ if data.values.hostNetwork:
-#@   host_port = host_port or 4222
-#@ end
-#@ port = host_port if data.values.hostNetwork else 4222
-#@ if data.values.hostNetwork and port in host_metrics_ports.values():
-#@   fail("value bus.hostPort must not be from 4223 to 4227, where the services serve metrics on the host's network")
-#@ end
+#@ host_network = data.values.hostNetwork
+#@ host_port = either(number(bus.hostPort), choose(host_network, 4222, 0))
+#@ port = choose(host_network, host_port, 4222)
 #@ external = bus.external
-#! Not 4222, which a server of that cluster may hold on the same host.
+#! Not 4222, because a server of the user's NATS cluster may use that port on the same host.
 #@ external_port = 4228
-#@ if bool(len(external.addresses)) != bool(external.serverName):
-#@   fail("value bus.external needs both addresses and serverName")
-#@ end
-#@ if external.serverName and (int(bus.hostPort) or bus.volumeClaim.enabled):
-#@   fail("value bus.external rules out bus.hostPort and bus.volumeClaim, which are for the embedded server")
-#@ end
 
-#! Recreate, because two buses at once would each hold half of the clients.
-#@ def server():
+#@ metrics_ports = sorted(host_metrics_ports.values())
+#@ if/end both(host_network, one_of(port, metrics_ports)):
+--- #@ refuse("value bus.hostPort must not be one of {}: with hostNetwork, the services serve their metrics on those ports".format(", ".join([str(p) for p in metrics_ports])))
+#@ if/end choose(external.serverName, negate(external.addresses), external.addresses):
+--- #@ refuse("value bus.external needs both addresses and serverName")
+#@ if/end both(external.serverName, either(number(bus.hostPort), bus.volumeClaim.enabled)):
+--- #@ refuse("value bus.external cannot be used with bus.hostPort or bus.volumeClaim, which are for the embedded server")
+
+---
+#! The old pod stops first, because two servers at once would each get half of the clients.
+#@ def embedded_server():
 strategy: Recreate
 memory: 128Mi
 memory_limit: 2Gi
 flags:
 - #@ "--listen=:{}".format(port)
 - --store-dir=/var/lib/refit-bus
-#@ if host_port:
-- #@ "--advertise-also=$(HOST_IP):{}".format(host_port)
-#@ end
 #@ if/end host_port:
+- #@ "--advertise-also=$(HOST_IP):{}".format(host_port)
 env:
+#@ if/end host_port:
 - name: HOST_IP
   valueFrom:
     fieldRef: {fieldPath: status.hostIP}
@@ -76,22 +74,21 @@ mounts:
 - {name: store, mountPath: /var/lib/refit-bus}
 volumes:
 - name: store
-  #@ if bus.volumeClaim.enabled:
+  #@ if/end bus.volumeClaim.enabled:
   persistentVolumeClaim: {claimName: refit-bus}
-  #@ else:
+  #@ if/end negate(bus.volumeClaim.enabled):
   emptyDir: {}
-  #@ end
 #@ end
 
-#! The port leads to the cluster, for port-forwards alone.
+#! The port on loopback forwards to the user's NATS cluster. Only kubectl port-forward uses it.
 #@ def on_external_cluster():
 replicas: #@ external.replicas
 flags:
 - #@ "--listen=127.0.0.1:{}".format(external_port)
-- #@ "--external-addresses=" + ",".join(list(external.addresses))
+- #@ "--external-addresses=" + join(",", external.addresses)
 - #@ "--external-server-name=" + external.serverName
 - --external-secret-dir=/etc/refit/nats
-- #@ "--external-stream-replicas={}".format(int(external.streamReplicas))
+- #@ "--external-stream-replicas={}".format(number(external.streamReplicas))
 ports:
 - name: nats
   containerPort: #@ external_port
@@ -128,4 +125,7 @@ spec:
     requests:
       storage: #@ bus.volumeClaim.size
 
---- #@ deployment("bus", bus, **(on_external_cluster() if external.serverName else server()))
+#@ if/end negate(external.serverName):
+--- #@ deployment("bus", bus, **embedded_server())
+#@ if/end external.serverName:
+--- #@ deployment("bus", bus, **on_external_cluster())

@@ -1,5 +1,5 @@
 #@ load("@ytt:data", "data")
-#@ load("@ytt:struct", "struct")
+#@ load("compute.star", "lower", "merge")
 
 #@ def labels(component):
 app.kubernetes.io/name: refit
@@ -8,15 +8,15 @@ app.kubernetes.io/component: #@ component
 
 #@ def metadata(component, namespace=data.values.namespace):
 name: #@ "refit-" + component
-#@ if namespace:
+#@ if namespace != None:
 namespace: #@ namespace
 #@ end
 labels: #@ labels(component)
 #@ end
 
 ---
-#! The kubelet rewrites the ConfigMap and the token in place, which it would
-#! not do under a subPath.
+#! Whole directories are mounted, because the kubelet does not refresh a ConfigMap
+#! or a token that is mounted with subPath.
 #@ bus_client_flags = ["--bus-dir=/etc/refit/bus", "--token-file=/etc/refit/token/token"]
 
 #@ def bus_client_mounts():
@@ -43,26 +43,23 @@ labels: #@ labels(component)
 #@ end
 
 ---
-#@ log_flags = ["--log-level=" + data.values.log.level.lower(), "--log-format=" + data.values.log.format.lower()]
+#@ log_flags = ["--log-level=" + lower(data.values.log.level), "--log-format=" + lower(data.values.log.format)]
 
 #! The part of a pod's spec that services and agents share.
 #@ def pod_basics(priority_class, node_selector):
 #@ if/end priority_class:
 priorityClassName: #@ priority_class
 #@ if/end data.values.imagePullSecrets:
-imagePullSecrets: #@ [{"name": name} for name in data.values.imagePullSecrets]
+imagePullSecrets:
+#@ for/end name in data.values.imagePullSecrets:
+- name: #@ name
 #@ if/end data.values.hostNetwork:
 hostNetwork: true
 enableServiceLinks: false
-nodeSelector: #@ dict({"kubernetes.io/os": "linux"}, **plain(node_selector))
+nodeSelector: #@ merge({"kubernetes.io/os": "linux"}, node_selector)
 #@ end
 
-#! The labels of a pod, given those that select it.
+#! Adds the user's podLabels to the labels that select a pod.
 #@ def with_pod_labels(own):
-#@   return dict(plain(data.values.podLabels), **dict(**own))
-#@ end
-
-#! Turns a free-form map among the values into a dictionary.
-#@ def plain(value):
-#@   return struct.decode(value) if value else {}
+#@   return merge(data.values.podLabels, own)
 #@ end

@@ -1,6 +1,6 @@
 #@ load("@ytt:overlay", "overlay")
 
-#! The CRDs are generated, so they get the label of all Refit's objects here.
+#! The CRDs are generated, so the label that all of Refit's objects have is added here.
 #@overlay/match by=overlay.subset({"kind": "CustomResourceDefinition"}), expects="1+"
 ---
 metadata:

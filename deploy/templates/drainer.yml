@@ -9,7 +9,7 @@
   verbs: [get, list, watch, patch]
 - apiGroups: [""]
   resources: [pods]
-  #! It deletes only what a policy's drain.deletePastBudget names.
+  #! The drainer deletes only the pods that a policy lists in drain.deletePastBudget.
   verbs: [list, watch, delete]
 - apiGroups: [""]
   resources: [persistentvolumes]

@@ -1,85 +1,102 @@
-#! What an agent gets of its host. Each of paths is mounted read-only at the
-#! same place under /host.
+#! What the agent's pod may do on its host. Each kind of access has these fields:
+#!
+#!   hostPID, securityContext  as in the pod
+#!   flags                     added to the agent's arguments
+#!   defaultReboot             added too, unless the pool has a rebootCommand
+#!   mounts                    host paths, each mounted read-only at the same place under /host
+#!
+#! Set propagate on a mount that may have pods' volumes below it. Otherwise the
+#! agent's copy of those mounts would keep the volumes in use after a drain.
+
+#@ load("compute.star", "both", "directory", "first_match", "lower", "negate", "one_of", "trim")
 
 #@ def boot_id():
 name: boot-id
-hostPath: {path: /proc/sys/kernel/random, type: Directory}
+path: /proc/sys/kernel/random
+type: Directory
+propagate: false
 #@ end
 
-#@ def bottlerocket():
+---
+#@ def whole_host():
+- {name: host, path: /, type: Directory, propagate: true}
+#@ end
+
+---
+#@ def bottlerocket_api():
 hostPID: false
 flags: []
+defaultReboot: []
 securityContext:
   runAsUser: 0
   readOnlyRootFilesystem: true
   allowPrivilegeEscalation: false
   capabilities: {drop: [ALL]}
   seccompProfile: {type: RuntimeDefault}
-  #! The least type that may use the API socket.
+  #! The least privileged SELinux type that may use the API socket.
   seLinuxOptions: {user: system_u, role: system_r, type: control_t, level: s0}
-paths:
+mounts:
 - #@ boot_id()
-#! The socket's directory: a mount of api.sock itself would go dead when the
-#! API server restarts and binds a new one.
-- name: api
-  hostPath: {path: /run, type: Directory}
+#! The socket's directory, because a mount of api.sock itself stops working when
+#! Bottlerocket's API server restarts and creates a new socket.
+- {name: api, path: /run, type: Directory, propagate: true}
 #@ end
 
-#@ def file_and_signal(directory):
+---
+#@ def sentinel_mounts(sentinel_directory):
+- #@ boot_id()
+- name: sentinel
+  path: #@ sentinel_directory
+  #! A directory under /run is gone after the reboot.
+  type: DirectoryOrCreate
+  propagate: true
+- {name: os-release, path: /etc/os-release, type: File, propagate: false}
+#! These hold the package managers' locks. Mounting all of /var/lib would expose every pod's secrets.
+- {name: dpkg, path: /var/lib/dpkg, type: DirectoryOrCreate, propagate: false}
+- {name: rpm, path: /var/lib/rpm, type: DirectoryOrCreate, propagate: false}
+#@ end
+
+---
+#@ def read_files_and_signal(mounts):
 hostPID: true
 flags: []
+defaultReboot: [--reboot-signal=SIGRTMIN+5]
 securityContext:
   runAsUser: 0
   readOnlyRootFilesystem: true
   allowPrivilegeEscalation: false
   capabilities: {drop: [ALL], add: [KILL]}
   seccompProfile: {type: RuntimeDefault}
-  #! The default profile and type both forbid signals to the host's PID 1.
+  #! The default AppArmor profile and SELinux type both forbid signals to the host's PID 1.
   appArmorProfile: {type: Unconfined}
   seLinuxOptions: {type: spc_t}
-paths:
-#@ if directory:
-- #@ boot_id()
-- name: sentinel
-  hostPath:
-    path: #@ directory
-    #! A directory under /run is gone after the reboot.
-    type: DirectoryOrCreate
-- name: os-release
-  hostPath: {path: /etc/os-release, type: File}
-#! For the package managers' locks. All of /var/lib would show every pod's secrets.
-- name: dpkg
-  hostPath: {path: /var/lib/dpkg, type: DirectoryOrCreate}
-- name: rpm
-  hostPath: {path: /var/lib/rpm, type: DirectoryOrCreate}
-#@ else:
-- name: host
-  hostPath: {path: /, type: Directory}
-#@ end
+mounts: #@ mounts
 #@ end
 
-#@ def commands():
+---
+#@ def run_commands():
 hostPID: true
 flags: [--run-on-host]
+defaultReboot: [--reboot-command=systemctl reboot]
 securityContext:
   runAsUser: 0
   readOnlyRootFilesystem: true
   #! On Bottlerocket this gives the SELinux type that may use the API socket.
   #! Naming that type would fail on other SELinux hosts.
   privileged: true
-paths:
-- name: host
-  hostPath: {path: /, type: Directory}
+mounts: #@ whole_host()
 #@ end
 
 ---
-#! A built-in sentinel may be a command, so only a named file rules commands out.
+#! Returns each kind of access with the condition under which the pool gets it.
 #@ def host_access(pool):
-#@   driver = pool.driver.lower()
-#@   if driver == "bottlerocket":
-#@     return bottlerocket()
-#@   elif driver == "sentinel" and pool.sentinel.file and not pool.rebootCommand.strip():
-#@     return file_and_signal(pool.sentinel.file.rpartition("/")[0])
-#@   end
-#@   return commands()
+#@   driver, sentinel_directory = lower(pool.driver), directory(pool.sentinel.file)
+#!   The sentinel driver's built-in check may be a command, so only a pool that names a file runs none.
+#@   runs_no_command = both(one_of(driver, ["sentinel"]), both(pool.sentinel.file, negate(trim(pool.rebootCommand))))
+#@   return first_match([
+#@     (one_of(driver, ["bottlerocket"]), bottlerocket_api()),
+#@     (both(runs_no_command, one_of(sentinel_directory, ["/"])), read_files_and_signal(whole_host())),
+#@     (runs_no_command, read_files_and_signal(sentinel_mounts(sentinel_directory))),
+#@     (True, run_commands()),
+#@   ])
 #@ end

@@ -1,9 +1,10 @@
 #@ load("@ytt:data", "data")
 #@ load("common.lib.yml", "metadata")
+#@ load("compute.star", "both", "negate", "number")
 
-#! Under hostNetwork it is left out: Kubernetes does not define what a policy
-#! does to such pods, and it could only lock them out.
-#@ if/end data.values.networkPolicy.enabled and not data.values.hostNetwork:
+#! With hostNetwork there is no NetworkPolicy: Kubernetes does not define its effect
+#! on such pods, and it might cut them off.
+#@ if/end both(data.values.networkPolicy.enabled, negate(data.values.hostNetwork)):
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -13,13 +14,13 @@ spec:
     matchLabels: {app.kubernetes.io/name: refit}
   policyTypes: [Ingress]
   ingress:
-  #! From anywhere, because no selector matches a kubelet. Prometheus comes in here too.
+  #! Metrics and probes are open to all, because no selector can match the kubelet.
   - ports:
     - {protocol: TCP, port: 8080}
   - ports:
     - {protocol: TCP, port: 4222}
     #! Traffic through a host port may arrive from a node's address.
-    #@ if/end not int(data.values.bus.hostPort):
+    #@ if/end negate(number(data.values.bus.hostPort)):
     from:
     - podSelector:
         matchLabels: {app.kubernetes.io/name: refit}

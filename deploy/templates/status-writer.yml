@@ -1,6 +1,7 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
 #@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes")
+#@ load("compute.star", "escape_dollars")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
 
@@ -26,32 +27,39 @@
 ---
 #@ notifications = data.values.notifications
 
-#@ def notifier():
-flags:
-- #@ template.replace(bus_client_flags)
+#@ def notification_flags():
 - --notify-urls-file=/etc/refit/notifications/urls
 #@ if/end notifications.nodeSteps:
 - --notify-node-steps
-#! The kubelet expands $(NAME) in an argument, and turns $$ into $.
 #@ if/end notifications.clusterName:
-- #@ "--notify-cluster-name=" + notifications.clusterName.replace("$", "$$")
+- #@ "--notify-cluster-name=" + escape_dollars(notifications.clusterName)
 #@ for step in ["drain", "reboot", "uncordon"]:
 #@ if/end notifications.templates[step]:
-- #@ "--notify-template-{}={}".format(step, notifications.templates[step].replace("$", "$$"))
+- #@ "--notify-template-{}={}".format(step, escape_dollars(notifications.templates[step]))
 #@ end
+#@ end
+
+---
+#@ def container():
+flags:
+- #@ template.replace(bus_client_flags)
+#@ if/end notifications.secretName:
+- #@ template.replace(notification_flags())
 mounts:
 - #@ template.replace(bus_client_mounts())
+#@ if/end notifications.secretName:
 - {name: notifications, mountPath: /etc/refit/notifications, readOnly: true}
 volumes:
 - #@ template.replace(bus_client_volumes(600))
-#! Optional, so that a missing Secret does not keep statuses from being written.
+#@ if/end notifications.secretName:
 - name: notifications
   secret:
     secretName: #@ notifications.secretName
+    #! A missing Secret must not keep the pod from starting and writing statuses.
     optional: true
 #@ end
 
 --- #@ template.replace(account("status-writer"))
 --- #@ template.replace(role("status-writer", cluster_rules()))
 --- #@ template.replace(role("status-writer", event_rules(), "default"))
---- #@ deployment("status-writer", data.values.statusWriter, **(notifier() if notifications.secretName else {}))
+--- #@ deployment("status-writer", data.values.statusWriter, **container())

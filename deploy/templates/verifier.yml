@@ -8,7 +8,7 @@
 - apiGroups: [""]
   resources: [nodes, pods]
   verbs: [list, watch]
-#! To tell a workload that was scaled down or deleted from one whose pods were not created again.
+#! When a pod is not replaced, these show whether its workload was scaled down or deleted.
 - apiGroups: [apps]
   resources: [daemonsets, deployments/scale, replicasets/scale, statefulsets/scale]
   verbs: [get]
@@ -17,7 +17,7 @@
   verbs: [list, watch]
 #@ end
 
-#! By name, as the namespace also holds the key of the bus's CA.
+#! Limited to one Secret, because the namespace also holds the key of the bus's CA.
 #@ def namespace_rules():
 - apiGroups: [""]
   resources: [secrets]
@@ -29,7 +29,7 @@
 --- #@ template.replace(role("verifier", cluster_rules()))
 --- #@ template.replace(role("verifier", namespace_rules(), data.values.namespace))
 ---
-#! Kubernetes fills in its rules from the roles that users label.
+#! Lets gates read further resources. Kubernetes copies in the rules of every ClusterRole with this label.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: #@ metadata("gates", None)

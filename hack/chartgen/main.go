@@ -1,22 +1,23 @@
-// Command chartgen writes the parts of the Helm chart that follow from deploy/,
-// and the reference of the values. Run it from the repository's root.
+// Command chartgen writes the Helm chart and the reference of the values from the ytt
+// templates in deploy/. Run it from the repository's root, through make generate.
+//
+// It renders the templates once, with a placeholder in place of each value
+// (templates.go), after marking their conditions and loops so that those survive
+// the rendering (blocks.go). It then turns the placeholders into Helm's syntax.
+// deploy/templates/compute.star says what this asks of a template.
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"go.yaml.in/yaml/v2"
 )
 
 const (
-	chart  = "charts/refit/"
-	notice = "Generated from deploy/ by make generate. Do not edit."
+	chart     = "charts/refit/"
+	generated = chart + "templates/generated/"
+	notice    = "Generated from deploy/ by make generate. Do not edit."
+	// helmNotice is the notice as a comment in a Helm template.
+	helmNotice = "{{- /* " + notice + " */}}\n"
 )
 
 func main() {
@@ -31,7 +32,11 @@ func main() {
 }
 
 func generate(ytt ytt) error {
-	values, err := readSchema(ytt)
+	deploy, err := readFiles("deploy")
+	if err != nil {
+		return err
+	}
+	values, err := readSchema(ytt, deploy)
 	if err != nil {
 		return err
 	}
@@ -39,82 +44,20 @@ func generate(ytt ytt) error {
 	if err != nil {
 		return err
 	}
-	crds, others, err := fixedObjects(ytt)
+	templates, err := helmTemplates(ytt, deploy, values)
 	if err != nil {
 		return err
 	}
-	alerts, err := os.ReadFile("deploy/monitoring/alerts.yaml")
-	if err != nil {
-		return err
-	}
-	dashboard, err := os.ReadFile("deploy/monitoring/dashboard.json")
-	if err != nil {
-		return err
-	}
-	comment := "{{- /* " + notice + " */}}\n"
 	pool := values.Properties.named("agent").Properties.named("pools").Items
-	for path, text := range map[string]string{
-		chart + "values.yaml":                      "# " + notice + "\n" + values.defaults(""),
-		chart + "values.schema.json":               schema,
-		chart + "templates/generated/crds.yaml":    comment + crds,
-		chart + "templates/generated/objects.yaml": comment + others,
-		// Outside templates/, Helm leaves their {{ }} alone.
-		chart + "generated/alerts.yaml":    "# " + notice + "\n" + string(alerts),
-		chart + "generated/dashboard.json": string(dashboard),
+	output := files{
+		chart + "values.yaml":        "# " + notice + "\n" + values.defaults(""),
+		chart + "values.schema.json": schema,
 		// Helm gives the items of a list no defaults.
-		chart + "templates/generated/_pool.tpl": comment + "{{- define \"refit.poolDefaults\" }}" + pool.defaults("") + "{{- end }}\n",
-		"docs/reference/values.md":                        referenceHead + values.rows(""),
-	} {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			return err
-		}
+		generated + "_pool.tpl":    helmNotice + "{{- define \"refit.poolDefaults\" }}" + pool.defaults("") + "{{- end }}\n",
+		"docs/reference/values.md": referenceHead + values.rows(""),
 	}
-	return nil
-}
-
-// ytt is the path of the program.
-type ytt string
-
-func (y ytt) run(stdin string, args ...string) ([]byte, error) {
-	cmd := exec.Command(string(y), args...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("cannot run ytt: %w", err)
+	for name, text := range templates {
+		output[generated+name] = helmNotice + text
 	}
-	return output, nil
-}
-
-// byHand lists the kinds that depend on more values than the namespace.
-var byHand = []string{"Namespace", "Deployment", "DaemonSet", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"}
-
-// fixedObjects turns every other object of a default installation into a Helm template.
-func fixedObjects(ytt ytt) (crds, others string, err error) {
-	const namespace = "namespace-from-values"
-	rendered, err := ytt.run("", "-f", "deploy", "--data-value", "namespace="+namespace)
-	if err != nil {
-		return "", "", err
-	}
-	toTemplate := strings.NewReplacer(namespace, "{{ quote .Values.namespace }}", "{{", `{{ "{{" }}`)
-	for document := range bytes.SplitSeq(bytes.TrimSpace(rendered), []byte("\n---\n")) {
-		var object struct{ Kind string }
-		if err := yaml.Unmarshal(document, &object); err != nil {
-			return "", "", fmt.Errorf("cannot read the manifests: %w", err)
-		}
-		text := "---\n" + toTemplate.Replace(string(document)) + "\n"
-		switch {
-		case object.Kind == "CustomResourceDefinition":
-			const shortName = "    shortNames:\n    - nu\n"
-			text = strings.Replace(text, shortName, shortName+"    {{- if .Values.compatibility.brupopShortName }}\n    - brs\n    {{- end }}\n", 1)
-			// Deleting a CRD would delete the user's policies.
-			const annotations = "\n  annotations:\n"
-			crds += strings.Replace(text, annotations, annotations+"    helm.sh/resource-policy: keep\n", 1)
-		case !slices.Contains(byHand, object.Kind):
-			others += text
-		}
-	}
-	return crds, others, nil
+	return output.write(".")
 }

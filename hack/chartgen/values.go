@@ -3,12 +3,13 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v2"
 )
+
+const schemaFile = "values-schema.yml"
 
 // value is one value in the OpenAPI that ytt exports.
 type value struct {
@@ -47,18 +48,18 @@ func (p properties) named(name string) value {
 	return p[slices.IndexFunc(p, func(v value) bool { return v.Name == name })]
 }
 
-// readSchema has each rule exported as a title, because ytt leaves out validations that are functions.
-func readSchema(ytt ytt) (value, error) {
-	source, err := os.ReadFile("deploy/values-schema.yml")
-	if err != nil {
-		return value{}, err
-	}
+// readSchema exports each rule as a title, because ytt leaves out validations that are functions.
+func readSchema(ytt ytt, deploy files) (value, error) {
 	titled := strings.NewReplacer(
 		"#@schema/validation rule(", "#@schema/title rule(",
 		`"rule")`, `rule="as_json")`,
 		", not_null=True", "",
-	).Replace(string(source))
-	exported, err := ytt.run(titled, "-f", "deploy/rules.star", "-f", "-", "--data-values-schema-inspect", "-o", "openapi-v3")
+	)
+	exported, err := ytt.run(files{
+		"rules.star":     deploy["rules.star"],
+		"values.lib.yml": titled.Replace(deploy["values.lib.yml"]),
+		schemaFile:       titled.Replace(deploy[schemaFile]),
+	}, "--data-values-schema-inspect", "-o", "openapi-v3")
 	if err != nil {
 		return value{}, err
 	}
@@ -97,6 +98,20 @@ func (v value) defaults(indent string) string {
 	return text.String()
 }
 
+// placeholders returns a map's values as YAML, each as the placeholder of its Helm expression.
+func (v value) placeholders(path, indent string) string {
+	var text strings.Builder
+	for _, property := range v.Properties {
+		path := path + "." + property.Name
+		if property.Properties != nil {
+			fmt.Fprintf(&text, "%s%s:\n%s", indent, property.Name, property.placeholders(path, indent+"  "))
+		} else {
+			fmt.Fprintf(&text, "%s%s: ⟦%s⟧\n", indent, property.Name, path)
+		}
+	}
+	return text.String()
+}
+
 // keywords are those of one JSON Schema.
 type keywords map[string]any
 
@@ -106,13 +121,14 @@ func (v value) helmSchema() (string, error) {
 		return "", err
 	}
 	root["$schema"], root["$comment"] = "http://json-schema.org/draft-07/schema#", notice
-	// Helm passes this to a chart that is part of another.
+	// Helm passes this value to every chart that is a dependency of another.
 	root["properties"].(map[string]keywords)["global"] = keywords{"type": "object"}
 	text, err := json.MarshalIndent(root, "", "  ")
 	return string(text) + "\n", err
 }
 
-// jsonSchema requires the values that Helm gives defaults, because it drops one that is left empty.
+// jsonSchema marks the values that have defaults as required. Helm drops a value that the
+// user leaves empty, and only this turns that into an error.
 func (v value) jsonSchema(defaulted bool) (keywords, error) {
 	schema := keywords{"type": v.Type}
 	if v.Description != "" {

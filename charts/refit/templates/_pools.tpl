@@ -1,43 +1,37 @@
-{{- /* Mirrors deploy/templates/pools.star. Each takes a list of a pool and the pools before it. */}}
+{{- /*
+These two do for Helm what deploy/templates/pools.star does for ytt: change both.
+Its comments explain them, and TestHelmRendersWhatYttDoes compares the results.
+*/}}
 
-{{- define "refit.checkPool" }}
-  {{- $pool := first . }}
-  {{- $at := printf "value agent.pools[%d]" (len (last .)) }}
-  {{- $driver := lower $pool.driver }}
-  {{- $command := $pool.command }}
-  {{- range last . }}
-    {{- if eq .name $pool.name }}
-      {{- fail (print $at ".name must differ from that of every other pool") }}
+{{- /* Takes the root. Returns the pools as JSON, each with its defaults and its index. */}}
+{{- define "refit.pools" }}
+  {{- $pools := list }}
+  {{- range $index, $given := .Values.agent.pools | default (list (dict "name" "default")) }}
+    {{- range $pools }}
+      {{- if eq .name $given.name }}
+        {{- fail (printf "value agent.pools[%d].name must differ from that of every other pool" $index) }}
+      {{- end }}
     {{- end }}
+    {{- $pools = append $pools (mergeOverwrite (include "refit.poolDefaults" $ | fromYaml) $given (dict "index" $index)) }}
   {{- end }}
-  {{- if and (eq $driver "bottlerocket") (trim $pool.rebootCommand) }}
-    {{- fail (print $at ".rebootCommand is not for the driver bottlerocket") }}
-  {{- else if and (not (eq $driver "auto" "bottlerocket")) $pool.bottlerocket.ignoreWaves }}
-    {{- fail (print $at ".bottlerocket needs the driver bottlerocket or auto") }}
-  {{- else if and (not (eq $driver "auto" "sentinel")) (or $pool.sentinel.file $pool.sentinel.timeout (trim $pool.sentinel.command)) }}
-    {{- fail (print $at ".sentinel needs the driver sentinel or auto") }}
-  {{- else if and $pool.sentinel.file (trim $pool.sentinel.command) }}
-    {{- fail (print $at ".sentinel must have a file or a command, not both") }}
-  {{- else if and (ne $driver "command") (values $command | join "" | trim) }}
-    {{- fail (print $at ".command needs the driver command") }}
-  {{- else if and (eq $driver "command") (not (or $command.recipe (and (trim $command.check) (trim $command.apply)))) }}
-    {{- fail (print $at ".command must have a recipe, or check and apply") }}
-  {{- end }}
+  {{- toJson $pools }}
 {{- end }}
 
+{{- /* Takes a list of the root and a pool's index. Returns the pool's affinity as JSON. */}}
 {{- define "refit.poolAffinity" }}
-  {{- $pool := first . }}
+  {{- $pools := include "refit.pools" (first .) | fromJsonArray }}
+  {{- $pool := index $pools (last .) }}
   {{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
   {{- $opposites := dict "In" "NotIn" "NotIn" "In" "Exists" "DoesNotExist" "DoesNotExist" "Exists" }}
-  {{- $ownHosts := dict "key" "eks.amazonaws.com/compute-type" "operator" "NotIn" "values" (list "fargate" "auto") }}
+  {{- $notManagedByAWS := dict "key" "eks.amazonaws.com/compute-type" "operator" "NotIn" "values" (list "fargate" "auto") }}
   {{- $labels := $pool.nodeSelector | default dict }}
   {{- $affinity := $pool.affinity | default dict | deepCopy }}
   {{- $terms := list }}
   {{- range dig "nodeAffinity" $required "nodeSelectorTerms" list $affinity | default (list dict) }}
-    {{- $terms = append $terms (set . "matchExpressions" (append (.matchExpressions | default list) $ownHosts)) }}
+    {{- $terms = append $terms (set . "matchExpressions" (append (.matchExpressions | default list) $notManagedByAWS)) }}
   {{- end }}
 
-  {{- range $index, $earlier := last . }}
+  {{- range $index, $earlier := slice $pools 0 (last .) }}
     {{- $apart := false }}
     {{- $labelMisses := list }}
     {{- range $key, $value := $earlier.nodeSelector }}
@@ -71,8 +65,8 @@
       {{- end }}
     {{- end }}
     {{- if not $terms }}
-      {{- fail (printf "value agent.pools[%d] would get no node, because the pool %s comes first and selects them all" (len (last $)) $earlier.name) }}
+      {{- fail (printf "value agent.pools[%d] would get no node, because the pool %s comes first and selects them all" (last $) $earlier.name) }}
     {{- end }}
   {{- end }}
-  {{- set $affinity "nodeAffinity" (set ($affinity.nodeAffinity | default dict) $required (dict "nodeSelectorTerms" $terms)) | toYaml }}
+  {{- set $affinity "nodeAffinity" (set ($affinity.nodeAffinity | default dict) $required (dict "nodeSelectorTerms" $terms)) | toJson }}
 {{- end }}

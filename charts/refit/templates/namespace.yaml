@@ -1,5 +1,6 @@
+{{- /* deploy/00-namespace.yml, and what Helm needs when it keeps its record of the release in this namespace. */}}
 {{- $holdsRelease := eq .Release.Namespace .Values.namespace }}
-{{- /* Helm 3 would create it twice, and fail half way. Without a cluster, no lookup finds anything. */}}
+{{- /* Helm 3 would create the namespace twice and fail half way. Finding kube-system shows that there is a cluster to ask. */}}
 {{- if and $holdsRelease (hasPrefix "v3." .Capabilities.HelmVersion.Version) }}
 {{- if and (lookup "v1" "Namespace" "" "kube-system") (not (lookup "v1" "Namespace" "" .Values.namespace)) }}
 {{- fail (printf "the chart creates the namespace %s, so Helm 3 cannot keep the release there: leave out --namespace and --create-namespace, or use Helm 4" .Values.namespace) }}
@@ -14,6 +15,6 @@ metadata:
     pod-security.kubernetes.io/enforce: privileged
   {{- if $holdsRelease }}
   annotations:
-    {{- /* Or an uninstall would delete Helm's record of the release while Helm still needs it. */}}
+    {{- /* Otherwise helm uninstall would delete its own record of the release while it still needs it. */}}
     helm.sh/resource-policy: keep
   {{- end }}

@@ -19,7 +19,7 @@ spec:
     plural: nodeupdates
     shortNames:
     - nu
-    {{- if .Values.compatibility.brupopShortName }}
+    {{- if $.Values.compatibility.brupopShortName }}
     - brs
     {{- end }}
     singular: nodeupdate
