@@ -87,15 +87,14 @@ func TestEveryWorkflowHasAllStepsAndCommitsOnlyAfterTheFinalCheck(t *testing.T) 
 	}
 }
 
-// backupFinished is the example in CONTRIBUTING.md.
-func backupFinished(f *nodeFacts) outcome {
-	if f.node.Labels["example.com/backup"] == "running" {
-		return wait(statusOf(v1.PhaseDraining, v1.ReasonDrained, "Waiting for the node's backup to finish"))
-	}
-	return done()
-}
-
 func TestAnAddedStageHoldsTheRebootBackAndTimesOut(t *testing.T) {
+	// This is the example in CONTRIBUTING.md.
+	backupFinished := func(f *nodeFacts) outcome {
+		if f.node.Labels["example.com/backup"] == "running" {
+			return wait(statusOf(v1.PhaseDraining, v1.ReasonDrained, "Waiting for the node's backup to finish"))
+		}
+		return done()
+	}
 	replaceWorkflows(t, func(step v1.Step, stages []stage) []stage {
 		if step == v1.StepDrain {
 			return slices.Insert(stages, len(stages)-1, backupFinished)
