@@ -75,7 +75,7 @@ func agentAbsent(f *fleet, n *node) *status {
 	}
 	for _, other := range f.Agents[n.UID] {
 		if other.BootID != n.bootID() && other.Heard.Add(silenceLimit).After(f.Now) {
-			return statusOf(v1.PhaseUnknown, v1.ReasonAgentAbsent, "No agent has reported from the boot that the Node's status names (%s)", cmp.Or(n.bootID(), "none"))
+			return statusOf(v1.PhaseUnknown, v1.ReasonAgentAbsent, "The agent reports another boot ID than the one in the Node's status (%s). Check that the kubelet is running", cmp.Or(n.bootID(), "none"))
 		}
 	}
 	return statusOf(v1.PhaseUnknown, v1.ReasonAgentAbsent, "No agent is reporting; check that a refit-agent pod runs on the node and can reach the bus")

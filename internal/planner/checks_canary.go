@@ -27,7 +27,7 @@ func canariesFirst(f *fleet, n *node) *status {
 
 func awaitingApproval(_ *fleet, n *node) *status {
 	if pol := n.policy(); pol.Spec.Canary.RequireApproval && n.pastCanaries() && !n.rollout.Approved {
-		return statusOf(v1.PhaseWaiting, v1.ReasonAwaitingApproval, "The canary is back in service, and any soak is still to come. To go on, set spec.approve of policy %s to any new text", pol.Name)
+		return statusOf(v1.PhaseWaiting, v1.ReasonAwaitingApproval, `The canary is back in service. To go on with the soak and the other nodes, run "refit approve %s"`, pol.Name)
 	}
 	return nil
 }

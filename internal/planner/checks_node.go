@@ -15,7 +15,7 @@ var removalTaints = []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/dis
 
 func heldByUser(_ *fleet, n *node) *status {
 	if n.overrides.Hold {
-		return statusOf(v1.PhaseWaiting, v1.ReasonHeld, "spec.hold is true on this NodeUpdate")
+		return statusOf(v1.PhaseWaiting, v1.ReasonHeld, "The node is held, since spec.hold is true on its NodeUpdate")
 	}
 	return nil
 }
@@ -33,14 +33,15 @@ func nodeLeaving(_ *fleet, n *node) *status {
 func notConverging(_ *fleet, n *node) *status {
 	if b := n.backoff; b != nil && b.Reason == v1.ReasonUpdated && b.Attempts >= maxRepeats {
 		return statusOf(v1.PhaseBlocked, v1.ReasonNotConverging,
-			"The host still asks for a reboot after %d in a row; find what asks, then set spec.retry to any new text", b.Attempts)
+			`The host still asks for a reboot after %d reboots in a row. Find what on the host asks for it, then run "refit retry %s"`, b.Attempts, n.Name)
 	}
 	return nil
 }
 
 func backingOff(f *fleet, n *node) *status {
 	if b := n.backoff; b != nil && b.Reason != v1.ReasonUpdated && !f.clock.Reached(b.Until.Time) && !obstacleCleared(f, b.Obstacle) {
-		return statusOf(v1.PhaseBlocked, b.Reason, "%s. Attempt %d follows at %s, or when spec.retry changes", b.Message, b.Attempts+1, text.Time(b.Until.Time))
+		return statusOf(v1.PhaseBlocked, b.Reason, `%s. Attempt %d follows at %s. To try now, run "refit retry %s"`,
+			b.Message, b.Attempts+1, text.Time(b.Until.Time), n.Name)
 	}
 	return nil
 }

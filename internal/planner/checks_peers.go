@@ -50,7 +50,7 @@ func withLeftovers(f *fleet, n *node, why *status) *status {
 	return why
 }
 
-// foreignImage goes by the agent's last check, until Refit stages something itself.
+// foreignImage describes an update that another program left on the host. It goes by the agent's last check, until Refit stages one itself.
 func foreignImage(n *node) string {
 	switch {
 	case n.agent == nil || n.agent.Stage.Phase != "":

@@ -30,9 +30,9 @@ func workloadAtRisk(f *fleet, n *node) *status {
 	}
 	switch {
 	case full != nil:
-		return statusOf(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes in flight, since PodDisruptionBudget %s has no room for its pods too", full.Key())
+		return statusOf(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes that are updating, since PodDisruptionBudget %s has no room for this node's pods too", full.Key())
 	case last != nil:
-		return statusOf(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes in flight, since it runs the last ready pods of %s", cluster.DescribeWorkload(last.name))
+		return statusOf(v1.PhaseWaiting, v1.ReasonWorkloadAtRisk, "Waiting for the nodes that are updating, since this node runs the last ready pods of %s", cluster.DescribeWorkload(last.name))
 	default:
 		return nil
 	}

@@ -49,7 +49,7 @@ func assumeCommitted(e *engine) {
 	for _, pol := range e.policies {
 		if pol == e.policy || pol == e.node.policy() {
 			haltPolicy(e.out, pol, because(v1.ReasonLedgerLost,
-				"The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, set spec.resume to any new text", e.node.Name))
+				`The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, run "refit resume %s"`, e.node.Name, pol.Name))
 		}
 	}
 }
@@ -62,7 +62,7 @@ func endGrantOfDeletedNode(f *fleet, out *output, g *v1.Grant) {
 		return
 	}
 
-	message := fmt.Sprintf("Node %s was deleted in step %s; its slot is free", g.Node, g.Step)
+	message := fmt.Sprintf("Node %s was deleted in step %s, and no longer counts against the budget", g.Node, g.Step)
 	out.grantWarning(g, v1.Cause{Reason: v1.ReasonNodeDeleted, Message: message})
 	pol := f.index.policies[g.Policy]
 	if pol == nil {
@@ -74,7 +74,7 @@ func endGrantOfDeletedNode(f *fleet, out *output, g *v1.Grant) {
 	}
 	if pol.record.Lost = append(pol.record.Lost, g.Node); len(pol.record.Lost) >= deletionsThatHalt {
 		haltPolicy(out, pol, because(v1.ReasonNodesLost,
-			"Nodes %s were deleted after their reboot began, so the update may not boot. To go on, set spec.resume to any new text", text.List(pol.record.Lost)))
+			`Nodes %s were deleted after their reboot began, so the update may not boot. To go on, run "refit resume %s"`, text.List(pol.record.Lost), pol.Name))
 	}
 }
 

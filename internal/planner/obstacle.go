@@ -40,8 +40,8 @@ func obstacleOf(f *fleet, n *node) *v1.Obstacle {
 	return obstacle
 }
 
-// obstacleCleared disregards a budget's status. That opens again as soon as a drain is
-// undone, and trying again on it would repeat the same outage for ever.
+// obstacleCleared reports whether a node was added, or a disruption budget's spec has changed. It disregards a budget's
+// status: that opens again as soon as a drain is aborted, so trying again on it would repeat the same outage for ever.
 func obstacleCleared(f *fleet, obstacle *v1.Obstacle) bool {
 	if obstacle == nil {
 		return false

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -48,14 +49,14 @@ func (t rolloutTracker) haltAndBar(pol *policyState, r *rollout, why string) {
 	if pol.haltedOnBadRelease() {
 		return
 	}
-	barred := ""
+	next := ""
 	if r.Target != "" {
 		t.bars = last(append(t.bars, v1.Bar{Group: r.Group, Version: r.Target, Policy: pol.Name}), maxBars)
-		barred = ", so " + r.Target + " is barred"
+		next = fmt.Sprintf(`, so %s is barred. To go back, run "refit rollback %s"`, r.Target, pol.Name)
 	}
 	// This cause replaces any earlier one.
 	pol.record.Halt, r.Soaking = nil, nil
-	haltPolicy(t.out, pol, because(v1.ReasonBadRelease, "%s%s. To go on, set spec.resume to any new text", why, barred))
+	haltPolicy(t.out, pol, because(v1.ReasonBadRelease, `%s%s. If the OS is not the cause, run "refit resume %s --lift-bar"`, why, next, pol.Name))
 	t.clock.wakeAtOnce()
 }
 

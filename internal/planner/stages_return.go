@@ -67,11 +67,11 @@ func workloadsRecover(f *nodeFacts) outcome {
 		return repeat().with(asking, clearFailure, warn(deleted), forgetWorkload(gone), discardResults)
 	}
 	// The pod is down through no fault of the node. The next drain would take down another, so this wait has no end of its own.
-	return wait(awaitingOwner(waiting)).with(asking, clearFailure)
+	return wait(awaitingOwner(f.node, waiting)).with(asking, clearFailure)
 }
 
-func awaitingOwner(waiting *status) *status {
-	return statusOf(v1.PhaseSettling, waiting.Reason, "%s. The rollout waits for that. To go on without it, set spec.retry to any new text", waiting.Message)
+func awaitingOwner(n *node, waiting *status) *status {
+	return statusOf(v1.PhaseSettling, waiting.Reason, `%s. The rollout waits for that. To go on without it, run "refit retry %s"`, waiting.Message, n.Name)
 }
 
 // gap keeps an updated node's place in the budget until budget.gap after its return to service.
@@ -79,5 +79,5 @@ func gap(f *nodeFacts) outcome {
 	if f.grant.Undo != nil || f.clock.waited(f.grant.Since.Time, f.rules.Gap) {
 		return done()
 	}
-	return wait(statusOf(v1.PhaseSettling, v1.ReasonCoolingDown, "Back in service, and keeping its slot for the gap of %s", text.Duration(f.rules.Gap))).with(beginGap)
+	return wait(statusOf(v1.PhaseSettling, v1.ReasonCoolingDown, "The node is back in service. It counts against the budget until the gap of %s has passed", text.Duration(f.rules.Gap))).with(beginGap)
 }

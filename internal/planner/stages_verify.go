@@ -91,7 +91,7 @@ func excuseNewTemplate(f *nodeFacts, waiting *status) outcome {
 	case !wouldSpread:
 		return done().with(warn(because(waiting.Reason, "%s. That is not the node's fault", waiting.Message)), markVerified)
 	case g.Unverified:
-		return wait(awaitingOwner(waiting)).with(clearFailure)
+		return wait(awaitingOwner(f.node, waiting)).with(clearFailure)
 	default:
 		return skipTo(v1.StepRestore).with(clearFailure, verifyAfterUncordon)
 	}

@@ -44,15 +44,15 @@ func witnessWaitsForProof(f *nodeFacts) outcome {
 		return done()
 	}
 	r := f.rollout()
-	placing := waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonWaitingForCanary, "Drained, and waiting for its pods to be placed"))
-	switch {
-	case r.evidence.Testing() && anyMovedPod(f.fleet, g, func(pod *cluster.Pod) bool { return pod.Unschedulable }):
-		return abort(because(v1.ReasonSoaking, "Some of its pods found no other room, so the node serves them until the release is proven"))
+	placing := waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonWaitingForCanary, "The node is drained, and its reboot waits until its pods have been scheduled on other nodes"))
+	switch pending := movedPods(f.fleet, g, func(pod *cluster.Pod) bool { return pod.Unschedulable }); {
+	case r.evidence.Testing() && len(pending) > 0:
+		return abort(because(v1.ReasonSoaking, "Pod %s could not be scheduled elsewhere, so this node returns to service until the release is proven", slices.Min(cluster.Keys(pending))))
 	case r.evidence.Testing():
 		return waitWithoutTimeout(&status{v1.PhaseDraining, *soaking(f.policy, r)})
 	case witnessPodsScheduled(f.fleet, g):
 		return placing.with(stopBeingWitness, endWitnessWait, planAgainAtOnce,
-			announce("FurtherCanary", "None of its pods reached an updated node, so this node is a further canary"))
+			announce("FurtherCanary", "None of this node's pods moved to an updated node, so Refit updates this node too, and tries with the next"))
 	default:
 		return placing
 	}
@@ -64,17 +64,20 @@ func witnessPodsScheduled(f *fleet, g *v1.Grant) bool {
 		return false
 	}
 	missing := slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return countActive(f.Pods.OfWorkload(w.Name)) < w.Ready })
-	undecided := anyMovedPod(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !pod.Unschedulable })
-	return !missing && !undecided || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
+	undecided := movedPods(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !pod.Unschedulable })
+	return !missing && len(undecided) == 0 || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
 }
 
-// anyMovedPod looks at the pods of a grant's workloads that are still on its node, or were created during its drain.
-func anyMovedPod(f *fleet, g *v1.Grant, matches func(*cluster.Pod) bool) bool {
-	return slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool {
-		return slices.ContainsFunc(f.Pods.OfWorkload(w.Name), func(pod *cluster.Pod) bool {
-			return pod.Active() && !pod.ToleratesCordon && !pod.Pinned() && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) && matches(pod)
-		})
-	})
+// movedPods lists the matching pods of a grant's workloads that are still on its node, or were created during its drain.
+func movedPods(f *fleet, g *v1.Grant, matches func(*cluster.Pod) bool) (moved []*cluster.Pod) {
+	for _, w := range g.Workloads {
+		for _, pod := range f.Pods.OfWorkload(w.Name) {
+			if matches(pod) && pod.Active() && !pod.ToleratesCordon && !pod.Pinned() && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) {
+				moved = append(moved, pod)
+			}
+		}
+	}
+	return moved
 }
 
 func countActive(pods []*cluster.Pod) (n int32) {

@@ -75,7 +75,7 @@ func deniedOrBarred(f *fleet, n *node, pol *policyState, target string) *status 
 func barred(f *fleet, n *node, target string) *status {
 	for _, bar := range f.bars {
 		if bar.Version == target && bar.Group == groupOf(n.agent.Host) {
-			return statusOf(v1.PhaseBlocked, v1.ReasonBarred, "%s is barred, since pods failed on it; resuming policy %s lifts the bar", target, bar.Policy)
+			return statusOf(v1.PhaseBlocked, v1.ReasonBarred, `%s is barred, since pods failed on it. If the OS was not the cause, run "refit resume %s --lift-bar"`, target, bar.Policy)
 		}
 	}
 	return nil

@@ -89,7 +89,7 @@ func TestRepeatedLossesAfterRebootHaltTheRollout(t *testing.T) {
 		l.Wait("its Node to go", func() bool { return l.Node(down.Name) == nil })
 	}
 	halt := l.WaitForPolicy("all", v1.PolicyHalted, metav1.ConditionTrue, v1.ReasonNodesLost)
-	expectMentions(t, halt.Message, "spec.resume")
+	expectMentions(t, halt.Message, "refit resume")
 	if grants := l.Ledger().Grants; len(grants) > 0 {
 		t.Errorf("a third node started: %v", grants)
 	}

@@ -56,7 +56,7 @@ var notStarted = []entry{
 	when(v1.ReasonGateClosed, "A gate is closed, or cannot be checked.", "The node starts when all gates are open.", Action{Text: "Clear what the message names"}, edit("Or change spec.gates")),
 	when(v1.ReasonGateClosed, "The node is drained, and a gate keeps it from rebooting.", drainDeadline, Action{Text: "Clear what the message names"}, hold).in(v1.PhaseDraining),
 	when(v1.ReasonWaitingForCanary, "The first nodes have yet to prove the release.", "The others follow once they have.", status),
-	when(v1.ReasonWaitingForCanary, "The node was drained so that its pods try the updated nodes.", "The soak starts if they land there. If none does, it goes on as a further canary.").in(v1.PhaseDraining),
+	when(v1.ReasonWaitingForCanary, "The node was drained so that its pods try the updated nodes.", "The soak starts if they land there. If none does, Refit updates this node too, and tries with the next.").in(v1.PhaseDraining),
 	when(v1.ReasonSoaking, "Moved pods are trying the release on updated nodes.", "The rollout goes on after the soak, and halts if they fail.", edit("To wait less, lower spec.canary.soak")),
 	when(v1.ReasonAwaitingApproval, "The canaries are done, and the policy asks for approval.", "No further node starts without it.", Action{"Check the canaries, then approve", "refit approve POLICY"}),
 	when(v1.ReasonControlPlaneBusy, "Another control-plane node is out of service, or has a static pod that is not ready.", "This one may go when that is back.", status),
