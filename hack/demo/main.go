@@ -22,6 +22,13 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == publishCommand {
+		if err := publishRelease(context.Background(), os.Args[2:], os.Stdout); err != nil {
+			fmt.Fprintf(os.Stderr, "%s: %v\n", publishCommand, err)
+			os.Exit(1)
+		}
+		return
+	}
 	name := flag.String("scenario", scenarios[0].name, "what to show: "+strings.Join(scenarioNames(), ", "))
 	keep := flag.Bool("keep", false, "keep the cluster running afterwards, for kubectl and the nats CLI")
 	flag.Parse()
@@ -94,11 +101,17 @@ func run(ctx context.Context, name string, keep bool) error {
 		if verdict != nil {
 			fmt.Println(verdict)
 		}
+		stop, err := serveReleases(releaseSocket(l), func(version string, bad bool) { offerRelease(l, version, bad) })
+		if err != nil {
+			return err
+		}
+		defer stop()
 		fmt.Println("\nThe cluster is still running.")
 		if err := printAccess(l); err != nil {
 			return err
 		}
-		fmt.Println("Press Ctrl-C to stop it.")
+		fmt.Printf("To offer the hosts a further release, run %s 1.22.0. docs/tutorial/README.md goes on from here.\n", publishCommand)
+		fmt.Println("Press Ctrl-C to stop the cluster.")
 		<-l.Context().Done()
 	}
 	return verdict
@@ -138,39 +151,3 @@ func findPrograms(ctx context.Context) (lab.Programs, error) {
 	}
 	return lab.Build(ctx)
 }
-
-func printAccess(l *lab.Lab) error {
-	command, err := l.NATSCommand()
-	if err != nil {
-		return err
-	}
-	// A token is too long to paste, so a script beside the kubeconfig holds it.
-	script := filepath.Join(l.Dir, "bin", "nats")
-	if err := os.MkdirAll(filepath.Dir(script), 0o700); err != nil {
-		return fmt.Errorf("cannot write %s: %w", script, err)
-	}
-	for i, word := range command {
-		command[i] = quote(word)
-	}
-	if err := os.WriteFile(script, []byte("#!/bin/sh\nexec "+strings.Join(command, " ")+` "$@"`+"\n"), 0o700); err != nil {
-		return fmt.Errorf("cannot write %s: %w", script, err)
-	}
-	fmt.Printf(`To look at it from another terminal:
-
-    export KUBECONFIG=%s
-    export PATH=%s:"$PATH"
-    refit watch
-    kubectl get nodeupdates
-    nats sub 'refit.v1.event.>'
-
-The nats CLI runs as the read-only account. Logs are in %s.
-`, quote(l.Kubeconfig()), quote(filepath.Dir(script)), l.LogDir())
-	for _, program := range []string{l.Program("kubectl"), l.Programs.Path("refit")} {
-		if err := os.Symlink(program, filepath.Join(filepath.Dir(script), filepath.Base(program))); err != nil && !os.IsExist(err) {
-			return fmt.Errorf("cannot link %s: %w", program, err)
-		}
-	}
-	return nil
-}
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -30,10 +30,14 @@ func waitForTheEnd(l *lab.Lab) error {
 	return err
 }
 
-func playBadRelease(l *lab.Lab, start func() error) error {
+func crashShopOn(l *lab.Lab, version string) {
 	for _, app := range []string{"web", "api", "db"} {
-		l.SetFate(lab.Match{App: app, OSVersion: lab.NewVersion}, kubelet.Crashes)
+		l.SetFate(lab.Match{App: app, OSVersion: version}, kubelet.Crashes)
 	}
+}
+
+func playBadRelease(l *lab.Lab, start func() error) error {
+	crashShopOn(l, lab.NewVersion)
 	pods := len(l.Pods(""))
 	if err := start(); err != nil {
 		return err
