@@ -81,7 +81,7 @@ func TestAKindLeadsToItsOwnResourceAndNeverToSecrets(t *testing.T) {
 }
 
 func TestTheManualsExamplesTellHealthyFromDegraded(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/reference/gates.md")
+	page, err := os.ReadFile("../../../docs/guides/gates.md")
 	if err != nil {
 		t.Fatal(err)
 	}
