@@ -11,7 +11,7 @@ unit-packages = $(shell go list -test -f '{{.ImportPath}} {{join .Deps " "}}' ./
 	sed -n '\|/test/lab/controlplane|d; s/^\([^ ]*\)\.test .*/\1/p')
 # Through GOFLAGS, the programs that tests build get the race detector too.
 raced := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOFLAGS='-buildvcs=false -race -gcflags=all=-dwarf=false -ldflags=-w'
-# These link no Kubernetes library, which would take many minutes to compile a second time.
+# make test runs these under the race detector. The others link Kubernetes' libraries, which take many minutes to compile for it.
 light := ./agent/... ./bus ./cmd/refit-agent
 
 TOOLS := bin/tools
@@ -23,21 +23,21 @@ keep := $(filter-out 0 false no,$(KEEP))
 .DELETE_ON_ERROR:
 .PHONY: build image dist demo test test-unit test-race test-faults test-real test-vm bench generate verify help
 
-build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 stamps them)
+build: ## Build refit, refit-agent and refit-service into bin/ (VERSION=v1.2.3 sets their version)
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/refit ./cmd/refit-agent ./cmd/refit-service
 
-# IMAGE and VERSION count only on the command line, so that a stray variable pushes nothing.
-image: ## Write dist/refit-image.tar (IMAGE=registry/name:tag pushes it instead, PLATFORMS=linux/amd64 narrows it)
+# IMAGE and VERSION count only on the command line, so that an environment variable never causes a push.
+image: ## Write dist/refit-image.tar (IMAGE=registry/name:tag pushes it instead, PLATFORMS=linux/amd64 builds one platform)
 	go run ./hack/image --push '$(if $(filter command line,$(origin IMAGE)),$(IMAGE))' --platforms '$(PLATFORMS)' --version '$(if $(filter command line,$(origin VERSION)),$(VERSION))'
 
-dist: $(TOOLS)/helm ## Write a release to dist/: CLI archives, chart and manifests (VERSION=v1.2.3 names it, PLATFORMS narrows it)
+dist: $(TOOLS)/helm ## Write a release to dist/: CLI archives, chart and manifests (VERSION=v1.2.3 sets its version, PLATFORMS picks platforms)
 	hack/dist.sh $(TOOLS)/helm '$(if $(filter command line,$(origin VERSION)),$(VERSION),v0.0.0-dev)' '$(PLATFORMS)'
 
 demo: build $(if $(keep),$(TOOLS)/nats) ## Roll an update over a simulated fleet (SCENARIO=name picks one, KEEP=1 keeps it running)
 	go build -o bin/refit-demo ./hack/demo
 	bin/refit-demo $(if $(SCENARIO),--scenario '$(SCENARIO)') $(if $(keep),--keep)
 
-test: $(TEST_TOOLS) ## Run every test but those of test-faults, test-real and test-vm
+test: $(TEST_TOOLS) ## Run all tests except those of test-faults, test-real and test-vm
 	$(if $(shell command -v $$(go env CC)),$(raced)) $(go-test) $(light)
 	$(go-test) $$(go list ./... | grep -vxF "$$(go list $(light))")
 
@@ -56,11 +56,11 @@ test-real: ## Test against real third-party programs, unpacked from Debian's pac
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
 
-bench: build ## Measure speed, requests and memory (RUN=regexp picks scenarios, NODES=500 shrinks the large ones)
+bench: build ## Measure speed, requests and memory (RUN=regexp picks scenarios, NODES=500 sets the size of the large fleets)
 	go build -o bin/refit-bench ./hack/bench
 	bin/refit-bench --run '$(RUN)' $(if $(NODES),--nodes '$(NODES)')
 
-generate: $(GENERATORS) $(TOOLS)/ytt ## Write the clients and the CRDs from pkg/apis, and the chart's shared parts from deploy/
+generate: $(GENERATORS) $(TOOLS)/ytt ## Generate the clients and the CRDs from pkg/apis, and the Helm chart and the values page from deploy/
 	hack/generate.sh $(TOOLS)
 
 verify: $(GENERATORS) $(TOOLS)/ytt $(TOOLS)/golangci-lint ## Check format, vet, lint, go.mod and generated files, changing nothing
@@ -77,11 +77,11 @@ build-tool = export GOFLAGS="-buildvcs=false '-gcflags=all=-dwarf=false -l' -ldf
 $(GENERATORS) $(TOOLS)/nats $(TOOLS)/ytt: hack/tools/go.mod hack/tools/go.sum
 	$(call build-tool,hack/tools)
 
-# A module of its own, so that its many dependencies move none of the generators'.
+# A module of its own, so that its many dependencies do not change the versions that the generators use.
 $(TOOLS)/golangci-lint: hack/tools/golangci-lint/go.mod hack/tools/golangci-lint/go.sum
 	$(call build-tool,hack/tools/golangci-lint)
 
-# Helm takes minutes to build, so conda-forge's build of the same minor version comes first.
+# Helm takes minutes to build, so conda-forge's build of the same minor version is used if micromamba is installed.
 $(TOOLS)/helm: hack/tools/helm/go.mod hack/tools/helm/go.sum
 ifeq ($(shell command -v micromamba),)
 	$(call build-tool,hack/tools/helm)
@@ -93,8 +93,8 @@ else
 	rm -rf $@-conda
 endif
 
-# promtool takes minutes to build too, and conda-forge's Prometheus lacks it, so one on the PATH comes first.
-# go install refuses a module with a replace directive, so it is built in its own, against its own go.sum.
+# promtool takes minutes to build too, and conda-forge's Prometheus lacks it, so one on the PATH is used if there is one.
+# go install refuses a module with a replace directive, so promtool is built inside Prometheus's module, against that go.sum.
 PROMETHEUS := github.com/prometheus/prometheus@v0.305.1
 $(TOOLS)/promtool:
 	mkdir -p $(@D)

@@ -7,5 +7,5 @@ metadata:
   name: #@ data.values.namespace
   labels:
     app.kubernetes.io/name: refit
-    #! For the agent's access to its host. The services meet the restricted level.
+    #! Only the agent needs this, to reach its host. The services meet the restricted level.
     pod-security.kubernetes.io/enforce: privileged

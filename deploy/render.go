@@ -1,5 +1,7 @@
 // Package deploy holds the ytt templates of an installation, and renders them
-// as "ytt -f deploy --data-values-file VALUES" does.
+// as "ytt -f deploy --data-values-file VALUES" does. It reads only its embedded
+// files, and never contacts a cluster. hack/chartgen makes the Helm chart from
+// the same templates.
 package deploy
 
 import (
@@ -71,11 +73,11 @@ func runYtt(options *template.Options) ([]byte, error) {
 var (
 	// brokenRule matches one value in ytt's report of failed @schema/validation rules.
 	brokenRule = regexp.MustCompile(`(?m)^  (\S+)\n    from: .*\n    - must be: (.*) \(by: .*\)$(?:\n      found: (see .*))?`)
-	// refusal matches a template's own objection to the values.
+	// refusal matches the message with which a template refuses the values.
 	refusal = regexp.MustCompile(`(?m)^- fail: (value .*)$`)
 )
 
-// summarize puts ytt's report, which has many lines, on one.
+// summarize shortens ytt's report of many lines to one line.
 func summarize(err error) error {
 	if match := refusal.FindStringSubmatch(err.Error()); match != nil {
 		return errors.New(match[1])

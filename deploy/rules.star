@@ -13,7 +13,7 @@ def _choice(*choices):
   return _text("one of " + ", ".join([c or '""' for c in choices]), "(?i)" + "|".join(choices))
 end
 
-# People quote numbers, so the pattern admits the same range as text.
+# A number may be written in quotes, so the pattern accepts the same range as a string.
 def _number(minimum, maximum, pattern):
   title = "a whole number from {} to {}".format(minimum, maximum)
   return dict(_text(title, pattern), type=["integer", "string"], minimum=minimum, maximum=maximum)
@@ -145,7 +145,7 @@ def rule(name):
   return (rules[name]["title"], holds)
 end
 
-# For hack/chartgen.
+# hack/chartgen uses this in place of rule, to write the chart's schema.
 def as_json(name):
   return json.encode(rules[name])
 end

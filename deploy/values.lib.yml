@@ -5,11 +5,11 @@
 
 #! Where the pods of a service run.
 #@ def placement_values():
-#@schema/desc "Labels that its nodes must have."
+#@schema/desc "Labels that a node must have to run the pod."
 #@schema/type any=True
 #@schema/validation rule("labels")
 nodeSelector: {}
-#@schema/desc "Added to the built-in tolerations."
+#@schema/desc "Tolerations that are added to the built-in ones."
 #@schema/type any=True
 #@schema/validation rule("tolerations")
 tolerations: []
@@ -24,12 +24,12 @@ priorityClassName: system-cluster-critical
 
 ---
 #! The values that each service has. replicas describes what several replicas do.
-#@ def service_values(replicas="Replicas share the work."):
+#@ def service_values(replicas="The number of pods. They share the work."):
 #@schema/desc replicas
 #@schema/type any=True
 #@schema/validation rule("replicas"), not_null=True
 replicas: 1
-#@schema/desc "If empty, it requests 10m of CPU and 64Mi, and may use 1Gi."
+#@schema/desc "Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi."
 #@schema/type any=True
 #@schema/validation rule("resources")
 resources: {}
@@ -39,10 +39,10 @@ _: #@ template.replace(placement_values())
 ---
 #! The settings of one pool of agents.
 #@ def pool_values():
-#@schema/desc "Required. The DaemonSet is refit-agent-NAME, or refit-agent for the name default."
+#@schema/desc "Required. The pool's name. Its DaemonSet is named refit-agent-NAME, or refit-agent if the name is default."
 #@schema/validation rule("poolName")
 name: ""
-#@schema/desc "Labels that its nodes must have."
+#@schema/desc "Labels that a node must have to run the pod."
 #@schema/type any=True
 #@schema/validation rule("labels")
 nodeSelector: {}
@@ -50,29 +50,29 @@ nodeSelector: {}
 #@schema/type any=True
 #@schema/validation rule("affinity")
 affinity: {}
-#@schema/desc "If empty, it tolerates every taint."
+#@schema/desc "The pod's tolerations. If empty, it tolerates every taint."
 #@schema/type any=True
 #@schema/validation rule("tolerations")
 tolerations: []
-#@schema/desc "bottlerocket, sentinel, command, or auto to choose between the first two by the host's os-release."
+#@schema/desc "How the host is updated: bottlerocket, sentinel or command. With auto, the agent reads the host's os-release and chooses bottlerocket or sentinel."
 #@schema/validation rule("driver")
 driver: auto
-#@schema/desc "If empty, agent.resources."
+#@schema/desc "Requests and limits for this pool. If empty, agent.resources applies."
 #@schema/type any=True
 #@schema/validation rule("resources")
 resources: {}
-#@schema/desc "The time between checks for an update. If empty, the driver's default."
+#@schema/desc "The time between checks for an update. If empty, the driver's default applies."
 #@schema/validation rule("duration")
 checkInterval: ""
-#@schema/desc "A command that reboots the host. If empty, it is systemctl reboot. An unprivileged pool, which has the driver sentinel and its file, signals systemd instead, and so gets no graceful node shutdown. Not for the bottlerocket driver."
+#@schema/desc "A command that reboots the host. If empty, it is systemctl reboot. A pool with the driver sentinel, a sentinel.file and no rebootCommand is the exception: it runs unprivileged and signals systemd, which skips the kubelet's graceful node shutdown. Not allowed with the driver bottlerocket."
 rebootCommand: ""
-#@schema/desc "Mount the host's directories with no propagation, for hosts whose root is not a shared mount."
+#@schema/desc "Mount the host's directories without mount propagation. Set this for hosts whose root is not a shared mount."
 privateMounts: false
-#@schema/desc "For the drivers bottlerocket and auto."
+#@schema/desc "Settings for the drivers bottlerocket and auto."
 bottlerocket:
-  #@schema/desc "Offer a release before the host's wave opens."
+  #@schema/desc "Offer a release at once, without waiting for the host's turn in Bottlerocket's update waves."
   ignoreWaves: false
-#@schema/desc "For the drivers sentinel and auto. With neither value, the host's os-release picks built-in settings."
+#@schema/desc "Settings for the drivers sentinel and auto. If neither file nor command is set, the agent chooses a built-in check by the host's os-release."
 sentinel:
   #@schema/desc "A file on the host that exists while a reboot is needed."
   #@schema/validation rule("path")
@@ -82,18 +82,18 @@ sentinel:
   #@schema/desc "How long that command, or needs-restarting, may run. If empty, 5m."
   #@schema/validation rule("duration")
   timeout: ""
-#@schema/desc "For the driver command. Give a recipe, or check and apply."
+#@schema/desc "Settings for the driver command. Set a recipe, or both check and apply."
 command:
-  #@schema/desc "Built-in commands: apt. Each command below replaces that part of it."
+  #@schema/desc "A built-in set of commands. The only one is apt. Each command that is set below replaces the recipe's own."
   #@schema/validation rule("recipe")
   recipe: ""
   #@schema/desc "The command that looks for an update."
   check: ""
-  #@schema/desc "The command that downloads it, before the drain."
+  #@schema/desc "The command that downloads the update, before the drain."
   stage: ""
-  #@schema/desc "The command that installs it, after the drain."
+  #@schema/desc "The command that installs the update, after the drain."
   apply: ""
-  #@schema/desc "How long a command may run, up to 24h. If empty, the agent's default."
+  #@schema/desc "How long a command may run, up to 24h. If empty, the agent's default applies."
   #@schema/validation rule("duration")
   timeout: ""
 #@ end

@@ -1,25 +1,25 @@
 # Generated from deploy/ by make generate. Do not edit.
 
-# The namespace to create and run in. It admits privileged pods and is deleted with Refit, so put nothing else in it.
+# The namespace that Refit creates and runs in. It allows privileged pods and is deleted with Refit, so put nothing else in it.
 namespace: refit-system
 
-# The image that holds /refit-service and /refit-agent. None is published, so name your own build.
+# The image that holds /refit-service and /refit-agent. No image is published, so set this to your own build.
 image: localhost/refit:dev
 
-# With Always, a node that has just rebooted cannot start its agent while the registry is away.
+# The pull policy of all containers. With Always, a node that has just rebooted cannot start its agent while the registry is unreachable.
 imagePullPolicy: IfNotPresent
 
-# Names of Secrets in Refit's namespace.
+# Names of Secrets in Refit's namespace that hold credentials for the image's registry.
 imagePullSecrets: []
 
-# Further labels for all of Refit's pods. Keys that its selectors use are refused.
+# Extra labels for all of Refit's pods. The keys that Refit's own selectors use are not allowed.
 podLabels: {}
 
 # The logs of the services and the agent.
 log:
-  # debug, info, warn or error.
+  # The lowest level that is logged: debug, info, warn or error.
   level: info
-  # json or text.
+  # The format of each line: json or text.
   format: json
 
 # Where the services reach the API server, as https://IP:PORT. A host name works too, but needs DNS. If empty, they use the kubernetes Service.
@@ -30,50 +30,50 @@ hostNetwork: false
 
 # A NetworkPolicy for traffic to Refit's pods.
 networkPolicy:
-  # Admit only metrics, probes and the bus's clients.
+  # Allow only traffic to the metrics and probe port, and from Refit's own pods to the bus. With bus.hostPort, the bus's port is open to all. With hostNetwork, no NetworkPolicy is created.
   enabled: false
 
-# A ValidatingAdmissionPolicy that confines the drainer to the fields of a Node that are Refit's.
+# A ValidatingAdmissionPolicy that lets the drainer change only a Node's cordon and Refit's own labels, annotations and taint.
 admissionPolicy:
-  # Without it, the drainer's account may change any part of a Node but its status.
+  # Create the policy. Without it, the drainer's account may change any part of a Node but its status.
   enabled: true
-  # Keys of further Node labels that the drainer may set and remove.
+  # Keys of other Node labels that the drainer may set and remove.
   extraNodeLabels: []
 
 # [Metrics, alerts and the dashboard](../guides/monitoring.md). Every service serves /metrics whatever is set here.
 metrics:
-  # Add refit_node_info, which has a series for each node.
+  # Add the metric refit_node_info, which has a series for each node.
   perNode: false
-  # A ServiceMonitor for the five services, and a headless Service for each.
+  # A ServiceMonitor for Refit's services, and a headless Service for each of them.
   serviceMonitor:
-    # Needs the Prometheus Operator's CRDs.
+    # Create it. This needs the Prometheus Operator's CRDs.
     enabled: false
-    # Further labels, such as those by which your Prometheus selects ServiceMonitors.
+    # Extra labels, such as those by which your Prometheus selects ServiceMonitors.
     labels: {}
     # The time between scrapes, up to 2m.
     interval: 30s
   # The alert rules as a PrometheusRule.
   prometheusRule:
-    # Needs the Prometheus Operator's CRDs.
+    # Create it. This needs the Prometheus Operator's CRDs.
     enabled: false
-    # Further labels, such as those by which your Prometheus selects rules.
+    # Extra labels, such as those by which your Prometheus selects rules.
     labels: {}
   # The dashboard as a ConfigMap for Grafana's sidecar.
   dashboard:
-    # The sidecar must search Refit's namespace.
+    # Create it. The sidecar must search Refit's namespace.
     enabled: false
-    # Labels that the sidecar looks for. If empty, grafana_dashboard is 1.
+    # Labels that the sidecar looks for. If empty, the ConfigMap gets grafana_dashboard=1.
     labels: {}
 
 # [Notifications](../guides/notifications.md), which the status writer sends.
 notifications:
-  # A Secret in Refit's namespace whose key urls has one shoutrrr URL a line. If empty, nothing is sent.
+  # A Secret in Refit's namespace with the key urls, which holds one shoutrrr URL per line. If empty, nothing is sent.
   secretName: ""
-  # Also tell of each node's steps.
+  # Also send a notification for each step of each node's update.
   nodeSteps: false
-  # Names the cluster in each notification.
+  # A name for this cluster, shown in each notification.
   clusterName: ""
-  # Your own text for a node's steps, in which {node} is its name. A step that has one is told even without nodeSteps.
+  # Your own text for a node's steps, in which {node} stands for the node's name. A step with a template is sent even if nodeSteps is false.
   templates:
     # Sent when the node's drain starts.
     drain: ""
@@ -91,80 +91,80 @@ compatibility:
   # Make brs a short name of NodeUpdate. While brupop's CRD exists, kubectl takes brs to mean that.
   brupopShortName: false
 
-# The bus, which is one pod with an embedded NATS server unless external is set.
+# The bus, which carries the messages between the services and the agents. It is one pod with an embedded NATS server, unless external is set.
 bus:
-  # If empty, it requests 10m of CPU and 128Mi, and may use 2Gi. With external, those are 64Mi and 1Gi.
+  # Requests and limits. If empty, the bus requests 10m of CPU and 128Mi of memory, with a memory limit of 2Gi. With external, it requests 64Mi, with a limit of 1Gi.
   resources: {}
-  # Labels that its nodes must have.
+  # Labels that a node must have to run the pod.
   nodeSelector: {}
-  # Added to the built-in tolerations.
+  # Tolerations that are added to the built-in ones.
   tolerations: []
   # The pod's affinity.
   affinity: {}
   # The pod's priority class, or empty for none.
   priorityClassName: system-cluster-critical
-  # A port on the bus's node that clients try when the Service and the pod's IP fail, or 0 for none.
+  # A host port for the bus, or 0 for none. Clients try it when they can reach neither the Service nor the pod's IP.
   hostPort: 0
-  # A volume for the history of events.
+  # A PersistentVolumeClaim for the bus's history of events.
   volumeClaim:
     # Keep events when the bus's pod is replaced. The bus can then run only where the volume can attach.
     enabled: false
-    # Events take up to 128 MiB.
+    # The size of the claim. Events take up to 128 MiB.
     size: 1Gi
-    # If empty, the cluster's default class.
+    # The claim's storage class. If empty, the cluster's default class is used.
     storageClassName: ""
   # [Your own NATS cluster](../guides/own-nats.md), in place of the embedded server.
   external:
-    # IP:PORT of each server. If empty, the bus embeds its own.
+    # IP:PORT of each server. If empty, the bus runs its embedded server.
     addresses: []
-    # A name in every server's certificate. It is never looked up.
+    # A name that every server's TLS certificate has. It is never looked up in DNS.
     serverName: ""
     # A Secret in Refit's namespace with the cluster's CA and the bus's keys.
     secretName: refit-nats
     # How many servers keep each stream.
     streamReplicas: 3
-    # Pods of the bus. They share the logins and the agents' messages.
+    # The number of bus pods. They share the work of authenticating clients and passing on the agents' messages.
     replicas: 2
 
-# The scheduler, which decides which node goes next.
+# The scheduler, which decides which node is updated next.
 scheduler:
-  # One replica leads, and the others stand by.
+  # The number of pods. One is the leader, and the others stand by.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
+  # Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi.
   resources: {}
-  # Labels that its nodes must have.
+  # Labels that a node must have to run the pod.
   nodeSelector: {}
-  # Added to the built-in tolerations.
+  # Tolerations that are added to the built-in ones.
   tolerations: []
   # The pod's affinity.
   affinity: {}
   # The pod's priority class, or empty for none.
   priorityClassName: system-cluster-critical
 
-# The drainer, which cordons, evicts and restores.
+# The drainer, which cordons nodes, evicts their pods and uncordons them.
 drainer:
-  # Replicas share the work.
+  # The number of pods. They share the work.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
+  # Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi.
   resources: {}
-  # Labels that its nodes must have.
+  # Labels that a node must have to run the pod.
   nodeSelector: {}
-  # Added to the built-in tolerations.
+  # Tolerations that are added to the built-in ones.
   tolerations: []
   # The pod's affinity.
   affinity: {}
   # The pod's priority class, or empty for none.
   priorityClassName: system-cluster-critical
 
-# The verifier, which proves that nodes and workloads came back.
+# The verifier, which checks that nodes and workloads are healthy after an update.
 verifier:
-  # Replicas share the work.
+  # The number of pods. They share the work.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
+  # Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi.
   resources: {}
-  # Labels that its nodes must have.
+  # Labels that a node must have to run the pod.
   nodeSelector: {}
-  # Added to the built-in tolerations.
+  # Tolerations that are added to the built-in ones.
   tolerations: []
   # The pod's affinity.
   affinity: {}
@@ -173,13 +173,13 @@ verifier:
 
 # The status writer, which writes statuses and Events.
 statusWriter:
-  # Replicas share the work.
+  # The number of pods. They share the work.
   replicas: 1
-  # If empty, it requests 10m of CPU and 64Mi, and may use 1Gi.
+  # Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi.
   resources: {}
-  # Labels that its nodes must have.
+  # Labels that a node must have to run the pod.
   nodeSelector: {}
-  # Added to the built-in tolerations.
+  # Tolerations that are added to the built-in ones.
   tolerations: []
   # The pod's affinity.
   affinity: {}
@@ -188,15 +188,15 @@ statusWriter:
 
 # The agent, which runs on Linux nodes except those of Fargate and EKS Auto Mode.
 agent:
-  # If empty, it requests 5m of CPU and 32Mi, with no limit.
+  # Requests and limits. If empty, the agent requests 5m of CPU and 32Mi of memory, with no limit.
   resources: {}
   # The pod's priority class, or empty for none.
   priorityClassName: system-node-critical
-  # Network probes. What passed before a reboot must pass after it.
+  # The agent's network probes. A probe that passed before a reboot must pass after it.
   probes:
     # Probe the kubernetes Service, cluster DNS and the addresses below.
     enabled: true
-    # Up to 6 further IP:PORT pairs to connect to over TCP.
+    # Up to 6 more IP:PORT pairs to connect to over TCP.
     addresses: []
-  # One DaemonSet each. A node belongs to the first pool that selects it. If empty, one pool named default has every node.
+  # Groups of nodes with the same agent settings. Each pool is one DaemonSet. A node belongs to the first pool that selects it. If empty, one pool named default has every node.
   pools: []

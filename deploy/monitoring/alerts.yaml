@@ -2,28 +2,28 @@
 groups:
 - name: refit
   rules:
-  # A scheduler that only stands by does not count.
+  # The scheduler counts as healthy only while one of its replicas is the leader.
   - record: refit:service_healthy:max
     expr: |
       max by (component) (
         refit_service_healthy{component!="scheduler"}
         or refit_service_healthy{component="scheduler"} * ignoring (component) group_left refit_scheduler_leading
       )
-  # These drop the labels of a pod, so that the last sample is the last that any pod gave.
+  # These two drop the pod's labels, so that last_over_time finds the latest sample of any pod.
   - record: refit:nodes_in_flight:sum
     # A healthy leader with no such series has no policy, and so no node in flight.
     expr: sum(max by (policy) (refit_nodes_in_flight)) or 0 * max(refit:service_healthy:max{component="scheduler"} == 1)
   - record: refit:nodes_cordoned:max
     expr: max(refit_nodes_cordoned)
 
-  # Looking back 5 minutes keeps a page from ending and starting again when the scheduler moves.
+  # Looking back 5 minutes keeps the alert from resolving and firing again when the scheduler's pod moves.
   - alert: RefitRolloutHalted
     expr: max by (policy, reason) (max_over_time(refit_policy_halt_reason[5m])) > 0
     labels:
       severity: critical
     annotations:
       summary: Policy {{ $labels.policy }} has halted with {{ $labels.reason }}.
-      description: No further node is updated until a person acts. Run "refit status" for the cause.
+      description: Refit starts no more updates under this policy until you act. Run "refit status" to see the cause and what to do.
 
   - alert: RefitNodeDidNotReturn
     expr: max by (policy) (max_over_time(refit_nodes{phase="Failed", reason="DidNotReturn"}[5m])) > 0
@@ -31,10 +31,10 @@ groups:
       severity: critical
     annotations:
       summary: A node of policy {{ $labels.policy }} did not come back from its reboot.
-      description: Run "refit status" for its name, and look at its console.
+      description: Run "refit status" to see which node it is, and look at that node's console.
 
-  # The scheduler's series go with it, and it can be evicted before a scrape shows its grant.
-  # So this goes by what it said last, and by the cordons that the other services see.
+  # The scheduler's series vanish with its pod, and it may be evicted before any scrape shows a node in flight.
+  # So this uses the scheduler's last sample, and the cordons that the other services report.
   - alert: RefitDownWithNodeInFlight
     expr: |
       (
@@ -57,7 +57,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: Refit's {{ $labels.component }} has not worked for 30 minutes.
+      summary: Refit's {{ $labels.component }} has been down or unhealthy for 30 minutes.
       description: It is not running, or cannot reach the bus or the API server. Run "refit doctor".
 
   - alert: RefitPolicyNotReady
@@ -66,8 +66,8 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: Policy {{ $labels.policy }} is not in force for all of its nodes.
-      description: Its Ready condition says why. Run "refit status".
+      summary: Policy {{ $labels.policy }} is not ready, so some or all of its nodes are not being updated.
+      description: The policy's Ready condition says why. Run "refit status".
 
   - alert: RefitNodesUnknown
     expr: max by (policy, reason) (max_over_time(refit_nodes{phase="Unknown", reason!="Checking"}[5m])) > 0
@@ -76,7 +76,7 @@ groups:
       severity: warning
     annotations:
       summary: Refit cannot tell whether nodes of policy {{ $labels.policy }} need an update ({{ $labels.reason }}).
-      description: Run "refit doctor".
+      description: Run "refit doctor" to find the cause.
 
   - alert: RefitNodesBlocked
     expr: max by (policy) (max_over_time(refit_nodes{phase="Blocked"}[1h])) > 0
@@ -85,9 +85,9 @@ groups:
       severity: warning
     annotations:
       summary: Policy {{ $labels.policy }} has had blocked nodes for a day.
-      description: Run "refit status" for their names, and "refit why NODE" for what to do.
+      description: Run "refit status" to see which nodes they are, and "refit why NODE" to see what to do.
 
-  # Looking back 23 hours bridges the time between two daily windows. Each updated node starts the day anew.
+  # Looking back 23 hours bridges the time between two daily windows. Each updated node restarts the wait of one day.
   - alert: RefitRolloutStalled
     expr: |
       max by (policy) (max_over_time(refit_nodes{
@@ -99,7 +99,7 @@ groups:
       severity: warning
     annotations:
       summary: Policy {{ $labels.policy }} has had nodes waiting for a day, and has updated none.
-      description: A gate, the budget or a pod holds the rollout. Run "refit status" for the cause.
+      description: The rollout is waiting for something such as a gate, the budget or a pod. Run "refit status" to see what.
 
   - alert: RefitBusStoreFailed
     expr: max(refit_bus_store_failed) == 1
@@ -108,7 +108,7 @@ groups:
       severity: warning
     annotations:
       summary: Refit's bus cannot write its store, and keeps events in memory.
-      description: Rollouts go on. Free or enlarge its volume, then restart it.
+      description: Rollouts continue. Free space on the bus's volume or enlarge it, then restart the bus.
 
   - alert: RefitNotificationsLost
     expr: sum(increase(refit_notifications_total{outcome!="sent"}[1h])) > 0
@@ -116,4 +116,4 @@ groups:
       severity: warning
     annotations:
       summary: Some of Refit's notifications did not reach their receiver in the last hour.
-      description: The status writer's log has the cause.
+      description: Read the log of the Deployment refit-status-writer to find the cause.

@@ -32,12 +32,12 @@
 #@   end
 #@   has_commands = either(command.recipe, both(trim(command.check), trim(command.apply)))
 #@   return [
-#@     (both(one_of(driver, ["bottlerocket"]), trim(pool.rebootCommand)), "rebootCommand is not for the driver bottlerocket"),
+#@     (both(one_of(driver, ["bottlerocket"]), trim(pool.rebootCommand)), "rebootCommand cannot be used with the driver bottlerocket"),
 #@     (needs_driver(["auto", "bottlerocket"], pool.bottlerocket.ignoreWaves), "bottlerocket needs the driver bottlerocket or auto"),
 #@     (needs_driver(["auto", "sentinel"], trim("".join(plain(sentinel).values()))), "sentinel needs the driver sentinel or auto"),
 #@     (both(sentinel.file, trim(sentinel.command)), "sentinel must have a file or a command, not both"),
 #@     (needs_driver(["command"], trim("".join(plain(command).values()))), "command needs the driver command"),
-#@     (both(one_of(driver, ["command"]), negate(has_commands)), "command must have a recipe, or check and apply"),
+#@     (both(one_of(driver, ["command"]), negate(has_commands)), "command must have a recipe, or both check and apply"),
 #@   ]
 #@ end
 

@@ -67,14 +67,14 @@ def _exclude(terms, labels, earlier):
     for field in ["matchExpressions", "matchFields"]:
       for requirement in their_term.get(field, []):
         if requirement["operator"] not in _opposites:
-          _refuse(earlier.index, ".affinity must not use Gt or Lt, or later pools cannot leave its nodes out")
+          _refuse(earlier.index, ".affinity must not use Gt or Lt, because later pools could not exclude its nodes")
         end
         misses.append((field, dict(requirement, operator=_opposites[requirement["operator"]])))
       end
     end
     terms = [_narrow(term, field, miss) for term in terms for field, miss in misses]
     if len(terms) > _max_terms:
-      _refuse(earlier.index, " is too hard for later pools to leave out: select all pools by different values of one label")
+      _refuse(earlier.index, " is too hard for later pools to exclude, as that takes more than 256 node selector terms: give every pool a nodeSelector with a different value of the same label")
     end
   end
   return terms
@@ -89,7 +89,7 @@ def affinity(pool):
   for earlier in pools()[:pool.index]:
     terms = _exclude(terms, _map(pool.nodeSelector), earlier)
     if not terms:
-      _refuse(pool.index, " would get no node, because the pool {} comes first and selects them all".format(earlier.name))
+      _refuse(pool.index, " would get no node, because the pool {} comes first and selects all of its nodes: put the narrower pool first".format(earlier.name))
     end
   end
   own = _map(pool.affinity)

@@ -20,12 +20,12 @@ const (
 	memoryMark = 2_500
 	// reportEvery keeps an agent under the rate at which the bus would disconnect it.
 	reportEvery = 8 * time.Millisecond
-	// probeEvery is far more often than the twice of a real update.
+	// probeEvery runs the probes far more often than a real update, which runs them twice.
 	probeEvery = 500
 )
 
-// agentMemory gets a week's heartbeats out of each agent with report commands, which
-// publish the whole state by the same code.
+// agentMemory measures an agent's memory over as many messages as a week of heartbeats.
+// It asks for them with report commands, which publish the state by the same code.
 func agentMemory(ctx context.Context, b *bench) error {
 	drivers := []lab.Driver{lab.Bottlerocket, lab.Sentinel}
 	probes, stop, err := serveProbes()
@@ -93,7 +93,7 @@ func (b *bench) measureAgent(l *lab.Lab, host *lab.Host) error {
 	if _, err := viewer.Subscribe(bus.Subject{Kind: bus.KindState, Topic: topic}.String(), func(*nats.Msg) { relayed.Add(1) }); err != nil {
 		return err
 	}
-	// The bus passes on few states at this rate, and counts the others.
+	// At this rate the bus drops most of the states, and counts those that it drops.
 	dropped := func() int { return int(l.Service(lab.Bus).Metric("refit_bus_rejected_messages_total", `cause="rate"`)) }
 	droppedBefore := dropped()
 	published := func() int { return int(relayed.Load()) + dropped() - droppedBefore }

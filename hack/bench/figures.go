@@ -6,7 +6,7 @@ import (
 	"text/tabwriter"
 )
 
-// figure is one result. An ideal or a target of zero is none.
+// figure is one result. An ideal or a target of zero means that there is none.
 type figure struct {
 	measure, unit string
 	got           float64

@@ -10,7 +10,7 @@ import (
 
 const (
 	fleetPodsPerNode = 2
-	// fleetWorkloads is for each pod of a node. At 5,000 nodes, each has 100 replicas.
+	// fleetWorkloads is how many workloads share each of a node's pod slots. At 5,000 nodes, each has 100 replicas.
 	fleetWorkloads = 50
 )
 
@@ -47,7 +47,7 @@ func spread(nodes []lab.NodeSpec) []lab.Workload {
 	return workloads
 }
 
-// restartBus takes from the kill until the new, empty bus holds a state of every agent.
+// restartBus kills the bus, and measures how long the new, empty one takes to hold every agent's state.
 func (b *bench) restartBus(l *lab.Lab) error {
 	b.say("restarting the bus")
 	began := time.Now()

@@ -7,10 +7,10 @@ import (
 	"github.com/refit-operator/refit/test/lab"
 )
 
-// idleSpan is longer than the services' slowest regular look at their caches.
+// idleSpan is longer than the longest interval at which any service rereads its caches.
 const idleSpan = 6 * time.Minute
 
-// idle is the small end of what fleet measures last.
+// idle measures a small fleet at rest. The scenario fleet ends with the same for a large one.
 func idle(ctx context.Context, b *bench) error {
 	return b.inLab(ctx, lab.Options{Nodes: lab.Nodes(5, lab.NodeSpec{})}, func(l *lab.Lab) error {
 		if _, err := b.roll(l, "5"); err != nil {

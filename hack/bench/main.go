@@ -1,5 +1,5 @@
-// The benchmark measures Refit's real processes on a real control plane, and
-// prints each figure beside its ideal and its target.
+// Command bench measures Refit's real processes on a real control plane, which it
+// starts on loopback. It prints each figure beside its ideal and its target.
 package main
 
 import (
@@ -109,7 +109,7 @@ func pick(pattern string) ([]scenario, error) {
 	return picked, nil
 }
 
-// say tells of progress, on standard error.
+// say prints progress to standard error.
 func (b *bench) say(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, "%7.0fs  %s\n", time.Since(b.began).Seconds(), fmt.Sprintf(format, args...))
 }

@@ -11,7 +11,7 @@ import (
 
 // requests counts what Refit's accounts asked of the API server, from the audit log.
 type requests struct {
-	// byKind is by account, verb and resource. It leaves out the three below.
+	// byKind counts by account, verb and resource. It leaves out what the fields below count.
 	byKind                  map[string]int
 	events, leases, watches int
 }
@@ -52,7 +52,7 @@ func (r requests) kinds(per float64) (figures []figure) {
 	return figures
 }
 
-// perNode gives the figures of a rollout. Its watches count, since only an idle fleet is let off those.
+// perNode gives the figures of a rollout. They include watch renewals, which only the figures of an idle fleet leave out.
 func (r requests) perNode(nodes, evictions, allowed int) []figure {
 	per := float64(nodes)
 	pods := float64(evictions) / per

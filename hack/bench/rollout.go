@@ -11,7 +11,7 @@ import (
 
 const policyName = "all"
 
-// work is a rollout, and what its hosts and pods take.
+// work describes a rollout, and how long its hosts and pods take to stop and start.
 type work struct {
 	nodes, budget             int
 	podStop, reboot, podStart time.Duration
@@ -21,7 +21,7 @@ func (w work) options(nodes []lab.NodeSpec) lab.Options {
 	return lab.Options{Nodes: nodes, PodStopTime: w.podStop, RebootTime: w.reboot, PodStartTime: w.podStart, Timeout: time.Hour}
 }
 
-// waves is how many it takes if one canary goes first, and each updated node lets one more go.
+// waves counts the groups of nodes that update together, if one canary goes first and each updated node lets one more go.
 func (w work) waves() (waves int) {
 	for updated := 0; updated < w.nodes; updated += min(1+updated, w.budget) {
 		waves++
@@ -29,12 +29,12 @@ func (w work) waves() (waves int) {
 	return waves
 }
 
-// ideal has each wave wait for its pods to stop, its hosts to reboot and their DaemonSet pods to start.
+// ideal is the rollout's duration if each wave waits only for its pods to stop, its hosts to reboot and their DaemonSet pods to start.
 func (w work) ideal() time.Duration {
 	return time.Duration(w.waves()) * (w.podStop + w.reboot + w.podStart)
 }
 
-// await waits for a count, and tells how far it has come.
+// await waits until a count is reached, and prints its progress.
 func (b *bench) await(l *lab.Lab, what string, want int, count func() int) error {
 	said := time.Now()
 	return l.Wait(what, func() bool {
@@ -62,7 +62,7 @@ func (b *bench) awaitStatuses(l *lab.Lab) error {
 	})
 }
 
-// roll takes from the policy's creation until the last slot is free and every status says so.
+// roll measures the time from the policy's creation until the last grant has ended and every status says so.
 func (b *bench) roll(l *lab.Lab, budget string) (took time.Duration, err error) {
 	began := time.Now()
 	if err := l.ApplyPolicy(policyName, "{budget: {maxUnavailable: "+budget+"}, canary: {soak: 0s}}"); err != nil {
@@ -79,7 +79,7 @@ func (b *bench) roll(l *lab.Lab, budget string) (took time.Duration, err error) 
 	return time.Since(began), err
 }
 
-// judge waits for the last marks to go, and records the rollout's own time and requests. It fails if a promise was broken.
+// judge waits until Refit has cleaned up every Node, and records the time and the requests that Refit added. It fails if a promise was broken.
 func (b *bench) judge(l *lab.Lab, began time.Time, ownTime float64, requestsAllowed int) error {
 	if err := l.Wait("the last marks to go", func() bool { return !l.Observer.Tidying() }); err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/refit-operator/refit/test/lab"
 )
 
-// single is the case on which kured was measured.
+// single updates five nodes one at a time, which is the case on which kured was measured.
 func single(ctx context.Context, b *bench) error {
 	const podsPerNode = 5
 	w := work{nodes: 5, budget: 1, podStop: time.Second, reboot: 5 * time.Second, podStart: time.Second}

@@ -22,7 +22,7 @@ import (
 // sizePolicy opens as many grants as it can. Without kubelets no drain ends, so they stay open.
 const sizePolicy = `{apiVersion: refit.dev/v1, kind: UpdatePolicy, metadata: {name: all}, spec: {budget: {maxUnavailable: 10%}, canary: {nodes: 0}}}`
 
-// size has no lab, whose kubelets and observer would each keep every pod.
+// size measures a cluster that is full of pods. It uses no lab, whose kubelets and observer would each cache every pod.
 func size(ctx context.Context, b *bench) error {
 	plane, err := b.startPlane(ctx, controlplane.Options{})
 	if err != nil {
@@ -94,7 +94,7 @@ func (r *bareRefit) openGrants(ctx context.Context) error {
 	return nil
 }
 
-// timePasses includes what BenchmarkPlan leaves out: the caches, the requests and the views.
+// timePasses times the scheduler's reconciles, with what BenchmarkPlan leaves out: the caches, the requests and the statuses.
 func (r *bareRefit) timePasses(ctx context.Context) error {
 	const passes = 50
 	read := func(part string) float64 {
@@ -166,7 +166,7 @@ func (r *bareRefit) timeCommands(ctx context.Context) error {
 		began = time.Now()
 		run := exec.CommandContext(ctx, r.programs.Path("refit"), command.name, "--kubeconfig", r.plane.Kubeconfig())
 		run.Stderr = os.Stderr
-		// The exit code does not tell a crash from a node that was found wanting.
+		// The exit code is the same for a crash and for a finding about a node, so check the output.
 		if output, err := run.Output(); !strings.Contains(string(output), command.prints) {
 			return errors.Join(fmt.Errorf("refit %s printed %q", command.name, output), err)
 		}

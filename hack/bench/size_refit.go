@@ -118,7 +118,7 @@ func (r *bareRefit) writeBusToken(ctx context.Context, path, account string, pod
 	return os.WriteFile(path, []byte(token), 0o600)
 }
 
-// poll looks seldom at a large cluster, and gives up on a service that has exited.
+// poll waits for a condition. It checks rarely, because the cluster is large, and fails if a service has exited.
 func (r *bareRefit) poll(ctx context.Context, what string, done func() bool) error {
 	r.say("waiting for %s", what)
 	err := wait.PollUntilContextTimeout(ctx, time.Second+time.Duration(r.nodes)*time.Millisecond, 20*time.Minute, true, func(context.Context) (bool, error) {

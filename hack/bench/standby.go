@@ -47,7 +47,7 @@ func (b *bench) measureShares(l *lab.Lab, w work) error {
 	for _, host := range l.Hosts() {
 		names = append(names, host.Name)
 	}
-	// A critical pod leaves last, when two holders of one drain would both evict it.
+	// A critical pod is evicted last. By then two replicas may be working on the same drain, and both could evict it.
 	critical := func(pod *corev1.PodTemplateSpec) { pod.Spec.PriorityClassName = "system-cluster-critical" }
 	if err := l.Run(lab.Workload{Name: "first", On: names}, lab.Workload{Name: "last", On: names, Edit: critical}); err != nil {
 		return err
@@ -106,7 +106,7 @@ func (b *bench) measureEvictions(l *lab.Lab) error {
 	return err
 }
 
-// measureTakeovers takes from the signal to the leader until the standby's first pass.
+// measureTakeovers measures the time from signalling the leader until the standby's first reconcile.
 func (b *bench) measureTakeovers(l *lab.Lab, signal string, end func(*lab.Replica) error) error {
 	schedulers := l.Service(lab.Scheduler)
 	var took []float64

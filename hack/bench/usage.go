@@ -13,10 +13,10 @@ import (
 	"github.com/refit-operator/refit/test/lab/process"
 )
 
-// labProcess holds the kubelets, the observer and a large fleet's agents.
+// labProcess names this process, which runs the kubelets, the observer and a large fleet's agents.
 const labProcess = "kubelets, agents and observer"
 
-// usage is that of every process of a lab, by name, at one moment.
+// usage is the CPU and memory use of each process of a lab, by name, at one moment.
 type usage struct {
 	at      time.Time
 	machine procfs.CPUStat
@@ -50,7 +50,7 @@ func usageOf(l *lab.Lab) (u usage, err error) {
 	return u, nil
 }
 
-// cpuSince shows how busy the machine was, and who kept it so.
+// cpuSince shows how busy the machine was, and which processes used it.
 func (u usage) cpuSince(before usage, when string) []figure {
 	span := u.at.Sub(before.at).Seconds()
 	var each []figure

@@ -1,5 +1,5 @@
-// This program builds Refit's container image, with no container engine and no
-// base image. It runs at the root of the source tree.
+// Command image builds Refit's container image, with no container engine and no base
+// image. It writes an archive, or pushes to a registry. Run it from the repository's root.
 //
 // The image holds no file of CA roots: refit-service has the public ones built
 // in, and whatever downloads updates runs on the host.
@@ -103,7 +103,7 @@ func run(ctx context.Context, o options, compile compiler, out io.Writer) error 
 	return nil
 }
 
-// parseTag wants the registry spelled out, so that nothing goes to Docker Hub by default.
+// parseTag requires the registry's name, so that nothing goes to Docker Hub by default.
 func parseTag(text string) (name.Tag, error) {
 	tag, err := name.NewTag(text, name.StrictValidation)
 	if err != nil {
@@ -142,7 +142,7 @@ func config(version string) v1.Config {
 func compile(ctx context.Context, programs oci.Programs, version string) error {
 	args, link := []string{"build", "-buildvcs=false", "-o", programs.Dir + "/"}, "-s -w"
 	if version != "" {
-		// Only a release drops the source's path, since that shares no cache with other builds.
+		// Only a release is built with -trimpath, because such a build shares no cache with other builds.
 		args = append(args, "-trimpath")
 		link += " -X github.com/refit-operator/refit/internal/version.release=" + version
 	}

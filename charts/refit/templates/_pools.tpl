@@ -48,7 +48,7 @@ Its comments explain them, and TestHelmRendersWhatYttDoes compares the results.
       {{- range $field := list "matchExpressions" "matchFields" }}
         {{- range get $theirs $field | default list }}
           {{- if not (hasKey $opposites .operator) }}
-            {{- fail (printf "value agent.pools[%d].affinity must not use Gt or Lt, or later pools cannot leave its nodes out" $index) }}
+            {{- fail (printf "value agent.pools[%d].affinity must not use Gt or Lt, because later pools could not exclude its nodes" $index) }}
           {{- end }}
           {{- $misses = append $misses (list $field (set (deepCopy .) "operator" (get $opposites .operator))) }}
         {{- end }}
@@ -61,11 +61,11 @@ Its comments explain them, and TestHelmRendersWhatYttDoes compares the results.
       {{- end }}
       {{- $terms = $narrowed }}
       {{- if gt (len $terms) 256 }}
-        {{- fail (printf "value agent.pools[%d] is too hard for later pools to leave out: select all pools by different values of one label" $index) }}
+        {{- fail (printf "value agent.pools[%d] is too hard for later pools to exclude, as that takes more than 256 node selector terms: give every pool a nodeSelector with a different value of the same label" $index) }}
       {{- end }}
     {{- end }}
     {{- if not $terms }}
-      {{- fail (printf "value agent.pools[%d] would get no node, because the pool %s comes first and selects them all" (last $) $earlier.name) }}
+      {{- fail (printf "value agent.pools[%d] would get no node, because the pool %s comes first and selects all of its nodes: put the narrower pool first" (last $) $earlier.name) }}
     {{- end }}
   {{- end }}
   {{- set $affinity "nodeAffinity" (set ($affinity.nodeAffinity | default dict) $required (dict "nodeSelectorTerms" $terms)) | toJson }}

@@ -62,7 +62,7 @@ func (p Programs) image(config v1.Config) (v1.Image, error) {
 }
 
 // WriteArchive writes an OCI archive, which containerd imports under the tag.
-// If it fails, a file that was at the path is still there.
+// If it fails, any earlier file at the path is left as it was.
 func WriteArchive(path string, tag name.Tag, index v1.ImageIndex) error {
 	if err := writeArchive(path, tag, index); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)

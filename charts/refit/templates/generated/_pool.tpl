@@ -1,38 +1,38 @@
 {{- /* Generated from deploy/ by make generate. Do not edit. */}}
 {{- define "refit.poolDefaults" }}
-# Required. The DaemonSet is refit-agent-NAME, or refit-agent for the name default.
+# Required. The pool's name. Its DaemonSet is named refit-agent-NAME, or refit-agent if the name is default.
 name: ""
 
-# Labels that its nodes must have.
+# Labels that a node must have to run the pod.
 nodeSelector: {}
 
 # The pod's affinity.
 affinity: {}
 
-# If empty, it tolerates every taint.
+# The pod's tolerations. If empty, it tolerates every taint.
 tolerations: []
 
-# bottlerocket, sentinel, command, or auto to choose between the first two by the host's os-release.
+# How the host is updated: bottlerocket, sentinel or command. With auto, the agent reads the host's os-release and chooses bottlerocket or sentinel.
 driver: auto
 
-# If empty, agent.resources.
+# Requests and limits for this pool. If empty, agent.resources applies.
 resources: {}
 
-# The time between checks for an update. If empty, the driver's default.
+# The time between checks for an update. If empty, the driver's default applies.
 checkInterval: ""
 
-# A command that reboots the host. If empty, it is systemctl reboot. An unprivileged pool, which has the driver sentinel and its file, signals systemd instead, and so gets no graceful node shutdown. Not for the bottlerocket driver.
+# A command that reboots the host. If empty, it is systemctl reboot. A pool with the driver sentinel, a sentinel.file and no rebootCommand is the exception: it runs unprivileged and signals systemd, which skips the kubelet's graceful node shutdown. Not allowed with the driver bottlerocket.
 rebootCommand: ""
 
-# Mount the host's directories with no propagation, for hosts whose root is not a shared mount.
+# Mount the host's directories without mount propagation. Set this for hosts whose root is not a shared mount.
 privateMounts: false
 
-# For the drivers bottlerocket and auto.
+# Settings for the drivers bottlerocket and auto.
 bottlerocket:
-  # Offer a release before the host's wave opens.
+  # Offer a release at once, without waiting for the host's turn in Bottlerocket's update waves.
   ignoreWaves: false
 
-# For the drivers sentinel and auto. With neither value, the host's os-release picks built-in settings.
+# Settings for the drivers sentinel and auto. If neither file nor command is set, the agent chooses a built-in check by the host's os-release.
 sentinel:
   # A file on the host that exists while a reboot is needed.
   file: ""
@@ -41,16 +41,16 @@ sentinel:
   # How long that command, or needs-restarting, may run. If empty, 5m.
   timeout: ""
 
-# For the driver command. Give a recipe, or check and apply.
+# Settings for the driver command. Set a recipe, or both check and apply.
 command:
-  # Built-in commands: apt. Each command below replaces that part of it.
+  # A built-in set of commands. The only one is apt. Each command that is set below replaces the recipe's own.
   recipe: ""
   # The command that looks for an update.
   check: ""
-  # The command that downloads it, before the drain.
+  # The command that downloads the update, before the drain.
   stage: ""
-  # The command that installs it, after the drain.
+  # The command that installs the update, after the drain.
   apply: ""
-  # How long a command may run, up to 24h. If empty, the agent's default.
+  # How long a command may run, up to 24h. If empty, the agent's default applies.
   timeout: ""
 {{- end }}

@@ -11,7 +11,7 @@ metadata:
 automountServiceAccountToken: false
 {{- range $pool := (include "refit.pools" $ | fromJsonArray) }}
 {{- if (and (eq (lower $pool.driver) "bottlerocket") (trim $pool.rebootCommand)) }}
-{{- fail (print "value agent.pools[" $pool.index "].rebootCommand is not for the driver bottlerocket") }}
+{{- fail (print "value agent.pools[" $pool.index "].rebootCommand cannot be used with the driver bottlerocket") }}
 {{- end }}
 {{- if (and $pool.bottlerocket.ignoreWaves (not (eq (lower $pool.driver) "auto" "bottlerocket"))) }}
 {{- fail (print "value agent.pools[" $pool.index "].bottlerocket needs the driver bottlerocket or auto") }}
@@ -26,7 +26,7 @@ automountServiceAccountToken: false
 {{- fail (print "value agent.pools[" $pool.index "].command needs the driver command") }}
 {{- end }}
 {{- if (and (eq (lower $pool.driver) "command") (not (or $pool.command.recipe (and (trim $pool.command.check) (trim $pool.command.apply))))) }}
-{{- fail (print "value agent.pools[" $pool.index "].command must have a recipe, or check and apply") }}
+{{- fail (print "value agent.pools[" $pool.index "].command must have a recipe, or both check and apply") }}
 {{- end }}
 {{- if (eq (lower $pool.driver) "bottlerocket") }}
 ---

@@ -136,14 +136,14 @@ spec:
         severity: critical
       annotations:
         summary: Policy {{ "{{" }} $labels.policy }} has halted with {{ "{{" }} $labels.reason }}.
-        description: No further node is updated until a person acts. Run "refit status" for the cause.
+        description: Refit starts no more updates under this policy until you act. Run "refit status" to see the cause and what to do.
     - alert: RefitNodeDidNotReturn
       expr: max by (policy) (max_over_time(refit_nodes{phase="Failed", reason="DidNotReturn"}[5m])) > 0
       labels:
         severity: critical
       annotations:
         summary: A node of policy {{ "{{" }} $labels.policy }} did not come back from its reboot.
-        description: Run "refit status" for its name, and look at its console.
+        description: Run "refit status" to see which node it is, and look at that node's console.
     - alert: RefitDownWithNodeInFlight
       expr: |
         (
@@ -165,7 +165,7 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: Refit's {{ "{{" }} $labels.component }} has not worked for 30 minutes.
+        summary: Refit's {{ "{{" }} $labels.component }} has been down or unhealthy for 30 minutes.
         description: It is not running, or cannot reach the bus or the API server. Run "refit doctor".
     - alert: RefitPolicyNotReady
       expr: max by (policy) (refit_policy_ready) == 0
@@ -173,8 +173,8 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: Policy {{ "{{" }} $labels.policy }} is not in force for all of its nodes.
-        description: Its Ready condition says why. Run "refit status".
+        summary: Policy {{ "{{" }} $labels.policy }} is not ready, so some or all of its nodes are not being updated.
+        description: The policy's Ready condition says why. Run "refit status".
     - alert: RefitNodesUnknown
       expr: max by (policy, reason) (max_over_time(refit_nodes{phase="Unknown", reason!="Checking"}[5m])) > 0
       for: 1h
@@ -182,7 +182,7 @@ spec:
         severity: warning
       annotations:
         summary: Refit cannot tell whether nodes of policy {{ "{{" }} $labels.policy }} need an update ({{ "{{" }} $labels.reason }}).
-        description: Run "refit doctor".
+        description: Run "refit doctor" to find the cause.
     - alert: RefitNodesBlocked
       expr: max by (policy) (max_over_time(refit_nodes{phase="Blocked"}[1h])) > 0
       for: 1d
@@ -190,7 +190,7 @@ spec:
         severity: warning
       annotations:
         summary: Policy {{ "{{" }} $labels.policy }} has had blocked nodes for a day.
-        description: Run "refit status" for their names, and "refit why NODE" for what to do.
+        description: Run "refit status" to see which nodes they are, and "refit why NODE" to see what to do.
     - alert: RefitRolloutStalled
       expr: |
         max by (policy) (max_over_time(refit_nodes{
@@ -202,7 +202,7 @@ spec:
         severity: warning
       annotations:
         summary: Policy {{ "{{" }} $labels.policy }} has had nodes waiting for a day, and has updated none.
-        description: A gate, the budget or a pod holds the rollout. Run "refit status" for the cause.
+        description: The rollout is waiting for something such as a gate, the budget or a pod. Run "refit status" to see what.
     - alert: RefitBusStoreFailed
       expr: max(refit_bus_store_failed) == 1
       for: 15m
@@ -210,14 +210,14 @@ spec:
         severity: warning
       annotations:
         summary: Refit's bus cannot write its store, and keeps events in memory.
-        description: Rollouts go on. Free or enlarge its volume, then restart it.
+        description: Rollouts continue. Free space on the bus's volume or enlarge it, then restart the bus.
     - alert: RefitNotificationsLost
       expr: sum(increase(refit_notifications_total{outcome!="sent"}[1h])) > 0
       labels:
         severity: warning
       annotations:
         summary: Some of Refit's notifications did not reach their receiver in the last hour.
-        description: The status writer's log has the cause.
+        description: Read the log of the Deployment refit-status-writer to find the cause.
 {{- end }}
 {{- if $.Values.metrics.dashboard.enabled }}
 ---
@@ -499,7 +499,7 @@ data:
         {
           "id": 27,
           "type": "timeseries",
-          "title": "Scheduler pass, 99th percentile",
+          "title": "Scheduler reconcile time, 99th percentile",
           "gridPos": {"x": 16, "y": 47, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "targets": [{"refId": "A", "expr": "histogram_quantile(0.99, sum by (le) (rate(refit_scheduler_pass_seconds_bucket[$__rate_interval])))", "legendFormat": "pass"}],
