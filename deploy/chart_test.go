@@ -147,6 +147,8 @@ func TestBothNameABadValue(t *testing.T) {
 		"bus: {external: {streamReplicas: 7}}":                                     "external streamReplicas",
 		"bus: {hostPort: 1, external: {addresses: ['10.0.0.1:1'], serverName: a}}": "bus.external bus.hostPort",
 
+		"bus: {volumeClaim: {enabled: true}, external: {addresses: ['10.0.0.1:1'], serverName: a}}": "bus.external bus.volumeClaim",
+
 		pools("{name: a, driver: bottlerocket, rebootCommand: x}"):                "agent.pools[0].rebootCommand",
 		pools("{name: a, driver: bottlerocket, sentinel: {file: /x}}"):            "agent.pools[0].sentinel needs",
 		pools("{name: a, driver: sentinel, bottlerocket: {ignoreWaves: true}}"):   "agent.pools[0].bottlerocket",
