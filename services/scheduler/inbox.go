@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -20,6 +21,9 @@ const (
 	// An open gate is believed briefly. A closed one is shown until the verifier has had time to repeat it.
 	gateOpenFor   = 10 * time.Second
 	gateClosedFor = time.Minute
+	// unhealthyFor is how long a verifier's finding that a node is not yet healthy counts, from when its task was
+	// sent. It outlasts two repeats. An older finding is from a verifier that has stopped, and must not bar a release.
+	unhealthyFor = 2*longestRepeat + 5*time.Second
 	// forgetAfter drops what a deleted node's agent said with its last token.
 	forgetAfter = time.Hour
 )
@@ -42,7 +46,8 @@ type Inbox struct {
 
 type heardResult struct {
 	bus.Result
-	heard time.Time
+	// asked is when the task that it answers was sent.
+	asked, heard time.Time
 }
 
 type resultKey struct {
@@ -96,15 +101,16 @@ func (b *Inbox) PutResult(node bus.Node, result bus.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.pruneIfDue()
-	result.TaskSent = time.Time{} // The same answer to a repeat is no change.
+	latest := heardResult{Result: result, asked: cmp.Or(result.TaskSent, b.now()), heard: b.now()}
+	latest.TaskSent = time.Time{} // The same answer to a repeat is no change.
 	if result.Step == bus.StepGate {
-		b.gates[result.Ticket] = heardResult{result, b.now()}
+		b.gates[result.Ticket] = latest
 		b.changed()
 		return
 	}
 	key := resultKey{types.UID(node.UID), result.Step}
-	changed := b.results[key].Result != result
-	if b.results[key] = (heardResult{result, b.now()}); changed {
+	changed := b.results[key].Result != latest.Result
+	if b.results[key] = latest; changed {
 		b.changed()
 	}
 }
@@ -123,7 +129,8 @@ func (b *Inbox) prune(now time.Time) {
 		return !slices.ContainsFunc(boots, func(a planner.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
 	})
 	maps.DeleteFunc(b.results, func(key resultKey, result heardResult) bool {
-		return now.Sub(result.heard) > forgetAfter && b.agents[key.node] == nil
+		outdated := key.step == bus.StepVerify && result.Outcome == bus.OutcomeWaiting && now.Sub(result.asked) > unhealthyFor
+		return outdated || now.Sub(result.heard) > forgetAfter && b.agents[key.node] == nil
 	})
 	maps.DeleteFunc(b.gates, func(_ bus.Ticket, gate heardResult) bool {
 		age := now.Sub(gate.heard)

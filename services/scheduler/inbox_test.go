@@ -70,3 +70,23 @@ func TestTheInboxOfAStandbyIsBounded(t *testing.T) {
 		t.Errorf("it holds %d entries, which is more than the last hour's", kept)
 	}
 }
+
+func TestAFindingThatANodeIsUnhealthyLapsesUnlessTheVerifierRepeatsIt(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	ledger, id := &v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g", NodeUID: "uid"}}}, bus.Ticket{Grant: "g", Step: bus.StepVerify}
+	for name, c := range map[string]struct {
+		outcome bus.Outcome
+		asked   time.Duration
+		counts  bool
+	}{
+		"OneRepeatWasLost":   {bus.OutcomeWaiting, 2 * longestRepeat, true},
+		"VerifierHasStopped": {bus.OutcomeWaiting, time.Minute, false},
+		"FinalAnswerStays":   {bus.OutcomeDone, time.Minute, true},
+	} {
+		b := newInbox(func() time.Time { return now }, func() {})
+		b.PutResult(bus.Node{UID: "uid"}, bus.Result{Ticket: id, Outcome: c.outcome, TaskSent: now.Add(-c.asked)})
+		if _, results := b.snapshot(now, ledger); (results[id].Outcome != "") != c.counts {
+			t.Errorf("%s: the results are %+v; want the answer among them: %t", name, results, c.counts)
+		}
+	}
+}
