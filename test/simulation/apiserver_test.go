@@ -25,13 +25,14 @@ var (
 
 // apiServer holds the cluster's objects.
 type apiServer struct {
-	version  int
-	nodes    table[*corev1.Node]
-	pods     table[*cluster.Pod]
-	budgets  table[*cluster.Budget]
-	policies table[*v1.UpdatePolicy]
-	updates  table[*v1.NodeUpdate]
-	ledgers  table[*v1.UpdateLedger]
+	version     int
+	nodes       table[*corev1.Node]
+	pods        table[*cluster.Pod]
+	budgets     table[*cluster.Budget]
+	attachments table[*cluster.Attachment]
+	policies    table[*v1.UpdatePolicy]
+	updates     table[*v1.NodeUpdate]
+	ledgers     table[*v1.UpdateLedger]
 	// backups are all ledgers ever stored.
 	backups []*v1.UpdateLedger
 	// newest is the last release in the hosts' repository.
@@ -79,7 +80,7 @@ func (t *table[T]) remove(name string) {
 func (t *table[T]) replace(next objects[T]) {
 	t.objects, t.version = next, t.version+1
 	for _, c := range t.caches {
-		c.follow()
+		c.follow(c.set.w.now)
 	}
 }
 
@@ -103,6 +104,9 @@ func (w *world) request(ctx context.Context, serve func() error) error {
 	var err error
 	there, back := w.latency(), w.latency()
 	lost, unanswered := w.suffers(failingRequests, 4), w.suffers(failingRequests, 4)
+	if there+back > time.Second || lost || unanswered {
+		w.disturb(there + back)
+	}
 	if !lost {
 		w.after(there, func() { err = serve() })
 	}

@@ -29,13 +29,14 @@ func (w *world) send(deliver func()) error {
 	copies := 1
 	if w.suffers(drops, 20) {
 		copies = 0
+		w.disturb(0)
 	} else if w.suffers(repeats, 20) {
 		copies = 2
 	}
 	for i := range copies {
 		delay := w.between(time.Millisecond, 20*time.Millisecond)
 		if i > 0 || w.suffers(delays, 20) {
-			delay = w.between(0, pick(&w.clock, 2*time.Second, 30*time.Second, 10*time.Minute))
+			delay = w.disturb(w.between(0, pick(&w.clock, 2*time.Second, 30*time.Second, 10*time.Minute)))
 		}
 		w.after(delay, func() {
 			if !w.bus.down {
@@ -57,12 +58,14 @@ func (w *world) publishState(node bus.Node, state bus.State) error {
 }
 
 func (w *world) publishResult(node bus.Node, result bus.Result) error {
-	return w.send(func() {
-		w.logf("result for %s: %+v", node.Name, result)
-		for _, s := range w.schedulers {
-			s.inbox.PutResult(node, result)
-		}
-	})
+	return w.send(func() { w.deliverResult(node, result) })
+}
+
+func (w *world) deliverResult(node bus.Node, result bus.Result) {
+	w.logf("result for %s: %+v", node.Name, result)
+	for _, s := range w.schedulers {
+		s.inbox.PutResult(node, result)
+	}
 }
 
 func (w *world) wipeBus() {
@@ -73,7 +76,7 @@ func (w *world) wipeBus() {
 	for _, s := range w.schedulers {
 		s.Wake()
 	}
-	w.after(w.between(time.Second, pick(&w.clock, 10*time.Second, 5*time.Minute)), func() {
+	w.after(w.disturb(w.between(time.Second, pick(&w.clock, 10*time.Second, 5*time.Minute))), func() {
 		w.logf("the bus is back")
 		w.bus.down, w.bus.since, w.bus.session = false, w.now, w.bus.session+1
 		for _, s := range w.schedulers {

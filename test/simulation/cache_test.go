@@ -54,8 +54,9 @@ func (c *cache[T]) List() []T                              { return c.objects }
 func (c *cache[T]) Lively() bool                           { return c.set.w.now.Sub(c.heard) < livelyFor }
 func (c *cache[T]) OnChange(changed func(before, after T)) { c.handlers = append(c.handlers, changed) }
 
-// follow catches up with the table, after a lag.
-func (c *cache[T]) follow() {
+// follow catches up with the table, which has differed from the cache since then.
+// A slow watch delivers the table as it is now, but late. A silent one delivers nothing for a while, and then catches up.
+func (c *cache[T]) follow(since time.Time) {
 	if c.behind || c.set.owner.dead {
 		return
 	}
@@ -64,22 +65,26 @@ func (c *cache[T]) follow() {
 	next, version, lag := c.table.objects, c.table.version, w.between(time.Millisecond, 50*time.Millisecond)
 	began, silent := w.now, w.suffers(silentWatches, 3)
 	if silent || w.suffers(laggingCaches, 10) {
-		lag = w.between(time.Second, pick(&w.clock, 10*time.Second, 90*time.Second))
+		lag = w.disturb(w.between(time.Second, pick(&w.clock, 10*time.Second, 90*time.Second)))
 	}
+	unnoticed := lag
 	if silent {
-		set.silent = append(set.silent, began)
+		set.silent, unnoticed = append(set.silent, began), min(lag, staleAfter)
+	}
+	if began.Sub(since)+unnoticed > staleAfter {
+		w.history.behindUntil = later(w.history.behindUntil, began.Add(lag))
 	}
 	w.after(lag, func() {
 		if silent {
 			i := slices.Index(set.silent, began)
-			set.silent = slices.Delete(set.silent, i, i+1)
+			set.silent, next, version = slices.Delete(set.silent, i, i+1), c.table.objects, c.table.version
 		}
 		before := c.objects
 		if c.objects, c.behind, c.heard = next, false, w.now; !set.owner.dead {
 			c.notify(before, next)
 		}
 		if version != c.table.version {
-			c.follow()
+			c.follow(began)
 		}
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// runStart is when every run begins.
-var runStart = time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC)
+// runStart is when every run begins: on the fourth and last Sunday of a month, just after the clocks in Berlin went back.
+var runStart = time.Date(2030, time.October, 27, 1, 5, 0, 0, time.UTC)
 
 // clock runs one event at a time, and jumps to the next.
 type clock struct {

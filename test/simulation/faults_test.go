@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/agent"
-	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -40,17 +39,19 @@ type injectedFault struct {
 // faultMix is what a seed has enabled. A few faults at a time get a run further than all at once.
 type faultMix struct {
 	active   bool
+	ended    time.Time
 	lasting  []lastingFault
 	injected []injectedFault
 	// afterLedgerWrite is the chance in percent that a fault is injected soon after a write of the ledger.
 	afterLedgerWrite, injectionsLeft int
-	nodes, versioned                 int
 	badRelease                       string
 	reversedPods                     bool
 	schedulerDelay                   time.Duration
 }
 
 func (f *faultMix) has(c lastingFault) bool { return slices.Contains(f.lasting, c) }
+
+func (f *faultMix) cachesLag() bool { return f.has(laggingCaches) || f.has(silentWatches) }
 
 func (w *world) suffers(c lastingFault, percent int) bool {
 	return w.faults.active && w.faults.has(c) && w.chance(percent)
@@ -62,13 +63,11 @@ func (w *world) chooseFaults() {
 		lasting:          filter(lastingFaults, func(lastingFault) bool { return w.chance(share + 10) }),
 		injected:         filter(injectedFaults(), func(injectedFault) bool { return w.chance(share) }),
 		afterLedgerWrite: pick(c, 10, 30, 60), injectionsLeft: pick(c, 3, 6, 12),
-		nodes: pick(c, 1, 2, 2, 2, 3, 3, 3, 4), versioned: pick(c, 0, 50, 100, 100),
 		reversedPods: w.chance(50), schedulerDelay: pick(c, 10*time.Millisecond, time.Second, 2*time.Second, 4*time.Second),
 	}
 	if w.faults.has(badRelease) {
 		w.faults.badRelease = "1.1.0"
 	}
-	w.logf("%d nodes, with %q", w.faults.nodes, w.faults.lasting)
 }
 
 func (w *world) startFaults() {
@@ -100,6 +99,7 @@ func (w *world) inject() {
 	s, m := pick(&w.clock, w.faults.injected...), pick(&w.clock, victims...)
 	w.logf("FAULT %s (%s)", s.name, m.node.Name)
 	w.tally.faults++
+	w.disturb(0)
 	w.faults.injectionsLeft--
 	s.do(w, m)
 }
@@ -109,10 +109,11 @@ func (w *world) living() []*machine {
 }
 
 func (w *world) outage() time.Duration {
-	return w.between(time.Second, pick(&w.clock, 5*time.Second, time.Minute, 15*time.Minute))
+	return w.disturb(w.between(time.Second, pick(&w.clock, 5*time.Second, time.Minute, 15*time.Minute)))
 }
 
 func (m *machine) makeSick() {
+	m.w.history.hostWasSick = true
 	m.sickness = sickness(1 + m.w.random.IntN(int(sicknesses)-1))
 	m.w.logf("%s has host fault %d", m.node.Name, m.sickness)
 }
@@ -170,9 +171,15 @@ func injectedFaults() []injectedFault {
 				})
 			}
 		}},
+		injectedFault{"an etcd member is not ready", func(w *world, _ *machine) {
+			if members := filter(w.living(), func(m *machine) bool { return m.runsEtcd }); len(members) > 0 {
+				pick(&w.clock, members...).etcdReadyAt, w.history.hostWasSick = w.now.Add(w.between(10*time.Second, 3*time.Minute)), true
+				w.reconcileSoon()
+			}
+		}},
 		injectedFault{"a release appears", func(w *world, _ *machine) { w.api.newest = releases[0] }},
 		injectedFault{"a node joins", func(w *world, _ *machine) {
-			if len(w.living()) < 5 {
+			if len(w.living()) < min(max(5, w.fleet.nodes+1), largestFleet) {
 				w.addMachine("n" + strconv.Itoa(len(w.machines)+1))
 			}
 		}},
@@ -193,11 +200,11 @@ func injectedFaults() []injectedFault {
 			}
 		}},
 		injectedFault{"a pod is bound past any cordon", func(w *world, m *machine) {
-			w.createPod(w.newID("job-"), m.node.Name, cluster.OwnerJob, "Job/apps/once")
+			w.createPod(oneOffJob, w.newID("job-"), m.node.Name)
 		}},
 		injectedFault{"a StatefulSet's pod is deleted", func(w *world, _ *machine) {
 			if pod := w.api.pods.get("db-0"); pod != nil && pod.DeletionTimestamp == nil {
-				w.terminate(pod)
+				w.terminate(pod, pod.GracePeriod)
 			}
 		}},
 		injectedFault{"someone taints a node", func(_ *world, m *machine) {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/planner"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -17,13 +19,43 @@ import (
 type history struct {
 	grants   map[string]*grantHistory
 	policies []policyVersion
-	bound    map[types.UID]time.Time
+	// schedules has the meaning of each schedule that the admin has written, by its printed form.
+	schedules map[string]openTimes
+	// bound is when each pod was bound to its node.
+	bound map[types.UID]time.Time
+	// offered is when a host first found each version.
+	offered map[string]time.Time
+	// lastReturn is when a node of each policy with gates last gave up its slot.
+	lastReturn map[string]time.Time
+	// disturbedUntil is the end of the latest fault that could hold Refit up.
+	disturbedUntil time.Time
+	// behindUntil is when a cache last catches up that was far behind and not known to be stale.
+	behindUntil time.Time
+	// misled is set once such a cache has led to a bar or a halt.
+	misled bool
+
+	hostWasSick, ledgerLost bool
+	nodesDeleted            int
+}
+
+func newHistory() history {
+	return history{
+		grants: map[string]*grantHistory{}, schedules: map[string]openTimes{},
+		bound: map[types.UID]time.Time{}, offered: map[string]time.Time{}, lastReturn: map[string]time.Time{},
+	}
 }
 
 type grantHistory struct {
 	id, policy string
-	// budget is the policy's, as the scheduler that made the grant knew it.
+	// budget and labels are the policy's, as the scheduler that made the grant knew them.
 	budget int
+	labels v1.NodeLabels
+	// started is when the grant was decided, and cordonSent when the drainer began to cordon its node.
+	started, cordonSent time.Time
+	// The drain ended no sooner than drainedAfter, and the restore no sooner than restoredAfter.
+	drainedAfter, restoredAfter time.Time
+	// phaseBegan is when the grant entered its phase, and lastUnlimited when that last had no time limit.
+	phaseBegan, lastUnlimited time.Time
 	// committed lists the boots that may be ended.
 	committed []string
 	// drainEnded is zero while the grant is at that step.
@@ -42,6 +74,8 @@ type nodeHistory struct {
 	cordonedBy string
 	markedFor  *grantHistory
 	ownMarks   bool
+	// aboutToAsk is the grant for which the agent has stored an attempt to reboot, but has not asked the host.
+	aboutToAsk string
 	// lastCheck is when its pods were listed for the latest reboot command that reached it.
 	lastCheck time.Time
 }
@@ -49,29 +83,80 @@ type nodeHistory struct {
 // policyVersion has a zero until while it is in force.
 type policyVersion struct {
 	*v1.UpdatePolicy
+	times openTimes
 	until time.Time
 }
 
 // notePolicy takes nil for a deletion.
-func (t *history) notePolicy(name string, next *v1.UpdatePolicy, now time.Time) {
-	for i, version := range t.policies {
+func (h *history) notePolicy(name string, next *v1.UpdatePolicy, now time.Time) {
+	for i, version := range h.policies {
 		if version.Name == name && version.until.IsZero() {
-			t.policies[i].until = now
+			h.policies[i].until = now
 		}
 	}
 	if next != nil {
-		t.policies = append(t.policies, policyVersion{UpdatePolicy: next})
+		h.policies = append(h.policies, policyVersion{UpdatePolicy: next, times: h.schedules[fmt.Sprint(next.Spec.Schedule)]})
 	}
 }
 
-func (t *history) noteBinding(pod *cluster.Pod, now time.Time) {
-	if t.bound == nil {
-		t.bound = map[types.UID]time.Time{}
+// versionOf finds the spec that a policy from a cache has.
+func (h *history) versionOf(policy *v1.UpdatePolicy) policyVersion {
+	return h.policies[slices.IndexFunc(h.policies, func(p policyVersion) bool { return p.UID == policy.UID && p.Generation == policy.Generation })]
+}
+
+func (h *history) anyVersion(name string, matches func(policyVersion) bool) bool {
+	return slices.ContainsFunc(h.policies, func(p policyVersion) bool { return p.Name == name && matches(p) })
+}
+
+// neverReplaced is false once a policy has been created again. Only that changes its delays, which a running wait may then miss.
+func (h *history) neverReplaced(name string) bool {
+	return len(filter(h.policies, func(p policyVersion) bool { return p.Name == name && p.Generation == 1 })) == 1
+}
+
+func (h *history) noteOffers(versions []string, now time.Time) {
+	for _, version := range versions {
+		if _, known := h.offered[version]; !known {
+			h.offered[version] = now
+		}
 	}
-	t.bound[pod.UID] = now
+}
+
+// decided is a scheduler's decision, and what that rests on.
+type decided struct {
+	planner.Decision
+	in   planner.Input
+	pods objects[*cluster.Pod]
+	// openAnswers are those that the scheduler had heard when it gathered its input.
+	openAnswers []openAnswer
+	gathered    time.Time
+}
+
+func (d decided) policy(name string) *v1.UpdatePolicy {
+	return objects[*v1.UpdatePolicy](d.in.Policies).get(name)
+}
+
+// nodeOf is nil if the scheduler's cache lacks the grant's Node.
+func (d decided) nodeOf(g *v1.Grant) *corev1.Node {
+	if node := objects[*corev1.Node](d.in.Nodes).get(g.Node); node != nil && node.UID == g.NodeUID {
+		return node
+	}
+	return nil
+}
+
+func (d decided) grantBefore(id string) *v1.Grant {
+	if d.in.Ledger == nil {
+		return nil
+	}
+	return findGrant(d.in.Ledger.Grants, func(g *v1.Grant) bool { return g.ID == id })
+}
+
+// updated reports whether the decision ends the grant as a success.
+func (d decided) updated(g *v1.Grant) bool {
+	return slices.ContainsFunc(d.Events, func(e planner.Event) bool { return e.Grant == g.ID && e.Reason == string(v1.ReasonUpdated) })
 }
 
 func (w *world) noteLedgerLoss(restored []v1.Grant) {
+	w.history.ledgerLost = true
 	for _, g := range slices.Concat(w.grants(), restored) {
 		t := w.history.grants[g.ID]
 		t.lostByLedger, t.drainEnded = true, time.Time{}
@@ -117,14 +202,14 @@ func budgetOf(policy *v1.UpdatePolicy, nodes int) int {
 	return n
 }
 
-func openAt(policy *v1.UpdatePolicy, at time.Time) bool {
-	for _, window := range policy.Spec.Schedule.Windows {
-		// No run lasts until the next day's opening.
-		start, _ := time.Parse("2006-01-02 15:04", runStart.Format("2006-01-02 ")+window.Start)
-		length, _ := time.ParseDuration(string(window.Duration))
-		if at.Before(start) || !at.Before(start.Add(length)) {
-			return false
-		}
+// duration is zero for a field that is not set.
+func duration(text v1.Duration) time.Duration {
+	if text == "" {
+		return 0
 	}
-	return true
+	d, err := time.ParseDuration(string(text))
+	if err != nil {
+		panic(err)
+	}
+	return d
 }

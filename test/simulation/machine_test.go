@@ -5,15 +5,19 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/agent"
 	"github.com/refit-operator/refit/bus"
 )
 
 const (
-	askAgainAfter = time.Minute
-	flushTime     = 5 * time.Millisecond
+	askAgainAfter     = time.Minute
+	flushTime         = 5 * time.Millisecond
+	longestActivation = 90 * time.Second
 )
 
 var (
@@ -43,8 +47,11 @@ type machine struct {
 	w         *world
 	node      bus.Node
 	versioned bool
-	// pool is the label with which its kubelet registers.
-	pool string
+	// labels are those with which its kubelet registers.
+	labels map[string]string
+	// etcdReadyAt is when the static pod of a machine that runsEtcd is ready again.
+	runsEtcd    bool
+	etcdReadyAt time.Time
 	// boots has the current boot last.
 	boots                []*boot
 	up, gone, cutOff     bool
@@ -72,7 +79,17 @@ type boot struct {
 func (m *machine) boot() *boot { return m.boots[len(m.boots)-1] }
 
 func (w *world) addMachine(name string) {
-	m := &machine{w: w, node: bus.Node{Name: name}, versioned: w.chance(w.faults.versioned), pool: pick(&w.clock, "a", "b"), wantsReboot: true}
+	m := &machine{w: w, node: bus.Node{Name: name}, versioned: w.chance(w.fleet.versioned), wantsReboot: true}
+	m.labels = map[string]string{"pool": pick(&w.clock, "a", "b"), corev1.LabelTopologyZone: pick(&w.clock, "x", "y", "z")}
+	if w.uses(nodeLabels) && w.chance(30) {
+		m.labels[duringLabel] = "no"
+	}
+	// A control-plane node is known by its role, by its etcd pod, or by both.
+	if number, _ := strconv.Atoi(name[1:]); number <= w.fleet.controlPlane {
+		if m.runsEtcd = w.chance(80); !m.runsEtcd || w.chance(80) {
+			m.labels[pick(&w.clock, controlPlaneRoles...)] = ""
+		}
+	}
 	w.machines = append(w.machines, m)
 	m.boots, m.up = []*boot{{id: w.newID("b"), version: "1.0.0", began: w.now, ready: true}}, true
 	m.register()
@@ -102,6 +119,7 @@ func (m *machine) powerOn() {
 	if m.armed != "" && m.sickness != fallsBack {
 		next.version = m.armed
 	}
+	m.etcdReadyAt = later(m.etcdReadyAt, m.w.now.Add(m.w.between(0, 15*time.Second)))
 	m.w.logf("%s boots as %s on %s", m.node.Name, next.id, next.version)
 	m.boots, m.up, m.staged, m.armed, m.wantsReboot = append(m.boots, next), true, "", "", false
 	m.w.after(m.w.between(time.Second, 5*time.Second), m.startAgent)
@@ -140,6 +158,7 @@ func (m *machine) Check(context.Context) (bus.Check, error) {
 	check, newest := bus.Check{Result: bus.CheckCurrent}, m.w.api.newest
 	if m.versioned {
 		check.Offered, check.Choice = releases[slices.Index(releases, newest):], newest
+		m.w.history.noteOffers(check.Offered, m.w.now)
 	}
 	if m.outdated() {
 		check.Result = bus.CheckWanted
@@ -176,7 +195,7 @@ func (m *machine) Activate(_ context.Context, target string) error {
 		return errHost
 	}
 	m.armed, m.forgotArming = target, false
-	return m.slowWork(pick(&m.w.clock, time.Second, time.Second, 90*time.Second), activateFails)
+	return m.slowWork(pick(&m.w.clock, time.Second, time.Second, longestActivation), activateFails)
 }
 
 func (m *machine) Disarm(context.Context) error {
@@ -188,6 +207,7 @@ func (m *machine) CanReboot() error { return nil }
 
 func (m *machine) Reboot(context.Context) error {
 	m.w.checkReboot(m)
+	m.aboutToAsk = ""
 	if m.sickness != ignoresReboot {
 		m.w.tally.reboots++
 		m.boot().endedFor = m.disk.Reboot.Grant
@@ -273,6 +293,7 @@ func (a *agentProcess) PublishEvent(_ bus.Topic, event bus.Event) error {
 
 // Flush is the agent's last moment before it asks the host, and so a good one to die in.
 func (a *agentProcess) Flush(context.Context) error {
+	a.m.aboutToAsk = a.m.disk.Reboot.Grant
 	if a.m.w.suffers(agentCrashes, 15) {
 		a.m.w.after(0, a.m.crashAgent)
 	}

@@ -37,15 +37,10 @@ type schedulerProcess struct {
 	timer   alarm
 	woken   bool
 
-	last lastDecision
+	last        decided
+	openAnswers []openAnswer
 	// listed is when each node's pods were last read from the API server.
 	listed map[string]time.Time
-}
-
-// lastDecision is what a scheduler is about to store, and what that rests on.
-type lastDecision struct {
-	planner.Decision
-	in planner.Input
 }
 
 func (w *world) startScheduler() {
@@ -83,7 +78,11 @@ func (w *world) stopScheduler(s *schedulerProcess) {
 
 func (s *schedulerProcess) plan(in planner.Input) planner.Decision {
 	s.w.tally.plans++
-	s.last = lastDecision{planner.Plan(in), in}
+	// A second plan, with the answers to the uncached reads, reuses what the first gathered.
+	if in.Live == nil {
+		s.last.gathered, s.last.openAnswers = in.Now, s.openAnswers
+	}
+	s.last.Decision, s.last.in, s.last.pods = planner.Plan(in), in, s.pods.objects
 	s.w.checkStatuses(in, s.last.Decision)
 	return s.last.Decision
 }
@@ -170,13 +169,13 @@ func (s *schedulerProcess) Get(ctx context.Context, name string, _ metav1.GetOpt
 }
 
 func (s *schedulerProcess) Create(ctx context.Context, ledger *v1.UpdateLedger, options metav1.CreateOptions) (*v1.UpdateLedger, error) {
-	decided := s.last
+	d := s.last
 	return ledger, s.w.request(ctx, func() error {
 		if s.w.api.ledgers.get(ledger.Name) != nil {
 			return errExists
 		}
 		if len(options.DryRun) == 0 {
-			s.w.storeLedger(ledger, decided)
+			s.w.storeLedger(ledger, d)
 		}
 		return nil
 	})
@@ -184,7 +183,7 @@ func (s *schedulerProcess) Create(ctx context.Context, ledger *v1.UpdateLedger, 
 
 // Update is unconditional for a ledger that names no resourceVersion.
 func (s *schedulerProcess) Update(ctx context.Context, ledger *v1.UpdateLedger, _ metav1.UpdateOptions) (*v1.UpdateLedger, error) {
-	decided := s.last
+	d := s.last
 	return ledger, s.w.request(ctx, func() error {
 		switch stored := s.w.api.ledgers.get(ledger.Name); {
 		case stored == nil:
@@ -192,16 +191,19 @@ func (s *schedulerProcess) Update(ctx context.Context, ledger *v1.UpdateLedger, 
 		case ledger.ResourceVersion != "" && ledger.ResourceVersion != stored.ResourceVersion:
 			return errConflict
 		}
-		s.w.storeLedger(ledger, decided)
+		s.w.storeLedger(ledger, d)
 		return nil
 	})
 }
 
-func (w *world) storeLedger(ledger *v1.UpdateLedger, decided lastDecision) {
-	w.checkLedger(decided)
+func (w *world) storeLedger(ledger *v1.UpdateLedger, d decided) {
+	w.checkLedger(d)
 	w.api.backups = append(w.api.backups, ledger)
 	w.api.ledgers.put(w, ledger)
 	w.injectSoon(w.faults.afterLedgerWrite)
+	if w.uses(gated) && w.chance(10) {
+		w.after(w.between(0, 5*time.Second), w.startIncident)
+	}
 }
 
 // The methods of scheduler.Bus.

@@ -31,31 +31,40 @@ var errBudget = &apierrors.StatusError{ErrStatus: metav1.Status{
 	Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}}},
 }}
 
-// workerProcess is a drainer or a verifier. All of its passes may overlap,
-// except those over one step of one node.
+// workerProcess is a drainer or a verifier. All of its reconciles may overlap,
+// except those of one step of one node.
 type workerProcess struct {
 	process
 	*world
-	role   bus.Role
-	pass   tasks.ReconcileFunc
-	caches cacheSet
-	slots  []*slot
+	role       bus.Role
+	production tasks.ReconcileFunc
+	caches     cacheSet
+	slots      []*slot
+
+	pods        *podCache
+	policies    *cache[*v1.UpdatePolicy]
+	gateWatches []*gateWatch
 }
 
 type slot struct {
 	node           string
 	step           bus.Step
-	job            *tasks.Assignment
+	assigned       *tasks.Assignment
 	timer          alarm
-	passing, woken bool
+	running, woken bool
 }
 
-// passKey finds, in the context of a request, the pass that makes it.
-type passKey struct{}
+// workKey finds, in the context of a request, the workInfo of the reconcile that makes it.
+type workKey struct{}
 
-type passInfo struct {
-	node, grant string
-	began       time.Time
+// workInfo is one reconcile of a task, and what the worker's caches had as it began.
+type workInfo struct {
+	node  string
+	task  bus.Task
+	began time.Time
+	// policy and pods are set for a drain.
+	policy *v1.UpdatePolicy
+	pods   []*cluster.Pod
 }
 
 func (w *world) startWorker(role bus.Role) {
@@ -63,6 +72,7 @@ func (w *world) startWorker(role bus.Role) {
 	w.workers = append(w.workers, p)
 	p.caches = cacheSet{w: w, owner: &p.process}
 	nodes, pods := watch(&p.caches, &w.api.nodes), watchPods(&p.caches)
+	p.pods, p.policies = pods, watch(&p.caches, &w.api.policies)
 	nodes.OnChange(func(before, after *corev1.Node) {
 		p.lookAgain(func(s *slot) bool { return s.node == cmp.Or(after, before).Name })
 	})
@@ -70,31 +80,43 @@ func (w *world) startWorker(role bus.Role) {
 		p.lookAgain(func(s *slot) bool { return s.step == bus.StepSettle || s.node == cmp.Or(after, before).Node })
 	})
 	if role == verifierRole {
-		p.pass = verifier.Judge{Node: nodes.Get, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Reconcile
+		p.production = verifier.Judge{Node: nodes.Get, Pods: pods, Wanted: p.wanted, Desired: p.desired}.Reconcile
 		return
 	}
 	drains := func(s *slot) bool { return s.step == bus.StepDrain }
-	budgets, policies := watch(&p.caches, &w.api.budgets), watch(&p.caches, &w.api.policies)
+	budgets, attachments := watch(&p.caches, &w.api.budgets), watch(&p.caches, &w.api.attachments)
+	attachments.OnChange(func(_, _ *cluster.Attachment) { p.lookAgain(drains) })
 	budgets.OnChange(func(_, _ *cluster.Budget) { p.lookAgain(drains) })
-	policies.OnChange(func(before, after *v1.UpdatePolicy) {
+	p.policies.OnChange(func(before, after *v1.UpdatePolicy) {
 		if before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation {
 			p.lookAgain(drains)
 		}
 	})
-	p.pass = drainer.New(ownNamespace, p, drainer.Caches{
-		Node: nodes.Get, PodsOn: pods.OnNode, Policy: policies.Get,
-		Pod:        func(key string) *cluster.Pod { return pods.get(path.Base(key)) },
-		Budgets:    func(string) []*cluster.Budget { return budgets.objects },
-		AttachedTo: func(string) []*cluster.Attachment { return nil },
+	p.production = drainer.New(ownNamespace, p, drainer.Caches{
+		Node: nodes.Get, PodsOn: pods.OnNode, Policy: p.policies.Get,
+		Pod:     func(key string) *cluster.Pod { return pods.get(path.Base(key)) },
+		Budgets: func(string) []*cluster.Budget { return budgets.objects },
+		AttachedTo: func(node string) []*cluster.Attachment {
+			return filter(attachments.objects, func(a *cluster.Attachment) bool { return a.Node == node })
+		},
+		ClaimOf: func(volume string) string { return databaseApp + "/" + volume },
 	}, p).Reconcile
 }
 
-// passUnlessStale reports a stale cache as the production worker does. A restore reads no cache.
-func (p *workerProcess) passUnlessStale(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
+// reconcileTask reports a stale cache as the production worker does. A restore reads no cache.
+func (p *workerProcess) reconcileTask(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
 	if p.caches.stale() != nil && task.Step != bus.StepRestore {
 		return bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonCacheStale), Message: "A cache is stale"}, nil
 	}
-	return p.pass(ctx, node, task)
+	if task.Step == bus.StepGate {
+		p.askGates(node, task)
+		return bus.Result{}, tasks.ErrObsolete
+	}
+	work := workInfo{node: node.Name, task: task, began: p.now}
+	if task.Drain != nil {
+		work.policy, work.pods = p.policies.get(task.Drain.Policy.Name), p.pods.OnNode(node.Name)
+	}
+	return p.production(context.WithValue(ctx, workKey{}, work), node, task)
 }
 
 func (p *workerProcess) receive(node bus.Node, task bus.Task) {
@@ -104,32 +126,31 @@ func (p *workerProcess) receive(node bus.Node, task bus.Task) {
 		s.timer = alarm{owner: &p.process, ring: func() { p.work(s) }}
 		i, p.slots = len(p.slots), append(p.slots, s)
 	}
-	p.slots[i].job = &tasks.Assignment{Service: string(p.role), Node: node, Task: task, Received: p.now}
+	p.slots[i].assigned = &tasks.Assignment{Service: string(p.role), Node: node, Task: task, Received: p.now}
 	p.set(&p.slots[i].timer, 0)
 }
 
 func (p *workerProcess) lookAgain(affected func(*slot) bool) {
 	for _, s := range p.slots {
-		if s.job != nil && affected(s) {
+		if s.assigned != nil && affected(s) {
 			p.set(&s.timer, 100*time.Millisecond)
 		}
 	}
 }
 
 func (p *workerProcess) work(s *slot) {
-	if s.job != nil && s.job.Expired(p.now) {
-		s.job = nil
+	if s.assigned != nil && s.assigned.Expired(p.now) {
+		s.assigned = nil
 	}
-	j := s.job
-	if s.woken = s.passing; j == nil || s.passing {
+	j := s.assigned
+	if s.woken = s.running; j == nil || s.running {
 		return
 	}
-	s.passing = true
+	s.running = true
 	p.spawn(&p.process, func() {
-		ctx := context.WithValue(context.Background(), passKey{}, passInfo{j.Node.Name, j.Task.Grant, p.now})
-		hold, err := j.Reconcile(ctx, p.passUnlessStale, p.publishResult)
-		if s.passing = false; !hold && s.job == j {
-			s.job = nil
+		hold, err := j.Reconcile(context.Background(), p.reconcileTask, p.publishResult)
+		if s.running = false; !hold && s.assigned == j {
+			s.assigned = nil
 		}
 		if err != nil || s.woken {
 			p.set(&s.timer, p.between(20*time.Millisecond, time.Second))
@@ -173,7 +194,7 @@ func (p *workerProcess) PatchNode(ctx context.Context, read, next *corev1.Node) 
 		case stored.ResourceVersion != read.ResourceVersion:
 			return errConflict
 		default:
-			p.checkPatch(stored, next)
+			p.checkPatch(ctx.Value(workKey{}).(workInfo), stored, next)
 			next.ResourceVersion = p.writeNode(next.DeepCopy(), "refit-drainer")
 			return nil
 		}
@@ -181,15 +202,15 @@ func (p *workerProcess) PatchNode(ctx context.Context, read, next *corev1.Node) 
 }
 
 func (p *workerProcess) Evict(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
-	return p.removePod(ctx, pod.Name, options, p.evictable)
+	return p.stopPod(ctx, pod.Name, options, p.evictable)
 }
 
 func (p *workerProcess) Delete(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
-	p.fail("promise 5: pod %s was deleted, which no policy allows", pod.Name)
-	return p.removePod(ctx, pod.Name, options, func(*cluster.Pod) bool { return true })
+	p.checkDeletion(ctx.Value(workKey{}).(workInfo), pod)
+	return p.stopPod(ctx, pod.Name, options, func(*cluster.Pod) bool { return true })
 }
 
-func (p *workerProcess) removePod(ctx context.Context, name string, options *metav1.DeleteOptions, allowed func(*cluster.Pod) bool) error {
+func (p *workerProcess) stopPod(ctx context.Context, name string, options *metav1.DeleteOptions, allowed func(*cluster.Pod) bool) error {
 	return p.request(ctx, func() error {
 		switch pod := p.api.pods.get(name); {
 		case pod == nil:
@@ -201,11 +222,18 @@ func (p *workerProcess) removePod(ctx context.Context, name string, options *met
 		case !allowed(pod):
 			return errBudget
 		default:
-			p.checkEviction(ctx.Value(passKey{}).(passInfo), pod)
-			p.terminate(pod)
+			p.checkEviction(ctx.Value(workKey{}).(workInfo), pod, options)
+			p.terminate(pod, gracePeriodOf(pod, options))
 			return nil
 		}
 	})
+}
+
+func gracePeriodOf(pod *cluster.Pod, options *metav1.DeleteOptions) time.Duration {
+	if options.GracePeriodSeconds == nil {
+		return pod.GracePeriod
+	}
+	return time.Duration(*options.GracePeriodSeconds) * time.Second
 }
 
 func (p *workerProcess) wanted(ctx context.Context, _ string, _ *corev1.Node) (bool, error) {

@@ -13,7 +13,8 @@ const (
 	// convergeWithin is how long a rollout may take once the faults have stopped.
 	convergeWithin = 4 * time.Hour
 	// maxSteps ends a run that spins without its clock getting far.
-	maxSteps = 300_000
+	maxSteps     = 300_000
+	largestFleet = 30
 )
 
 var silent = slog.New(slog.DiscardHandler)
@@ -34,6 +35,10 @@ type world struct {
 	bus     messageBus
 	history history
 
+	fleet      fleet
+	features   []feature
+	monitoring monitoring
+
 	machines   []*machine
 	workloads  []*workload
 	controller alarm
@@ -42,19 +47,39 @@ type world struct {
 	converged  bool
 }
 
-// tally counts what runs did, which shows that they were worth checking.
-type tally struct{ steps, plans, faults, reboots, aborted, failed, adopted, barred int }
+// fleet is the nodes with which a run begins.
+type fleet struct {
+	// controlPlane is how many of the nodes are of the control plane.
+	nodes, controlPlane int
+	// versioned is the chance in percent that a host has versions.
+	versioned int
+}
 
-func (t *tally) add(other tally) {
-	t.steps, t.plans, t.faults, t.reboots = t.steps+other.steps, t.plans+other.plans, t.faults+other.faults, t.reboots+other.reboots
-	t.aborted, t.failed, t.adopted, t.barred = t.aborted+other.aborted, t.failed+other.failed, t.adopted+other.adopted, t.barred+other.barred
+// tally counts what runs did, which shows that they were worth checking.
+type tally struct {
+	steps, plans, faults, reboots, aborted, failed, adopted, barred int
+	// deleted counts pods. gated and controlPlane count the starts and commits to which those rules applied.
+	deleted, gated, controlPlane int
+	// healthy counts the runs with no bad release and no sick host, and excused those of them that met a known false alarm.
+	healthy, excused int
+}
+
+func (t *tally) add(o tally) {
+	*t = tally{
+		t.steps + o.steps, t.plans + o.plans, t.faults + o.faults, t.reboots + o.reboots, t.aborted + o.aborted, t.failed + o.failed,
+		t.adopted + o.adopted, t.barred + o.barred, t.deleted + o.deleted, t.gated + o.gated, t.controlPlane + o.controlPlane,
+		t.healthy + o.healthy, t.excused + o.excused,
+	}
 }
 
 // simulate runs one seed until it converges or breaks a promise.
 func simulate(seed uint64, trace func(string)) (w *world) {
 	w = &world{clock: clock{now: runStart, random: rand.New(rand.NewPCG(seed, 0))}, trace: trace}
 	defer w.shutDown()
+	w.chooseFleet(seed)
+	w.chooseFeatures()
 	w.chooseFaults()
+	w.logf("%+v, with the features %q and the faults %q", w.fleet, w.features, w.faults.lasting)
 	w.build()
 	w.startFaults()
 	for w.failure == "" && !w.converged {
@@ -64,24 +89,46 @@ func simulate(seed uint64, trace func(string)) (w *world) {
 			w.fail("livelock: %d steps", maxSteps)
 		}
 	}
+	if w.allHealthy() {
+		w.tally.healthy = 1
+	}
 	return w
 }
 
+// chooseFleet makes most fleets small, since those are quick and meet the same races. Every hundredth is large.
+func (w *world) chooseFleet(seed uint64) {
+	c := &w.clock
+	w.fleet = fleet{nodes: pick(c, 1, 2, 2, 2, 3, 3, 3, 4), versioned: pick(c, 0, 50, 100, 100)}
+	switch {
+	case seed%100 == 0:
+		w.fleet.nodes = pick(c, 11+w.random.IntN(largestFleet-10), largestFleet)
+	case w.chance(3):
+		w.fleet.nodes = 5 + w.random.IntN(6)
+	}
+	if w.chance(25) {
+		w.fleet.controlPlane = min(w.fleet.nodes, pick(c, 1, 3, 3, 5))
+	}
+}
+
 func (w *world) build() {
-	w.history.grants = map[string]*grantHistory{}
+	w.history = newHistory()
 	w.bus.since, w.bus.session = w.now, 1
 	w.controller = alarm{owner: &process{}, ring: w.reconcile}
 	w.api.newest = "1.1.0"
-	for i := range w.faults.nodes {
+	for i := range w.fleet.nodes {
 		w.addMachine("n" + strconv.Itoa(i+1))
 	}
 	w.addWorkloads()
+	if w.uses(gated) {
+		w.addMonitoring()
+	}
 	w.startScheduler()
 	for range 1 + w.random.IntN(2) {
 		w.startWorker(drainerRole)
 	}
 	w.startWorker(verifierRole)
 	w.after(w.between(15*time.Second, 30*time.Second), w.createPolicies)
+	w.watchSteps()
 }
 
 func (w *world) shutDown() {

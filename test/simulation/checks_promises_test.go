@@ -50,58 +50,64 @@ func (m *machine) heldOut() bool {
 }
 
 // checkLedger runs as a scheduler's write takes effect.
-func (w *world) checkLedger(decided lastDecision) {
-	in, decision := decided.in, decided.Decision
-	before, after := w.grants(), decision.Ledger.Grants
+func (w *world) checkLedger(d decided) {
+	before, after := w.grants(), d.Ledger.Grants
 	for i := range after {
 		g := &after[i]
 		old := findGrant(before, func(old *v1.Grant) bool { return old.ID == g.ID })
 		if w.history.grants[g.ID] == nil {
-			w.checkGrant(in, decision.Ledger, g)
+			w.checkGrant(d, g)
 		} else if old == nil {
 			w.tally.adopted++
 		}
-		w.checkStep(old, g)
+		w.checkStep(d, old, g)
 	}
 	for _, g := range before {
 		if t := w.history.grants[g.ID]; findGrant(after, func(next *v1.Grant) bool { return next.ID == g.ID }) == nil {
 			t.restored = true
-			if g.Unverified && slices.ContainsFunc(decision.Events, func(e planner.Event) bool { return e.Grant == g.ID && e.Reason == string(v1.ReasonUpdated) }) {
+			if g.Unverified && d.updated(&g) {
 				w.checkProof(&g, t)
+			}
+			if d.nodeOf(&g) != nil {
+				w.checkReturn(d, &g, t)
 			}
 			if t.drainEnded.IsZero() {
 				t.drainEnded = w.now
 			}
 		}
 	}
-	for _, record := range decision.Ledger.Policies {
+	for _, record := range d.Ledger.Policies {
 		for _, r := range record.Rollouts {
 			if r.Proven && r.Target != "" && r.Target == w.faults.badRelease {
 				w.fail("promise 4: %s counts as proven, though no pod runs on it", r.Target)
 			}
 		}
 	}
-	for _, e := range decision.Events {
+	for _, e := range d.Events {
 		if e.Reason == "UpdateUndone" {
 			w.tally.aborted++
 		}
 	}
-	if len(decision.Ledger.Bars) > 0 {
+	if len(d.Ledger.Bars) > 0 {
 		w.tally.barred = 1
 	}
+	w.checkApprovals(d)
+	w.checkNoFalseVerdict(&d.Ledger)
 }
 
 // checkGrant judges a new grant by the ledger as it is, and by the Nodes and
 // the policy as the scheduler's caches had them.
-func (w *world) checkGrant(in planner.Input, ledger v1.UpdateLedgerSpec, g *v1.Grant) {
-	t := &grantHistory{id: g.ID, policy: g.Policy}
+func (w *world) checkGrant(d decided, g *v1.Grant) {
+	in, ledger := d.in, d.Ledger
+	t := &grantHistory{id: g.ID, policy: g.Policy, started: in.Now}
 	w.history.grants[g.ID] = t
 	t.daemonRan = len(g.DaemonSets) > 0 || slices.ContainsFunc(w.podsOn(g.Node), func(p *cluster.Pod) bool { return p.Ready && p.Run == g.BootID })
-	policy, own := objects[*v1.UpdatePolicy](in.Policies).get(g.Policy), objects[*corev1.Node](in.Nodes).get(g.Node)
+	policy, own := d.policy(g.Policy), d.nodeOf(g)
 	if policy == nil || !covers(policy, own) {
 		w.fail("promise 9: %s has a grant, but no policy", g.Node)
 		return
 	}
+	t.labels = policy.Spec.NodeLabels
 	nodes := filter(in.Nodes, func(n *corev1.Node) bool { return covers(policy, n) })
 	out := filter(ledger.Grants, func(other v1.Grant) bool { return other.Policy == g.Policy })
 	others := filter(nodes, func(n *corev1.Node) bool {
@@ -121,15 +127,30 @@ func (w *world) checkGrant(in planner.Input, ledger v1.UpdateLedgerSpec, g *v1.G
 	if slices.ContainsFunc(ledger.Bars, func(bar v1.Bar) bool { return bar.Version == g.Target }) {
 		w.fail("promise 4: %s starts for the barred %s", g.Node, g.Target)
 	}
+	w.checkStart(d, w.history.versionOf(policy), g)
 }
 
-func (w *world) checkStep(old, g *v1.Grant) {
+func (w *world) checkStep(d decided, old, g *v1.Grant) {
 	t := w.history.grants[g.ID]
 	if old == nil || old.Step != g.Step {
 		w.logf("ledger: %s of %s is at %s %s", g.ID, g.Node, g.Step, g.Purpose)
 	}
 	if old != nil && old.Failure == nil && g.Failure != nil {
 		w.tally.failed++
+	}
+	if old == nil || phaseOf(old) != phaseOf(g) {
+		t.phaseBegan = w.now
+	}
+	switch {
+	case g.Step == v1.StepDrain && g.Purpose != v1.PurposeQuarantine:
+		w.checkStillDraining(d, g)
+	case g.Step == v1.StepReboot && g.Undo == nil && old != nil && old.Step == v1.StepDrain:
+		w.checkCommit(d, g)
+	case g.Step == v1.StepRestore && old != nil && old.Step != v1.StepRestore:
+		t.restoredAfter = w.now
+	}
+	if policy := d.policy(g.Policy); old != nil && old.Purpose != g.Purpose && g.Purpose == v1.PurposeRollback && !policy.Spec.Version.AutoRollback {
+		w.fail("version.autoRollback: %s is rolled back without it", g.Node)
 	}
 	t.overruled = t.overruled || g.Undo != nil && g.Undo.Reason == v1.ReasonRetried
 	t.restored = g.Step == v1.StepSettle
@@ -178,33 +199,35 @@ func (w *world) checkReboot(m *machine) {
 		w.fail("promise 2: %s reboots with no commit for boot %s", name, m.boot().id)
 		return
 	}
-	gap := firstAskWithin + time.Duration(answer.Attempts-1)*nextAskWithin + flushTime
-	if age := w.now.Sub(m.lastCheck); age > gap {
+	allowed := firstAskWithin + time.Duration(answer.Attempts-1)*nextAskWithin + flushTime
+	if age := w.now.Sub(m.lastCheck); age > allowed {
 		w.fail("promise 2: %s reboots on an uncached read that is %s old", name, age)
 	}
 	if (m.cordonedBy == "" || m.markedFor != t) && !t.overruled && !t.lostByLedger {
 		w.fail("promise 2: %s reboots after Refit has returned it to service", name)
 	}
+	recent := func(p policyVersion) bool { return p.until.IsZero() || w.now.Sub(p.until) <= allowed }
 	for _, pod := range w.podsOn(name) {
-		if pod.Owner != cluster.OwnerDaemonSet && w.history.bound[pod.UID].Before(m.lastCheck) {
+		mayStay := w.history.anyVersion(t.policy, func(p policyVersion) bool { return recent(p) && !mustLeave(p.Spec.Drain, pod, w.now) })
+		if !mayStay && w.history.bound[pod.UID].Before(m.lastCheck) {
 			w.fail("promise 2: %s reboots with pod %s, which was there at the last uncached read", name, pod.Name)
 		}
 	}
-	if !slices.ContainsFunc(w.history.policies, func(p policyVersion) bool {
-		recent := p.until.IsZero() || w.now.Sub(p.until) <= gap
-		return p.Name == t.policy && recent && !p.Spec.Paused && openAt(p.UpdatePolicy, w.now.Add(-flushTime))
+	if !w.history.anyVersion(t.policy, func(p policyVersion) bool {
+		return recent(p) && !p.Spec.Paused && w.history.openAt(p, w.now.Add(-flushTime))
 	}) {
-		w.fail("promise 2: %s reboots outside the window of each policy of the last %s", name, gap)
+		w.fail("promise 2: %s reboots outside the window of each policy of the last %s", name, allowed)
 	}
 }
 
 // checkPatch runs as a drainer's write takes effect.
-func (w *world) checkPatch(old, next *corev1.Node) {
+func (w *world) checkPatch(work workInfo, old, next *corev1.Node) {
+	defer w.checkMarks(work, old, next)
 	m := w.machine(old.Name)
 	foreign := func(n *corev1.Node) []corev1.Taint {
 		return filter(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key != v1.PendingTaint })
 	}
-	if !slices.Equal(foreign(old), foreign(next)) || next.Labels["pool"] != m.pool ||
+	if !slices.Equal(foreign(old), foreign(next)) || next.Labels["pool"] != m.labels["pool"] ||
 		m.ownMarks && (next.Annotations[shieldKey] == "" || next.Labels[balancerKey] == "") {
 		w.fail("promise 5: someone else's mark on %s was changed", old.Name)
 	}
@@ -220,18 +243,8 @@ func (w *world) checkPatch(old, next *corev1.Node) {
 		w.fail("promise 5: %s was cordoned with no record of a grant", old.Name)
 	} else if m.markedFor.restored && !m.markedFor.lostByLedger {
 		w.fail("promise 5: %s was cordoned for %s after its restore", old.Name, mark.ID)
-	}
-}
-
-// checkEviction lets a pass that was under way when the drain ended finish.
-func (w *world) checkEviction(pass passInfo, pod *cluster.Pod) {
-	switch t := w.history.grants[pass.grant]; {
-	case pod.Node != pass.node:
-		w.fail("promise 5: the drain of %s evicted %s from %q", pass.node, pod.Name, pod.Node)
-	case pod.Owner == cluster.OwnerNone || pod.Owner == cluster.OwnerDaemonSet:
-		w.fail("promise 5: pod %s was evicted, which must stay", pod.Name)
-	case !t.drainEnded.IsZero() && t.drainEnded.Before(pass.began) && !t.lostByLedger:
-		w.fail("promise 5: %s was evicted by a pass that began after the drain of %s had ended", pod.Name, pass.node)
+	} else if m.markedFor.cordonSent.IsZero() {
+		m.markedFor.cordonSent, m.markedFor.drainedAfter = work.began, w.now
 	}
 }
 

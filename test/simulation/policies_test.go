@@ -1,0 +1,166 @@
+package simulation
+
+import (
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const (
+	duringLabel = "example.com/updating"
+	afterLabel  = "example.com/updated"
+)
+
+// feature is a group of policy fields, together with the part of the world that makes them matter.
+type feature string
+
+const (
+	minAge           feature = "minAge"
+	deniedVersion    feature = "deny"
+	gap              feature = "gap"
+	zones            feature = "topologyKey"
+	approval         feature = "requireApproval"
+	schedules        feature = "schedule"
+	gated            feature = "gates"
+	gracePeriod      feature = "gracePeriod"
+	drainDelays      feature = "drain delays"
+	podSelector      feature = "podSelector"
+	stuckPods        feature = "stuckPodTimeout"
+	volumes          feature = "volumeTimeout"
+	noPendingTaint   feature = "pendingTaint"
+	mustFinish       feature = "mustFinish"
+	evictOwnerless   feature = "evictOwnerless"
+	evictLast        feature = "evictLast"
+	deletePastBudget feature = "deletePastBudget"
+	nodeLabels       feature = "nodeLabels"
+	rebootDelay      feature = "reboot.delay"
+)
+
+// featureSetting says how often a seed uses a feature, and how a policy sets its fields.
+type featureSetting struct {
+	feature
+	percent int
+	set     func(*world, *v1.UpdatePolicySpec)
+}
+
+var featureSettings = []featureSetting{
+	{minAge, 8, func(w *world, s *v1.UpdatePolicySpec) { s.Version.MinAge = w.anyDuration("30s", "2m") }},
+	{deniedVersion, 5, func(w *world, s *v1.UpdatePolicySpec) { s.Version.Deny = []string{pick(&w.clock, releases...)} }},
+	{gap, 10, func(w *world, s *v1.UpdatePolicySpec) { s.Budget.Gap = w.anyDuration("20s", "90s") }},
+	{zones, 15, func(_ *world, s *v1.UpdatePolicySpec) { s.Budget.TopologyKey = corev1.LabelTopologyZone }},
+	{approval, 10, func(_ *world, s *v1.UpdatePolicySpec) { s.Canary.RequireApproval = true }},
+	{schedules, 20, func(w *world, s *v1.UpdatePolicySpec) {
+		if w.faults.active {
+			s.Schedule = w.anySchedule()
+		}
+	}},
+	{gated, 20, func(w *world, s *v1.UpdatePolicySpec) { s.Gates = w.anyGates() }},
+	{gracePeriod, 8, func(w *world, s *v1.UpdatePolicySpec) { s.Drain.GracePeriod = w.anyDuration("0s", "5s", "30s") }},
+	{drainDelays, 20, func(w *world, s *v1.UpdatePolicySpec) {
+		s.Drain.LoadBalancerDelay, s.Drain.Delay = w.anyDuration("", "5s", "5s"), w.anyDuration("", "3s", "20s")
+	}},
+	{podSelector, 8, func(_ *world, s *v1.UpdatePolicySpec) {
+		s.Drain.PodSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: appLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{cacheApp}},
+		}}
+	}},
+	{stuckPods, 6, func(w *world, s *v1.UpdatePolicySpec) { s.Drain.StuckPodTimeout = w.anyDuration("15s", "30s") }},
+	{volumes, 10, func(w *world, s *v1.UpdatePolicySpec) { s.Drain.VolumeTimeout = w.anyDuration("20s", "45s") }},
+	{noPendingTaint, 10, func(_ *world, s *v1.UpdatePolicySpec) { s.Drain.PendingTaint = new(false) }},
+	{mustFinish, 10, func(w *world, s *v1.UpdatePolicySpec) {
+		s.Drain.MustFinish = v1.MustFinish{Pods: w.anyMatchOf(batchApp), Timeout: w.anyDuration("1m", "3m"), KeepCordoned: w.chance(50)}
+		if s.Drain.MustFinish.KeepCordoned && w.faults.active {
+			s.Schedule = w.anySchedule()
+		}
+	}},
+	{evictOwnerless, 8, func(w *world, s *v1.UpdatePolicySpec) { s.Drain.EvictOwnerless = w.anyMatchOf(debugApp) }},
+	{evictLast, 8, func(w *world, s *v1.UpdatePolicySpec) { s.Drain.EvictLast = w.anyMatchOf(storageApp) }},
+	{deletePastBudget, 6, func(w *world, s *v1.UpdatePolicySpec) { s.Drain.DeletePastBudget = w.anyMatchOf(lockedApp) }},
+	{nodeLabels, 12, func(_ *world, s *v1.UpdatePolicySpec) {
+		s.NodeLabels = v1.NodeLabels{During: map[string]string{duringLabel: "yes"}, After: map[string]string{afterLabel: "yes"}}
+	}},
+	{rebootDelay, 10, func(w *world, s *v1.UpdatePolicySpec) { s.Reboot.Delay = w.anyDuration("5s", "40s") }},
+}
+
+func (w *world) chooseFeatures() {
+	for _, setting := range featureSettings {
+		if w.chance(setting.percent) {
+			w.features = append(w.features, setting.feature)
+		}
+	}
+}
+
+func (w *world) uses(f feature) bool { return slices.Contains(w.features, f) }
+
+func (w *world) anyDuration(from ...v1.Duration) v1.Duration { return pick(&w.clock, from...) }
+
+// anyMatchOf picks an application's pods by their namespace, their label, or both.
+func (w *world) anyMatchOf(app string) []v1.PodMatch {
+	namespaces, selector := []string{app}, &metav1.LabelSelector{MatchLabels: map[string]string{appLabel: app}}
+	return []v1.PodMatch{pick(&w.clock, v1.PodMatch{Namespaces: namespaces}, v1.PodMatch{Selector: selector}, v1.PodMatch{Namespaces: namespaces, Selector: selector})}
+}
+
+func pool(name string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"pool": name}}
+}
+
+func (w *world) anyBudget() *intstr.IntOrString {
+	if w.fleet.nodes > 10 {
+		return new(intstr.Parse(pick(&w.clock, "3", "5", "25%", "50%")))
+	}
+	return new(intstr.Parse(pick(&w.clock, "1", "1", "2", "3", "50%")))
+}
+
+func (w *world) setAnyCanary(s *v1.UpdatePolicySpec) {
+	s.Canary.Nodes, s.Canary.Soak = new(pick[int32](&w.clock, 0, 0, 1, 1, 2)), w.anyDuration("0s", "2m", "2m")
+}
+
+func (w *world) createPolicy(name string, selector *metav1.LabelSelector) {
+	spec := v1.UpdatePolicySpec{NodeSelector: selector}
+	w.setAnyCanary(&spec)
+	spec.Budget.MaxUnavailable, spec.Version.AutoRollback = w.anyBudget(), w.chance(30)
+	spec.Drain.Timeout, spec.Reboot.Timeout, spec.Verify.Timeout = "1m", "2m", "1m"
+	for _, setting := range featureSettings {
+		// Some policies leave the fields out, and so meet the same world without them.
+		if w.uses(setting.feature) && w.chance(85) {
+			setting.set(w, &spec)
+		}
+	}
+	w.storePolicy(&v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(w.newID("pol"))}, Spec: spec})
+}
+
+func (w *world) createPolicies() {
+	if w.chance(80) {
+		w.createPolicy("a", nil)
+	} else {
+		w.createPolicy("a", pool("a"))
+		w.createPolicy("b", pool("b"))
+	}
+}
+
+func (w *world) storePolicy(policy *v1.UpdatePolicy) {
+	policy.Generation++
+	if w.trace != nil {
+		spec, _ := json.Marshal(policy.Spec) // Plain data, which always encodes.
+		w.logf("policy %s: %s", policy.Name, spec)
+	}
+	w.history.notePolicy(policy.Name, policy, w.now)
+	w.api.policies.put(w, policy)
+}
+
+func (w *world) editPolicy(policy *v1.UpdatePolicy, edit func(*v1.UpdatePolicySpec)) {
+	next := policy.DeepCopy()
+	edit(&next.Spec)
+	w.storePolicy(next)
+}
+
+func (w *world) deletePolicy(name string) {
+	w.history.notePolicy(name, nil, w.now)
+	w.api.policies.remove(name)
+}
