@@ -61,8 +61,8 @@ func GrantOn(node *corev1.Node) *v1.Grant {
 	return &grant
 }
 
-// MarkedFor reports whether the node carries the annotation of this grant.
-func MarkedFor(node *corev1.Node, grantID string) bool {
+// HasGrant reports whether the node carries the annotation of this grant.
+func HasGrant(node *corev1.Node, grantID string) bool {
 	grant := GrantOn(node)
 	return grant != nil && grant.ID == grantID
 }

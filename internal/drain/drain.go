@@ -34,8 +34,8 @@ func (d Drain) GivesUpAt(pod *cluster.Pod) time.Time {
 	return pod.DeletionTimestamp.Add(d.StuckPodTimeout)
 }
 
-// Late reports whether the pod was created during the drain.
-func (d Drain) Late(pod *cluster.Pod) bool { return pod.CreationTimestamp.After(d.Began) }
+// CreatedDuringDrain reports whether the pod was created during the drain.
+func (d Drain) CreatedDuringDrain(pod *cluster.Pod) bool { return pod.CreationTimestamp.After(d.Began) }
 
 // partOfNode reports whether the pod stays through every drain, whatever the policy says.
 func (d Drain) partOfNode(pod *cluster.Pod) bool {
@@ -52,7 +52,7 @@ func (d Drain) excused(pod *cluster.Pod) bool {
 // returned reports whether the pod is a replacement that landed on the cordoned node. Evicting it
 // would only bring another.
 func (d Drain) returned(pod *cluster.Pod) bool {
-	return (pod.IgnoresCordon() || d.PodsReturn) && pod.Owner != cluster.OwnerNone && d.Late(pod) && !pod.Terminating()
+	return (pod.IgnoresCordon() || d.PodsReturn) && pod.Owner != cluster.OwnerNone && d.CreatedDuringDrain(pod) && !pod.Terminating()
 }
 
 // MustLeave reports whether the pod has to be gone before the reboot.

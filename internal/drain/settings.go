@@ -33,8 +33,8 @@ type Settings struct {
 	NoPendingTaint    bool
 }
 
-// Lead is the time between the cordon and the first eviction.
-func (s *Settings) Lead() time.Duration { return max(s.Delay, s.LoadBalancerDelay) }
+// FirstEvictionDelay is the time between the cordon and the first eviction.
+func (s *Settings) FirstEvictionDelay() time.Duration { return max(s.Delay, s.LoadBalancerDelay) }
 
 // VolumeWait is how long the reboot waits for volumes to detach.
 func (s *Settings) VolumeWait() time.Duration {

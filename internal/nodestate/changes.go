@@ -32,7 +32,7 @@ func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, v1.GrantAnnotation, string(text))
 	next.Spec.Unschedulable = true
 	next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
-	if !cluster.MarkedFor(node, grant.ID) {
+	if !cluster.HasGrant(node, grant.ID) {
 		r.endDrain(next)
 		r.shield(next)
 		labelDuring(next, grant.Labels)
@@ -91,7 +91,7 @@ func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
 	delete(next.Annotations, v1.GrantAnnotation)
 	if !pending {
 		next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
-	} else if !Pending(node) {
+	} else if !HasPendingTaint(node) {
 		next.Spec.Taints = append(next.Spec.Taints, corev1.Taint{Key: v1.PendingTaint, Effect: corev1.TaintEffectPreferNoSchedule})
 	}
 	if unshield {

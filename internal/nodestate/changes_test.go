@@ -72,8 +72,8 @@ func TestMarksOfEachStep(t *testing.T) {
 	} {
 		node := cluster.TrimNode(tc.node)
 		since, lingering := ShieldedSince(node)
-		got := seen{Pending(node), node.Labels[BalancerLabel] == on, node.Annotations[AutoscalerShield] == on && node.Annotations[KarpenterShield] == on, lingering}
-		if got != tc.want || lingering && !since.Equal(noon.Add(time.Minute)) || Stray(node) {
+		got := seen{HasPendingTaint(node), node.Labels[BalancerLabel] == on, node.Annotations[AutoscalerShield] == on && node.Annotations[KarpenterShield] == on, lingering}
+		if got != tc.want || lingering && !since.Equal(noon.Add(time.Minute)) || HasLeftoverAnnotation(node) {
 			t.Errorf("%s: got %+v since %s, want %+v", name, got, since, tc.want)
 		}
 	}
@@ -100,7 +100,7 @@ func TestEditedRecordRemovesNothingElse(t *testing.T) {
 
 func TestIdleClearsAStrayAnnotationButNeverTouchesAGrant(t *testing.T) {
 	stray := newNode(nil, keys{v1.GrantAnnotation: "restoring 7"})
-	if !Stray(cluster.TrimNode(stray)) {
+	if !HasLeftoverAnnotation(cluster.TrimNode(stray)) {
 		t.Error("the fence's annotation is not seen as stray")
 	}
 	expectSame(t, newNode(nil, nil), Idle(stray, false, false))

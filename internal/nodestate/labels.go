@@ -11,7 +11,7 @@ import (
 // GrantedLabels returns the labels of the grant that the node is cordoned for, as the ledger has them.
 func GrantedLabels(node *corev1.Node, ledger []v1.Grant) []v1.GrantLabel {
 	for _, g := range ledger {
-		if g.NodeUID == node.UID && cluster.MarkedFor(node, g.ID) {
+		if g.NodeUID == node.UID && cluster.HasGrant(node, g.ID) {
 			return g.Labels
 		}
 	}

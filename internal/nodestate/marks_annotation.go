@@ -101,8 +101,8 @@ func LeftBalancers(node *corev1.Node) time.Time { return recordOn(node).LeftBala
 // DelayBegan is when the delay of the node's drain began, or zero.
 func DelayBegan(node *corev1.Node) time.Time { return recordOn(node).DelayBegan }
 
-// Pending reports whether the node has the taint of nodes that wait for their update.
-func Pending(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }
+// HasPendingTaint reports whether the node has the taint of nodes that wait for their update.
+func HasPendingTaint(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }
 
 func isPending(taint corev1.Taint) bool { return taint.Key == v1.PendingTaint }
 
@@ -115,8 +115,8 @@ func ShieldedSince(node *corev1.Node) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Stray reports whether the node has a leftover grant annotation, which holds no valid grant.
-func Stray(node *corev1.Node) bool {
+// HasLeftoverAnnotation reports whether the node has a leftover grant annotation, which holds no valid grant.
+func HasLeftoverAnnotation(node *corev1.Node) bool {
 	_, annotated := node.Annotations[v1.GrantAnnotation]
 	return annotated && cluster.GrantOn(node) == nil
 }

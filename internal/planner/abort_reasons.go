@@ -48,7 +48,7 @@ func uncachedAbortReason(g *v1.Grant, read uncachedFacts) *v1.Cause {
 	if cause := policyAbortReason(g, read.policy, read.node); cause != nil {
 		return cause
 	}
-	if !cluster.MarkedFor(read.node, g.ID) || !read.node.Spec.Unschedulable {
+	if !cluster.HasGrant(read.node, g.ID) || !read.node.Spec.Unschedulable {
 		return uncordonedByOthers()
 	}
 	return otherUpdaterCause(cluster.PeerAgents(read.pods))

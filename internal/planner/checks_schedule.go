@@ -39,7 +39,7 @@ func windowClosing(f *fleet, n *node) *status {
 	if opening.End.IsZero() || n.unscheduled() {
 		return nil
 	}
-	delays := settings.Lead() + pol.rules.RebootDelay
+	delays := settings.FirstEvictionDelay() + pol.rules.RebootDelay
 	need := max(0, time.Duration(n.rollout.DrainSeconds)*time.Second-delays)
 	for _, pod := range drainStartingNow(f, n).Leaving(f.Pods.OnNode(n.Name)) {
 		if settings.GracePeriod != nil {

@@ -77,7 +77,7 @@ func drainAgain(e *engine) {
 // enforceDrainTimeout aborts a drain whose present wait has run out, and then returns nil.
 func (e *engine) enforceDrainTimeout(waiting *status) *status {
 	g, settings := e.grant, &e.rules.Drain
-	limit, delays := settings.Timeout, settings.Lead()
+	limit, delays := settings.Timeout, settings.FirstEvictionDelay()
 	switch {
 	case g.Finishing:
 		limit, delays = settings.MustFinishTimeout, 0

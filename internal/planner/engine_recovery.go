@@ -28,7 +28,7 @@ func adoptOrphanedGrants(f *fleet, out *output) {
 		if !ok {
 			f.ledgerInDoubt = true
 			out.LiveChecks = append(out.LiveChecks, LiveCheck{Node: n.ref(), Policy: orphan.Policy, Key: orphan.ID})
-		} else if live.Node != nil && cluster.MarkedFor(live.Node, orphan.ID) {
+		} else if live.Node != nil && cluster.HasGrant(live.Node, orphan.ID) {
 			// A kubelet can write the annotation, and must not choose its Node's labels by it.
 			adopted := orphan.DeepCopy()
 			adopted.Labels, adopted.Settled = nil, nil
@@ -88,7 +88,7 @@ func cancelLeftoverReboots(f *fleet, out *output) {
 		// The Node was annotated before the agent accepted, so only a restore explains that the annotation is gone.
 		grant := n.agent.Reboot.Grant
 		out.LiveChecks = append(out.LiveChecks, LiveCheck{Node: n.ref(), Policy: n.policy().Name, KeepAlive: true})
-		if live := f.Live[n.UID]; live.Node != nil && !cluster.MarkedFor(live.Node, grant) {
+		if live := f.Live[n.UID]; live.Node != nil && !cluster.HasGrant(live.Node, grant) {
 			out.command(n, bus.Command{Action: bus.ActionAbandon, Grant: grant})
 		}
 	}

@@ -51,7 +51,7 @@ func markNodes(f *fleet, out *output) {
 			updated := n.status.phase == v1.PhaseUpToDate || n.status.phase == v1.PhaseUnknown
 			task.Unshield = !runs || !updated || f.clock.Reached(n.shieldedSince.Add(shieldFor))
 		}
-		if task.Pending != nodestate.Pending(n.Node) || task.Unshield || n.badAnnotation {
+		if task.Pending != nodestate.HasPendingTaint(n.Node) || task.Unshield || n.badAnnotation {
 			open++
 			out.Tasks = append(out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepMark}, Mark: &task}})
 		}

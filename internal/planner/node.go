@@ -66,7 +66,7 @@ func (n *node) read(f *fleet, object *corev1.Node) {
 	own := f.index.memo.annotationsOn(object)
 	n.Node, n.annotated, n.shielded, n.shieldedSince = object, own.grant, own.shielded, own.shieldedSince
 	n.ready, n.controlPlane, n.excluded = cluster.NodeReady(object), hasControlPlaneRole(object.Labels), exclusion(object) != nil
-	n.leftovers, n.badAnnotation = cluster.LeftByPeer(object), own.grant == nil && nodestate.Stray(object)
+	n.leftovers, n.badAnnotation = cluster.LeftByPeer(object), own.grant == nil && nodestate.HasLeftoverAnnotation(object)
 
 	// Only the boot that the Node's status names counts. States of other boots are old, or ahead of the kubelet.
 	boots := f.Agents[n.UID]

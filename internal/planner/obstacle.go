@@ -16,9 +16,12 @@ func drainObstacles(f *fleet, n *node) (worst drain.Obstacle, closed []*cluster.
 	for _, pod := range d.Remaining(f.Pods.OnNode(n.Name)) {
 		budgets := f.index.budgetsCovering(f.index.workload(pod.Workload), pod)
 		obstacle := d.Obstacle(pod, budgets)
+		if obstacle == drain.None {
+			continue
+		}
 		worst = max(worst, obstacle)
-		for _, b := range budgets {
-			if obstacle != drain.None && b.Refuses(pod) && !slices.Contains(closed, b) {
+		for _, b := range drain.Refusing(pod, budgets) {
+			if !slices.Contains(closed, b) {
 				closed = append(closed, b)
 			}
 		}

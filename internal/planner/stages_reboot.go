@@ -104,7 +104,7 @@ func cancelIfNoLongerAllowed(f *nodeFacts) outcome {
 		return done().with(cancelReboot(cause))
 	}
 	d := f.drain()
-	if late := slices.DeleteFunc(d.Leaving(f.pods()), (*cluster.Pod).Terminating); slices.ContainsFunc(late, d.Late) {
+	if late := slices.DeleteFunc(d.Leaving(f.pods()), (*cluster.Pod).Terminating); slices.ContainsFunc(late, d.CreatedDuringDrain) {
 		return done().with(cancelReboot(podsArrived(late)))
 	}
 	return done()

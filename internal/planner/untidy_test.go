@@ -95,7 +95,7 @@ func TestThePendingTaintCanBeTurnedOffAndLiftsWhenTheRolloutStandsStill(t *testi
 		if task := w.task("b", bus.StepMark); task.Mark != nil {
 			return task.Mark.Pending
 		}
-		return nodestate.Pending(w.node("b"))
+		return nodestate.HasPendingTaint(w.node("b"))
 	}
 	if wanted(newWorld(t, "drain: {pendingTaint: false}", "a", "b").plan()) {
 		t.Error("the taint is set although it is turned off")

@@ -55,7 +55,7 @@ func (d *Drainer) drainFrom(ctx context.Context, ref bus.Node, task bus.Task, se
 		return bus.Result{}, err
 	}
 	confirmed := d.runtime.Now()
-	switch marked := cluster.MarkedFor(node, grant.ID); {
+	switch marked := cluster.HasGrant(node, grant.ID); {
 	case marked && !node.Spec.Unschedulable:
 		return worker.Failed(v1.ReasonUncordoned, "Something else uncordoned the node during its drain"), nil
 	case !marked && node.Spec.Unschedulable:

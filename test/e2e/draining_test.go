@@ -299,7 +299,9 @@ func TestWaitingNodesLoseTheirTaintWhenTheRolloutStops(t *testing.T) {
 			l.Run(lab.Workload{Name: "web", On: []string{"n1"}})
 			release := l.HoldStop(lab.Match{App: "web"})
 			applyN1First(l, "reboot: {timeout: 2s}")
-			l.Wait("n2 alone to be tainted", func() bool { return nodestate.Pending(l.Node("n2")) && !nodestate.Pending(l.Node("n1")) })
+			l.Wait("n2 alone to be tainted", func() bool {
+				return nodestate.HasPendingTaint(l.Node("n2")) && !nodestate.HasPendingTaint(l.Node("n1"))
+			})
 
 			stop(l, release)
 			l.Wait("n2 to have only its own taint", func() bool {

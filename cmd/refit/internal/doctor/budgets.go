@@ -90,15 +90,17 @@ func checkBudgets(f *Facts, found *findings) string {
 	}
 	index := indexBudgets(budgets)
 	for p, d := range f.evicted {
-		covering := index.covering(p)
-		var names []string
-		for _, b := range covering {
-			b.pods, names = b.pods+1, append(names, b.Key())
+		var (
+			covering []*cluster.Budget
+			names    []string
+		)
+		for _, b := range index.covering(p) {
+			b.pods, covering, names = b.pods+1, append(covering, b.Budget), append(names, b.Key())
 			if d.LeftToOperator(p, []*cluster.Budget{b.Budget}) {
 				b.leftToOperator++
 			}
 		}
-		if len(covering) > 1 {
+		if d.BudgetObstacle(p, covering, false) == drain.SeveralBudgets {
 			found.add(Finding{
 				Status: Failed, Cause: "Budgets select the same pod, and Kubernetes never evicts a pod that has two.", Kind: "budget",
 				Detail: "Pod " + p.Key() + " is under " + text.List(names), Fix: "Change their selectors so that each pod has one.",

@@ -173,7 +173,7 @@ func (m *model) reconcile() (changed bool) {
 	open := map[string]*v1.Grant{}
 	for _, g := range m.grants() {
 		open[g.ID], m.witnesses[g.Node] = g, m.witnesses[g.Node] || g.Witness
-		if n := m.named[g.Node]; g.Step == v1.StepDrain && !cluster.MarkedFor(n.Node, g.ID) {
+		if n := m.named[g.Node]; g.Step == v1.StepDrain && !cluster.HasGrant(n.Node, g.ID) {
 			n.cordon(g)
 			changed = true
 		}
