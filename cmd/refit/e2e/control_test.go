@@ -157,7 +157,7 @@ func TestControlOutOfADrainAndABadRelease(t *testing.T) {
 	l.Service(lab.Drainer).Freeze()
 	expectMentions(t, refit(t, l, 2, "pause", "--all", "--timeout=200ms").stdout, "Paused policy workers", "has not answered: "+draining)
 	l.Service(lab.Scheduler).Thaw()
-	expectMentions(t, refit(t, l, 0, "pause", "--timeout=1m").stdout, "Drain being undone, with no reboot: "+draining)
+	expectMentions(t, refit(t, l, 0, "pause", "--timeout=1m").stdout, "Drain aborted, returning to service without a reboot: "+draining)
 	l.Service(lab.Drainer).Thaw()
 	release()
 	l.WaitUntilInService(draining)

@@ -127,7 +127,7 @@ func TestImportRefusesInOneLineAndLosesNothing(t *testing.T) {
 		"import kured DIR/empty": "no settings of kured", "import kured DIR/prose": "line 2",
 		"import kured DIR/large": "limit of 1 MiB", "import kured DIR/absent": "no such file",
 		"import fluo": "name brupop or kured", "import kured": "no cluster is configured",
-		"import kured DIR/mine --values-out DIR/mine": "holds something else",
+		"import kured DIR/mine --values-out DIR/mine": "exists with other content",
 	} {
 		expectRefusals(t, filepath.Join(dir, "none"), []string{strings.ReplaceAll(line, "DIR", dir)}, want)
 	}

@@ -149,7 +149,7 @@ func TestPlanWorksFromAFileBeforeRefitIsInstalled(t *testing.T) {
 	golden(t, "plan", text)
 	expectMentions(t, text, "in 2 windows, from Sat 2027-03-27 22:00 UTC to Sat 2027-04-03 22:15 UTC")
 	golden(t, "plan-markdown", plan("--target", "1.31.0", "-o", "md"))
-	expectMentions(t, plan("-o", "yaml", "--node-time", "2m"), "each is taken to need one reboot", "nodeSeconds: 120", `start: "2027-03-27T22:00:00Z"`)
+	expectMentions(t, plan("-o", "yaml", "--node-time", "2m"), "each is assumed to need one reboot", "nodeSeconds: 120", `start: "2027-03-27T22:00:00Z"`)
 }
 
 // planPopulate writes what kubelets would. No controller knows the pods' owners, so none touches the pods.

@@ -138,7 +138,7 @@ func TestWatchFollowsARolloutToItsEnd(t *testing.T) {
 	screen.await(l, "all [##############…")
 	resize(80)
 	closeProxy()
-	screen.await(l, "STALE: lost the cluster")
+	screen.await(l, "STALE: lost the connection to the cluster")
 	l.Must(live.Process.Signal(os.Interrupt))
 	l.Must(live.Wait())
 	screen.await(l, "\x1b[?25h\x1b[?1049lWARNING")

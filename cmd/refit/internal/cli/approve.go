@@ -12,9 +12,10 @@ import (
 func approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve [POLICY]",
-		Short: "Let a rollout go on past its canaries",
-		Long: `Let a rollout go on past its canaries, under a policy with canary.requireApproval.
-Nothing can be approved ahead: until the canaries are back, it writes nothing.`,
+		Short: "Let a rollout continue after its canaries",
+		Long: `Let a rollout continue after its canaries, if the policy sets canary.requireApproval.
+You cannot approve in advance: until the canaries are back in service, this
+command changes nothing.`,
 		Example: `  refit approve workers`,
 		Args:    arguments(0, 1),
 	}

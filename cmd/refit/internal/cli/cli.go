@@ -41,10 +41,10 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
 	}
-	addGroup(root, "See:", planCommand(), statusCommand(), watchCommand(), whyCommand(), windowsCommand())
-	addGroup(root, "Steer:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
-	addGroup(root, "Look back:", historyCommand(), reportCommand(), tailCommand(), natsCommand())
-	addGroup(root, "Install:", doctorCommand(), importCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
+	addGroup(root, "Inspect:", planCommand(), statusCommand(), watchCommand(), whyCommand(), windowsCommand())
+	addGroup(root, "Control a rollout:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
+	addGroup(root, "History and events:", historyCommand(), reportCommand(), tailCommand(), natsCommand())
+	addGroup(root, "Installation:", doctorCommand(), importCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

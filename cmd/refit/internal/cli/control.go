@@ -51,7 +51,7 @@ func runDecision(cmd *cobra.Command, resource string, decide decider) *controlCo
 // reportInFlight makes the command wait for the affected nodes to stop draining, and then say what became of each.
 func (c *controlCommand) reportInFlight(affected func(v1.Grant) bool) {
 	c.affected = affected
-	c.cmd.Flags().DurationVar(&c.timeout, "timeout", 15*time.Second, "how long to wait for the scheduler to end the drains")
+	c.cmd.Flags().DurationVar(&c.timeout, "timeout", 15*time.Second, "how long to wait for the scheduler to abort the drains")
 }
 
 func (c *controlCommand) run(ctx context.Context, client *kubeclient.Client, args []string) error {
@@ -73,7 +73,7 @@ func (c *controlCommand) run(ctx context.Context, client *kubeclient.Client, arg
 	printLines(out, decision.Notes)
 	if c.affected != nil && !c.dryRun {
 		if decision, err = control.InFlight(ctx, client, c.timeout, c.affected); err != nil {
-			return fmt.Errorf("that is in force, but the nodes past their commit are unknown: %w", err)
+			return fmt.Errorf("the change was made, but cannot tell which nodes may still reboot: %w", err)
 		}
 		printLines(out, decision.Notes)
 	}

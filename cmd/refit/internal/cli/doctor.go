@@ -10,9 +10,10 @@ import (
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the installation, and name each cause and fix",
+		Short: "Check the installation, and say how to fix each problem",
 		Long: `Check the installation, and name the cause and the fix of each problem. It only
-reads, and only from the API server. A check that you may not make is skipped.
+reads, and only from the API server. A check for which you lack permission is
+skipped.
 
 The exit code is 2 if a check fails, and 0 if there are only warnings.`,
 		Example: `  refit doctor

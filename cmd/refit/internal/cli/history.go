@@ -14,9 +14,10 @@ func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history [NODE]",
 		Short: "Show what Refit did to a node, or the last rollouts",
-		Long: `Say whether it was Refit: list each cordon, eviction, reboot and uncordon of a
-node, and its last updates. Without the bus it answers from Kubernetes, and says
-on standard error what is missing.
+		Long: `List each time that Refit cordoned, drained, rebooted or uncordoned a node, and
+the node's last updates. Use it to find out whether Refit caused a disruption.
+If the bus cannot be reached, it uses what Kubernetes still has, and says on
+standard error what is missing.
 
 Without a node, list each policy's last rollouts and the fleet's last updates.`,
 		Example: `  refit history

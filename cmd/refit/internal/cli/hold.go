@@ -15,8 +15,8 @@ func holdCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hold NODE...",
 		Short: "Keep nodes from being updated",
-		Long: `Keep nodes from being updated until "refit release", and end a drain that has begun.
-It says so if a node is already past its commit, and may still reboot.`,
+		Long: `Keep nodes from being updated until "refit release", and abort a drain that has
+begun. A node that was already told to reboot may still do so; the output names it.`,
 		Example: `  refit hold worker-1 worker-2`,
 		Args:    arguments(1, -1),
 	}

@@ -56,7 +56,7 @@ Standard error lists each setting that has no equivalent, and what will differ.`
 	connect := clusterFlags(cmd)
 	cmd.Flag("namespace").Usage = "where the running installation is (default: any namespace)"
 	name := cmd.Flags().String("name", "", "the policy's name (default: the tool's)")
-	valuesPath := cmd.Flags().String("values-out", "", "write Refit's installation values to this `file`, which must not hold others")
+	valuesPath := cmd.Flags().String("values-out", "", "write Refit's installation values to this `file`; one with other content is not overwritten")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		tool, source := strings.ToLower(args[0]), "the cluster"
 		if *name = cmp.Or(*name, tool); len(validation.IsDNS1123Subdomain(*name)) > 0 {
@@ -115,7 +115,7 @@ func readWorkloads(ctx context.Context, connect connector, namespace string) (im
 // reject either.
 func printImport(cmd *cobra.Command, result importer.Result, name, valuesPath string) error {
 	if _, err := policy.Read(result.Policy); err != nil {
-		return fmt.Errorf("the settings make no valid policy: %w", err)
+		return fmt.Errorf("the settings do not convert to a valid policy: %w", err)
 	}
 	policy, policyErr := yaml.Marshal(v1.UpdatePolicy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1.SchemeGroupVersion.String(), Kind: policyKind},
@@ -144,7 +144,7 @@ func writeValues(path string, values []byte) error {
 		return err
 	}
 	if old, _ := os.ReadFile(path); len(old) > 0 && !bytes.Equal(old, values) {
-		return fmt.Errorf("%s holds something else: remove it, or name another file", path)
+		return fmt.Errorf("%s exists with other content: remove it, or name another file", path)
 	}
 	// A sentinel or reboot command may hold a token.
 	return os.WriteFile(path, values, 0o600)

@@ -26,8 +26,8 @@ command, which then removes the context. Your selected context stays as it is.
 
 With arguments after --, run the nats CLI with them and end with its exit code.
 
-A nats command keeps the token that it started with, and loses the bus when that
-expires. "refit tail" has no such limit.`,
+A nats command keeps the token that it started with, and is disconnected when
+that expires. "refit tail" has no such limit.`,
 		Example: `  refit nats
   refit nats -- sub 'refit.v1.event.>'
   refit nats -- stream view EVENTS`,

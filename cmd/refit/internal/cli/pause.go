@@ -14,10 +14,11 @@ import (
 func pauseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pause [POLICY]",
-		Short: "Start no further node, and return draining ones to service",
-		Long: `Start no further node, and return draining ones to service. It names those, and
-the nodes already past their commit, which may still reboot and are seen through.
-The cluster's only policy need not be named.`,
+		Short: "Stop starting updates, and return draining nodes to service",
+		Long: `Stop starting updates, and return nodes that are draining to service. A node that
+was already told to reboot may still do so, and then finishes its update. The
+output names the nodes of both kinds.
+If the cluster has only one policy, you can leave out its name.`,
 		Example: `  refit pause workers
   refit pause --all`,
 		Args: arguments(0, 1),

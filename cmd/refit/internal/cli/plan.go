@@ -34,10 +34,11 @@ func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [POLICY | -f FILE]",
 		Short: "Preview a rollout, and change nothing",
-		Long: `Preview a rollout with the scheduler's own planner: its waves, the nodes that will
-not drain, the pods with nowhere to go, the single replicas that will be
-interrupted, and the time that it needs. It only reads, and with -f it works
-before Refit is installed. It exits with 2 if some node will not be updated.`,
+		Long: `Preview a rollout with the scheduler's own planner: which nodes are updated
+together, which will not drain, which pods fit on no other node, which single
+replicas will be interrupted, and how long it takes. It only reads, and with -f
+it works before Refit is installed. The exit code is 2 if some node will not be
+updated.`,
 		Example: `  refit plan
   refit plan -f policy.yaml --target 1.31.0
   refit plan workers --from 2027-03-27T00:00:00Z -o markdown > ticket.md`,

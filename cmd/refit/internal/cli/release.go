@@ -13,7 +13,7 @@ func releaseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "release NODE...",
 		Short:   "End the hold on nodes",
-		Long:    `End the hold on nodes. Each then takes its turn in its policy's rollout.`,
+		Long:    `End the hold on nodes. Each is then updated in its turn, like any other.`,
 		Example: `  refit release worker-1 worker-2`,
 		Args:    arguments(1, -1),
 	}

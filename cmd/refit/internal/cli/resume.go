@@ -13,16 +13,17 @@ func resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume [POLICY]",
 		Short: "End a pause or a halt",
-		Long: `End a policy's pause, and lift its halt. A halt on a bad release, and the bar on
-that release, are lifted only with --lift-bar. A halt for a failed node ends with
-"refit retry". The exit code is 2 if the policy stays halted.`,
+		Long: `End a policy's pause, and lift its halt. If a release has proved bad, Refit has
+halted the policy and barred that release; lifting those takes --lift-bar. If a
+failed node causes the halt, use "refit retry" instead. The exit code is 2 if
+the policy stays halted.`,
 		Example: `  refit resume workers
   refit resume --all
   refit resume workers --lift-bar`,
 		Args: arguments(0, 1),
 	}
 	all := cmd.Flags().Bool("all", false, "resume every policy")
-	liftBar := cmd.Flags().Bool("lift-bar", false, "also let every policy try again a release on which pods failed")
+	liftBar := cmd.Flags().Bool("lift-bar", false, "also lift the bar on a bad release, so that every policy may install it")
 	runDecision(cmd, policyNames, func(ctx context.Context, client *kubeclient.Client, args []string) (control.Decision, error) {
 		facts, err := control.ReadFacts(ctx, client, nil)
 		if err != nil {

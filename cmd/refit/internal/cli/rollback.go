@@ -15,12 +15,14 @@ func rollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback [POLICY]",
 		Short: "Take the nodes back to the version before the last rollout",
-		Long: `Pin the version that the policy's last rollout came from, and deny the one that it
-installed. It also ends the policy's pause and halt, and retries the nodes that
-failed on that release. If this lifts a bar, other policies get the denial too.
+		Long: `Pin the version that the nodes ran before the policy's last rollout, and deny the
+one that the rollout installed. This also ends the policy's pause and halt, and
+retries the nodes that failed on that release. If the release was barred, the bar
+is lifted, and the other policies that could install it deny it instead.
 
-The way back is a rollout like any other, within the budget and the schedule. It
-is safe to run again. Hosts without versions cannot be rolled back.`,
+The nodes go back in an ordinary rollout, within the budget and the schedule. The
+command is safe to run again. Hosts that only ask for reboots, and have no
+versions to choose from, cannot be rolled back.`,
 		Example: `  refit rollback workers --dry-run
   refit rollback workers --to 1.20.0`,
 		Args: arguments(0, 1),

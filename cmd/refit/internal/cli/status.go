@@ -12,12 +12,12 @@ import (
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [POLICY]",
-		Short: "Show how far each rollout is, and what holds it",
-		Long: `Show each policy's progress, versions, next window and expected finish, its nodes
-in flight, and the other nodes by their reason. Text cuts long lists short; JSON
-and YAML have every node that is not up to date.
+		Short: "Show each rollout's progress, and what it is waiting for",
+		Long: `Show each policy's progress, versions, next window and expected finish, the
+nodes that are being updated, and the other nodes grouped by reason. Text cuts
+long lists short; JSON and YAML have every node that is not up to date.
 
-A warning comes first if the statuses may be out of date. The exit status is 2
+A warning comes first if the statuses may be out of date. The exit code is 2
 if a policy is halted.`,
 		Example: `  refit status
   refit status workers -o json | jq -r '.policies[].inFlight[]?.name'`,

@@ -25,7 +25,7 @@ With -o json each event is one line.`,
   refit tail --policy workers --no-follow -o json`,
 		Args: cobra.NoArgs,
 	}
-	cmd.Flags().StringVar(&opts.Node, "node", "", "only the events of this node, which may be deleted")
+	cmd.Flags().StringVar(&opts.Node, "node", "", "only the events of this node, even if it has been deleted")
 	cmd.Flags().StringVar(&opts.Policy, "policy", "", "only the events of this policy and its nodes")
 	since := sinceFlag(cmd, "first replay the events from this time")
 	noFollow := cmd.Flags().Bool("no-follow", false, "print what the bus has, and end")

@@ -15,8 +15,9 @@ func uninstallCommand() *cobra.Command {
 		Use:   "uninstall",
 		Short: "Remove Refit, and leave the Nodes as they were",
 		Long: `Pause every policy, wait for the nodes that are being updated, delete Refit's
-workloads, roles and namespace, and remove its marks from the Nodes. Each act is
-printed. It is safe to run again, and cleans the Nodes even if Refit is already gone.
+workloads, roles and namespace, and remove its cordons, taints, labels and
+annotations from the Nodes. Each change is printed. It is safe to run again, and
+cleans the Nodes even if Refit is already gone.
 
 Policies and the CRDs stay, unless --delete-policies is given. Of a Helm release
 only the workloads are deleted; "helm uninstall" does the rest.`,
@@ -25,7 +26,7 @@ only the workloads are deleted; "helm uninstall" does the rest.`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().DurationVar(&opts.Timeout, "timeout", 30*time.Minute, "how long to wait for the nodes that are being updated")
-	cmd.Flags().BoolVar(&opts.Force, "force", false, "do not wait for them, though one may be about to reboot")
+	cmd.Flags().BoolVar(&opts.Force, "force", false, "do not wait for the nodes that are being updated, though one may be about to reboot")
 	cmd.Flags().BoolVar(&opts.DeletePolicies, "delete-policies", false, "also delete the CRDs, and with them every UpdatePolicy")
 	connect := clusterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -15,14 +15,14 @@ func watchCommand() *cobra.Command {
 		Use:   "watch [POLICY]",
 		Short: "Follow a rollout live, with a map of the fleet",
 		Long: `Follow each policy's progress, a map of its nodes by zone, and the nodes that are
-in flight or in trouble. Ctrl-C ends it.
+being updated or have a problem. Ctrl-C ends it.
 
-Into a pipe or a file, or with -o, it prints each node and policy once, and then
-a line for each change.
+If the output is a pipe or a file, or with -o json or yaml, it prints each node and
+policy once, and then each change.
 
-With --until-done the exit status is 0 when the rollouts have ended, and 2 when
-one halts or its policy is invalid. If none is open and a node is not up to date,
-it waits for one.`,
+With --until-done the exit code is 0 when the rollouts have ended, and 2 when
+one halts or its policy is invalid. If a node is not up to date and no rollout has
+begun, it waits for one.`,
 		Example: `  refit watch
   timeout 2h refit watch workers --until-done
   refit watch -o json | jq 'select(.phase == "Failed")'`,

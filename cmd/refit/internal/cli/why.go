@@ -12,9 +12,9 @@ import (
 func whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why NODE",
-		Short: "Say what holds a node, and what you can do",
-		Long: `Say what holds a node and since when, what Refit will do next, how the node's last
-attempt ended, and which commands move it on.`,
+		Short: "Explain a node's state, and what you can do about it",
+		Long: `Explain what a node is waiting for and since when, what Refit will do next, how the
+node's previous update ended, and what you can do about it.`,
 		Example: `  refit why worker-2
   refit why worker-2 -o json | jq -r .reason`,
 		Args: arguments(1, 1),

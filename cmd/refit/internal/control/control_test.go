@@ -165,10 +165,10 @@ func TestNodesInFlightAreToldApart(t *testing.T) {
 		{Node: "d", Step: v1.StepRestore, Undo: cause}, {Node: "e", Step: v1.StepDrain, Purpose: v1.PurposeQuarantine, Failure: cause},
 	}, []string{"a", "f"})
 	want := Decision{Notes: []string{
-		"Past the commit, and may reboot at any moment: a, b",
-		"Past the commit, rebooted, and being returned to service: c",
+		"Already told to reboot, and may do so at any moment: a, b",
+		"Rebooted, and returning to service: c",
 		"Failed, and left as it is: e",
-		"Drain being undone, with no reboot: d, f",
+		"Drain aborted, returning to service without a reboot: d, f",
 	}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -72,13 +72,13 @@ func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
 			d.note("%s: %s", what, strings.Join(line, ", "))
 		}
 	}
-	list("Past the commit, and may reboot at any moment", committed)
-	list("Past the commit, rebooted, and being returned to service", rebooted)
+	list("Already told to reboot, and may do so at any moment", committed)
+	list("Rebooted, and returning to service", rebooted)
 	list("Failed, and left as it is", failed)
-	list("Drain being undone, with no reboot", aborted)
+	list("Drain aborted, returning to service without a reboot", aborted)
 	list("Still draining, since the scheduler has not answered", unanswered)
 	if len(unanswered) > 0 {
-		d.needsAttention(`The scheduler undoes a drain when it sees the change, unless it had just committed. Run "refit doctor".`)
+		d.needsAttention(`The scheduler aborts those drains when it sees the change, unless it had just told the node to reboot. Run "refit doctor" to check that it is running.`)
 	}
 	return d
 }

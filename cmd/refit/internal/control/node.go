@@ -49,13 +49,13 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 	case grant.Purpose == v1.PurposeQuarantine && grant.Failure != nil:
 		d.needsAttention(`Node %s is cordoned for a bad release, which a retry does not end. Use "refit rollback %s" or "refit resume %[2]s --lift-bar".`, node.Name, grant.Policy)
 	case grant.Failure == nil && !awaitsPods && (granted || !waits):
-		d.note("Node %s has not failed and waits out no back-off, so there is nothing to retry.", node.Name)
+		d.note("Node %s has not failed and is not in a back-off, so there is nothing to retry.", node.Name)
 	case planner.RequestPending(node.Spec.Retry, f.handledRequests(node).Retry):
 		d.note("Node %s already has a request to retry, which the scheduler has yet to act on.", node.Name)
 	case grant.Failure != nil:
 		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Returning node %s to service after %s.", node.Name, grant.Failure.Reason)
 	case awaitsPods:
-		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Node %s no longer waits for its moved pods.", node.Name)
+		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Node %s no longer waits for its evicted pods to become ready.", node.Name)
 	default:
 		d.write(kindNode, node.Name, patch{Retry: f.newRequestID()}, "Ended the back-off of node %s after %s.", node.Name, backoff.Reason)
 	}
@@ -67,11 +67,11 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 	asked := planner.RequestPending(node.Spec.Reboot, f.handledRequests(node).Reboot)
 	schedule := "within the schedule"
 	if ignoreSchedule {
-		schedule = "whatever the schedule"
+		schedule = "ignoring the schedule"
 	}
 	switch {
 	case f.Ledger.SchemaVersion == 0:
-		return d, errors.New(`the cluster has no ledger, so the scheduler would pass over the request: run "refit doctor"`)
+		return d, errors.New(`the cluster has no UpdateLedger yet, so the scheduler would ignore the request: run "refit doctor"`)
 	case asked && node.Spec.IgnoreSchedule == ignoreSchedule:
 		d.note("Node %s already has a request to reboot.", node.Name)
 	case asked:
@@ -86,15 +86,15 @@ func Reboot(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) (d Decision, _ er
 	before := len(d.Notes)
 	switch status := node.Status; {
 	case granted:
-		d.note("It waits until the node's present update has ended.")
+		d.note("The reboot waits until the node's current update has ended.")
 	case status.Phase == v1.PhaseUnmanaged:
-		d.note("It waits until a policy covers the node. %s.", status.Message)
+		d.note("The reboot waits until a policy covers the node. %s.", status.Message)
 	case status.Phase == v1.PhaseUnknown, status.Reason == v1.ReasonPolicyConflict, status.Reason == v1.ReasonCordoned, status.Reason == v1.ReasonOtherUpdater,
 		status.Reason == v1.ReasonNodeNotReady, status.Reason == v1.ReasonNodeLeaving, status.Reason == v1.ReasonGateClosed:
-		d.note("It waits on %s: %s.", status.Reason, status.Message)
+		d.note("The reboot waits, since the node shows %s: %s.", status.Reason, status.Message)
 	}
 	if node.Spec.Hold {
-		d.note(`It waits while the node is held: "refit release %s" ends that.`, node.Name)
+		d.note(`The reboot waits while the node is held: "refit release %s" ends that.`, node.Name)
 	}
 	if policy, ok := f.policy(node.Status.Policy); ok {
 		d.noteWaits(f, policy, ignoreSchedule)
@@ -111,7 +111,7 @@ func CancelReboot(f Facts, node *v1.NodeUpdate) (d Decision) {
 	case planner.RequestPending(node.Spec.Reboot, f.handledRequests(node).Reboot):
 		d.write(kindNode, node.Name, patch{Reboot: new(v1.Token("")), IgnoreSchedule: new(false)}, "Withdrew the request to reboot node %s.", node.Name)
 	case granted && mayCommit(grant):
-		d.needsAttention(`Node %s is already draining: "refit hold %[1]s" ends that.`, node.Name)
+		d.needsAttention(`Node %s is already draining: "refit hold %[1]s" aborts the drain.`, node.Name)
 	default:
 		d.note("Node %s has no open request to reboot, so there is nothing to withdraw.", node.Name)
 	}

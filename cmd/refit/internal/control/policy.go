@@ -37,7 +37,7 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 			d.note("Policy %s already has a request to resume, which the scheduler has yet to act on.", policy.Name)
 		case !liftBar && badRelease(record):
 			d.needsAttention("Policy %s stays halted on a bad release: %s", policy.Name, record.Halt.Message)
-			d.note(`"refit rollback %s" leaves that release, and "refit resume %[1]s --lift-bar" tries it again.`, policy.Name)
+			d.note(`To go back, run "refit rollback %s". If the OS is not the cause, run "refit resume %[1]s --lift-bar".`, policy.Name)
 		case !liftBar && len(barred) > 0:
 			d.note(`The bar on %s stays. "refit resume %s --lift-bar" lifts it for every policy.`, text.List(barred), policy.Name)
 			if record.Halt != nil {
@@ -108,15 +108,15 @@ func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 func (d *Decision) noteWaits(f Facts, pol v1.UpdatePolicy, ignoreSchedule bool) {
 	settings, err := policy.Read(pol.Spec)
 	if err != nil {
-		d.note("It waits while policy %s is invalid: %v.", pol.Name, err)
+		d.note("No node starts while policy %s is invalid: %v.", pol.Name, err)
 	}
 	if pol.Spec.Paused {
-		d.note(`It waits while policy %s is paused: "refit resume %[1]s" ends that.`, pol.Name)
+		d.note(`No node starts while policy %s is paused: "refit resume %[1]s" ends that.`, pol.Name)
 	}
 	if halt := f.record(pol.Name).Halt; halt != nil {
-		d.note("It waits while policy %s is halted (%s).", pol.Name, halt.Reason)
+		d.note("No node starts while policy %s is halted (%s).", pol.Name, halt.Reason)
 	} else if failed := f.failed(pol.Name); len(failed) > 0 {
-		d.note("It waits while policy %s is halted for the failure of %s.", pol.Name, text.List(each(failed, nodeOf)))
+		d.note("No node starts while policy %s is halted for the failure of %s.", pol.Name, text.List(each(failed, nodeOf)))
 	}
 	if !ignoreSchedule {
 		d.noteSchedule(f, pol.Name, settings)
@@ -127,9 +127,9 @@ func (d *Decision) noteSchedule(f Facts, policy string, settings policy.Rules) {
 	if settings.Schedule.ForRollout(f.Now, f.record(policy).RunningToEnd).Open {
 		return
 	}
-	opens := "has no opening ahead"
+	opens := "never opens again"
 	if next := settings.Schedule.Next(f.Now, 1); len(next) > 0 {
 		opens = "next opens at " + text.Time(next[0].Start)
 	}
-	d.note("It waits for the schedule of policy %s, which %s.", policy, opens)
+	d.note("No node starts outside the schedule of policy %s, which %s.", policy, opens)
 }

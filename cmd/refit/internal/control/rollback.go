@@ -48,7 +48,7 @@ func Rollback(f Facts, name, to string) (d Decision, _ error) {
 	switch record, bars := f.record(name), f.bars(name); {
 	case record.Halt == nil, planner.RequestPending(pol.Spec.Resume, record.Resumed):
 	case badRelease(record) && !slices.ContainsFunc(bars, func(bar v1.Bar) bool { return bar.Policy == name }):
-		d.needsAttention(`Policy %s stays halted for hosts without versions, until "refit resume %[1]s --lift-bar".`, name)
+		d.needsAttention(`Policy %s stays halted, since an update failed on hosts that cannot be rolled back. To end the halt, run "refit resume %[1]s --lift-bar".`, name)
 	default:
 		if err := d.replaceBars(f, name, bars); err != nil {
 			return Decision{}, err
@@ -101,7 +101,7 @@ func (d *Decision) replaceBars(f Facts, except string, bars []v1.Bar) error {
 		}
 		w := Write{kind: kindPolicy, name: other.Name, resourceVersion: other.ResourceVersion}
 		if added := w.deny(other, settings, versions); len(added) > 0 {
-			w.did("Denied %s in policy %s, which only the bar kept from it.", text.List(added), other.Name)
+			w.did("Denied %s in policy %s, which could otherwise install it once the bar is lifted.", text.List(added), other.Name)
 		}
 		d.add(w)
 	}
@@ -133,15 +133,15 @@ func (d *Decision) noteRollback(f Facts, policy v1.UpdatePolicy, settings policy
 		}
 	}
 	if len(moving) == 0 {
-		d.note("Every node with versions runs %s.", to)
+		d.note("Every node that can be rolled back runs %s.", to)
 		return
 	}
-	d.note("The way to %s is a rollout like any other, for %s: %s.", to, text.Count(len(moving), "node"), text.List(moving))
+	d.note("An ordinary rollout now goes back to %s, for %s: %s.", to, text.Count(len(moving), "node"), text.List(moving))
 	d.noteSchedule(f, policy.Name, settings)
 	if policy.Spec.Canary.RequireApproval && settings.CanaryNodes > 0 && len(moving) > settings.CanaryNodes {
-		d.note(`It stops after its canaries, until "refit approve %s".`, policy.Name)
+		d.note(`The rollout waits after its canaries, until you run "refit approve %s".`, policy.Name)
 	}
 	if len(held) > 0 {
-		d.note(`It leaves out the held nodes, until "refit release": %s.`, text.List(held))
+		d.note(`The rollout skips these held nodes until you run "refit release": %s.`, text.List(held))
 	}
 }

@@ -125,7 +125,7 @@ func checkBus(f *Facts, found *findings) string {
 		return ""
 	}
 	if f.statusesAreOld() {
-		found.add(Finding{Status: Skipped, Cause: "Not checked, since it takes the bus, the scheduler and the status writer to hear an agent.", Fix: "Mend those first."})
+		found.add(Finding{Status: Skipped, Cause: "Not checked, since the bus, the scheduler or the status writer is down.", Fix: "Get those running first."})
 		return ""
 	}
 	pods, statuses := f.agentPods(), f.statuses()
@@ -147,10 +147,10 @@ func checkBus(f *Facts, found *findings) string {
 			Cause: "An agent runs but does not reach the bus. Likely causes: no kube-proxy serves the ClusterIP of Service refit-bus there, " +
 				"a firewall or the CNI drops TCP 4222 between nodes, or a NetworkPolicy does.",
 			Fix: f.kubectl("logs %s", p.Name) + " names the addresses that it tried. Open that path, or set a value: " +
-				"bus.hostPort or hostNetwork to go by the nodes' network, networkPolicy.enabled if the namespace denies ingress.",
+				"bus.hostPort or hostNetwork to use the nodes' network, networkPolicy.enabled if the namespace denies ingress.",
 		}
 		if f.busIsExternal() {
-			finding.Cause = "An agent runs but does not reach your NATS cluster, or is not let in there."
+			finding.Cause = "An agent runs but does not reach your NATS cluster, or is refused by it."
 			finding.Fix = f.kubectl("logs %s", p.Name) + " names the addresses that it tried. Open that path, or correct the value bus.external."
 		}
 		if status.Reason == v1.ReasonAgentAbsent {
@@ -181,11 +181,11 @@ func checkUpdateChecks(f *Facts, found *findings) string {
 		finding := Finding{Status: Failed, Cause: update.Status.Message, Kind: "node"}
 		switch update.Status.Reason {
 		case v1.ReasonCheckFailed:
-			finding.Fix = "Mend what the message names, most often the host's way to its update repository. The agent tries again by itself."
+			finding.Fix = "Fix the error in the message. Often the host cannot reach its update repository. The agent tries again by itself."
 		case v1.ReasonUnsupported:
 			finding.Fix = "Give the node a pool with a driver that suits it in the value agent.pools, or label it " + v1.IgnoreLabel + "=true."
 		case v1.ReasonStageFailed:
-			finding.Status, finding.Fix = Warning, "Check the host's disk, and its way to its update repository."
+			finding.Status, finding.Fix = Warning, "Check the host's free disk space, and that it can reach its update repository."
 		default:
 			continue
 		}

@@ -102,7 +102,7 @@ func checkBudgets(f *Facts, found *findings) string {
 		}
 		if d.BudgetObstacle(p, covering, false) == drain.SeveralBudgets {
 			found.add(Finding{
-				Status: Failed, Cause: "Budgets select the same pod, and Kubernetes never evicts a pod that has two.", Kind: "budget",
+				Status: Failed, Cause: "Several PodDisruptionBudgets select the same pod, and Kubernetes never evicts a pod that has two.", Kind: "budget",
 				Detail: "Pod " + p.Key() + " is under " + text.List(names), Fix: "Change their selectors so that each pod has one.",
 			}, names...)
 		}
@@ -113,22 +113,22 @@ func checkBudgets(f *Facts, found *findings) string {
 		}
 		if why, fix := b.neverAllows(); why != "" && b.leftToOperator == b.pods {
 			found.add(Finding{
-				Status: OK, Cause: "A budget allows no eviction, and an operator manages its pods. That operator decides when they may go.", Kind: "budget",
+				Status: OK, Cause: "A PodDisruptionBudget allows no eviction, and an operator manages its pods. That operator decides when they may go.", Kind: "budget",
 				Fix: "Nothing, if the operator moves them during a drain. If a drain times out on one, look at the operator's settings for node maintenance.",
 			}, b.Key())
 		} else if why != "" {
 			found.add(Finding{
-				Status: Failed, Cause: "A budget can never allow an eviction: " + why + ".", Kind: "budget",
+				Status: Failed, Cause: "A PodDisruptionBudget can never allow an eviction: " + why + ".", Kind: "budget",
 				Fix: fix + ", or list its pods in the policy's drain.deletePastBudget.",
 			}, b.Key())
 		} else if b.Allowed == 0 {
 			found.add(Finding{
-				Status: Warning, Cause: "A budget allows no eviction just now, since too few of its pods are ready.", Kind: "budget",
-				Fix: "Nothing, if they are being moved or deployed. Otherwise mend those pods.",
+				Status: Warning, Cause: "A PodDisruptionBudget allows no eviction just now, since too few of its pods are ready.", Kind: "budget",
+				Fix: "Nothing, if they are being moved or deployed. Otherwise fix those pods.",
 			}, b.Key())
 		}
 	}
-	return "Every disruption budget in a drain's way allows an eviction."
+	return "Every PodDisruptionBudget that a drain would meet allows an eviction."
 }
 
 // neverAllows says why a budget allows nothing even with all its pods ready. Like Kubernetes, it rounds percentages up.
@@ -144,7 +144,7 @@ func (b *budget) neverAllows() (why, fix string) {
 	case spec.MaxUnavailable != nil && scaled(spec.MaxUnavailable) == 0:
 		return "its maxUnavailable is zero", "Set that to 1 or more"
 	case spec.MinAvailable != nil && scaled(spec.MinAvailable) >= expected:
-		return "its minAvailable takes all its pods", "Lower that or add a replica"
+		return "its minAvailable requires all its pods", "Lower that or add a replica"
 	case spec.MinAvailable == nil && spec.MaxUnavailable == nil:
 		return "it has neither minAvailable nor maxUnavailable", "Set one"
 	case allowed != nil && allowed.Reason == policyv1.SyncFailedReason:

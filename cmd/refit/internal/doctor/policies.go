@@ -49,7 +49,7 @@ func haltFix(policy string, reason v1.Reason) string {
 	case v1.ReasonNodeFailed:
 		return `Repair the node, or go on with "refit retry NODE".`
 	case v1.ReasonBadRelease:
-		return fmt.Sprintf(`"refit rollback %s" leaves the release, and "refit resume %[1]s --lift-bar" tries it again.`, policy)
+		return fmt.Sprintf(`To go back, run "refit rollback %s". If the OS is not the cause, run "refit resume %[1]s --lift-bar".`, policy)
 	default:
 		return fmt.Sprintf(`Once you know why, go on with "refit resume %s".`, policy)
 	}

@@ -115,7 +115,7 @@ func (f *Facts) leaseExpired() bool {
 func checkScheduler(f *Facts, found *findings) string {
 	if !found.cannotRead(f.lease.err) && f.leaseExpired() {
 		finding := Finding{
-			Status: Failed, Cause: "No scheduler holds its Lease, so nothing moves and every status may be old.",
+			Status: Failed, Cause: "No scheduler holds its Lease, so no update makes progress and every status may be out of date.",
 			Fix: "Read " + f.kubectl("logs deployment/refit-scheduler") + ". If it is leading, check this machine's clock.",
 		}
 		if lease := f.lease.got; lease != nil && lease.Spec.RenewTime != nil {

@@ -85,9 +85,9 @@ func checkVersions(f *Facts, found *findings) string {
 	}
 	if len(names) > 1 {
 		found.add(Finding{
-			Status: Warning, Cause: "Refit's parts run different images.", Kind: "image",
+			Status: Warning, Cause: "Refit's components run different images.", Kind: "image",
 			Fix: "Unless an upgrade is under way, set the value image and apply the manifests again.",
 		}, uses...)
 	}
-	return fmt.Sprintf("Every part runs %s, and this program is %s.", text.List(names), f.ownVersion)
+	return fmt.Sprintf("Every component runs %s, and this program is %s.", text.List(names), f.ownVersion)
 }

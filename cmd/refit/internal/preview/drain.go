@@ -41,7 +41,7 @@ func (m *model) obstacle(p *cluster.Pod) drainResult {
 	case obstacle == drain.None:
 		return drainResult{delay: delay}
 	case obstacle == drain.OperatorDecides:
-		m.note(p.Node, "Pod %s is protected by PodDisruptionBudget %s. Its operator decides when it may go, and is taken to allow that during the drain", p.Key(), budgets[0].Key())
+		m.note(p.Node, "Pod %s is protected by PodDisruptionBudget %s. Its operator decides when it may go, and is assumed to allow that during the drain", p.Key(), budgets[0].Key())
 		return drainResult{delay: delay}
 	case obstacle == drain.Ownerless:
 		return block(delay+d.Timeout, v1.ReasonOwnerlessPod, "Pod %s has no controller, and drain.evictOwnerless does not name it", p.Key())
@@ -116,7 +116,7 @@ func (m *model) drain(n *modelNode, began time.Time) drainResult {
 		// An evicted pod that could not be scheduled may have used up this pod's PodDisruptionBudget.
 		late := m.obstacle(p)
 		if outcome.delay = max(outcome.delay, late.delay); late.blocked != nil {
-			late.blocked.Message += ", once another of its pods has nowhere to go"
+			late.blocked.Message += ", because an earlier evicted pod of that budget fits on no other node"
 			return late
 		}
 		m.evict(n, m.whole[p])

@@ -81,7 +81,7 @@ func (r *run) chooseNodeTime(given time.Duration) (source string) {
 	case typical > 0:
 		return "the median of these nodes' last updates"
 	case seconds > 0:
-		return "as the policy's last node did"
+		return "as long as the policy's last updated node took"
 	default:
 		return "which is a guess; --node-time changes it"
 	}
@@ -168,16 +168,16 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 		gates = append(gates, gate.Name)
 	}
 	first := slices.IndexFunc(report.Waves, func(wave Wave) bool { return wave.Extrapolated })
-	note(first >= 0, "Waves from %d on are extrapolated: the planner's queue, at the pace of the largest wave before.", first+1)
+	note(first >= 0, "Waves from %d on are extrapolated: they follow the planner's queue, and are as large as the largest earlier wave.", first+1)
 	note(policy.Spec.Paused, "The policy is paused, and is shown as if it were resumed.")
 	note(policy.Spec.Canary.RequireApproval, "The policy needs approval after its canary, and is shown as if that came at once.")
-	note(withPeer > 0, "kured or brupop runs on %s, and is taken to be removed. Until it is, Refit starts nothing there.", text.Count(withPeer, "node"))
-	note(len(gates) > 0, "Its gates are taken to be open: %s.", strings.Join(gates, ", "))
-	note(len(r.in.Policies) > 1, "Other policies are taken to start no node meanwhile.")
-	note(assumed > 0, "No target is known for %s: each is taken to need one reboot.", text.Count(assumed, "node"))
-	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is taken to be on offer.", text.Count(fromImage, "node"))
-	note(r.attachmentsHidden, "You may not list VolumeAttachments, so none is taken to delay a reboot.")
-	note(true, "Nothing fails, downloads are done, and a moved pod that finds a node is ready at once.")
+	note(withPeer > 0, "kured or brupop runs on %s, and is assumed to be removed. Until it is, Refit starts nothing there.", text.Count(withPeer, "node"))
+	note(len(gates) > 0, "Its gates are assumed to be open: %s.", strings.Join(gates, ", "))
+	note(len(r.in.Policies) > 1, "Other policies are assumed to start no node meanwhile.")
+	note(assumed > 0, "No target is known for %s: each is assumed to need one reboot.", text.Count(assumed, "node"))
+	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is assumed to be on offer.", text.Count(fromImage, "node"))
+	note(r.attachmentsHidden, "You lack permission to list VolumeAttachments, so they are assumed not to delay a reboot.")
+	note(true, "Nothing fails, downloads are done, and an evicted pod is ready as soon as it is scheduled.")
 	note(true, "Pod affinity, topology spread, host ports, preemption and autoscalers are not modelled.")
 	return notes
 }

@@ -150,7 +150,7 @@ func (r Report) sections() []section {
 	for _, n := range r.NotUpdated {
 		left.rows = append(left.rows, []string{n.Node, string(n.Reason), n.Message})
 	}
-	unschedulable := section{"Pods with nowhere to go, which are down while their node is", term.Yellow, [][]string{{"Pod", "Node", "Why"}}}
+	unschedulable := section{"Pods that fit on no other node, and are down until their node returns", term.Yellow, [][]string{{"Pod", "Node", "Why"}}}
 	for _, p := range r.Unschedulable {
 		unschedulable.rows = append(unschedulable.rows, []string{p.Pod, p.Node, p.Message})
 	}
@@ -171,12 +171,12 @@ func (w Wave) notes() string {
 		notes = append(notes, string(w.Stage))
 	}
 	if w.Witness != "" {
-		notes = append(notes, w.Witness+" drains first, as witness of the soak")
+		notes = append(notes, w.Witness+" drains first, so that its pods test the release")
 	} else if w.Soak {
 		notes = append(notes, "after the soak")
 	}
 	if len(w.GivenUp) > 0 {
-		notes = append(notes, "gives up on "+text.List(w.GivenUp))
+		notes = append(notes, "the drain times out on "+text.List(w.GivenUp))
 	}
 	if w.Extrapolated {
 		notes = append(notes, "extrapolated")

@@ -102,7 +102,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 		case r.outOfWork():
 			continue
 		default:
-			r.giveUp(g.Node, v1.Cause{Reason: v1.ReasonSoaking, Message: "It would be the witness, but pods that are not ready keep the soak from starting"})
+			r.giveUp(g.Node, v1.Cause{Reason: v1.ReasonSoaking, Message: "It would be drained to test the release, but the soak cannot start while pods are not ready"})
 			continue
 		}
 		r.describe(&wave, g)

@@ -69,9 +69,9 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	case w.queued > 0 && (w.limit < 1 || len(p.with(v1.ReasonBudgetSpent)) > 0):
 		return unknown("nodes that are out of service use up the budget")
 	case w.queued+w.inFlight == 0:
-		return unknown("no node that is left can start")
+		return unknown("none of the remaining nodes can start")
 	case w.perNode == 0:
-		return unknown("no node has been timed yet")
+		return unknown("no node has finished an update yet")
 	}
 	w.perNode += settings.Gap
 	finish := w.finish(&settings, now, p.inProgress())

@@ -111,12 +111,12 @@ func TestExpectedFinish(t *testing.T) {
 			status := &p.queued(3).UpdatePolicy.Status
 			status.Rollouts = append(status.Rollouts, v1.RolloutSummary{Finished: &metav1.Time{}, Updated: 3, NodeSeconds: 60})
 		}, "12:12"},
-		"Unmeasured":   {func(p pool) { p.queued(3) }, "unknown, since no node has been timed"},
+		"Unmeasured":   {func(p pool) { p.queued(3) }, "unknown, since no node has finished an update"},
 		"Halted":       {func(p pool) { p.done(1).queued(3).is(v1.PolicyHalted, v1.ReasonBadRelease) }, "is halted"},
 		"Paused":       {func(p pool) { p.done(1).queued(3).Spec.Paused = true }, "is paused"},
 		"Approval":     {func(p pool) { p.done(1).add(1, v1.PhaseWaiting, v1.ReasonAwaitingApproval) }, "awaits approval"},
 		"BudgetSpent":  {func(p pool) { p.done(1).queued(1).add(4, v1.PhaseBlocked, v1.ReasonCordoned) }, "use up the budget"},
-		"OnlyBlocked":  {func(p pool) { p.done(1).add(1, v1.PhaseBlocked, v1.ReasonDrainTimeout) }, "no node that is left"},
+		"OnlyBlocked":  {func(p pool) { p.done(1).add(1, v1.PhaseBlocked, v1.ReasonDrainTimeout) }, "none of the remaining nodes"},
 		"ServicesDown": {func(p pool) { p.done(1).queued(1).Services.Gone = true }, "not all running"},
 	} {
 		s := newSnapshot()

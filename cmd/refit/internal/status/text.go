@@ -35,7 +35,7 @@ func (s Summary) Text(out term.Screen) string {
 		parts = append(parts, p.text(out, s.Time)+p.Nodes.text(out, s.Time))
 	}
 	if others := s.Others.text(out, s.Time); others != "" {
-		parts = append(parts, out.Paint(term.Bold, "Nodes without a policy of their own")+"\n"+others)
+		parts = append(parts, out.Paint(term.Bold, "Nodes that no policy selects, or more than one")+"\n"+others)
 	}
 	return strings.Join(parts, "\n")
 }
@@ -199,15 +199,15 @@ func (g Group) names() string {
 
 func (g Group) text(out term.Screen, now time.Time) string {
 	oldest := slices.MinFunc(g.Nodes, func(a, b Node) int { return a.Since.Compare(b.Since) })
-	lasted, message := "for ", oldest.Message
+	howLong, message := "for ", oldest.Message
 	if len(g.Nodes) > 1 {
-		lasted = "for up to "
+		howLong = "for up to "
 	}
 	if slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Message != message }) {
 		message = oldest.Name + ": " + message
 	}
 	title := strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", ")
-	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, text.Count(len(g.Nodes), "node"), lasted+age(oldest.Since, now), g.names()))
+	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, text.Count(len(g.Nodes), "node"), howLong+age(oldest.Since, now), g.names()))
 	return strings.Replace(head, title, out.Paint(styles[g.state()].colour, title), 1) + out.Paragraph("  ", cmp.Or(message, "No status yet"))
 }
 

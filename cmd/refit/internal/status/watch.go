@@ -77,7 +77,7 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 			lost := feed.health.fault()
 			if !feed.complete() {
 				if lost != nil {
-					return fmt.Errorf("cannot load the fleet: %w", lost)
+					return fmt.Errorf("cannot load the nodes and policies: %w", lost)
 				}
 				continue
 			}
@@ -86,7 +86,7 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 			}
 			if dirty || now.Sub(summary.Time) >= time.Second {
 				if summary, dirty = snapshot.Summarize(only, now), false; lost != nil {
-					summary.Stale = slices.Insert(summary.Stale, 0, "lost the cluster, and trying again: "+lost.Error())
+					summary.Stale = slices.Insert(summary.Stale, 0, "lost the connection to the cluster, and trying again: "+lost.Error())
 				}
 			}
 			shown = true

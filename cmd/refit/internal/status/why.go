@@ -79,12 +79,27 @@ func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	}
 	f.add("Next:", e.Next, term.Plain)
 	if a := e.LastAttempt; a != nil {
-		rebooted := "without a reboot"
-		if a.Rebooted {
-			rebooted = "with a reboot"
-		}
-		f.add("Last attempt:", fmt.Sprintf("%s, for %s, %s", clock(a.Started.Time, now), text.Duration(a.Finished.Sub(a.Started.Time)), rebooted), term.Plain)
-		f.add("", causeText(a.Cause), term.Plain)
+		f.addPrevious(*a, now)
 	}
 	return written + out.Folded(f...) + actionsText(out, e.Actions)
+}
+
+// addPrevious shows the newest entry of a node's history. It is worded as the past, so that an
+// update which succeeded is not taken for the state of a node that has died since.
+func (f *form) addPrevious(a v1.Attempt, now time.Time) {
+	at, detail := clock(a.Finished.Time, now), causeText(a.Cause)
+	if strings.HasPrefix(a.Grant, v1.UnplannedPrefix) {
+		f.add("Previous reboot:", "Noticed at "+at, term.Plain)
+		f.add("", detail, term.Plain)
+		return
+	}
+	ended, rebooted := "Ended", "without a reboot"
+	if a.Reason == v1.ReasonUpdated {
+		ended, detail = "Succeeded", a.Message
+	}
+	if a.Rebooted {
+		rebooted = "with a reboot"
+	}
+	f.add("Previous update:", fmt.Sprintf("%s at %s, after %s, %s", ended, at, text.Duration(a.Finished.Sub(a.Started.Time)), rebooted), term.Plain)
+	f.add("", detail, term.Plain)
 }

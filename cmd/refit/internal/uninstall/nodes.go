@@ -74,7 +74,7 @@ func (u *uninstaller) awaitNodes(ctx context.Context, shouldWait bool) error {
 		switch {
 		case err != nil:
 		case g.Failure != nil:
-			u.note("Warning: node %s failed its update, and returns to service all the same; check it, or cordon it. %s", g.Node, g.Failure.Message)
+			u.note("Warning: node %s failed its update, and returns to service anyway; check it, or cordon it. %s", g.Node, g.Failure.Message)
 		case g.Step == v1.StepReboot || g.Step == v1.StepVerify:
 			u.note("Warning: node %s was told to reboot, and returns to service unverified", g.Node)
 		}
@@ -131,7 +131,7 @@ func (u *uninstaller) cleanNode(ctx context.Context, node *corev1.Node, grants [
 		if read.Spec.Unschedulable && !clean.Spec.Unschedulable {
 			u.did("Uncordoned Node %s", name)
 		}
-		u.did("Removed Refit's marks from Node %s", name)
+		u.did("Undid Refit's changes to Node %s", name)
 		return nil
 	})
 }

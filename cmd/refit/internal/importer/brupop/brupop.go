@@ -147,7 +147,7 @@ func setSchedule(r *importer.Result, s setting, now time.Time) error {
 
 // noteBehaviour adds the notes that apply whatever the settings.
 func noteBehaviour(r *importer.Result) {
-	r.Note(importer.Differs, "budget", "Nodes that are not ready, or that someone else cordoned, count towards maxUnavailable. brupop counted only its own. Whatever the budget, nodes that hold a workload's last ready pods do not go together")
+	r.Note(importer.Differs, "budget", "Nodes that are not ready, or that someone else cordoned, count towards maxUnavailable. brupop counted only its own. Whatever the budget, nodes that run a workload's last ready pods are not updated together")
 	r.Note(importer.Differs, "drain", "A drain that is blocked for spec.drain.timeout returns its node to service, to be tried later. brupop waited for ever. Pods annotated karpenter.sh/do-not-disrupt are waited for")
 	r.Note(importer.Differs, "failures", "A node that does not come back healthy halts the rollout until it recovers or you run refit retry. brupop checked only its version, and went on after a failure")
 	r.Note(importer.Differs, "metrics", "brupop_hosts_state and brupop_hosts_version come from Refit's pods, so their job, namespace and pod labels change. Those pods have no prometheus.io/scrape annotation: scrape them by a ServiceMonitor, or by a job of their own")

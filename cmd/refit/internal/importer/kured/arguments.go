@@ -50,7 +50,7 @@ func (conv *conversion) readFlags() error {
 		case flags[name].optional:
 			conv.Note(importer.ToDo, "--"+name, "It comes from %s, which is not read. To carry it over, import a copy with the value written out.", source)
 		default:
-			return fmt.Errorf("--%s comes from %s, and bears on when or how nodes reboot: import a copy with the value written out", name, source)
+			return fmt.Errorf("--%s comes from %s, and affects when or how nodes reboot: import a copy with the value written out", name, source)
 		}
 	}
 	return nil

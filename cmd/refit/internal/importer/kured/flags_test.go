@@ -129,7 +129,7 @@ func TestFlagsThatBearOnEachOther(t *testing.T) {
 		"a signal without its method": {withArgs("--reboot-signal=15"), "pool.rebootCommand: /bin/systemctl reboot", "--reboot-signal: It has no effect"},
 		"a file beside a command":     {withArgs("--reboot-sentinel=/a", "--reboot-sentinel-command=b"), "pool.sentinel: {command: b}", "--reboot-sentinel: It has no effect"},
 		"a password":                  {withArgs("--prometheus-url=https://me:pw@p", "--alert-firing-only"), "policy.gates.prometheusAlerts: {url: 'https://p', credentials: prometheus}", "prometheus.password"},
-		"two places for the node":     {withArgs("--message-template-drain=%s %s"), "values.notifications: null", "--message-template-drain: It is no text with one %s"},
+		"two places for the node":     {withArgs("--message-template-drain=%s %s"), "values.notifications: null", "--message-template-drain: It is not a template with a single %s"},
 		"quotes for nothing":          {withArgs(`--drain-pod-selector=""`, `--reboot-sentinel-command=""`), "policy.drain.podSelector: null, pool.sentinel: {file: /var/run/reboot-required}", "two quotation marks"},
 		"one key twice":               {withArgs("--drain-pod-selector=a=b,a=c"), "policy.drain.podSelector: {matchLabels: {a: b}, matchExpressions: [{key: a, operator: In, values: [c]}]}", ""},
 		"numbers that mean none":      {withArgs("--concurrency=0", "--drain-grace-period", "-1", "--drain-timeout=0"), "policy.budget.maxUnavailable: 1, policy.drain: {evictOwnerless: [{selector: {}}]}", ""},

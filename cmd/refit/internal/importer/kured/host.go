@@ -25,7 +25,7 @@ var sentinelPath = regexp.MustCompile(`^(/\.?[^/.\n][^/\n]*)+$`)
 
 func (conv *conversion) sentinel() error {
 	if conv.pool.CheckInterval = string(optionalDuration(conv.duration("period"))); conv.given("period") {
-		conv.Note(importer.Differs, "--period", "It only paces the look at the sentinel. The next node starts as soon as the budget allows; to space them, set budget.gap.")
+		conv.Note(importer.Differs, "--period", "It only sets how often the sentinel is checked. The next node starts as soon as the budget allows; to space them, set budget.gap.")
 	} else {
 		conv.Note(importer.Differs, "--period", "kured tried once an hour. Refit starts the next node as soon as the budget allows; to space them, set budget.gap.")
 	}

@@ -15,7 +15,7 @@ import (
 func (conv *conversion) placement() error {
 	required, err := requirements(conv.pod.Affinity)
 	if err != nil {
-		return fmt.Errorf("the node affinity %w, which a policy's nodeSelector cannot say: label those nodes, and import a copy that selects the label", err)
+		return fmt.Errorf("the node affinity %w, which a policy's nodeSelector cannot express: label those nodes, and import a copy that selects the label", err)
 	}
 	if len(conv.pod.NodeSelector)+len(required) > 0 {
 		conv.Policy.NodeSelector = &metav1.LabelSelector{MatchLabels: conv.pod.NodeSelector, MatchExpressions: required}
@@ -29,7 +29,7 @@ func (conv *conversion) placement() error {
 		conv.pool.Tolerations = []corev1.Toleration{{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	if !slices.Contains(conv.pool.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}) {
-		conv.Note(importer.ToDo, "tolerations", "The agent gets kured's, but a policy cannot select by taint. Label any tainted nodes that kured left alone refit.dev/ignore.")
+		conv.Note(importer.ToDo, "tolerations", "The agent gets kured's tolerations, but a policy cannot select by taint. If kured skipped some tainted nodes, give them the label refit.dev/ignore.")
 	}
 
 	conv.Values.Agent.Resources = conv.container.Resources

@@ -32,7 +32,7 @@ func (conv *conversion) notifications() {
 	to.SecretName, to.NodeSteps = notificationSecret, true
 	conv.Note(importer.ToDo, "--"+name, "The URL is a secret, so it is left out. Copy it from %s to a file named urls. %s Then run: kubectl -n refit-system create secret generic %s --from-file=urls",
 		cmp.Or(conv.hidden[name], "kured's settings"), form, notificationSecret)
-	conv.Note(importer.Differs, "notifications", "Refit also tells of rollouts and failures. A step without a template is in Refit's words.")
+	conv.Note(importer.Differs, "notifications", "Refit also notifies about rollouts and failures. A step without a template gets Refit's default text.")
 }
 
 func (conv *conversion) template(name string) string {
@@ -42,7 +42,7 @@ func (conv *conversion) template(name string) string {
 	// kured passes the template to Sprintf with the node's name, and Go appends an error if it has no %s.
 	text := strings.TrimSuffix(fmt.Sprintf(conv.text(name), nodePlaceholder), "%!(EXTRA string="+nodePlaceholder+")")
 	if strings.Contains(text, "%!") {
-		conv.Note(importer.ToDo, "--"+name, "It is no text with one %%s, so it is left out. Write it under notifications.templates, with %s for the node.", nodePlaceholder)
+		conv.Note(importer.ToDo, "--"+name, "It is not a template with a single %%s, so it is left out. Write it under notifications.templates, with %s for the node.", nodePlaceholder)
 		return ""
 	}
 	return text

@@ -56,7 +56,7 @@ func (conv *conversion) noteSchedule(w window) {
 	if len(conv.Policy.Schedule.Windows) == 0 {
 		return
 	}
-	conv.Note(importer.Differs, "--end-time", "kured looks at its window only before a drain. Refit also reboots only inside it, so leave room for the drain. The end is a second later because kured's includes its own second.")
+	conv.Note(importer.Differs, "--end-time", "kured looks at its window only before a drain. Refit also reboots only inside it, so leave room for the drain. The window ends a second later, because kured's end time is inclusive.")
 	if w.start > w.end && slices.Contains(w.days[:], false) {
 		conv.Note(importer.ToDo, "--reboot-days", "kured opens an overnight window in the morning and in the evening of each day named, not on the morning after. So does the policy: check that you mean it.")
 	}

@@ -58,11 +58,11 @@ func For(s Subject) Advice {
 	advice := lookUp(s.Reason, s.Phase)
 	switch {
 	case s.Phase == v1.PhaseFailed && s.Reason != v1.ReasonBadRelease && s.Reason != v1.ReasonLedgerUnusable:
-		advice.Next = "The node keeps its slot, and the rollout is halted. Both end if the node proves healthy on its target."
+		advice.Next = halts + " Until then, the node counts against budget.maxUnavailable."
 		advice.Actions = append(slices.DeleteFunc(advice.Actions, func(a Action) bool { return a == retryNow }), giveUp)
 	case s.Phase == v1.PhaseRestoring && !slices.Contains(whileRestoring, s.Reason):
 		// In this phase, the reason says why the update was aborted.
-		advice.Next = "The attempt is over, and the drainer is returning the node to service."
+		advice.Next = "Refit has aborted the update, and is returning the node to service."
 	}
 	names := strings.NewReplacer("NODE", word(s.Node, "NODE"), "POLICY", word(s.Policy, "POLICY"), "NAMESPACE", word(s.Namespace, "refit-system"))
 	for i, action := range advice.Actions {
@@ -82,9 +82,10 @@ func lookUp(reason v1.Reason, phase v1.Phase) Advice {
 		}
 	}
 	if reason == "" {
-		return Advice{"Refit has not written a status yet.", "One follows within seconds while its services run.", []Action{doctor}}
+		return Advice{"Refit has not written a status yet.", "If its services are running, one appears within seconds.", []Action{doctor}}
 	}
-	return Advice{"This release of refit does not know the reason.", "Go by the message.", []Action{{"Compare its version with the services'", "refit doctor"}}}
+	return Advice{"This version of the refit command does not know the reason.", "Read the message for what happens next.",
+		[]Action{{"Check that the command and the services are of the same release", "refit doctor"}}}
 }
 
 // word quotes a name, so that it stays one word of a shell command.
@@ -95,16 +96,17 @@ func edit(text string) Action { return Action{text, "kubectl edit updatepolicy P
 // The actions that several reasons share.
 var (
 	doctor     = Action{"Check the installation", "refit doctor"}
-	status     = Action{"See the whole rollout", "refit status POLICY"}
+	status     = Action{"See the state of the whole rollout", "refit status POLICY"}
 	history    = Action{"See what Refit did to the node", "refit history NODE"}
-	describe   = Action{"Look at the Node", "kubectl describe node NODE"}
-	pods       = Action{"Look at its pods", "kubectl get pods -A -o wide --field-selector spec.nodeName=NODE"}
+	describe   = Action{"Look at the Node's conditions and events", "kubectl describe node NODE"}
+	pods       = Action{"Look at the node's pods", "kubectl get pods -A -o wide --field-selector spec.nodeName=NODE"}
 	agentPod   = Action{"Find the agent's pod, and read its log", "kubectl -n NAMESPACE get pods -l app.kubernetes.io/component=agent --field-selector spec.nodeName=NODE"}
-	services   = Action{"Look at the services", "kubectl -n NAMESPACE get deployments"}
-	budgets    = Action{"Look for a budget that allows no disruption", "kubectl get poddisruptionbudgets -A"}
-	ignore     = Action{"Or keep the node out of every policy and budget", "kubectl label node NODE " + v1.IgnoreLabel + "=true --overwrite"}
-	hold       = Action{"Or end the drain, and keep the node back", "refit hold NODE"}
-	retryNow   = Action{"Then try again at once", "refit retry NODE"}
-	giveUp     = Action{"Or return it to service as it is, and let the rollout go on", "refit retry NODE"}
-	outOfHours = Action{"To take this node now, pass over the schedule", "refit reboot NODE --ignore-schedule"}
+	services   = Action{"Check that Refit's services are ready", "kubectl -n NAMESPACE get deployments"}
+	budgets    = Action{"Look for a PodDisruptionBudget that allows 0 disruptions", "kubectl get poddisruptionbudgets -A"}
+	ignore     = Action{"To have Refit neither update the node nor count it against a budget", "kubectl label node NODE " + v1.IgnoreLabel + "=true --overwrite"}
+	hold       = Action{"To abort the drain, and keep the node from being updated", "refit hold NODE"}
+	retryNow   = Action{"When that is fixed, have Refit try again now", "refit retry NODE"}
+	giveUp     = Action{"To return the node to service as it is, and let the rollout continue", "refit retry NODE"}
+	outOfHours = Action{"To update this node now, ignoring the schedule", "refit reboot NODE --ignore-schedule"}
+	openGate   = Action{Text: "Fix what keeps the gate closed, which the message names"}
 )

@@ -2,74 +2,96 @@ package advice
 
 import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 
+// What Refit does next, for the reasons that share it.
 const (
-	drainDeadline  = "Refit keeps trying until drain.timeout, then returns the node to service and goes on with others."
+	drainDeadline  = "Refit keeps trying until drain.timeout. It then returns the node to service, and updates other nodes."
 	verifyDeadline = "Refit waits until verify.timeout. The node then fails, which halts the rollout."
-	backsOff       = "Refit tries again after 10 minutes, doubling up to a day. Other nodes go on."
-	halts          = "The rollout is halted until the node proves healthy, or is retried."
-	awaitsOwner    = "The node is not blamed. It keeps its slot until the pod is ready, so that no further pod is taken down."
-	plannedAgain   = "The node is planned again like any other."
+	backsOff       = "Refit tries again after 10 minutes, and doubles that wait each time, up to a day. Other nodes are still updated."
+	halts          = "The rollout is halted until the node is healthy on its target version, or someone retries it."
+	awaitsOwner    = "This is not a failure of the node. It counts against budget.maxUnavailable until the pod is ready, so that no further pod is taken down."
+	plannedAgain   = "If the node needs an update, it waits for its turn again."
+	keepsChecking  = "The agent keeps checking for updates."
 )
 
-var goOn = Action{"To go on without that pod", "refit retry NODE"}
+var skipPod = Action{"To stop waiting for that pod", "refit retry NODE"}
 
+// inFlight has the reasons of a node between the start of its drain and the end of its update.
 var inFlight = []entry{
-	when(v1.ReasonCordoning, "The node has a slot, and its drain is starting.", "Once its agent has answered, it is cordoned and its pods are evicted."),
-	when(v1.ReasonEvicting, "Evicted pods are stopping.", drainDeadline, pods),
-	when(v1.ReasonDisruptionBudget, "A PodDisruptionBudget does not let a pod go.", drainDeadline,
-		budgets, Action{Text: "Add a replica, repair an unready one, or loosen that budget"}, hold),
-	when(v1.ReasonEvictionRefused, "The API server or an admission webhook refused an eviction.", drainDeadline, Action{Text: "Clear the refusal that the message quotes"}, hold),
-	when(v1.ReasonOwnerlessPod, "Nothing would create a pod again, so it is not evicted.", drainDeadline, edit("Delete the pod yourself, or list it in spec.drain.evictOwnerless"), hold),
-	when(v1.ReasonPodReturns, "Evicted pods were put back on the cordoned node, again and again.", "They stay, and the reboot restarts them."),
-	when(v1.ReasonNoAnswer, "The drainer or the verifier does not answer.", "The scheduler keeps asking.", services, doctor),
-	when(v1.ReasonLeavingLoadBalancers, "Load balancers are given time to stop sending traffic.", "Evictions start after drain.loadBalancerDelay."),
-	when(v1.ReasonLabelsRefused, "The API server refused the policy's nodeLabels, so the node is not cordoned.", drainDeadline,
-		Action{Text: "Add their keys to the installation's value admissionPolicy.extraNodeLabels"}),
-	when(v1.ReasonDrainDelay, "The node is cordoned, and its pods are left alone for now.", "Evictions start after drain.delay."),
-	when(v1.ReasonPodMustFinish, "Pods that must finish still run, so none is evicted.", "The drain goes on when they end, and is undone after drain.mustFinish.timeout.", pods, hold),
-	when(v1.ReasonVolumeAttached, "The pods have left, and their volumes are still attached.", "The node reboots when they have detached, or with a warning after drain.volumeTimeout.", Action{"Look at the attachments, and at their storage driver", "kubectl get volumeattachments"}),
-	when(v1.ReasonDrained, "The pods have left, and Refit is making its last checks.", "It then commits to the reboot."),
-	when(v1.ReasonRebootDelay, "The pods have left, and the policy asks for a wait.", "Refit makes its last checks after reboot.delay."),
-	when(v1.ReasonRebootRequested, "Refit has committed to the reboot.", "It waits for a new boot ID. After reboot.timeout the node fails, which halts the rollout."),
+	when(v1.ReasonCordoning, "The node's update is starting.", "Once its agent has answered, Refit cordons the node and evicts its pods."),
+	when(v1.ReasonEvicting, "Refit has evicted pods from the node, and is waiting for them to stop.", drainDeadline, pods),
+	when(v1.ReasonDisruptionBudget, "A PodDisruptionBudget does not allow one of the node's pods to be evicted.", drainDeadline,
+		budgets, Action{Text: "Add a replica, fix an unready one, or loosen that PodDisruptionBudget"}, hold),
+	when(v1.ReasonEvictionRefused, "The API server or an admission webhook refused an eviction.", drainDeadline,
+		Action{Text: "Fix the cause of the refusal, which the message quotes"}, hold),
+	when(v1.ReasonOwnerlessPod, "A pod on the node has no controller to recreate it, so Refit does not evict it.", drainDeadline,
+		edit("Delete the pod yourself, or list it in spec.drain.evictOwnerless"), hold),
+	when(v1.ReasonPodReturns, "Each time that some pods were evicted, their replacements were put on the cordoned node again.",
+		"Refit leaves them there, and the reboot restarts them."),
+	when(v1.ReasonNoAnswer, "One of Refit's services, the drainer or the verifier, is not answering the scheduler.", "The scheduler keeps asking.", services, doctor),
+	when(v1.ReasonLeavingLoadBalancers, "Refit is giving load balancers time to stop sending traffic to the node.", "Evictions start after drain.loadBalancerDelay."),
+	when(v1.ReasonLabelsRefused, "The API server refused to set the policy's nodeLabels on the node, so it is not cordoned.", drainDeadline,
+		Action{Text: "Add the labels' keys to the installation's value admissionPolicy.extraNodeLabels"}),
+	when(v1.ReasonDrainDelay, "The node is cordoned, and the policy asks for a wait before the first eviction.", "Evictions start after drain.delay."),
+	when(v1.ReasonPodMustFinish, "The node runs pods that must finish, so Refit has not started evicting.",
+		"The drain continues when they end. After drain.mustFinish.timeout, Refit returns the node to service instead.", pods, hold),
+	when(v1.ReasonVolumeAttached, "The pods have left the node, but their volumes are still attached to it.",
+		"The node reboots once they have detached. After drain.volumeTimeout it reboots anyway, with a warning.",
+		Action{"Look at the attachments, and at their CSI driver", "kubectl get volumeattachments"}),
+	when(v1.ReasonDrained, "The node is drained, and Refit is making its last checks.", "If they pass, Refit tells the agent to reboot the host."),
+	when(v1.ReasonRebootDelay, "The node is drained, and the policy asks for a wait before the reboot.", "After reboot.delay, Refit makes its last checks and reboots it."),
+	when(v1.ReasonRebootRequested, "Refit has told the agent to reboot the host.",
+		"It waits for the node to come back with a new boot ID. After reboot.timeout the node fails, which halts the rollout."),
 	when(v1.ReasonInstalling, "The agent is installing the update.", "It then reboots the host."),
-	when(v1.ReasonCancelling, "Refit has asked the agent not to reboot after all.", "The node returns to service if the agent agrees in time, and may otherwise still reboot."),
+	when(v1.ReasonCancelling, "Refit has asked the agent to cancel the reboot.", "If the agent confirms in time, the node returns to service. Otherwise it may still reboot."),
 	when(v1.ReasonAwaitingAgent, "The node has rebooted, and its agent has not reported since.", verifyDeadline, agentPod),
-	when(v1.ReasonDaemonSetNotReady, "A DaemonSet that was ready on the node before its reboot is not now.", verifyDeadline, pods),
-	when(v1.ReasonStaticPodNotReady, "A static pod that was ready on the node before its reboot is not now.", verifyDeadline, pods),
-	when(v1.ReasonNodeTakesNoPods, "The node is Ready, but has a new condition or start-up taint that keeps pods off it.", verifyDeadline, Action{"Look at the node's conditions and taints", "kubectl describe node NODE"}),
-	when(v1.ReasonProbeFailed, "A network probe that passed before the reboot fails now.", verifyDeadline, Action{Text: "Check the node's network and DNS"}, pods),
-	when(v1.ReasonUncordoning, "The drainer is removing Refit's cordon.", "The slot frees once the moved workloads have recovered."),
-	when(v1.ReasonWorkloadNotReady, "A moved workload has fewer ready pods than before the drain.", "Refit waits until verify.timeout. If the node was updated it then fails, which halts the rollout.",
+	when(v1.ReasonDaemonSetNotReady, "A DaemonSet's pod that was ready on the node before the reboot is not ready now.", verifyDeadline, pods),
+	when(v1.ReasonStaticPodNotReady, "A static pod that was ready on the node before the reboot is not ready now.", verifyDeadline, pods),
+	when(v1.ReasonNodeTakesNoPods, "The node is Ready, but has a new condition or start-up taint that keeps pods off it.", verifyDeadline,
+		Action{"Look at the node's conditions and taints", "kubectl describe node NODE"}),
+	when(v1.ReasonProbeFailed, "A network probe that passed on the node before the reboot fails now.", verifyDeadline,
+		Action{Text: "Check the node's network and DNS"}, pods),
+	when(v1.ReasonUncordoning, "Refit is uncordoning the node.", "The update ends once the workloads that were evicted from it have recovered."),
+	when(v1.ReasonWorkloadNotReady, "A workload whose pods were evicted from the node has fewer ready pods than before the drain.",
+		"Refit waits until verify.timeout. If the node was updated, it then fails, which halts the rollout.",
 		Action{"Look at the workload that the message names", "kubectl get deployments,statefulsets -A"}),
-	when(v1.ReasonPodUnschedulable, "A moved pod is Pending, since no node has room for it.", awaitsOwner,
-		Action{"Find the pod, and make room for it", "kubectl get pods -A --field-selector status.phase=Pending"}, goOn),
-	when(v1.ReasonPodMissing, "An operator has not created an evicted pod again.", awaitsOwner, Action{Text: "Look at that operator. It may also have been scaled down"}, goOn),
-	when(v1.ReasonNewTemplateNotReady, "A pod came back with a newer template than it had, and is not ready.",
-		awaitsOwner, Action{Text: "Make that pod ready, or undo the change to its template"}, goOn),
-	when(v1.ReasonPackageManagerRunning, "A package manager is running on the host.", "Refit does not cordon or reboot the node until it has ended.",
-		Action{Text: "If this lasts, look on the host for a package manager that hangs, such as at a question"}),
-	when(v1.ReasonCoolingDown, "The node is back in service, and keeps its slot.", "The slot frees after budget.gap."),
-	when(v1.ReasonAPIError, "A service's request to the API server failed.", "It tries again.", doctor),
+	when(v1.ReasonPodUnschedulable, "The replacement of an evicted pod is Pending, because it fits on no node.", awaitsOwner,
+		Action{"Find the pod, and make room for it", "kubectl get pods -A --field-selector status.phase=Pending"}, skipPod),
+	when(v1.ReasonPodMissing, "An operator has not recreated a pod that Refit evicted.", awaitsOwner,
+		Action{Text: "Check that the operator runs, and that the workload was not scaled down"}, skipPod),
+	when(v1.ReasonNewTemplateNotReady, "An evicted pod was recreated from a newer pod template, and is not ready.", awaitsOwner,
+		Action{Text: "Fix that pod, or undo the change to its template"}, skipPod),
+	when(v1.ReasonPackageManagerRunning, "A package manager is running on the host.", "Refit does not cordon or reboot the node until it has finished.",
+		Action{Text: "If this lasts, look on the host for a package manager that hangs, for example at a prompt"}),
+	when(v1.ReasonCoolingDown, "The node is back in service, and the policy asks for a wait before the next node.",
+		"The node counts against budget.maxUnavailable until budget.gap has passed."),
+	when(v1.ReasonAPIError, "A request from one of Refit's services to the API server failed.", "The service tries again.", doctor),
 }
 
+// outcomes has the reasons with which an update ends.
 var outcomes = []entry{
-	when(v1.ReasonUpdated, "The node rebooted, proved healthy and returned to service.", "The agent keeps checking."),
-	when(v1.ReasonDrainTimeout, "The drain did not finish in time, and was undone.", backsOff,
-		Action{Text: "Free the pods that the message names"}, budgets, retryNow),
-	when(v1.ReasonUncordoned, "Something uncordoned the node, or put pods on it, before its reboot.", backsOff, Action{"Look for another tool that manages nodes", "refit doctor"}, retryNow),
-	when(v1.ReasonPolicyGone, "The policy was deleted during the attempt, or stopped covering the node.", "Another policy may take the node."),
-	when(v1.ReasonTargetChanged, "During the attempt the node stopped needing its target, or the policy ruled that out.", plannedAgain),
+	when(v1.ReasonUpdated, "The node rebooted, passed its health checks and returned to service.", keepsChecking),
+	when(v1.ReasonDrainTimeout, "The drain did not finish in time, so Refit returned the node to service without updating it.", backsOff,
+		Action{Text: "Fix what keeps the pods in the message from leaving the node"}, budgets, retryNow),
+	when(v1.ReasonUncordoned, "Something uncordoned the node, or put pods on it, before its reboot, so Refit aborted the update.", backsOff,
+		Action{"Look for another tool that manages nodes", "refit doctor"}, retryNow),
+	when(v1.ReasonPolicyGone, "During the update, the policy was deleted or stopped selecting the node.", "The node is updated if another policy selects it."),
+	when(v1.ReasonTargetChanged, "During the update, the node stopped needing its target version, or the policy stopped allowing that version.", plannedAgain),
 	when(v1.ReasonUnplannedReboot, "Something other than Refit rebooted the node.", plannedAgain, history),
-	when(v1.ReasonRebootRefused, "The agent did not reboot the host.", backsOff, agentPod, retryNow),
-	when(v1.ReasonDidNotReboot, "The host was asked to reboot, and is still in the same boot.", halts, Action{Text: "Find what keeps the host up, or reboot it yourself"}, agentPod),
+	when(v1.ReasonRebootRefused, "The agent could not, or would not, reboot the host. The message says why.", backsOff, agentPod, retryNow),
+	when(v1.ReasonDidNotReboot, "Refit asked the host to reboot, but it has not: its boot ID is unchanged.", halts,
+		Action{Text: "Find what keeps the host from shutting down, or reboot it yourself"}, agentPod),
 	when(v1.ReasonDidNotReturn, "The node has not come back from its reboot.", halts,
-		Action{Text: "Look at the machine's console, and start or repair it"}, Action{"If the machine is gone for good, delete its Node", "kubectl delete node NODE"}),
-	when(v1.ReasonWrongVersion, "The node came back on another version than its target.", halts,
-		Action{Text: "Read the host's boot log: the new image may not boot"}, edit("To skip the release, add it to spec.version.deny")),
-	when(v1.ReasonBadRelease, "The release failed on an updated node.", "The rollout is halted, the version is barred, and a bad node stays cordoned.",
-		Action{"To leave the release, go back", "refit rollback POLICY"}, Action{"If the release is not at fault, lift the halt and the bar", "refit resume POLICY --lift-bar"}),
-	when(v1.ReasonRolledBack, "The node was taken back to the version that the rollout began from.", "The rollout stays halted.", status),
-	when(v1.ReasonResumed, "The cordon of a bad release ended, since the policy was resumed.", "The release must prove itself again."),
-	when(v1.ReasonRetried, "A person returned the failed node to service.", plannedAgain),
-	when(v1.ReasonNodeDeleted, "The Node was deleted during its update.", "Its slot is free. Two in a row after their reboot began halt the rollout."),
+		Action{Text: "Look at the machine's console, and start or repair it"},
+		Action{"If the machine is gone for good, delete its Node", "kubectl delete node NODE"}),
+	when(v1.ReasonWrongVersion, "The node came back from its reboot on a version other than the target.", halts,
+		Action{Text: "Read the host's boot log, since the new image may have failed to boot"}, edit("To skip the release, add it to spec.version.deny")),
+	when(v1.ReasonBadRelease, "An updated node, or pods on it, failed in a way that points to the new release.",
+		"The rollout is halted, the version is barred for every policy, and the node on which it failed stays cordoned.",
+		Action{"To go back to the previous version", "refit rollback POLICY"},
+		Action{"If the operating system is not the cause, lift the halt and the bar", "refit resume POLICY --lift-bar"}),
+	when(v1.ReasonRolledBack, "Refit took the node back to the version that it ran before the rollout.", "The rollout stays halted.", status),
+	when(v1.ReasonResumed, "The node was cordoned because of a bad release. Refit uncordoned it when the policy was resumed.", "Refit tests the release again."),
+	when(v1.ReasonRetried, "Someone retried the failed node, so Refit returned it to service.", plannedAgain),
+	when(v1.ReasonNodeDeleted, "The Node was deleted during its update.",
+		"Another node can start. The rollout halts if two nodes in a row are deleted after their reboot began."),
 }
