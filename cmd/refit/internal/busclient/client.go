@@ -20,7 +20,6 @@ const (
 	// ShortestToken is the shortest lifetime that Kubernetes gives a token.
 	ShortestToken = 10 * time.Minute
 
-	configMapName = "refit-bus"
 	viewerAccount = "refit-" + string(bus.RoleViewer)
 	connectWithin = 20 * time.Second
 	firstRetry    = 200 * time.Millisecond
@@ -80,7 +79,7 @@ func (c *Client) Connect(ctx context.Context) (_ *Connection, err error) {
 
 func (c *Client) credentials(ctx context.Context) (*Connection, error) {
 	core := c.cluster.Kube.CoreV1()
-	config, err := core.ConfigMaps(c.namespace).Get(ctx, configMapName, metav1.GetOptions{})
+	config, err := core.ConfigMaps(c.namespace).Get(ctx, kubeclient.BusName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf(`no bus has started in namespace %s: run "refit doctor"`, c.namespace)
 	}

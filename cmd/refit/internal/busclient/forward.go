@@ -76,7 +76,7 @@ func openForward(ctx context.Context, client *kubeclient.Client, namespace strin
 }
 
 func findBus(ctx context.Context, client *kubeclient.Client, namespace string) (name string, port int32, err error) {
-	pods, err := client.Kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + ",app.kubernetes.io/component=bus"})
+	pods, err := client.Kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + "," + kubeclient.ComponentLabel + "=bus"})
 	if err != nil {
 		return "", 0, fmt.Errorf("cannot look for the bus's pod: %w", err)
 	}

@@ -16,16 +16,16 @@ func FuzzAPolicyFileThatIsReadCanBeWrittenAndReadAgain(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		spec, err := findPolicy(data, "")
+		found, err := findPolicy(data, "")
 		if err != nil {
 			return
 		}
-		want, _ := json.Marshal(spec) // Plain data, which always encodes.
+		want, _ := json.Marshal(found.Spec) // Plain data, which always encodes.
 		if _, err := yaml.YAMLToJSON(want); err != nil {
 			return // JSON may hold characters that YAML may not.
 		}
-		spec, err = findPolicy(append([]byte(head+"spec: "), want...), "")
-		if got, _ := json.Marshal(spec); err != nil || string(got) != string(want) {
+		found, err = findPolicy(append([]byte(head+"spec: "), want...), "")
+		if got, _ := json.Marshal(found.Spec); err != nil || string(got) != string(want) {
 			t.Errorf("%s became %s, %v", want, got, err)
 		}
 	})

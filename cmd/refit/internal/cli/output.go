@@ -46,6 +46,19 @@ func (o *output) Set(format string) error {
 // structured is true if the format is for programs.
 func (o *output) structured() bool { return o.format == formatJSON || o.format == formatYAML }
 
+// printEvent is printAs for one of a stream of events: a line of JSON, a YAML document, or text.
+func printEvent[T any](o *output, w io.Writer, event T, text func() string) error {
+	switch o.format {
+	case formatJSON:
+		return json.NewEncoder(w).Encode(event)
+	case formatYAML:
+		if _, err := io.WriteString(w, "---\n"); err != nil {
+			return fmt.Errorf("cannot print: %w", err)
+		}
+	}
+	return printAs(o, w, event, text)
+}
+
 // printAs writes data as JSON or YAML if that is the format, and otherwise the text for people.
 func printAs[T any](o *output, w io.Writer, data T, text func() string) error {
 	var encoded []byte

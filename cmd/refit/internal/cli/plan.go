@@ -11,7 +11,6 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/preview"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
-	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/policy/schedule"
 	"github.com/refit-operator/refit/internal/text"
 	"github.com/refit-operator/refit/internal/version"
@@ -21,12 +20,11 @@ import (
 const maxNodeTime = 24 * time.Hour
 
 type planOptions struct {
-	// A list, so that a second -f is refused and does not silently replace the first.
-	paths              []string
-	name, from, target string
-	nodeTime           time.Duration
-	output             *output
-	connect            connector
+	policyFile
+	from, target string
+	nodeTime     time.Duration
+	output       *output
+	connect      connector
 }
 
 func planCommand() *cobra.Command {
@@ -47,9 +45,8 @@ updated.`,
 	}
 	o.connect, o.output = clusterFlags(cmd), outputFlag(cmd, "markdown", "md")
 	cmd.ValidArgsFunction = complete(o.connect, policyNames)
+	o.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&o.paths, "filename", "f", nil, fmt.Sprintf("YAML or JSON `file` with an UpdatePolicy, at most %d MiB; - is standard input", maxInputMiB))
-	flags.StringVar(&o.name, "name", "", "which policy, if the file has several")
 	flags.StringVar(&o.from, "from", "", "`time` to start at, such as 2027-03-27T00:00:00Z (default now)")
 	flags.StringVar(&o.target, "target", "", "suppose that hosts are offered this `version`")
 	flags.DurationVar(&o.nodeTime, "node-time", 0, "how long one node is out of service (default: as in past updates, or "+text.Duration(preview.DefaultNodeTime)+")")
@@ -121,17 +118,10 @@ func (o *planOptions) policyFromFile(cmd *cobra.Command, live string) (*v1.Updat
 	case len(o.paths) > 1 || live != "":
 		return nil, errors.New("give one policy: a live one by its name, or a file with -f")
 	}
-	data, err := readInput(cmd, o.paths[0])
+	policy, _, err := o.read(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the policy: %w", err)
+		return nil, err
 	}
-	pol, err := findNamedPolicy(data, o.name)
-	if err == nil {
-		_, err = policy.Read(pol.Spec)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)
-	}
-	pol.Name = cmp.Or(pol.Name, "unnamed")
-	return &pol, nil
+	policy.Name = cmp.Or(policy.Name, "unnamed")
+	return &policy, nil
 }

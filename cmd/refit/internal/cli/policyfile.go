@@ -7,25 +7,48 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/manifest"
+	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 const policyKind = "UpdatePolicy"
 
-// findPolicy is the spec of findNamedPolicy.
-func findPolicy(data []byte, name string) (v1.UpdatePolicySpec, error) {
-	policy, err := findNamedPolicy(data, name)
-	return policy.Spec, err
+// policyFile is the flags -f and --name, which choose an UpdatePolicy in a file.
+type policyFile struct {
+	// A list, so that a second -f is refused and does not silently replace the first.
+	paths []string
+	name  string
 }
 
-// findNamedPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
-func findNamedPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
+func (f *policyFile) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, fmt.Sprintf("YAML or JSON `file` with an UpdatePolicy, at most %d MiB; - is standard input", maxInputMiB))
+	cmd.Flags().StringVar(&f.name, "name", "", "which policy, if the file has several")
+}
+
+// read returns the chosen policy, which must be valid. The caller has checked that -f was given once.
+func (f *policyFile) read(cmd *cobra.Command) (found v1.UpdatePolicy, rules policy.Rules, _ error) {
+	data, err := readInput(cmd, f.paths[0])
+	if err != nil {
+		return found, rules, fmt.Errorf("cannot read the policy: %w", err)
+	}
+	if found, err = findPolicy(data, f.name); err == nil {
+		rules, err = policy.Read(found.Spec)
+	}
+	if err != nil {
+		return found, rules, fmt.Errorf("cannot use %s: %w", inputName(f.paths[0]), err)
+	}
+	return found, rules, nil
+}
+
+// findPolicy decodes the one UpdatePolicy among YAML documents, or the one of that name.
+func findPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
 	manifests, err := manifest.Read(data)
 	if err != nil {
 		return policy, err

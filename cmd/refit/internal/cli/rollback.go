@@ -42,7 +42,7 @@ versions to choose from, cannot be rolled back.`,
 		if err != nil {
 			return control.Decision{}, err
 		}
-		facts, err := control.ReadFacts(ctx, client, func() ([]v1.NodeUpdate, error) { return control.AllNodes(ctx, client) })
+		facts, err := control.ReadFacts(ctx, client, func() ([]v1.NodeUpdate, error) { return client.NodeUpdates(ctx) })
 		if err != nil {
 			return control.Decision{}, err
 		}

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/busclient/tail"
@@ -42,15 +39,7 @@ With -o json each event is one line.`,
 		}
 		out := term.On(cmd.OutOrStdout())
 		return tail.Run(cmd.Context(), client, opts, func(event tail.Event) error {
-			switch format.format {
-			case formatJSON:
-				return json.NewEncoder(out).Encode(event)
-			case formatYAML:
-				if _, err := io.WriteString(out, "---\n"); err != nil {
-					return err
-				}
-			}
-			return printAs(format, out, event, func() string { return event.Line(out) })
+			return printEvent(format, out, event, func() string { return event.Line(out) })
 		})
 	}
 	return cmd

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -50,13 +49,5 @@ func watchDisplay(out term.Screen, output *output, only string) status.Display {
 	if out.Terminal && !output.structured() {
 		return status.OnTerminal(out, only)
 	}
-	return status.InLines(only, func(event status.Event) error {
-		switch output.format {
-		case formatJSON:
-			return json.NewEncoder(out).Encode(event)
-		case formatYAML:
-			out.Line("---")
-		}
-		return printAs(output, out, event, event.Text)
-	})
+	return status.InLines(only, func(event status.Event) error { return printEvent(output, out, event, event.Text) })
 }

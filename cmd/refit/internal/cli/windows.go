@@ -11,17 +11,16 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-operator/refit/internal/policy"
 	"github.com/refit-operator/refit/internal/policy/schedule"
+	"github.com/refit-operator/refit/internal/text"
 )
 
 const maxOpenings = 10000
 
 type windowsOptions struct {
-	// A list, so that a second -f is refused and does not silently replace the first.
-	paths              []string
-	name, from, output string
-	count              int
+	policyFile
+	from, output string
+	count        int
 }
 
 func windowsCommand() *cobra.Command {
@@ -41,9 +40,8 @@ Windows that touch are joined, and freezes are cut out. It needs no cluster.`,
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
+	o.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&o.paths, "filename", "f", nil, fmt.Sprintf("YAML or JSON `file` with an UpdatePolicy, at most %d MiB; - is standard input", maxInputMiB))
-	flags.StringVar(&o.name, "name", "", "which policy, if the file has several")
 	flags.StringVar(&o.from, "from", "", "`time` to start at, such as 2027-03-27T00:00:00Z (default now)")
 	flags.IntVarP(&o.count, "count", "n", 5, fmt.Sprintf("how many openings to print, at most %d", maxOpenings))
 	flags.StringVarP(&o.output, "output", "o", "table", "`format`: table, in the policy's zone, or json, in UTC")
@@ -64,26 +62,18 @@ func (o windowsOptions) run(cmd *cobra.Command) (err error) {
 			return fmt.Errorf("--from %w", err)
 		}
 	}
-	data, err := readInput(cmd, o.paths[0])
+	_, rules, err := o.read(cmd)
 	if err != nil {
-		return fmt.Errorf("cannot read the policy: %w", err)
-	}
-	var settings policy.Rules
-	spec, err := findPolicy(data, o.name)
-	if err == nil {
-		settings, err = policy.Read(spec)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)
+		return err
 	}
 
-	openings := settings.Schedule.Next(from, o.count)
-	if len(openings) == 0 && settings.Schedule.At(from).Open {
+	openings := rules.Schedule.Next(from, o.count)
+	if len(openings) == 0 && rules.Schedule.At(from).Open {
 		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), "The policy is open at all times.")
-	} else if settings.Schedule.RunsToEnd() {
+	} else if rules.Schedule.RunsToEnd() {
 		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), "The policy has runToEnd: a rollout goes on past these ends, until no node is waiting or a freeze begins.")
 	}
-	text := openingsTable(openings, settings.Schedule.Zone())
+	text := openingsTable(openings, rules.Schedule.Zone())
 	if format == "json" {
 		text, err = openingsJSON(openings)
 	}
@@ -123,16 +113,16 @@ func openingsTable(openings []schedule.Opening, zone *time.Location) string {
 		}
 		return t.In(zone).Format("Mon 2006-01-02 15:04 MST")
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
 	_, _ = fmt.Fprintln(table, "OPENS\tCLOSES\tLENGTH")
 	for _, o := range openings {
 		length := "-"
 		if !o.Start.IsZero() && !o.End.IsZero() {
-			length = strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(o.End.Sub(o.Start).String())
+			length = text.Duration(o.End.Sub(o.Start))
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", local(o.Start), local(o.End), length)
 	}
 	_ = table.Flush()
-	return text.String()
+	return out.String()
 }

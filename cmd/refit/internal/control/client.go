@@ -24,7 +24,7 @@ func ReadFacts(ctx context.Context, client *kubeclient.Client, readNodes func() 
 			return f, err
 		}
 	}
-	f.Policies, err = allPolicies(ctx, client)
+	f.Policies, err = client.Policies(ctx)
 	f.Now = time.Now()
 	return f, err
 }
@@ -41,18 +41,10 @@ func readLedger(ctx context.Context, client *kubeclient.Client) (v1.UpdateLedger
 	}
 }
 
-func allPolicies(ctx context.Context, client *kubeclient.Client) ([]v1.UpdatePolicy, error) {
-	list, err := client.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the policies: %w", err)
-	}
-	return list.Items, nil
-}
-
 // Policies reads all policies, or the one of that name, or the only one.
 func Policies(ctx context.Context, client *kubeclient.Client, name string, all bool) ([]v1.UpdatePolicy, error) {
 	if all {
-		if policies, err := allPolicies(ctx, client); err != nil || len(policies) > 0 {
+		if policies, err := client.Policies(ctx); err != nil || len(policies) > 0 {
 			return policies, err
 		}
 	}
@@ -63,20 +55,11 @@ func Policies(ctx context.Context, client *kubeclient.Client, name string, all b
 	return []v1.UpdatePolicy{*policy}, nil
 }
 
-// AllNodes reads every NodeUpdate.
-func AllNodes(ctx context.Context, client *kubeclient.Client) ([]v1.NodeUpdate, error) {
-	list, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the NodeUpdates: %w", err)
-	}
-	return list.Items, nil
-}
-
 // Nodes reads each named node once, and fails if any is unknown.
 func Nodes(ctx context.Context, client *kubeclient.Client, names []string) ([]v1.NodeUpdate, error) {
 	listed := map[string]*v1.NodeUpdate{}
 	if len(names) > 1 {
-		all, err := AllNodes(ctx, client)
+		all, err := client.NodeUpdates(ctx)
 		if err != nil {
 			return nil, err
 		}

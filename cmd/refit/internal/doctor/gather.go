@@ -27,8 +27,7 @@ import (
 )
 
 const (
-	componentLabel = "app.kubernetes.io/component"
-	leaseName      = "refit-scheduler"
+	componentLabel = kubeclient.ComponentLabel
 	pageSize       = 2500
 )
 
@@ -94,7 +93,7 @@ func Gather(ctx context.Context, client *kubeclient.Client, namespace string) (*
 	group.Go(func() { f.pods = list(ctx, core.Pods("").List, "", cluster.NewPod) })
 	group.Go(func() {
 		// The error is dropped, since other checks report a missing bus or a missing permission.
-		if config, err := core.ConfigMaps(f.namespace).Get(ctx, "refit-bus", metav1.GetOptions{}); err == nil {
+		if config, err := core.ConfigMaps(f.namespace).Get(ctx, kubeclient.BusName, metav1.GetOptions{}); err == nil {
 			f.unlistedKey = config.Annotations[bus.UnlistedKeyAnnotation]
 		}
 	})
@@ -141,7 +140,7 @@ func readLease(ctx context.Context, client *kubeclient.Client, namespace string)
 			return r
 		}
 	}
-	if lease, err := client.Kube.CoordinationV1().Leases(namespace).Get(ctx, leaseName, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	if lease, err := client.Kube.CoordinationV1().Leases(namespace).Get(ctx, kubeclient.SchedulerName, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		r.got, r.err = lease, err
 	}
 	return r

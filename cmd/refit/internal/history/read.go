@@ -99,19 +99,19 @@ type Nodes struct {
 // ReadNodes makes two requests, and needs no bus.
 func ReadNodes(ctx context.Context, client *kubeclient.Client, now time.Time) (Nodes, error) {
 	grants, missing := readGrants(ctx, client)
-	nodes, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
+	nodes, err := client.NodeUpdates(ctx)
 	if err != nil {
-		return Nodes{}, fmt.Errorf("cannot read the nodes' updates: %w", err)
+		return Nodes{}, err
 	}
-	return Nodes{Statuses: nodes.Items, Updates: Updates(nodes.Items, grants, now), Missing: missing}, nil
+	return Nodes{Statuses: nodes, Updates: Updates(nodes, grants, now), Missing: missing}, nil
 }
 
 // OfFleet returns the policies' rollouts and the newest updates, up to limit. A limit of 0 returns all.
 func OfFleet(ctx context.Context, client *kubeclient.Client, since, now time.Time, limit int) (Fleet, error) {
-	policies, err := client.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
+	policies, err := client.Policies(ctx)
 	if err != nil {
-		return Fleet{}, fmt.Errorf("cannot read the policies: %w", err)
+		return Fleet{}, err
 	}
 	nodes, err := ReadNodes(ctx, client, now)
-	return fleetOf(policies.Items, nodes, since, limit), err
+	return fleetOf(policies, nodes, since, limit), err
 }

@@ -6,6 +6,9 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
+// MaxUnavailable is the largest count that a policy's budget.maxUnavailable accepts.
+const MaxUnavailable = 100000
+
 // Result is another updater's settings in Refit's terms.
 type Result struct {
 	Policy v1.UpdatePolicySpec

@@ -18,8 +18,19 @@ import (
 	"github.com/refit-operator/refit/pkg/generated/clientset/versioned"
 )
 
-// OwnLabel selects all that Refit installs.
-const OwnLabel = "app.kubernetes.io/name=refit"
+// How the commands find the objects that Refit's manifests install.
+const (
+	// OwnLabel selects them all.
+	OwnLabel = "app.kubernetes.io/name=refit"
+	// ComponentLabel is the key of the label that names a workload's component, such as scheduler or agent.
+	ComponentLabel = "app.kubernetes.io/component"
+	// SchedulerSelector selects the scheduler's objects.
+	SchedulerSelector = OwnLabel + "," + ComponentLabel + "=scheduler"
+	// SchedulerName is the name of the scheduler's Deployment and of its Lease.
+	SchedulerName = "refit-scheduler"
+	// BusName is the name of the bus's Deployment, and of the ConfigMap with its CA.
+	BusName = "refit-bus"
+)
 
 // Client holds the clients for one cluster.
 type Client struct {
@@ -48,7 +59,7 @@ func (c *Client) Namespace(ctx context.Context) (string, error) {
 	if c.namespace != "" {
 		return c.namespace, nil
 	}
-	found, err := c.Kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: OwnLabel + ",app.kubernetes.io/component=scheduler"})
+	found, err := c.Kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: SchedulerSelector})
 	if err != nil {
 		return "", fmt.Errorf("cannot look for Refit's namespace, which --namespace can name: %w", err)
 	}
@@ -64,6 +75,24 @@ func (c *Client) Namespace(ctx context.Context) (string, error) {
 	default:
 		return "", fmt.Errorf("there are installations of Refit in %s: choose one with --namespace", text.List(namespaces))
 	}
+}
+
+// Policies reads every UpdatePolicy.
+func (c *Client) Policies(ctx context.Context) ([]v1.UpdatePolicy, error) {
+	list, err := c.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the policies: %w", err)
+	}
+	return list.Items, nil
+}
+
+// NodeUpdates reads every NodeUpdate.
+func (c *Client) NodeUpdates(ctx context.Context) ([]v1.NodeUpdate, error) {
+	list, err := c.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the NodeUpdates: %w", err)
+	}
+	return list.Items, nil
 }
 
 // NodeUpdate reads a node's NodeUpdate. If there is none, the error says whether the Node exists.

@@ -14,15 +14,12 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
 )
 
-const (
-	schedulerName = "refit-scheduler"
-	// clockSlack allows for a reader's clock that is ahead of the scheduler's.
-	clockSlack = 15 * time.Second
-)
+// clockSlack allows for a reader's clock that is ahead of the scheduler's.
+const clockSlack = 15 * time.Second
 
 var (
 	ownDeployments = metav1.ListOptions{LabelSelector: kubeclient.OwnLabel}
-	schedulerLease = metav1.ListOptions{FieldSelector: "metadata.name=" + schedulerName}
+	schedulerLease = metav1.ListOptions{FieldSelector: "metadata.name=" + kubeclient.SchedulerName}
 )
 
 // Services is the state of the services that keep statuses current. What the user may not read stays
@@ -52,7 +49,7 @@ func readServices(ctx context.Context, client *kubeclient.Client) Services {
 			s.note(&list.Items[i], false)
 		}
 	}
-	if lease, err := client.Kube.CoordinationV1().Leases(s.Namespace).Get(ctx, schedulerName, metav1.GetOptions{}); err == nil {
+	if lease, err := client.Kube.CoordinationV1().Leases(s.Namespace).Get(ctx, kubeclient.SchedulerName, metav1.GetOptions{}); err == nil {
 		s.Lease = lease
 	}
 	return s
@@ -67,15 +64,15 @@ func (s *Services) note(deployment *appsv1.Deployment, deleted bool) {
 // faults says why statuses may be stale. Each text stays the same while its cause does.
 func (s Services) faults(now time.Time) (faults []string) {
 	if s.Gone {
-		return []string{"the cluster has no Deployment " + schedulerName}
+		return []string{"the cluster has no Deployment " + kubeclient.SchedulerName}
 	}
-	for _, name := range []string{schedulerName, "refit-status-writer"} {
+	for _, name := range []string{kubeclient.SchedulerName, "refit-status-writer"} {
 		if s.Ready != nil && s.Ready[name] == 0 {
 			faults = append(faults, fmt.Sprintf("Deployment %s/%s has no ready replica", s.Namespace, name))
 		}
 	}
-	if ready, installed := s.Ready["refit-bus"]; installed && ready == 0 {
-		faults = append(faults, fmt.Sprintf("Deployment %s/refit-bus has no ready replica", s.Namespace))
+	if ready, installed := s.Ready[kubeclient.BusName]; installed && ready == 0 {
+		faults = append(faults, fmt.Sprintf("Deployment %s/%s has no ready replica", s.Namespace, kubeclient.BusName))
 	}
 	if s.Lease != nil && s.Lease.Spec.RenewTime != nil {
 		lease := s.Lease.Spec

@@ -5,11 +5,9 @@ package status
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
@@ -96,13 +94,13 @@ func Read(ctx context.Context, client *kubeclient.Client, policy string) (*Snaps
 	if err := checkName(ctx, client, policy); err != nil {
 		return nil, err
 	}
-	policies, err := client.Refit.RefitV1().UpdatePolicies().List(ctx, metav1.ListOptions{})
+	policies, err := client.Policies(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the policies: %w", err)
+		return nil, err
 	}
 	s := newSnapshot()
-	for i, policy := range policies.Items {
-		s.Policies[policy.Name] = &policies.Items[i]
+	for i, policy := range policies {
+		s.Policies[policy.Name] = &policies[i]
 	}
 	var group errgroup.Group
 	group.Go(func() error {
@@ -110,12 +108,12 @@ func Read(ctx context.Context, client *kubeclient.Client, policy string) (*Snaps
 		return nil
 	})
 	group.Go(func() error {
-		updates, err := client.Refit.RefitV1().NodeUpdates().List(ctx, metav1.ListOptions{})
+		updates, err := client.NodeUpdates(ctx)
 		if err != nil {
-			return fmt.Errorf("cannot list the NodeUpdates: %w", err)
+			return err
 		}
-		for i, update := range updates.Items {
-			s.Nodes[update.Name] = nodeOf(&updates.Items[i])
+		for i, update := range updates {
+			s.Nodes[update.Name] = nodeOf(&updates[i])
 		}
 		return nil
 	})

@@ -95,7 +95,7 @@ func (u *uninstaller) stopServices(ctx context.Context) error {
 
 	var left []string
 	err := wait.PollUntilContextTimeout(ctx, pollEvery, stopWithin, true, func(context.Context) (bool, error) {
-		pods, err := u.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + ",app.kubernetes.io/component in (scheduler,drainer,status-writer)"})
+		pods, err := u.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + "," + kubeclient.ComponentLabel + " in (scheduler,drainer,status-writer)"})
 		if err != nil {
 			return false, fmt.Errorf("cannot list Refit's pods: %w", err)
 		}

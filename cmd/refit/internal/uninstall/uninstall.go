@@ -46,7 +46,7 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options) error {
 	}
 	u := &uninstaller{Options: opts, kube: client.Kube, refit: client.Refit, objects: objects}
 
-	schedulers, err := u.kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + ",app.kubernetes.io/component=scheduler"})
+	schedulers, err := u.kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.SchedulerSelector})
 	if err != nil {
 		return fmt.Errorf("cannot look for Refit: %w", err)
 	}

@@ -20,9 +20,7 @@ const (
 	optInLabel = "bottlerocket.aws/updater-interface-version"
 	optInValue = "2.0.0"
 	anyTime    = "* * * * * * *"
-	// maxCount is the largest count that a budget takes.
-	maxCount = 100000
-	maxWait  = 366 * day
+	maxWait    = 366 * day
 )
 
 // setting is a value, with the name that the input gave it. Its zero value is unset.
@@ -92,7 +90,7 @@ func setBudget(r *importer.Result, s setting) error {
 	limit := intstr.FromInt32(1)
 	switch n, err := count(s.value); {
 	case s == setting{}:
-	case strings.EqualFold(s.value, "unlimited"), err == nil && n > maxCount:
+	case strings.EqualFold(s.value, "unlimited"), err == nil && n > importer.MaxUnavailable:
 		limit = intstr.FromString("100%")
 	case err != nil:
 		return fmt.Errorf("%s is %.100q: brupop takes only a whole number or unlimited", s.name, s.value)

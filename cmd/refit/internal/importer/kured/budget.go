@@ -8,11 +8,8 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
 )
 
-// maxUnavailable is the schema's limit on budget.maxUnavailable.
-const maxUnavailable = 100000
-
 func (conv *conversion) budget() {
-	conv.Policy.Budget.MaxUnavailable = new(intstr.FromInt(min(max(1, conv.number("concurrency")), maxUnavailable)))
+	conv.Policy.Budget.MaxUnavailable = new(intstr.FromInt(min(max(1, conv.number("concurrency")), importer.MaxUnavailable)))
 	conv.Note(importer.Differs, "--concurrency", "Nodes that are not ready, or that someone else cordoned, count against budget.maxUnavailable too.")
 	conv.Policy.Budget.Gap = optionalDuration(conv.duration("lock-release-delay"))
 	conv.Policy.Canary.Nodes = new(int32(0))

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/importer"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -61,10 +62,10 @@ func Import(in importer.Input) (importer.Result, error) {
 }
 
 // noteUsed adds a note on each of the flags that has a value.
-func (conv *conversion) noteUsed(kind importer.NoteKind, text string, names ...string) {
+func (conv *conversion) noteUsed(kind importer.NoteKind, note string, names ...string) {
 	for _, name := range names {
 		if conv.used(name) {
-			conv.Note(kind, "--"+name, "%s", text)
+			conv.Note(kind, "--"+name, "%s", note)
 		}
 	}
 }
@@ -74,12 +75,5 @@ func optionalDuration(d time.Duration) v1.Duration {
 	if d <= 0 {
 		return ""
 	}
-	text := max(d, time.Millisecond).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return v1.Duration(text)
+	return v1.Duration(text.Duration(max(d, time.Millisecond)))
 }
