@@ -24,7 +24,7 @@ const (
 	// unhealthyFor is how long a verifier's finding that a node is not yet healthy counts, from when its task was
 	// sent. It outlasts two repeats. An older finding is from a verifier that has stopped, and must not bar a release.
 	unhealthyFor = 2*longestRepeat + 5*time.Second
-	// forgetAfter drops what a deleted node's agent said with its last token.
+	// forgetAfter drops the states that a deleted node's agent sent before its login expired.
 	forgetAfter = time.Hour
 )
 

@@ -17,14 +17,14 @@ import (
 const (
 	outcomeUpdated     = "updated"
 	outcomeRolledBack  = "rolled_back"
-	outcomeUndone      = "undone"
+	outcomeAborted      = "undone"
 	outcomeAbandoned   = "abandoned"
 	outcomeNodeDeleted = "node_deleted"
 )
 
 // These series start at 0, or a rate would miss the first of each.
 var (
-	outcomes    = []string{outcomeUpdated, outcomeRolledBack, outcomeUndone, outcomeAbandoned, outcomeNodeDeleted}
+	outcomes    = []string{outcomeUpdated, outcomeRolledBack, outcomeAborted, outcomeAbandoned, outcomeNodeDeleted}
 	haltReasons = []v1.Reason{v1.ReasonNodeFailed, v1.ReasonBadRelease, v1.ReasonNodesLost, v1.ReasonLedgerLost}
 )
 
@@ -76,7 +76,7 @@ func (m *metrics) observe(decision planner.Decision) {
 		}
 	}
 	for _, event := range decision.Events {
-		// A deleted node has no view.
+		// A deleted node has no status.
 		if _, exists := m.halted[event.Policy]; exists && event.Reason == string(v1.ReasonNodeDeleted) {
 			m.updates.WithLabelValues(event.Policy, outcomeNodeDeleted).Inc()
 		}
@@ -157,7 +157,7 @@ func outcomeOf(reason v1.Reason) string {
 	case v1.ReasonRetried, v1.ReasonResumed:
 		return outcomeAbandoned
 	default:
-		return outcomeUndone
+		return outcomeAborted
 	}
 }
 

@@ -131,7 +131,7 @@ func TestOutcomesAreCountedUntilThePolicyOrTheLeadGoes(t *testing.T) {
 
 func BenchmarkMetricsOf5000Nodes(b *testing.B) {
 	r, decision := newMetricsRig(b, false), fleetOn(distinctVersions(5000)...)
-	b.Run("Pass", func(b *testing.B) {
+	b.Run("Reconcile", func(b *testing.B) {
 		for b.Loop() {
 			r.observe(decision)
 		}

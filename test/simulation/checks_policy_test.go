@@ -93,7 +93,7 @@ func (w *world) checkQuorum(d decided, g *v1.Grant, action string) {
 	}
 	member := func(node *corev1.Node) bool {
 		runs, _ := etcdOn(node)
-		return runs || slices.ContainsFunc(controlPlaneRoles, func(role string) bool { _, has := node.Labels[role]; return has })
+		return runs || hasRole(node.Labels)
 	}
 	if w.fleet.controlPlane == 0 || !member(d.nodeOf(g)) {
 		return
@@ -111,6 +111,10 @@ func (w *world) checkQuorum(d decided, g *v1.Grant, action string) {
 			w.fail("quorum: control-plane node %s %s while %s is out of service, or its etcd is not ready", g.Node, action, other.Name)
 		}
 	}
+}
+
+func hasRole(labels map[string]string) bool {
+	return slices.ContainsFunc(controlPlaneRoles, func(role string) bool { return hasKey(labels, role) })
 }
 
 // checkGates requires an answer that the scheduler has just heard, from a check at which the gates were truly open.

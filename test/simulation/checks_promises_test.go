@@ -181,7 +181,7 @@ func (w *world) checkProof(g *v1.Grant, t *grantHistory) {
 		}
 		// A pod that was not ready at the commit is not required after it.
 		needsDaemon := t.daemonRan && !t.lostByLedger && m.boots[i].daemonRan && m.boots[i].endedFor == g.ID && len(t.committed) == 1
-		// Any other containers than those at the commit pass for restarted ones, also earlier ones in a lagging cache.
+		// Refit takes any containers but those at the commit for restarted ones, even earlier ones in a lagging cache.
 		needsDaemon = needsDaemon && m.boots[i].daemonReplaced.Add(2*time.Minute).Before(t.drainEnded)
 		if !slices.ContainsFunc(m.boots[i+1:], func(b *boot) bool {
 			return b.ready && (b.daemonRan || !needsDaemon) && (g.Target == "" || b.version == g.Target)
@@ -206,6 +206,7 @@ func (w *world) checkReboot(m *machine) {
 	if (m.cordonedBy == "" || m.markedFor != t) && !t.overruled && !t.lostByLedger {
 		w.fail("promise 2: %s reboots after Refit has returned it to service", name)
 	}
+	w.checkQuorumAtReboot(m, t)
 	recent := func(p policyVersion) bool { return p.until.IsZero() || w.now.Sub(p.until) <= allowed }
 	for _, pod := range w.podsOn(name) {
 		mayStay := w.history.anyVersion(t.policy, func(p policyVersion) bool { return recent(p) && !mustLeave(p.Spec.Drain, pod, w.now) })
@@ -217,6 +218,18 @@ func (w *world) checkReboot(m *machine) {
 		return recent(p) && !p.Spec.Paused && w.history.openAt(p, w.now.Add(-flushTime))
 	}) {
 		w.fail("promise 2: %s reboots outside the window of each policy of the last %s", name, allowed)
+	}
+}
+
+// checkQuorumAtReboot needs no cache: Refit never has two control-plane hosts down at once.
+func (w *world) checkQuorumAtReboot(m *machine, t *grantHistory) {
+	if !hasRole(m.labels) || t.overruled || t.lostByLedger {
+		return
+	}
+	for _, other := range w.machines {
+		if other != m && hasRole(other.labels) && !other.up && other.heldOut() && other.boot().endedFor != "" {
+			w.fail("quorum: control-plane node %s reboots while Refit has %s down", m.node.Name, other.node.Name)
+		}
 	}
 }
 

@@ -63,7 +63,7 @@ type grantHistory struct {
 	// daemonRan is whether the node's DaemonSet pod was well throughout the drain.
 	daemonRan bool
 	restored  bool
-	// overruled means that a person took the matter out of Refit's hands.
+	// overruled means that Refit lost control: a person uncordoned, retried or deleted the node, or its agent lost its state.
 	overruled bool
 	// lostByLedger means that a deleted or restored ledger lost the grant, or its progress.
 	lostByLedger bool
