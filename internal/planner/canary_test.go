@@ -257,3 +257,11 @@ func TestAskingForMoreCanariesReleasesTheWitness(t *testing.T) {
 	w.place("a").setPolicy("main", "canary: {nodes: 2}")
 	w.plan().expect("b=Rebooting")
 }
+
+func TestALongCauseDoesNotCutTheAdviceOfAHalt(t *testing.T) {
+	w := newWorld(t, "{canary: {nodes: 1}, version: {autoRollback: true}}", "a", "b")
+	w.plan().drain("a").boot("a")
+	ticket := w.task("a", bus.StepVerify).Ticket
+	w.Results[ticket] = bus.Result{Ticket: ticket, Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonDaemonSetNotReady), Message: strings.Repeat("kube-system/aws-node, ", 20)}
+	w.after(time.Hour).expectCondition(v1.PolicyHalted, "True/BadRelease", "kube-system/aws-node", `"refit rollback main"`, `"refit resume main --lift-bar"`)
+}

@@ -13,13 +13,13 @@ func (n *node) followsCanary() bool { return n.policy().rules.CanaryNodes > 0 &&
 // pastCanaries reports whether they apply, and the canaries are back in service.
 func (n *node) pastCanaries() bool { return n.followsCanary() && n.rollout.canariesBack(n.policy()) }
 
-// asManyAsAllowed reports whether as many of the rollout's nodes are updating as the canary and the ramp allow.
-func asManyAsAllowed(f *fleet, pol *policyState, r *rollout) bool {
+// rampFull reports whether as many of the rollout's nodes are updating as the canary and the ramp allow.
+func rampFull(f *fleet, pol *policyState, r *rollout) bool {
 	return f.index.inFlight(pol, r) >= pol.rules.AtOnce(int(r.Updated))
 }
 
 func canariesFirst(f *fleet, n *node) *status {
-	if pol, r := n.policy(), n.rollout; n.followsCanary() && !r.canariesBack(pol) && asManyAsAllowed(f, pol, r) {
+	if pol, r := n.policy(), n.rollout; n.followsCanary() && !r.canariesBack(pol) && rampFull(f, pol, r) {
 		return statusOf(v1.PhaseWaiting, v1.ReasonWaitingForCanary, "Waiting for the canary to return to service")
 	}
 	return nil
@@ -47,7 +47,7 @@ func releaseUnproven(f *fleet, n *node) *status {
 }
 
 func rampingUp(f *fleet, n *node) *status {
-	if pol := n.policy(); n.pastCanaries() && asManyAsAllowed(f, pol, n.rollout) {
+	if pol := n.policy(); n.pastCanaries() && rampFull(f, pol, n.rollout) {
 		return waitingForSlot(pol)
 	}
 	return nil

@@ -20,7 +20,7 @@ func sendTask(step bus.Step, task bus.Task) effect {
 	}
 }
 
-// sendGateTask is for a gate, whose ticket outlasts a reconnect.
+// sendGateTask is for a gate, whose task has a nonce of its own.
 func sendGateTask(task Task) effect {
 	return func(e *engine) { e.out.Tasks = append(e.out.Tasks, task) }
 }
@@ -48,7 +48,7 @@ func readUncached(check LiveCheck) effect {
 	}
 }
 
-// These effects publish an event. A stage returns one only with a change that keeps it from doing so again.
+// These effects publish an event. So that it is published once, return one with an outcome that leaves the step, or in whenStepIsDone.
 
 func announce(reason, message string) effect {
 	return func(e *engine) { e.out.grantEvent(e.grant, reason, message) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -39,42 +40,78 @@ func (e *engine) advance() {
 	}
 }
 
-// runStep returns the outcome of the step's first stage that is not done.
+// runStep returns the outcome of the step's first stage that is not done, or else leads to the next step.
 func (e *engine) runStep() outcome {
-	stages, known := workflowOf(e.grant.Purpose)[e.grant.Step]
+	g, w := e.grant, workflowOf(e.grant.Purpose)
+	stages, known := w[g.Step]
 	if !known {
-		return waitWithoutTimeout(statusOf(v1.PhaseFailed, v1.ReasonLedgerUnusable, "The ledger has this node in step %q, which this scheduler does not know", e.grant.Step))
+		return waitWithoutTimeout(statusOf(v1.PhaseFailed, v1.ReasonLedgerUnusable, "The ledger has this node in step %q, which this scheduler does not know", g.Step))
 	}
-	for _, run := range stages {
-		result := run(&e.nodeFacts)
-		for _, apply := range result.effects {
-			apply(e)
-		}
-		if result.kind != goOn {
+	// A node that was uncordoned early has yet to pass the Verify step.
+	if g.Step == v1.StepSettle && g.Unverified && !e.retried() {
+		if result := e.runStages(w[v1.StepVerify]); result.kind != stageDone {
 			return result
 		}
 	}
-	if next := slices.Index(steps, e.grant.Step) + 1; next < len(steps) {
+	if result := e.runStages(stages); result.kind != stageDone {
+		return result
+	}
+	if next := slices.Index(steps, g.Step) + 1; next < len(steps) {
 		return skipTo(steps[next])
 	}
 	return finish()
 }
 
+func (e *engine) runStages(stages []stage) outcome {
+	var lastEffects []effect
+	for _, run := range stages {
+		result := run(&e.nodeFacts)
+		if e.carryOut(result.effects); result.kind != stageDone {
+			return result
+		}
+		lastEffects = append(lastEffects, result.lastEffects...)
+	}
+	e.carryOut(lastEffects)
+	return done()
+}
+
+func (e *engine) carryOut(effects []effect) {
+	for _, apply := range effects {
+		apply(e)
+	}
+}
+
 // follow acts on an outcome. It returns what the node waits for, or nil if it has moved on.
 func (e *engine) follow(result outcome) *status {
 	switch result.kind {
-	case waitWithinDrainTimeout:
-		if e.grant.Step == v1.StepDrain {
-			return e.enforceDrainTimeout(result.status)
-		}
+	case waitUntilTimeout:
+		return e.enforceTimeout(result.status)
+	case waitForEver:
+		return result.status
 	case abortUpdate:
+		if step := e.grant.Step; step != v1.StepDrain && step != v1.StepReboot {
+			return e.fail(result.cause)
+		}
 		e.abort(result.cause)
+	case failNode:
+		return e.fail(result.cause)
 	case skipToStep:
 		e.enter(result.step)
 	case finishUpdate:
 		e.endGrant()
 	}
-	return result.status
+	return nil
+}
+
+func (e *engine) enforceTimeout(waiting *status) *status {
+	switch limit := e.rules.VerifyTimeout; {
+	case e.grant.Step == v1.StepDrain:
+		return e.enforceDrainTimeout(waiting)
+	case e.grant.Step != v1.StepReboot && e.overdue(limit):
+		return e.fail(because(waiting.Reason, "The %s step was not done after %s. %s", e.grant.Step, text.Duration(limit), waiting.Message))
+	default:
+		return waiting
+	}
 }
 
 // showingFailure puts a failed node's cause in place of what it waits for.

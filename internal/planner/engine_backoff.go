@@ -19,6 +19,10 @@ const (
 	maxRepeats   = 3
 )
 
+// reasonsToBackOff are the reasons for an abort after which the node would otherwise be drained again at once. For any
+// other, such as a pause, an admission check keeps the node back. The grant stores only the reason, so that must decide.
+var reasonsToBackOff = []v1.Reason{v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused, v1.ReasonAgentAbsent}
+
 // backOff remembers an attempt that counts against its node.
 func (e *engine) backOff(result v1.Cause) {
 	n, g, attempts := e.node, e.grant, int32(1)
@@ -26,13 +30,13 @@ func (e *engine) backOff(result v1.Cause) {
 		attempts += n.backoff.Attempts
 	}
 	var delay time.Duration
-	switch result.Reason {
-	case v1.ReasonUpdated:
+	switch {
+	case result.Reason == v1.ReasonUpdated:
 		if n.backoff = nil; g.Target != "" || g.Purpose != v1.PurposeUpdate {
 			return
 		}
 		delay, result.Message = repeatWithin, ""
-	case v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused, v1.ReasonAgentAbsent:
+	case slices.Contains(reasonsToBackOff, result.Reason):
 		delay = min(firstBackoff<<min(attempts-1, 10), longestBackoff)
 	default:
 		return

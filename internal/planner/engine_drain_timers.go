@@ -98,7 +98,7 @@ func (e *engine) enforceDrainTimeout(waiting *status) *status {
 		return waiting
 	}
 	g.Obstacle = obstacleOf(e.fleet, e.node)
-	e.abort(because(v1.ReasonDrainTimeout, "The drain was undone after %s. %s", text.Duration(limit), waiting.Message))
+	e.abort(because(v1.ReasonDrainTimeout, "The drain was aborted after %s. %s", text.Duration(limit), waiting.Message))
 	return nil
 }
 

@@ -22,6 +22,17 @@ func (e *engine) abort(cause *v1.Cause) {
 	e.enter(v1.StepRestore)
 }
 
+// fail returns what the failed node shows, or nil if its grant has ended.
+func (e *engine) fail(cause *v1.Cause) *status {
+	if e.grant.Step == v1.StepSettle && e.grant.Undo != nil {
+		// The update was aborted and the node is back in service, so there is no reason to halt.
+		e.endGrant()
+		return nil
+	}
+	markFailed(cause)(e)
+	return &status{v1.PhaseFailed, *cause}
+}
+
 // markFailed halts the rollout. The first message of a reason stays.
 func markFailed(cause *v1.Cause) effect {
 	return func(e *engine) {

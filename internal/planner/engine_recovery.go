@@ -9,7 +9,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// This file mends what the ledger and the cluster disagree on. A cache may only
+// This file repairs what the ledger and the cluster disagree on. A cache may only
 // be behind, so each case is first confirmed by an uncached read.
 
 // deletionsThatHalt is how many nodes in a row may be deleted after their commit.
@@ -49,7 +49,7 @@ func assumeCommitted(e *engine) {
 	for _, pol := range e.policies {
 		if pol == e.policy || pol == e.node.policy() {
 			haltPolicy(e.out, pol, because(v1.ReasonLedgerLost,
-				`The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten. To go on, run "refit resume %s"`, e.node.Name, pol.Name))
+				"The ledger was deleted or replaced while node %s was updating, so earlier failures may be forgotten", e.node.Name), resumeAdvice(pol))
 		}
 	}
 }
@@ -74,7 +74,7 @@ func endGrantOfDeletedNode(f *fleet, out *output, g *v1.Grant) {
 	}
 	if pol.record.Lost = append(pol.record.Lost, g.Node); len(pol.record.Lost) >= deletionsThatHalt {
 		haltPolicy(out, pol, because(v1.ReasonNodesLost,
-			`Nodes %s were deleted after their reboot began, so the update may not boot. To go on, run "refit resume %s"`, text.List(pol.record.Lost), pol.Name))
+			"Nodes %s were deleted after their reboot began, so the update may not boot", text.List(pol.record.Lost)), resumeAdvice(pol))
 	}
 }
 

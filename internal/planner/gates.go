@@ -24,7 +24,7 @@ func rebootGates(f *nodeFacts) outcome {
 	return done()
 }
 
-// drainGateTask asks for all of a policy's waiting nodes at once. Its nonce changes
+// drainGateTask checks the gates once, for all of a policy's waiting nodes. Its nonce changes
 // when a node returns to service, so that health from before then does not count.
 func drainGateTask(f *fleet, pol *policyState) Task {
 	return Task{Node: bus.Node{UID: string(pol.UID), Name: pol.Name}, Task: bus.Task{

@@ -59,7 +59,7 @@ func (f *nodeFacts) drainUnder(settings *drain.Settings) drain.Drain {
 	return d
 }
 
-// ticket names a task of this grant. Its nonce changes whenever an earlier result must no longer count.
+// ticket is the correlation ID of one of this grant's tasks. Its nonce changes whenever an earlier result must no longer count.
 func (f *nodeFacts) ticket(step bus.Step) bus.Ticket {
 	return bus.Ticket{Grant: f.grant.ID, Step: step, Nonce: fmt.Sprintf("%s-%d-%.8s", f.Epoch, f.grant.Round, f.node.bootID())}
 }

@@ -29,7 +29,7 @@ func notReady(_ *fleet, n *node) *status {
 	return nil
 }
 
-// nodesDownWithoutGrant lists those of a policy's nodes.
+// nodesDownWithoutGrant lists the policy's nodes that are cordoned or not Ready, and have no grant.
 func (pol *policyState) nodesDownWithoutGrant() (down []*node) {
 	for _, n := range pol.nodes {
 		if n.downWithoutGrant() {

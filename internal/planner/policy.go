@@ -96,12 +96,18 @@ func (pol *policyState) halt() *v1.Cause {
 	return because(v1.ReasonNodeFailed, "Node %s%s failed with %s: %s", first.Node, others, first.Failure.Reason, first.Failure.Message)
 }
 
-// haltPolicy stops a policy until a person resumes it. An earlier cause stays.
-func haltPolicy(out *output, pol *policyState, cause *v1.Cause) {
+// haltPolicy stops a policy until a person resumes it. An earlier cause stays. If the
+// message is too long for the ledger, the cause is cut, and the advice that follows it is kept.
+func haltPolicy(out *output, pol *policyState, cause *v1.Cause, advice string) {
 	if pol.record.Halt == nil {
-		pol.record.Halt = shortened(*cause)
-		out.policyWarning(pol, bus.ReasonRolloutHalted, cause.Message)
+		room := max(maxMessageBytes/4, maxMessageBytes-len(advice))
+		pol.record.Halt = shortened(v1.Cause{Reason: cause.Reason, Message: bus.CleanText(cause.Message, room) + advice})
+		out.policyWarning(pol, bus.ReasonRolloutHalted, cause.Message+advice)
 	}
+}
+
+func resumeAdvice(pol *policyState) string {
+	return fmt.Sprintf(`. To go on, run "refit resume %s"`, pol.Name)
 }
 
 func (pol *policyState) ref() bus.PolicyRef {

@@ -49,14 +49,14 @@ func (t rolloutTracker) haltAndBar(pol *policyState, r *rollout, why string) {
 	if pol.haltedOnBadRelease() {
 		return
 	}
-	next := ""
+	advice := fmt.Sprintf(`. If the OS is not the cause, run "refit resume %s --lift-bar"`, pol.Name)
 	if r.Target != "" {
 		t.bars = last(append(t.bars, v1.Bar{Group: r.Group, Version: r.Target, Policy: pol.Name}), maxBars)
-		next = fmt.Sprintf(`, so %s is barred. To go back, run "refit rollback %s"`, r.Target, pol.Name)
+		advice = fmt.Sprintf(`, so %s is barred. To go back, run "refit rollback %s"`, r.Target, pol.Name) + advice
 	}
 	// This cause replaces any earlier one.
 	pol.record.Halt, r.Soaking = nil, nil
-	haltPolicy(t.out, pol, because(v1.ReasonBadRelease, `%s%s. If the OS is not the cause, run "refit resume %s --lift-bar"`, why, next, pol.Name))
+	haltPolicy(t.out, pol, because(v1.ReasonBadRelease, "%s", why), advice)
 	t.clock.wakeAtOnce()
 }
 
@@ -71,7 +71,7 @@ func (r *rollout) watch(moved []v1.WorkloadBaseline, now metav1.Time) {
 
 func (t rolloutTracker) expireWatches(pol *policyState, r *rollout) {
 	if r.Proven && !r.open() {
-		// No node is left to spare, and none to compare with.
+		// Every node is updated, so a halt would protect none, and there is no old node to compare with.
 		r.Watched = nil
 	}
 	if !pol.haltedOnBadRelease() && (!r.open() || !needsProof(pol, r)) {

@@ -14,7 +14,7 @@ import (
 // maxSpelledOut is how many nodes' requests the ledger holds as text.
 const maxSpelledOut = 500
 
-// digestMark begins a token that is known only by its digest.
+// digestMark begins a request that is known only by its digest.
 const digestMark = "\x00"
 
 // HandledRequests is the last retry and reboot request that was acted on for each node. No request
@@ -31,8 +31,8 @@ func ReadHandledRequests(ledger *v1.UpdateLedgerSpec) HandledRequests {
 		r.byUID[requests.NodeUID] = requests
 	}
 	for _, entry := range ledger.RequestDigests {
-		node, tokens, _ := strings.Cut(entry, ".")
-		retry, reboot, _ := strings.Cut(tokens, ".")
+		node, requests, _ := strings.Cut(entry, ".")
+		retry, reboot, _ := strings.Cut(requests, ".")
 		r.byDigest[node] = v1.NodeRequests{Retry: marked(retry), Reboot: marked(reboot)}
 	}
 	return r
@@ -48,9 +48,9 @@ func (r HandledRequests) Of(node types.UID) v1.NodeRequests {
 	return requests
 }
 
-// RequestPending reports whether a token asks for something that has not been handled.
-func RequestPending(token, last v1.Token) bool {
-	return token != "" && token != last && (!isDigest(last) || digestOf(token) != digestOf(last))
+// RequestPending reports whether a request is one that has not been handled.
+func RequestPending(request, last v1.Token) bool {
+	return request != "" && request != last && (!isDigest(last) || digestOf(request) != digestOf(last))
 }
 
 // writeHandledRequests stores the record, which lists only nodes that have had a request.
@@ -64,7 +64,7 @@ func writeHandledRequests(ledger *v1.UpdateLedgerSpec, all []v1.NodeRequests) {
 	}
 }
 
-func isDigest(token v1.Token) bool { return strings.HasPrefix(string(token), digestMark) }
+func isDigest(request v1.Token) bool { return strings.HasPrefix(string(request), digestMark) }
 
 func marked(digest string) v1.Token {
 	if digest == "" {
@@ -73,11 +73,11 @@ func marked(digest string) v1.Token {
 	return v1.Token(digestMark + digest)
 }
 
-func digestOf(token v1.Token) string {
-	if token == "" || isDigest(token) {
-		return strings.TrimPrefix(string(token), digestMark)
+func digestOf(request v1.Token) string {
+	if request == "" || isDigest(request) {
+		return strings.TrimPrefix(string(request), digestMark)
 	}
-	return digest(string(token), 8)
+	return digest(string(request), 8)
 }
 
 // digest keeps the last digits, which FNV mixes with the last letters.

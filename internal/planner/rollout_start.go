@@ -18,9 +18,11 @@ func (t rolloutTracker) chooseTargets(pol *policyState) {
 	}
 	t.groupNodes(pol)
 	for _, r := range pol.rollouts {
+		t.recordTargetSeen(pol, r)
 		// A halt keeps the rollout as it was, for the quarantine and for people to look at.
 		if target, ok := nextTarget(t.fleet, pol, r); ok && (target != r.Target || !r.open()) && !pol.haltedOnBadRelease() {
 			t.startRollout(pol, r, target)
+			t.recordTargetSeen(pol, r)
 		}
 		r.offered = targetOffered(t.fleet, pol, r)
 	}
@@ -69,8 +71,22 @@ func (t rolloutTracker) startRollout(pol *policyState, r *rollout, target string
 
 // targetOffered is false for a target that has been denied or barred since: nobody should wait for that.
 func targetOffered(f *fleet, pol *policyState, r *rollout) bool {
-	i := slices.IndexFunc(r.nodes, func(n *node) bool { return slices.Contains(n.agent.Check.Offered, r.Target) })
-	return i >= 0 && versionRefused(f, r.nodes[i], pol, r.Target) == nil
+	n := r.firstOfferedTarget()
+	return n != nil && versionRefused(f, n, pol, r.Target) == nil
+}
+
+// recordTargetSeen starts the age that targetOffered goes by. groupNodes has not, if that host is locked to another version.
+func (t rolloutTracker) recordTargetSeen(pol *policyState, r *rollout) {
+	if n := r.firstOfferedTarget(); n != nil {
+		t.recordFirstSeen(n, pol, []string{r.Target})
+	}
+}
+
+func (r *rollout) firstOfferedTarget() *node {
+	if i := slices.IndexFunc(r.nodes, func(n *node) bool { return slices.Contains(n.agent.Check.Offered, r.Target) }); i >= 0 {
+		return r.nodes[i]
+	}
+	return nil
 }
 
 // nextTarget is what a group should be rolling out, if anything. A version
@@ -88,14 +104,14 @@ func bestTarget(f *fleet, pol *policyState, r *rollout, eligible func(string) bo
 	}
 	// While the last target is still on offer, hosts that have not been offered
 	// it wait for it, and spare themselves a reboot into something older.
-	awaited := targetOffered(f, pol, r)
+	stillOffered := targetOffered(f, pol, r)
 	for _, n := range r.nodes {
 		i := slices.IndexFunc(n.candidates, eligible)
 		if i < 0 || n.grant != nil && n.grant.Step != v1.StepDrain {
 			continue
 		}
 		best := n.candidates[i]
-		if best == r.Target && joinedLate(f, n, r) || awaited && eligible(r.Target) && f.index.versions.Newer(r.Target, best) && onlyChoice(f, n, pol) == "" {
+		if best == r.Target && joinedLate(f, n, r) || stillOffered && eligible(r.Target) && f.index.versions.Newer(r.Target, best) && onlyChoice(f, n, pol) == "" {
 			continue
 		}
 		if !ok || f.index.versions.Newer(best, target) {

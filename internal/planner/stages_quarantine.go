@@ -39,8 +39,8 @@ func evictFailingPods(f *nodeFacts) outcome {
 		return repeat().with(beginRollback(r))
 	}
 	d := f.drain()
-	failingSince := func(pod *cluster.Pod) bool { return pod.Active() && d.Awaits(pod) && !d.CreatedDuringDrain(pod) }
-	if slices.ContainsFunc(f.pods(), failingSince) && f.overdue(evictAgainAfter) {
+	stillToEvict := func(pod *cluster.Pod) bool { return pod.Active() && d.Awaits(pod) && !d.CreatedDuringDrain(pod) }
+	if slices.ContainsFunc(f.pods(), stillToEvict) && f.overdue(evictAgainAfter) {
 		return repeat().with(discardResults, restartTimer)
 	}
 	return waitWithoutTimeout(report.status)

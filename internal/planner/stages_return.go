@@ -10,7 +10,7 @@ import (
 )
 
 // uncordon is done only when the cache shows it too. The node would otherwise look
-// as if the ledger had lost its grant, or as if someone else had cordoned it.
+// as if the ledger had lost its grant, or as if someone else had cordoned it. It waits as long as the drainer takes.
 func uncordon(f *nodeFacts) outcome {
 	result, restoring := f.result(bus.StepRestore), sendTask(bus.StepRestore, bus.Task{})
 	switch {
@@ -24,7 +24,7 @@ func uncordon(f *nodeFacts) outcome {
 	if undo := f.grant.Undo; undo != nil {
 		waiting = statusOf(v1.PhaseRestoring, undo.Reason, "Returning the node to service. %s", undo.Message)
 	}
-	return wait(f.statusFrom("drainer", result, waiting)).with(restoring)
+	return waitWithoutTimeout(f.statusFrom("drainer", result, waiting)).with(restoring)
 }
 
 // finishEarly does not wait for workloads if a person said so, or after a bad release.
@@ -54,11 +54,8 @@ func workloadsRecover(f *nodeFacts) outcome {
 	waiting := f.statusFrom("verifier", result, statusOf(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
 	switch {
 	case !verifyTimedOut(f, result):
-		return wait(waiting).with(asking)
-	case g.Undo != nil:
-		// Nothing was updated, so there is nothing to keep from the other nodes.
-		return finish().with(asking)
-	case !waiting.Reason.AwaitsWorkloadOwner():
+		return waitWithoutTimeout(waiting).with(asking)
+	case g.Undo != nil, !waiting.Reason.AwaitsWorkloadOwner():
 		return fail(because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", text.Duration(f.rules.VerifyTimeout), waiting.Message)).with(asking)
 	}
 	gone := slices.IndexFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return len(f.Pods.OfWorkload(w.Name)) == 0 })
@@ -67,7 +64,7 @@ func workloadsRecover(f *nodeFacts) outcome {
 		return repeat().with(asking, clearFailure, warn(deleted), forgetWorkload(gone), discardResults)
 	}
 	// The pod is down through no fault of the node. The next drain would take down another, so this wait has no end of its own.
-	return wait(awaitingOwner(f.node, waiting)).with(asking, clearFailure)
+	return waitWithoutTimeout(awaitingOwner(f.node, waiting)).with(asking, clearFailure)
 }
 
 func awaitingOwner(n *node, waiting *status) *status {
@@ -79,5 +76,5 @@ func gap(f *nodeFacts) outcome {
 	if f.grant.Undo != nil || f.clock.waited(f.grant.Since.Time, f.rules.Gap) {
 		return done()
 	}
-	return wait(statusOf(v1.PhaseSettling, v1.ReasonCoolingDown, "The node is back in service. It counts against the budget until the gap of %s has passed", text.Duration(f.rules.Gap))).with(beginGap)
+	return waitWithoutTimeout(statusOf(v1.PhaseSettling, v1.ReasonCoolingDown, "The node is back in service. It counts against the budget until the gap of %s has passed", text.Duration(f.rules.Gap))).with(beginGap)
 }

@@ -15,8 +15,10 @@ import (
 // podsStartWithin is how long a node's pods get before Refit looks for a cause that is not the node.
 const podsStartWithin = 30 * time.Second
 
-// unhealthy are the verifier's findings about a node that is back. Any other reason means that there is no finding yet.
-var unhealthy = []v1.Reason{v1.ReasonNodeNotReady, v1.ReasonNodeTakesNoPods, v1.ReasonStaticPodNotReady, v1.ReasonDaemonSetNotReady, v1.ReasonProbeFailed}
+// Unhealthy reports whether a reason of the verifier's blames a node that is back from its reboot, and so can bar a release.
+func Unhealthy(reason v1.Reason) bool {
+	return slices.Contains([]v1.Reason{v1.ReasonNodeNotReady, v1.ReasonNodeTakesNoPods, v1.ReasonStaticPodNotReady, v1.ReasonDaemonSetNotReady, v1.ReasonProbeFailed}, reason)
+}
 
 // nodeHealthy keeps asking the verifier after a failure, so that a node which turns healthy later returns by itself.
 func nodeHealthy(f *nodeFacts) outcome {
@@ -31,19 +33,12 @@ func nodeHealthy(f *nodeFacts) outcome {
 	return judged
 }
 
-// nodeHealthyAfterUncordon is for a node that was returned to service before it was verified.
-func nodeHealthyAfterUncordon(f *nodeFacts) outcome {
-	if f.grant.Unverified && !f.retried() {
-		return nodeHealthy(f)
-	}
-	return done()
-}
-
+// judgeNodeHealth keeps its own limits, since some waits are not the node's fault, and a timeout may lead to a rollback.
 func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
 	g, waiting := f.grant, f.statusFrom("verifier", result, awaitingAgent(v1.PhaseVerifying))
 	switch {
 	case result.Outcome == bus.OutcomeDone:
-		return done().with(announce("Verified", result.Message), markVerified)
+		return done().whenStepIsDone(announce("Verified", result.Message), markVerified)
 	case result.Outcome == bus.OutcomeFailed:
 		return fail(&waiting.Cause)
 	case waiting.Reason == v1.ReasonNewTemplateNotReady:
@@ -51,14 +46,14 @@ func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
 	case !g.Unverified && (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonProbeFailed):
 		if workload := workloadWithNoOtherNode(f); workload != "" && podsAreSlow(f) {
 			return skipTo(v1.StepRestore).with(verifyAfterUncordon,
-				announce("UncordonedEarly", waiting.Message+". They may need "+workload+", which has no other node, so the node is uncordoned and checked again"))
+				announce("UncordonedEarly", waiting.Message+". They may depend on "+workload+", which has no other node to run on, so the node is uncordoned and checked again"))
 		}
 	}
 	if !verifyTimedOut(f, result) {
-		return wait(waiting)
+		return waitWithoutTimeout(waiting)
 	}
 	cause := because(waiting.Reason, "Not healthy %s after its reboot. %s", text.Duration(f.rules.VerifyTimeout), waiting.Message)
-	if r := f.rollout(); slices.Contains(unhealthy, waiting.Reason) && r != nil && !r.Proven && canRollBack(f, r) {
+	if r := f.rollout(); Unhealthy(waiting.Reason) && r != nil && !r.Proven && canRollBack(f, r) {
 		return repeat().with(markFailed(cause), rollBackAndBar(r))
 	}
 	return fail(cause)
@@ -80,8 +75,8 @@ func verifyTimedOut(f *nodeFacts, result bus.Result) bool {
 func excuseNewTemplate(f *nodeFacts, waiting *status) outcome {
 	g := f.grant
 	// A template that comes after the node has failed, as from a restart of the DaemonSet, excuses nothing.
-	if g.Failure != nil && slices.Contains(unhealthy, g.Failure.Reason) || !g.Unverified && !podsAreSlow(f) {
-		return wait(waiting)
+	if g.Failure != nil && Unhealthy(g.Failure.Reason) || !g.Unverified && !podsAreSlow(f) {
+		return waitWithoutTimeout(waiting)
 	}
 	wouldSpread := slices.ContainsFunc(g.DaemonSets, func(ds v1.DaemonSetBaseline) bool {
 		ready := slices.DeleteFunc(slices.Clone(f.Pods.OfWorkload("DaemonSet/"+ds.Name)), func(pod *cluster.Pod) bool { return !pod.Ready })
@@ -89,9 +84,9 @@ func excuseNewTemplate(f *nodeFacts, waiting *status) outcome {
 	})
 	switch {
 	case !wouldSpread:
-		return done().with(warn(because(waiting.Reason, "%s. That is not the node's fault", waiting.Message)), markVerified)
+		return done().whenStepIsDone(warn(because(waiting.Reason, "%s. That is not the node's fault", waiting.Message)), markVerified)
 	case g.Unverified:
-		return wait(awaitingOwner(f.node, waiting)).with(clearFailure)
+		return waitWithoutTimeout(awaitingOwner(f.node, waiting)).with(clearFailure)
 	default:
 		return skipTo(v1.StepRestore).with(clearFailure, verifyAfterUncordon)
 	}

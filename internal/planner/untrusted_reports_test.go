@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 func (w *world) isOffered(name string, versions ...string) {
@@ -106,5 +107,15 @@ func TestNoLieGetsANodeThatNeedsNothingAGrant(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestALockedHostConfirmsTheAgeOfTheTarget(t *testing.T) {
+	w := newWorld(t, "version: {minAge: 1h}", "b")
+	w.plan().after(2 * time.Hour)
+	w.addNode("a")
+	w.agent("a").Check.Lock = "1.0.0"
+	if seen := find(w.plan().Ledger.Versions, func(v v1.VersionSeen) bool { return v.Node == "" }); seen.Version != "1.1.0" {
+		t.Errorf("two hosts are offered 1.1.0, but its age does not count for all nodes: %+v", w.Ledger.Versions)
 	}
 }

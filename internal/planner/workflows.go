@@ -55,7 +55,7 @@ var update = workflow{
 		uncordon,
 	},
 	v1.StepSettle: {
-		nodeHealthyAfterUncordon,
+		// This stays first, so that a retry gets past every other stage.
 		finishEarly,
 		workloadsRecover,
 		gap,
@@ -70,7 +70,7 @@ var workflows = map[v1.Purpose]workflow{
 	v1.PurposeQuarantine: update.withStep(v1.StepDrain, stillHalted, evictFailingPods),
 }
 
-// workflowOf sees a grant of an unknown purpose to its end like an update.
+// workflowOf treats an unknown purpose as an update.
 func workflowOf(purpose v1.Purpose) workflow {
 	if known, ok := workflows[purpose]; ok {
 		return known
@@ -78,6 +78,7 @@ func workflowOf(purpose v1.Purpose) workflow {
 	return update
 }
 
+// without tells stages apart by their code, so it is for plain functions, and not for closures.
 func (w workflow) without(skipped stage) workflow {
 	rest := workflow{}
 	for step, stages := range w {

@@ -129,7 +129,8 @@ func (b *Inbox) prune(now time.Time) {
 		return !slices.ContainsFunc(boots, func(a planner.Agent) bool { return now.Sub(a.Heard) < forgetAfter })
 	})
 	maps.DeleteFunc(b.results, func(key resultKey, result heardResult) bool {
-		outdated := key.step == bus.StepVerify && result.Outcome == bus.OutcomeWaiting && now.Sub(result.asked) > unhealthyFor
+		outdated := key.step == bus.StepVerify && result.Outcome == bus.OutcomeWaiting &&
+			planner.Unhealthy(v1.Reason(result.Reason)) && now.Sub(result.asked) > unhealthyFor
 		return outdated || now.Sub(result.heard) > forgetAfter && b.agents[key.node] == nil
 	})
 	maps.DeleteFunc(b.gates, func(_ bus.Ticket, gate heardResult) bool {

@@ -76,15 +76,17 @@ func TestAFindingThatANodeIsUnhealthyLapsesUnlessTheVerifierRepeatsIt(t *testing
 	ledger, id := &v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g", NodeUID: "uid"}}}, bus.Ticket{Grant: "g", Step: bus.StepVerify}
 	for name, c := range map[string]struct {
 		outcome bus.Outcome
+		reason  v1.Reason
 		asked   time.Duration
 		counts  bool
 	}{
-		"OneRepeatWasLost":   {bus.OutcomeWaiting, 2 * longestRepeat, true},
-		"VerifierHasStopped": {bus.OutcomeWaiting, time.Minute, false},
-		"FinalAnswerStays":   {bus.OutcomeDone, time.Minute, true},
+		"OneRepeatWasLost":   {bus.OutcomeWaiting, v1.ReasonNodeNotReady, 2 * longestRepeat, true},
+		"VerifierHasStopped": {bus.OutcomeWaiting, v1.ReasonNodeNotReady, time.Minute, false},
+		"NodeIsNotBlamed":    {bus.OutcomeWaiting, v1.ReasonNewTemplateNotReady, time.Minute, true},
+		"FinalAnswerStays":   {bus.OutcomeDone, v1.ReasonUpdated, time.Minute, true},
 	} {
 		b := newInbox(func() time.Time { return now }, func() {})
-		b.PutResult(bus.Node{UID: "uid"}, bus.Result{Ticket: id, Outcome: c.outcome, TaskSent: now.Add(-c.asked)})
+		b.PutResult(bus.Node{UID: "uid"}, bus.Result{Ticket: id, Outcome: c.outcome, Reason: string(c.reason), TaskSent: now.Add(-c.asked)})
 		if _, results := b.snapshot(now, ledger); (results[id].Outcome != "") != c.counts {
 			t.Errorf("%s: the results are %+v; want the answer among them: %t", name, results, c.counts)
 		}

@@ -17,7 +17,7 @@ import (
 const (
 	outcomeUpdated     = "updated"
 	outcomeRolledBack  = "rolled_back"
-	outcomeAborted      = "undone"
+	outcomeAborted     = "undone"
 	outcomeAbandoned   = "abandoned"
 	outcomeNodeDeleted = "node_deleted"
 )

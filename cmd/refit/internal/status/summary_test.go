@@ -20,7 +20,7 @@ var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 // messages are those of the manual's sample. # stands for a number of the node's own.
 var messages = map[v1.Reason]string{
 	v1.ReasonEvicting:     "Waiting for evicted pods to stop: shop/web-#",
-	v1.ReasonDrainTimeout: "The drain was undone after 15m",
+	v1.ReasonDrainTimeout: "The drain was aborted after 15m",
 }
 
 // pool builds a policy with an open rollout whose nodes take ten minutes each.
