@@ -97,10 +97,10 @@ func TestStatusFromNoPolicyToAHalt(t *testing.T) {
 	golden(t, "status-halted", refit(t, l, 2, "status").stdout)
 	golden(t, "why-failed", refit(t, l, 0, "why", "n1").stdout)
 	golden(t, "watch-halted", refit(t, l, 2, "watch", "--until-done").stdout)
-	var status status.Summary
-	l.Must(json.Unmarshal([]byte(refit(t, l, 2, "status", "-o", "json").stdout), &status))
-	if p := status.Policies[0]; !p.Halted || len(p.Groups) != 3 || p.Groups[0].Nodes[0].Name != "n1" || p.Finish.Unknown == "" {
-		t.Errorf("got %+v", status)
+	var summary status.Summary
+	l.Must(json.Unmarshal([]byte(refit(t, l, 2, "status", "-o", "json").stdout), &summary))
+	if p := summary.Policies[0]; !p.Halted || len(p.Groups) != 3 || p.Groups[0].Nodes[0].Name != "n1" || p.Finish.Unknown == "" {
+		t.Errorf("got %+v", summary)
 	}
 
 	reader := account(t, l.ControlPlane, "status-reader", "[{apiGroups: [refit.dev], resources: ['*'], verbs: [get, list, watch]}]")

@@ -143,7 +143,7 @@ func TestPreview(t *testing.T) {
 			func(c *Cluster) { c.web("", "n1"); c.protect("shop", "web", 0) }},
 		"MustFinish": {1, noCanary + "drain: {mustFinish: {pods: [{namespaces: [shop]}]}}", "(the drain times out on n1) | n1=PodMustFinish | Mon 13:00",
 			func(c *Cluster) { c.web("", "n1") }},
-		"HomelessPodClosesItsBudget": {1, noCanary, "(the drain times out on n1) | n1=DisruptionBudget | shop/web-n1: There is no other node | Mon 12:15",
+		"UnschedulablePodClosesItsBudget": {1, noCanary, "(the drain times out on n1) | n1=DisruptionBudget | shop/web-n1: There is no other node | Mon 12:15",
 			func(c *Cluster) { c.web("", "n1", "n1"); c.protect("shop", "web", 1) }},
 		"AntiAffinity": {2, noCanary + "budget: {maxUnavailable: 2}",
 			"n1 | n2 | shop/web-n1: " + unschedulableMessages[antiAffinity] + " | shop/web-n2: " + unschedulableMessages[antiAffinity] + " | Mon 12:10",
