@@ -38,12 +38,12 @@ func newPool(s *Snapshot, name string, budget int) pool {
 }
 
 func (p pool) is(condition string, reason v1.Reason) pool {
-	p.UpdatePolicy.Status.Conditions = []metav1.Condition{{Type: condition, Status: metav1.ConditionTrue, Reason: string(reason)}}
+	p.Status.Conditions = []metav1.Condition{{Type: condition, Status: metav1.ConditionTrue, Reason: string(reason)}}
 	return p
 }
 
 func (p pool) add(count int, phase v1.Phase, reason v1.Reason) pool {
-	status := &p.UpdatePolicy.Status
+	status := &p.Status
 	counts := map[state]*int32{
 		upToDate: &status.Nodes.UpToDate, updating: &status.Nodes.Updating, failed: &status.Nodes.Failed,
 		blocked: &status.Nodes.Blocked, unknown: &status.Nodes.Unknown, waiting: &status.Nodes.Waiting,
@@ -67,7 +67,7 @@ func (p pool) done(count int) pool { return p.add(count, v1.PhaseUpToDate, v1.Re
 // took adds a node whose update took that long, and was the rollout's last.
 func (p pool) took(d time.Duration) pool {
 	name := fmt.Sprintf("node-%04d", len(p.Nodes))
-	p.done(1).UpdatePolicy.Status.Rollouts[0].NodeSeconds = int32(d.Seconds())
+	p.done(1).Status.Rollouts[0].NodeSeconds = int32(d.Seconds())
 	p.Nodes[name] = nodeOf(&v1.NodeUpdate{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: v1.NodeUpdateStatus{
 		NodeFacts: p.Nodes[name].NodeFacts,
 		History:   []v1.Attempt{{Started: metav1.NewTime(noon.Add(-d)), Finished: metav1.NewTime(noon), Cause: v1.Cause{Reason: v1.ReasonUpdated}}},
@@ -78,7 +78,7 @@ func (p pool) took(d time.Duration) pool {
 func (p pool) queued(count int) pool { return p.add(count, v1.PhaseWaiting, v1.ReasonWaitingForSlot) }
 
 func (p pool) ended() pool {
-	p.UpdatePolicy.Status.Rollouts[0].Finished = &metav1.Time{Time: noon}
+	p.Status.Rollouts[0].Finished = &metav1.Time{Time: noon}
 	return p
 }
 
@@ -108,7 +108,7 @@ func TestExpectedFinish(t *testing.T) {
 		"DownNodesNarrowIt": {func(p pool) { p.done(10).queued(4).add(3, v1.PhaseBlocked, v1.ReasonNodeNotReady) }, "12:40 UTC (in 40m), leaving out 3 nodes"},
 		"HeldIsLeftOut":     {func(p pool) { p.done(10).queued(4).add(1, v1.PhaseWaiting, v1.ReasonHeld) }, "12:10 UTC (in 10m), leaving out 1 node"},
 		"TimedByTheLastRollout": {func(p pool) {
-			status := &p.queued(3).UpdatePolicy.Status
+			status := &p.queued(3).Status
 			status.Rollouts = append(status.Rollouts, v1.RolloutSummary{Finished: &metav1.Time{}, Updated: 3, NodeSeconds: 60})
 		}, "12:12"},
 		"Unmeasured":   {func(p pool) { p.queued(3) }, "unknown, since no node has finished an update"},
