@@ -163,6 +163,8 @@ func injectedFaults() []injectedFault {
 		}},
 		injectedFault{"a node flaps", func(w *world, m *machine) {
 			if last := m.boot(); m.up && last.ready {
+				// A node that is not Ready after its own reboot is a sick host, for all that Refit can tell.
+				w.history.hostWasSick = w.history.hostWasSick || w.grantOf(m) != nil
 				m.reportNode(false)
 				w.after(w.outage(), func() {
 					if m.up && m.boot() == last {
