@@ -51,7 +51,8 @@ func versionOf(ledger *v1.UpdateLedger) string {
 // load returns the ledger's content, or nil if there is none.
 func (s *ledgerStore) load(ctx context.Context) (*v1.UpdateLedgerSpec, error) {
 	cached := versionOf(s.cache.Get(v1.LedgerName))
-	if i := slices.Index(s.known, cached); i >= 0 {
+	// A cache that lacks the ledger may not have seen it yet, or may have seen it deleted again.
+	if i := slices.Index(s.known, cached); i >= 0 && (cached != "" || s.current == nil) {
 		s.known = s.known[i:]
 	} else {
 		live, err := s.client.Get(ctx, v1.LedgerName, metav1.GetOptions{})

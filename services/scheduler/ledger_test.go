@@ -45,3 +45,31 @@ func TestALargeLedgerRestsLongerAfterASlowWrite(t *testing.T) {
 		}
 	}
 }
+
+// deletesAtOnce is an API server on which someone deletes each ledger as soon as it is created.
+type deletesAtOnce struct{ LedgerClient }
+
+func (deletesAtOnce) Get(_ context.Context, name string, _ metav1.GetOptions) (*v1.UpdateLedger, error) {
+	return nil, apierrors.NewNotFound(v1.Resource("updateledgers"), name)
+}
+
+func (deletesAtOnce) Create(_ context.Context, ledger *v1.UpdateLedger, _ metav1.CreateOptions) (*v1.UpdateLedger, error) {
+	ledger.ResourceVersion = "1"
+	return ledger, nil
+}
+
+type emptyCache struct{ Cache[*v1.UpdateLedger] }
+
+func (emptyCache) Get(string) *v1.UpdateLedger { return nil }
+
+func TestALedgerThatIsDeletedBeforeTheCacheShowsItCountsAsGone(t *testing.T) {
+	s := &ledgerStore{client: deletesAtOnce{}, cache: emptyCache{}, now: time.Now}
+	for range 2 {
+		if ledger, err := s.load(t.Context()); ledger != nil || err != nil {
+			t.Fatalf("loaded %+v with the error %v, want no ledger", ledger, err)
+		}
+		if err := s.compareAndSwap(t.Context(), v1.UpdateLedgerSpec{Grants: []v1.Grant{{ID: "g"}}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
