@@ -72,7 +72,7 @@ func (c *cache[T]) follow(since time.Time) {
 		set.silent, unnoticed = append(set.silent, began), min(lag, staleAfter)
 	}
 	if began.Sub(since)+unnoticed > staleAfter {
-		w.history.behindUntil = later(w.history.behindUntil, began.Add(lag))
+		w.history.misleadingUntil = later(w.history.misleadingUntil, began.Add(lag))
 	}
 	w.after(lag, func() {
 		if silent {

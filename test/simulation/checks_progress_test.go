@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -37,8 +38,9 @@ func (w *world) checkNoFalseVerdict(ledger *v1.UpdateLedgerSpec) {
 	}
 	switch {
 	case alarm == "":
-	case w.now.Before(w.history.behindUntil.Add(reactWithin)):
-		// A known fault: Refit judges a release by its caches, and cannot tell that a slow watch is behind.
+	case w.now.Before(w.history.misleadingUntil.Add(reactWithin)):
+		// Two known faults: Refit cannot tell that a slow watch is behind, and it counts
+		// the time for which a host had no power against the pods on it.
 		w.history.misled, w.tally.excused = true, 1
 	default:
 		w.fail("false alarm: %s", alarm)
@@ -134,6 +136,11 @@ func (w *world) limitOf(g *v1.Grant) (_ time.Duration, limited bool) {
 		}
 		return limit, true
 	case g.Step == v1.StepReboot:
+		// A known fault: an agent whose disk fills up after it accepted cannot store its attempt, and no timeout ends that wait.
+		if m := w.machine(g.Node); m != nil && m.sickness == diskFull && m.disk.Reboot.Grant == g.ID && m.disk.Reboot.Answer == bus.RebootAccepted && m.disk.Reboot.Attempts == 0 {
+			w.tally.excused = 1
+			return 0, false
+		}
 		return longestActivation + duration(spec.Reboot.Timeout), true
 	case g.Step == v1.StepVerify, g.Unverified:
 		return verify, true

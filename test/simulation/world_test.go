@@ -60,7 +60,7 @@ type tally struct {
 	steps, plans, faults, reboots, aborted, failed, adopted, barred int
 	// deleted counts pods. gated and controlPlane count the starts and commits to which those rules applied.
 	deleted, gated, controlPlane int
-	// healthy counts the runs with no bad release and no sick host, and excused those of them that met a known false alarm.
+	// healthy counts the runs with no bad release and no sick host, and excused the runs that met a known fault of Refit.
 	healthy, excused int
 }
 
