@@ -59,7 +59,7 @@ func policyConflict(_ *fleet, n *node) *status {
 	for _, pol := range n.policies {
 		names = append(names, pol.Name)
 	}
-	return statusOf(v1.PhaseBlocked, v1.ReasonPolicyConflict, "Policies %s all select this node; change their selectors so that one does", text.List(names))
+	return statusOf(v1.PhaseBlocked, v1.ReasonPolicyConflict, "More than one policy selects this node (%s); change their selectors so that only one does", text.List(names))
 }
 
 func invalidPolicy(_ *fleet, n *node) *status {

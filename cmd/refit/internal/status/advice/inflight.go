@@ -71,7 +71,8 @@ var inFlight = []entry{
 var outcomes = []entry{
 	when(v1.ReasonUpdated, "The node rebooted, passed its health checks and returned to service.", keepsChecking),
 	when(v1.ReasonDrainTimeout, "The drain did not finish in time, so Refit returned the node to service without updating it.", backsOff,
-		Action{Text: "Fix what keeps the pods in the message from leaving the node"}, budgets, retryNow),
+		Action{Text: "Fix what the message names. If a pod has no controller, delete it or list it in spec.drain.evictOwnerless"},
+		Action{"If it names a PodDisruptionBudget, see what is wrong with that", "refit doctor"}, retryNow),
 	when(v1.ReasonUncordoned, "Something uncordoned the node, or put pods on it, before its reboot, so Refit aborted the update.", backsOff,
 		Action{"Look for another tool that manages nodes", "refit doctor"}, retryNow),
 	when(v1.ReasonPolicyGone, "During the update, the policy was deleted or stopped selecting the node.", "The node is updated if another policy selects it."),
