@@ -4,7 +4,10 @@ package faults
 
 import (
 	"os"
+	"slices"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
@@ -110,9 +113,17 @@ func TestTheServicesAreUpgradedInMidRollout(t *testing.T) {
 			l.Apply(labtest.Manifests(t, ""))
 			upgrade(lab.Bus, lab.Scheduler)
 			l.Wait("today's scheduler to take the ledger over", func() bool { return l.Ledger().SchemaVersion == v1.LedgerSchemaVersion })
+			letStop := l.HoldStop(lab.Match{App: "web", Node: "n2"})
 			goOn()
 			l.WaitUntilUpdated("n1")
+			// Today's workers take over n2's drain. Stopping the drainer in the middle of an eviction could spend
+			// the disruption budget without deleting the pod, and Kubernetes gives that back only after two minutes.
+			l.Wait("n2's pods to be evicted", func() bool {
+				running := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "n2" && pod.DeletionTimestamp == nil }
+				return l.Grant("n2").ID != "" && !slices.ContainsFunc(l.Pods("web"), running)
+			})
 			upgrade(lab.Drainer, lab.Verifier, lab.StatusWriter)
+			letStop()
 			l.WaitUntilUpdated()
 
 			l.ExpectReboots("n1", "n2", "n3", "n4")
