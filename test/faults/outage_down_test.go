@@ -126,6 +126,13 @@ func startServicesReadOnly(t *testing.T, l *labtest.Lab) {
 	}
 }
 
+// waitUntilNodesAreObserved is for after a restart of the API server. Until its own watch is
+// back, the observer would judge a reboot by the Nodes as they were before the restart.
+func waitUntilNodesAreObserved(l *labtest.Lab) {
+	l.PatchNode("n2", `{"metadata":{"labels":{"example.com/seen":"true"}}}`)
+	l.Wait("the lab to follow Nodes again", func() bool { return l.Node("n2").Labels["example.com/seen"] != "" })
+}
+
 func TestRolloutOutlastsTheAPIServerWithNoDNSAndNoWritableFile(t *testing.T) {
 	t.Parallel()
 	if os.Getenv(sealedVariable) == "" {
@@ -185,9 +192,7 @@ func TestRolloutOutlastsTheAPIServerWithNoDNSAndNoWritableFile(t *testing.T) {
 	l.ApplyPolicy("all", "drain: {timeout: 101s}")
 	l.Kubectl("wait", "updatepolicy/all", "--for=jsonpath={.status.observedGeneration}=2", "--timeout=90s")
 	l.ApplyPolicy("all", "drain: {timeout: 15m}")
-	// The observer can tell who changed a Node only once its own watch is back.
-	l.PatchNode("n2", `{"metadata":{"labels":{"example.com/seen":"true"}}}`)
-	l.Wait("the lab to follow Nodes again", func() bool { return l.Node("n2").Labels["example.com/seen"] != "" })
+	waitUntilNodesAreObserved(l)
 	l.Kubectl("patch", "pod", held, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 	l.Kubectl("delete", "deployment", "web", "--wait=false", "--cascade=orphan")
 	l.WaitUntilUpdated("n1")

@@ -161,6 +161,7 @@ func TestTokenSigningKeyCertificateAndCAAllRotateMidRollout(t *testing.T) {
 		host.RotateToken()
 	}
 	relay.cut()
+	waitUntilNodesAreObserved(l)
 	l.Host("n1").PowerOn()
 
 	// The observer fails the test if a process exits.
