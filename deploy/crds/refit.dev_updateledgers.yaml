@@ -502,6 +502,11 @@ spec:
                           name:
                             description: name is the workload's kind/namespace/name.
                             type: string
+                          pods:
+                            description: pods is how many pods it had, ready or not.
+                              It is recorded only for a witness.
+                            format: int32
+                            type: integer
                           ready:
                             description: ready is how many of its pods were ready,
                               on all nodes.
@@ -761,6 +766,11 @@ spec:
                                 name:
                                   description: name is the workload's kind/namespace/name.
                                   type: string
+                                pods:
+                                  description: pods is how many pods it had, ready
+                                    or not. It is recorded only for a witness.
+                                  format: int32
+                                  type: integer
                                 ready:
                                   description: ready is how many of its pods were
                                     ready, on all nodes.

@@ -18,3 +18,18 @@ func TaintAgainstDaemonSet(node *corev1.Node, tolerations []corev1.Toleration) (
 		return HardTaint(taint) && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 	}, true)
 }
+
+// OutdatedTaints names the taints that Kubernetes has yet to remove from a node that is Ready and
+// uncordoned. They follow the cordon and the Ready condition with a delay, and keep pods off until then.
+func OutdatedTaints(node *corev1.Node) (keys []string) {
+	if node.Spec.Unschedulable || !NodeReady(node) {
+		return nil
+	}
+	for _, taint := range node.Spec.Taints {
+		switch taint.Key {
+		case corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
+			keys = append(keys, taint.Key)
+		}
+	}
+	return keys
+}

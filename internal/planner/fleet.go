@@ -41,7 +41,7 @@ type fleet struct {
 
 func readFleet(in Input, out *output) *fleet {
 	f := &fleet{Input: in, clock: clock{now: in.Now, outage: in.Outage}, firstSeen: map[firstSeenKey]metav1.Time{}}
-	f.index = newIndex(f)
+	f.Pods, f.index = readPodsOnce(in.Pods), newIndex(f)
 	f.readPolicies()
 	f.readNodes()
 	f.findControlPlane()

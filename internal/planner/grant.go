@@ -25,6 +25,11 @@ func newGrant(f *fleet, n *node, needed *turn) *v1.Grant {
 	if needed.purpose == v1.PurposeUpdate {
 		g.Target, g.Group, g.Witness = n.rollout.Target, n.rollout.Group, wouldBeWitness(f, n)
 	}
+	if g.Witness {
+		for i, w := range g.Workloads {
+			g.Workloads[i].Pods = countActive(f.Pods.OfWorkload(w.Name))
+		}
+	}
 	return g
 }
 

@@ -37,8 +37,9 @@ type Input struct {
 	Policies    []*v1.UpdatePolicy
 	Nodes       []*corev1.Node
 	NodeUpdates []*v1.NodeUpdate
-	Pods        cluster.Pods
-	Budgets     cluster.Budgets
+	// Pods may change while Plan runs. It reads the pods of each node and of each workload once.
+	Pods    cluster.Pods
+	Budgets cluster.Budgets
 	// Agents has each agent's latest state in each of its last few boots.
 	Agents  map[types.UID][]Agent
 	Results map[bus.Ticket]bus.Result

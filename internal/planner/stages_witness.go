@@ -15,6 +15,21 @@ import (
 // scheduledWithin is how long a witness's pods get to be created again and scheduled.
 const scheduledWithin = 30 * time.Second
 
+// untaintedWithin is how long Kubernetes gets to take its own taints off a node that is back in service.
+const untaintedWithin = 30 * time.Second
+
+// canaryTakesPods keeps the witness from starting while its pods could not be scheduled on the canary.
+func canaryTakesPods(f *nodeFacts) outcome {
+	r := f.rollout()
+	if r == nil || !needsProof(f.policy, r) || f.grant.Undo != nil {
+		return done()
+	}
+	if taints := cluster.OutdatedTaints(f.node.Node); len(taints) > 0 && !f.overdue(untaintedWithin) {
+		return waitWithoutTimeout(statusOf(v1.PhaseSettling, v1.ReasonUncordoning, "The node is uncordoned. Waiting for Kubernetes to remove its taint %s", slices.Min(taints)))
+	}
+	return done()
+}
+
 // trackWitness starts a witness's wait once it is drained, and ends it once the release needs no further proof.
 func trackWitness(f *nodeFacts) outcome {
 	if !f.grant.Witness {
@@ -63,7 +78,10 @@ func witnessPodsScheduled(f *fleet, g *v1.Grant) bool {
 	if g.Drained == nil {
 		return false
 	}
-	missing := slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return countActive(f.Pods.OfWorkload(w.Name)) < w.Ready })
+	missing := slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool {
+		// A grant of an older release has only Ready.
+		return countActive(f.Pods.OfWorkload(w.Name)) < max(w.Pods, w.Ready)
+	})
 	undecided := movedPods(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !pod.Unschedulable })
 	return !missing && len(undecided) == 0 || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
 }

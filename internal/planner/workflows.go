@@ -58,6 +58,7 @@ var update = workflow{
 		// This stays first, so that a retry gets past every other stage.
 		finishEarly,
 		workloadsRecover,
+		canaryTakesPods,
 		gap,
 	},
 }

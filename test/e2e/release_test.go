@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
+	"github.com/refit-operator/refit/test/lab/controlplane"
 	"github.com/refit-operator/refit/test/lab/kubelet"
 	"github.com/refit-operator/refit/test/lab/labtest"
 )
@@ -32,16 +34,26 @@ func waitUntilReady(l *labtest.Lab, app string, want int) {
 // haltOnBadRelease returns the one node that took the release.
 func haltOnBadRelease(t *testing.T, l *labtest.Lab, spec string) (canary string, heal func()) {
 	t.Helper()
+	heal = startBadRelease(l, spec)
+	return expectHaltAfterOneNode(t, l), heal
+}
+
+func startBadRelease(l *labtest.Lab, spec string) (heal func()) {
 	l.Run(lab.Workload{Name: "web", On: []string{"n1", "n2", "n3", "n4"}})
 	heal = l.SetFate(lab.Match{App: "web", OSVersion: lab.NewVersion}, kubelet.Crashes)
 	l.Must(l.Lab.ApplyPolicy("all", spec))
+	return heal
+}
+
+func expectHaltAfterOneNode(t *testing.T, l *labtest.Lab) (canary string) {
+	t.Helper()
 	halt := l.WaitForPolicy("all", v1.PolicyHalted, metav1.ConditionTrue, v1.ReasonBadRelease)
 	rebooted := slices.DeleteFunc(l.Hosts(), func(h *lab.Host) bool { return h.Reboots() == 0 })
 	if len(rebooted) != 1 {
 		t.Fatalf("%d nodes took the release", len(rebooted))
 	}
 	expectMentions(t, halt.Message, "Deployment default/web", "node "+rebooted[0].Name, lab.NewVersion+" is barred")
-	return rebooted[0].Name, heal
+	return rebooted[0].Name
 }
 
 func TestReleaseOnWhichPodsCrashCostsOneNodeUnderAnEmptyPolicy(t *testing.T) {
@@ -72,6 +84,57 @@ func TestBadReleaseIsRolledBackIfAskedTo(t *testing.T) {
 	if bad := hostsOn(l, lab.NewVersion); len(bad) > 0 {
 		t.Errorf("%v still run the release", bad)
 	}
+}
+
+func TestBadReleaseCostsOneNodeWhenKubernetesIsSlowToUntaintTheCanary(t *testing.T) {
+	t.Parallel()
+	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: lab.Nodes(4, lab.NodeSpec{})})
+	// Only a Node's own update makes Kubernetes try again, so the label both allows the removal and brings it about.
+	l.Apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: taint-stays}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}]
+  validations:
+  - expression: >-
+      object.metadata.?labels.untaint.hasValue() ||
+      object.spec.?taints.orValue([]).exists(t, t.key == 'node.kubernetes.io/unschedulable') ||
+      !oldObject.spec.?taints.orValue([]).exists(t, t.key == 'node.kubernetes.io/unschedulable')
+  - {expression: "!object.metadata.?labels.probe.hasValue()", message: the policy is in force}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: taint-stays}
+spec: {policyName: taint-stays, validationActions: [Deny]}
+`)
+	l.Wait("the admission policy to be in force", func() bool {
+		_, err := l.Lab.Kubectl(l.Context(), "", "label", "node", "n1", "probe=yes", "--dry-run=server")
+		return err != nil && strings.Contains(err.Error(), "the policy is in force")
+	})
+
+	finishDrain := l.HoldStop(lab.Match{App: "web"})
+	startBadRelease(l, "version: {autoRollback: true}")
+	var canary string
+	l.Wait("Kubernetes to taint the cordoned canary", func() bool {
+		for _, host := range l.Hosts() {
+			if slices.ContainsFunc(l.Node(host.Name).Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) {
+				canary = host.Name
+			}
+		}
+		return canary != ""
+	})
+	finishDrain()
+	expectMentions(t, l.WaitForNode(canary, v1.PhaseSettling, v1.ReasonUncordoning).Message, corev1.TaintNodeUnschedulable)
+	if grants := l.Ledger().Grants; len(grants) != 1 {
+		t.Fatalf("another node started while the canary could take no pods: %+v", grants)
+	}
+
+	l.Kubectl("label", "nodes", "--all", "untaint=yes")
+	expectHaltAfterOneNode(t, l)
+	l.WaitForNode(canary, v1.PhaseBlocked, v1.ReasonBarred)
+	waitUntilInService(l, canary)
 }
 
 func TestPodsThatCrashedBeforeDoNotHaltAndTheSoakIsServed(t *testing.T) {

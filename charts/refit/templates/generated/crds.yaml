@@ -780,6 +780,10 @@ spec:
                           name:
                             description: name is the workload's kind/namespace/name.
                             type: string
+                          pods:
+                            description: pods is how many pods it had, ready or not. It is recorded only for a witness.
+                            format: int32
+                            type: integer
                           ready:
                             description: ready is how many of its pods were ready, on all nodes.
                             format: int32
@@ -1019,6 +1023,10 @@ spec:
                                 name:
                                   description: name is the workload's kind/namespace/name.
                                   type: string
+                                pods:
+                                  description: pods is how many pods it had, ready or not. It is recorded only for a witness.
+                                  format: int32
+                                  type: integer
                                 ready:
                                   description: ready is how many of its pods were ready, on all nodes.
                                   format: int32

@@ -18,9 +18,16 @@ spec:
     awaitingWindow: true
     podsReturn: true
     unverified: true
+    workloads: [{name: Deployment/shop/web, ready: 2, pods: 3}]
     daemonSets: [{name: kube-system/kube-proxy, run: 1a2b3c4d, revision: 6c9f8d7b5}]
     staticPods: [{name: kube-system/etcd-cp-1, run: 5e6f7a8b}]
     conditions: [DiskPressure]
-  policies: [{name: stored, lastReturn: "2026-03-07T21:59:59Z"}]
+  policies:
+  - name: stored
+    lastReturn: "2026-03-07T21:59:59Z"
+    rollouts:
+    - group: bottlerocket/aws-k8s-1.34/x86_64
+      started: "2026-03-07T21:00:00Z"
+      watched: [{name: Deployment/shop/web, ready: 2, pods: 3, moved: "2026-03-07T21:59:59Z"}]
   requestDigests: [8f3a61c2d94be507.1c9e4a70.]
   outages: [{from: "2026-03-07T22:01:00Z", to: "2026-03-07T22:01:30Z"}]

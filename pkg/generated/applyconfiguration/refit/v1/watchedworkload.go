@@ -55,6 +55,14 @@ func (b *WatchedWorkloadApplyConfiguration) WithFailing(value int32) *WatchedWor
 	return b
 }
 
+// WithPods sets the Pods field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Pods field is set to the value of the last call.
+func (b *WatchedWorkloadApplyConfiguration) WithPods(value int32) *WatchedWorkloadApplyConfiguration {
+	b.WorkloadBaselineApplyConfiguration.Pods = &value
+	return b
+}
+
 // WithMoved sets the Moved field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Moved field is set to the value of the last call.

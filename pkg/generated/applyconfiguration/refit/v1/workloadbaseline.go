@@ -15,6 +15,8 @@ type WorkloadBaselineApplyConfiguration struct {
 	Ready *int32 `json:"ready,omitempty"`
 	// failing is how many pods of that revision were already failing.
 	Failing *int32 `json:"failing,omitempty"`
+	// pods is how many pods it had, ready or not. It is recorded only for a witness.
+	Pods *int32 `json:"pods,omitempty"`
 }
 
 // WorkloadBaselineApplyConfiguration constructs a declarative configuration of the WorkloadBaseline type for use with
@@ -52,5 +54,13 @@ func (b *WorkloadBaselineApplyConfiguration) WithReady(value int32) *WorkloadBas
 // If called multiple times, the Failing field is set to the value of the last call.
 func (b *WorkloadBaselineApplyConfiguration) WithFailing(value int32) *WorkloadBaselineApplyConfiguration {
 	b.Failing = &value
+	return b
+}
+
+// WithPods sets the Pods field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Pods field is set to the value of the last call.
+func (b *WorkloadBaselineApplyConfiguration) WithPods(value int32) *WorkloadBaselineApplyConfiguration {
+	b.Pods = &value
 	return b
 }

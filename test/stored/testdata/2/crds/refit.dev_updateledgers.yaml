@@ -289,6 +289,9 @@ spec:
                             type: integer
                           name:
                             type: string
+                          pods:
+                            format: int32
+                            type: integer
                           ready:
                             format: int32
                             type: integer
@@ -442,6 +445,9 @@ spec:
                                   type: string
                                 name:
                                   type: string
+                                pods:
+                                  format: int32
+                                  type: integer
                                 ready:
                                   format: int32
                                   type: integer
