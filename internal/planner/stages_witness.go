@@ -60,7 +60,10 @@ func witnessWaitsForProof(f *nodeFacts) outcome {
 	}
 	r := f.rollout()
 	placing := waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonWaitingForCanary, "The node is drained, and its reboot waits until its pods have been scheduled on other nodes"))
-	switch pending := movedPods(f.fleet, g, func(pod *cluster.Pod) bool { return pod.Unschedulable }); {
+	pending := movedPods(f.fleet, g, func(pod *cluster.Pod) bool {
+		return fitsNoNode(pod) || pod.Untried && f.clock.TimedOut(g.Drained.Time, scheduledWithin)
+	})
+	switch {
 	case r.evidence.Testing() && len(pending) > 0:
 		return abort(because(v1.ReasonSoaking, "Pod %s could not be scheduled elsewhere, so this node returns to service until the release is proven", slices.Min(cluster.Keys(pending))))
 	case r.evidence.Testing():
@@ -82,9 +85,11 @@ func witnessPodsScheduled(f *fleet, g *v1.Grant) bool {
 		// A grant of an older release has only Ready.
 		return countActive(f.Pods.OfWorkload(w.Name)) < max(w.Pods, w.Ready)
 	})
-	undecided := movedPods(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !pod.Unschedulable })
+	undecided := movedPods(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !fitsNoNode(pod) })
 	return !missing && len(undecided) == 0 || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
 }
+
+func fitsNoNode(pod *cluster.Pod) bool { return pod.Unschedulable && !pod.Untried }
 
 // movedPods lists the matching pods of a grant's workloads that are still on its node, or were created during its drain.
 func movedPods(f *fleet, g *v1.Grant, matches func(*cluster.Pod) bool) (moved []*cluster.Pod) {

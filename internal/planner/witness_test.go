@@ -93,3 +93,20 @@ func TestWitnessStartsOnceKubernetesHasUntaintedTheCanary(t *testing.T) {
 		}
 	}
 }
+
+func TestWitnessWaitsForAPodThatTheSchedulerHasYetToTry(t *testing.T) {
+	gated := func(pod *cluster.Pod) { noRoom(pod); pod.Untried = true }
+	secondPod := func(w *world) { w.addPod("api", "b") }
+
+	t.Run("ItThenCrashesOnTheCanary", func(t *testing.T) {
+		w, _ := withWitness(t, "canary: {}")
+		w.place("", gated).after(scheduledWithin - time.Second).expect("b=Draining/WaitingForCanary")
+		w.place("a", crashing).expect("b=Restoring/Halted")
+	})
+	t.Run("AnotherPodSoaksMeanwhile", func(t *testing.T) {
+		w, soaking := withWitness(t, "canary: {}", secondPod)
+		soaking.Node, soaking.Ready = "a", true
+		w.place("", gated).after(scheduledWithin - time.Second).expect("b=Draining/Soaking")
+		w.after(2 * time.Second).expect("b=Restoring/Soaking")
+	})
+}
