@@ -37,10 +37,10 @@ type Pod struct {
 	Critical bool
 	// Crashing means that a container keeps failing, or cannot start.
 	Crashing bool
-	// Unschedulable means that no node had room for the pod, or that it is Untried.
+	// Unschedulable means that the pod's PodScheduled condition is false, usually because no node has room for it.
 	Unschedulable bool
-	// Untried means that a scheduling gate or a scheduler's error holds the pod back, so there may be room for it.
-	Untried bool
+	// SchedulingDelayed means that a scheduling gate or a scheduler's error holds the pod back, so there may be room for it.
+	SchedulingDelayed bool
 	// LastCrash is when a container last ended in failure.
 	LastCrash time.Time
 	// ReadyChanged is when the pod last became ready or unready.
@@ -80,7 +80,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		}
 		if c.Type == corev1.PodScheduled {
 			p.Unschedulable = c.Status == corev1.ConditionFalse
-			p.Untried = c.Reason == corev1.PodReasonSchedulingGated || c.Reason == corev1.PodReasonSchedulerError
+			p.SchedulingDelayed = c.Reason == corev1.PodReasonSchedulingGated || c.Reason == corev1.PodReasonSchedulerError
 		}
 	}
 	// A scheduler's binding leaves no trace in the managed fields.

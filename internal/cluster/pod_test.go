@@ -7,7 +7,7 @@ import (
 )
 
 func TestWhyAPodHasNoNode(t *testing.T) {
-	for reason, untried := range map[string]bool{
+	for reason, delayed := range map[string]bool{
 		corev1.PodReasonUnschedulable:   false,
 		corev1.PodReasonSchedulingGated: true,
 		corev1.PodReasonSchedulerError:  true,
@@ -15,8 +15,8 @@ func TestWhyAPodHasNoNode(t *testing.T) {
 		pod := NewPod(&corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
 			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: reason},
 		}}})
-		if !pod.Unschedulable || pod.Untried != untried {
-			t.Errorf("%s: Unschedulable is %t and Untried is %t, want true and %t", reason, pod.Unschedulable, pod.Untried, untried)
+		if !pod.Unschedulable || pod.SchedulingDelayed != delayed {
+			t.Errorf("%s: Unschedulable is %t and SchedulingDelayed is %t, want true and %t", reason, pod.Unschedulable, pod.SchedulingDelayed, delayed)
 		}
 	}
 }

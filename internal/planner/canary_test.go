@@ -16,7 +16,7 @@ func (w *world) place(node string, edits ...func(*cluster.Pod)) *world {
 	w.t.Helper()
 	for _, pod := range w.pods {
 		if pod.Node == "" {
-			pod.Node, pod.Ready, pod.Unschedulable, pod.Untried, pod.ReadyChanged = node, true, false, false, w.Now
+			pod.Node, pod.Ready, pod.Unschedulable, pod.SchedulingDelayed, pod.ReadyChanged = node, true, false, false, w.Now
 			for _, edit := range edits {
 				edit(pod)
 			}

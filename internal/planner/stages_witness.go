@@ -6,6 +6,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -25,7 +26,7 @@ func canaryTakesPods(f *nodeFacts) outcome {
 		return done()
 	}
 	if taints := cluster.OutdatedTaints(f.node.Node); len(taints) > 0 && !f.overdue(untaintedWithin) {
-		return waitWithoutTimeout(statusOf(v1.PhaseSettling, v1.ReasonUncordoning, "The node is uncordoned. Waiting for Kubernetes to remove its taint %s", slices.Min(taints)))
+		return waitWithoutTimeout(statusOf(v1.PhaseSettling, v1.ReasonUncordoning, "The node is uncordoned. Waiting for Kubernetes to remove these taints: %s", text.List(taints)))
 	}
 	return done()
 }
@@ -61,7 +62,7 @@ func witnessWaitsForProof(f *nodeFacts) outcome {
 	r := f.rollout()
 	placing := waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonWaitingForCanary, "The node is drained, and its reboot waits until its pods have been scheduled on other nodes"))
 	pending := movedPods(f.fleet, g, func(pod *cluster.Pod) bool {
-		return fitsNoNode(pod) || pod.Untried && f.clock.TimedOut(g.Drained.Time, scheduledWithin)
+		return fitsNoNode(pod) || pod.SchedulingDelayed && f.clock.TimedOut(g.Drained.Time, scheduledWithin)
 	})
 	switch {
 	case r.evidence.Testing() && len(pending) > 0:
@@ -89,7 +90,7 @@ func witnessPodsScheduled(f *fleet, g *v1.Grant) bool {
 	return !missing && len(undecided) == 0 || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
 }
 
-func fitsNoNode(pod *cluster.Pod) bool { return pod.Unschedulable && !pod.Untried }
+func fitsNoNode(pod *cluster.Pod) bool { return pod.Unschedulable && !pod.SchedulingDelayed }
 
 // movedPods lists the matching pods of a grant's workloads that are still on its node, or were created during its drain.
 func movedPods(f *fleet, g *v1.Grant, matches func(*cluster.Pod) bool) (moved []*cluster.Pod) {

@@ -95,7 +95,7 @@ func TestWitnessStartsOnceKubernetesHasUntaintedTheCanary(t *testing.T) {
 }
 
 func TestWitnessWaitsForAPodThatTheSchedulerHasYetToTry(t *testing.T) {
-	gated := func(pod *cluster.Pod) { noRoom(pod); pod.Untried = true }
+	gated := func(pod *cluster.Pod) { noRoom(pod); pod.SchedulingDelayed = true }
 	secondPod := func(w *world) { w.addPod("api", "b") }
 
 	t.Run("ItThenCrashesOnTheCanary", func(t *testing.T) {

@@ -50,7 +50,7 @@ var inFlight = []entry{
 		Action{"Look at the node's conditions and taints", "kubectl describe node NODE"}),
 	when(v1.ReasonProbeFailed, "A network probe that passed on the node before the reboot fails now.", verifyDeadline,
 		Action{Text: "Check the node's network and DNS"}, pods),
-	when(v1.ReasonUncordoning, "Refit is uncordoning the node.", "The update ends once the workloads that were evicted from it have recovered."),
+	when(v1.ReasonUncordoning, "Refit is uncordoning the node, or waits for Kubernetes to remove its own taints from an uncordoned canary.", "The update ends once the workloads that were evicted from it have recovered."),
 	when(v1.ReasonWorkloadNotReady, "A workload whose pods were evicted from the node has fewer ready pods than before the drain.",
 		"Refit waits until verify.timeout. If the node was updated, it then fails, which halts the rollout.",
 		Action{"Look at the workload that the message names", "kubectl get deployments,statefulsets -A"}),
