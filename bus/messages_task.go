@@ -9,9 +9,12 @@ type Step string
 const (
 	StepDrain   Step = "drain"
 	StepRestore Step = "restore"
-	// StepMark sets the pending taint or removes leftovers on a Node that has no grant. It has no result:
+	// StepMark sets Refit's taints or removes leftovers on a Node that has no grant. It has no result:
 	// the scheduler watches the Node.
 	StepMark Step = "mark"
+	// StepEvict evicts single pods from a Node that is not being drained. It has no result: the
+	// scheduler watches the pods.
+	StepEvict Step = "evict"
 )
 
 // The verifier's steps.
@@ -44,6 +47,7 @@ type Task struct {
 	Sent   time.Time   `json:"sent,omitzero"`
 	Drain  *DrainTask  `json:"drain,omitempty"`
 	Mark   *MarkTask   `json:"mark,omitempty"`
+	Evict  *EvictTask  `json:"evict,omitempty"`
 	Gate   *GateTask   `json:"gate,omitempty"`
 	Verify *VerifyTask `json:"verify,omitempty"`
 	Settle *SettleTask `json:"settle,omitempty"`
@@ -69,8 +73,17 @@ type DrainTask struct {
 type MarkTask struct {
 	// Pending says whether the Node should have the taint of a waiting node.
 	Pending bool `json:"pending,omitempty"`
+	// Avoid says whether the Node should have the taint of a node whose release is suspected or barred.
+	Avoid bool `json:"avoid,omitempty"`
 	// Unshield removes the protection from autoscalers that a restore left in place.
 	Unshield bool `json:"unshield,omitempty"`
+}
+
+// EvictTask names the pods to evict. The drainer evicts only those that the ledger lists too.
+type EvictTask struct {
+	Policy PolicyRef `json:"policy"`
+	// Pods has their UIDs.
+	Pods []string `json:"pods"`
 }
 
 // GateTask asks whether a policy's gates are open.
@@ -78,6 +91,10 @@ type GateTask struct {
 	Policy PolicyRef `json:"policy"`
 	// BeforeReboot asks about a drained node. Otherwise it is about the next drain.
 	BeforeReboot bool `json:"beforeReboot,omitempty"`
+	// Proof asks about the gates that are part of a release's proof, in place of either.
+	Proof bool `json:"proof,omitempty"`
+	// UpdatedNodes names the policy's nodes that run the release, in order. It is set with Proof.
+	UpdatedNodes []string `json:"updatedNodes,omitempty"`
 }
 
 // VerifyTask holds what a rebooted node must prove.

@@ -17,6 +17,11 @@ const (
 	ReasonRolloutHalted   = "RolloutHalted"
 	ReasonRolloutResumed  = "RolloutResumed"
 	ReasonRolloutFinished = "RolloutFinished"
+	// A suspicion begins with ReasonReleaseSuspected, and most end within minutes. ReasonSuspicionLasts
+	// is for one that needs a person's attention, and ReasonSuspicionEnded for the end of such a one.
+	ReasonReleaseSuspected = "ReleaseSuspected"
+	ReasonSuspicionLasts   = "SuspicionLasts"
+	ReasonSuspicionEnded   = "SuspicionEnded"
 )
 
 // Event says, for people, that something happened.

@@ -683,15 +683,17 @@ spec:
                       description: |-
                         before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
                         both. Use [Drain] for anything that the drain itself degrades, such as
-                        replicated storage.
+                        replicated storage. Proof makes the gate part of the release's proof: it must
+                        be open from the start of the soak to the end of the rollout.
                       items:
                         description: GateMoment is a step of an update that can wait
                           for a gate.
                         enum:
                         - Drain
                         - Reboot
+                        - Proof
                         type: string
-                      maxItems: 2
+                      maxItems: 3
                       type: array
                       x-kubernetes-list-type: set
                     holdFor:

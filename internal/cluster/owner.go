@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"hash/fnv"
+	"regexp"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -33,7 +34,8 @@ const (
 
 func (p *Pod) readOwner(pod *corev1.Pod) {
 	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
-		p.Owner = OwnerKubelet
+		p.Owner, p.Revision = OwnerKubelet, imagesHash(pod)
+		p.Series = "StaticPod/" + pod.Namespace + "/" + strings.TrimSuffix(pod.Name, "-"+pod.Spec.NodeName)
 		if pod.Namespace == metav1.NamespaceSystem && (pod.Labels["tier"] == "control-plane" || strings.HasPrefix(pod.Name, "etcd-")) {
 			p.Workload = ControlPlane
 		}
@@ -67,13 +69,23 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 	}
 	if p.Revision == "" {
 		// An operator's pods carry no hash, but its deploys change their images.
-		images := fnv.New32a()
-		for _, c := range pod.Spec.Containers {
-			_, _ = fmt.Fprintln(images, c.Image)
-		}
-		p.Revision = fmt.Sprintf("%08x", images.Sum32())
+		p.Revision = imagesHash(pod)
 	}
 	p.Workload = kind + "/" + pod.Namespace + "/" + name
+	if kind == "Job" {
+		p.Series = "Job/" + pod.Namespace + "/" + runSuffix.ReplaceAllLiteralString(name, "-*")
+	}
+}
+
+// runSuffix matches what a CronJob, or generateName, adds to the name of each Job.
+var runSuffix = regexp.MustCompile(`-([0-9]+|[bcdfghjklmnpqrstvwxz2456789]{5})$`)
+
+func imagesHash(pod *corev1.Pod) string {
+	images := fnv.New32a()
+	for _, c := range pod.Spec.Containers {
+		_, _ = fmt.Fprintln(images, c.Image)
+	}
+	return fmt.Sprintf("%08x", images.Sum32())
 }
 
 // customKind reports whether an owner is a custom resource. Only their API groups have a dot.

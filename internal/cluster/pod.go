@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"math"
@@ -27,6 +28,9 @@ type Pod struct {
 	// Workload is kind/namespace/name of the pod's controller, or of the
 	// Deployment behind its ReplicaSet. For a static pod it is ControlPlane, or empty.
 	Workload string
+	// Series groups pods that are alike, but have no common controller: those of a CronJob's Jobs,
+	// and the copies of a static pod. It is empty for all others.
+	Series string
 	// Revision identifies the template that the pod was made from.
 	Revision string
 	// Run changes when the pod's containers start again. It is empty if the
@@ -34,15 +38,30 @@ type Pod struct {
 	Run      string
 	Ready    bool
 	Finished bool
-	Critical bool
+	// Failed means that it has finished, and that a container of its own was the cause.
+	Failed bool
+	// Succeeded means that it has run to its end, undisturbed.
+	Succeeded bool
+	Critical  bool
 	// Crashing means that a container keeps failing, or cannot start.
 	Crashing bool
+	// CannotStart means that the kubelet cannot pull an image, or set up a container.
+	CannotStart bool
+	// IgnoreFailures is set by the annotation that keeps a pod out of the verdict on a release.
+	IgnoreFailures bool
+	// RestartsOnFailure means that its restartPolicy is OnFailure.
+	RestartsOnFailure bool
+	// OneNode means that its node selector or affinity names a single node.
+	OneNode bool
 	// Unschedulable means that the pod's PodScheduled condition is false, usually because no node has room for it.
 	Unschedulable bool
 	// SchedulingDelayed means that a scheduling gate or a scheduler's error holds the pod back, so there may be room for it.
 	SchedulingDelayed bool
 	// LastCrash is when a container last ended in failure.
 	LastCrash time.Time
+	// RanFor is how long that container had run, and Restarts is how often it has been restarted.
+	RanFor   time.Duration
+	Restarts int32
 	// ReadyChanged is when the pod last became ready or unready.
 	ReadyChanged time.Time
 	GracePeriod  time.Duration
@@ -91,13 +110,8 @@ func NewPod(pod *corev1.Pod) *Pod {
 	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
 		p.GracePeriod = time.Duration(min(*seconds, math.MaxInt32)) * time.Second
 	}
-	p.Crashing = !p.Ready && (slices.ContainsFunc(pod.Status.ContainerStatuses, crashing) || slices.ContainsFunc(pod.Status.InitContainerStatuses, crashing))
-	p.ProtectedUntil, p.Claims = protectedUntil(pod), claims(pod)
-	for _, c := range pod.Status.ContainerStatuses {
-		if end := c.LastTerminationState.Terminated; end != nil && end.ExitCode != 0 && end.FinishedAt.After(p.LastCrash) {
-			p.LastCrash = end.FinishedAt.Time
-		}
-	}
+	p.ProtectedUntil, p.Claims, p.OneNode = protectedUntil(pod), claims(pod), namesOneNode(&pod.Spec)
+	p.readFailures(pod)
 	p.readOwner(pod)
 	if p.Owner == OwnerDaemonSet {
 		p.Peer = PeerOf(pod)
@@ -106,14 +120,6 @@ func NewPod(pod *corev1.Pod) *Pod {
 		p.Run = run(pod)
 	}
 	return p
-}
-
-// crashing ignores a single crash, such as one caused by a dependency that was not up yet.
-func crashing(c corev1.ContainerStatus) bool {
-	if waiting := c.State.Waiting; waiting != nil {
-		return slices.Contains([]string{"CrashLoopBackOff", "RunContainerError", "CreateContainerError"}, waiting.Reason)
-	}
-	return c.State.Terminated != nil && c.State.Terminated.ExitCode != 0 && c.RestartCount >= 2
 }
 
 func run(pod *corev1.Pod) string {
@@ -133,6 +139,9 @@ func (p *Pod) IgnoresCordon() bool { return p.ToleratesCordon || p.FixedNode }
 
 // Pinned reports whether the pod's replacement will name the same node. An operator may choose another.
 func (p *Pod) Pinned() bool { return p.FixedNode && p.Owner != OwnerNone && !p.OfOperator }
+
+// Family names the pods that can be compared with this one. It is empty for a pod without a controller.
+func (p *Pod) Family() string { return cmp.Or(p.Series, p.Workload) }
 
 // Key is namespace/name.
 func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }

@@ -29,6 +29,7 @@ func (r *PodReducer) Reduce(whole *corev1.Pod) *Pod {
 		r.texts, r.labels = map[string]string{}, map[uint64]map[string]string{}
 	}
 	pod.Namespace, pod.Node, pod.Workload, pod.Revision = r.text(pod.Namespace), r.text(pod.Node), r.text(pod.Workload), r.text(pod.Revision)
+	pod.Series = r.text(pod.Series)
 	if sum := hashLabels(pod.Labels); maps.Equal(r.labels[sum], pod.Labels) {
 		pod.Labels = r.labels[sum]
 	} else {

@@ -30,6 +30,8 @@ type Volume struct {
 
 	// Claim is namespace/name of the claim that it is bound to, or empty.
 	Claim string
+	// OnlyAt has each value to which its node affinity narrows a label, such as the host name of a local disk.
+	OnlyAt []string
 }
 
 // NewVolume reduces a PersistentVolume.
@@ -37,6 +39,11 @@ func NewVolume(whole *corev1.PersistentVolume) *Volume {
 	v := &Volume{ObjectMeta: metav1.ObjectMeta{Name: whole.Name, ResourceVersion: whole.ResourceVersion}}
 	if claim := whole.Spec.ClaimRef; claim != nil {
 		v.Claim = claim.Namespace + "/" + claim.Name
+	}
+	if affinity := whole.Spec.NodeAffinity; affinity != nil {
+		for _, requirement := range singleValues(affinity.Required) {
+			v.OnlyAt = append(v.OnlyAt, requirement.Values[0])
+		}
 	}
 	return v
 }

@@ -40,6 +40,8 @@ type Input struct {
 	// Pods may change while Plan runs. It reads the pods of each node and of each workload once.
 	Pods    cluster.Pods
 	Budgets cluster.Budgets
+	// Volumes is nil if the caller knows of none.
+	Volumes cluster.Volumes
 	// Agents has each agent's latest state in each of its last few boots.
 	Agents  map[types.UID][]Agent
 	Results map[bus.Ticket]bus.Result

@@ -154,6 +154,12 @@ func (c *podCache) OfWorkload(name string) []*cluster.Pod {
 	return c.search(c.ofWorkload, name, func(pod *cluster.Pod) bool { return pod.Workload == name })
 }
 
+func (c *podCache) OfSeries(name string) []*cluster.Pod {
+	return filter(c.objects, func(pod *cluster.Pod) bool { return pod.Series == name })
+}
+
+func (c *podCache) Troubled() []*cluster.Pod { return filter(c.objects, (*cluster.Pod).Troubled) }
+
 // PeerAgentsOn finds none, since no other updater is simulated.
 func (*podCache) PeerAgentsOn(string) []*cluster.Pod { return nil }
 

@@ -38,6 +38,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.DrainPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DrainSeconds"):
 		return &refitv1.DrainSecondsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Eviction"):
+		return &refitv1.EvictionApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Freeze"):
 		return &refitv1.FreezeApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Gate"):
@@ -94,6 +96,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.StaticPodBaselineApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("StepSeconds"):
 		return &refitv1.StepSecondsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Suspect"):
+		return &refitv1.SuspectApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Trial"):
+		return &refitv1.TrialApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedger"):
 		return &refitv1.UpdateLedgerApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedgerSpec"):

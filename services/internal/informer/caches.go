@@ -25,7 +25,7 @@ type PodCache struct {
 // WatchPods caches the pods of all namespaces.
 func (s *Set) WatchPods() PodCache {
 	pods := newCache(s, "pods", s.env.Kube.CoreV1().Pods(metav1.NamespaceAll), new(cluster.PodReducer).Reduce)
-	must(pods.informer.AddIndexers(cache.Indexers{peerIndex: nodeOfPeerAgent}))
+	must(pods.informer.AddIndexers(cache.Indexers{peerIndex: nodeOfPeerAgent, seriesIndex: seriesOfPod, troubledIndex: ifTroubled}))
 	return PodCache{
 		Cache:      pods,
 		onNode:     pods.index("node", func(p *cluster.Pod) string { return p.Node }),
@@ -39,9 +39,27 @@ func (c PodCache) OnNode(name string) []*cluster.Pod { return c.onNode(name) }
 // OfWorkload lists the pods of a workload.
 func (c PodCache) OfWorkload(workload string) []*cluster.Pod { return c.ofWorkload(workload) }
 
-const peerIndex = "peer"
+// These indexes leave most pods out, so that those cost no memory.
+const (
+	peerIndex     = "peer"
+	seriesIndex   = "series"
+	troubledIndex = "troubled"
+)
 
-// nodeOfPeerAgent leaves all other pods out of the index, so that they cost no memory.
+func seriesOfPod(object any) ([]string, error) {
+	if pod := object.(*cluster.Pod); pod.Series != "" {
+		return []string{pod.Series}, nil
+	}
+	return nil, nil
+}
+
+func ifTroubled(object any) ([]string, error) {
+	if object.(*cluster.Pod).Troubled() {
+		return []string{""}, nil
+	}
+	return nil, nil
+}
+
 func nodeOfPeerAgent(object any) ([]string, error) {
 	if pod := object.(*cluster.Pod); pod.Peer != cluster.NoPeer {
 		return []string{pod.Node}, nil
@@ -50,8 +68,16 @@ func nodeOfPeerAgent(object any) ([]string, error) {
 }
 
 // PeerAgentsOn lists the agents of other updaters that are bound to a node.
-func (c PodCache) PeerAgentsOn(node string) []*cluster.Pod {
-	objects, _ := c.informer.GetIndexer().ByIndex(peerIndex, node)
+func (c PodCache) PeerAgentsOn(node string) []*cluster.Pod { return c.byIndex(peerIndex, node) }
+
+// OfSeries lists the pods of a series.
+func (c PodCache) OfSeries(series string) []*cluster.Pod { return c.byIndex(seriesIndex, series) }
+
+// Troubled lists the pods that are down.
+func (c PodCache) Troubled() []*cluster.Pod { return c.byIndex(troubledIndex, "") }
+
+func (c PodCache) byIndex(index, value string) []*cluster.Pod {
+	objects, _ := c.informer.GetIndexer().ByIndex(index, value)
 	return typed[*cluster.Pod](objects)
 }
 

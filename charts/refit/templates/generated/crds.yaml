@@ -718,6 +718,9 @@ spec:
                         target is the version that the node must run after the reboot. It is empty if
                         the host's driver has no versions.
                       type: string
+                    tested:
+                      description: tested is true once pods have reached an updated node while this witness waited.
+                      type: boolean
                     undo:
                       description: |-
                         undo is why the update was aborted. The node returns to service without counting
@@ -785,7 +788,9 @@ spec:
                             format: int32
                             type: integer
                           ready:
-                            description: ready is how many of its pods were ready, on all nodes.
+                            description: |-
+                              ready is how many of its pods were ready, on all nodes. It is 0 if the node does
+                              not wait for the workload to recover.
                             format: int32
                             type: integer
                           revision:
@@ -944,6 +949,25 @@ spec:
                             description: drainSeconds is how many seconds the drain of its most recent node took.
                             format: int32
                             type: integer
+                          evictions:
+                            description: |-
+                              evictions are the pods that the drainer may evict now, outside any drain: for a
+                              suspect's trial, or because they fail on a bad release.
+                            items:
+                              description: Eviction names a pod that Refit evicts from a node that it does not drain.
+                              properties:
+                                node:
+                                  description: node is the name of the pod's Node.
+                                  type: string
+                                uid:
+                                  description: uid is the pod's UID.
+                                  type: string
+                              required:
+                              - node
+                              - uid
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                           finished:
                             description: finished is when the rollout's last node was done.
                             format: date-time
@@ -962,6 +986,20 @@ spec:
                               group identifies the hosts that the rollout covers: their driver and, if the
                               driver has versions, their OS variant and architecture.
                             type: string
+                          incidents:
+                            description: |-
+                              incidents has the value of updated at each of the last times that pods failed on
+                              an updated node, and then ran well on another.
+                            items:
+                              format: int32
+                              type: integer
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          noRoom:
+                            description: |-
+                              noRoom is true once a pod could not be scheduled while a node on this bad release
+                              was cordoned. No further node is cordoned then.
+                            type: boolean
                           nodeSeconds:
                             description: nodeSeconds is how many seconds the update of its most recent node took.
                             format: int32
@@ -987,6 +1025,115 @@ spec:
                             description: started is when the rollout began.
                             format: date-time
                             type: string
+                          suspects:
+                            description: |-
+                              suspects are the failures on updated nodes that Refit is looking into, or has.
+                              No node starts until each of them is Cleared.
+                            items:
+                              description: Suspect is something that was well, and has failed on an updated node.
+                              properties:
+                                detail:
+                                  description: |-
+                                    detail names the failing pod, or the node's conditions or probes, or says why
+                                    the gate is closed.
+                                  type: string
+                                failedElsewhere:
+                                  description: failedElsewhere counts how often it also failed on nodes that are not updated.
+                                  format: int32
+                                  type: integer
+                                failedOn:
+                                  description: failedOn lists the node of each lasting failure, since a pod last passed a retrial.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                name:
+                                  description: |-
+                                    name is a workload's kind/namespace/name, Node/NAME for a node, or Gates for
+                                    the gates that are part of the proof.
+                                  type: string
+                                node:
+                                  description: node is the updated node on which it failed last.
+                                  type: string
+                                ranOn:
+                                  description: ranOn lists the node of each control that ran well in that time.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                ranSeconds:
+                                  description: |-
+                                    ranSeconds is how long the failing container ran before it crashed. A pod must
+                                    run for twice as long to count as well.
+                                  format: int32
+                                  type: integer
+                                reported:
+                                  description: reported is true once the suspicion has lasted long enough to tell a person.
+                                  type: boolean
+                                revision:
+                                  description: revision identifies the workload's pod template.
+                                  type: string
+                                since:
+                                  description: since is when Refit first saw the failure.
+                                  format: date-time
+                                  type: string
+                                stage:
+                                  description: |-
+                                    stage is Watching (does the failure last?), Control (does a new pod run on a
+                                    node that is not updated?), Retrial (does it fail again on an updated node?),
+                                    NoControl, Confirmed or Cleared.
+                                  type: string
+                                stageSince:
+                                  description: stageSince is when the stage began.
+                                  format: date-time
+                                  type: string
+                                symptom:
+                                  description: |-
+                                    symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
+                                    TakesNoPods or ProbeFailed for a node, or GateClosed.
+                                  type: string
+                                trial:
+                                  description: trial is the pod that this stage moves to another node.
+                                  properties:
+                                    began:
+                                      description: began is when the nodes' taints were in place. Only pods created from then on count.
+                                      format: date-time
+                                      type: string
+                                    evicted:
+                                      description: |-
+                                        evicted is the pod that is evicted, so that its controller creates a new one.
+                                        It is absent for a Job, which creates new pods by itself.
+                                      properties:
+                                        node:
+                                          description: node is the name of the pod's Node.
+                                          type: string
+                                        uid:
+                                          description: uid is the pod's UID.
+                                          type: string
+                                      required:
+                                      - node
+                                      - uid
+                                      type: object
+                                    misses:
+                                      description: misses counts the earlier pods of this stage that landed on the wrong kind of node.
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - began
+                                  type: object
+                                wellSince:
+                                  description: wellSince is when the failure was last seen to end.
+                                  format: date-time
+                                  type: string
+                              required:
+                              - name
+                              - since
+                              - stage
+                              - stageSince
+                              - symptom
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                           target:
                             description: target is the one version that the rollout installs.
                             type: string
@@ -1005,12 +1152,10 @@ spec:
                             type: integer
                           watched:
                             description: |-
-                              watched are the workloads whose pods this rollout recently evicted. If they fail
-                              on updated nodes, the rollout halts.
+                              watched are the last workloads whose pods this rollout evicted, as healthy as
+                              they were before.
                             items:
-                              description: |-
-                                WatchedWorkload is a workload that halts the rollout if it fails on updated
-                                nodes.
+                              description: WatchedWorkload is a workload whose pods a rollout has evicted.
                               properties:
                                 failing:
                                   description: failing is how many pods of that revision were already failing.
@@ -1028,7 +1173,9 @@ spec:
                                   format: int32
                                   type: integer
                                 ready:
-                                  description: ready is how many of its pods were ready, on all nodes.
+                                  description: |-
+                                    ready is how many of its pods were ready, on all nodes. It is 0 if the node does
+                                    not wait for the workload to recover.
                                   format: int32
                                   type: integer
                                 revision:
@@ -1782,14 +1929,16 @@ spec:
                       description: |-
                         before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
                         both. Use [Drain] for anything that the drain itself degrades, such as
-                        replicated storage.
+                        replicated storage. Proof makes the gate part of the release's proof: it must
+                        be open from the start of the soak to the end of the rollout.
                       items:
                         description: GateMoment is a step of an update that can wait for a gate.
                         enum:
                         - Drain
                         - Reboot
+                        - Proof
                         type: string
-                      maxItems: 2
+                      maxItems: 3
                       type: array
                       x-kubernetes-list-type: set
                     holdFor:

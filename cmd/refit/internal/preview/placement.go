@@ -123,3 +123,9 @@ func (m *model) OfWorkload(workload string) []*cluster.Pod {
 	m.work += len(m.byWorkload[workload])
 	return m.byWorkload[workload]
 }
+
+// OfSeries is part of cluster.Pods. The planner asks it only about pods that Troubled lists.
+func (*model) OfSeries(string) []*cluster.Pod { return nil }
+
+// Troubled is part of cluster.Pods. It finds none, since the preview assumes a release on which nothing fails.
+func (*model) Troubled() []*cluster.Pod { return nil }

@@ -58,6 +58,9 @@ type Grant struct {
 	// reboot is delayed until the soak passes.
 	// +optional
 	Witness bool `json:"witness,omitempty"`
+	// tested is true once pods have reached an updated node while this witness waited.
+	// +optional
+	Tested bool `json:"tested,omitempty"`
 	// unscheduled is true if a user allowed this reboot outside the schedule, with the
 	// NodeUpdate's spec.ignoreSchedule.
 	// +optional
@@ -247,7 +250,8 @@ type WorkloadBaseline struct {
 	// revision identifies the pod template that ran on the node.
 	// +optional
 	Revision string `json:"revision,omitempty"`
-	// ready is how many of its pods were ready, on all nodes.
+	// ready is how many of its pods were ready, on all nodes. It is 0 if the node does
+	// not wait for the workload to recover.
 	Ready int32 `json:"ready"`
 	// failing is how many pods of that revision were already failing.
 	// +optional

@@ -91,11 +91,30 @@ type Rollout struct {
 	// nodes.
 	// +optional
 	Approved bool `json:"approved,omitempty"`
-	// watched are the workloads whose pods this rollout recently evicted. If they fail
-	// on updated nodes, the rollout halts.
+	// watched are the last workloads whose pods this rollout evicted, as healthy as
+	// they were before.
 	// +listType=atomic
 	// +optional
 	Watched []WatchedWorkload `json:"watched,omitempty"`
+	// suspects are the failures on updated nodes that Refit is looking into, or has.
+	// No node starts until each of them is Cleared.
+	// +listType=atomic
+	// +optional
+	Suspects []Suspect `json:"suspects,omitempty"`
+	// incidents has the value of updated at each of the last times that pods failed on
+	// an updated node, and then ran well on another.
+	// +listType=atomic
+	// +optional
+	Incidents []int32 `json:"incidents,omitempty"`
+	// evictions are the pods that the drainer may evict now, outside any drain: for a
+	// suspect's trial, or because they fail on a bad release.
+	// +listType=atomic
+	// +optional
+	Evictions []Eviction `json:"evictions,omitempty"`
+	// noRoom is true once a pod could not be scheduled while a node on this bad release
+	// was cordoned. No further node is cordoned then.
+	// +optional
+	NoRoom bool `json:"noRoom,omitempty"`
 	// drainSeconds is how many seconds the drain of its most recent node took.
 	// +optional
 	DrainSeconds int32 `json:"drainSeconds,omitempty"`
@@ -104,8 +123,7 @@ type Rollout struct {
 	NodeSeconds int32 `json:"nodeSeconds,omitempty"`
 }
 
-// WatchedWorkload is a workload that halts the rollout if it fails on updated
-// nodes.
+// WatchedWorkload is a workload whose pods a rollout has evicted.
 type WatchedWorkload struct {
 	WorkloadBaseline `json:",inline"`
 	// moved is when the node that its pod was evicted from returned to service.

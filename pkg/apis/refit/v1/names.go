@@ -13,6 +13,12 @@ const (
 	// PendingTaint, with effect PreferNoSchedule, is on nodes that a running rollout
 	// has yet to update, so that evicted pods move only once.
 	PendingTaint = "refit.dev/update-pending"
+	// AvoidTaint, with effect PreferNoSchedule, is on updated nodes while their release is
+	// suspected or barred, so that new pods go elsewhere if they can.
+	AvoidTaint = "refit.dev/suspect-release"
+	// IgnoreFailuresAnnotation on a pod, with any value but "false", keeps its failures
+	// from pausing or halting a rollout.
+	IgnoreFailuresAnnotation = "refit.dev/ignore-failures"
 	// LedgerName is the name of the cluster's one UpdateLedger.
 	LedgerName = "cluster"
 )

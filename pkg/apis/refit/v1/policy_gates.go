@@ -20,8 +20,9 @@ type Gate struct {
 
 	// before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
 	// both. Use [Drain] for anything that the drain itself degrades, such as
-	// replicated storage.
-	// +kubebuilder:validation:MaxItems=2
+	// replicated storage. Proof makes the gate part of the release's proof: it must
+	// be open from the start of the soak to the end of the rollout.
+	// +kubebuilder:validation:MaxItems=3
 	// +listType=set
 	// +optional
 	Before []GateMoment `json:"before,omitempty"`
@@ -54,13 +55,14 @@ type Gate struct {
 }
 
 // GateMoment is a step of an update that can wait for a gate.
-// +kubebuilder:validation:Enum=Drain;Reboot
+// +kubebuilder:validation:Enum=Drain;Reboot;Proof
 type GateMoment string
 
 // The moments at which gates are checked.
 const (
 	GateBeforeDrain  GateMoment = "Drain"
 	GateBeforeReboot GateMoment = "Reboot"
+	GateBeforeProof  GateMoment = "Proof"
 )
 
 // GateServer is a Prometheus or an Alertmanager.

@@ -129,6 +129,9 @@ const (
 	PolicyProgressing = "Progressing"
 	// PolicyHalted is true when a failure keeps any further node from starting.
 	PolicyHalted = "Halted"
+	// PolicySuspect is true while something that was well fails on an updated node, and the
+	// cause is not known yet. No node starts. Its message has the evidence.
+	PolicySuspect = "Suspect"
 	// PolicyFallingBehind is true when the rollout will not fit into one window.
 	PolicyFallingBehind = "FallingBehind"
 	// PolicyNewNodesOutdated is true when nodes join the cluster on an old version.

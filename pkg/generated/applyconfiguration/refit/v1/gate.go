@@ -16,7 +16,8 @@ type GateApplyConfiguration struct {
 	Name *string `json:"name,omitempty"`
 	// before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
 	// both. Use [Drain] for anything that the drain itself degrades, such as
-	// replicated storage.
+	// replicated storage. Proof makes the gate part of the release's proof: it must
+	// be open from the start of the soak to the end of the rollout.
 	Before []refitv1.GateMoment `json:"before,omitempty"`
 	// holdFor is how long the gate must stay open without a break before a drain
 	// starts. The time starts again whenever a node returns to service. It does not

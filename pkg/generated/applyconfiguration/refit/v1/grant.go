@@ -33,6 +33,8 @@ type GrantApplyConfiguration struct {
 	// witness is true if the node is drained to put real pods on the canary nodes. Its
 	// reboot is delayed until the soak passes.
 	Witness *bool `json:"witness,omitempty"`
+	// tested is true once pods have reached an updated node while this witness waited.
+	Tested *bool `json:"tested,omitempty"`
 	// unscheduled is true if a user allowed this reboot outside the schedule, with the
 	// NodeUpdate's spec.ignoreSchedule.
 	Unscheduled *bool `json:"unscheduled,omitempty"`
@@ -170,6 +172,14 @@ func (b *GrantApplyConfiguration) WithGroup(value string) *GrantApplyConfigurati
 // If called multiple times, the Witness field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithWitness(value bool) *GrantApplyConfiguration {
 	b.Witness = &value
+	return b
+}
+
+// WithTested sets the Tested field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Tested field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithTested(value bool) *GrantApplyConfiguration {
+	b.Tested = &value
 	return b
 }
 

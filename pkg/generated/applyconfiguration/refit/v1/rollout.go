@@ -43,9 +43,21 @@ type RolloutApplyConfiguration struct {
 	// approved is true once a person has let the rollout continue after its canary
 	// nodes.
 	Approved *bool `json:"approved,omitempty"`
-	// watched are the workloads whose pods this rollout recently evicted. If they fail
-	// on updated nodes, the rollout halts.
+	// watched are the last workloads whose pods this rollout evicted, as healthy as
+	// they were before.
 	Watched []WatchedWorkloadApplyConfiguration `json:"watched,omitempty"`
+	// suspects are the failures on updated nodes that Refit is looking into, or has.
+	// No node starts until each of them is Cleared.
+	Suspects []SuspectApplyConfiguration `json:"suspects,omitempty"`
+	// incidents has the value of updated at each of the last times that pods failed on
+	// an updated node, and then ran well on another.
+	Incidents []int32 `json:"incidents,omitempty"`
+	// evictions are the pods that the drainer may evict now, outside any drain: for a
+	// suspect's trial, or because they fail on a bad release.
+	Evictions []EvictionApplyConfiguration `json:"evictions,omitempty"`
+	// noRoom is true once a pod could not be scheduled while a node on this bad release
+	// was cordoned. No further node is cordoned then.
+	NoRoom *bool `json:"noRoom,omitempty"`
 	// drainSeconds is how many seconds the drain of its most recent node took.
 	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
 	// nodeSeconds is how many seconds the update of its most recent node took.
@@ -166,6 +178,50 @@ func (b *RolloutApplyConfiguration) WithWatched(values ...*WatchedWorkloadApplyC
 		}
 		b.Watched = append(b.Watched, *values[i])
 	}
+	return b
+}
+
+// WithSuspects adds the given value to the Suspects field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Suspects field.
+func (b *RolloutApplyConfiguration) WithSuspects(values ...*SuspectApplyConfiguration) *RolloutApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithSuspects")
+		}
+		b.Suspects = append(b.Suspects, *values[i])
+	}
+	return b
+}
+
+// WithIncidents adds the given value to the Incidents field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Incidents field.
+func (b *RolloutApplyConfiguration) WithIncidents(values ...int32) *RolloutApplyConfiguration {
+	for i := range values {
+		b.Incidents = append(b.Incidents, values[i])
+	}
+	return b
+}
+
+// WithEvictions adds the given value to the Evictions field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Evictions field.
+func (b *RolloutApplyConfiguration) WithEvictions(values ...*EvictionApplyConfiguration) *RolloutApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithEvictions")
+		}
+		b.Evictions = append(b.Evictions, *values[i])
+	}
+	return b
+}
+
+// WithNoRoom sets the NoRoom field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NoRoom field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithNoRoom(value bool) *RolloutApplyConfiguration {
+	b.NoRoom = &value
 	return b
 }
 

@@ -9,8 +9,7 @@ import (
 // WatchedWorkloadApplyConfiguration represents a declarative configuration of the WatchedWorkload type for use
 // with apply.
 //
-// WatchedWorkload is a workload that halts the rollout if it fails on updated
-// nodes.
+// WatchedWorkload is a workload whose pods a rollout has evicted.
 type WatchedWorkloadApplyConfiguration struct {
 	WorkloadBaselineApplyConfiguration `json:""`
 	// moved is when the node that its pod was evicted from returned to service.

@@ -11,7 +11,8 @@ type WorkloadBaselineApplyConfiguration struct {
 	Name *string `json:"name,omitempty"`
 	// revision identifies the pod template that ran on the node.
 	Revision *string `json:"revision,omitempty"`
-	// ready is how many of its pods were ready, on all nodes.
+	// ready is how many of its pods were ready, on all nodes. It is 0 if the node does
+	// not wait for the workload to recover.
 	Ready *int32 `json:"ready,omitempty"`
 	// failing is how many pods of that revision were already failing.
 	Failing *int32 `json:"failing,omitempty"`
