@@ -28,9 +28,12 @@ const (
 // DrainerSteps and VerifierSteps divide the work queue, and the right to
 // publish results, between the two services.
 var (
-	DrainerSteps  = []Step{StepDrain, StepRestore, StepMark}
+	DrainerSteps  = []Step{StepDrain, StepRestore, StepMark, StepEvict}
 	VerifierSteps = []Step{StepVerify, StepSettle, StepGate}
 )
+
+// HasResult reports whether a service answers the step's tasks.
+func (s Step) HasResult() bool { return s != StepMark && s != StepEvict }
 
 // Ticket is the correlation ID that ties a result to the task that asked for it.
 type Ticket struct {
@@ -65,7 +68,7 @@ type DrainTask struct {
 	Policy PolicyRef `json:"policy"`
 	// Overdue allows deleting the pods that the policy's drain.deletePastBudget selects.
 	Overdue bool `json:"overdue,omitempty"`
-	// Quarantine evicts only the pods that have a controller and are not ready.
+	// Quarantine evicts only the pods that have a controller, are not ready, and could run on another node.
 	Quarantine bool `json:"quarantine,omitempty"`
 }
 

@@ -77,6 +77,23 @@ func TestExternalStreamsOutliveTheBusAndReturnWhenDeleted(t *testing.T) {
 	flows()
 }
 
+func TestAnUpgradeAddsNewStepsToTheDrainersConsumer(t *testing.T) {
+	t.Parallel()
+	f := newExternalFixture(t)
+	js := f.admin()
+	consumer, err := js.Consumer(t.Context(), bus.KindTask.Stream(), bus.RoleDrainer.Durable())
+	check(t, err)
+	f.stop()
+	earlier := consumer.CachedInfo().Config
+	earlier.FilterSubjects = []string{"refit.v1.task.drain.>", "refit.v1.task.restore.>", "refit.v1.task.mark.>"}
+	_, err = js.UpdateConsumer(t.Context(), bus.KindTask.Stream(), earlier)
+	check(t, err)
+
+	f.start("")
+	scheduler, tasks := f.client(bus.RoleScheduler, n1), f.client(bus.RoleDrainer, n1).tasks(t)
+	repeatUntilHeard(t, func(mark string) error { return scheduler.PublishTask(n1, task(bus.StepEvict, mark)) }, tasks, func(task bus.Task) string { return task.Nonce })
+}
+
 func TestExternalReplicasPassEachMessageOnceAndEitherMayEnd(t *testing.T) {
 	t.Parallel()
 	f := newExternalFixture(t)

@@ -22,6 +22,8 @@ spec:
     expression: #@ to_json(concat(["node.kubernetes.io/exclude-from-external-load-balancers"], data.values.admissionPolicy.extraNodeLabels))
   - name: ownAnnotations
     expression: "['refit.dev/grant', 'refit.dev/marks', 'cluster-autoscaler.kubernetes.io/scale-down-disabled', 'karpenter.sh/do-not-disrupt']"
+  - name: ownTaints
+    expression: "['refit.dev/update-pending', 'refit.dev/suspect-release']"
   - {name: labels, expression: "object.metadata.?labels.orValue({})"}
   - {name: oldLabels, expression: "oldObject.metadata.?labels.orValue({})"}
   - {name: annotations, expression: "object.metadata.?annotations.orValue({})"}
@@ -40,10 +42,10 @@ spec:
       variables.annotations.all(k, k in variables.ownAnnotations || k in variables.oldAnnotations && variables.oldAnnotations[k] == variables.annotations[k]) &&
       variables.oldAnnotations.all(k, k in variables.annotations || k in variables.ownAnnotations)
   - reason: Forbidden
-    message: Refit's drainer may change only the taint refit.dev/update-pending:PreferNoSchedule
+    message: Refit's drainer may change only the taints refit.dev/update-pending:PreferNoSchedule and refit.dev/suspect-release:PreferNoSchedule
     expression: >-
-      variables.taints.all(t, t.key == 'refit.dev/update-pending' && t.effect == 'PreferNoSchedule' || t in variables.oldTaints) &&
-      variables.oldTaints.all(t, t.key == 'refit.dev/update-pending' || t in variables.taints)
+      variables.taints.all(t, t.key in variables.ownTaints && t.effect == 'PreferNoSchedule' || t in variables.oldTaints) &&
+      variables.oldTaints.all(t, t.key in variables.ownTaints || t in variables.taints)
   - reason: Forbidden
     message: Refit's drainer may change no field but labels, annotations, taints and spec.unschedulable
     expression: >-

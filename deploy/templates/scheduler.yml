@@ -11,6 +11,10 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
+- apiGroups: [""]
+  #! A volume's node affinity shows whether its pod could run on another node.
+  resources: [persistentvolumes]
+  verbs: [list, watch]
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [list, watch]

@@ -69,7 +69,8 @@ func (d Drain) Finishing(pod *cluster.Pod) bool {
 // Awaits reports whether the drain is unfinished while the pod is there.
 func (d Drain) Awaits(pod *cluster.Pod) bool {
 	if d.Quarantine {
-		return d.MustLeave(pod) && !pod.Ready && pod.Owner != cluster.OwnerNone
+		// The replacement of a pod that names this node could not be scheduled while it is cordoned.
+		return d.MustLeave(pod) && !pod.Ready && pod.Owner != cluster.OwnerNone && !pod.Pinned() && !pod.OneNode
 	}
 	return d.MustLeave(pod) || d.Finishing(pod)
 }

@@ -1,5 +1,5 @@
 // Package nodestate defines every change that Refit makes to a Node, and how each is undone: the
-// cordon, the pending taint, labels and annotations.
+// cordon, taints, labels and annotations.
 //
 // Patch is the only function in Refit that writes a Node. It has two callers: the drainer service, and
 // the command refit uninstall. All other functions here do no I/O, and return a changed copy or a
@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -22,7 +23,7 @@ import (
 const FieldManager = "refit-drainer"
 
 // Cordoned returns the node cordoned for a grant. The same write adds the grant annotation, the
-// shields against autoscalers and the grant's labels, and removes the pending taint.
+// shields against autoscalers and the grant's labels, and removes Refit's taints.
 func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	// A kubelet can edit the annotation, so only the ledger says which labels to change.
 	shown := *grant
@@ -31,7 +32,8 @@ func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
 	next, r := node.DeepCopy(), recordOn(node)
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, v1.GrantAnnotation, string(text))
 	next.Spec.Unschedulable = true
-	next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
+	setTaint(next, v1.PendingTaint, false)
+	setTaint(next, v1.AvoidTaint, false)
 	if !cluster.HasGrant(node, grant.ID) {
 		r.endDrain(next)
 		r.shield(next)
@@ -81,20 +83,17 @@ func Restored(node *corev1.Node, now time.Time) *corev1.Node {
 	return next
 }
 
-// Idle returns a node that has no grant with the pending taint set or removed, and without a leftover
-// grant annotation. unshield removes the shields too. A node that has a grant is returned unchanged.
-func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
+// Idle returns a node that has no grant with Refit's taints set or removed, and without a leftover
+// grant annotation. want.Unshield removes the shields too. A node that has a grant is returned unchanged.
+func Idle(node *corev1.Node, want bus.MarkTask) *corev1.Node {
 	next := node.DeepCopy()
 	if cluster.GrantOn(node) != nil {
 		return next
 	}
 	delete(next.Annotations, v1.GrantAnnotation)
-	if !pending {
-		next.Spec.Taints = slices.DeleteFunc(next.Spec.Taints, isPending)
-	} else if !HasPendingTaint(node) {
-		next.Spec.Taints = append(next.Spec.Taints, corev1.Taint{Key: v1.PendingTaint, Effect: corev1.TaintEffectPreferNoSchedule})
-	}
-	if unshield {
+	setTaint(next, v1.PendingTaint, want.Pending)
+	setTaint(next, v1.AvoidTaint, want.Avoid)
+	if want.Unshield {
 		r := recordOn(node)
 		r.unshield(next)
 		r.endDrain(next)
@@ -103,5 +102,7 @@ func Idle(node *corev1.Node, pending, unshield bool) *corev1.Node {
 	return next
 }
 
-// Clean returns the node without Refit's cordon, taint, shields and annotations.
-func Clean(node *corev1.Node) *corev1.Node { return Idle(Restored(node, time.Time{}), false, true) }
+// Clean returns the node without Refit's cordon, taints, shields and annotations.
+func Clean(node *corev1.Node) *corev1.Node {
+	return Idle(Restored(node, time.Time{}), bus.MarkTask{Unshield: true})
+}

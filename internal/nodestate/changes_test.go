@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -43,21 +44,21 @@ func TestEveryWayOutLeavesTheNodeAsItWas(t *testing.T) {
 		"OtherValues": newNode(keys{BalancerLabel: ""}, keys{AutoscalerShield: "false", KarpenterShield: "true"}),
 	} {
 		t.Run(name, func(t *testing.T) {
-			waiting := Idle(before, true, false)
+			waiting := Idle(before, bus.MarkTask{Pending: true})
 			cordoned := draining(waiting, "g1")
 			restored := Restored(cordoned, noon)
 			again := Restored(draining(restored, "g2"), noon)
 			for _, node := range []*corev1.Node{before, waiting, cordoned, restored, again} {
 				expectSame(t, before, Clean(node))
 			}
-			expectSame(t, before, Idle(again, false, true))
+			expectSame(t, before, Idle(again, bus.MarkTask{Unshield: true}))
 		})
 	}
 }
 
 func TestMarksOfEachStep(t *testing.T) {
 	type seen struct{ Pending, Label, Shields, Lingering bool }
-	waiting := Idle(Idle(newNode(nil, nil), true, false), true, false)
+	waiting := Idle(Idle(newNode(nil, nil), bus.MarkTask{Pending: true}), bus.MarkTask{Pending: true})
 	cordoned := draining(waiting, "g1")
 	restored := Restored(cordoned, noon.Add(time.Minute))
 	for name, tc := range map[string]struct {
@@ -68,7 +69,7 @@ func TestMarksOfEachStep(t *testing.T) {
 		"NoDelay":   {Cordoned(waiting, &v1.Grant{ID: "g1", NodeUID: "u1"}), seen{Shields: true}},
 		"Cordoned":  {cordoned, seen{Label: true, Shields: true}},
 		"Restored":  {restored, seen{Shields: true, Lingering: true}},
-		"Retainted": {Idle(restored, true, false), seen{Pending: true, Shields: true, Lingering: true}},
+		"Retainted": {Idle(restored, bus.MarkTask{Pending: true}), seen{Pending: true, Shields: true, Lingering: true}},
 	} {
 		node := cluster.TrimNode(tc.node)
 		since, lingering := ShieldedSince(node)
@@ -103,7 +104,20 @@ func TestIdleClearsAStrayAnnotationButNeverTouchesAGrant(t *testing.T) {
 	if !HasLeftoverAnnotation(cluster.TrimNode(stray)) {
 		t.Error("the fence's annotation is not seen as stray")
 	}
-	expectSame(t, newNode(nil, nil), Idle(stray, false, false))
+	expectSame(t, newNode(nil, nil), Idle(stray, bus.MarkTask{}))
 	granted := draining(newNode(nil, nil), "g1")
-	expectSame(t, granted, Idle(granted, true, true))
+	expectSame(t, granted, Idle(granted, bus.MarkTask{Pending: true, Avoid: true, Unshield: true}))
+}
+
+func TestTheAvoidTaintIsSoftAndGoesOnEveryWayOut(t *testing.T) {
+	before := newNode(nil, nil)
+	avoided := Idle(Idle(Idle(before, bus.MarkTask{Pending: true}), bus.MarkTask{Avoid: true}), bus.MarkTask{Avoid: true})
+	want := before.DeepCopy()
+	want.Spec.Taints = append(want.Spec.Taints, corev1.Taint{Key: v1.AvoidTaint, Effect: corev1.TaintEffectPreferNoSchedule})
+	expectSame(t, want, avoided)
+	if !HasAvoidTaint(cluster.TrimNode(avoided)) || HasAvoidTaint(draining(avoided, "g1")) {
+		t.Error("want the taint seen on the idle node, and gone with the cordon")
+	}
+	expectSame(t, before, Idle(avoided, bus.MarkTask{}))
+	expectSame(t, before, Clean(avoided))
 }

@@ -101,11 +101,6 @@ func LeftBalancers(node *corev1.Node) time.Time { return recordOn(node).LeftBala
 // DelayBegan is when the delay of the node's drain began, or zero.
 func DelayBegan(node *corev1.Node) time.Time { return recordOn(node).DelayBegan }
 
-// HasPendingTaint reports whether the node has the taint of nodes that wait for their update.
-func HasPendingTaint(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isPending) }
-
-func isPending(taint corev1.Taint) bool { return taint.Key == v1.PendingTaint }
-
 // ShieldedSince reports whether Refit's shields are on a node that has no
 // grant, and when that node was restored.
 func ShieldedSince(node *corev1.Node) (time.Time, bool) {

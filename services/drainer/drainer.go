@@ -1,8 +1,8 @@
 // Package drainer takes nodes out of service and puts them back.
 //
 // It is the only service that writes Nodes, always through package nodestate, and the only one that
-// evicts or deletes pods. It consumes drain, restore and mark tasks, and publishes events and the
-// results of the first two.
+// evicts or deletes pods. It consumes drain, restore, mark and evict tasks, and publishes events and
+// the results of the first two.
 package drainer
 
 import (
@@ -68,7 +68,9 @@ func Run(ctx context.Context, env *service.Env) error {
 	})
 	policies.OnChange(func(before, after *v1.UpdatePolicy) {
 		if after != nil && (before == nil || after.Generation != before.Generation) {
-			w.Changed(func(task bus.Task) bool { return task.Drain != nil && task.Drain.Policy.Name == after.Name })
+			w.Changed(func(task bus.Task) bool {
+				return task.Drain != nil && task.Drain.Policy.Name == after.Name || task.Evict != nil && task.Evict.Policy.Name == after.Name
+			})
 		}
 	})
 	volumes.OnChange(func(before, after *cluster.Attachment) { w.NodeChanged(cmp.Or(after, before).Node) })

@@ -90,6 +90,11 @@ func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, setti
 		attempt.refusal = bus.CleanText(err.Error(), maxRefusalBytes)
 		attempt.byBudget = refusedByBudget(err, budgets)
 	}
+	d.remember(pod, attempt)
+}
+
+// remember records an attempt, unless the pod has gone meanwhile: nothing would remove that entry.
+func (d *Drainer) remember(pod *cluster.Pod, attempt eviction) {
 	d.evictions.record(pod.UID, attempt)
 	if now := d.cached.Pod(pod.Key()); now == nil || now.UID != pod.UID {
 		d.evictions.forget(pod.UID)

@@ -16,7 +16,7 @@ import (
 	"github.com/refit-operator/refit/services/tasks"
 )
 
-// mark updates a Node that has no grant: it sets or removes the pending taint, and removes leftover
+// mark updates a Node that has no grant: it sets or removes Refit's taints, and removes leftover
 // annotations. It needs no uncached read: the patch names the cached Node's resourceVersion, so it
 // fails on a Node that has since gained a grant or another taint.
 func (d *Drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) error {
@@ -27,7 +27,7 @@ func (d *Drainer) mark(ctx context.Context, ref bus.Node, want *bus.MarkTask) er
 	if node == nil || string(node.UID) != ref.UID || d.written.after(node) {
 		return tasks.ErrNotYet
 	}
-	next := nodestate.Idle(node, want.Pending, want.Unshield)
+	next := nodestate.Idle(node, *want)
 	if equality.Semantic.DeepEqual(node, next) {
 		return nil
 	}

@@ -74,6 +74,8 @@ func (d *Drainer) Reconcile(ctx context.Context, node bus.Node, task bus.Task) (
 		return d.restore(ctx, node, task)
 	case bus.StepMark:
 		return worker.Done("", ""), d.mark(ctx, node, task.Mark)
+	case bus.StepEvict:
+		return worker.Done("", ""), d.evictListed(ctx, node, task)
 	default:
 		return bus.Result{}, tasks.ErrObsolete
 	}
@@ -91,14 +93,22 @@ func (d *Drainer) uncachedNode(ctx context.Context, ref bus.Node) (*corev1.Node,
 	return node, nil
 }
 
-// uncachedGrant reads the ledger from the API server, and returns the grant only if it is at the given step.
-func (d *Drainer) uncachedGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
+func (d *Drainer) uncachedLedger(ctx context.Context) (*v1.UpdateLedger, error) {
 	ledger, err := d.api.Ledger(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil, tasks.ErrObsolete
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger: %w", err)
+	}
+	return ledger, nil
+}
+
+// uncachedGrant reads the ledger from the API server, and returns the grant only if it is at the given step.
+func (d *Drainer) uncachedGrant(ctx context.Context, node bus.Node, id string, step v1.Step) (*v1.Grant, error) {
+	ledger, err := d.uncachedLedger(ctx)
+	if err != nil {
+		return nil, err
 	}
 	for _, grant := range ledger.Spec.Grants {
 		if grant.ID == id && string(grant.NodeUID) == node.UID && grant.Step == step {

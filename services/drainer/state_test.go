@@ -102,6 +102,10 @@ func TestWhatADrainDoesNext(t *testing.T) {
 		"ButNotForEver":                                {pods: pods{pod("web", late, replaced)}, reason: v1.ReasonPodReturns, says: "stay: shop/web"},
 		"ReturningPodHoldsNoOther":                     {pods: pods{pod("web", late, replaced), pod("db")}, evict: "shop/db", reason: v1.ReasonEvicting},
 		"PodFromBeforeTheFirstEvictionIsNoReplacement": {pods: pods{pod("web", replaced)}, evict: "shop/web", reason: v1.ReasonEvicting},
+		"QuarantineLeavesPodsThatNameTheNode": {
+			task: quarantine, pods: pods{pod("web"), pod("pinned", func(p *cluster.Pod) { p.FixedNode = true }), pod("selective", func(p *cluster.Pod) { p.OneNode = true })},
+			elapsed: time.Second, evict: "shop/web", reason: v1.ReasonEvicting, says: "stay: shop/pinned, shop/selective",
+		},
 		"OwnerlessHelperHoldsNothingUp": {
 			pods: pods{pod("mount", ownerless, protected(time.Hour), func(p *cluster.Pod) { p.NodeHelper = true }), pod("web")}, evict: "shop/web", reason: v1.ReasonEvicting, wake: time.Hour,
 		},

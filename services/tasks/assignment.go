@@ -63,7 +63,7 @@ func (a *Assignment) Reconcile(ctx context.Context, reconcile ReconcileFunc, pub
 		result = bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonAPIError), Message: "The " + a.Service + " " + err.Error()}
 	}
 	result.Ticket, result.TaskSent = a.Task.Ticket, a.Task.Sent
-	if a.Task.Step != bus.StepMark && result != a.reported && publish(a.Node, result) == nil {
+	if a.Task.Step.HasResult() && result != a.reported && publish(a.Node, result) == nil {
 		a.reported = result
 	}
 	return result.Outcome == bus.OutcomeWaiting, err

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -24,6 +25,19 @@ func TestOnlyAWorkingHolderOfALaterRepeatTakesOver(t *testing.T) {
 	} {
 		if got := held.TakenOver(c.by); got != c.want {
 			t.Errorf("%s: taken over is %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestMarkAndEvictTasksHaveNoResult(t *testing.T) {
+	done := func(context.Context, bus.Node, bus.Task) (bus.Result, error) {
+		return bus.Result{Outcome: bus.OutcomeDone}, nil
+	}
+	for step, want := range map[bus.Step]bool{bus.StepDrain: true, bus.StepMark: false, bus.StepEvict: false} {
+		a, published := Assignment{Task: bus.Task{Ticket: bus.Ticket{Step: step}}}, false
+		keep, err := a.Reconcile(t.Context(), done, func(bus.Node, bus.Result) error { published = true; return nil })
+		if keep || err != nil || published != want {
+			t.Errorf("%s: kept %v, error %v, published %v; want it dropped, and published %v", step, keep, err, published, want)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	clientretry "k8s.io/client-go/util/retry"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab/controlplane"
@@ -51,7 +52,7 @@ func TestTheDrainerCanChangeOnlyRefitsFieldsOfANode(t *testing.T) {
 		add("/metadata/labels/pool", `"b"`), add("/metadata/labels/refit.dev~1ignore", `"true"`), remove("/metadata/labels"),
 		add("/metadata/annotations/note", `"b"`), add("/metadata/annotations/other", `""`), remove("/metadata/annotations"),
 		add("/spec/taints/-", `{"key":"other","effect":"NoSchedule"}`), add("/spec/taints/0/value", `"b"`), remove("/spec/taints"),
-		add("/spec/taints/-", `{"key":"`+v1.PendingTaint+`","effect":"NoExecute"}`),
+		add("/spec/taints/-", `{"key":"`+v1.PendingTaint+`","effect":"NoExecute"}`), add("/spec/taints/-", `{"key":"`+v1.AvoidTaint+`","effect":"NoSchedule"}`),
 		add("/metadata/finalizers", `["example.com/hold"]`), add("/metadata/generateName", `"n"`),
 		add("/metadata/ownerReferences", `[{"apiVersion":"v1","kind":"Node","name":"gone","uid":"1"}]`),
 		add("/spec/providerID", `"other"`), add("/spec/podCIDR", `"10.1.0.0/24"`),
@@ -67,7 +68,7 @@ func TestTheDrainerCanChangeOnlyRefitsFieldsOfANode(t *testing.T) {
 		t.Error("the drainer may not set a label of admissionPolicy.extraNodeLabels")
 	}
 	for _, mark := range []func(*corev1.Node) *corev1.Node{
-		func(n *corev1.Node) *corev1.Node { return nodestate.Idle(n, true, false) },
+		func(n *corev1.Node) *corev1.Node { return nodestate.Idle(n, bus.MarkTask{Pending: true, Avoid: true}) },
 		func(n *corev1.Node) *corev1.Node { return nodestate.Cordoned(n, &v1.Grant{ID: "g", NodeUID: n.UID}) },
 		func(n *corev1.Node) *corev1.Node { return nodestate.OutOfBalancers(n, time.Now()) },
 		nodestate.Clean,

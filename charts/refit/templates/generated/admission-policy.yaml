@@ -28,6 +28,8 @@ spec:
     expression: {{ (toJson (concat (list "node.kubernetes.io/exclude-from-external-load-balancers") $.Values.admissionPolicy.extraNodeLabels)) | toJson }}
   - name: ownAnnotations
     expression: '[''refit.dev/grant'', ''refit.dev/marks'', ''cluster-autoscaler.kubernetes.io/scale-down-disabled'', ''karpenter.sh/do-not-disrupt'']'
+  - name: ownTaints
+    expression: '[''refit.dev/update-pending'', ''refit.dev/suspect-release'']'
   - name: labels
     expression: object.metadata.?labels.orValue({})
   - name: oldLabels
@@ -48,8 +50,8 @@ spec:
     message: Refit's drainer may change only its own annotations
     expression: variables.annotations.all(k, k in variables.ownAnnotations || k in variables.oldAnnotations && variables.oldAnnotations[k] == variables.annotations[k]) && variables.oldAnnotations.all(k, k in variables.annotations || k in variables.ownAnnotations)
   - reason: Forbidden
-    message: Refit's drainer may change only the taint refit.dev/update-pending:PreferNoSchedule
-    expression: variables.taints.all(t, t.key == 'refit.dev/update-pending' && t.effect == 'PreferNoSchedule' || t in variables.oldTaints) && variables.oldTaints.all(t, t.key == 'refit.dev/update-pending' || t in variables.taints)
+    message: Refit's drainer may change only the taints refit.dev/update-pending:PreferNoSchedule and refit.dev/suspect-release:PreferNoSchedule
+    expression: variables.taints.all(t, t.key in variables.ownTaints && t.effect == 'PreferNoSchedule' || t in variables.oldTaints) && variables.oldTaints.all(t, t.key in variables.ownTaints || t in variables.taints)
   - reason: Forbidden
     message: Refit's drainer may change no field but labels, annotations, taints and spec.unschedulable
     expression: object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && object.metadata.?generateName == oldObject.metadata.?generateName && object.spec.?podCIDRs == oldObject.spec.?podCIDRs && object.spec.?providerID == oldObject.spec.?providerID && object.spec.?configSource == oldObject.spec.?configSource
