@@ -78,6 +78,8 @@ type Caches struct {
 	}
 	Budgets   Cache[*cluster.Budget]
 	BudgetsIn cluster.Budgets
+	// Volumes may be nil.
+	Volumes cluster.Volumes
 
 	// Stale is nil unless a cache has lost touch with the API server.
 	Stale func() *StaleError

@@ -92,3 +92,17 @@ func TestAFindingThatANodeIsUnhealthyLapsesUnlessTheVerifierRepeatsIt(t *testing
 		}
 	}
 }
+
+func TestTheAnswerAboutAProofReachesThePlannerWithoutAGrant(t *testing.T) {
+	woken := false
+	b, proof := newInbox(time.Now, func() { woken = true }), bus.Node{UID: "8d0f7c52-3f0e-4b5e-9d53-0c6a1f4e2b77-proof", Name: "all"}
+	subject, err := bus.ParseSubject(bus.Subject{Kind: bus.KindResult, Step: bus.StepGate, Topic: bus.Topic{Node: proof}}.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	closed := bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: "proof"}, Outcome: bus.OutcomeWaiting}
+	b.PutResult(subject.Node, closed)
+	if _, results := b.snapshot(time.Now(), &v1.UpdateLedgerSpec{}); results[closed.Ticket] != closed || !woken {
+		t.Errorf("the results are %+v, and the planner was woken: %v", results, woken)
+	}
+}

@@ -180,6 +180,7 @@ func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) planner
 		Now: l.now(), Listening: cmp.Or(session.StreamsCreated, slices.MaxFunc([]time.Time{session.Since, l.began}, time.Time.Compare)),
 		Epoch: l.epoch, Term: l.term, NewID: l.Runtime.NewID, Namespace: l.Namespace, Memo: &l.memo, Ledger: ledger,
 		Policies: caches.Policies.List(), Nodes: caches.Nodes.List(), NodeUpdates: caches.NodeUpdates.List(), Pods: caches.Pods, Budgets: caches.BudgetsIn,
+		Volumes: caches.Volumes,
 	}
 	if l.started.After(in.Listening) {
 		// The stored states take a moment to arrive.

@@ -43,7 +43,7 @@ func realCaches(env *service.Env, informers *informer.Set) Caches {
 	policies, updates := informers.WatchPolicies(), informers.WatchNodeUpdates()
 	return Caches{
 		Nodes: nodes, Policies: policies, NodeUpdates: updates, Ledgers: informers.WatchLedgers(),
-		Pods: pods, Budgets: budgets, BudgetsIn: budgets.Budgets,
+		Pods: pods, Budgets: budgets, BudgetsIn: budgets.Budgets, Volumes: informers.WatchClaimedVolumes(),
 		Stale: informers.Stale,
 		Verify: func(ctx context.Context, names []string) error {
 			return service.All(ctx, nodes.Verify, policies.Verify, func(ctx context.Context) error {

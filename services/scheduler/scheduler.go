@@ -10,6 +10,7 @@ package scheduler
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -97,5 +98,6 @@ func peerAgentsNode(pod *cluster.Pod) string {
 func sameNode(a, b *corev1.Node) bool {
 	return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
 		cluster.NodeReady(a) == cluster.NodeReady(b) && a.Status.NodeInfo == b.Status.NodeInfo &&
+		slices.Equal(cluster.ConditionsAgainstPods(a), cluster.ConditionsAgainstPods(b)) &&
 		maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) && equal(&a.Spec, &b.Spec)
 }

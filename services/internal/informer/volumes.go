@@ -1,6 +1,8 @@
 package informer
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/refit-operator/refit/internal/cluster"
 )
 
@@ -30,4 +32,25 @@ func (c VolumeCache) ClaimOf(volume string) string {
 		return v.Claim
 	}
 	return ""
+}
+
+// WatchClaimedVolumes caches PersistentVolumes, and finds them by their claim.
+func (s *Set) WatchClaimedVolumes() cluster.Volumes {
+	volumes := newCache(s, "persistentvolumes", s.env.Kube.CoreV1().PersistentVolumes(), volumeInUse)
+	ofClaim := volumes.index("claim", func(v *cluster.Volume) string { return v.Claim })
+	return func(claim string) *cluster.Volume {
+		if found := ofClaim(claim); len(found) > 0 {
+			return found[0]
+		}
+		return nil
+	}
+}
+
+// volumeInUse drops the claim that a released volume still names. A new claim of that name has another volume.
+func volumeInUse(whole *corev1.PersistentVolume) *cluster.Volume {
+	v := cluster.NewVolume(whole)
+	if whole.Status.Phase == corev1.VolumeReleased || whole.Status.Phase == corev1.VolumeFailed {
+		v.Claim = ""
+	}
+	return v
 }
