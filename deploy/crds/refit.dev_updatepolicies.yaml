@@ -647,7 +647,8 @@ spec:
                           description: |-
                             matchers limits the gate to the alerts that meet all of these label
                             matchers, written as in Alertmanager, such as severity=~"warning|critical"
-                            or namespace!="test".
+                            or namespace!="test". With before: [Proof], node=~"$updatedNodes" matches the
+                            names of the updated nodes.
                           items:
                             maxLength: 1024
                             type: string
@@ -684,7 +685,8 @@ spec:
                         before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
                         both. Use [Drain] for anything that the drain itself degrades, such as
                         replicated storage. Proof makes the gate part of the release's proof: it must
-                        be open from the start of the soak to the end of the rollout.
+                        be open from the start of the soak to the end of the rollout. A gate with
+                        [Proof] alone can use the names of the updated nodes.
                       items:
                         description: GateMoment is a step of an update that can wait
                           for a gate.
@@ -700,7 +702,7 @@ spec:
                       description: |-
                         holdFor is how long the gate must stay open without a break before a drain
                         starts. The time starts again whenever a node returns to service. It does not
-                        apply to the check before a reboot.
+                        apply to the check before a reboot, or to the proof.
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
@@ -726,7 +728,8 @@ spec:
                         expression:
                           description: |-
                             expression is a CEL expression that must be true for every selected object, such
-                            as object.status.phase == 'Ready'. It can use the variables object and now.
+                            as object.status.phase == 'Ready'. It can use the variables object and now
+                            and, with before: [Proof], updatedNodes, which lists the updated nodes' names.
                           maxLength: 4096
                           type: string
                         kind:
@@ -842,7 +845,8 @@ spec:
                           description: |-
                             matchers limits the gate to the alerts that meet all of these label
                             matchers, written as in Alertmanager, such as severity=~"warning|critical"
-                            or namespace!="test".
+                            or namespace!="test". With before: [Proof], node=~"$updatedNodes" matches the
+                            names of the updated nodes.
                           items:
                             maxLength: 1024
                             type: string
@@ -897,7 +901,8 @@ spec:
                             query is PromQL. The gate is open if it returns at least one sample and every
                             sample is 1. Use the bool modifier in comparisons, as in
                             sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
-                            fail the comparison.
+                            fail the comparison. With before: [Proof], node=~"$updatedNodes" matches the
+                            names of the updated nodes.
                           maxLength: 4096
                           minLength: 1
                           type: string

@@ -47,20 +47,44 @@ func Validate(specs []v1.Gate) error {
 }
 
 // Any reports whether a gate applies before the reboot or, otherwise, before the drain.
-func Any(specs []v1.Gate, beforeReboot bool) bool {
-	return slices.ContainsFunc(specs, func(spec v1.Gate) bool { return applies(spec, beforeReboot) })
+func Any(specs []v1.Gate, beforeReboot bool) bool { return anyAt(specs, stepMoment(beforeReboot)) }
+
+// AnyInProof reports whether a gate is part of a release's proof.
+func AnyInProof(specs []v1.Gate) bool { return anyAt(specs, v1.GateBeforeProof) }
+
+func anyAt(specs []v1.Gate, moment v1.GateMoment) bool {
+	return slices.ContainsFunc(specs, func(spec v1.Gate) bool { return applies(spec, moment) })
 }
 
-func applies(spec v1.Gate, beforeReboot bool) bool {
-	moment := v1.GateBeforeDrain
+func stepMoment(beforeReboot bool) v1.GateMoment {
 	if beforeReboot {
-		moment = v1.GateBeforeReboot
+		return v1.GateBeforeReboot
 	}
-	return len(spec.Before) == 0 || slices.Contains(spec.Before, moment)
+	return v1.GateBeforeDrain
 }
 
-// Read returns the gates that apply at one moment, or the error of the first invalid gate.
+func applies(spec v1.Gate, moment v1.GateMoment) bool {
+	return len(spec.Before) == 0 && moment != v1.GateBeforeProof || slices.Contains(spec.Before, moment)
+}
+
+// Read returns the gates that apply before the reboot or, otherwise, before the drain. Its error is
+// that of the first invalid gate.
 func Read(specs []v1.Gate, beforeReboot bool) ([]Gate, error) {
+	return readAt(specs, stepMoment(beforeReboot))
+}
+
+// ReadProof returns the gates that are part of a release's proof, with the updated nodes' names filled in.
+func ReadProof(specs []v1.Gate, updatedNodes []string) ([]Gate, error) {
+	gates, err := readAt(specs, v1.GateBeforeProof)
+	for i, gate := range gates {
+		if gates[i], err = gate.withUpdatedNodes(updatedNodes); err != nil {
+			return nil, fmt.Errorf("gate %s: %w", gate.Name, err)
+		}
+	}
+	return gates, err
+}
+
+func readAt(specs []v1.Gate, moment v1.GateMoment) ([]Gate, error) {
 	var gates []Gate
 	for i, spec := range specs {
 		gate, err := readCached(spec)
@@ -70,10 +94,10 @@ func Read(specs []v1.Gate, beforeReboot bool) ([]Gate, error) {
 		if slices.ContainsFunc(specs[:i], func(earlier v1.Gate) bool { return earlier.Name == spec.Name }) {
 			return nil, fmt.Errorf("spec.gates[%d].name is %q again: give each gate a name of its own", i, spec.Name)
 		}
-		if beforeReboot {
+		if moment != v1.GateBeforeDrain {
 			gate.HoldFor = 0
 		}
-		if applies(spec, beforeReboot) {
+		if applies(spec, moment) {
 			gates = append(gates, gate)
 		}
 	}
@@ -107,8 +131,8 @@ func read(spec v1.Gate) (Gate, error) {
 		return gate, errors.New("name is missing: use one such as storage")
 	}
 	for _, moment := range spec.Before {
-		if moment != v1.GateBeforeDrain && moment != v1.GateBeforeReboot {
-			return gate, fmt.Errorf("before has %q: use [Drain], [Reboot] or [Drain, Reboot]", moment)
+		if moment != v1.GateBeforeDrain && moment != v1.GateBeforeReboot && moment != v1.GateBeforeProof {
+			return gate, fmt.Errorf("before has %q: use [Drain], [Reboot], [Drain, Reboot] or [Proof]", moment)
 		}
 	}
 	var err error
@@ -117,7 +141,7 @@ func read(spec v1.Gate) (Gate, error) {
 			return gate, fmt.Errorf("holdFor is %q: use a duration such as 90s or 5m", spec.HoldFor)
 		}
 	}
-	if gate.HoldFor > 0 && !applies(spec, false) {
+	if gate.HoldFor > 0 && !applies(spec, v1.GateBeforeDrain) {
 		return gate, errors.New("holdFor applies only before a drain: remove it, or use before: [Drain, Reboot]")
 	}
 
@@ -143,6 +167,9 @@ func read(spec v1.Gate) (Gate, error) {
 	}
 	if err != nil {
 		return gate, fmt.Errorf("%s.%w", fields[0], err)
+	}
+	if gate.usesUpdatedNodes() && (applies(spec, v1.GateBeforeDrain) || applies(spec, v1.GateBeforeReboot)) {
+		return gate, fmt.Errorf("%s uses %s, which is known only during a release's proof: use before: [Proof], with no other step", fields[0], updatedNodesVariable)
 	}
 	return gate, nil
 }

@@ -11,6 +11,8 @@ type matcher struct {
 	label   string
 	pattern *regexp.Regexp
 	negated bool
+	// template is the pattern's text if that has the placeholder for the updated nodes, and otherwise empty.
+	template string
 }
 
 var (
@@ -32,14 +34,21 @@ func readMatchers(texts []string) ([]matcher, error) {
 			return nil, fmt.Errorf(`matchers[%d] is %q: use one matcher in each entry, such as severity=~"warning|critical" or namespace!="test"`, i, text)
 		}
 		operator, value := parts[2], matcherEscapes.Replace(parts[3]+parts[4])
+		var template string
+		if strings.Contains(value, updatedNodesPlaceholder) {
+			template = value
+		}
 		if !strings.HasSuffix(operator, "~") {
+			if template != "" {
+				return nil, fmt.Errorf("matchers[%d] %w", i, errMisplacedPlaceholder)
+			}
 			value = regexp.QuoteMeta(value)
 		}
 		pattern, err := wholeText("(?s)", value)
 		if err != nil {
 			return nil, fmt.Errorf("matchers[%d] is %q, whose value is not a regular expression: %w", i, text, err)
 		}
-		matchers = append(matchers, matcher{parts[1], pattern, operator[0] == '!'})
+		matchers = append(matchers, matcher{parts[1], pattern, operator[0] == '!', template})
 	}
 	return matchers, nil
 }

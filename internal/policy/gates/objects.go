@@ -35,6 +35,8 @@ type Objects struct {
 	Kind, Namespace, Name string
 	Selector              labels.Selector
 	program               cel.Program
+	usesUpdatedNodes      bool
+	updatedNodes          []string
 }
 
 var (
@@ -47,6 +49,7 @@ var (
 		return cel.NewEnv(
 			cel.Variable("object", cel.MapType(cel.StringType, cel.DynType)),
 			cel.Variable("now", cel.TimestampType),
+			cel.Variable(updatedNodesVariable, cel.ListType(cel.StringType)),
 			cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
 			cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 		)
@@ -72,26 +75,30 @@ func readObjects(spec v1.ObjectsGate) (*Objects, error) {
 			return nil, fmt.Errorf("selector is not a label selector such as {matchLabels: {app: db}}: %w", err)
 		}
 	}
-	if o.program, err = compile(spec.Expression); err != nil {
+	if err = o.compile(spec.Expression); err != nil {
 		return nil, fmt.Errorf("expression is not a CEL condition such as object.status.phase == 'Ready': %w", err)
 	}
 	return o, nil
 }
 
-func compile(expression string) (cel.Program, error) {
+func (o *Objects) compile(expression string) error {
 	env, err := celEnv()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ast, issues := env.Compile(expression)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, fmt.Errorf("%s (line %d, column %d)", first.Message, max(1, first.Location.Line()), max(0, first.Location.Column())+1)
+		return fmt.Errorf("%s (line %d, column %d)", first.Message, max(1, first.Location.Line()), max(0, first.Location.Column())+1)
 	}
 	if gives := ast.OutputType(); !gives.IsExactType(cel.BoolType) && !gives.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("it gives %s, not true or false", gives)
+		return fmt.Errorf("it gives %s, not true or false", gives)
 	}
-	return env.Program(ast, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100))
+	for _, reference := range ast.NativeRep().ReferenceMap() {
+		o.usesUpdatedNodes = o.usesUpdatedNodes || reference.Name == updatedNodesVariable
+	}
+	o.program, err = env.Program(ast, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100))
+	return err
 }
 
 // Resource picks the gate's kind from those that its API version serves.
@@ -128,7 +135,7 @@ func (t *Tally) Add(ctx context.Context, object unstructured.Unstructured) error
 	if t.count++; t.count > maxObjects {
 		return fmt.Errorf("more than %d objects match: narrow the gate with a namespace or a selector", maxObjects)
 	}
-	value, details, err := t.gate.program.ContextEval(ctx, map[string]any{"object": object.Object, "now": t.now})
+	value, details, err := t.gate.program.ContextEval(ctx, map[string]any{"object": object.Object, "now": t.now, updatedNodesVariable: t.gate.updatedNodes})
 	if ctx.Err() != nil {
 		return errors.New("the expression did not finish in time: simplify it, or match fewer objects")
 	}

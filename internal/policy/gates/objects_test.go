@@ -92,7 +92,9 @@ func TestTheManualsExamplesTellHealthyFromDegraded(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", policy.Name, err)
 		}
-		examples[policy.Name] = read[0]
+		if len(read) > 0 {
+			examples[policy.Name] = read[0]
+		}
 	}
 	for name, test := range map[string]struct{ healthy, degraded []string }{
 		"ceph": {

@@ -43,14 +43,20 @@ func prometheusData[T any](body []byte) (*T, error) {
 type Query struct {
 	Server
 	Text string
+	// HasNodeNames means that the text grows with the number of updated nodes.
+	HasNodeNames bool
 }
 
 func readQuery(spec v1.QueryGate) (*Query, error) {
 	if strings.TrimSpace(spec.Query) == "" {
 		return nil, errors.New("query is empty: use PromQL that gives 1 when all is well, such as min(up) == bool 1")
 	}
+	hasNodeNames, err := placeholderIn(spec.Query)
+	if err != nil {
+		return nil, fmt.Errorf("query %w", err)
+	}
 	server, err := readServer(spec.GateServer)
-	return &Query{server, spec.Query}, err
+	return &Query{server, spec.Query, hasNodeNames}, err
 }
 
 type sample struct {

@@ -8,6 +8,7 @@ package gatecheck
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,18 +44,20 @@ type Checker struct {
 }
 
 type topic struct {
-	policy       string
-	beforeReboot bool
+	policy              string
+	beforeReboot, proof bool
 }
 
-// watch is guarded by Keeper.mu.
+// watch is guarded by Checker.mu.
 type watch struct {
 	requests map[bus.Node]*request
 	// nonce is that of the latest request before a drain. A new one restarts holdFor.
-	nonce   string
-	asked   time.Time
-	running bool
-	wake    service.Signal
+	nonce string
+	// updatedNodes are those of the latest request about a proof.
+	updatedNodes []string
+	asked        time.Time
+	running      bool
+	wake         service.Signal
 }
 
 type request struct {
@@ -64,7 +67,7 @@ type request struct {
 	reported   bus.Result
 }
 
-// New returns a Keeper that has not started.
+// New returns a Checker that has not started.
 func New(env *service.Env, caches *informer.Set) *Checker {
 	return newChecker(caches.WatchPolicies().Get, sources{env.Kube, env.Namespace}.check, env.Bus.PublishResult)
 }
@@ -74,11 +77,12 @@ func newChecker(policy func(string) *v1.UpdatePolicy, check func(context.Context
 }
 
 // Ask returns at once. The Checker publishes a result from a check that began after it first saw the
-// ticket, and then each change of that result until the gates are open.
+// ticket, and then each change of that result until the gates are open. The gates of a proof must stay
+// open, so it publishes the result of each of their checks.
 func (c *Checker) Ask(node bus.Node, ticket bus.Ticket, task bus.GateTask) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	about := topic{task.Policy.Name, task.BeforeReboot}
+	about := topic{task.Policy.Name, task.BeforeReboot, task.Proof}
 	w := c.watches[about]
 	if w == nil {
 		w = &watch{requests: map[bus.Node]*request{}, wake: service.NewSignal()}
@@ -89,7 +93,9 @@ func (c *Checker) Ask(node bus.Node, ticket bus.Ticket, task bus.GateTask) {
 	if !task.BeforeReboot {
 		w.nonce = ticket.Nonce
 	}
-	if q := w.requests[node]; q != nil && q.ticket == ticket && q.generation == task.Policy.Generation {
+	sameNodes := slices.Equal(w.updatedNodes, task.UpdatedNodes)
+	w.updatedNodes = task.UpdatedNodes
+	if q := w.requests[node]; q != nil && q.ticket == ticket && q.generation == task.Policy.Generation && sameNodes {
 		// The last result may have been lost.
 		q.asked, q.reported = w.asked, bus.Result{}
 		return
@@ -122,7 +128,7 @@ func (c *Checker) Run(ctx context.Context) error {
 func (c *Checker) follow(ctx context.Context, about topic, w *watch) {
 	var timers gates.OpenTimers
 	for hasHoldFor := false; ctx.Err() == nil; {
-		requests, nonce, wanted := c.pending(about, w, hasHoldFor)
+		round, wanted := c.pending(about, w, hasHoldFor)
 		if !wanted {
 			return
 		}
@@ -130,9 +136,9 @@ func (c *Checker) follow(ctx context.Context, about topic, w *watch) {
 		hasHoldFor = false
 		if policy := c.policy(about.policy); policy != nil {
 			var result bus.Result
-			result, hasHoldFor = c.judge(ctx, policy, about.beforeReboot, nonce, &timers)
+			result, hasHoldFor = c.judge(ctx, policy, round, &timers)
 			if ctx.Err() == nil {
-				c.answer(w, requests, policy.Generation, result)
+				c.answer(w, round, policy.Generation, result)
 			}
 		}
 		pause(ctx, batchFor, nil)
@@ -148,8 +154,23 @@ func pause(ctx context.Context, d time.Duration, wake service.Signal) {
 	}
 }
 
-// pending returns the requests that the next check answers, or ends a watch that is no longer needed.
-func (c *Checker) pending(about topic, w *watch, hasHoldFor bool) (_ map[bus.Node]*request, nonce string, wanted bool) {
+// round is what one check of a watch's gates answers.
+type round struct {
+	topic
+	requests     map[bus.Node]*request
+	nonce        string
+	updatedNodes []string
+}
+
+func (r round) read(specs []v1.Gate) ([]gates.Gate, error) {
+	if r.proof {
+		return gates.ReadProof(specs, r.updatedNodes)
+	}
+	return gates.Read(specs, r.beforeReboot)
+}
+
+// pending returns the next round, or ends a watch that is no longer needed.
+func (c *Checker) pending(about topic, w *watch, hasHoldFor bool) (_ round, wanted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	select {
@@ -159,23 +180,23 @@ func (c *Checker) pending(about topic, w *watch, hasHoldFor bool) (_ map[bus.Nod
 	maps.DeleteFunc(w.requests, func(_ bus.Node, q *request) bool { return time.Since(q.asked) >= answerFor })
 	if len(w.requests) == 0 && (!hasHoldFor || time.Since(w.asked) >= keepTimersFor) {
 		delete(c.watches, about)
-		return nil, "", false
+		return round{}, false
 	}
-	return maps.Clone(w.requests), w.nonce, true
+	return round{about, maps.Clone(w.requests), w.nonce, w.updatedNodes}, true
 }
 
-func (c *Checker) answer(w *watch, requests map[bus.Node]*request, generation int64, result bus.Result) {
-	for node, q := range requests {
+func (c *Checker) answer(w *watch, r round, generation int64, result bus.Result) {
+	for node, q := range r.requests {
 		result.Ticket = q.ticket
 		c.mu.Lock()
-		due := w.requests[node] == q && q.generation <= generation && q.reported != result
+		due := w.requests[node] == q && q.generation <= generation && (q.reported != result || r.proof)
 		c.mu.Unlock()
 		if !due || c.publish(node, result) != nil {
 			continue
 		}
 		c.mu.Lock()
 		q.reported = result
-		if result.Outcome == bus.OutcomeDone && w.requests[node] == q {
+		if result.Outcome == bus.OutcomeDone && !r.proof && w.requests[node] == q {
 			delete(w.requests, node)
 		}
 		c.mu.Unlock()
@@ -183,8 +204,8 @@ func (c *Checker) answer(w *watch, requests map[bus.Node]*request, generation in
 }
 
 // judge checks all gates concurrently. It also reports whether any has a holdFor.
-func (c *Checker) judge(ctx context.Context, policy *v1.UpdatePolicy, beforeReboot bool, nonce string, timers *gates.OpenTimers) (_ bus.Result, hasHoldFor bool) {
-	applicable, err := gates.Read(policy.Spec.Gates, beforeReboot)
+func (c *Checker) judge(ctx context.Context, policy *v1.UpdatePolicy, r round, timers *gates.OpenTimers) (_ bus.Result, hasHoldFor bool) {
+	applicable, err := r.read(policy.Spec.Gates)
 	if err != nil {
 		return worker.Waiting(v1.ReasonGateClosed, "The gates cannot be read: "+err.Error()), false
 	}
@@ -198,7 +219,7 @@ func (c *Checker) judge(ctx context.Context, policy *v1.UpdatePolicy, beforeRebo
 	}
 	checking.Wait()
 
-	epoch := gates.Epoch{Policy: policy.UID, Generation: policy.Generation, Nonce: nonce}
+	epoch := gates.Epoch{Policy: policy.UID, Generation: policy.Generation, Nonce: r.nonce}
 	if blocked := timers.Judge(epoch, time.Now(), checks); blocked != "" {
 		return worker.Waiting(v1.ReasonGateClosed, blocked), hasHoldFor
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,7 +19,8 @@ import (
 )
 
 // rig has one gate with a hold of 10 minutes in each policy. That of the
-// policy named slow never answers. Its tests run on synctest's clock.
+// policy named slow never answers. The policy named proven has a gate for the
+// proof instead, which an updated node named broken closes. Its tests run on synctest's clock.
 type rig struct {
 	t          *testing.T
 	generation atomic.Int64
@@ -40,6 +42,9 @@ func withRig(t *testing.T, test func(*testing.T, *rig)) {
 func (r *rig) replica() *Checker {
 	c := newChecker(func(name string) *v1.UpdatePolicy {
 		gate := v1.Gate{Name: name, HoldFor: "10m", PrometheusAlerts: &v1.AlertsGate{GateServer: v1.GateServer{URL: "http://unused.invalid"}}}
+		if name == "proven" {
+			gate = v1.Gate{Name: name, Before: []v1.GateMoment{v1.GateBeforeProof}, PrometheusQuery: &v1.QueryGate{GateServer: gate.PrometheusAlerts.GateServer, Query: `up{node=~"$updatedNodes"}`}}
+		}
 		return &v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Generation: r.generation.Load()}, Spec: v1.UpdatePolicySpec{Gates: []v1.Gate{gate}}}
 	}, func(ctx context.Context, gate gates.Gate) error {
 		r.checks.Add(1)
@@ -47,7 +52,7 @@ func (r *rig) replica() *Checker {
 			<-ctx.Done()
 			return ctx.Err()
 		}
-		if r.closed.Load() {
+		if r.closed.Load() || gate.PrometheusQuery != nil && strings.Contains(gate.PrometheusQuery.Text, "broken") {
 			return errors.New("degraded")
 		}
 		return nil
@@ -170,6 +175,32 @@ func TestLookingStopsWhenNobodyAsks(t *testing.T) {
 		time.Sleep(time.Hour)
 		if more := r.checks.Load() - before; more > 0 {
 			t.Errorf("got %d more looks", more)
+		}
+	})
+}
+
+func TestAProofIsCheckedOnAfterItOpensAndWithItsLatestNodes(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		c := r.replica()
+		ask := func(updated ...string) {
+			c.Ask(bus.Node{Name: "proof"}, bus.Ticket{Nonce: "p"}, bus.GateTask{Policy: bus.PolicyRef{Name: "proven", Generation: 1}, Proof: true, UpdatedNodes: updated})
+		}
+		ask("n1")
+		r.expect(batchFor, "proof", "p", bus.OutcomeDone)
+		r.expect(checkEvery, "proof", "p", bus.OutcomeDone)
+		r.closed.Store(true)
+		r.expect(checkEvery, "proof", "p", bus.OutcomeWaiting)
+		beforeDrain(c, "proven", "d")
+		r.expect(batchFor, "proven", "d", bus.OutcomeDone)
+		r.closed.Store(false)
+		r.expect(checkEvery, "proof", "p", bus.OutcomeDone)
+		ask("n1", "broken")
+		r.expect(batchFor, "proof", "p", bus.OutcomeWaiting)
+
+		time.Sleep(answerFor + checkEvery)
+		checks := r.checks.Load()
+		if time.Sleep(time.Minute); r.checks.Load() != checks {
+			t.Error("the checks go on after the scheduler has stopped asking")
 		}
 	})
 }

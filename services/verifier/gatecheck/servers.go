@@ -14,13 +14,38 @@ import (
 	"github.com/refit-operator/refit/internal/version"
 )
 
+// call is one request to a server's API.
+type call struct {
+	path   string
+	values url.Values
+	// post sends the values as a form, and not in the URL.
+	post bool
+}
+
+func queryCall(query string) call {
+	return call{path: "api/v1/query", values: url.Values{"query": {query}, "timeout": {checkTimeout.String()}}}
+}
+
+func (c call) request(ctx context.Context, server *url.URL) (*http.Request, error) {
+	address := server.JoinPath(c.path)
+	if !c.post {
+		address.RawQuery = c.values.Encode()
+		return http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), strings.NewReader(c.values.Encode()))
+	if err == nil {
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	return request, err
+}
+
 // ask judges a server's answer to one request.
-func (s sources) ask(ctx context.Context, server gates.Server, path string, query url.Values, judge func([]byte) error) error {
+func (s sources) ask(ctx context.Context, server gates.Server, c call, judge func([]byte) error) error {
 	login, err := s.credentials(ctx, server.Credentials)
 	if err != nil {
 		return err
 	}
-	body, _, err := answerOf(ctx, server, login, path, query)
+	body, _, err := answerOf(ctx, server, login, c)
 	if err != nil {
 		return err
 	}
@@ -34,11 +59,11 @@ func (s sources) askForAlerts(ctx context.Context, gate *gates.Alerts) error {
 	if err != nil {
 		return err
 	}
-	listed, noList, listErr := answerOf(ctx, gate.Server, login, "api/v1/alerts", nil)
+	listed, noList, listErr := answerOf(ctx, gate.Server, login, call{path: "api/v1/alerts"})
 	if listErr != nil && !noList {
 		return listErr
 	}
-	queried, noQueries, queryErr := answerOf(ctx, gate.Server, login, "api/v1/query", url.Values{"query": {"ALERTS"}, "timeout": {checkTimeout.String()}})
+	queried, noQueries, queryErr := answerOf(ctx, gate.Server, login, queryCall("ALERTS"))
 	switch {
 	case queryErr != nil && (!noQueries || noList):
 		return queryErr
@@ -52,10 +77,8 @@ func (s sources) askForAlerts(ctx context.Context, gate *gates.Alerts) error {
 }
 
 // answerOf returns a successful answer. With an error, it also says whether the server has no such path.
-func answerOf(ctx context.Context, server gates.Server, login credentials, path string, query url.Values) (_ []byte, unserved bool, _ error) {
-	address := server.URL.JoinPath(path)
-	address.RawQuery = query.Encode()
-	code, body, err := get(ctx, server, address, login)
+func answerOf(ctx context.Context, server gates.Server, login credentials, c call) (_ []byte, unserved bool, _ error) {
+	code, body, err := send(ctx, server, c, login)
 	switch {
 	case err != nil:
 		return nil, false, fmt.Errorf("cannot ask %s: %w", server.URL, stableError(err))
@@ -67,8 +90,8 @@ func answerOf(ctx context.Context, server gates.Server, login credentials, path 
 	return body, false, nil
 }
 
-func get(ctx context.Context, server gates.Server, address *url.URL, login credentials) (code int, body []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+func send(ctx context.Context, server gates.Server, c call, login credentials) (code int, body []byte, err error) {
+	request, err := c.request(ctx, server.URL)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -35,11 +35,13 @@ func (s sources) check(ctx context.Context, gate gates.Gate) error {
 	case gate.PrometheusAlerts != nil:
 		return s.askForAlerts(ctx, gate.PrometheusAlerts)
 	case gate.PrometheusQuery != nil:
-		query := url.Values{"query": {gate.PrometheusQuery.Text}, "timeout": {checkTimeout.String()}}
-		return s.ask(ctx, gate.PrometheusQuery.Server, "api/v1/query", query, gate.PrometheusQuery.Judge)
+		// The names of many nodes do not fit into a URL.
+		query := queryCall(gate.PrometheusQuery.Text)
+		query.post = gate.PrometheusQuery.HasNodeNames
+		return s.ask(ctx, gate.PrometheusQuery.Server, query, gate.PrometheusQuery.Judge)
 	case gate.AlertmanagerAlerts != nil:
-		query := url.Values{"silenced": {"false"}, "inhibited": {"false"}}
-		return s.ask(ctx, gate.AlertmanagerAlerts.Server, "api/v2/alerts", query, gate.AlertmanagerAlerts.JudgeAlertmanager)
+		active := call{path: "api/v2/alerts", values: url.Values{"silenced": {"false"}, "inhibited": {"false"}}}
+		return s.ask(ctx, gate.AlertmanagerAlerts.Server, active, gate.AlertmanagerAlerts.JudgeAlertmanager)
 	default:
 		return s.checkObjects(ctx, gate.Objects)
 	}

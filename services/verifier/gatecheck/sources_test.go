@@ -192,3 +192,21 @@ func TestTheTenantAndTheProxyAreUsed(t *testing.T) {
 	gate.PrometheusQuery.Tenant, gate.PrometheusQuery.Proxy = "team-a", proxy.URL
 	expectLook(t.Context(), t, sources{}, gate, "")
 }
+
+func TestAQueryWithNodeNamesIsPosted(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery == "" && r.PostFormValue("query") == `up{node=~"(?:n1|n2)"}` {
+			_, _ = io.WriteString(w, one)
+		}
+	}))
+	defer server.Close()
+	spec := query(server.URL, "")
+	spec.Name, spec.Before, spec.PrometheusQuery.Query = "g", []v1.GateMoment{v1.GateBeforeProof}, `up{node=~"$updatedNodes"}`
+	read, err := gates.ReadProof([]v1.Gate{spec}, []string{"n1", "n2"})
+	if err == nil {
+		err = sources{}.check(t.Context(), read[0])
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}

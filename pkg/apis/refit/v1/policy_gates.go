@@ -21,7 +21,8 @@ type Gate struct {
 	// before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
 	// both. Use [Drain] for anything that the drain itself degrades, such as
 	// replicated storage. Proof makes the gate part of the release's proof: it must
-	// be open from the start of the soak to the end of the rollout.
+	// be open from the start of the soak to the end of the rollout. A gate with
+	// [Proof] alone can use the names of the updated nodes.
 	// +kubebuilder:validation:MaxItems=3
 	// +listType=set
 	// +optional
@@ -29,7 +30,7 @@ type Gate struct {
 
 	// holdFor is how long the gate must stay open without a break before a drain
 	// starts. The time starts again whenever a node returns to service. It does not
-	// apply to the check before a reboot.
+	// apply to the check before a reboot, or to the proof.
 	// +optional
 	HoldFor Duration `json:"holdFor,omitempty"`
 
@@ -107,7 +108,8 @@ type AlertsGate struct {
 
 	// matchers limits the gate to the alerts that meet all of these label
 	// matchers, written as in Alertmanager, such as severity=~"warning|critical"
-	// or namespace!="test".
+	// or namespace!="test". With before: [Proof], node=~"$updatedNodes" matches the
+	// names of the updated nodes.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
@@ -135,7 +137,8 @@ type QueryGate struct {
 	// query is PromQL. The gate is open if it returns at least one sample and every
 	// sample is 1. Use the bool modifier in comparisons, as in
 	// sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
-	// fail the comparison.
+	// fail the comparison. With before: [Proof], node=~"$updatedNodes" matches the
+	// names of the updated nodes.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=4096
 	Query string `json:"query"`
@@ -170,7 +173,8 @@ type ObjectsGate struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
 	// expression is a CEL expression that must be true for every selected object, such
-	// as object.status.phase == 'Ready'. It can use the variables object and now.
+	// as object.status.phase == 'Ready'. It can use the variables object and now
+	// and, with before: [Proof], updatedNodes, which lists the updated nodes' names.
 	// +kubebuilder:validation:MaxLength=4096
 	Expression string `json:"expression"`
 }

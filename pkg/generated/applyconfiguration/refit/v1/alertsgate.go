@@ -14,7 +14,8 @@ type AlertsGateApplyConfiguration struct {
 	Include []string `json:"include,omitempty"`
 	// matchers limits the gate to the alerts that meet all of these label
 	// matchers, written as in Alertmanager, such as severity=~"warning|critical"
-	// or namespace!="test".
+	// or namespace!="test". With before: [Proof], node=~"$updatedNodes" matches the
+	// names of the updated nodes.
 	Matchers []string `json:"matchers,omitempty"`
 	// includePending makes pending alerts close the gate too. It applies only to
 	// Prometheus.

@@ -17,11 +17,12 @@ type GateApplyConfiguration struct {
 	// before lists the steps that wait for this gate: Drain, Reboot or, if omitted,
 	// both. Use [Drain] for anything that the drain itself degrades, such as
 	// replicated storage. Proof makes the gate part of the release's proof: it must
-	// be open from the start of the soak to the end of the rollout.
+	// be open from the start of the soak to the end of the rollout. A gate with
+	// [Proof] alone can use the names of the updated nodes.
 	Before []refitv1.GateMoment `json:"before,omitempty"`
 	// holdFor is how long the gate must stay open without a break before a drain
 	// starts. The time starts again whenever a node returns to service. It does not
-	// apply to the check before a reboot.
+	// apply to the check before a reboot, or to the proof.
 	HoldFor *refitv1.Duration `json:"holdFor,omitempty"`
 	// prometheusAlerts closes the gate while an alert is firing in Prometheus. Pending
 	// alerts count only with includePending.

@@ -25,7 +25,8 @@ type ObjectsGateApplyConfiguration struct {
 	// selector limits the gate to objects with these labels. Omit it for any labels.
 	Selector *metav1.LabelSelectorApplyConfiguration `json:"selector,omitempty"`
 	// expression is a CEL expression that must be true for every selected object, such
-	// as object.status.phase == 'Ready'. It can use the variables object and now.
+	// as object.status.phase == 'Ready'. It can use the variables object and now
+	// and, with before: [Proof], updatedNodes, which lists the updated nodes' names.
 	Expression *string `json:"expression,omitempty"`
 }
 

@@ -11,7 +11,8 @@ type QueryGateApplyConfiguration struct {
 	// query is PromQL. The gate is open if it returns at least one sample and every
 	// sample is 1. Use the bool modifier in comparisons, as in
 	// sum(kafka_under_replicated) == bool 0. Without it, PromQL drops the series that
-	// fail the comparison.
+	// fail the comparison. With before: [Proof], node=~"$updatedNodes" matches the
+	// names of the updated nodes.
 	Query *string `json:"query,omitempty"`
 }
 
