@@ -56,9 +56,14 @@ test-real: ## Test against real third-party programs, unpacked from Debian's pac
 test-vm: ## Install Refit on QEMU guests and really reboot them (needs root; RUN=regexp picks tests)
 	go test -C test/vm -tags vm -count=1 -timeout 90m -v -run '$(RUN)'
 
-bench: build ## Measure speed, requests and memory (RUN=regexp picks scenarios, NODES=500 sets the size of the large fleets)
+bench: $(if $(filter verdict,$(RUN)),,build) ## Measure speed, requests and memory (RUN=regexp picks scenarios, NODES=500 sets the size of the large fleets), or with RUN=verdict how releases are judged (ARGS has its flags)
+ifeq ($(RUN),verdict)
+	go build -o bin/refit-bench-verdict ./hack/bench/verdict
+	bin/refit-bench-verdict $(ARGS)
+else
 	go build -o bin/refit-bench ./hack/bench
 	bin/refit-bench --run '$(RUN)' $(if $(NODES),--nodes '$(NODES)')
+endif
 
 generate: $(GENERATORS) $(TOOLS)/ytt ## Generate the clients and the CRDs from pkg/apis, and the Helm chart and the values page from deploy/
 	hack/generate.sh $(TOOLS)
