@@ -507,8 +507,9 @@ spec:
                             description: name is the workload's kind/namespace/name.
                             type: string
                           pods:
-                            description: pods is how many pods it had, ready or not.
-                              It is recorded only for a witness.
+                            description: |-
+                              pods is how many pods it had, ready or not. It is recorded only for a witness,
+                              and for an operator's pods that may end by themselves.
                             format: int32
                             type: integer
                           ready:
@@ -721,18 +722,55 @@ spec:
                             description: from is the version that the rollout's first
                               node ran before its update.
                             type: string
+                          furtherCanaries:
+                            description: |-
+                              furtherCanaries counts the witnesses that were updated before the proof, because
+                              none of their pods reached an updated node.
+                            format: int32
+                            type: integer
                           group:
                             description: |-
                               group identifies the hosts that the rollout covers: their driver and, if the
                               driver has versions, their OS variant and architecture.
                             type: string
+                          impaired:
+                            description: |-
+                              impaired lists the updated nodes that a condition or taint already kept pods off
+                              before their update.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
                           incidents:
                             description: |-
-                              incidents has the value of updated at each of the last times that pods failed on
-                              an updated node, and then ran well on another.
+                              incidents are the last failures that a move to another node cured. Several in
+                              a short time show a release on which only some starts fail.
                             items:
-                              format: int32
-                              type: integer
+                              description: |-
+                                Incident is a lasting failure on an updated node, after which a new pod of the same
+                                template ran well on a node that is not updated.
+                              properties:
+                                at:
+                                  description: at is when the new pod had run well.
+                                  format: date-time
+                                  type: string
+                                name:
+                                  description: name is the workload's kind/namespace/name.
+                                  type: string
+                                node:
+                                  description: node is the updated node.
+                                  type: string
+                                updated:
+                                  description: updated is how many nodes the rollout
+                                    had updated by then.
+                                  format: int32
+                                  type: integer
+                              required:
+                              - at
+                              - name
+                              - node
+                              - updated
+                              type: object
                             type: array
                             x-kubernetes-list-type: atomic
                           noRoom:
@@ -776,9 +814,13 @@ spec:
                               properties:
                                 detail:
                                   description: |-
-                                    detail names the failing pod, or the node's conditions or probes, or says why
+                                    detail names the failing pod, or the node's conditions, or says why
                                     the gate is closed.
                                   type: string
+                                dismissed:
+                                  description: dismissed is true if a person has resumed
+                                    the policy in spite of it.
+                                  type: boolean
                                 failedElsewhere:
                                   description: failedElsewhere counts how often it
                                     also failed on nodes that are not updated.
@@ -791,14 +833,25 @@ spec:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
+                                misses:
+                                  description: |-
+                                    misses counts the trials that could not be made, as when the eviction was
+                                    refused or the new pod landed on the wrong kind of node.
+                                  format: int32
+                                  type: integer
                                 name:
                                   description: |-
-                                    name is a workload's kind/namespace/name, Node/NAME for a node, or Gates for
-                                    the gates that are part of the proof.
+                                    name is a workload's kind/namespace/name, Nodes for the updated nodes themselves,
+                                    or Gates for the gates that are part of the proof.
                                   type: string
                                 node:
                                   description: node is the updated node on which it
                                     failed last.
+                                  type: string
+                                ranAt:
+                                  description: ranAt is when the last of those had
+                                    run for long enough.
+                                  format: date-time
                                   type: string
                                 ranOn:
                                   description: ranOn lists the node of each control
@@ -835,19 +888,29 @@ spec:
                                   description: stageSince is when the stage began.
                                   format: date-time
                                   type: string
+                                startSeconds:
+                                  description: |-
+                                    startSeconds is how long the last control took to become ready. A pod on an
+                                    updated node gets three times as long.
+                                  format: int32
+                                  type: integer
                                 symptom:
                                   description: |-
-                                    symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
-                                    TakesNoPods or ProbeFailed for a node, or GateClosed.
+                                    symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown or
+                                    TakesNoPods for a node, or GateClosed.
                                   type: string
                                 trial:
                                   description: trial is the pod that this stage moves
                                     to another node.
                                   properties:
+                                    after:
+                                      description: after is when the template's newest
+                                        pod had been created. Only later pods count.
+                                      format: date-time
+                                      type: string
                                     began:
                                       description: began is when the nodes' taints
-                                        were in place. Only pods created from then
-                                        on count.
+                                        were in place.
                                       format: date-time
                                       type: string
                                     evicted:
@@ -866,13 +929,8 @@ spec:
                                       - node
                                       - uid
                                       type: object
-                                    misses:
-                                      description: misses counts the earlier pods
-                                        of this stage that landed on the wrong kind
-                                        of node.
-                                      format: int32
-                                      type: integer
                                   required:
+                                  - after
                                   - began
                                   type: object
                                 wellSince:
@@ -893,6 +951,14 @@ spec:
                             description: target is the one version that the rollout
                               installs.
                             type: string
+                          toQuarantine:
+                            description: |-
+                              toQuarantine lists the nodes on which this bad release was seen to fail, until
+                              each has been cordoned.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
                           updated:
                             description: |-
                               updated is the number of nodes updated so far. This sets how many may update at
@@ -928,8 +994,9 @@ spec:
                                   description: name is the workload's kind/namespace/name.
                                   type: string
                                 pods:
-                                  description: pods is how many pods it had, ready
-                                    or not. It is recorded only for a witness.
+                                  description: |-
+                                    pods is how many pods it had, ready or not. It is recorded only for a witness,
+                                    and for an operator's pods that may end by themselves.
                                   format: int32
                                   type: integer
                                 ready:

@@ -62,6 +62,8 @@ type Pod struct {
 	// RanFor is how long that container had run, and Restarts is how often it has been restarted.
 	RanFor   time.Duration
 	Restarts int32
+	// WasReady means that it is not ready now, but has been.
+	WasReady bool
 	// ReadyChanged is when the pod last became ready or unready.
 	ReadyChanged time.Time
 	GracePeriod  time.Duration
@@ -96,6 +98,8 @@ func NewPod(pod *corev1.Pod) *Pod {
 		if c.Type == corev1.PodReady {
 			p.Ready = c.Status == corev1.ConditionTrue && !p.Finished && !p.Terminating()
 			p.ReadyChanged = c.LastTransitionTime.Time
+			// The kubelet first writes the condition when it starts the pod.
+			p.WasReady = !p.Ready && pod.Status.StartTime != nil && p.ReadyChanged.Sub(pod.Status.StartTime.Time) > 2*time.Second
 		}
 		if c.Type == corev1.PodScheduled {
 			p.Unschedulable = c.Status == corev1.ConditionFalse
@@ -139,6 +143,11 @@ func (p *Pod) IgnoresCordon() bool { return p.ToleratesCordon || p.FixedNode }
 
 // Pinned reports whether the pod's replacement will name the same node. An operator may choose another.
 func (p *Pod) Pinned() bool { return p.FixedNode && p.Owner != OwnerNone && !p.OfOperator }
+
+// LongRunning reports whether the pod is meant to keep running, and its controller would replace it on any node.
+func (p *Pod) LongRunning() bool {
+	return p.Owner == OwnerService || p.Owner == OwnerJob && p.OfOperator && p.RestartsOnFailure
+}
 
 // Family names the pods that can be compared with this one. It is empty for a pod without a controller.
 func (p *Pod) Family() string { return cmp.Or(p.Series, p.Workload) }

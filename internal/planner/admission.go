@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
-	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -37,7 +36,9 @@ func admitNodes(f *fleet, out *output) {
 
 	var deferred [lowestPriority + 1][]*node
 	for _, n := range a.stageUpdates(buildQueue(f)) {
-		if why := runChecks(f, n, admissionChecks); why != nil {
+		if why := a.heldBySuspicion(n); why != nil {
+			n.status = *why
+		} else if why := runChecks(f, n, admissionChecks); why != nil {
 			n.status = *why
 		} else if p := priorityOf(f, n); p != normalPriority {
 			deferred[p] = append(deferred[p], n)
@@ -71,7 +72,7 @@ func buildQueue(f *fleet) []*node {
 			queue = append(queue, n)
 		}
 	}
-	return inOrder(queue)
+	return inOrder(f, queue)
 }
 
 // stageUpdates has the queue's nodes download their update, and returns those that are ready to go.
@@ -105,11 +106,8 @@ func (a admission) stageUpdates(queue []*node) []*node {
 func (a admission) passGates(n *node) {
 	pol := n.policy()
 	closed, asked := a.closedGates[pol]
-	if !asked && gates.Any(pol.Spec.Gates, false) {
-		task := drainGateTask(a.fleet, pol)
-		if closed = closedGate(a.fleet, task); closed != nil {
-			a.out.Tasks = append(a.out.Tasks, task)
-		}
+	if !asked {
+		closed = askDrainGates(a.fleet, a.out, pol)
 		a.closedGates[pol] = closed
 	}
 	if closed == nil {
@@ -127,6 +125,8 @@ func (a admission) passGates(n *node) {
 func (a admission) grant(n *node, needed *turn) {
 	pol, g := n.policy(), newGrant(a.fleet, n, needed)
 	if needed.purpose == v1.PurposeQuarantine {
+		r := pol.rolloutOfGroup(needed.group)
+		r.ToQuarantine = slices.DeleteFunc(slices.Clone(r.ToQuarantine), func(name string) bool { return name == n.Name })
 		a.out.grantWarning(g, *because("Quarantined", "Cordoning the node and moving its failing pods off. %s", g.Failure.Message))
 	} else {
 		a.recordStart(n, g)
@@ -140,7 +140,7 @@ func (a admission) grant(n *node, needed *turn) {
 func (a admission) recordStart(n *node, g *v1.Grant) {
 	pol, r, onRequest := n.policy(), n.rollout, ""
 	if g.Purpose == v1.PurposeUpdate && r.FirstGrant == nil {
-		r.FirstGrant, r.From = new(a.clock.stamp()), cmp.Or(r.From, g.From)
+		r.FirstGrant, r.From = new(a.clock.Stamp()), cmp.Or(r.From, g.From)
 	}
 	if n.turn.onRequest {
 		n.handled.NodeUID, n.handled.Reboot, onRequest = n.UID, n.overrides.Reboot, ", on request"

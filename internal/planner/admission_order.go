@@ -9,16 +9,16 @@ import (
 )
 
 // inOrder sorts the queue. Nodes that are otherwise alike keep their order, which is by name.
-func inOrder(queue []*node) []*node {
+func inOrder(f *fleet, queue []*node) []*node {
 	type place struct {
 		*node
 		unrequested, runsAllowed, elsewhere bool
 		attempts                            int32
-		index                               int
+		merit, index                        int
 	}
 	places := make([]place, len(queue))
 	for i, n := range queue {
-		places[i] = place{n, !n.turn.onRequest, !n.runsDeniedVersion(), n.domain != n.policy().record.Domain, n.attempts(), i}
+		places[i] = place{n, !n.turn.onRequest, !n.runsDeniedVersion(), n.domain != n.policy().record.Domain, n.attempts(), meritOf(f, n), i}
 	}
 	slices.SortFunc(places, func(a, b place) int {
 		return cmp.Or(
@@ -30,6 +30,7 @@ func inOrder(queue []*node) []*node {
 			falseFirst(a.controlPlane, b.controlPlane),
 			// The zone that has been begun is finished first.
 			falseFirst(a.elsewhere, b.elsewhere),
+			cmp.Compare(b.merit, a.merit),
 			a.lastUpdated.Compare(b.lastUpdated),
 			cmp.Compare(a.index, b.index),
 		)
@@ -81,7 +82,7 @@ func priorityOf(f *fleet, n *node) priority {
 	switch worst, _ := drainObstacles(f, n); {
 	case worst > drain.OperatorDecides:
 		return lowestPriority
-	case worst == drain.OperatorDecides, wouldBeWitness(f, n) && len(podsToMove(f, n)) == 0:
+	case worst == drain.OperatorDecides, wouldBeWitness(f, n) && len(podsThatShow(f, n)) == 0:
 		return lowPriority
 	default:
 		return normalPriority

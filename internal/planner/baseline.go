@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +17,7 @@ import (
 func recordHealth(g *v1.Grant, node *corev1.Node, pods []*cluster.Pod) {
 	g.DaemonSets, g.Conditions, g.StaticPods = daemonSetBaseline(pods), cluster.ConditionsAgainstPods(node), nil
 	for _, pod := range pods {
-		if pod.Owner == cluster.OwnerKubelet && pod.Ready {
+		if pod.Owner == cluster.OwnerKubelet && pod.Ready && !pod.IgnoreFailures {
 			g.StaticPods = append(g.StaticPods, v1.StaticPodBaseline{Name: pod.Key(), Run: pod.Run})
 		}
 	}
@@ -27,7 +28,7 @@ func recordHealth(g *v1.Grant, node *corev1.Node, pods []*cluster.Pod) {
 func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 	var baseline []v1.DaemonSetBaseline
 	for _, pod := range pods {
-		if name := pod.DaemonSet(); name != "" && pod.Ready {
+		if name := pod.DaemonSet(); name != "" && pod.Ready && !pod.IgnoreFailures {
 			baseline = append(baseline, v1.DaemonSetBaseline{Name: name, Run: pod.Run, Revision: pod.Revision})
 		}
 	}
@@ -37,22 +38,49 @@ func daemonSetBaseline(pods []*cluster.Pod) []v1.DaemonSetBaseline {
 	return slices.CompactFunc(baseline, func(a, b v1.DaemonSetBaseline) bool { return a.Name == b.Name })
 }
 
-// workloadBaseline lists the workloads that will lose a ready pod to a drain.
-func workloadBaseline(f *fleet, n *node) []v1.WorkloadBaseline {
-	var baseline []v1.WorkloadBaseline
-	for _, pod := range podsToMove(f, n) {
-		if !verdict.AlreadyFailing(pod, f.Now) {
-			baseline = append(baseline, v1.WorkloadBaseline{Name: pod.Workload, Revision: pod.Revision})
+// workloadBaseline lists the workloads that will lose a ready pod to a drain, and those that are failing on the node already.
+func workloadBaseline(f *fleet, n *node, witness bool) []v1.WorkloadBaseline {
+	byTemplate := map[verdict.Template]v1.WorkloadBaseline{}
+	d := drainStartingNow(f, n)
+	for _, pod := range f.Pods.OnNode(n.Name) {
+		t, failing := verdict.TemplateOf(pod), verdict.AlreadyFailing(pod, f.Now)
+		moves := pod.LongRunning() && pod.Ready && d.MustLeave(pod) && !failing
+		if !moves && (!failing || t.Name == "") {
+			continue
 		}
+		w := byTemplate[t]
+		healthy, failingPods := f.index.health(f.index.workload(t.Name), t.Revision)
+		w.Name, w.Revision, w.Failing = t.Name, t.Revision, failingPods
+		if moves && !pod.IgnoreFailures {
+			// An operator's pod that restarts only on failure may end by itself, so the node does not wait for it.
+			if pod.Owner == cluster.OwnerService {
+				w.Ready = healthy
+			}
+			if witness || w.Ready == 0 {
+				w.Pods = countActive(f.Pods.OfWorkload(t.Name))
+			}
+		}
+		byTemplate[t] = w
 	}
-	slices.SortFunc(baseline, func(a, b v1.WorkloadBaseline) int {
+	return slices.SortedFunc(maps.Values(byTemplate), func(a, b v1.WorkloadBaseline) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Revision, b.Revision))
 	})
-	baseline = slices.Compact(baseline)
-	for i, w := range baseline {
-		baseline[i].Ready, baseline[i].Failing = f.index.health(f.index.workload(w.Name), w.Revision)
+}
+
+// awaited lists the workloads whose recovery a grant waits for.
+func awaited(g *v1.Grant) []v1.WorkloadBaseline {
+	return slices.DeleteFunc(slices.Clone(g.Workloads), func(w v1.WorkloadBaseline) bool { return w.Ready == 0 })
+}
+
+// podsThatShow lists the node's pods that would test a release, if a drain moved them to it.
+func podsThatShow(f *fleet, n *node) (showing []*cluster.Pod) {
+	d := drainStartingNow(f, n)
+	for _, pod := range f.Pods.OnNode(n.Name) {
+		if pod.Ready && verdict.Shows(pod) && d.MustLeave(pod) && !verdict.AlreadyFailing(pod, f.Now) {
+			showing = append(showing, pod)
+		}
 	}
-	return baseline
+	return showing
 }
 
 // drainStartingNow is a drain that would begin on a node at this moment.

@@ -25,8 +25,8 @@ var (
 	historyChecks = []check{notConverging, backingOff, stageFailed}
 	// admissionChecks pass for a queued and staged node that may go now. Those that look at pods come last.
 	admissionChecks = []check{
-		barredMeanwhile, scheduleClosed, packageManagerRunning, canariesFirst, awaitingApproval, releaseUnproven, budgetSpent, rampingUp,
-		controlPlaneBusy, otherDomain, ledgerFull, windowClosing, workloadAtRisk,
+		barredMeanwhile, scheduleClosed, packageManagerRunning, canariesFirst, awaitingApproval, noEvidence, releaseUnproven, budgetSpent, rampingUp,
+		controlPlaneBusy, otherDomain, ledgerFull, windowClosing, typeUnproven, proofGatesUnanswered, movedPodsDown, workloadAtRisk,
 	}
 	// quarantineChecks pass for a node that may be cordoned after a bad release.
 	quarantineChecks = []check{budgetSpent, heldByUser, otherUpdater, backingOff, ledgerFull}

@@ -2,7 +2,11 @@ package planner
 
 import (
 	"slices"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -37,10 +41,12 @@ func releaseUnproven(f *fleet, n *node) *status {
 	switch pol, r := n.policy(), n.rollout; {
 	case !needsProof(pol, r) || !n.pastCanaries():
 		return nil
-	case r.evidence.Testing():
+	case r.verdict.Testing():
 		return &status{v1.PhaseWaiting, *soaking(pol, r)}
 	case f.index.inFlight(pol, r) > 0 && f.index.provable(r):
 		return statusOf(v1.PhaseWaiting, v1.ReasonWaitingForCanary, "Waiting for pods to prove the release on an updated node")
+	case watchingEmptyCanary(f, pol, r):
+		return statusOf(v1.PhaseWaiting, v1.ReasonWaitingForCanary, "No pod can be moved to the canary, so Refit watches its DaemonSet pods for %s", text.Duration(min(pol.rules.Soak, emptyCanaryWatch)))
 	default:
 		return nil
 	}
@@ -55,7 +61,58 @@ func rampingUp(f *fleet, n *node) *status {
 
 // wouldBeWitness reports whether a node in the queue would be the witness, if it went now.
 func wouldBeWitness(f *fleet, n *node) bool {
-	return n.pastCanaries() && needsProof(n.policy(), n.rollout) && f.index.provable(n.rollout)
+	if !n.pastCanaries() {
+		return false
+	}
+	if pol, r := n.policy(), n.rollout; !needsProof(pol, r) {
+		proof := proofOfType(f, pol, r, n)
+		return !proof.proven && proof.updated > 0
+	}
+	return f.index.provable(n.rollout)
+}
+
+// emptyCanaryWatch is all the soak that a release gets if no node has a pod to move.
+const emptyCanaryWatch = 15 * time.Second
+
+func watchingEmptyCanary(f *fleet, pol *policyState, r *rollout) bool {
+	returned := pol.record.LastReturn
+	if int(r.Updated) > pol.rules.CanaryNodes || returned == nil || f.index.provable(r) || f.clock.waited(returned.Time, min(pol.rules.Soak, emptyCanaryWatch)) {
+		return false
+	}
+	if r.index.runsDaemonSets == nil {
+		r.index.runsDaemonSets = new(slices.ContainsFunc(r.nodes, func(n *node) bool {
+			return r.hasUpdated(pol, n) && slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool { return pod.DaemonSet() != "" && pod.Namespace != f.Namespace })
+		}))
+	}
+	return *r.index.runsDaemonSets
+}
+
+// enoughWorkloads is how many make a witness as good as any.
+const enoughWorkloads = 5
+
+// meritOf ranks the nodes for what they could show, while a canary or a witness is to be chosen.
+func meritOf(f *fleet, n *node) int {
+	switch pol, r := n.policy(), n.rollout; {
+	case !n.followsCanary() || !needsProof(pol, r) || f.index.inFlight(pol, r) >= pol.rules.CanaryNodes:
+		return 0
+	case !r.canariesBack(pol):
+		// Most pods could not be scheduled on a canary with a taint of its own.
+		if slices.ContainsFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return cluster.HardTaint(&taint) }) {
+			return -1
+		}
+		return 0
+	case r.verdict.Testing() || r.suspected():
+		return 0
+	}
+	// A pod that is tied to the witness, or whose operator waits for the uncordon, would be down for the soak.
+	workloads := map[string]bool{}
+	for _, pod := range podsThatShow(f, n) {
+		if pod.OfOperator || tied(f, pod) {
+			return 0
+		}
+		workloads[pod.Workload] = true
+	}
+	return min(len(workloads), enoughWorkloads)
 }
 
 // canBeProven is false if no node that is left has a pod to move. There is then nothing to wait for.
@@ -64,7 +121,7 @@ func canBeProven(f *fleet, r *rollout) bool {
 		if n.grant != nil {
 			return n.grant.Witness
 		}
-		return r.neededBy(n) && runChecks(f, n, nodeChecks, historyChecks) == nil && len(podsToMove(f, n)) > 0
+		return r.neededBy(n) && runChecks(f, n, nodeChecks, historyChecks) == nil && len(podsThatShow(f, n)) > 0
 	})
 }
 

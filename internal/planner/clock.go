@@ -21,8 +21,8 @@ type clock struct {
 	wakeOnPodChange bool
 }
 
-// stamp is now, as precisely as the API server stores it.
-func (c *clock) stamp() metav1.Time { return metav1.NewTime(c.now.Truncate(time.Second)) }
+// Stamp is now, as precisely as the API server stores it.
+func (c *clock) Stamp() metav1.Time { return metav1.NewTime(c.now.Truncate(time.Second)) }
 
 // wake asks for another call of Plan at t, if that is still to come.
 func (c *clock) wake(t time.Time) {

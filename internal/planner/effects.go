@@ -61,7 +61,7 @@ func warn(cause *v1.Cause) effect {
 // These effects record progress in the grant.
 
 // restartTimer starts the timer that overdue reads.
-func restartTimer(e *engine) { e.grant.Since = e.clock.stamp() }
+func restartTimer(e *engine) { e.grant.Since = e.clock.Stamp() }
 
 // discardResults gives the grant's tasks a new nonce, so that the services must look again.
 func discardResults(e *engine) { e.grant.Round++ }
@@ -93,7 +93,7 @@ func forgetWorkload(i int) effect {
 // beginGap notes that only budget.gap is left to wait for.
 func beginGap(e *engine) {
 	if e.grant.Settled == nil {
-		e.grant.Settled, e.grant.Failure = new(e.clock.stamp()), nil
+		e.grant.Settled, e.grant.Failure = new(e.clock.Stamp()), nil
 	}
 }
 

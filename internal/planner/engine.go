@@ -144,6 +144,6 @@ func (e *engine) recordStepTime() {
 
 // secondsAtWork is the grant's age. It leaves out the wait for budget.gap, which is no part of a node's time.
 func (e *engine) secondsAtWork() int32 {
-	end := cmp.Or(e.grant.Settled, new(e.clock.stamp()))
+	end := cmp.Or(e.grant.Settled, new(e.clock.Stamp()))
 	return int32(end.Sub(e.grant.Started.Time).Seconds())
 }

@@ -42,7 +42,7 @@ func (e *engine) backOff(result v1.Cause) {
 		return
 	}
 	n.backoff = &v1.Backoff{
-		Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(e.clock.stamp().Add(delay)), Obstacle: g.Obstacle, Cause: *shortened(result),
+		Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(e.clock.Stamp().Add(delay)), Obstacle: g.Obstacle, Cause: *shortened(result),
 	}
 }
 

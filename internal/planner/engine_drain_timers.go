@@ -57,7 +57,7 @@ func recordDrainReport(report drainReport) effect {
 		case bus.OutcomeDone:
 			g.PodsReturn = g.PodsReturn || reason == v1.ReasonPodReturns
 			if g.Emptied == nil && e.rules.RebootDelay > 0 {
-				g.Emptied = new(e.clock.stamp())
+				g.Emptied = new(e.clock.Stamp())
 			}
 		}
 		d := e.drain()
@@ -121,7 +121,7 @@ func endWaitForWindow(e *engine) {
 }
 
 func beginWitnessWait(e *engine) {
-	e.grant.Drained = new(e.clock.stamp())
+	e.grant.Drained = new(e.clock.Stamp())
 	e.clock.wakeAtOnce()
 }
 
@@ -138,5 +138,13 @@ func endWitnessWait(e *engine) {
 }
 
 func stopBeingWitness(e *engine) { e.grant.Witness = false }
+
+func markTested(e *engine) { e.grant.Tested = true }
+
+func countFurtherCanary(e *engine) {
+	if r := e.rollout(); !r.Proven {
+		r.FurtherCanaries++
+	}
+}
 
 func planAgainAtOnce(e *engine) { e.clock.wakeAtOnce() }

@@ -88,7 +88,7 @@ func (e *engine) endGrant() {
 		e.out.grantEvent(g, string(result.Reason), result.Message)
 	}
 	if pol := e.policy; pol != nil {
-		pol.record.LastReturn = new(e.clock.stamp())
+		pol.record.LastReturn = new(e.clock.Stamp())
 		if len(pol.Spec.Gates) > 0 {
 			pol.record.Returns++
 		}
@@ -97,14 +97,14 @@ func (e *engine) endGrant() {
 		}
 	}
 	if r := e.rollout(); r != nil {
-		r.watch(g.Workloads, e.clock.stamp())
+		r.watch(g.Workloads, e.clock.Stamp())
 		if g.Undo == nil {
 			r.countUpdated(g, e.secondsAtWork(), e.rules.Soak)
 		}
 	}
 	e.recordStepTime()
 	n.finished = &v1.Attempt{
-		Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started, Finished: e.clock.stamp(),
+		Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started, Finished: e.clock.Stamp(),
 		Seconds: g.Seconds, Rebooted: n.bootID() != g.BootID, Cause: *result,
 	}
 	e.backOff(*result)

@@ -68,7 +68,8 @@ func (f *fleet) readNodes() {
 	}
 	for _, update := range f.NodeUpdates {
 		if n := f.index.nodes[update.Name]; n != nil && update.IsFor(n.UID) {
-			n.overrides, n.shown, n.lastUpdated = update.Spec, update.Status.NodeFacts, lastUpdated(update.Status.History)
+			n.overrides, n.shown = update.Spec, update.Status.NodeFacts
+			n.lastUpdateBegan, n.lastUpdated = lastUpdate(update.Status.History)
 			f.noteOutdatedCRD(update.Status.Conditions)
 		}
 	}

@@ -8,11 +8,11 @@ import (
 // runs, so a pod could otherwise be on no node for one rule and on a node for the next, and count for neither.
 type podsReadOnce struct {
 	cluster.Pods
-	byNode, byWorkload map[string][]*cluster.Pod
+	byNode, byWorkload, bySeries map[string][]*cluster.Pod
 }
 
 func readPodsOnce(cache cluster.Pods) podsReadOnce {
-	return podsReadOnce{cache, map[string][]*cluster.Pod{}, map[string][]*cluster.Pod{}}
+	return podsReadOnce{cache, map[string][]*cluster.Pod{}, map[string][]*cluster.Pod{}, map[string][]*cluster.Pod{}}
 }
 
 func (p podsReadOnce) OnNode(name string) []*cluster.Pod {
@@ -21,6 +21,10 @@ func (p podsReadOnce) OnNode(name string) []*cluster.Pod {
 
 func (p podsReadOnce) OfWorkload(name string) []*cluster.Pod {
 	return readOnce(p.byWorkload, name, p.Pods.OfWorkload)
+}
+
+func (p podsReadOnce) OfSeries(name string) []*cluster.Pod {
+	return readOnce(p.bySeries, name, p.Pods.OfSeries)
 }
 
 func readOnce(known map[string][]*cluster.Pod, name string, read func(string) []*cluster.Pod) []*cluster.Pod {

@@ -3,8 +3,12 @@ package planner
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
+	"slices"
+	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -41,4 +45,67 @@ func closedGate(f *fleet, task Task) *v1.Cause {
 		return nil
 	}
 	return because(v1.ReasonGateClosed, "%s", cmp.Or(result.Message, "Waiting for the verifier to check the gates"))
+}
+
+// askDrainGates returns why no drain may start, or nil if the gates are open.
+func askDrainGates(f *fleet, out *output, pol *policyState) *v1.Cause {
+	if !gates.Any(pol.Spec.Gates, false) {
+		return nil
+	}
+	task := drainGateTask(f, pol)
+	closed := closedGate(f, task)
+	if closed != nil {
+		out.Tasks = append(out.Tasks, task)
+	}
+	return closed
+}
+
+const (
+	// maxNameBytes keeps a task under the bus's limit for a message.
+	maxNameBytes = 100_000
+	// askGatesAgainAfter is how long Input.Results keeps the answer that gates are open.
+	askGatesAgainAfter = 11 * time.Second
+)
+
+// usesProofGates reports whether gates are part of a rollout's proof now. Before the soak the updated nodes are empty, and there is nothing to measure.
+func usesProofGates(f *fleet, pol *policyState, r *rollout) bool {
+	if pol.invalid != nil || pol.haltedOnBadRelease() || !r.open() || r.Updated == 0 || !gates.AnyInProof(pol.Spec.Gates) {
+		return false
+	}
+	closed := slices.ContainsFunc(r.openSuspects(), func(s v1.Suspect) bool { return s.Symptom == v1.SymptomGateClosed })
+	return !needsProof(pol, r) || r.Soaking != nil || closed || r.canariesBack(pol) && !f.index.provable(r) && len(r.Watched) == 0
+}
+
+// askProofGates keeps asking about the gates that are part of the proof, once for all of a policy's rollouts.
+func (t rolloutTracker) askProofGates(pol *policyState) *verdict.Gates {
+	asking := slices.DeleteFunc(slices.Clone(pol.rollouts), func(r *rollout) bool { return !usesProofGates(t.fleet, pol, r) })
+	if len(asking) == 0 {
+		return nil
+	}
+	var updated []string
+	size, sum := 0, fnv.New32a()
+	for _, n := range pol.nodes {
+		if size < maxNameBytes && !n.betweenDrainAndReturn() && slices.ContainsFunc(asking, func(r *rollout) bool { return r.hasUpdated(pol, n) }) {
+			updated, size = append(updated, n.Name), size+len(n.Name)+len(`"",`)
+			_, _ = fmt.Fprintln(sum, n.Name)
+		}
+	}
+	task := drainGateTask(t.fleet, pol)
+	task.Node.UID, task.Nonce = task.Node.UID+"-proof", fmt.Sprintf("%s-proof-%08x", task.Nonce, sum.Sum32())
+	task.Gate.Proof, task.Gate.UpdatedNodes = true, updated
+	result := t.Results[task.Ticket]
+	if result.Outcome == bus.OutcomeDone {
+		t.clock.wake(t.Now.Add(askGatesAgainAfter))
+		return &verdict.Gates{Open: true}
+	}
+	t.out.Tasks = append(t.out.Tasks, task)
+	return &verdict.Gates{Closed: bus.CleanText(result.Message, maxMessageBytes)}
+}
+
+// proofGatesUnanswered waits for a fresh answer. A closed gate is a suspect, which holds the rollout by itself.
+func proofGatesUnanswered(_ *fleet, n *node) *status {
+	if answer := n.rollout.proofGates; answer != nil && !answer.Open && !n.turn.onRequest {
+		return waitingForSlot(n.policy())
+	}
+	return nil
 }

@@ -12,7 +12,7 @@ func newGrant(f *fleet, n *node, needed *turn) *v1.Grant {
 	pol := n.policy()
 	g := &v1.Grant{
 		ID: f.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name, Purpose: needed.purpose, BootID: n.bootID(), From: n.version(),
-		Started: f.clock.stamp(), Step: v1.StepDrain, Since: f.clock.stamp(), Labels: grantLabels(pol.Spec.NodeLabels, n.Labels),
+		Started: f.clock.Stamp(), Step: v1.StepDrain, Since: f.clock.Stamp(), Labels: grantLabels(pol.Spec.NodeLabels, n.Labels),
 		Unscheduled: needed.onRequest && n.overrides.IgnoreSchedule,
 	}
 	// finalCheck records this again. This first record goes into the Node's annotation, in case the ledger is lost.
@@ -21,15 +21,10 @@ func newGrant(f *fleet, n *node, needed *turn) *v1.Grant {
 		g.Group, g.Failure = needed.group, needed.failure
 		return g
 	}
-	g.Workloads = workloadBaseline(f, n)
 	if needed.purpose == v1.PurposeUpdate {
 		g.Target, g.Group, g.Witness = n.rollout.Target, n.rollout.Group, wouldBeWitness(f, n)
 	}
-	if g.Witness {
-		for i, w := range g.Workloads {
-			g.Workloads[i].Pods = countActive(f.Pods.OfWorkload(w.Name))
-		}
-	}
+	g.Workloads = workloadBaseline(f, n, g.Witness)
 	return g
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/nodestate"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -30,17 +31,23 @@ type index struct {
 	newerOffers    map[offerKey]offers
 	workloads      map[string]*workload
 	// evictions counts, by disruption budget, the ready pods that nodes in flight are about to lose.
-	evictions map[*cluster.Budget]int32
-	down      map[*policyState][]*node
-	room      int32
+	evictions  map[*cluster.Budget]int32
+	down       map[*policyState][]*node
+	room       int32
+	homelessIn map[*policyState]*status
 }
 
 // rolloutIndex is one rollout's part of the index. The rollout holds it, which spares each waiting node a lookup.
 type rolloutIndex struct {
-	sharedVersions sharedVersions
-	provable       *bool
+	sharedVersions           sharedVersions
+	provable, runsDaemonSets *bool
 	// inFlight counts the rollout's grants. It is valid while the policy has countedAt-1 grants.
 	inFlight, countedAt int
+	described           []verdict.Node
+	types               map[string]typeProof
+	suspicion           *v1.Cause
+	// toldOfSuspicion counts the waiting nodes that show it.
+	toldOfSuspicion int
 }
 
 func newIndex(f *fleet) index {
@@ -50,6 +57,7 @@ func newIndex(f *fleet) index {
 		fleet: f, memo: memo,
 		nodes: make(map[string]*node, len(f.Nodes)), nodesByUID: make(map[types.UID]*node, len(f.Nodes)), policies: map[string]*policyState{},
 		versions: version.Order{}, newerOffers: map[offerKey]offers{}, workloads: map[string]*workload{}, down: map[*policyState][]*node{},
+		homelessIn: map[*policyState]*status{},
 	}
 }
 
@@ -77,6 +85,16 @@ func (x *index) downWithoutGrant(pol *policyState) []*node {
 		x.down[pol] = down
 	}
 	return down
+}
+
+// homeless remembers homelessPods.
+func (x *index) homeless(pol *policyState) *status {
+	why, known := x.homelessIn[pol]
+	if !known {
+		why = homelessPods(x.fleet, pol)
+		x.homelessIn[pol] = why
+	}
+	return why
 }
 
 // nodesForPods counts the nodes that can take pods, or will once Refit is done with them.

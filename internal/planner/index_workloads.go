@@ -66,7 +66,7 @@ func (x *index) survives(w *workload, losing int32) bool {
 func (x *index) health(w *workload, revision string) (healthy, failing int32) {
 	if w.failing == nil {
 		w.failing = map[string]int32{}
-		for _, pod := range x.fleet.Pods.OfWorkload(w.name) {
+		for _, pod := range verdict.PodsOf(x.fleet.Pods, w.name) {
 			if verdict.AlreadyFailing(pod, x.fleet.Now) {
 				w.failing[pod.Revision]++
 			} else if pod.Ready {

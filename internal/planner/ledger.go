@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -103,7 +104,12 @@ func nextLedger(f *fleet, out *output) v1.UpdateLedgerSpec {
 
 // schemaVersionOf is the lowest version that holds all that matters in the ledger, so that an idle cluster can go back to an older release.
 func schemaVersionOf(ledger v1.UpdateLedgerSpec) int32 {
-	if len(ledger.Grants)+len(ledger.RequestDigests) > 0 {
+	// An older release would go on past a suspect, and would never remove the taint that steers pods off a suspect or bad release.
+	suspects := func(record v1.PolicyRecord) bool {
+		return record.Halt != nil && record.Halt.Reason == v1.ReasonBadRelease ||
+			slices.ContainsFunc(record.Rollouts, func(r v1.Rollout) bool { return verdict.Suspected(r.Suspects) })
+	}
+	if len(ledger.Grants)+len(ledger.RequestDigests) > 0 || slices.ContainsFunc(ledger.Policies, suspects) {
 		return v1.LedgerSchemaVersion
 	}
 	return 1

@@ -16,7 +16,9 @@ const (
 	// maxMessageBytes is for one message, and maxAllMessageBytes for those of all grants and back-offs.
 	maxMessageBytes    = 400
 	maxAllMessageBytes = 100_000
-	maxObstacles       = 100
+	// maxHaltBytes is for the cause of a halt, which has the evidence.
+	maxHaltBytes = 700
+	maxObstacles = 100
 )
 
 // ledgerSize is how full the ledger is.

@@ -4,8 +4,11 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/nodestate"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -22,7 +25,7 @@ const (
 var inLine = []v1.Reason{
 	v1.ReasonDownloading, v1.ReasonStageQueued, v1.ReasonWaitingForSlot, v1.ReasonWaitingForCanary, v1.ReasonSoaking,
 	v1.ReasonGateClosed, v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
-	v1.ReasonPackageManagerRunning,
+	v1.ReasonPackageManagerRunning, v1.ReasonReleaseSuspect, v1.ReasonMovedPodsDown,
 }
 
 // InLine reports whether a node with this reason gets its turn with nobody's help.
@@ -30,6 +33,7 @@ func InLine(reason v1.Reason) bool { return slices.Contains(inLine, reason) }
 
 // markNodes has the drainer taint the nodes that wait, so that pods move only once, and lift the
 // protection from autoscalers that updated nodes keep for a while. Both last only while their rollout runs.
+// A verdict may steer pods another way.
 func markNodes(f *fleet, out *output) {
 	running, tainting := map[*policyState]bool{}, map[*policyState]bool{}
 	for _, pol := range f.policies {
@@ -42,20 +46,65 @@ func markNodes(f *fleet, out *output) {
 	}
 	open := 0
 	for _, n := range f.nodes {
-		if n.grant != nil || open >= maxMarkTasks || n.policy() != nil && n.agent == nil && reconnecting(f, n) && running[n.policy()] {
+		pol := n.policy()
+		if n.grant != nil && n.grant.Step != v1.StepSettle || n.annotated != nil && n.grant != nil || open >= maxMarkTasks {
 			continue
 		}
-		runs := running[n.policy()]
-		task := bus.MarkTask{Pending: tainting[n.policy()] && !n.rebootOnly() && InLine(n.status.Reason)}
-		if n.shielded {
-			updated := n.status.phase == v1.PhaseUpToDate || n.status.phase == v1.PhaseUnknown
-			task.Unshield = !runs || !updated || f.clock.Reached(n.shieldedSince.Add(shieldFor))
+		want, steered := steeredTaints(f, n)
+		if !steered {
+			if pol != nil && n.agent == nil && reconnecting(f, n) && running[pol] {
+				continue
+			}
+			want = softTaints{pending: n.grant == nil && tainting[pol] && !n.rebootOnly() && InLine(n.status.Reason), avoid: runsBarredVersion(f, n)}
 		}
-		if task.Pending != nodestate.HasPendingTaint(n.Node) || task.Unshield || n.badAnnotation {
+		task := bus.MarkTask{Pending: want.pending, Avoid: want.avoid, Unshield: n.grant == nil && n.shielded && !keepsShield(f, n, running[pol])}
+		if want != taintsOn(n.Node) || task.Unshield || n.badAnnotation && n.grant == nil {
 			open++
 			out.Tasks = append(out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepMark}, Mark: &task}})
 		}
 	}
+}
+
+// softTaints are Refit's two taints, which tell kube-scheduler what to prefer.
+type softTaints struct{ pending, avoid bool }
+
+func taintsOn(node *corev1.Node) softTaints {
+	return softTaints{pending: nodestate.HasPendingTaint(node), avoid: nodestate.HasAvoidTaint(node)}
+}
+
+// steeredTaints returns false unless a verdict steers pods among the nodes of this one's policy. The first that does decides.
+func steeredTaints(f *fleet, n *node) (softTaints, bool) {
+	pol := n.policy()
+	if pol == nil {
+		return softTaints{}, false
+	}
+	var want softTaints
+	steered := false
+	for _, r := range pol.rollouts {
+		// In a halt every rollout steers the same way, each off its own updated nodes.
+		if steering := r.verdict.Steering; steering.To != verdict.Ignored && (!steered || pol.haltedOnBadRelease() && !want.avoid) {
+			want, steered = releaseView{f, pol, r}.taintsFor(n, steering), true
+		}
+	}
+	return want, steered
+}
+
+func runsBarredVersion(f *fleet, n *node) bool {
+	return len(f.bars) > 0 && n.agent != nil && n.policy() != nil && barred(f, n, n.agent.Host.Version) != nil
+}
+
+// keepsShield keeps an updated node from autoscalers until the next drain has filled it. A canary
+// waits longer for that, and the rollout could not be proven without it.
+func keepsShield(f *fleet, n *node, rolloutRuns bool) bool {
+	if n.status.phase != v1.PhaseUpToDate && n.status.phase != v1.PhaseUnknown {
+		return false
+	}
+	if pol, r := n.policy(), n.rollout; r != nil && r.open() && int(r.Updated) <= pol.rules.CanaryNodes+int(r.FurtherCanaries) && pol.halt() == nil {
+		if pol.Spec.Canary.RequireApproval && !r.Approved || needsProof(pol, r) && (rolloutRuns || r.FurtherCanaries >= maxWithoutEvidence) {
+			return true
+		}
+	}
+	return rolloutRuns && !f.clock.Reached(n.shieldedSince.Add(shieldFor))
 }
 
 // rolloutAdvances is false once a rollout has only waited for some minutes. Some

@@ -24,7 +24,9 @@ type node struct {
 	*corev1.Node
 	// These are read from the Node once, since reaching into its maps is most of Plan's time.
 	ready, controlPlane, excluded bool
-	leftovers                     []cluster.Leftover
+	// impaired is set if a condition or a start-up taint keeps pods off it.
+	impaired  bool
+	leftovers []cluster.Leftover
 	// annotated is the grant in the Node's annotation, or nil.
 	annotated *v1.Grant
 	// badAnnotation is set if that annotation is there, but holds no grant.
@@ -38,8 +40,8 @@ type node struct {
 	// overrides is the spec of its NodeUpdate, and shown is the status.
 	overrides v1.NodeUpdateSpec
 	shown     v1.NodeFacts
-	// lastUpdated is zero if its history has no update.
-	lastUpdated time.Time
+	// lastUpdated is when the last update in its history ended, and lastUpdateBegan when it began. Both are zero if there is none.
+	lastUpdated, lastUpdateBegan time.Time
 	// agent is the state of the Node's current boot, or nil if the agent is absent.
 	agent *Agent
 	// policies are those that select it.
@@ -67,6 +69,7 @@ func (n *node) read(f *fleet, object *corev1.Node) {
 	n.Node, n.annotated, n.shielded, n.shieldedSince = object, own.grant, own.shielded, own.shieldedSince
 	n.ready, n.controlPlane, n.excluded = cluster.NodeReady(object), hasControlPlaneRole(object.Labels), exclusion(object) != nil
 	n.leftovers, n.badAnnotation = cluster.LeftByPeer(object), own.grant == nil && nodestate.HasLeftoverAnnotation(object)
+	n.impaired = len(cluster.ConditionsAgainstPods(object)) > 0
 
 	// Only the boot that the Node's status names counts. States of other boots are old, or ahead of the kubelet.
 	boots := f.Agents[n.UID]
@@ -85,13 +88,13 @@ func (n *node) read(f *fleet, object *corev1.Node) {
 	}
 }
 
-func lastUpdated(history []v1.Attempt) time.Time {
+func lastUpdate(history []v1.Attempt) (began, ended time.Time) {
 	for _, attempt := range history {
 		if attempt.Reason == v1.ReasonUpdated {
-			return attempt.Finished.Time
+			return attempt.Started.Time, attempt.Finished.Time
 		}
 	}
-	return time.Time{}
+	return began, ended
 }
 
 func (n *node) ref() bus.Node { return bus.Node{UID: string(n.UID), Name: n.Name} }

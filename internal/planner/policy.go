@@ -87,7 +87,7 @@ func (pol *policyState) halt() *v1.Cause {
 		}
 	}
 	if first == nil {
-		return nil
+		return pol.failedNodes()
 	}
 	others := ""
 	if failed > 1 {
@@ -100,8 +100,7 @@ func (pol *policyState) halt() *v1.Cause {
 // message is too long for the ledger, the cause is cut, and the advice that follows it is kept.
 func haltPolicy(out *output, pol *policyState, cause *v1.Cause, advice string) {
 	if pol.record.Halt == nil {
-		room := max(maxMessageBytes/4, maxMessageBytes-len(advice))
-		pol.record.Halt = shortened(v1.Cause{Reason: cause.Reason, Message: bus.CleanText(cause.Message, room) + advice})
+		pol.record.Halt = &v1.Cause{Reason: cause.Reason, Message: bus.CleanText(cause.Message, maxHaltBytes) + advice}
 		out.policyWarning(pol, bus.ReasonRolloutHalted, cause.Message+advice)
 	}
 }

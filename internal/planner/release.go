@@ -2,45 +2,67 @@ package planner
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/planner/verdict"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// This file gathers the facts for package verdict, and acts on its verdict.
+// This file acts on the verdict on each release. release_facts.go gathers the facts for it.
 
-// shortestWatch is how long a moved workload is watched, if the soak is shorter.
-// A failure much later says little about the release.
-const shortestWatch = 30 * time.Minute
+const (
+	// closeWatch is how long after a drain each change of a pod calls for a new verdict. For the
+	// rest of the rollout, which may wait days for a window, there is one every lookAgainAfter.
+	closeWatch     = 30 * time.Minute
+	lookAgainAfter = time.Minute
+)
 
-func needsProof(pol *policyState, r *rollout) bool {
-	return !r.Proven && pol.rules.Soak > 0 && pol.rules.CanaryNodes > 0
+func needsProof(pol *policyState, r *rollout) bool { return !r.Proven && asksForProof(pol) }
+
+func asksForProof(pol *policyState) bool { return pol.rules.Soak > 0 && pol.rules.CanaryNodes > 0 }
+
+// judgeReleases proves each of a policy's releases, holds it, or halts on it.
+func (t rolloutTracker) judgeReleases(pol *policyState) {
+	gates := t.askProofGates(pol)
+	for _, r := range pol.rollouts {
+		if !t.watchRelease(pol, r) {
+			t.announceSuspects(pol, r, nil)
+			r.Suspects, r.Incidents, r.Evictions, r.Impaired = nil, nil, nil, nil
+			continue
+		}
+		facts := releaseFacts(t.fleet, pol, r)
+		facts.MayDisturb = t.mayDisturb(pol, r)
+		if usesProofGates(t.fleet, pol, r) {
+			facts.Gates, r.proofGates = gates, gates
+		}
+		r.verdict = verdict.Judge(facts)
+		t.announceSuspects(pol, r, r.verdict.Suspects)
+		r.Suspects, r.Incidents, r.Evictions = r.verdict.Suspects, r.verdict.Incidents, r.verdict.Evict
+		t.followFinding(pol, r)
+	}
+	t.sendEvictions(pol)
 }
 
-// judgeReleases proves each of a policy's releases, or halts on it.
-func (t rolloutTracker) judgeReleases(pol *policyState) {
-	for _, r := range pol.rollouts {
-		t.expireWatches(pol, r)
-		judged := verdict.Judge(releaseFacts(t.fleet, pol, r))
-		switch r.evidence = judged.Evidence; judged.Finding {
-		case verdict.Bad:
-			t.haltAndBar(pol, r, verdict.Describe(judged.Failing[0]).Message)
-		case verdict.NoEvidence:
-			r.Soaking = nil
-		case verdict.SoakBegins:
-			r.Soaking = new(t.clock.stamp())
-			t.out.policyEvent(pol, "SoakStarted", "Moved pods are ready on updated nodes, and must stay so for "+text.Duration(pol.rules.Soak))
-			t.clock.wakeAtOnce()
-		case verdict.Proven:
-			r.Proven, r.Soaking = true, nil
-			t.out.policyEvent(pol, "ReleaseProven", "Moved pods ran well on updated nodes for "+text.Duration(pol.rules.Soak))
-		}
+func (t rolloutTracker) followFinding(pol *policyState, r *rollout) {
+	switch r.verdict.Finding {
+	case verdict.Bad:
+		confirmed := slices.DeleteFunc(slices.Clone(r.Suspects), func(s v1.Suspect) bool { return s.Stage != v1.SuspectConfirmed })
+		r.ToQuarantine = []string{confirmed[0].Node}
+		t.haltAndBar(pol, r, verdict.Describe(confirmed[0], r.Incidents))
+	case verdict.NoEvidence:
+		r.Soaking = nil
+	case verdict.SoakBegins:
+		r.Soaking = new(t.clock.Stamp())
+		t.out.policyEvent(pol, "SoakStarted", "Moved pods are ready on updated nodes, and must stay so for "+text.Duration(pol.rules.Soak))
+		t.clock.wakeAtOnce()
+	case verdict.Proven:
+		r.Proven, r.Soaking = true, nil
+		t.out.policyEvent(pol, "ReleaseProven", "Moved pods ran well on updated nodes for "+text.Duration(pol.rules.Soak))
 	}
 }
 
@@ -52,12 +74,34 @@ func (t rolloutTracker) haltAndBar(pol *policyState, r *rollout, why string) {
 	advice := fmt.Sprintf(`. If the OS is not the cause, run "refit resume %s --lift-bar"`, pol.Name)
 	if r.Target != "" {
 		t.bars = last(append(t.bars, v1.Bar{Group: r.Group, Version: r.Target, Policy: pol.Name}), maxBars)
-		advice = fmt.Sprintf(`, so %s is barred. To go back, run "refit rollback %s"`, r.Target, pol.Name) + advice
+		advice = fmt.Sprintf(`. %s is barred. To go back, run "refit rollback %s"`, r.Target, pol.Name) + advice
 	}
 	// This cause replaces any earlier one.
 	pol.record.Halt, r.Soaking = nil, nil
 	haltPolicy(t.out, pol, because(v1.ReasonBadRelease, "%s", why), advice)
 	t.clock.wakeAtOnce()
+}
+
+// sendEvictions hands the drainer the pods that the verdicts want moved, with one task for each node.
+func (t rolloutTracker) sendEvictions(pol *policyState) {
+	tasks := map[string]*bus.EvictTask{}
+	for _, r := range pol.rollouts {
+		for _, eviction := range r.Evictions {
+			if n := t.index.nodes[eviction.Node]; tasks[eviction.Node] == nil && n != nil {
+				tasks[n.Name] = &bus.EvictTask{Policy: pol.ref()}
+				t.out.Tasks = append(t.out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: bus.Ticket{Step: bus.StepEvict}, Evict: tasks[n.Name]}})
+			}
+			if task := tasks[eviction.Node]; task != nil {
+				task.Pods = append(task.Pods, string(eviction.UID))
+			}
+		}
+	}
+}
+
+// mayDisturb reports whether a retrial may evict a ready pod. That needs what a drain would: a policy that runs, and open gates.
+func (t rolloutTracker) mayDisturb(pol *policyState, r *rollout) bool {
+	awaited := slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Stage == v1.SuspectRetrial && s.Trial == nil })
+	return awaited && !pol.Spec.Paused && pol.moment.Open && pol.record.Halt == nil && askDrainGates(t.fleet, t.out, pol) == nil
 }
 
 // watch adds moved workloads to those of a rollout, the latest last.
@@ -66,57 +110,26 @@ func (r *rollout) watch(moved []v1.WorkloadBaseline, now metav1.Time) {
 		r.Watched = slices.DeleteFunc(r.Watched, func(old v1.WatchedWorkload) bool { return old.Name == w.Name && old.Revision == w.Revision })
 		r.Watched = append(r.Watched, v1.WatchedWorkload{WorkloadBaseline: w, Moved: now})
 	}
-	r.Watched = last(r.Watched, maxWatched)
+	for len(r.Watched) > maxWatched {
+		// Other pods can show that a workload is healthy, but only this record shows that it was failing before.
+		oldest := max(0, slices.IndexFunc(r.Watched[:maxWatched/2], func(w v1.WatchedWorkload) bool { return w.Failing == 0 }))
+		r.Watched = slices.Delete(r.Watched, oldest, oldest+1)
+	}
 }
 
-func (t rolloutTracker) expireWatches(pol *policyState, r *rollout) {
-	if r.Proven && !r.open() {
+// watchRelease reports whether a release is still being judged, and if so asks for the next verdict.
+func (t rolloutTracker) watchRelease(pol *policyState, r *rollout) bool {
+	recent := len(r.Watched) > 0 && !t.clock.Reached(r.Watched[len(r.Watched)-1].Moved.Add(max(closeWatch, pol.rules.Soak)))
+	switch {
+	case pol.haltedOnBadRelease():
+	case !r.open() && (r.Proven || !recent):
 		// Every node is updated, so a halt would protect none, and there is no old node to compare with.
 		r.Watched = nil
+		return false
+	case r.Updated == 0 && r.FirstGrant == nil:
+		return false
 	}
-	if !pol.haltedOnBadRelease() && (!r.open() || !needsProof(pol, r)) {
-		r.Watched = slices.DeleteFunc(r.Watched, func(w v1.WatchedWorkload) bool {
-			return t.clock.Reached(w.Moved.Add(max(shortestWatch, pol.rules.Soak)))
-		})
-	}
-	t.clock.wakeOnPodChange = t.clock.wakeOnPodChange || len(r.Watched) > 0
-}
-
-func releaseFacts(f *fleet, pol *policyState, r *rollout) verdict.Facts {
-	grants := r.grants(pol)
-	facts := verdict.Facts{
-		Workloads: movedWorkloads(r, grants), Pods: f.Pods, ReadyWithin: pol.rules.VerifyTimeout, Clock: &f.clock,
-		NodeKind: func(name string) verdict.NodeKind {
-			switch n := f.index.nodes[name]; {
-			case n == nil || !n.ready || n.grant != nil && n.grant.Step != v1.StepDrain && n.grant.Step != v1.StepSettle:
-				return verdict.Ignored
-			case r.hasUpdated(pol, n):
-				return verdict.Updated
-			default:
-				return verdict.Old
-			}
-		},
-	}
-	if r.open() && needsProof(pol, r) && !pol.haltedOnBadRelease() {
-		facts.Soak = &verdict.Soak{
-			Length: pol.rules.Soak, Since: r.Soaking, CanariesBack: r.canariesBack(pol),
-			PodsMoving: slices.ContainsFunc(grants, func(g *v1.Grant) bool { return g.Witness && g.Undo == nil && !witnessPodsScheduled(f, g) }),
-		}
-	}
-	return facts
-}
-
-// movedWorkloads has each workload and revision once, with its latest baseline.
-func movedWorkloads(r *rollout, grants []*v1.Grant) []v1.WorkloadBaseline {
-	type template struct{ workload, revision string }
-	latest := map[template]v1.WorkloadBaseline{}
-	for _, w := range r.Watched {
-		latest[template{w.Name, w.Revision}] = w.WorkloadBaseline
-	}
-	for _, g := range grants {
-		for _, w := range g.Workloads {
-			latest[template{w.Name, w.Revision}] = w
-		}
-	}
-	return slices.AppendSeq(make([]v1.WorkloadBaseline, 0, len(latest)), maps.Values(latest))
+	t.clock.wakeOnPodChange = t.clock.wakeOnPodChange || recent || needsProof(pol, r) || pol.haltedOnBadRelease() || r.suspected()
+	t.clock.wake(t.Now.Add(lookAgainAfter))
+	return true
 }

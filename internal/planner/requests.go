@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -31,6 +32,9 @@ func handleRequests(f *fleet, out *output) {
 
 func resume(f *fleet, out *output, pol *policyState) {
 	f.bars = slices.DeleteFunc(f.bars, func(bar v1.Bar) bool { return bar.Policy == pol.Name || f.index.policies[bar.Policy] == nil })
+	if !pol.haltedOnBadRelease() {
+		dismissSuspects(f, out, pol)
+	}
 	if pol.record.Halt == nil {
 		return
 	}
@@ -38,14 +42,27 @@ func resume(f *fleet, out *output, pol *policyState) {
 		for _, r := range pol.rollouts {
 			// The release must prove itself again, before a further node takes it.
 			r.Proven, r.Soaking, r.Watched, r.Updated = false, nil, nil, min(r.Updated, int32(pol.rules.CanaryNodes))
+			r.Suspects, r.Incidents, r.ToQuarantine, r.NoRoom, r.FurtherCanaries = nil, nil, nil, false, 0
 		}
 	}
 	pol.record.Halt, pol.record.Lost = nil, nil
 	out.policyEvent(pol, bus.ReasonRolloutResumed, "The halt was lifted on request")
 }
 
+func dismissSuspects(f *fleet, out *output, pol *policyState) {
+	for _, r := range pol.rollouts {
+		next := verdict.Dismiss(r.Suspects, f.clock.Stamp())
+		rolloutTracker{f, out}.announceSuspects(pol, r, next)
+		r.Suspects = next
+	}
+}
+
 func approve(out *output, pol *policyState) {
 	for _, r := range pol.rollouts {
+		if r.open() && needsProof(pol, r) && r.FurtherCanaries >= maxWithoutEvidence && r.Soaking == nil {
+			r.Proven = true
+			out.policyEvent(pol, "RolloutApproved", "Going on without evidence, on request")
+		}
 		if r.open() && !r.Approved && r.canariesBack(pol) {
 			r.Approved = true
 			out.policyEvent(pol, "RolloutApproved", "Approved "+r.describe())

@@ -15,8 +15,10 @@ type rollout struct {
 	v1.Rollout
 	nodes []*node
 	// offered is true while any of them is offered the target, and may take it.
-	offered  bool
-	evidence verdict.Evidence
+	offered bool
+	verdict verdict.Verdict
+	// proofGates is nil unless gates are part of its proof now.
+	proofGates *verdict.Gates
 	// downloads counts those that are staging the target.
 	downloads int
 	index     rolloutIndex
@@ -80,7 +82,8 @@ func (r *rollout) hasUpdated(pol *policyState, n *node) bool {
 		return n.policy() == pol && (n.rollout == r || n.rollout == nil) && n.version() == r.Target
 	}
 	g := n.grant
-	return slices.Contains(r.Rebooted, n.Name) && !r.neededBy(n) || g != nil && g.Step == v1.StepSettle && g.Undo == nil && r.has(pol, g)
+	rebooted := n.rollout == r && n.lastUpdated.After(r.Started.Time) || slices.Contains(r.Rebooted, n.Name)
+	return rebooted && !r.neededBy(n) || g != nil && g.Step == v1.StepSettle && g.Undo == nil && r.has(pol, g)
 }
 
 // countUpdated records a node that is back in service on the target.
@@ -91,6 +94,9 @@ func (r *rollout) countUpdated(g *v1.Grant, seconds int32, soak time.Duration) {
 	// A witness waited out the soak, which no later node will.
 	if soakSeconds := int32(soak.Seconds()); g.Seconds.Drain-r.DrainSeconds >= soakSeconds {
 		r.NodeSeconds -= soakSeconds
+	}
+	if len(g.Conditions) > 0 {
+		r.Impaired = last(append(r.Impaired, g.Node), maxRebooted)
 	}
 	if g.Target == "" {
 		r.Rebooted = last(append(r.Rebooted, g.Node), maxRebooted)

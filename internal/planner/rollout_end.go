@@ -26,8 +26,8 @@ func (t rolloutTracker) finishRollouts(pol *policyState) {
 	}
 	for _, r := range pol.rollouts {
 		if r.open() && len(r.grants(pol)) == 0 && !slices.ContainsFunc(pol.nodes, func(n *node) bool { return keepsRolloutOpen(t.fleet, n, r) }) {
-			r.Finished = new(t.clock.stamp())
-			pol.archive(r, t.clock.stamp())
+			r.Finished = new(t.clock.Stamp())
+			pol.archive(r, t.clock.Stamp())
 			t.out.policyEvent(pol, bus.ReasonRolloutFinished, "Finished "+r.describe())
 		}
 	}

@@ -59,13 +59,13 @@ func (t rolloutTracker) startRollout(pol *policyState, r *rollout, target string
 	// Hosts that patch themselves ask hours apart for the same update, which one canary must not prove by default.
 	sameUpdate := needsProof(pol, r) && r.Finished != nil && t.Now.Sub(r.Finished.Time) < sameUpdateWithin
 	if r.open() {
-		pol.archive(r, t.clock.stamp())
+		pol.archive(r, t.clock.Stamp())
 	}
 	// For the same target the proof stays, so that a node which follows later finds the release proven.
 	if target != r.Target || target == "" && !sameUpdate {
 		r.Rollout = v1.Rollout{Group: r.Group, Target: target}
 	}
-	r.Started, r.FirstGrant, r.Finished, r.UpdatedSinceStart = t.clock.stamp(), nil, nil, 0
+	r.Started, r.FirstGrant, r.Finished, r.UpdatedSinceStart = t.clock.Stamp(), nil, nil, 0
 	t.out.policyEvent(pol, bus.ReasonRolloutStarted, "Started "+r.describe())
 }
 

@@ -26,6 +26,36 @@ func stillHalted(f *nodeFacts) outcome {
 	}
 }
 
+// keepsNoPodDown lifts the cordon once a pod finds no node, since it might have run on this one. The node keeps its soft taint.
+func keepsNoPodDown(f *nodeFacts) outcome {
+	r := f.policy.rolloutOfGroup(f.grant.Group)
+	if r == nil || f.grant.Failure.Reason == v1.ReasonBadRelease && canRollBack(f, r) {
+		return done()
+	}
+	if pod := podWithoutRoom(f.fleet, r); pod != "" {
+		return abort(because(v1.ReasonPodUnschedulable, "Back in service, since pod %s has no other node to run on", pod)).with(func(*engine) { r.NoRoom = true })
+	}
+	return done()
+}
+
+// podWithoutRoom names a pod that fits no node, unless it has been so since before the rollout.
+func podWithoutRoom(f *fleet, r *rollout) (key string) {
+	for _, pod := range f.Pods.Troubled() {
+		if pod.Node == "" && fitsNoNode(pod) && !pod.CreationTimestamp.Before(&r.Started) && (key == "" || pod.Key() < key) {
+			key = pod.Key()
+		}
+	}
+	return key
+}
+
+// cordonWouldHurt reports whether a quarantine could keep a pod from running.
+func cordonWouldHurt(f *fleet, r *rollout, n *node) bool {
+	d := drainStartingNow(f, n)
+	return r.NoRoom || podWithoutRoom(f, r) != "" || slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
+		return d.MustLeave(pod) && !pod.IgnoresCordon() && tied(f, pod)
+	})
+}
+
 // evictFailingPods is never done, since a quarantine must not lead to a reboot.
 func evictFailingPods(f *nodeFacts) outcome {
 	report := drainerReport(f)
@@ -48,10 +78,12 @@ func evictFailingPods(f *nodeFacts) outcome {
 
 // canRollBack reports whether the policy wants the node back on the version that the rollout began from, and the host can have it.
 func canRollBack(f *nodeFacts, r *rollout) bool {
-	n := f.node
-	return f.policy.Spec.Version.AutoRollback && n.checked() && !n.overrides.Hold &&
-		r.Target != "" && n.agent.Host.Version == r.Target && slices.Contains(n.agent.Check.Offered, r.From) &&
-		policyAbortReason(new(rollbackGrant(f, r)), f.policy, n.Node) == nil
+	return rollsBack(f.policy, r, f.node) && policyAbortReason(new(rollbackGrant(f, r)), f.policy, f.node.Node) == nil
+}
+
+func rollsBack(pol *policyState, r *rollout, n *node) bool {
+	return pol.Spec.Version.AutoRollback && n.checked() && !n.overrides.Hold && !pol.Spec.Paused && pol.moment.Open &&
+		r.Target != "" && n.agent.Host.Version == r.Target && slices.Contains(n.agent.Check.Offered, r.From)
 }
 
 func rollbackGrant(f *nodeFacts, r *rollout) v1.Grant {

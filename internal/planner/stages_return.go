@@ -39,7 +39,7 @@ func finishEarly(f *nodeFacts) outcome {
 // workloadsRecover waits until each moved workload has as many ready pods as before.
 func workloadsRecover(f *nodeFacts) outcome {
 	g := f.grant
-	if len(g.Workloads) == 0 || g.Settled != nil {
+	if len(awaited(g)) == 0 || g.Settled != nil {
 		return done()
 	}
 	result := f.result(bus.StepSettle)
@@ -47,18 +47,23 @@ func workloadsRecover(f *nodeFacts) outcome {
 		return done()
 	}
 	task := &bus.SettleTask{}
-	for _, w := range g.Workloads {
+	for _, w := range awaited(g) {
 		task.Workloads = append(task.Workloads, bus.WorkloadSeen{Name: w.Name, Revision: w.Revision, Ready: w.Ready})
 	}
 	asking := sendTask(bus.StepSettle, bus.Task{Settle: task})
 	waiting := f.statusFrom("verifier", result, statusOf(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
-	switch {
+	switch r := f.rollout(); {
 	case !verifyTimedOut(f, result):
 		return waitWithoutTimeout(waiting).with(asking)
+	case r != nil && r.suspectsOneOf(g.Workloads):
+		// The verdict will say whether the update is the cause.
+		return waitWithoutTimeout(waiting).with(asking, clearFailure)
+	case g.Undo != nil && g.Witness && waiting.Reason == v1.ReasonPodUnschedulable:
+		// The next witness would only add to the pods that have no node.
 	case g.Undo != nil, !waiting.Reason.AwaitsWorkloadOwner():
 		return fail(because(waiting.Reason, "Workloads had not recovered %s after the node's return. %s", text.Duration(f.rules.VerifyTimeout), waiting.Message)).with(asking)
 	}
-	gone := slices.IndexFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return len(f.Pods.OfWorkload(w.Name)) == 0 })
+	gone := slices.IndexFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return w.Ready > 0 && len(f.Pods.OfWorkload(w.Name)) == 0 })
 	if gone >= 0 && waiting.Reason == v1.ReasonPodMissing {
 		deleted := because(v1.ReasonPodMissing, "%s has no pod left, so it is taken to be deleted", cluster.DescribeWorkload(g.Workloads[gone].Name))
 		return repeat().with(asking, clearFailure, warn(deleted), forgetWorkload(gone), discardResults)

@@ -99,7 +99,7 @@ func workloadWithNoOtherNode(f *nodeFacts) string {
 	if slices.ContainsFunc(f.nodes, func(other *node) bool { return !other.outOfService() && !slices.ContainsFunc(other.Spec.Taints, hard) }) {
 		return ""
 	}
-	for _, w := range f.grant.Workloads {
+	for _, w := range awaited(f.grant) {
 		pods := f.Pods.OfWorkload(w.Name)
 		if cluster.CountReady(pods) == 0 && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Unschedulable && pod.Active() }) {
 			return cluster.DescribeWorkload(w.Name)

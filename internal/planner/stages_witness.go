@@ -31,14 +31,34 @@ func canaryTakesPods(f *nodeFacts) outcome {
 	return done()
 }
 
+// proof is what a witness waits for: that of the release or, after that, of its own instance type.
+type proof struct {
+	// testing is set while pods are on the updated nodes that it is about.
+	testing bool
+	soaking *v1.Cause
+}
+
+// awaitedProof is nil if the witness need not wait.
+func awaitedProof(f *nodeFacts) *proof {
+	r := f.rollout()
+	if r == nil || !r.canariesBack(f.policy) {
+		return nil
+	}
+	if needsProof(f.policy, r) {
+		return &proof{r.verdict.Testing(), soaking(f.policy, r)}
+	}
+	if ofType := proofOfType(f.fleet, f.policy, r, f.node); !ofType.proven && ofType.updated > 0 {
+		return &proof{ofType.testing, typeSoaking(f.policy, f.node)}
+	}
+	return nil
+}
+
 // trackWitness starts a witness's wait once it is drained, and ends it once the release needs no further proof.
 func trackWitness(f *nodeFacts) outcome {
 	if !f.grant.Witness {
 		return done()
 	}
-	r, waiting := f.rollout(), f.grant.Drained != nil
-	needed := r != nil && needsProof(f.policy, r) && r.canariesBack(f.policy)
-	switch {
+	switch needed, waiting := awaitedProof(f) != nil, f.grant.Drained != nil; {
 	case !needed && waiting:
 		return done().with(stopBeingWitness, endWitnessWait)
 	case !needed:
@@ -59,22 +79,44 @@ func witnessWaitsForProof(f *nodeFacts) outcome {
 	if !g.Witness || g.Drained == nil {
 		return done()
 	}
-	r := f.rollout()
+	r, proof := f.rollout(), awaitedProof(f)
 	placing := waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonWaitingForCanary, "The node is drained, and its reboot waits until its pods have been scheduled on other nodes"))
-	pending := movedPods(f.fleet, g, func(pod *cluster.Pod) bool {
-		return fitsNoNode(pod) || pod.SchedulingDelayed && f.clock.TimedOut(g.Drained.Time, scheduledWithin)
-	})
-	switch {
-	case r.evidence.Testing() && len(pending) > 0:
-		return abort(because(v1.ReasonSoaking, "Pod %s could not be scheduled elsewhere, so this node returns to service until the release is proven", slices.Min(cluster.Keys(pending))))
-	case r.evidence.Testing():
-		return waitWithoutTimeout(&status{v1.PhaseDraining, *soaking(f.policy, r)})
-	case witnessPodsScheduled(f.fleet, g):
-		return placing.with(stopBeingWitness, endWitnessWait, planAgainAtOnce,
-			announce("FurtherCanary", "None of this node's pods moved to an updated node, so Refit updates this node too, and tries with the next"))
-	default:
-		return placing
+	unscheduled := movedPods(f.fleet, g, func(pod *cluster.Pod) bool { return pod.Node == "" })
+	undecided := slices.DeleteFunc(slices.Clone(unscheduled), fitsNoNode)
+	late := f.clock.TimedOut(g.Drained.Time, scheduledWithin)
+	untilProven := func(format string, args ...any) outcome {
+		return abort(because(v1.ReasonSoaking, format+", so this node returns to service until the release is proven", args...))
 	}
+	switch {
+	case proof.testing && (len(unscheduled) > len(undecided) || late && slices.ContainsFunc(undecided, func(pod *cluster.Pod) bool { return pod.SchedulingDelayed })):
+		return untilProven("Pod %s could not be scheduled elsewhere", slices.Min(cluster.Keys(unscheduled)))
+	case proof.testing && late && missingWorkload(f.fleet, g) != "":
+		return untilProven("A pod of %s has not been created again", cluster.DescribeWorkload(missingWorkload(f.fleet, g)))
+	case r.suspected():
+		return waitWithoutTimeout(&status{v1.PhaseDraining, *r.suspicion()})
+	case proof.testing:
+		return waitWithoutTimeout(&status{v1.PhaseDraining, *proof.soaking}).with(markTested)
+	case len(undecided) > 0 && f.clock.TimedOut(g.Drained.Time, max(scheduledWithin, f.rules.VerifyTimeout)):
+		return untilProven("Pod %s has not been scheduled", slices.Min(cluster.Keys(undecided)))
+	case len(undecided) > 0, !witnessPodsScheduled(f.fleet, g):
+		return placing
+	case g.Tested:
+		return untilProven("The moved pods no longer run on an updated node")
+	default:
+		return placing.with(countFurtherCanary, stopBeingWitness, endWitnessWait, planAgainAtOnce,
+			announce("FurtherCanary", "None of this node's pods moved to an updated node, so Refit updates this node too, and tries with the next"))
+	}
+}
+
+// missingWorkload names one that has fewer pods than before the witness's drain, or is empty.
+func missingWorkload(f *fleet, g *v1.Grant) string {
+	for _, w := range g.Workloads {
+		// A grant of an older release has only Ready.
+		if countActive(f.Pods.OfWorkload(w.Name)) < max(w.Pods, w.Ready) {
+			return w.Name
+		}
+	}
+	return ""
 }
 
 // witnessPodsScheduled reports whether a drained witness's pods have each found a node, or been found to fit none.
@@ -82,12 +124,8 @@ func witnessPodsScheduled(f *fleet, g *v1.Grant) bool {
 	if g.Drained == nil {
 		return false
 	}
-	missing := slices.ContainsFunc(g.Workloads, func(w v1.WorkloadBaseline) bool {
-		// A grant of an older release has only Ready.
-		return countActive(f.Pods.OfWorkload(w.Name)) < max(w.Pods, w.Ready)
-	})
 	undecided := movedPods(f, g, func(pod *cluster.Pod) bool { return pod.Node == g.Node || pod.Node == "" && !fitsNoNode(pod) })
-	return !missing && len(undecided) == 0 || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
+	return missingWorkload(f, g) == "" && len(undecided) == 0 || f.clock.TimedOut(g.Drained.Time, scheduledWithin)
 }
 
 func fitsNoNode(pod *cluster.Pod) bool { return pod.Unschedulable && !pod.SchedulingDelayed }
@@ -95,6 +133,9 @@ func fitsNoNode(pod *cluster.Pod) bool { return pod.Unschedulable && !pod.Schedu
 // movedPods lists the matching pods of a grant's workloads that are still on its node, or were created during its drain.
 func movedPods(f *fleet, g *v1.Grant, matches func(*cluster.Pod) bool) (moved []*cluster.Pod) {
 	for _, w := range g.Workloads {
+		if w.Ready+w.Pods == 0 {
+			continue
+		}
 		for _, pod := range f.Pods.OfWorkload(w.Name) {
 			if matches(pod) && pod.Active() && !pod.ToleratesCordon && !pod.Pinned() && (pod.Node == g.Node || !pod.CreationTimestamp.Before(&g.Started)) {
 				moved = append(moved, pod)

@@ -75,18 +75,33 @@ func quarantineTurns(f *fleet, pol *policyState) iter.Seq2[*node, *turn] {
 			return
 		}
 		for _, r := range pol.rollouts {
-			takesPods := func(n *node) bool { return !n.outOfService() && !r.hasUpdated(pol, n) }
-			if len(r.evidence.Failing) == 0 || !slices.ContainsFunc(f.nodes, takesPods) {
+			if !(releaseView{f, pol, r}).HasOldNode() {
 				continue
 			}
-			for _, pod := range r.evidence.Failing {
-				n := f.index.nodes[pod.Node]
-				if n.outOfService() || n.policy() != pol {
+			for name, why := range failedOn(r) {
+				n := f.index.nodes[name]
+				if n == nil || n.outOfService() || n.policy() != pol || !r.hasUpdated(pol, n) || !rollsBack(pol, r, n) && cordonWouldHurt(f, r, n) {
 					continue
 				}
-				if !yield(n, &turn{purpose: v1.PurposeQuarantine, checks: quarantineChecks, group: r.Group, failure: shortened(verdict.Describe(pod))}) {
+				if !yield(n, &turn{purpose: v1.PurposeQuarantine, checks: quarantineChecks, group: r.Group, failure: shortened(v1.Cause{Reason: v1.ReasonBadRelease, Message: why})}) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// failedOn yields the nodes on which a bad release was confirmed, or on which pods fail now, and how.
+func failedOn(r *rollout) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, s := range r.Suspects {
+			if s.Stage == v1.SuspectConfirmed && slices.Contains(r.ToQuarantine, s.Node) && !yield(s.Node, verdict.Failure(s)) {
+				return
+			}
+		}
+		for _, pod := range r.verdict.Failing {
+			if !yield(pod.Node, verdict.DescribePod(pod)) {
+				return
 			}
 		}
 	}

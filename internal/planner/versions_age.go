@@ -40,7 +40,7 @@ func firstSeen(f *fleet, n *node, target string) (_ metav1.Time, onRecord bool) 
 			return seen, true
 		}
 	}
-	return f.clock.stamp(), false
+	return f.clock.Stamp(), false
 }
 
 // recordFirstSeen starts the age of the versions that a node is offered. Until a second

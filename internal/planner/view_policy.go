@@ -36,7 +36,7 @@ func policyStatus(f *fleet, pol *policyState) v1.UpdatePolicyStatus {
 			Rollouts:           pol.rolloutHistory(),
 			NextWindows:        nextWindows(f, pol),
 		},
-		Conditions: []metav1.Condition{readyCondition(f, pol), progressingCondition(f, pol, counts), halted, paceCondition(pol, counts), newNodesCondition(f, pol)},
+		Conditions: []metav1.Condition{readyCondition(f, pol), progressingCondition(f, pol, counts), halted, suspectCondition(pol), paceCondition(pol, counts), newNodesCondition(f, pol)},
 	}
 }
 
@@ -124,15 +124,17 @@ func progressingCondition(f *fleet, pol *policyState, counts v1.NodeCounts) meta
 		}
 		staging = staging || n.shown.Phase == v1.PhaseStaging
 		switch n.shown.Reason {
-		case v1.ReasonWindowClosed, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonAwaitingApproval, v1.ReasonGateClosed, v1.ReasonTooNew:
+		case v1.ReasonWindowClosed, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonAwaitingApproval, v1.ReasonGateClosed, v1.ReasonTooNew, v1.ReasonNoEvidence:
 			policyWide = because(n.shown.Reason, "%s", n.shown.Message)
 		}
 	}
-	switch {
+	switch suspected := slices.IndexFunc(pol.rollouts, (*rollout).suspected); {
 	case unusable(f, pol) != nil:
 		return idle(unusable(f, pol))
 	case pol.halt() != nil:
 		return idle(because(v1.ReasonHalted, "%s", pol.halt().Message))
+	case suspected >= 0 && len(updating) == 0 && !pol.Spec.Paused:
+		return idle(pol.rollouts[suspected].suspicion())
 	case len(updating) > 0:
 		return condition(v1.PolicyProgressing, true, because(v1.ReasonRollingOut, "Updating %s", text.List(updating)))
 	case pol.Spec.Paused:

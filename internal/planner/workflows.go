@@ -20,6 +20,7 @@ var update = workflow{
 		notAlreadyCommitted,
 		notRebootedMeanwhile,
 		stillAllowed,
+		suspicionIsBrief,
 		withinBudget,
 		windowOpen,
 		noPackageManagerBeforeCordon,
@@ -33,6 +34,7 @@ var update = workflow{
 		updateStaged,
 		noPackageManagerBeforeReboot,
 		rebootGates,
+		noSuspicion,
 		// This stays last, so that nothing comes between it and the commit.
 		finalCheck,
 	},
@@ -68,7 +70,7 @@ var workflows = map[v1.Purpose]workflow{
 	v1.PurposeReboot: update.without(updateStaged),
 	// What a bad release has upset must not keep it from being rolled back.
 	v1.PurposeRollback:   update.without(rebootGates),
-	v1.PurposeQuarantine: update.withStep(v1.StepDrain, stillHalted, evictFailingPods),
+	v1.PurposeQuarantine: update.withStep(v1.StepDrain, stillHalted, keepsNoPodDown, evictFailingPods),
 }
 
 // workflowOf treats an unknown purpose as an update.

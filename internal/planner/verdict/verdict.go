@@ -1,58 +1,19 @@
-// Package verdict judges a release by how pods fare on the nodes that run it.
+// Package verdict judges a release by how everything fares on the nodes that run it.
 // Facts go in and a verdict comes out: it does no I/O, and changes no ledger.
+//
+// Stopping is cheap, so any failure of something that was well makes a suspect
+// (suspects.go), and no node starts. A bar needs proof, which an experiment
+// gives (experiment.go): the pod fails on an updated node, runs on an old one,
+// and fails on an updated one again.
 package verdict
 
 import (
+	"slices"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
-
-// Facts is all that a verdict depends on.
-type Facts struct {
-	// Workloads are those that the rollout's drains moved, as healthy as they were before.
-	Workloads []v1.WorkloadBaseline
-	Pods      cluster.Pods
-	// NodeKind says what the pods on a node can show.
-	NodeKind func(node string) NodeKind
-	// ReadyWithin is how long a pod may be unready before it counts as failing.
-	ReadyWithin time.Duration
-	// Soak is nil if the release needs no proof. It can still be found bad.
-	Soak  *Soak
-	Clock Clock
-}
-
-// NodeKind says whether a node runs the release.
-type NodeKind int
-
-// The kinds of node.
-const (
-	// Ignored is a node that is down, or whose pods its own reboot has upset.
-	Ignored NodeKind = iota
-	Old
-	Updated
-)
-
-// Soak is how far the proof of a release has come.
-type Soak struct {
-	Length time.Duration
-	// Since is nil until the soak has begun.
-	Since *metav1.Time
-	// CanariesBack is set once all canaries are back in service.
-	CanariesBack bool
-	// PodsMoving is set while a witness's pods have yet to find their nodes.
-	PodsMoving bool
-}
-
-// Clock answers questions about time. The caller learns from them when to ask for a new verdict.
-type Clock interface {
-	Reached(t time.Time) bool
-	// TimedOut leaves out the time for which Refit itself was down.
-	TimedOut(since time.Time, limit time.Duration) bool
-}
 
 // Finding is what follows from the evidence.
 type Finding int
@@ -61,31 +22,76 @@ type Finding int
 const (
 	// Unchanged means that nothing new is known.
 	Unchanged Finding = iota
-	// NoEvidence means that no moved pod is ready on an updated node, so a soak must begin again.
+	// NoEvidence means that a soak must begin again: no moved pod is ready on an updated node, or a failure has lasted.
 	NoEvidence
 	SoakBegins
 	Proven
-	// Bad means that pods fail on updated nodes, and not on the others.
+	// Bad means that a suspect has just been confirmed.
 	Bad
 )
 
-// Verdict is a finding, with the evidence for it.
+// Verdict is a finding, with the evidence for it and what to do next.
 type Verdict struct {
 	Finding Finding
 	Evidence
+	// Suspects and Incidents are to be stored for the next verdict.
+	Suspects  []v1.Suspect
+	Incidents []v1.Incident
+	// Lasting is set once a suspicion is too old for a drained node to wait for its end.
+	Lasting bool
+	// Steering says where new pods should go, and Evict which pods should be made anew.
+	Steering Steering
+	Evict    []v1.Eviction
+	// Failing lists the pods that fail on the nodes of a bad release, and could run elsewhere.
+	Failing []*cluster.Pod
+	// FailEverywhere lists the templates whose new pods fail on old nodes too. To evict another would take it down.
+	FailEverywhere []Template
+}
+
+// Template identifies pods that are alike.
+type Template struct{ Name, Revision string }
+
+// TemplateOf is the template that a pod was made from.
+func TemplateOf(pod *cluster.Pod) Template { return Template{pod.Family(), pod.Revision} }
+
+// judge is one call of Judge.
+type judge struct {
+	Facts
+	out       Verdict
+	baselines map[Template]v1.WorkloadBaseline
+	samples   map[Template]*sample
 }
 
 // Judge gives the verdict on one release.
 func Judge(facts Facts) Verdict {
-	evidence := gather(facts)
-	return Verdict{Finding: find(evidence, facts.Soak, facts.Clock), Evidence: evidence}
+	j := &judge{Facts: facts, baselines: make(map[Template]v1.WorkloadBaseline, len(facts.Workloads)), samples: map[Template]*sample{}}
+	for _, w := range facts.Workloads {
+		j.baselines[Template{w.Name, w.Revision}] = w
+	}
+	j.out.Incidents = slices.Clone(facts.Incidents)
+	for i := range facts.Suspects {
+		j.out.Suspects = append(j.out.Suspects, *facts.Suspects[i].DeepCopy())
+	}
+	if !j.Bad {
+		j.examine()
+	}
+	switch {
+	case j.Bad:
+		j.rescue()
+	case slices.ContainsFunc(j.out.Suspects, confirmed):
+		j.out.Finding = Bad
+	case j.Soak != nil:
+		j.out.Evidence = j.gather()
+		j.out.Finding = j.soak()
+	}
+	return j.out
 }
 
-func find(evidence Evidence, soak *Soak, clock Clock) Finding {
-	switch {
-	case len(evidence.Failing) > 0:
-		return Bad
-	case soak == nil:
+func (j *judge) soak() Finding {
+	switch evidence, soak := j.out.Evidence, j.Soak; {
+	case j.out.Lasting:
+		return NoEvidence
+	case Suspected(j.out.Suspects):
 		return Unchanged
 	case !evidence.AnyReady:
 		return NoEvidence
@@ -94,7 +100,7 @@ func find(evidence Evidence, soak *Soak, clock Clock) Finding {
 	case soak.Since == nil && !soak.PodsMoving:
 		return SoakBegins
 	// Stored times are rounded down to the second.
-	case soak.Since != nil && clock.Reached(soak.Since.Add(time.Second+soak.Length)):
+	case soak.Since != nil && j.Clock.Reached(soak.Since.Add(time.Second+j.SoakLength)) && (j.Gates == nil || j.Gates.Open):
 		return Proven
 	default:
 		return Unchanged

@@ -50,6 +50,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.GrantApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("GrantLabel"):
 		return &refitv1.GrantLabelApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Incident"):
+		return &refitv1.IncidentApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("MustFinish"):
 		return &refitv1.MustFinishApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeCounts"):

@@ -256,7 +256,8 @@ type WorkloadBaseline struct {
 	// failing is how many pods of that revision were already failing.
 	// +optional
 	Failing int32 `json:"failing,omitempty"`
-	// pods is how many pods it had, ready or not. It is recorded only for a witness.
+	// pods is how many pods it had, ready or not. It is recorded only for a witness,
+	// and for an operator's pods that may end by themselves.
 	// +optional
 	Pods int32 `json:"pods,omitempty"`
 }

@@ -87,6 +87,15 @@ type Rollout struct {
 	// proven is true once the soak has passed.
 	// +optional
 	Proven bool `json:"proven,omitempty"`
+	// furtherCanaries counts the witnesses that were updated before the proof, because
+	// none of their pods reached an updated node.
+	// +optional
+	FurtherCanaries int32 `json:"furtherCanaries,omitempty"`
+	// impaired lists the updated nodes that a condition or taint already kept pods off
+	// before their update.
+	// +listType=atomic
+	// +optional
+	Impaired []string `json:"impaired,omitempty"`
 	// approved is true once a person has let the rollout continue after its canary
 	// nodes.
 	// +optional
@@ -101,16 +110,21 @@ type Rollout struct {
 	// +listType=atomic
 	// +optional
 	Suspects []Suspect `json:"suspects,omitempty"`
-	// incidents has the value of updated at each of the last times that pods failed on
-	// an updated node, and then ran well on another.
+	// incidents are the last failures that a move to another node cured. Several in
+	// a short time show a release on which only some starts fail.
 	// +listType=atomic
 	// +optional
-	Incidents []int32 `json:"incidents,omitempty"`
+	Incidents []Incident `json:"incidents,omitempty"`
 	// evictions are the pods that the drainer may evict now, outside any drain: for a
 	// suspect's trial, or because they fail on a bad release.
 	// +listType=atomic
 	// +optional
 	Evictions []Eviction `json:"evictions,omitempty"`
+	// toQuarantine lists the nodes on which this bad release was seen to fail, until
+	// each has been cordoned.
+	// +listType=atomic
+	// +optional
+	ToQuarantine []string `json:"toQuarantine,omitempty"`
 	// noRoom is true once a pod could not be scheduled while a node on this bad release
 	// was cordoned. No further node is cordoned then.
 	// +optional

@@ -35,22 +35,21 @@ const (
 	SymptomJobFailed   Symptom = "JobFailed"
 	SymptomNodeDown    Symptom = "NodeDown"
 	SymptomTakesNoPods Symptom = "TakesNoPods"
-	SymptomProbeFailed Symptom = "ProbeFailed"
 	SymptomGateClosed  Symptom = "GateClosed"
 )
 
 // Suspect is something that was well, and has failed on an updated node.
 type Suspect struct {
-	// name is a workload's kind/namespace/name, Node/NAME for a node, or Gates for
-	// the gates that are part of the proof.
+	// name is a workload's kind/namespace/name, Nodes for the updated nodes themselves,
+	// or Gates for the gates that are part of the proof.
 	Name string `json:"name"`
 	// revision identifies the workload's pod template.
 	// +optional
 	Revision string `json:"revision,omitempty"`
-	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
-	// TakesNoPods or ProbeFailed for a node, or GateClosed.
+	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown or
+	// TakesNoPods for a node, or GateClosed.
 	Symptom Symptom `json:"symptom"`
-	// detail names the failing pod, or the node's conditions or probes, or says why
+	// detail names the failing pod, or the node's conditions, or says why
 	// the gate is closed.
 	// +optional
 	Detail string `json:"detail,omitempty"`
@@ -75,6 +74,10 @@ type Suspect struct {
 	// run for twice as long to count as well.
 	// +optional
 	RanSeconds int32 `json:"ranSeconds,omitempty"`
+	// startSeconds is how long the last control took to become ready. A pod on an
+	// updated node gets three times as long.
+	// +optional
+	StartSeconds int32 `json:"startSeconds,omitempty"`
 	// failedOn lists the node of each lasting failure, since a pod last passed a retrial.
 	// +listType=atomic
 	// +optional
@@ -83,9 +86,19 @@ type Suspect struct {
 	// +listType=atomic
 	// +optional
 	RanOn []string `json:"ranOn,omitempty"`
+	// ranAt is when the last of those had run for long enough.
+	// +optional
+	RanAt *metav1.Time `json:"ranAt,omitempty"`
+	// misses counts the trials that could not be made, as when the eviction was
+	// refused or the new pod landed on the wrong kind of node.
+	// +optional
+	Misses int32 `json:"misses,omitempty"`
 	// failedElsewhere counts how often it also failed on nodes that are not updated.
 	// +optional
 	FailedElsewhere int32 `json:"failedElsewhere,omitempty"`
+	// dismissed is true if a person has resumed the policy in spite of it.
+	// +optional
+	Dismissed bool `json:"dismissed,omitempty"`
 	// reported is true once the suspicion has lasted long enough to tell a person.
 	// +optional
 	Reported bool `json:"reported,omitempty"`
@@ -93,15 +106,14 @@ type Suspect struct {
 
 // Trial is the start of one new pod on the kind of node that a suspect's stage asks for.
 type Trial struct {
-	// began is when the nodes' taints were in place. Only pods created from then on count.
+	// began is when the nodes' taints were in place.
 	Began metav1.Time `json:"began"`
+	// after is when the template's newest pod had been created. Only later pods count.
+	After metav1.Time `json:"after"`
 	// evicted is the pod that is evicted, so that its controller creates a new one.
 	// It is absent for a Job, which creates new pods by itself.
 	// +optional
 	Evicted *Eviction `json:"evicted,omitempty"`
-	// misses counts the earlier pods of this stage that landed on the wrong kind of node.
-	// +optional
-	Misses int32 `json:"misses,omitempty"`
 }
 
 // Eviction names a pod that Refit evicts from a node that it does not drain.
@@ -110,4 +122,17 @@ type Eviction struct {
 	Node string `json:"node"`
 	// uid is the pod's UID.
 	UID types.UID `json:"uid"`
+}
+
+// Incident is a lasting failure on an updated node, after which a new pod of the same
+// template ran well on a node that is not updated.
+type Incident struct {
+	// name is the workload's kind/namespace/name.
+	Name string `json:"name"`
+	// node is the updated node.
+	Node string `json:"node"`
+	// at is when the new pod had run well.
+	At metav1.Time `json:"at"`
+	// updated is how many nodes the rollout had updated by then.
+	Updated int32 `json:"updated"`
 }

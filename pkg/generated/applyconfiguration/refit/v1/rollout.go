@@ -40,6 +40,12 @@ type RolloutApplyConfiguration struct {
 	Soaking *metav1.Time `json:"soaking,omitempty"`
 	// proven is true once the soak has passed.
 	Proven *bool `json:"proven,omitempty"`
+	// furtherCanaries counts the witnesses that were updated before the proof, because
+	// none of their pods reached an updated node.
+	FurtherCanaries *int32 `json:"furtherCanaries,omitempty"`
+	// impaired lists the updated nodes that a condition or taint already kept pods off
+	// before their update.
+	Impaired []string `json:"impaired,omitempty"`
 	// approved is true once a person has let the rollout continue after its canary
 	// nodes.
 	Approved *bool `json:"approved,omitempty"`
@@ -49,12 +55,15 @@ type RolloutApplyConfiguration struct {
 	// suspects are the failures on updated nodes that Refit is looking into, or has.
 	// No node starts until each of them is Cleared.
 	Suspects []SuspectApplyConfiguration `json:"suspects,omitempty"`
-	// incidents has the value of updated at each of the last times that pods failed on
-	// an updated node, and then ran well on another.
-	Incidents []int32 `json:"incidents,omitempty"`
+	// incidents are the last failures that a move to another node cured. Several in
+	// a short time show a release on which only some starts fail.
+	Incidents []IncidentApplyConfiguration `json:"incidents,omitempty"`
 	// evictions are the pods that the drainer may evict now, outside any drain: for a
 	// suspect's trial, or because they fail on a bad release.
 	Evictions []EvictionApplyConfiguration `json:"evictions,omitempty"`
+	// toQuarantine lists the nodes on which this bad release was seen to fail, until
+	// each has been cordoned.
+	ToQuarantine []string `json:"toQuarantine,omitempty"`
 	// noRoom is true once a pod could not be scheduled while a node on this bad release
 	// was cordoned. No further node is cordoned then.
 	NoRoom *bool `json:"noRoom,omitempty"`
@@ -160,6 +169,24 @@ func (b *RolloutApplyConfiguration) WithProven(value bool) *RolloutApplyConfigur
 	return b
 }
 
+// WithFurtherCanaries sets the FurtherCanaries field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the FurtherCanaries field is set to the value of the last call.
+func (b *RolloutApplyConfiguration) WithFurtherCanaries(value int32) *RolloutApplyConfiguration {
+	b.FurtherCanaries = &value
+	return b
+}
+
+// WithImpaired adds the given value to the Impaired field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Impaired field.
+func (b *RolloutApplyConfiguration) WithImpaired(values ...string) *RolloutApplyConfiguration {
+	for i := range values {
+		b.Impaired = append(b.Impaired, values[i])
+	}
+	return b
+}
+
 // WithApproved sets the Approved field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Approved field is set to the value of the last call.
@@ -197,9 +224,12 @@ func (b *RolloutApplyConfiguration) WithSuspects(values ...*SuspectApplyConfigur
 // WithIncidents adds the given value to the Incidents field in the declarative configuration
 // and returns the receiver, so that objects can be build by chaining "With" function invocations.
 // If called multiple times, values provided by each call will be appended to the Incidents field.
-func (b *RolloutApplyConfiguration) WithIncidents(values ...int32) *RolloutApplyConfiguration {
+func (b *RolloutApplyConfiguration) WithIncidents(values ...*IncidentApplyConfiguration) *RolloutApplyConfiguration {
 	for i := range values {
-		b.Incidents = append(b.Incidents, values[i])
+		if values[i] == nil {
+			panic("nil value passed to WithIncidents")
+		}
+		b.Incidents = append(b.Incidents, *values[i])
 	}
 	return b
 }
@@ -213,6 +243,16 @@ func (b *RolloutApplyConfiguration) WithEvictions(values ...*EvictionApplyConfig
 			panic("nil value passed to WithEvictions")
 		}
 		b.Evictions = append(b.Evictions, *values[i])
+	}
+	return b
+}
+
+// WithToQuarantine adds the given value to the ToQuarantine field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the ToQuarantine field.
+func (b *RolloutApplyConfiguration) WithToQuarantine(values ...string) *RolloutApplyConfiguration {
+	for i := range values {
+		b.ToQuarantine = append(b.ToQuarantine, values[i])
 	}
 	return b
 }

@@ -12,15 +12,15 @@ import (
 //
 // Suspect is something that was well, and has failed on an updated node.
 type SuspectApplyConfiguration struct {
-	// name is a workload's kind/namespace/name, Node/NAME for a node, or Gates for
-	// the gates that are part of the proof.
+	// name is a workload's kind/namespace/name, Nodes for the updated nodes themselves,
+	// or Gates for the gates that are part of the proof.
 	Name *string `json:"name,omitempty"`
 	// revision identifies the workload's pod template.
 	Revision *string `json:"revision,omitempty"`
-	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
-	// TakesNoPods or ProbeFailed for a node, or GateClosed.
+	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown or
+	// TakesNoPods for a node, or GateClosed.
 	Symptom *refitv1.Symptom `json:"symptom,omitempty"`
-	// detail names the failing pod, or the node's conditions or probes, or says why
+	// detail names the failing pod, or the node's conditions, or says why
 	// the gate is closed.
 	Detail *string `json:"detail,omitempty"`
 	// node is the updated node on which it failed last.
@@ -40,12 +40,22 @@ type SuspectApplyConfiguration struct {
 	// ranSeconds is how long the failing container ran before it crashed. A pod must
 	// run for twice as long to count as well.
 	RanSeconds *int32 `json:"ranSeconds,omitempty"`
+	// startSeconds is how long the last control took to become ready. A pod on an
+	// updated node gets three times as long.
+	StartSeconds *int32 `json:"startSeconds,omitempty"`
 	// failedOn lists the node of each lasting failure, since a pod last passed a retrial.
 	FailedOn []string `json:"failedOn,omitempty"`
 	// ranOn lists the node of each control that ran well in that time.
 	RanOn []string `json:"ranOn,omitempty"`
+	// ranAt is when the last of those had run for long enough.
+	RanAt *metav1.Time `json:"ranAt,omitempty"`
+	// misses counts the trials that could not be made, as when the eviction was
+	// refused or the new pod landed on the wrong kind of node.
+	Misses *int32 `json:"misses,omitempty"`
 	// failedElsewhere counts how often it also failed on nodes that are not updated.
 	FailedElsewhere *int32 `json:"failedElsewhere,omitempty"`
+	// dismissed is true if a person has resumed the policy in spite of it.
+	Dismissed *bool `json:"dismissed,omitempty"`
 	// reported is true once the suspicion has lasted long enough to tell a person.
 	Reported *bool `json:"reported,omitempty"`
 }
@@ -144,6 +154,14 @@ func (b *SuspectApplyConfiguration) WithRanSeconds(value int32) *SuspectApplyCon
 	return b
 }
 
+// WithStartSeconds sets the StartSeconds field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the StartSeconds field is set to the value of the last call.
+func (b *SuspectApplyConfiguration) WithStartSeconds(value int32) *SuspectApplyConfiguration {
+	b.StartSeconds = &value
+	return b
+}
+
 // WithFailedOn adds the given value to the FailedOn field in the declarative configuration
 // and returns the receiver, so that objects can be build by chaining "With" function invocations.
 // If called multiple times, values provided by each call will be appended to the FailedOn field.
@@ -164,11 +182,35 @@ func (b *SuspectApplyConfiguration) WithRanOn(values ...string) *SuspectApplyCon
 	return b
 }
 
+// WithRanAt sets the RanAt field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the RanAt field is set to the value of the last call.
+func (b *SuspectApplyConfiguration) WithRanAt(value metav1.Time) *SuspectApplyConfiguration {
+	b.RanAt = &value
+	return b
+}
+
+// WithMisses sets the Misses field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Misses field is set to the value of the last call.
+func (b *SuspectApplyConfiguration) WithMisses(value int32) *SuspectApplyConfiguration {
+	b.Misses = &value
+	return b
+}
+
 // WithFailedElsewhere sets the FailedElsewhere field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the FailedElsewhere field is set to the value of the last call.
 func (b *SuspectApplyConfiguration) WithFailedElsewhere(value int32) *SuspectApplyConfiguration {
 	b.FailedElsewhere = &value
+	return b
+}
+
+// WithDismissed sets the Dismissed field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Dismissed field is set to the value of the last call.
+func (b *SuspectApplyConfiguration) WithDismissed(value bool) *SuspectApplyConfiguration {
+	b.Dismissed = &value
 	return b
 }
 

@@ -11,13 +11,13 @@ import (
 //
 // Trial is the start of one new pod on the kind of node that a suspect's stage asks for.
 type TrialApplyConfiguration struct {
-	// began is when the nodes' taints were in place. Only pods created from then on count.
+	// began is when the nodes' taints were in place.
 	Began *metav1.Time `json:"began,omitempty"`
+	// after is when the template's newest pod had been created. Only later pods count.
+	After *metav1.Time `json:"after,omitempty"`
 	// evicted is the pod that is evicted, so that its controller creates a new one.
 	// It is absent for a Job, which creates new pods by itself.
 	Evicted *EvictionApplyConfiguration `json:"evicted,omitempty"`
-	// misses counts the earlier pods of this stage that landed on the wrong kind of node.
-	Misses *int32 `json:"misses,omitempty"`
 }
 
 // TrialApplyConfiguration constructs a declarative configuration of the Trial type for use with
@@ -34,18 +34,18 @@ func (b *TrialApplyConfiguration) WithBegan(value metav1.Time) *TrialApplyConfig
 	return b
 }
 
+// WithAfter sets the After field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the After field is set to the value of the last call.
+func (b *TrialApplyConfiguration) WithAfter(value metav1.Time) *TrialApplyConfiguration {
+	b.After = &value
+	return b
+}
+
 // WithEvicted sets the Evicted field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the Evicted field is set to the value of the last call.
 func (b *TrialApplyConfiguration) WithEvicted(value *EvictionApplyConfiguration) *TrialApplyConfiguration {
 	b.Evicted = value
-	return b
-}
-
-// WithMisses sets the Misses field in the declarative configuration to the given value
-// and returns the receiver, so that objects can be built by chaining "With" function invocations.
-// If called multiple times, the Misses field is set to the value of the last call.
-func (b *TrialApplyConfiguration) WithMisses(value int32) *TrialApplyConfiguration {
-	b.Misses = &value
 	return b
 }

@@ -16,7 +16,8 @@ type WorkloadBaselineApplyConfiguration struct {
 	Ready *int32 `json:"ready,omitempty"`
 	// failing is how many pods of that revision were already failing.
 	Failing *int32 `json:"failing,omitempty"`
-	// pods is how many pods it had, ready or not. It is recorded only for a witness.
+	// pods is how many pods it had, ready or not. It is recorded only for a witness,
+	// and for an operator's pods that may end by themselves.
 	Pods *int32 `json:"pods,omitempty"`
 }
 

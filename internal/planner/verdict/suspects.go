@@ -1,0 +1,167 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-operator/refit/internal/cluster"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// These keep the ledger small. A failure that finds no room waits for one, and the rollout is held meanwhile.
+const (
+	maxOpen    = 20
+	maxCleared = 30
+	maxNodes   = 10
+)
+
+// Open reports whether a suspect holds the rollout.
+func Open(s v1.Suspect) bool { return s.Stage != v1.SuspectCleared }
+
+// Suspected reports whether any does.
+func Suspected(suspects []v1.Suspect) bool { return slices.ContainsFunc(suspects, Open) }
+
+func confirmed(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed }
+
+// Dismiss acts on a person's request to go on. Only a change to the policy gets past a gate.
+func Dismiss(suspects []v1.Suspect, now metav1.Time) []v1.Suspect {
+	suspects = slices.Clone(suspects)
+	for i := range suspects {
+		if s := &suspects[i]; Open(*s) && s.Name != gatesSuspect {
+			s.Stage, s.StageSince, s.Trial, s.Reported = v1.SuspectCleared, now, nil, false
+			// Nodes that fail later are news.
+			s.Dismissed, s.FailedOn = s.Name != nodesSuspect, distinct(append([]string{s.Node}, s.FailedOn...))
+		}
+	}
+	return suspects
+}
+
+// examine finds new suspects, and takes each as far as it can go now.
+func (j *judge) examine() {
+	for _, t := range j.failingTemplates() {
+		if s := j.sampleOf(t); j.isNews(j.find(t), s) {
+			j.open(t, func(suspect *v1.Suspect) { j.note(suspect, s.failing[0]) })
+		}
+	}
+	j.examineNodes()
+	j.examineGates()
+	for i := range j.out.Suspects {
+		s := &j.out.Suspects[i]
+		if s.Name != nodesSuspect && s.Name != gatesSuspect {
+			j.examinePods(s)
+		}
+		if Open(*s) {
+			j.out.Lasting = j.out.Lasting || s.Stage != v1.SuspectWatching && s.Symptom != v1.SymptomJobFailed || j.lasted(s.Since, j.patience())
+			s.Reported = s.Reported || Halts(*s) || j.lasted(s.Since, reportAfter)
+		}
+	}
+	j.runTrials()
+	j.forget()
+}
+
+// failingTemplates lists those with a failing pod on an updated node, in order.
+func (j *judge) failingTemplates() []Template {
+	var templates []Template
+	for _, pod := range j.Pods.Troubled() {
+		if pod.Family() != "" && j.kindOf(pod) == Updated && j.symptom(pod) != "" {
+			templates = append(templates, TemplateOf(pod))
+		}
+	}
+	slices.SortFunc(templates, func(a, b Template) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Revision, b.Revision))
+	})
+	return slices.Compact(templates)
+}
+
+// isNews reports whether a template's failing pods are reason to open a suspect. known may be nil.
+func (j *judge) isNews(known *v1.Suspect, s *sample) bool {
+	switch {
+	case known != nil && (Open(*known) || known.Dismissed), len(s.failing) <= j.excused(s), j.failsElsewhere(s):
+		return false
+	case isJob(s.failing[0]):
+		return j.jobIsNews(known, s)
+	case known == nil:
+		return j.wasWell(s)
+	case ofNode(s.failing[0]):
+		return slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return !slices.Contains(known.FailedOn, pod.Node) })
+	case known.FailedElsewhere > 0:
+		// It is flaky, or what it needs is down.
+		return j.lasted(known.StageSince, j.backOff(known.FailedElsewhere)) &&
+			slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return j.downFor(pod, j.patience()) })
+	default:
+		return true
+	}
+}
+
+// jobIsNews lets one failed run pass if others have succeeded on updated nodes, or none has anywhere.
+func (j *judge) jobIsNews(known *v1.Suspect, s *sample) bool {
+	if known != nil && !slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return endOf(pod).After(known.StageSince.Time) }) {
+		return false
+	}
+	pod := s.failing[0]
+	return len(s.failing) > 1 || !pod.Failed || (known != nil || j.wasWell(s)) && !j.runsOnUpdated(s, j.Cluster.Node(pod.Node).Type)
+}
+
+func (j *judge) find(t Template) *v1.Suspect {
+	if i := slices.IndexFunc(j.out.Suspects, func(s v1.Suspect) bool { return s.Name == t.Name && s.Revision == t.Revision }); i >= 0 {
+		return &j.out.Suspects[i]
+	}
+	return nil
+}
+
+// open begins a suspicion, if there is room for it. What an earlier one about the same template showed is kept.
+func (j *judge) open(t Template, describe func(*v1.Suspect)) {
+	if count(j.out.Suspects, Open) >= maxOpen {
+		return
+	}
+	if j.find(t) == nil {
+		j.out.Suspects = append(j.out.Suspects, v1.Suspect{Name: t.Name, Revision: t.Revision})
+	}
+	s := j.find(t)
+	s.Since, s.Misses = j.Clock.Stamp(), 0
+	j.enter(s, v1.SuspectWatching)
+	describe(s)
+}
+
+func (j *judge) enter(s *v1.Suspect, stage v1.SuspectStage) {
+	s.Stage, s.StageSince, s.WellSince, s.Trial = stage, j.Clock.Stamp(), nil, nil
+	s.Reported = s.Reported && stage != v1.SuspectCleared
+}
+
+// note records the pod that stands for a suspect's failure.
+func (j *judge) note(s *v1.Suspect, pod *cluster.Pod) {
+	s.Symptom, s.Detail, s.Node = j.symptom(pod), pod.Name, pod.Node
+	if s.Symptom != v1.SymptomNotReady && pod.Restarts >= 2 {
+		// An earlier crash may have ended a run that began long before the update.
+		s.RanSeconds = int32(min(pod.RanFor, time.Hour) / time.Second)
+	}
+}
+
+// calmed reports whether a failure has been over for long enough.
+func (j *judge) calmed(s *v1.Suspect, over bool) bool {
+	if !over {
+		s.WellSince = nil
+		return false
+	}
+	if s.WellSince == nil {
+		s.WellSince = new(j.Clock.Stamp())
+	}
+	return j.lasted(*s.WellSince, j.outlasting(s, shortestCalm))
+}
+
+// forget drops the cleared suspects that have shown nothing and, if there are too many, the oldest.
+func (j *judge) forget() {
+	kept := slices.DeleteFunc(j.out.Suspects, func(s v1.Suspect) bool {
+		return !Open(s) && !s.Dismissed && len(s.FailedOn) == 0 && s.FailedElsewhere == 0
+	})
+	for count(kept, Open)+maxCleared < len(kept) {
+		oldest := slices.MinFunc(where(kept, func(s v1.Suspect) bool { return !Open(s) }), func(a, b v1.Suspect) int { return a.StageSince.Compare(b.StageSince.Time) })
+		kept = slices.DeleteFunc(kept, func(s v1.Suspect) bool { return s.Name == oldest.Name && s.Revision == oldest.Revision })
+	}
+	if j.out.Suspects = kept; len(kept) == 0 {
+		j.out.Suspects = nil
+	}
+}
