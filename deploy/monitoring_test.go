@@ -32,7 +32,7 @@ func TestPromtoolChecksAndTestsTheRules(t *testing.T) {
 	}
 }
 
-func TestThreeAlertsPageAndEachIsTestedAndExplained(t *testing.T) {
+func TestFourAlertsPageAndEachIsTestedAndExplained(t *testing.T) {
 	var file struct {
 		Groups []struct {
 			Rules []struct {
@@ -58,7 +58,7 @@ func TestThreeAlertsPageAndEachIsTestedAndExplained(t *testing.T) {
 			equal(t, rule.Alert+" is in the docs", true, strings.Contains(docs, "| `"+rule.Alert+"` | "+rule.Labels.Severity+" |"))
 		}
 	}
-	equal(t, "alerts that page", []string{"RefitRolloutHalted", "RefitNodeDidNotReturn", "RefitDownWithNodeInFlight"}, paging)
+	equal(t, "alerts that page", []string{"RefitRolloutHalted", "RefitSuspicionLasts", "RefitNodeDidNotReturn", "RefitDownWithNodeInFlight"}, paging)
 }
 
 func TestRulesAndDashboardAreInstalledAsWritten(t *testing.T) {

@@ -34,6 +34,8 @@ var (
 	pausedDesc     = policyDesc("refit_policy_paused", "1 if the policy is paused.")
 	haltedDesc     = policyDesc("refit_policy_halted", "1 if a failure has halted the policy's rollout.")
 	haltReasonDesc = policyDesc("refit_policy_halt_reason", "Why the policy's rollout is halted. Always 1, and missing unless it is.", "reason")
+	suspectDesc    = policyDesc("refit_policy_suspect", "1 if a failure on an updated node holds the policy's rollout, and its cause is not known.")
+	lastingDesc    = policyDesc("refit_policy_suspicion_lasts", "1 if that failure has lasted long enough to need a person.")
 	openDesc       = policyDesc("refit_policy_window_open", "1 if the policy's schedule lets nodes go now.")
 	opensDesc      = policyDesc("refit_policy_window_opens_timestamp_seconds", "When the closed schedule opens next.")
 	closesDesc     = policyDesc("refit_policy_window_closes_timestamp_seconds", "When the present or next window closes.")
@@ -48,7 +50,8 @@ type fleetCollector struct {
 
 func (*fleetCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
-		nodesDesc, versionsDesc, inFlightDesc, nodeDesc, readyDesc, pausedDesc, haltedDesc, haltReasonDesc, openDesc, opensDesc, closesDesc,
+		nodesDesc, versionsDesc, inFlightDesc, nodeDesc, readyDesc, pausedDesc, haltedDesc, haltReasonDesc,
+		suspectDesc, lastingDesc, openDesc, opensDesc, closesDesc,
 	} {
 		out <- desc
 	}
@@ -152,6 +155,9 @@ func (g gauges) policy(view planner.PolicyView) {
 	if halt != nil {
 		g.set(haltReasonDesc, 1, view.Name, halt.Reason)
 	}
+	suspect := meta.IsStatusConditionTrue(view.Status.Conditions, v1.PolicySuspect)
+	g.flag(suspectDesc, suspect, view.Name)
+	g.flag(lastingDesc, suspect && meta.FindStatusCondition(view.Status.Conditions, v1.PolicySuspect).Reason == string(v1.ReasonSuspicionLasts), view.Name)
 	window := view.Schedule
 	g.flag(openDesc, window.Open, view.Name)
 	if !window.Open && !window.Start.IsZero() {

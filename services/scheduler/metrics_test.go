@@ -143,3 +143,15 @@ func BenchmarkMetricsOf5000Nodes(b *testing.B) {
 		}
 	})
 }
+
+func TestALastingSuspicionHasASeriesOfItsOwn(t *testing.T) {
+	r := newMetricsRig(t, false)
+	r.observe(fleetOn())
+	r.expect(1, `refit_policy_suspect{policy="all"} 0`, `refit_policy_suspicion_lasts{policy="all"} 0`)
+	for lasts, reason := range []v1.Reason{v1.ReasonInvestigating, v1.ReasonSuspicionLasts} {
+		suspect := fleetOn()
+		suspect.Policies[0].Status.Conditions = []metav1.Condition{{Type: v1.PolicySuspect, Status: metav1.ConditionTrue, Reason: string(reason)}}
+		r.observe(suspect)
+		r.expect(1, `refit_policy_suspect{policy="all"} 1`, fmt.Sprintf(`refit_policy_suspicion_lasts{policy="all"} %d`, lasts))
+	}
+}

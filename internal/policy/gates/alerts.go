@@ -44,8 +44,8 @@ func readPatterns(field string, texts []string) ([]*regexp.Regexp, error) {
 	return patterns, nil
 }
 
-// stalledAlert is Refit's own alert for a stalled rollout. If it counted, the gate could never open again.
-const stalledAlert = "RefitRolloutStalled"
+// causedByGates are Refit's own alerts that a closed gate sets off. If they counted, the gate could never open again.
+var causedByGates = []string{"RefitRolloutStalled", "RefitSuspicionLasts"}
 
 type alertLabels map[string]string
 
@@ -109,7 +109,7 @@ func (a *Alerts) judge(lead string, alerts []alertLabels) error {
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) }
-		if name != stalledAlert && (len(a.include) == 0 || slices.ContainsFunc(a.include, matches)) && !slices.ContainsFunc(a.exclude, matches) {
+		if !slices.Contains(causedByGates, name) && (len(a.include) == 0 || slices.ContainsFunc(a.include, matches)) && !slices.ContainsFunc(a.exclude, matches) {
 			blocking = append(blocking, cmp.Or(name, "one with no name"))
 		}
 	}

@@ -92,3 +92,8 @@ func FuzzANodesNameMatchesOnlyItselfAndEndsNoString(f *testing.F) {
 		}
 	})
 }
+
+func TestTheAlertThatAClosedProofCausesDoesNotKeepItClosed(t *testing.T) {
+	gate := proofGate(t, "alertmanagerAlerts: {url: 'http://p'}").AlertmanagerAlerts
+	expect(t, gate.JudgeAlertmanager([]byte(`[{"labels":{"alertname":"RefitSuspicionLasts"}}]`)), "")
+}

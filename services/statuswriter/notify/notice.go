@@ -3,6 +3,7 @@ package notify
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 // maxEventAge keeps a status writer that was down from sending notices about old events.
 const maxEventAge = time.Hour
+
+// policyNews are the events of a policy that are sent as they are. A brief suspicion is not among them.
+var policyNews = []string{bus.ReasonRolloutStarted, bus.ReasonRolloutFinished, bus.ReasonRolloutResumed, bus.ReasonSuspicionEnded}
 
 // notice is one line for people.
 type notice struct {
@@ -28,7 +32,9 @@ func noticeOf(opts Options, about bus.Topic, event bus.Event, now time.Time) (n 
 	switch template := opts.Templates.of(event.Reason); {
 	case about.Policy != "" && event.Reason == bus.ReasonRolloutHalted:
 		n.text = fmt.Sprintf("policy %s is halted: %s", about.Policy, event.Message)
-	case about.Policy != "" && (event.Reason == bus.ReasonRolloutStarted || event.Reason == bus.ReasonRolloutFinished || event.Reason == bus.ReasonRolloutResumed):
+	case about.Policy != "" && event.Reason == bus.ReasonSuspicionLasts:
+		n.text = fmt.Sprintf("policy %s suspects its release: %s", about.Policy, event.Message)
+	case about.Policy != "" && slices.Contains(policyNews, event.Reason):
 		n.text = fmt.Sprintf("policy %s: %s", about.Policy, event.Message)
 	case about.Policy == "" && event.Failed:
 		n.text = fmt.Sprintf("node %s failed with %s: %s", about.Node.Name, event.Reason, event.Message)

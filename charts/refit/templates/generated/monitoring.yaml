@@ -137,6 +137,15 @@ spec:
       annotations:
         summary: Policy {{ "{{" }} $labels.policy }} has halted with {{ "{{" }} $labels.reason }}.
         description: Refit starts no more updates under this policy until you act. Run "refit status" to see the cause and what to do.
+    - alert: RefitSuspicionLasts
+      expr: |
+        max by (policy) (max_over_time(refit_policy_suspicion_lasts[5m])) > 0
+        unless on (policy) max_over_time(refit_policy_halt_reason[5m])
+      labels:
+        severity: critical
+      annotations:
+        summary: Something keeps failing on a node that policy {{ "{{" }} $labels.policy }} has updated.
+        description: Refit cannot tell whether the release is the cause, and starts no more updates. Run "refit status" to see the evidence and what to do.
     - alert: RefitNodeDidNotReturn
       expr: max by (policy) (max_over_time(refit_nodes{phase="Failed", reason="DidNotReturn"}[5m])) > 0
       labels:
@@ -194,7 +203,7 @@ spec:
     - alert: RefitRolloutStalled
       expr: |
         max by (policy) (max_over_time(refit_nodes{
-          reason=~"GateClosed|BudgetSpent|ControlPlaneBusy|PackageManagerRunning|PodUnschedulable|PodMissing|NewTemplateNotReady"
+          reason=~"GateClosed|BudgetSpent|ControlPlaneBusy|PackageManagerRunning|PodUnschedulable|PodMissing|NewTemplateNotReady|MovedPodsDown|NoEvidence"
         }[23h])) > 0
         unless sum by (policy) (increase(refit_updates_total{outcome="updated"}[1h])) > 0
       for: 1d
