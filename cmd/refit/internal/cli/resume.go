@@ -12,11 +12,14 @@ import (
 func resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume [POLICY]",
-		Short: "End a pause or a halt",
+		Short: "End a pause, a halt or a suspicion",
 		Long: `End a policy's pause, and lift its halt. If a release has proved bad, Refit has
 halted the policy and barred that release; lifting those takes --lift-bar. If a
-failed node causes the halt, use "refit retry" instead. The exit code is 2 if
-the policy stays halted.`,
+failed node causes the halt, use "refit retry" instead.
+
+If Refit suspects the release, this dismisses the present failures, and the
+rollout goes on. On a paused policy it ends only the pause. The exit code is 2
+if the policy stays halted, or a gate of its proof is closed.`,
 		Example: `  refit resume workers
   refit resume --all
   refit resume workers --lift-bar`,

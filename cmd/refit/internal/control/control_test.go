@@ -61,14 +61,22 @@ const (
 )
 
 func TestResume(t *testing.T) {
+	suspect := func(fields string) string {
+		return "policies: [{name: p, rollouts: [{suspects: [{name: StatefulSet/shop/db, " + fields + "}]}]}]"
+	}
 	play(t, func(f Facts) (Decision, error) { return Resume(f, f.Policies[:1], false), nil }, map[string]scene{
-		"nothing":              {says: "nothing to resume"},
-		"paused":               {spec: "paused: true", writes: []string{"p paused:false"}},
-		"halted":               {ledger: lost, writes: []string{"p resume:T"}, says: "NodesLost"},
-		"already asked":        {ledger: lost, spec: "resume: x", says: "yet to act"},
-		"paused and barred":    {ledger: barred, spec: "paused: true", writes: []string{"p paused:false"}, says: "--lift-bar", needsAttention: true},
-		"halted, orphaned bar": {ledger: lost + ", " + orphanBar, says: "only together", needsAttention: true},
-		"failed node":          {ledger: failedNode, says: "refit retry a", needsAttention: true},
+		"nothing":               {says: "nothing to resume"},
+		"paused":                {spec: "paused: true", writes: []string{"p paused:false"}},
+		"halted":                {ledger: lost, writes: []string{"p resume:T"}, says: "NodesLost"},
+		"already asked":         {ledger: lost, spec: "resume: x", says: "yet to act"},
+		"paused and barred":     {ledger: barred, spec: "paused: true", writes: []string{"p paused:false"}, says: "--lift-bar", needsAttention: true},
+		"halted, orphaned bar":  {ledger: lost + ", " + orphanBar, says: "only together", needsAttention: true},
+		"suspect":               {ledger: suspect("stage: NoControl"), writes: []string{"p resume:T"}, says: "shop/db"},
+		"no longer suspect":     {ledger: suspect("stage: Cleared"), says: "nothing to resume"},
+		"paused and suspect":    {ledger: suspect("stage: Control"), spec: "paused: true", writes: []string{"p paused:false"}, says: "again"},
+		"suspect, orphaned bar": {ledger: suspect("stage: Watching") + ", " + orphanBar, says: "only together", needsAttention: true},
+		"closed gate":           {ledger: suspect("stage: NoControl, symptom: GateClosed"), says: "spec.gates", needsAttention: true},
+		"failed node":           {ledger: failedNode, says: "refit retry a", needsAttention: true},
 	})
 	play(t, func(f Facts) (Decision, error) { return Resume(f, f.Policies[:1], true), nil }, map[string]scene{
 		"lifts its bar":       {ledger: barred, writes: []string{"p resume:T"}, says: "Lifted the bar on 1.2.0"},

@@ -21,8 +21,8 @@ func Pause(policies []v1.UpdatePolicy) (d Decision) {
 	return d
 }
 
-// Resume ends pauses and halts. A new spec.resume lifts the halt and the policy's bars together, so
-// where there is a bad release it is written only if liftBar is set.
+// Resume ends pauses, halts and suspicions. A new spec.resume lifts the halt and the policy's bars
+// together, so where there is a bad release it is written only if liftBar is set.
 func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 	for _, policy := range policies {
 		w, notes := Write{kind: kindPolicy, name: policy.Name}, len(d.Notes)
@@ -31,8 +31,9 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 			w.did("Ended the pause of policy %s.", policy.Name)
 		}
 		record, barred := f.record(policy.Name), each(f.bars(policy.Name), versionOf)
+		suspects, gateClosed := openSuspects(record)
 		switch {
-		case record.Halt == nil && len(barred) == 0:
+		case record.Halt == nil && len(barred) == 0 && len(suspects) == 0:
 		case planner.RequestPending(policy.Spec.Resume, record.Resumed):
 			d.note("Policy %s already has a request to resume, which the scheduler has yet to act on.", policy.Name)
 		case !liftBar && badRelease(record):
@@ -42,7 +43,13 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 			d.note(`The bar on %s stays. "refit resume %s --lift-bar" lifts it for every policy.`, text.List(barred), policy.Name)
 			if record.Halt != nil {
 				d.needsAttention("The halt of policy %s (%s) can end only together with that bar.", policy.Name, record.Halt.Reason)
+			} else if len(suspects) > 0 {
+				d.needsAttention("The suspicion of policy %s can be dismissed only together with that bar.", policy.Name)
 			}
+		case policy.Spec.Paused && record.Halt == nil && len(barred) == 0:
+			// Whoever ends a pause may not know of the failure.
+			d.note(`No node starts while Refit suspects the release, because of %s. "refit status %s" has the evidence. If the OS is not the cause, run "refit resume %[2]s" again.`,
+				text.List(suspects), policy.Name)
 		default:
 			w.spec.Resume = f.newRequestID()
 			if record.Halt != nil {
@@ -51,6 +58,12 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 			if len(barred) > 0 {
 				w.did("Lifted the bar on %s, for every policy.", text.List(barred))
 			}
+			if len(suspects) > 0 {
+				w.did("Dismissed the failure of %s, which held policy %s.", text.List(suspects), policy.Name)
+			}
+		}
+		if gateClosed {
+			d.needsAttention("No node of policy %s starts while a gate of its proof is closed. Fix what that gate measures, or change spec.gates.", policy.Name)
 		}
 		d.needRetry(policy.Name, f.failed(policy.Name))
 		if len(w.Done) == 0 && len(d.Notes) == notes {
@@ -63,6 +76,25 @@ func Resume(f Facts, policies []v1.UpdatePolicy, liftBar bool) (d Decision) {
 
 func badRelease(record v1.PolicyRecord) bool {
 	return record.Halt != nil && record.Halt.Reason == v1.ReasonBadRelease
+}
+
+// openSuspects names the failures that a new spec.resume would dismiss. It cannot dismiss a closed gate.
+func openSuspects(record v1.PolicyRecord) (names []string, gateClosed bool) {
+	if badRelease(record) {
+		return nil, false
+	}
+	for _, r := range record.Rollouts {
+		for _, s := range r.Suspects {
+			switch {
+			case s.Stage == v1.SuspectCleared:
+			case s.Symptom == v1.SymptomGateClosed:
+				gateClosed = true
+			default:
+				names = append(names, s.Name)
+			}
+		}
+	}
+	return names, gateClosed
 }
 
 func (d *Decision) needRetry(policy string, failed []v1.Grant) {

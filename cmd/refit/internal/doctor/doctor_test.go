@@ -117,6 +117,9 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 		"halted": {func(f *Facts) {
 			f.policies.got[0].Status.Conditions = append(f.policies.got[0].Status.Conditions, metav1.Condition{Type: "Halted", Status: "True", Reason: "BadRelease"})
 		}, "policies=failed", "refit rollback p"},
+		"lasting suspicion": {func(f *Facts) {
+			f.policies.got[0].Status.Conditions = append(f.policies.got[0].Status.Conditions, metav1.Condition{Type: "Suspect", Status: "True", Reason: "SuspicionLasts", Message: "db-0 fails"})
+		}, "policies=warning", "db-0 fails"},
 		"forbidden": {func(f *Facts) { f.pods.err = apierrors.NewForbidden(corev1.Resource("pods"), "", errors.New("no")) }, "budgets=skipped peers=skipped", "pods is forbidden"},
 
 		"maxUnavailable 0%":     {budgeted(web+"maxUnavailable: 0%", ""), "budgets=failed", "is zero"},

@@ -34,14 +34,32 @@ func checkPolicies(f *Facts, found *findings) string {
 		case pol.Status.Nodes.Total == 0:
 			add(Warning, "selects no node.", edit)
 		}
-		if halt := meta.FindStatusCondition(pol.Status.Conditions, v1.PolicyHalted); halt != nil && halt.Status == metav1.ConditionTrue {
+		halt, suspicion := conditionIfTrue(pol, v1.PolicyHalted), conditionIfTrue(pol, v1.PolicySuspect)
+		switch {
+		case halt != nil && suspicion != nil && halt.Reason == string(v1.ReasonNodeFailed) && pol.Status.Nodes.Failed == 0:
+			// A node that fails after its return to service has no update to retry.
+			add(Failed, "is halted: "+halt.Message, suspicionFix(pol.Name))
+		case halt != nil:
 			add(Failed, "is halted: "+halt.Message, haltFix(pol.Name, v1.Reason(halt.Reason)))
+		case suspicion != nil && suspicion.Reason == string(v1.ReasonSuspicionLasts):
+			add(Warning, "has suspected its release for a while: "+suspicion.Message, suspicionFix(pol.Name))
 		}
 		if pol.Spec.Paused {
 			add(Warning, "is paused.", fmt.Sprintf(`"refit resume %s" ends that.`, pol.Name))
 		}
 	}
 	return "In force: " + text.List(names) + "."
+}
+
+func conditionIfTrue(policy *v1.UpdatePolicy, kind string) *metav1.Condition {
+	if !meta.IsStatusConditionTrue(policy.Status.Conditions, kind) {
+		return nil
+	}
+	return meta.FindStatusCondition(policy.Status.Conditions, kind)
+}
+
+func suspicionFix(policy string) string {
+	return fmt.Sprintf(`Repair what fails. If the OS is the cause, run "refit rollback %s".`, policy)
 }
 
 func haltFix(policy string, reason v1.Reason) string {

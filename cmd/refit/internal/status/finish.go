@@ -60,7 +60,9 @@ func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 		return unknown("the rollout is halted")
 	case p.Paused:
 		return unknown("the policy is paused")
-	case len(p.with(v1.ReasonAwaitingApproval)) > 0:
+	case p.suspect():
+		return unknown("the release is suspect")
+	case len(p.with(v1.ReasonAwaitingApproval, v1.ReasonNoEvidence)) > 0:
 		return unknown("the rollout awaits approval")
 	case object.Spec.Canary.RequireApproval && w.updated < w.canaries && w.queued > 0:
 		return unknown("the rollout will await approval after its canaries")

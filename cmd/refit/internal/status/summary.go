@@ -36,6 +36,8 @@ type Policy struct {
 	Paused bool          `json:"paused"`
 	Target string        `json:"target,omitempty"`
 	Counts v1.NodeCounts `json:"counts"`
+	// Suspicion is the condition Suspect, while that is true. Its message has the evidence.
+	Suspicion v1.Cause `json:"suspicion,omitzero"`
 	// Notices are the other conditions that someone should look at.
 	Notices []v1.Cause      `json:"notices,omitempty"`
 	Actions []advice.Action `json:"actions,omitempty"`
@@ -146,7 +148,31 @@ func headline(object *v1.UpdatePolicy) Policy {
 	if p.Halted {
 		p.Cause = causeOf(meta.FindStatusCondition(conditions, v1.PolicyHalted))
 	}
+	if meta.IsStatusConditionTrue(conditions, v1.PolicySuspect) {
+		p.Suspicion = causeOf(meta.FindStatusCondition(conditions, v1.PolicySuspect))
+	}
 	return p
+}
+
+func (p Policy) suspect() bool { return p.Suspicion.Reason != "" }
+
+// actions is empty unless the policy needs a person.
+func (p Policy) actions(namespace string) []advice.Action {
+	subject := advice.Subject{Reason: p.Reason, Policy: p.Name, Namespace: namespace}
+	if len(p.Groups) > 0 && p.Groups[0].state() == failed {
+		subject.Node = p.Groups[0].Nodes[0].Name
+	}
+	switch {
+	case p.suspect() && p.Reason == v1.ReasonNodeFailed && subject.Node == "":
+		// A node that fails after its return to service has no update to retry.
+		subject.Reason = v1.ReasonSuspicionLasts
+	case p.Halted || slices.Contains(needsAction, p.Reason):
+	case p.Suspicion.Reason == v1.ReasonSuspicionLasts:
+		subject.Reason = v1.ReasonSuspicionLasts
+	default:
+		return nil
+	}
+	return advice.For(subject).Actions
 }
 
 func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.Time) Policy {
@@ -154,7 +180,7 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 	p.Nodes = nodes
 	for _, condition := range object.Status.Conditions {
 		cause := causeOf(&condition)
-		notable := condition.Status == metav1.ConditionTrue && condition.Type != v1.PolicyProgressing
+		notable := condition.Status == metav1.ConditionTrue && condition.Type != v1.PolicyProgressing && condition.Type != v1.PolicySuspect
 		if condition.Type == v1.PolicyReady {
 			notable = cause.Reason != v1.ReasonValid
 		}
@@ -162,13 +188,7 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 			p.Notices = append(p.Notices, cause)
 		}
 	}
-	if p.Halted || slices.Contains(needsAction, p.Reason) {
-		subject := advice.Subject{Reason: p.Reason, Policy: p.Name, Namespace: namespace}
-		if len(p.Groups) > 0 && p.Groups[0].state() == failed {
-			subject.Node = p.Groups[0].Nodes[0].Name
-		}
-		p.Actions = advice.For(subject).Actions
-	}
+	p.Actions = p.actions(namespace)
 	settings, invalid := policy.Read(object.Spec)
 	if invalid == nil {
 		p.Window = windowOf(settings.Schedule, p, now)
@@ -181,7 +201,8 @@ func policyOf(object *v1.UpdatePolicy, nodes Nodes, namespace string, now time.T
 
 // needsAction lists the reasons, other than halts, that a policy keeps until a person acts.
 var needsAction = []v1.Reason{
-	v1.ReasonPaused, v1.ReasonAwaitingApproval, v1.ReasonInvalidPolicy, v1.ReasonNoNodes, v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable,
+	v1.ReasonPaused, v1.ReasonAwaitingApproval, v1.ReasonNoEvidence, v1.ReasonInvalidPolicy, v1.ReasonNoNodes,
+	v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable,
 }
 
 func isOpen(r v1.RolloutSummary) bool { return r.Finished == nil }

@@ -60,7 +60,14 @@ func (f *form) add(label, value string, colour term.Colour) {
 func (p Policy) text(out term.Screen, now time.Time) string {
 	var f form
 	f.add("Policy:", p.Name, term.Bold)
+	if p.suspect() && p.Reason == v1.ReasonReleaseSuspect {
+		// The next line says the same, and more.
+		p.Message = "No node starts until the cause of a failure is known"
+	}
 	f.add("State:", p.stateText(), p.colour())
+	if !p.Halted || p.Suspicion.Message != p.Message {
+		f.add("Suspect:", causeText(p.Suspicion), term.Yellow)
+	}
 	for _, notice := range p.Notices {
 		f.add("Notice:", causeText(notice), term.Yellow)
 	}
@@ -86,6 +93,8 @@ func (p Policy) colour() term.Colour {
 	switch {
 	case p.Halted:
 		return term.Red
+	case p.suspect():
+		return term.Yellow
 	case p.Reason == v1.ReasonUpToDate:
 		return term.Green
 	case p.Reason == v1.ReasonRollingOut && !p.Paused:

@@ -21,6 +21,8 @@ type Explanation struct {
 	Node
 	// Stale says why the rest may be out of date.
 	Stale []string `json:"stale,omitempty"`
+	// Evidence is the policy's suspicion, or its halt on a bad release.
+	Evidence v1.Cause `json:"evidence,omitzero"`
 	advice.Advice
 	LastAttempt *v1.Attempt `json:"lastAttempt,omitempty"`
 }
@@ -43,8 +45,17 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 	e := Explanation{Node: nodeOf(update), Stale: append(services.faults(now), staleStatus(policy)...)}
 	subject := advice.Subject{Reason: e.Reason, Phase: e.Phase, Node: e.Name, Policy: e.Policy, Namespace: services.Namespace}
 	e.Advice = advice.For(subject)
+	p := headline(policy)
+	if e.Evidence = p.Suspicion; p.Halted && p.Reason == v1.ReasonBadRelease {
+		e.Evidence = p.Cause
+	}
+	if e.Phase == v1.PhaseUpToDate && names(e.Evidence.Message, e.Name) {
+		subject.Reason, subject.Phase = e.Evidence.Reason, ""
+		about := advice.ForNodeInEvidence(subject)
+		e.Next, e.Actions = about.Next, about.Actions
+	}
 	// A halt that a retry of one node would not end decides what happens next, whatever this node's own reason.
-	if p := headline(policy); p.Halted && p.Reason != v1.ReasonNodeFailed && (e.Reason == v1.ReasonHalted || e.Phase == v1.PhaseFailed) {
+	if p.Halted && p.Reason != v1.ReasonNodeFailed && (e.Reason == v1.ReasonHalted || e.Phase == v1.PhaseFailed) {
 		subject.Reason, subject.Phase = p.Reason, ""
 		halt := advice.For(subject)
 		e.Next = halt.Next
@@ -57,6 +68,11 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 		e.LastAttempt = &a
 	}
 	return e
+}
+
+// names reports whether a message has a node's name as a word.
+func names(message, node string) bool {
+	return slices.ContainsFunc(strings.Fields(message), func(word string) bool { return strings.TrimRight(word, ".,") == node })
 }
 
 // Text formats the explanation for a terminal.
@@ -76,6 +92,12 @@ func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	f.add("Message:", e.Message, term.Plain)
 	if !e.Since.IsZero() {
 		f.add("Since:", fmt.Sprintf("%s (%s ago)", clock(e.Since, now), age(e.Since, now)), term.Plain)
+	}
+	switch {
+	case e.Evidence.Reason != v1.ReasonBadRelease:
+		f.add("Suspect:", causeText(e.Evidence), term.Yellow)
+	case !strings.Contains(e.Message, e.Evidence.Message):
+		f.add("Bad release:", e.Evidence.Message, term.Red)
 	}
 	f.add("Next:", e.Next, term.Plain)
 	if a := e.LastAttempt; a != nil {

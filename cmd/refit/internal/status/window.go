@@ -12,6 +12,7 @@ import (
 var onlyInOpenWindow = []v1.Reason{
 	v1.ReasonWaitingForSlot, v1.ReasonWaitingForCanary, v1.ReasonSoaking, v1.ReasonGateClosed,
 	v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
+	v1.ReasonReleaseSuspect,
 }
 
 // inProgress reports whether a rollout is running, which under schedule.runToEnd keeps the schedule

@@ -59,7 +59,8 @@ func problems(updates []history.Update, statuses []v1.NodeUpdate) (wrong, waits 
 	cases, troubled := map[cause][]instance{}, map[string]bool{}
 	add := func(c cause, i instance) {
 		cases[c] = append(cases[c], i)
-		if c.Rank != waiting {
+		// A drain that was aborted for a failure elsewhere says nothing about its node.
+		if c.Rank != waiting && c.Reason != v1.ReasonReleaseSuspect {
 			troubled[i.Node] = true
 		}
 	}

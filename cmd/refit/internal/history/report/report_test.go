@@ -175,3 +175,15 @@ func BenchmarkReportOf5000Nodes(b *testing.B) {
 		}
 	}
 }
+
+func TestADrainThatASuspicionAbortedIsListedButIsNoProblemOfItsNode(t *testing.T) {
+	f := newFleet(2, 1)
+	f.nodes[1].Status.History = append(f.nodes[1].Status.History, v1.Attempt{
+		Policy: "workers", Target: "1.21.0", Started: after(200), Finished: after(260), Seconds: v1.StepSeconds{Drain: 60},
+		Cause: v1.Cause{Reason: v1.ReasonReleaseSuspect, Message: "Pod web-1 keeps crashing"},
+	})
+	page := f.html(t)
+	if !strings.Contains(page, "Not completed: ReleaseSuspect") || !strings.Contains(page, "Pod web-1 keeps crashing") || strings.Contains(page, `<dd class="bad">`) {
+		t.Errorf("want the attempt with its cause, and no node with a problem, in:\n%s", page)
+	}
+}

@@ -52,6 +52,13 @@ func (e entry) in(phase v1.Phase) entry {
 
 var entries = slices.Concat(unknownNeeds, notStarted, inFlight, outcomes, ofPolicies)
 
+// ForNodeInEvidence returns the advice for an updated node that a policy's suspicion or halt names. The subject has the policy's reason.
+func ForNodeInEvidence(s Subject) Advice {
+	advice := For(s)
+	advice.Actions = slices.Insert(advice.Actions, 0, s.fill(pods))
+	return advice
+}
+
 // For returns the advice for a subject, with its names filled in. A reason from a later release gets
 // general advice.
 func For(s Subject) Advice {
@@ -64,11 +71,16 @@ func For(s Subject) Advice {
 		// In this phase, the reason says why the update was aborted.
 		advice.Next = "Refit has aborted the update, and is returning the node to service."
 	}
-	names := strings.NewReplacer("NODE", word(s.Node, "NODE"), "POLICY", word(s.Policy, "POLICY"), "NAMESPACE", word(s.Namespace, "refit-system"))
 	for i, action := range advice.Actions {
-		advice.Actions[i].Command = names.Replace(action.Command)
+		advice.Actions[i] = s.fill(action)
 	}
 	return advice
+}
+
+func (s Subject) fill(action Action) Action {
+	names := strings.NewReplacer("NODE", word(s.Node, "NODE"), "POLICY", word(s.Policy, "POLICY"), "NAMESPACE", word(s.Namespace, "refit-system"))
+	action.Command = names.Replace(action.Command)
+	return action
 }
 
 var whileRestoring = []v1.Reason{v1.ReasonUncordoning, v1.ReasonNoAnswer, v1.ReasonAPIError, v1.ReasonCacheStale}
@@ -108,5 +120,6 @@ var (
 	retryNow   = Action{"When that is fixed, have Refit try again now", "refit retry NODE"}
 	giveUp     = Action{"To return the node to service as it is, and let the rollout continue", "refit retry NODE"}
 	outOfHours = Action{"To update this node now, ignoring the schedule", "refit reboot NODE --ignore-schedule"}
+	dismiss    = Action{"If the operating system is not the cause, go on despite the failure", "refit resume POLICY"}
 	openGate   = Action{Text: "Fix what keeps the gate closed, which the message names"}
 )

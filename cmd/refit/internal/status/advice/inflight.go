@@ -87,7 +87,7 @@ var outcomes = []entry{
 	when(v1.ReasonWrongVersion, "The node came back from its reboot on a version other than the target.", halts,
 		Action{Text: "Read the host's boot log, since the new image may have failed to boot"}, edit("To skip the release, add it to spec.version.deny")),
 	when(v1.ReasonBadRelease, "An updated node, or pods on it, failed in a way that points to the new release.",
-		"The rollout is halted, the version is barred for every policy, and the node on which it failed stays cordoned.",
+		"The rollout is halted, the version is barred for every policy, and new pods are steered away from updated nodes. The node on which it failed stays cordoned, unless that would keep a pod down.",
 		Action{"To go back to the previous version", "refit rollback POLICY"},
 		Action{"If the operating system is not the cause, lift the halt and the bar", "refit resume POLICY --lift-bar"}),
 	when(v1.ReasonRolledBack, "Refit took the node back to the version that it ran before the rollout.", "The rollout stays halted.", status),

@@ -2,7 +2,11 @@ package advice
 
 import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 
-const leftAlone = "Refit does not update the node."
+const (
+	leftAlone      = "Refit does not update the node."
+	suspectMeaning = "Something that was healthy fails on an updated node, and Refit does not know yet whether the release is the cause."
+	suspectNext    = "No node starts. The rollout continues by itself if the failure ends, or also happens without the update. If the release is the cause, the rollout halts."
+)
 
 // unknownNeeds has the reasons of a node that Refit does not manage, or could not check for updates.
 var unknownNeeds = []entry{
@@ -81,7 +85,15 @@ var notStarted = []entry{
 	when(v1.ReasonWaitingForCanary, "Refit drained the node to put real pods on the updated nodes, and is delaying its reboot.",
 		"The soak starts if those pods are scheduled there. If none is, Refit updates this node too, and tries with the next.").in(v1.PhaseDraining),
 	when(v1.ReasonSoaking, "Refit is testing the release by watching evicted pods run on the updated nodes.",
-		"The rollout continues if they stay healthy for canary.soak, and halts if they fail.", edit("To wait less, lower spec.canary.soak")),
+		"The rollout continues if they stay healthy for canary.soak, or for up to 2 minutes on each further instance type.", edit("To wait less, lower spec.canary.soak")),
+	when(v1.ReasonReleaseSuspect, suspectMeaning, suspectNext, Action{"See what failed, and what Refit has found out", "refit status POLICY"}, dismiss),
+	when(v1.ReasonReleaseSuspect, "The node is drained, but something that was healthy fails on an updated node, so it does not reboot yet.",
+		"It reboots if that failure ends soon. Otherwise it returns to service, and waits for its turn again.", status).in(v1.PhaseDraining),
+	when(v1.ReasonNoEvidence, "Several nodes are updated, but none of the pods that Refit moved has run on one, so the release is untested.",
+		"No other node starts until such a pod runs there, or someone approves.", Action{"Check the updated nodes, then go on without that proof", "refit approve POLICY"}),
+	when(v1.ReasonMovedPodsDown, "Pods that an earlier drain moved have no node yet, or new pods of a workload on this node fail on every node.",
+		"The node is not drained until those pods run, so that no further pod is taken down.",
+		Action{"Find the pods that the message is about, and repair them or make room", "kubectl get pods -A -o wide"}),
 	when(v1.ReasonAwaitingApproval, "The canaries are updated, and the policy requires approval for the other nodes.",
 		"No other node starts until someone approves.", Action{"Check the canaries, then approve the rollout", "refit approve POLICY"}),
 	when(v1.ReasonControlPlaneBusy, "Another control-plane node is out of service, or has a static pod that is not ready.",
