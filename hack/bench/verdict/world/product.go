@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,11 +45,11 @@ func seriesOf(p *cluster.Pod) string { return p.Series }
 
 func marked(node *corev1.Node, want *bus.MarkTask) *corev1.Node { return nodestate.Idle(node, *want) }
 
-func podsToEvict(task bus.Task) []string {
-	if task.Step != bus.StepEvict {
-		return nil
-	}
-	return task.Evict.Pods
+// evicts reports whether a task asks for a single pod's eviction, and the ledger allows it.
+func evicts(task bus.Task, ledger *v1.UpdateLedgerSpec, p *cluster.Pod) bool {
+	allows := func(r v1.Rollout) bool { return slices.Contains(r.Evictions, v1.Eviction{Node: p.Node, UID: p.UID}) }
+	return task.Step == bus.StepEvict && slices.Contains(task.Evict.Pods, string(p.UID)) &&
+		slices.ContainsFunc(ledger.Policies, func(record v1.PolicyRecord) bool { return slices.ContainsFunc(record.Rollouts, allows) })
 }
 
 // dueToLeave lists the pods that a drain evicts or awaits now.

@@ -29,10 +29,16 @@ func (w *world) work() {
 }
 
 func (w *world) perform(n *node, ref bus.Node, task bus.Task) bus.Result {
-	switch task.Step {
+	// A decision may still have the task of a step that it ends. The drainer goes by the ledger.
+	switch grant := w.grant(task.Grant); task.Step {
 	case bus.StepDrain:
-		return w.drain(n, w.grant(task.Grant), task.Drain)
+		if grant != nil && grant.Step == v1.StepDrain {
+			return w.drain(n, grant, task.Drain)
+		}
 	case bus.StepRestore:
+		if grant == nil || grant.Step != v1.StepRestore {
+			break
+		}
 		if cluster.GrantOn(n.object) != nil {
 			w.say("drainer", "uncordons %s", n)
 			w.writeNode(n, restored(n.object, released.Add(w.now)))
@@ -48,7 +54,7 @@ func (w *world) perform(n *node, ref bus.Node, task bus.Task) bus.Result {
 		result, _ := judge(w.verifier(), ref, task)
 		return result
 	default:
-		for _, p := range where(n.pods, func(p *pod) bool { return slices.Contains(podsToEvict(task), string(p.uid)) }) {
+		for _, p := range where(n.pods, func(p *pod) bool { return evicts(task, w.refit.input.Ledger, p.shown) }) {
 			if w.evictFor(p, "the verdict") {
 				w.record.Evictions++
 			}

@@ -86,6 +86,9 @@ func (w *world) over() bool {
 		return w.now >= max(r.barredAt, w.episodesEnd)+settleFor
 	case r.Finished:
 		return w.now >= r.Took+settleFor
+	case len(w.refit.input.Ledger.Backoffs) > 0:
+		// A drain that failed all through the longest outage is tried again only after about as long.
+		return w.now >= max(r.lastReboot+calmAfter, w.episodesEnd)+2*patience
 	default:
 		return w.now >= max(r.lastReboot+calmAfter, w.episodesEnd)+patience
 	}

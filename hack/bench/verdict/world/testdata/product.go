@@ -10,6 +10,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/marks"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	planner "github.com/refit-operator/refit/services/scheduler/plan"
 	"github.com/refit-operator/refit/services/verifier"
 )
@@ -38,9 +39,10 @@ var (
 )
 
 // The release's planner asks for no series and no troubled pods, and evicts only in a drain.
-func seriesOf(*cluster.Pod) string  { return "" }
-func troubled(*cluster.Pod) bool    { return false }
-func podsToEvict(bus.Task) []string { return nil }
+func seriesOf(*cluster.Pod) string { return "" }
+func troubled(*cluster.Pod) bool   { return false }
+
+func evicts(bus.Task, *v1.UpdateLedgerSpec, *cluster.Pod) bool { return false }
 
 func marked(node *corev1.Node, want *bus.MarkTask) *corev1.Node {
 	return marks.Idle(node, want.Pending, want.Unshield)
