@@ -25,6 +25,7 @@ const firstReportSeed = 1_000_001
 type options struct {
 	first, trace uint64
 	count        int
+	maxNodes     int
 	only, rule   string
 	json         bool
 }
@@ -33,6 +34,7 @@ func main() {
 	var o options
 	flag.Uint64Var(&o.first, "first", firstReportSeed, "the first seed; tune a rule only on seeds below the default")
 	flag.IntVar(&o.count, "count", 1000, "how many seeds to run, each with a good release and a bad one")
+	flag.IntVar(&o.maxNodes, "max-nodes", 0, "leave out the seeds with larger fleets, which take most of the time; 0 leaves out none")
 	flag.StringVar(&o.only, "only", "", fmt.Sprintf("run only releases that are good, bad, or one of %v", world.BadKinds))
 	flag.StringVar(&o.rule, "rule", "both", "the planner to measure: current, released or both")
 	flag.Uint64Var(&o.trace, "trace", 0, "print the timeline of this seed; needs --only")
@@ -49,7 +51,7 @@ func main() {
 
 func run(o options) error {
 	if o.trace != 0 {
-		o.first, o.count = o.trace, 1
+		o.first, o.count, o.maxNodes = o.trace, 1, 0
 	}
 	scenarios, err := o.scenarios()
 	switch {
@@ -98,6 +100,9 @@ func (o options) scenarios() (scenarios []world.Scenario, _ error) {
 	}
 	for i := range uint64(o.count) {
 		seed := o.first + i
+		if o.maxNodes > 0 && (world.Scenario{Seed: seed}).FleetSize() > o.maxNodes {
+			continue
+		}
 		bad := world.BadKinds[seed%uint64(len(world.BadKinds))]
 		kinds := []world.Kind{world.Kind(o.only)}
 		switch o.only {
@@ -114,13 +119,18 @@ func (o options) scenarios() (scenarios []world.Scenario, _ error) {
 }
 
 func runAll(scenarios []world.Scenario) []world.Outcome {
-	outcomes := make([]world.Outcome, len(scenarios))
+	outcomes, sizes, order := make([]world.Outcome, len(scenarios)), make([]int, len(scenarios)), make([]int, len(scenarios))
+	for i, s := range scenarios {
+		sizes[i], order[i] = s.FleetSize(), i
+	}
+	// The largest go first, so that no core is left with one of them at the end.
+	slices.SortFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(scenarios)); i = taken.Add(1) - 1 {
-				outcomes[i] = runOne(scenarios[i])
+				outcomes[order[i]] = runOne(scenarios[order[i]])
 			}
 		})
 	}

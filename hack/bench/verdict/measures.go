@@ -71,6 +71,9 @@ var measures = []measure{
 
 	{"Time added by suspicions, 90th percentile", "", func(all outcomes) string { return all.addedTime(0.9) }},
 	{"Good releases barred", "", func(all outcomes) string { return all.where(good).share(barred) }},
+	{"Good releases stopped by a drain that cannot finish", "", func(all outcomes) string {
+		return all.where(good).share(func(o world.Outcome) bool { return o.CannotDrain })
+	}},
 	{"Good releases with a suspicion that paged", "", func(all outcomes) string {
 		return all.where(good).share(func(o world.Outcome) bool { return o.Paged })
 	}},

@@ -37,7 +37,8 @@ func runReleased(o options, out io.Writer) error {
 		return fmt.Errorf("cannot build release %s, which needs a clone with its history; --rule current does without it: %w\n%s", lastRelease, err, output)
 	}
 	program := exec.Command(filepath.Join(dir, "verdict"), "--rule=current", "--only="+o.only,
-		fmt.Sprint("--first=", o.first), fmt.Sprint("--count=", o.count), fmt.Sprint("--trace=", o.trace), fmt.Sprint("--json=", o.json))
+		fmt.Sprint("--first=", o.first), fmt.Sprint("--count=", o.count), fmt.Sprint("--max-nodes=", o.maxNodes),
+		fmt.Sprint("--trace=", o.trace), fmt.Sprint("--json=", o.json))
 	program.Stdout, program.Stderr = out, os.Stderr
 	if err := program.Run(); err != nil {
 		return fmt.Errorf("the run of release %s failed: %w", lastRelease, err)

@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -27,7 +28,9 @@ type Outcome struct {
 	Spared int
 	// StoppedBy is the reason that an unfinished rollout shows.
 	StoppedBy string
-	Barred    bool
+	// CannotDrain means that this is a node's drain, and no halt or suspicion.
+	CannotDrain bool
+	Barred      bool
 	// BarRight means that the release had made something fail before the bar.
 	BarRight bool
 
@@ -117,6 +120,7 @@ func (w *world) outcome() Outcome {
 	}
 	if !o.Finished || o.Barred {
 		o.StoppedBy = w.stoppedBy()
+		o.CannotDrain = strings.HasSuffix(o.StoppedBy, "/"+string(v1.ReasonDrainTimeout)) || strings.HasSuffix(o.StoppedBy, "/"+string(v1.ReasonDisruptionBudget))
 	}
 	for _, s := range w.record.suspicions {
 		s.to = min(s.to, o.Took)

@@ -25,6 +25,11 @@ type Scenario struct {
 	Kind Kind
 }
 
+// FleetSize is how many nodes the cluster has at the start.
+func (s Scenario) FleetSize() int {
+	return newDice(s.Seed, "size").count(pick(newDice(s.Seed, "sizes"), fleetSizes))
+}
+
 type world struct {
 	clock
 	Scenario
@@ -55,7 +60,7 @@ type world struct {
 // Run plays a scenario to its end. If trace is not nil, it writes a timeline there.
 func Run(s Scenario, trace io.Writer) Outcome {
 	w := newWorld(s, trace)
-	w.populate(pick(newDice(s.Seed, "noise"), noiseLevels), newDice(s.Seed, "size").count(pick(newDice(s.Seed, "sizes"), fleetSizes)))
+	w.populate(pick(newDice(s.Seed, "noise"), noiseLevels), s.FleetSize())
 	return w.play()
 }
 
