@@ -74,4 +74,5 @@ func listMisses(table io.Writer, c column) {
 	list("Bad releases not stopped", c.where(stoppable).where(not(stopped)))
 	list("Bad releases stopped only after more nodes started", c.where(stoppable).where(stopped).where(not(wentNoFurther)))
 	list("Releases with pods kept down", c.where(func(o world.Outcome) bool { return o.KeptDown > 0 }))
+	list("Releases with pods left failing", c.where(func(o world.Outcome) bool { return o.LeftFailing > 0 }))
 }

@@ -44,6 +44,9 @@ func (w *world) evict(p *pod) (accepted bool) {
 			return false
 		}
 	}
+	if p.member != nil {
+		p.member.evicted = true
+	}
 	w.deletePod(p, "EvictionByEvictionAPI")
 	return true
 }

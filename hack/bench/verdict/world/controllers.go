@@ -13,6 +13,8 @@ type member struct {
 	pod  *pod
 	// pin is the only node on which it can run, if any. lastNode is where it last ran.
 	pin, lastNode *node
+	// evicted is set from an eviction by Refit until the next pod has a node.
+	evicted bool
 }
 
 // wake has a workload's controller act, once the present event is over.

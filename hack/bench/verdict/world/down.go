@@ -6,7 +6,7 @@ import "time"
 const lastingCordon = 20 * time.Minute
 
 // keptDown counts the pods without a node, and those that an operator withholds, that would run but for Refit's cordons.
-// Refit's taints are only preferences, and a pod that it evicts for good is one of these.
+// It also counts a pinned pod that lost its room to others after Refit evicted it.
 func (w *world) keptDown() (down int) {
 	cordoned := where(w.nodes, func(n *node) bool { return n.object.Spec.Unschedulable && w.now-n.cordoned >= lastingCordon })
 	room := freeRoomOn(cordoned)
@@ -28,7 +28,12 @@ func (w *world) keptDown() (down int) {
 		}
 	}
 	for _, p := range w.unscheduled {
-		place(p.name, p.workload, p.pin)
+		if n := p.pin; n != nil && p.member.evicted && n.used >= n.room && w.now-p.created >= lastingCordon && w.wouldRun(p.workload, n) {
+			w.say("measure", "%s is kept down, since it lost its room on %s after its eviction", p.name, n)
+			down++
+		} else {
+			place(p.name, p.workload, p.pin)
+		}
 	}
 	return down
 }

@@ -46,7 +46,7 @@ type Outcome struct {
 	// Evictions counts the pods evicted outside a drain.
 	Evictions int
 
-	// KeptDown counts the pods that are down at the end, and that would run on a node that Refit keeps cordoned.
+	// KeptDown counts the pods that are down at the end, and that would run but for a cordon or an eviction of Refit's.
 	KeptDown int
 	// LeftFailing counts the pods that the release keeps down at the end, while an old node has room for them.
 	LeftFailing int

@@ -69,7 +69,7 @@ func (w *world) assign(p *pod, n *node) {
 		n.used++
 	}
 	if p.member != nil {
-		p.member.lastNode = n
+		p.member.lastNode, p.member.evicted = n, false
 	}
 }
 

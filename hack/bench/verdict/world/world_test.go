@@ -151,8 +151,13 @@ func TestOnlyAPodThatWouldRunCountsAsKeptDown(t *testing.T) {
 	object.Spec.Unschedulable = true
 	w.writeNode(n, object)
 	w.evict(p)
-	if w.runUntil(w.now + lastingCordon); w.keptDown() != 1 {
+	if w.runUntil(w.now + lastingCordon + time.Minute); w.keptDown() != 1 {
 		t.Errorf("%d pods are kept down, want the pinned one", w.keptDown())
+	}
+	object = object.DeepCopy()
+	object.Spec.Unschedulable, n.room = false, n.used
+	if w.writeNode(n, object); w.keptDown() != 1 {
+		t.Errorf("%d pods are kept down, want the one that lost its room", w.keptDown())
 	}
 	n.updated, w.release = true, release{share: 1, breaks: func(*workload, *node) bool { return true }}
 	if w.keptDown() != 0 {
