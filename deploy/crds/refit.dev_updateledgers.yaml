@@ -866,6 +866,11 @@ spec:
                                     run for twice as long to count as well.
                                   format: int32
                                   type: integer
+                                recoveries:
+                                  description: recoveries counts how often updated
+                                    nodes have failed and come back by themselves.
+                                  format: int32
+                                  type: integer
                                 reported:
                                   description: reported is true once the suspicion
                                     has lasted long enough to tell a person.

@@ -90,3 +90,9 @@ func imagesHash(pod *corev1.Pod) string {
 
 // customKind reports whether an owner is a custom resource. Only their API groups have a dot.
 func customKind(owner metav1.OwnerReference) bool { return strings.Contains(owner.APIVersion, ".") }
+
+// BuiltIn reports whether a workload is one of Kubernetes' own kinds that keep a number of pods, whatever state the nodes are in.
+func BuiltIn(workload string) bool {
+	kind, _, _ := strings.Cut(workload, "/")
+	return kind == "Deployment" || kind == "StatefulSet" || kind == "ReplicaSet" || kind == "ReplicationController"
+}

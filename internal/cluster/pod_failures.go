@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -52,5 +53,11 @@ func cannotStart(c *corev1.ContainerStatus) bool {
 	return c.State.Waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "CreateContainerConfigError"}, c.State.Waiting.Reason)
 }
 
-// Troubled reports whether the pod should be ready and is not, or has failed for good.
-func (p *Pod) Troubled() bool { return p.Failed || p.Active() && !p.Ready }
+// shortRun tells a container that cannot start, or crashes soon after, from one that has worked.
+const shortRun = 2 * time.Minute
+
+// CrashedAtStart reports whether the pod's last crash came soon after a container's start.
+func (p *Pod) CrashedAtStart() bool { return !p.LastCrash.IsZero() && p.RanFor <= shortRun }
+
+// Troubled reports whether the pod should be ready and is not, has had trouble starting, or has failed for good.
+func (p *Pod) Troubled() bool { return p.Failed || p.Active() && (!p.Ready || p.CrashedAtStart()) }

@@ -45,7 +45,7 @@ func (s PodSet) OfWorkload(workload string) []*Pod { return s.byWorkload[workloa
 // OfSeries lists the pods of a series.
 func (s PodSet) OfSeries(series string) []*Pod { return s.bySeries[series] }
 
-// Troubled lists the pods that are down.
+// Troubled lists the pods that are down, or have had trouble starting.
 func (s PodSet) Troubled() []*Pod { return s.troubled }
 
 // PeerAgentsOn lists the agents of other updaters that are bound to a node.

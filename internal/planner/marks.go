@@ -57,6 +57,8 @@ func markNodes(f *fleet, out *output) {
 			}
 			want = softTaints{pending: n.grant == nil && tainting[pol] && !n.rebootOnly() && InLine(n.status.Reason), avoid: runsBarredVersion(f, n)}
 		}
+		// A failed node that had to be uncordoned should get only the pods that have no other.
+		want.avoid = want.avoid || n.failedUncordoned()
 		task := bus.MarkTask{Pending: want.pending, Avoid: want.avoid, Unshield: n.grant == nil && n.shielded && !keepsShield(f, n, running[pol])}
 		if want != taintsOn(n.Node) || task.Unshield || n.badAnnotation && n.grant == nil {
 			open++
@@ -88,6 +90,8 @@ func steeredTaints(f *fleet, n *node) (softTaints, bool) {
 	}
 	return want, steered
 }
+
+func (n *node) failedUncordoned() bool { return n.grant != nil && n.grant.Unverified && n.grant.Failure != nil }
 
 func runsBarredVersion(f *fleet, n *node) bool {
 	return len(f.bars) > 0 && n.agent != nil && n.policy() != nil && barred(f, n, n.agent.Host.Version) != nil

@@ -17,7 +17,7 @@ import (
 func releaseFacts(f *fleet, pol *policyState, r *rollout) verdict.Facts {
 	grants, view := r.grants(pol), releaseView{f, pol, r}
 	facts := verdict.Facts{
-		Suspects: r.Suspects, Incidents: r.Incidents, Updated: r.Updated,
+		Suspects: r.Suspects, Incidents: r.Incidents, Began: r.Started.Time, Updated: r.Updated,
 		Workloads: movedWorkloads(r, grants), Pods: f.Pods, Cluster: view, Down: view.downNodes(),
 		ReadyWithin: pol.rules.VerifyTimeout, SoakLength: pol.rules.Soak,
 		Bad: pol.haltedOnBadRelease(), Paused: pol.Spec.Paused || pol.invalid != nil, Clock: &f.clock,
@@ -131,7 +131,7 @@ func (v releaseView) Steered(steering verdict.Steering) bool {
 			// A drained node that is about to return would take the new pod, or is the only one that could.
 			return v.rollout.has(v.policy, g) && n.ready && g.Failure == nil && (g.Step == v1.StepDrain || g.Step == v1.StepRestore) && !v.rollout.hasUpdated(v.policy, n) && !v.policy.haltedOnBadRelease()
 		}
-		return n.ready && n.annotated == nil && v.taintsFor(n, steering) != taintsOn(n.Node)
+		return n.ready && n.annotated == nil && !n.failedUncordoned() && v.taintsFor(n, steering) != taintsOn(n.Node)
 	})
 }
 

@@ -56,7 +56,19 @@ func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
 	if r := f.rollout(); Unhealthy(waiting.Reason) && r != nil && !r.Proven && canRollBack(f, r) {
 		return repeat().with(markFailed(cause), rollBackAndBar(r))
 	}
+	// The node can run pods, and those that have no other node are no better off for its cordon.
+	if (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonStaticPodNotReady) && !g.Unverified && podsAwaitNode(f) {
+		return skipTo(v1.StepRestore).with(markFailed(cause), verifyAfterUncordon,
+			announce("UncordonedEarly", "The node has failed, but is uncordoned, since pods that it ran have no other node"))
+	}
 	return fail(cause)
+}
+
+// podsAwaitNode reports whether a moved pod fits no other node, or an operator is waiting for the uncordon to create one.
+func podsAwaitNode(f *nodeFacts) bool {
+	return len(movedPods(f.fleet, f.grant, fitsNoNode)) > 0 || slices.ContainsFunc(awaited(f.grant), func(w v1.WorkloadBaseline) bool {
+		return !cluster.BuiltIn(w.Name) && countActive(f.Pods.OfWorkload(w.Name)) < w.Ready
+	})
 }
 
 func awaitingAgent(phase v1.Phase) *status {

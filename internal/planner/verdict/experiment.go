@@ -48,6 +48,11 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 		j.clearAsCommon(s)
 		return
 	}
+	if s.Stage == v1.SuspectNoControl && len(s.RanOn) == 0 && s.Misses > 0 && !j.wasWell(pods) {
+		// A template that has run nowhere is worth one try, and is otherwise its owner's problem.
+		j.clearAsCommon(s)
+		return
+	}
 	if len(pods.failing) <= j.excused(pods) {
 		restarting := count(pods.updated, func(pod *cluster.Pod) bool { return pod.Active() && downByCrash(pod) })
 		if j.calmed(s, restarting <= j.excused(pods)) {
@@ -98,8 +103,9 @@ func (j *judge) lasts(s *v1.Suspect, pods *sample, pod *cluster.Pod) bool {
 		}
 		return j.downFor(pod, wait) && j.lasted(s.Since, shortestFailure)
 	default:
-		loops := pod.Restarts >= loopRestarts && j.lasted(pod.CreationTimestamp, wait)
-		return j.lasted(s.Since, wait) && (loops || j.downFor(pod, wait))
+		// A container that is running again may be about to succeed.
+		loops := pod.Restarts >= loopRestarts && pod.CrashedAtStart() && j.lasted(pod.CreationTimestamp, wait)
+		return (pod.Crashing || pod.CannotStart) && j.lasted(s.Since, wait) && (loops || j.downFor(pod, wait))
 	}
 }
 

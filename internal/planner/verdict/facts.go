@@ -14,6 +14,8 @@ type Facts struct {
 	// Suspects and Incidents are those of the last verdict.
 	Suspects  []v1.Suspect
 	Incidents []v1.Incident
+	// Began is when the rollout began.
+	Began time.Time
 	// Updated is how many nodes the rollout has updated.
 	Updated int32
 	// Workloads are those that ran on the rollout's drained nodes, as healthy as they were before.

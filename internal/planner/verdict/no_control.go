@@ -3,6 +3,7 @@ package verdict
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -42,7 +43,7 @@ func (j *judge) examineNodes() {
 	if s == nil || !Open(*s) {
 		return
 	}
-	if j.calmed(s, len(j.Down) == 0 || s.Stage == v1.SuspectWatching && !slices.ContainsFunc(j.Down, func(n DownNode) bool { return !slices.Contains(s.FailedOn, n.Name) })) {
+	if j.nodesRecovered(s) {
 		j.enter(s, v1.SuspectCleared)
 		return
 	}
@@ -64,6 +65,21 @@ func (j *judge) examineNodes() {
 	if j.lasted(s.Since, wait) {
 		j.judgeWithoutControl(s, nodes)
 	}
+}
+
+// nodesRecovered waits longer each time that nodes come back by themselves, unless that is rare. A host that panics under load does so.
+func (j *judge) nodesRecovered(s *v1.Suspect) bool {
+	// While the suspect is only watched, FailedOn has the nodes that were let go earlier.
+	over := !slices.ContainsFunc(j.Down, func(n DownNode) bool { return s.Stage != v1.SuspectWatching || !slices.Contains(s.FailedOn, n.Name) })
+	cameBack := j.Cluster.Node(s.Node).Kind == Updated
+	if over && cameBack && s.WellSince == nil {
+		s.Recoveries++
+	}
+	if !j.calmed(s, over) {
+		return false
+	}
+	frequent := s.Recoveries > 1 && s.Recoveries*isolatedAmong > j.Updated
+	return !frequent || j.lasted(*s.WellSince, time.Duration(min(s.Recoveries, maxNodes))*j.watchFor())
 }
 
 func noteNode(s *v1.Suspect, n DownNode) { s.Symptom, s.Detail, s.Node = n.Symptom, n.Detail, n.Name }

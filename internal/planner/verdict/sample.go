@@ -65,9 +65,15 @@ func (j *judge) symptom(pod *cluster.Pod) v1.Symptom {
 	switch {
 	case pod.Failed && isJob(pod) && !j.Clock.Reached(endOf(pod).Add(j.watchFor())):
 		return v1.SymptomJobFailed
-	case pod.Ready || !pod.Active():
+	case !pod.Active():
 		return ""
-	case pod.Crashing:
+	// The kubelet shows its back-off only from the second crash, and a node may be about to reboot.
+	case pod.CrashedAtStart() && !isJob(pod) && !ofNode(pod) && !j.Clock.Reached(pod.LastCrash.Add(shortestCalm)):
+		return v1.SymptomCrashing
+	case pod.Ready:
+		return ""
+	// After a long run, a crash is most often the application's own habit.
+	case pod.Crashing && (pod.LastCrash.IsZero() || pod.CrashedAtStart() || j.downFor(pod, j.patience())):
 		return v1.SymptomCrashing
 	case pod.CannotStart:
 		return v1.SymptomCannotStart

@@ -84,12 +84,14 @@ func (j *judge) isNews(known *v1.Suspect, s *sample) bool {
 	case isJob(s.failing[0]):
 		return j.jobIsNews(known, s)
 	case known == nil:
-		return j.wasWell(s)
+		// A deploy sends all new pods to updated nodes, so only a control can tell whose fault it is.
+		return j.wasWell(s) || len(s.old) == 0 && j.baselines[s.Template].Failing == 0 &&
+			slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return j.canBeTried(pod) && pod.CreationTimestamp.After(j.Began) })
 	case ofNode(s.failing[0]):
 		return slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return !slices.Contains(known.FailedOn, pod.Node) })
 	case known.FailedElsewhere > 0:
 		// It is flaky, or what it needs is down.
-		return j.lasted(known.StageSince, j.backOff(known.FailedElsewhere)) &&
+		return j.wasWell(s) && j.lasted(known.StageSince, j.backOff(known.FailedElsewhere)) &&
 			slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return j.downFor(pod, j.patience()) })
 	default:
 		return true
@@ -155,7 +157,7 @@ func (j *judge) calmed(s *v1.Suspect, over bool) bool {
 // forget drops the cleared suspects that have shown nothing and, if there are too many, the oldest.
 func (j *judge) forget() {
 	kept := slices.DeleteFunc(j.out.Suspects, func(s v1.Suspect) bool {
-		return !Open(s) && !s.Dismissed && len(s.FailedOn) == 0 && s.FailedElsewhere == 0
+		return !Open(s) && !s.Dismissed && len(s.FailedOn) == 0 && s.FailedElsewhere+s.Recoveries == 0
 	})
 	for count(kept, Open)+maxCleared < len(kept) {
 		oldest := slices.MinFunc(where(kept, func(s v1.Suspect) bool { return !Open(s) }), func(a, b v1.Suspect) int { return a.StageSince.Compare(b.StageSince.Time) })

@@ -73,7 +73,7 @@ func (c PodCache) PeerAgentsOn(node string) []*cluster.Pod { return c.byIndex(pe
 // OfSeries lists the pods of a series.
 func (c PodCache) OfSeries(series string) []*cluster.Pod { return c.byIndex(seriesIndex, series) }
 
-// Troubled lists the pods that are down.
+// Troubled lists the pods that are down, or have had trouble starting.
 func (c PodCache) Troubled() []*cluster.Pod { return c.byIndex(troubledIndex, "") }
 
 func (c PodCache) byIndex(index, value string) []*cluster.Pod {

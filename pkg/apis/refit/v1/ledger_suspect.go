@@ -96,6 +96,9 @@ type Suspect struct {
 	// failedElsewhere counts how often it also failed on nodes that are not updated.
 	// +optional
 	FailedElsewhere int32 `json:"failedElsewhere,omitempty"`
+	// recoveries counts how often updated nodes have failed and come back by themselves.
+	// +optional
+	Recoveries int32 `json:"recoveries,omitempty"`
 	// dismissed is true if a person has resumed the policy in spite of it.
 	// +optional
 	Dismissed bool `json:"dismissed,omitempty"`

@@ -54,6 +54,8 @@ type SuspectApplyConfiguration struct {
 	Misses *int32 `json:"misses,omitempty"`
 	// failedElsewhere counts how often it also failed on nodes that are not updated.
 	FailedElsewhere *int32 `json:"failedElsewhere,omitempty"`
+	// recoveries counts how often updated nodes have failed and come back by themselves.
+	Recoveries *int32 `json:"recoveries,omitempty"`
 	// dismissed is true if a person has resumed the policy in spite of it.
 	Dismissed *bool `json:"dismissed,omitempty"`
 	// reported is true once the suspicion has lasted long enough to tell a person.
@@ -203,6 +205,14 @@ func (b *SuspectApplyConfiguration) WithMisses(value int32) *SuspectApplyConfigu
 // If called multiple times, the FailedElsewhere field is set to the value of the last call.
 func (b *SuspectApplyConfiguration) WithFailedElsewhere(value int32) *SuspectApplyConfiguration {
 	b.FailedElsewhere = &value
+	return b
+}
+
+// WithRecoveries sets the Recoveries field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Recoveries field is set to the value of the last call.
+func (b *SuspectApplyConfiguration) WithRecoveries(value int32) *SuspectApplyConfiguration {
+	b.Recoveries = &value
 	return b
 }
 
