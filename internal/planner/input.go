@@ -42,6 +42,8 @@ type Input struct {
 	Budgets cluster.Budgets
 	// Volumes is nil if the caller knows of none.
 	Volumes cluster.Volumes
+	// NothingFails is set by a preview. Decision.Wake then leaves out the regular search for failures.
+	NothingFails bool
 	// Agents has each agent's latest state in each of its last few boots.
 	Agents  map[types.UID][]Agent
 	Results map[bus.Ticket]bus.Result

@@ -130,6 +130,8 @@ func (t rolloutTracker) watchRelease(pol *policyState, r *rollout) bool {
 		return false
 	}
 	t.clock.wakeOnPodChange = t.clock.wakeOnPodChange || recent || needsProof(pol, r) || pol.haltedOnBadRelease() || r.suspected()
-	t.clock.wake(t.Now.Add(lookAgainAfter))
+	if !t.NothingFails {
+		t.clock.wake(t.Now.Add(lookAgainAfter))
+	}
 	return true
 }

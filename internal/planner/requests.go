@@ -57,9 +57,14 @@ func dismissSuspects(f *fleet, out *output, pol *policyState) {
 	}
 }
 
+// LacksEvidence reports whether a rollout has updated as many nodes as it may without a proof. An approval lets it go on.
+func LacksEvidence(r v1.Rollout) bool {
+	return r.Finished == nil && !r.Proven && r.Soaking == nil && r.FurtherCanaries >= maxWithoutEvidence
+}
+
 func approve(out *output, pol *policyState) {
 	for _, r := range pol.rollouts {
-		if r.open() && needsProof(pol, r) && r.FurtherCanaries >= maxWithoutEvidence && r.Soaking == nil {
+		if asksForProof(pol) && LacksEvidence(r.Rollout) {
 			r.Proven = true
 			out.policyEvent(pol, "RolloutApproved", "Going on without evidence, on request")
 		}
