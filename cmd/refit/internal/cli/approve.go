@@ -15,7 +15,9 @@ func approveCommand() *cobra.Command {
 		Short: "Let a rollout continue after its canaries",
 		Long: `Let a rollout continue after its canaries, if the policy sets canary.requireApproval.
 You cannot approve in advance: until the canaries are back in service, this
-command changes nothing.`,
+command changes nothing.
+
+It also lets a rollout continue whose nodes wait with the reason NoEvidence.`,
 		Example: `  refit approve workers`,
 		Args:    arguments(0, 1),
 	}

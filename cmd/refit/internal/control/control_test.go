@@ -90,11 +90,14 @@ func TestApprove(t *testing.T) {
 	const asks = "canary: {requireApproval: true}"
 	rollout := func(fields string) string { return "policies: [{name: p, rollouts: [{" + fields + "}]}]" }
 	play(t, func(f Facts) (Decision, error) { return Approve(f, f.Policies[0]), nil }, map[string]scene{
-		"waiting":       {spec: asks, ledger: rollout("updated: 1"), writes: []string{"p approve:T"}},
-		"too early":     {spec: asks, ledger: rollout("updated: 0"), says: "nothing to approve yet"},
-		"approved":      {spec: asks, ledger: rollout("updated: 1, approved: true"), says: "No rollout"},
-		"already asked": {spec: asks + ", approve: x", ledger: rollout("updated: 1"), says: "yet to act"},
-		"not required":  {ledger: rollout("updated: 1"), says: "does not ask"},
+		"waiting":                    {spec: asks, ledger: rollout("updated: 1"), writes: []string{"p approve:T"}},
+		"too early":                  {spec: asks, ledger: rollout("updated: 0"), says: "nothing to approve yet"},
+		"approved":                   {spec: asks, ledger: rollout("updated: 1, approved: true"), says: "No rollout"},
+		"already asked":              {spec: asks + ", approve: x", ledger: rollout("updated: 1"), says: "yet to act"},
+		"no evidence":                {ledger: rollout("updated: 4, furtherCanaries: 3"), writes: []string{"p approve:T"}, says: "no moved pod"},
+		"approved, then no evidence": {spec: asks, ledger: rollout("updated: 4, furtherCanaries: 3, approved: true"), writes: []string{"p approve:T"}},
+		"evidence may yet come":      {ledger: rollout("updated: 3, furtherCanaries: 2"), says: "does not ask"},
+		"not required":               {ledger: rollout("updated: 1"), says: "does not ask"},
 	})
 }
 

@@ -2,6 +2,7 @@ package control
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/policy"
@@ -104,24 +105,26 @@ func (d *Decision) needRetry(policy string, failed []v1.Grant) {
 	}
 }
 
-// Approve lets the rollouts that wait for approval go on.
+// Approve lets the rollouts that wait for approval, or for evidence, go on.
 func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	// An invalid spec still has its number of canaries.
 	settings, _ := policy.Read(pol.Spec)
 	record := f.record(pol.Name)
 	var waiting []string
-	early := false
+	early, untested := false, slices.ContainsFunc(record.Rollouts, planner.LacksEvidence)
 	for _, r := range record.Rollouts {
 		switch {
-		case r.Finished != nil || r.Approved:
+		case planner.LacksEvidence(r):
+			waiting = append(waiting, describeRollout(r)+" (which no moved pod has tested)")
+		case r.Finished != nil || r.Approved || !pol.Spec.Canary.RequireApproval:
 		case int(r.Updated) < settings.CanaryNodes:
 			early = true
 		default:
-			waiting = append(waiting, cmp.Or(r.Target, "reboots")+" for "+r.Group)
+			waiting = append(waiting, describeRollout(r))
 		}
 	}
 	switch {
-	case !pol.Spec.Canary.RequireApproval || settings.CanaryNodes == 0:
+	case !pol.Spec.Canary.RequireApproval && !untested || settings.CanaryNodes == 0:
 		d.note("Policy %s does not ask for approval, so there is nothing to approve.", pol.Name)
 	case len(waiting) > 0 && planner.RequestPending(pol.Spec.Approve, record.Approved):
 		d.note("Policy %s already has an approval, which the scheduler has yet to act on.", pol.Name)
@@ -135,6 +138,8 @@ func Approve(f Facts, pol v1.UpdatePolicy) (d Decision) {
 	}
 	return d
 }
+
+func describeRollout(r v1.Rollout) string { return cmp.Or(r.Target, "reboots") + " for " + r.Group }
 
 // noteWaits adds a note for each thing that keeps all nodes of a policy from starting.
 func (d *Decision) noteWaits(f Facts, pol v1.UpdatePolicy, ignoreSchedule bool) {
