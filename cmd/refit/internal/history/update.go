@@ -94,8 +94,13 @@ func ofAttempt(node string, a v1.Attempt) Update {
 	return Update{
 		Node: node, Grant: a.Grant, Policy: a.Policy, From: a.From, Target: a.Target, Started: a.Started.UTC(), Finished: a.Finished.UTC(),
 		Seconds: a.Seconds, Rebooted: a.Rebooted && a.Reason != v1.ReasonUnplannedReboot, Rollback: a.Reason == v1.ReasonRolledBack,
-		Quarantine: a.Reason == v1.ReasonResumed, Reason: a.Reason, Message: a.Message,
+		Quarantine: wasQuarantine(a), Reason: a.Reason, Message: a.Message,
 	}
+}
+
+// wasQuarantine goes by how the attempt ended: with a resume, or because a pod needed the node back.
+func wasQuarantine(a v1.Attempt) bool {
+	return a.Reason == v1.ReasonResumed || a.Reason == v1.ReasonPodUnschedulable
 }
 
 func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {

@@ -168,7 +168,7 @@ func (m *model) setReady(p *pod, ready bool) {
 	if p.Ready == ready {
 		return
 	}
-	p.Ready = ready
+	p.Ready, p.ReadyChanged = ready, m.in.Now
 	for _, b := range m.in.Budgets.Covering(p.Pod) {
 		if ready {
 			b.Allowed++

@@ -46,9 +46,10 @@ type model struct {
 
 	// drains holds the result of each grant's drain, and events the reasons of the planner's events since
 	// the last wave.
-	drains    map[string]drainResult
-	events    map[string]bool
-	witnesses map[string]bool
+	drains map[string]drainResult
+	events map[string]bool
+	// tested has the witnesses whose pods reached an updated node.
+	witnesses, tested map[string]bool
 
 	// The findings, by node, pod and workload.
 	notUpdated         map[string]v1.Cause
@@ -57,6 +58,8 @@ type model struct {
 	unschedulable      map[string]UnschedulablePod
 	single             map[string]SingleReplica
 	notes              map[string]DrainNote
+	// suspect is set if the release is suspect now, and untested if the rollout came to wait with NoEvidence.
+	suspect, untested bool
 	// unused names, by node, the attached volumes that no pod there claims.
 	unused map[string][]string
 }
@@ -65,7 +68,7 @@ func newModel(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Opti
 	m := &model{
 		Cluster: c, policy: policy.DeepCopy(), rules: settings, horizon: o.From.AddDate(200, 0, 0),
 		named: map[string]*modelNode{}, byHost: map[string][]*modelNode{}, byWorkload: map[string][]*cluster.Pod{}, whole: make(map[*cluster.Pod]*pod, len(c.pods)),
-		drains: map[string]drainResult{}, events: map[string]bool{}, witnesses: map[string]bool{},
+		drains: map[string]drainResult{}, events: map[string]bool{}, witnesses: map[string]bool{}, tested: map[string]bool{},
 		notUpdated: map[string]v1.Cause{}, assumed: map[string]bool{}, fromImage: map[string]bool{},
 		unschedulable: map[string]UnschedulablePod{}, single: map[string]SingleReplica{}, hadPeer: map[string]bool{},
 		notes: map[string]DrainNote{}, unused: map[string][]string{},
@@ -76,10 +79,12 @@ func newModel(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Opti
 		// The model claims a permanent outage, because the planner lets no timeout expire during one.
 		Now: o.From, Outage: planner.Outage{Began: time.Time{}.Add(time.Second)}, Namespace: c.namespace,
 		NewID:  func() string { grants++; return fmt.Sprint("preview-", grants) },
-		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{m.policy}, Nodes: c.nodes, Pods: m,
+		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{m.policy}, Nodes: c.nodes, Pods: m, NothingFails: true,
+		Volumes: c.volumeOfClaim,
 		Budgets: func(namespace string) []*cluster.Budget { m.work += len(budgets(namespace)); return budgets(namespace) },
 		Agents:  map[types.UID][]planner.Agent{}, Results: map[bus.Ticket]bus.Result{},
 	}
+	m.clearSuspects()
 	for _, other := range c.policies {
 		if other.Name != policy.Name {
 			other.Spec.Paused, m.in.Policies = true, append(m.in.Policies, other)
@@ -103,6 +108,21 @@ func newModel(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Opti
 	}
 	m.placePending()
 	return m
+}
+
+// clearSuspects assumes that the failures which hold a rollout now turn out not to be the release's.
+func (m *model) clearSuspects() {
+	if m.in.Ledger == nil {
+		return
+	}
+	for _, record := range m.in.Ledger.Policies {
+		for i := range record.Rollouts {
+			r := &record.Rollouts[i]
+			open := slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Stage != v1.SuspectCleared })
+			m.suspect = m.suspect || open && record.Name == m.policy.Name && record.Halt == nil
+			r.Suspects, r.Evictions = nil, nil
+		}
+	}
 }
 
 func (m *model) addModelNode(node *corev1.Node, target string) {
@@ -173,6 +193,7 @@ func (m *model) reconcile() (changed bool) {
 	open := map[string]*v1.Grant{}
 	for _, g := range m.grants() {
 		open[g.ID], m.witnesses[g.Node] = g, m.witnesses[g.Node] || g.Witness
+		m.tested[g.Node] = m.tested[g.Node] || g.Tested
 		if n := m.named[g.Node]; g.Step == v1.StepDrain && !cluster.HasGrant(n.Node, g.ID) {
 			n.cordon(g)
 			changed = true

@@ -171,6 +171,8 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	note(first >= 0, "Waves from %d on are extrapolated: they follow the planner's queue, and are as large as the largest earlier wave.", first+1)
 	note(policy.Spec.Paused, "The policy is paused, and is shown as if it were resumed.")
 	note(policy.Spec.Canary.RequireApproval, "The policy needs approval after its canary, and is shown as if that came at once.")
+	note(r.suspect, "The release is suspect now, and is shown as if that had ended.")
+	note(r.untested, `No moved pod would reach an updated node, so the rollout would wait with NoEvidence. It is shown as if "refit approve" came at once.`)
 	note(withPeer > 0, "kured or brupop runs on %s, and is assumed to be removed. Until it is, Refit starts nothing there.", text.Count(withPeer, "node"))
 	note(len(gates) > 0, "Its gates are assumed to be open: %s.", strings.Join(gates, ", "))
 	note(len(r.in.Policies) > 1, "Other policies are assumed to start no node meanwhile.")

@@ -276,3 +276,36 @@ func TestAnOldUpdaterIsTakenToBeRemoved(t *testing.T) {
 		t.Errorf("got %s, with %q", got, report.Assumptions)
 	}
 }
+
+func TestWhatWaitsForEvidenceIsAssumedAndSaid(t *testing.T) {
+	for name, tc := range map[string]struct {
+		nodes         int
+		prepare       func(*Cluster)
+		want, assumes string
+	}{
+		"Suspect": {2, func(c *Cluster) {
+			c.installed(inProgress)
+			c.ledger.Policies[0].Rollouts[0].Suspects = []v1.Suspect{{Name: "StatefulSet/shop/web", Symptom: v1.SymptomCrashing, Stage: v1.SuspectControl}}
+		}, "n1 | n2 | Mon 12:02", "suspect now"},
+		"NoEvidence": {7, func(c *Cluster) {
+			for _, node := range c.nodes[:6] {
+				c.run("shop", node.Name, parse[corev1.PodSpec]("nodeSelector: {kubernetes.io/hostname: n7}"), node.Name)
+			}
+			c.nodes[6].Labels[v1.IgnoreLabel] = "true"
+		}, "n1(canary) | n2(canary) | n3(canary) | n4(canary) | n5 | n6 | Mon 12:30", "NoEvidence"},
+		"InstanceTypes": {6, func(c *Cluster) {
+			for _, node := range c.nodes {
+				node.Labels[corev1.LabelInstanceTypeStable] = node.Labels["zone"]
+				c.web("nodeSelector: {zone: "+node.Labels["zone"]+"}", node.Name)
+			}
+		}, "n1(canary) | n2(canary) | n3(n3 drains first, so that its pods test the release) | n4(n4 drains first, so that its pods test the release) | n5 | n6 | Mon 12:42", ""},
+	} {
+		c := fleet(tc.nodes)
+		tc.prepare(c)
+		report, err := Make(c, policyOf("main", "version: {pin: 1.1.0}"), Options{From: monday})
+		report.SingleReplicas = nil
+		if got := outline(report); err != nil || got != tc.want || !strings.Contains(report.Assumptions[0], tc.assumes) {
+			t.Errorf("%s: got %s, %v, %q; want %s, and %q", name, got, err, report.Assumptions[0], tc.want, tc.assumes)
+		}
+	}
+}

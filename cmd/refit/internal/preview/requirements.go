@@ -84,18 +84,20 @@ func hasSelfAntiAffinity(pod *corev1.Pod) bool {
 
 // volume is a PersistentVolume that only some nodes can reach.
 type volume struct {
+	*cluster.Volume
 	reach *nodeaffinity.LazyErrorNodeSelector
 	// host is set if it is on one machine.
 	host string
 }
 
 func (c *Cluster) addVolume(whole *corev1.PersistentVolume) {
-	claim, affinity := cluster.NewVolume(whole).Claim, whole.Spec.NodeAffinity
+	reduced := cluster.NewVolume(whole)
+	claim, affinity := reduced.Claim, whole.Spec.NodeAffinity
 	c.claimOf[whole.Name] = claim
 	if claim == "" || whole.Status.Phase == corev1.VolumeReleased || affinity == nil || affinity.Required == nil {
 		return
 	}
-	v := &volume{reach: nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)}
+	v := &volume{Volume: reduced, reach: nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)}
 	if terms := affinity.Required.NodeSelectorTerms; len(terms) == 1 {
 		for _, e := range terms[0].MatchExpressions {
 			if e.Key == corev1.LabelHostname && e.Operator == corev1.NodeSelectorOpIn && len(e.Values) == 1 {
@@ -104,6 +106,14 @@ func (c *Cluster) addVolume(whole *corev1.PersistentVolume) {
 		}
 	}
 	c.volumes[claim] = v
+}
+
+// volumeOfClaim is a cluster.Volumes.
+func (c *Cluster) volumeOfClaim(claim string) *cluster.Volume {
+	if v := c.volumes[claim]; v != nil {
+		return v.Volume
+	}
+	return nil
 }
 
 func (c *Cluster) volumesOf(p *pod) (volumes []*volume) {

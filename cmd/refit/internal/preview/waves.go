@@ -63,7 +63,7 @@ func (r *run) outOfWork() bool {
 // startWave starts all nodes that can start while none returns.
 func (r *run) startWave() {
 	for idle := 0; idle < maxIdle && !r.outOfWork(); {
-		if r.reconcile() {
+		if r.reconcile() || r.approveUntested() {
 			continue
 		}
 		if r.wake().IsZero() || !r.waitsForTime() {
@@ -72,6 +72,16 @@ func (r *run) startWave() {
 		r.in.Now = r.wake()
 		idle++
 	}
+}
+
+// approveUntested approves a rollout that waits with NoEvidence, and reports whether there was one.
+func (r *run) approveUntested() bool {
+	waits := len(r.grants()) == 0 &&
+		slices.ContainsFunc(r.last.Nodes, func(view planner.NodeView) bool { return r.ours(view) && view.Reason == v1.ReasonNoEvidence })
+	if waits {
+		r.untested, r.policy.Spec.Approve = true, v1.Token(r.in.NewID())
+	}
+	return waits
 }
 
 func (r *run) waitsForTime() bool {
@@ -125,6 +135,7 @@ func (r *run) endWave(grants []*v1.Grant) {
 	}
 	clear(r.events)
 	clear(r.witnesses)
+	clear(r.tested)
 }
 
 // giveUp records that a node will not be updated, and holds it, since further attempts would end the same way.
@@ -138,15 +149,16 @@ func (r *run) describe(wave *Wave, g *v1.Grant) {
 		wave.Start = g.Started.UTC()
 	}
 	wave.Domain = r.named[g.Node].Labels[r.policy.Spec.Budget.TopologyKey]
-	wave.Soak = r.events["ReleaseProven"]
-	if wave.Soak && r.witnesses[g.Node] {
+	// The proof of a further instance type has no event.
+	wave.Soak = wave.Soak || r.events["ReleaseProven"] || r.tested[g.Node]
+	if r.events["ReleaseProven"] && r.witnesses[g.Node] || r.tested[g.Node] {
 		wave.Witness = g.Node
 	}
 	canaries := r.rules.CanaryNodes
 	for _, rollout := range r.record().Rollouts {
 		switch updated := int(rollout.Updated); {
 		case rollout.Group != g.Group || canaries == 0 || wave.Stage == StageCanary:
-		case updated < canaries, r.witnesses[g.Node] && !wave.Soak:
+		case updated < canaries, r.witnesses[g.Node] && !rollout.Proven:
 			wave.Stage = StageCanary
 		case r.rules.AtOnce(updated) < r.limit():
 			wave.Stage = StageRamp

@@ -103,16 +103,18 @@ func TestProblemsAreNamedAndStayText(t *testing.T) {
 }
 
 func TestPastRolloutNamesTheNodeThatItsBadReleaseCordoned(t *testing.T) {
-	f := newFleet(1, 1)
-	f.policy.Status.Rollouts[0].Finished = new(after(700))
-	status := &f.nodes[0].Status
-	status.History = append([]v1.Attempt{{
-		Policy: "workers", From: "1.21.0", Started: after(300), Finished: after(690), Seconds: v1.StepSeconds{Drain: 390}, Cause: v1.Cause{Reason: v1.ReasonResumed},
-	}}, status.History...)
-	page := f.html(t)
-	for _, want := range []string{"Failed: BadRelease", `<dd class="bad">1</dd>`, `title="Drain 6m30s"`} {
-		if !strings.Contains(page, want) {
-			t.Errorf("%q is missing", want)
+	for _, ending := range []v1.Reason{v1.ReasonResumed, v1.ReasonPodUnschedulable} {
+		f := newFleet(1, 1)
+		f.policy.Status.Rollouts[0].Finished = new(after(700))
+		status := &f.nodes[0].Status
+		status.History = append([]v1.Attempt{{
+			Policy: "workers", From: "1.21.0", Started: after(300), Finished: after(690), Seconds: v1.StepSeconds{Drain: 390}, Cause: v1.Cause{Reason: ending},
+		}}, status.History...)
+		page := f.html(t)
+		for _, want := range []string{"Failed: BadRelease", `<dd class="bad">1</dd>`, `title="Drain 6m30s"`} {
+			if !strings.Contains(page, want) {
+				t.Errorf("after %s, %q is missing", ending, want)
+			}
 		}
 	}
 }
