@@ -53,11 +53,20 @@ func cannotStart(c *corev1.ContainerStatus) bool {
 	return c.State.Waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "CreateContainerConfigError"}, c.State.Waiting.Reason)
 }
 
-// shortRun tells a container that cannot start, or crashes soon after, from one that has worked.
-const shortRun = 2 * time.Minute
+const (
+	// shortRun tells a container that cannot start, or crashes soon after, from one that has worked.
+	shortRun = 2 * time.Minute
+	// steadyRun is after how long the kubelet forgets a container's crashes.
+	steadyRun = 10 * time.Minute
+)
 
-// CrashedAtStart reports whether the pod's last crash came soon after a container's start.
-func (p *Pod) CrashedAtStart() bool { return !p.LastCrash.IsZero() && p.RanFor <= shortRun }
+// CrashedSoon reports whether the pod's last crash came soon after a container's start, or it has crashed every few minutes all its life.
+func (p *Pod) CrashedSoon() bool {
+	if p.LastCrash.IsZero() || p.RanFor >= steadyRun {
+		return false
+	}
+	return p.RanFor <= shortRun || p.Restarts >= 2 && p.LastCrash.Sub(p.CreationTimestamp.Time) < time.Duration(p.Restarts)*steadyRun
+}
 
 // Troubled reports whether the pod should be ready and is not, has had trouble starting, or has failed for good.
-func (p *Pod) Troubled() bool { return p.Failed || p.Active() && (!p.Ready || p.CrashedAtStart()) }
+func (p *Pod) Troubled() bool { return p.Failed || p.Active() && (!p.Ready || p.CrashedSoon()) }

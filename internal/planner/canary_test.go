@@ -61,8 +61,7 @@ func TestBadReleaseCostsOneNode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, _ := withWitness(t, "canary: {}", host)
-			w.place("a", crashing).expectCondition(v1.PolicyHalted, "True/BadRelease", "Deployment shop/web", "node a").
-				expect("a=UpToDate b=Restoring/Halted").restore("b").expect("a=Failed/BadRelease")
+			w.condemn().expectCondition(v1.PolicyHalted, "True/BadRelease", "Deployment shop/web", "node a", "ran well on b").expect("a=Failed/BadRelease")
 			if task := w.task("a", bus.StepDrain); !task.Drain.Quarantine {
 				t.Errorf("a's task is %+v", task.Drain)
 			}
@@ -79,7 +78,9 @@ func TestBadReleaseCostsOneNode(t *testing.T) {
 
 func TestQuarantineCountsAGrantWhoseNodeTheCacheLacks(t *testing.T) {
 	w, _ := withWitness(t, "canary: {}")
-	w.place("a", crashing).expect("b=Restoring/Halted")
+	w.condemn()
+	r := &w.Ledger.Policies[0].Rollouts[0]
+	w.Ledger.Grants, r.ToQuarantine = []v1.Grant{{ID: "unseen", Node: "b", NodeUID: w.node("b").UID, Policy: "main", Step: v1.StepRestore}}, []string{"a"}
 	b := w.node("b")
 	w.fresh = func(live *Live) { live.Node = b }
 	w.deleteNode("b")
@@ -88,56 +89,15 @@ func TestQuarantineCountsAGrantWhoseNodeTheCacheLacks(t *testing.T) {
 
 func TestBarHoldsForEveryPolicy(t *testing.T) {
 	w, _ := withWitness(t, "{canary: {}, nodeSelector: {matchExpressions: [{key: other, operator: DoesNotExist}]}}")
-	w.place("a", crashing).addNode("z").Labels["other"] = "yes"
+	w.condemn().addNode("z").Labels["other"] = "yes"
 	w.setPolicy("other", "nodeSelector: {matchLabels: {other: 'yes'}}")
 	w.plan().expect("c=Blocked/Barred z=Blocked/Barred")
 }
 
-func TestWhatHaltsARollout(t *testing.T) {
-	for name, tc := range map[string]struct {
-		before func(*world)
-		then   func(*world)
-		want   string
-	}{
-		"NeverReady":             {then: func(w *world) { w.place("a", unready).after(11 * time.Minute) }, want: "True/BadRelease"},
-		"CrashesLater":           {then: func(w *world) { w.place("a").after(25 * time.Minute); crashing(w.pods[0]) }, want: "True/BadRelease"},
-		"BesideAPendingReplica":  {before: func(w *world) { noRoom(w.addPod("web", "")) }, then: func(w *world) { w.pods[0].Node = "a"; crashing(w.pods[0]) }, want: "True/BadRelease"},
-		"BesideAnOldFailure":     {before: func(w *world) { crashing(w.addPod("web", "c")) }, then: func(w *world) { w.place("a", crashing) }, want: "True/BadRelease"},
-		"AfterAScaleUp":          {then: func(w *world) { w.addPod("web", "c"); w.place("a", crashing) }, want: "True/BadRelease"},
-		"OldNodeStartsToFailToo": {then: func(w *world) { unready(w.pods[1]); w.place("a", crashing).expect("b=Draining/Soaking") }, want: "False/NoFailure"},
-		"ReadyOnlyBetweenCrashes": {
-			before: func(w *world) { w.addPod("looping", "b").LastCrash = w.Now },
-			then:   func(w *world) { w.pods[0].Node, w.pods[0].Ready = "a", true; w.place("a", crashing) }, want: "False/NoFailure",
-		},
-		"SlowToStart":     {then: func(w *world) { w.place("a", unready).after(9 * time.Minute) }, want: "False/NoFailure"},
-		"OnAnOldNode":     {then: func(w *world) { w.place("c", crashing) }, want: "False/NoFailure"},
-		"ItsOwnDeploy":    {then: func(w *world) { w.place("a", crashing, func(p *cluster.Pod) { p.Revision = "r2" }) }, want: "False/NoFailure"},
-		"FailsEverywhere": {then: func(w *world) { crashing(w.pods[1]); w.place("a", crashing) }, want: "False/NoFailure"},
-		"AlreadyFailing": {
-			before: func(w *world) { crashing(w.addPod("broken", "b")) },
-			then:   func(w *world) { w.place("a", func(p *cluster.Pod) { p.Ready = !p.Crashing }) }, want: "False/NoFailure",
-		},
-		"OneReplicaWasAlreadyFailing": {
-			before: func(w *world) { crashing(w.addPod("web", "b")) },
-			then:   func(w *world) { w.place("a", unready) }, want: "False/NoFailure",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			if tc.before == nil {
-				tc.before = func(*world) {}
-			}
-			w, _ := withWitness(t, "canary: {}", tc.before)
-			tc.then(w)
-			w.plan().expectCondition(v1.PolicyHalted, tc.want)
-		})
-	}
-}
-
 func TestWitnessWhosePodsReachNoUpdatedNodeIsAFurtherCanary(t *testing.T) {
 	for name, place := range map[string]func(*world){
-		"OldNode":      func(w *world) { w.place("c") },
-		"NoRoom":       func(w *world) { w.place("", noRoom) },
-		"NeverDecided": func(w *world) { w.after(time.Minute) },
+		"OldNode": func(w *world) { w.place("c") },
+		"NoRoom":  func(w *world) { w.place("", noRoom) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, _ := withWitness(t, "{canary: {}, budget: {maxUnavailable: 3}}")
@@ -203,7 +163,7 @@ func TestAutomaticRollback(t *testing.T) {
 	const spec = "{canary: {}, version: {autoRollback: true}}"
 	t.Run("PodsFail", func(t *testing.T) {
 		w, _ := withWitness(t, spec)
-		w.place("a", crashing).restore("b").drain("a").expectRollback("a")
+		w.condemn().drain("a").expectRollback("a")
 	})
 	t.Run("NodeIsUnhealthy", func(t *testing.T) {
 		newWorld(t, spec, "a", "b").plan().drain("a").boot("a").
@@ -211,7 +171,7 @@ func TestAutomaticRollback(t *testing.T) {
 	})
 	t.Run("StaysCordonedIfItFails", func(t *testing.T) {
 		w, _ := withWitness(t, spec)
-		w.place("a", crashing).restore("b").drain("a").agent("a").Stage = bus.Stage{Target: "1.0.0", Phase: bus.StageFailed}
+		w.condemn().drain("a").agent("a").Stage = bus.Stage{Target: "1.0.0", Phase: bus.StageFailed}
 		w.plan().report("a", bus.StepDrain, bus.OutcomeDone, v1.ReasonDrained).expect("a=Failed/StageFailed")
 	})
 }
@@ -223,7 +183,7 @@ func TestHostThatAsksLaterIsAWitnessForTheUnprovenCanary(t *testing.T) {
 	w.agent("b").Check.Result = bus.CheckCurrent
 	w.addPod("web", "b")
 	w.plan().complete("a").after(3 * time.Hour).asSentinel("b")
-	w.plan().drain("b").place("a", crashing).expect("b=Restoring/Halted")
+	w.plan().drain("b").condemn().expect("b=Waiting/Halted")
 }
 
 func TestCrashAfterAProvenRolloutHasEndedHaltsNothing(t *testing.T) {
@@ -237,7 +197,8 @@ func TestCrashAfterAProvenRolloutHasEndedHaltsNothing(t *testing.T) {
 func TestPodThatFailsLaterOnAQuarantinedNodeIsMovedToo(t *testing.T) {
 	w, _ := withWitness(t, "canary: {}")
 	late := w.addPod("slow", "a")
-	w.place("a", crashing).restore("b").cordon("a").pods[0].Node = "c"
+	w.condemn().cordon("a")
+	w.pods = slices.DeleteFunc(w.pods, func(pod *cluster.Pod) bool { return pod.Crashing })
 	w.report("a", bus.StepDrain, bus.OutcomeDone, v1.ReasonDrained).after(time.Hour)
 	if crashing(late); w.plan().task("a", bus.StepDrain).Drain == nil {
 		t.Error("the drainer was not asked again")

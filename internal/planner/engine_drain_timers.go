@@ -141,8 +141,9 @@ func stopBeingWitness(e *engine) { e.grant.Witness = false }
 
 func markTested(e *engine) { e.grant.Tested = true }
 
+// countFurtherCanary leaves out a witness that had no pod to move.
 func countFurtherCanary(e *engine) {
-	if r := e.rollout(); !r.Proven {
+	if r := e.rollout(); !r.Proven && slices.ContainsFunc(e.grant.Workloads, func(w v1.WorkloadBaseline) bool { return w.Pods > 0 }) {
 		r.FurtherCanaries++
 	}
 }

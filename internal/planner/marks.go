@@ -91,7 +91,9 @@ func steeredTaints(f *fleet, n *node) (softTaints, bool) {
 	return want, steered
 }
 
-func (n *node) failedUncordoned() bool { return n.grant != nil && n.grant.Unverified && n.grant.Failure != nil }
+func (n *node) failedUncordoned() bool {
+	return n.grant != nil && n.grant.Unverified && n.grant.Failure != nil
+}
 
 func runsBarredVersion(f *fleet, n *node) bool {
 	return len(f.bars) > 0 && n.agent != nil && n.policy() != nil && barred(f, n, n.agent.Host.Version) != nil

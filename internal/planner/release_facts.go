@@ -127,11 +127,17 @@ func (v releaseView) Evictable(pod *cluster.Pod) bool {
 
 func (v releaseView) Steered(steering verdict.Steering) bool {
 	return !slices.ContainsFunc(v.policy.nodes, func(n *node) bool {
-		if g := n.grant; g != nil && g.Step != v1.StepSettle {
+		switch g := n.grant; {
+		case !n.ready || n.failedUncordoned():
+			return false
+		case g == nil || g.Step == v1.StepSettle:
+			return n.annotated == nil && v.taintsFor(n, steering) != taintsOn(n.Node)
+		case g.Purpose == v1.PurposeQuarantine:
+			return g.Step == v1.StepDrain && !n.Spec.Unschedulable
+		default:
 			// A drained node that is about to return would take the new pod, or is the only one that could.
-			return v.rollout.has(v.policy, g) && n.ready && g.Failure == nil && (g.Step == v1.StepDrain || g.Step == v1.StepRestore) && !v.rollout.hasUpdated(v.policy, n) && !v.policy.haltedOnBadRelease()
+			return v.rollout.has(v.policy, g) && g.Failure == nil && (g.Step == v1.StepDrain || g.Step == v1.StepRestore)
 		}
-		return n.ready && n.annotated == nil && !n.failedUncordoned() && v.taintsFor(n, steering) != taintsOn(n.Node)
 	})
 }
 

@@ -133,7 +133,8 @@ func TestNoNodeStartsForAReleaseThatAnotherPolicyBarsInTheSamePass(t *testing.T)
 	w.label("pool", "main", "a", "b")
 	w.label("pool", "first", "c")
 	w.addPod("web", "a")
-	w.plan().complete("a")
+	w.plan().complete("a").place("a", crashing)
+	w.Ledger.Policies[1].Rollouts[0].Suspects[0].Stage = v1.SuspectConfirmed
 	w.setPolicy("first", "nodeSelector: {matchLabels: {pool: first}}")
-	w.place("a", func(p *cluster.Pod) { p.Ready, p.Crashing = false, true }).expect("c=Blocked/Barred")
+	w.plan().expect("c=Blocked/Barred")
 }

@@ -101,7 +101,7 @@ func TestWitnessWaitsForAPodThatTheSchedulerHasYetToTry(t *testing.T) {
 	t.Run("ItThenCrashesOnTheCanary", func(t *testing.T) {
 		w, _ := withWitness(t, "canary: {}")
 		w.place("", gated).after(scheduledWithin - time.Second).expect("b=Draining/WaitingForCanary")
-		w.place("a", crashing).expect("b=Restoring/Halted")
+		w.place("a", crashing).expect("b=Draining/ReleaseSuspect")
 	})
 	t.Run("AnotherPodSoaksMeanwhile", func(t *testing.T) {
 		w, soaking := withWitness(t, "canary: {}", secondPod)

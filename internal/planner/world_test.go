@@ -32,6 +32,8 @@ type world struct {
 	fresh  func(*Live)
 	last   Decision
 	events []string
+	// evicted has the pods that were evicted outside a drain, as they were then.
+	evicted []cluster.Pod
 }
 
 var monday = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)

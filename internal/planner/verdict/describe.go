@@ -38,9 +38,9 @@ func Failure(s v1.Suspect) string {
 	case v1.SymptomGateClosed:
 		return fmt.Sprintf("A gate of the proof has been closed since %s. %s", since, s.Detail)
 	case v1.SymptomNodeDown:
-		return fmt.Sprintf("The updated node %s has not been Ready since %s%s", s.Node, since, others)
+		return fmt.Sprintf("The updated node %s is not Ready (first seen at %s)%s", s.Node, since, others)
 	case v1.SymptomTakesNoPods:
-		return fmt.Sprintf("The updated node %s has taken no pods since %s, because of %s%s", s.Node, since, s.Detail, others)
+		return fmt.Sprintf("The updated node %s takes no pods, because of %s (first seen at %s)%s", s.Node, s.Detail, since, others)
 	default:
 		return fmt.Sprintf("%s was healthy, but its pod %s %s on the updated node %s (first seen at %s)%s", Subject(s), s.Detail, symptoms[s.Symptom], s.Node, since, others)
 	}

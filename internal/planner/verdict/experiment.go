@@ -27,17 +27,17 @@ func (j *judge) examinePods(s *v1.Suspect) {
 	case v1.SuspectRetrial:
 		j.retrial(s, pods)
 	}
-	if !Open(*s) && s.FailedElsewhere > 0 && j.stillDown(pods) {
+	if !Open(*s) && s.FailedElsewhere > 0 && j.stillDown(s, pods) {
 		j.out.FailEverywhere = append(j.out.FailEverywhere, pods.Template)
 	}
 }
 
-// stillDown reports whether more pods than before the drain have never been ready, and none that is newer has been.
-func (j *judge) stillDown(pods *sample) bool {
+// stillDown reports whether pods that were made since the suspicion began are down, and none that is newer has become ready.
+func (j *judge) stillDown(s *v1.Suspect, pods *sample) bool {
 	down := where(pods.all, func(pod *cluster.Pod) bool {
-		return pod.LongRunning() && !pod.Ready && pod.Node != "" && (j.symptom(pod) != "" || downByCrash(pod))
+		return pod.LongRunning() && !pod.Ready && pod.Node != "" && !pod.CreationTimestamp.Before(&s.Since) && (j.symptom(pod) != "" || downByCrash(pod))
 	})
-	return len(down) > int(j.baselines[pods.Template].Failing) && !slices.ContainsFunc(pods.all, func(pod *cluster.Pod) bool {
+	return len(down) > 0 && !slices.ContainsFunc(pods.all, func(pod *cluster.Pod) bool {
 		return pod.Ready && pod.LastCrash.IsZero() && pod.CreationTimestamp.After(newest(down))
 	})
 }
@@ -66,9 +66,9 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 	lasting := where(pods.failing, func(pod *cluster.Pod) bool { return j.lasts(s, pods, pod) })
 	switch pod := first(lasting, j.canBeTried); {
 	case len(lasting) == 0 && pods.failing[0].Failed && j.lasted(s.Since, j.patience()):
-		// One failed run says little, but a second would confirm it.
-		s.FailedOn = []string{s.Node}
-		j.enter(s, v1.SuspectCleared)
+		// One failed run says little, so the next is awaited on an updated node.
+		s.FailedOn, s.RanAt = []string{s.Node}, new(j.Clock.Stamp())
+		j.enter(s, v1.SuspectRetrial)
 	case len(lasting) == 0:
 	case ofNode(lasting[0]):
 		j.judgeWithoutControl(s, j.nodesOf(pods.failing))
@@ -88,7 +88,7 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 // lasts reports whether a failing pod has had its chance to recover.
 func (j *judge) lasts(s *v1.Suspect, pods *sample, pod *cluster.Pod) bool {
 	wait := j.patience()
-	if j.mostFailOn(pod.Node) {
+	if !ofNode(pod) && j.mostFailOn(pod.Node) {
 		wait = shortestFailure
 	}
 	if len(s.RanOn) > 0 {
@@ -104,7 +104,7 @@ func (j *judge) lasts(s *v1.Suspect, pods *sample, pod *cluster.Pod) bool {
 		return j.downFor(pod, wait) && j.lasted(s.Since, shortestFailure)
 	default:
 		// A container that is running again may be about to succeed.
-		loops := pod.Restarts >= loopRestarts && pod.CrashedAtStart() && j.lasted(pod.CreationTimestamp, wait)
+		loops := pod.Restarts >= loopRestarts && pod.CrashedSoon() && j.lasted(pod.CreationTimestamp, wait)
 		return (pod.Crashing || pod.CannotStart) && j.lasted(s.Since, wait) && (loops || j.downFor(pod, wait))
 	}
 }

@@ -68,12 +68,12 @@ func (j *judge) symptom(pod *cluster.Pod) v1.Symptom {
 	case !pod.Active():
 		return ""
 	// The kubelet shows its back-off only from the second crash, and a node may be about to reboot.
-	case pod.CrashedAtStart() && !isJob(pod) && !ofNode(pod) && !j.Clock.Reached(pod.LastCrash.Add(shortestCalm)):
+	case pod.CrashedSoon() && !isJob(pod) && !ofNode(pod) && !j.Clock.Reached(pod.LastCrash.Add(shortestCalm)):
 		return v1.SymptomCrashing
 	case pod.Ready:
 		return ""
 	// After a long run, a crash is most often the application's own habit.
-	case pod.Crashing && (pod.LastCrash.IsZero() || pod.CrashedAtStart() || j.downFor(pod, j.patience())):
+	case pod.Crashing && (pod.LastCrash.IsZero() || pod.CrashedSoon() || j.downFor(pod, j.patience())):
 		return v1.SymptomCrashing
 	case pod.CannotStart:
 		return v1.SymptomCannotStart

@@ -55,7 +55,7 @@ func (j *judge) examine() {
 		}
 		if Open(*s) {
 			j.out.Lasting = j.out.Lasting || s.Stage != v1.SuspectWatching && s.Symptom != v1.SymptomJobFailed || j.lasted(s.Since, j.patience())
-			s.Reported = s.Reported || Halts(*s) || j.lasted(s.Since, reportAfter)
+			s.Reported = s.Reported || Halts(*s) || j.lasted(s.Since, j.reportAfter(s))
 		}
 	}
 	j.runTrials()

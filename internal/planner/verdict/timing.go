@@ -26,13 +26,19 @@ const (
 	// steeredWithin is how long the drainer gets to change the nodes' taints, and evictedWithin to evict a pod.
 	steeredWithin = 2 * time.Minute
 	evictedWithin = time.Minute
-	// reportAfter is when a suspicion needs a person's attention.
-	reportAfter = 15 * time.Minute
 )
 
 // patience is how long a failure must last before Refit looks for its cause. A short soak asks for a quick verdict.
 func (j *judge) patience() time.Duration {
 	return min(max(j.SoakLength/5, shortestFailure), longestFailure)
+}
+
+// reportAfter is when a suspicion needs a person's attention. An experiment is usually over by then.
+func (j *judge) reportAfter(s *v1.Suspect) time.Duration {
+	if s.Stage == v1.SuspectNoControl {
+		return 5 * j.patience()
+	}
+	return 15 * j.patience()
 }
 
 // watchFor is how long an unexplained failure holds the rollout, in case it is the first of many.
