@@ -73,8 +73,11 @@ func (w *world) pass() {
 	if checks := r.last.LiveChecks; len(checks) > 0 {
 		in.Live = map[types.UID]live{}
 		for _, check := range checks {
-			n := w.byName[check.Node.Name]
-			in.Live[n.object.UID] = live{Node: n.object, Policy: in.Policies[0], Pods: slices.Clone(w.index.OnNode(n.name))}
+			answer := live{Policy: in.Policies[0]}
+			if n := w.byName[check.Node.Name]; n != nil {
+				answer.Node, answer.Pods = n.object, slices.Clone(w.index.OnNode(n.name))
+			}
+			in.Live[types.UID(check.Node.UID)] = answer
 		}
 		r.last = plan(*in)
 	}
