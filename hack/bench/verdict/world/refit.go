@@ -80,6 +80,11 @@ func (w *world) pass() {
 			in.Live[types.UID(check.Node.UID)] = answer
 		}
 		r.last = plan(*in)
+		for _, check := range r.last.LiveChecks {
+			if _, answered := in.Live[types.UID(check.Node.UID)]; !answered {
+				w.planSoon()
+			}
+		}
 	}
 	in.Ledger, in.Live = new(r.last.Ledger), nil
 	maps.DeleteFunc(in.Results, func(t bus.Ticket, _ bus.Result) bool { return w.grant(t.Grant) == nil })

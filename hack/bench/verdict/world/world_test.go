@@ -140,6 +140,21 @@ func TestADrainThatTimesOutLeavesNoCordon(t *testing.T) {
 	}
 }
 
+func TestARolloutOutlivesTheDeletionOfANodeInFlight(t *testing.T) {
+	w := handMade(4, deployment)
+	w.startEverything()
+	w.startRefit()
+	for len(w.refit.input.Ledger.Grants) == 0 {
+		w.runUntil(w.now + time.Second)
+	}
+	n := w.byName[w.refit.input.Ledger.Grants[0].Node]
+	w.powerOff(n, causeSpot)
+	w.deleteNode(n)
+	if o := w.play(); !o.Finished || o.Barred || len(w.index.Troubled()) > 0 {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestOnlyAPodThatWouldRunCountsAsKeptDown(t *testing.T) {
 	w := handMade(3, statefulSet)
 	a := w.workloads[1]
