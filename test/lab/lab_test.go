@@ -3,6 +3,7 @@ package lab_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -73,6 +74,33 @@ func TestPodsCrashAndFinishAsTold(t *testing.T) {
 
 	l.SetFate(lab.Match{App: "report"}, kubelet.Succeeds)
 	l.Kubectl("wait", "job/report", "--for=condition=Complete", "--timeout=90s")
+}
+
+func TestContainersAreReportedAsAKubeletReportsThem(t *testing.T) {
+	l := withoutRefit(t, 1)
+	l.Run(lab.Workload{Kind: lab.DaemonSet, Name: "logs"})
+	waitFor := func(app, what string, holds func(corev1.ContainerStatus) bool) {
+		l.Wait(app+" to show "+what, func() bool {
+			return slices.ContainsFunc(l.Pods(app), func(pod *corev1.Pod) bool { return slices.ContainsFunc(pod.Status.ContainerStatuses, holds) })
+		})
+	}
+	l.Host("n1").PowerOff()
+	l.Host("n1").PowerOn()
+	waitFor("logs", "the reboot as its last state", func(c corev1.ContainerStatus) bool {
+		return c.Ready && c.RestartCount == 1 && c.LastTerminationState.Terminated.ExitCode == 255
+	})
+
+	l.Behave(lab.Match{App: "logs"}, func(b *kubelet.Behaviour) { b.Fate, b.CrashLimit, b.BackOff = kubelet.Crashes, 2, 3*time.Second })
+	waitFor("logs", "two crashes, with a back-off after the second", func(c corev1.ContainerStatus) bool {
+		end := c.LastTerminationState.Terminated
+		return c.Ready && c.RestartCount == 3 && end.ExitCode == 1 && c.State.Running.StartedAt.Sub(end.FinishedAt.Time) >= 3*time.Second
+	})
+
+	l.SetFate(lab.Match{App: "logs"}, kubelet.CannotPull)
+	l.Kubectl("delete", "pods", "--selector=app=logs")
+	waitFor("logs", "ImagePullBackOff", func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting != nil && c.State.Waiting.Reason == "ImagePullBackOff"
+	})
 }
 
 func TestANodeComesBackWithANewUIDAndAgentPod(t *testing.T) {

@@ -49,6 +49,16 @@ func (l *Lab) Ledger() refitv1.UpdateLedgerSpec {
 	return refitv1.UpdateLedgerSpec{}
 }
 
+// Suspects lists those of every rollout in the ledger.
+func (l *Lab) Suspects() (suspects []refitv1.Suspect) {
+	for _, policy := range l.Ledger().Policies {
+		for _, rollout := range policy.Rollouts {
+			suspects = append(suspects, rollout.Suspects...)
+		}
+	}
+	return suspects
+}
+
 // Pods lists the pods of a workload by name or, given "", all pods.
 func (l *Lab) Pods(app string) []*corev1.Pod {
 	selector := labels.Everything()
@@ -139,7 +149,7 @@ func (l *Lab) WaitUntilUpdated(nodes ...string) error {
 	})
 }
 
-// Fleet describes every node, policy, grant and troubled pod.
+// Fleet describes every node, policy, grant, suspect and troubled pod.
 func (l *Lab) Fleet() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -164,6 +174,10 @@ func (l *Lab) Fleet() string {
 	}
 	for _, grant := range l.Ledger().Grants {
 		fmt.Fprintf(&text, "grant %s: %s in step %s, undo %v, failure %v\n", grant.ID, grant.Node, grant.Step, grant.Undo, grant.Failure)
+	}
+	for _, s := range l.Suspects() {
+		fmt.Fprintf(&text, "suspect %s: %s on %s, in stage %s since %s; failed on %v, ran on %v, failed elsewhere %d times\n",
+			s.Name, s.Symptom, s.Node, s.Stage, s.StageSince.Format(time.TimeOnly), s.FailedOn, s.RanOn, s.FailedElsewhere)
 	}
 	for _, pod := range l.Pods("") {
 		if deleted := pod.DeletionTimestamp != nil; deleted || !PodReady(pod) {

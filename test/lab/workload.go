@@ -29,6 +29,8 @@ const (
 	DaemonSet   Kind = "DaemonSet"
 	Job         Kind = "Job"
 	BarePod     Kind = "Pod"
+	// Operated pods belong to a custom resource, whose operator the lab plays.
+	Operated Kind = "Operated"
 )
 
 const (
@@ -48,6 +50,10 @@ type Workload struct {
 	On []string
 	// MaxUnavailable, such as "0" or "25%", adds a PodDisruptionBudget of the workload's name.
 	MaxUnavailable string
+	// LocalVolumeOn gives the pods a local PersistentVolume on that node, so they can run nowhere else.
+	LocalVolumeOn string
+	// WaitsForUncordon makes an operator create no pod while the node that it last ran on is cordoned.
+	WaitsForUncordon bool
 	// Edit changes the pod template.
 	Edit func(*corev1.PodTemplateSpec)
 	// Unready says not to wait for the pods to be ready, only for them to have started.
@@ -73,15 +79,22 @@ func (l *Lab) Run(workloads ...Workload) error {
 	return nil
 }
 
-func (l *Lab) create(w Workload) error {
+func (l *Lab) create(w Workload) (err error) {
 	ctx, options, apps := l.ctx, metav1.CreateOptions{}, l.Kube.AppsV1()
-	_, err := l.Kube.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}}, options)
-	if err != nil && !apierrors.IsAlreadyExists(err) {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}}
+	if _, err := l.Kube.CoreV1().Namespaces().Create(ctx, namespace, options); err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}
 	selector, template := &metav1.LabelSelector{MatchLabels: map[string]string{AppLabel: w.Name}}, l.template(w)
+	if w.LocalVolumeOn != "" {
+		if err := l.addLocalVolume(w, &template.Spec); err != nil {
+			return err
+		}
+	}
 	switch w.Kind {
+	case Operated:
+		l.operate(w, template)
 	case Deployment:
 		_, err = apps.Deployments(w.Namespace).Create(ctx, &appsv1.Deployment{
 			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &w.Replicas, Selector: selector, Template: template},
@@ -127,7 +140,7 @@ func (l *Lab) template(w Workload) corev1.PodTemplateSpec {
 	l.mu.Lock()
 	for i, node := range w.On {
 		key := w.Namespace + "/" + w.Name
-		if w.Kind == StatefulSet {
+		if w.Kind == StatefulSet || w.Kind == Operated {
 			key += fmt.Sprint("-", i)
 		}
 		l.placements[key] = append(l.placements[key], node)
@@ -139,9 +152,11 @@ func (l *Lab) template(w Workload) corev1.PodTemplateSpec {
 	return template
 }
 
-// placement names the node in a field, so that the scheduler looks at no other.
-const placement = `{"spec":{"schedulingGates":null,"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":
-{"nodeSelectorTerms":[{"matchFields":[{"key":"metadata.name","operator":"In","values":[%q]}]}]}}}}}`
+// placement names the node in a field, so that the scheduler looks at no other. It has the term twice:
+// Refit takes a single one to mean that the pod's replacement is tied to the node too.
+const placement = `{"spec":{"schedulingGates":null,"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":{"nodeSelectorTerms":[
+{"matchFields":[{"key":"metadata.name","operator":"In","values":[%[1]q]}]},
+{"matchFields":[{"key":"metadata.name","operator":"In","values":[%[1]q]}]}]}}}}}`
 
 // placePods lifts the gate of each pod of a placed workload. A gated pod may
 // still be given a node affinity, which ties that pod down and not its template.
@@ -219,9 +234,19 @@ func (l *Lab) Behave(match Match, change func(*kubelet.Behaviour)) (undo func())
 	})
 }
 
-// SetFate makes the matching pods crash, never get ready, succeed or fail.
+// SetFate makes the matching pods crash, never get ready, succeed or fail to pull their image.
 func (l *Lab) SetFate(match Match, fate kubelet.Fate) (undo func()) {
 	return l.Behave(match, func(b *kubelet.Behaviour) { b.Fate = fate })
+}
+
+// BehaveOnceMoved is Behave for the pods that are created from now on, such as those that replace evicted ones.
+func (l *Lab) BehaveOnceMoved(app string, change func(*kubelet.Behaviour)) (undo func()) {
+	present := l.Pods(app)
+	return l.Kubelets.AddRule(func(pod *corev1.Pod, _ kubelet.Machine, behaviour *kubelet.Behaviour) {
+		if pod.Labels[AppLabel] == app && !slices.ContainsFunc(present, func(old *corev1.Pod) bool { return old.UID == pod.UID }) {
+			change(behaviour)
+		}
+	})
 }
 
 // HoldStop keeps the matching pods from ending once deleted, until release is called.

@@ -20,22 +20,30 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// Fate is what becomes of a pod's containers once they have started.
+// Fate is what becomes of a pod's containers.
 type Fate int
 
 // The fates.
 const (
 	Runs Fate = iota
 	NeverReady
+	// Crashes exits with an error. The pod's restart policy decides between a crash loop and a Failed pod.
 	Crashes
 	Succeeds
-	Fails
+	// CannotPull keeps containers from starting, and leaves those that run alone.
+	CannotPull
 )
 
 // Behaviour is how a pod acts on its node.
 type Behaviour struct {
 	Fate                Fate
 	StartTime, StopTime time.Duration
+	// ReadyAfter is how long a container runs before it is ready, and RunTime how long before it crashes or succeeds.
+	ReadyAfter, RunTime time.Duration
+	// CrashLimit, if it is set, ends the crashes once the pod has had that many in this boot.
+	CrashLimit int32
+	// BackOff is the wait after a repeated crash or a failed pull. The default is 10 s.
+	BackOff time.Duration
 	// HoldStop keeps a deleted pod from ending, whatever its grace period.
 	HoldStop bool
 }

@@ -13,23 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// run is what a kubelet remembers of a pod.
-type run struct {
-	pod *corev1.Pod
-	// starts counts the times that its containers have started.
-	starts           int32
-	running, crashed bool
-	// starting is when the start began, and zero once the containers have stopped.
-	starting, started, stopping time.Time
-}
-
-func (k *Kubelet) stop(r *run) {
-	if r.running && k.all.options.Runtime != nil {
-		k.all.options.Runtime.StopPod(r.pod)
-	}
-	r.running, r.crashed, r.starting = false, false, time.Time{}
-}
-
 func (k *Kubelet) syncPod(ctx context.Context, key string) (again time.Duration, err error) {
 	object, _, _ := k.all.pods.GetByKey(key)
 	pod, _ := object.(*corev1.Pod)
@@ -55,38 +38,12 @@ func (k *Kubelet) syncPod(ctx context.Context, key string) (again time.Duration,
 		if again, err = k.advance(ctx, r, behaviour); err != nil {
 			return 0, err
 		}
-		r.describe(next, behaviour.Fate, k.machine.Unhealthy)
+		r.describe(next, k.machine.Unhealthy)
 	}
 	if !equality.Semantic.DeepEqual(next.Status, pod.Status) {
 		_, err = k.all.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, next, metav1.UpdateOptions{})
 	}
 	return again, err
-}
-
-// advance starts a pod's containers once their time has come, or crashes them.
-func (k *Kubelet) advance(ctx context.Context, r *run, behaviour Behaviour) (again time.Duration, err error) {
-	if r.running && behaviour.Fate == Crashes {
-		k.stop(r)
-		r.crashed = true
-		r.starts += 2
-	}
-	if r.running || r.crashed && behaviour.Fate == Crashes {
-		return 0, nil
-	}
-	if r.starting.IsZero() {
-		r.starting = time.Now()
-	}
-	if left := behaviour.StartTime - time.Since(r.starting); left > 0 {
-		return left, nil
-	}
-	if runtime := k.all.options.Runtime; runtime != nil {
-		if err := runtime.StartPod(ctx, r.pod); err != nil {
-			return 0, err
-		}
-	}
-	r.running, r.crashed, r.started = true, false, time.Now()
-	r.starts++
-	return k.advance(ctx, r, behaviour)
 }
 
 func (k *Kubelet) finish(ctx context.Context, pod *corev1.Pod, r *run, behaviour Behaviour) (again time.Duration, err error) {
@@ -115,28 +72,10 @@ func (k *Kubelet) remove(ctx context.Context, pod *corev1.Pod) error {
 
 // describe writes the run into the pod's status. Pods get no address, so that
 // nothing can dial one.
-func (r *run) describe(pod *corev1.Pod, fate Fate, nodeUnhealthy bool) {
-	// The API keeps whole seconds, and a status that never compared equal would be written for ever.
-	started := metav1.NewTime(r.started).Rfc3339Copy()
-	status, phase := &pod.Status, corev1.PodRunning
-	var state, last corev1.ContainerState
-	switch {
-	case r.crashed:
-		state.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
-		last.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", StartedAt: started, FinishedAt: started}
-	case !r.running && r.starts == 0:
-		phase, state.Waiting = corev1.PodPending, &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
-	case !r.running:
-		state.Terminated = &corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown", StartedAt: started}
-	case fate == Succeeds:
-		phase, state.Terminated = corev1.PodSucceeded, &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: started, FinishedAt: metav1.Now()}
-	case fate == Fails:
-		phase, state.Terminated = corev1.PodFailed, &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", StartedAt: started, FinishedAt: metav1.Now()}
-	default:
-		state.Running = &corev1.ContainerStateRunning{StartedAt: started}
-	}
-	ready := r.running && fate == Runs
-	status.Phase, status.ContainerStatuses = phase, nil
+func (r *run) describe(pod *corev1.Pod, nodeUnhealthy bool) {
+	status, ready := &pod.Status, r.ready
+	state, last := r.states()
+	status.Phase, status.ContainerStatuses = r.phase(), nil
 	if status.StartTime == nil {
 		status.StartTime = new(metav1.Now())
 	}

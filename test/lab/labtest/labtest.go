@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -93,6 +94,9 @@ func start(t testing.TB, plane *controlplane.ControlPlane, options lab.Options) 
 			}
 		}
 		if t.Failed() {
+			for _, e := range l.Events() {
+				t.Logf("%s %s%s %s: %s", e.Time.Format(time.TimeOnly), e.Node.Name, e.Topic.Policy, e.Reason, e.Message)
+			}
 			t.Logf("At the end:\n%s\n%s", l.Fleet(), l.Logs(40))
 		}
 	})

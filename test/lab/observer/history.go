@@ -1,10 +1,12 @@
 package observer
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	refitv1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab/controlplane"
@@ -22,6 +24,10 @@ type history struct {
 	exits    []Violation
 	// failed names the nodes that should end cordoned.
 	failed []string
+	// listed has the revision at which the ledger first listed a pod for an eviction outside a drain.
+	listed map[types.UID]int64
+	// barred is true while the ledger bars a release, and suspected while a suspect holds a rollout.
+	barred, suspected bool
 }
 
 // moment is when a write was seen, and its place among all writes.
@@ -63,6 +69,7 @@ type podLife struct {
 
 func (h history) clone() history {
 	h.slots, h.pods = slices.Clone(h.slots), slices.Clone(h.pods)
+	h.listed = maps.Clone(h.listed)
 	for i, life := range h.pods {
 		h.pods[i] = new(*life)
 		h.pods[i].notReady = slices.Clone(life.notReady)
@@ -86,6 +93,22 @@ func (h *history) seeGrants(grants []refitv1.Grant, now time.Time) {
 	}
 	for id, node := range listed {
 		h.slots = append(h.slots, slot{span{start: now}, id, node})
+	}
+}
+
+func (h *history) seeVerdicts(ledger refitv1.UpdateLedgerSpec, at moment) {
+	h.barred, h.suspected = len(ledger.Bars) > 0, false
+	for _, policy := range ledger.Policies {
+		for _, rollout := range policy.Rollouts {
+			for _, suspect := range rollout.Suspects {
+				h.suspected = h.suspected || suspect.Stage != refitv1.SuspectCleared && suspect.Stage != refitv1.SuspectConfirmed
+			}
+			for _, eviction := range rollout.Evictions {
+				if h.listed[eviction.UID] == 0 {
+					h.listed[eviction.UID] = at.revision
+				}
+			}
+		}
 	}
 }
 

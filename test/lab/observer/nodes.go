@@ -21,7 +21,8 @@ var (
 	// recordMark is the annotation that lists the shields against autoscalers, and is removed with them.
 	recordMark  = mark{"annotation", refitv1.MarksAnnotation}
 	pendingMark = mark{"taint", refitv1.PendingTaint + ":" + string(corev1.TaintEffectPreferNoSchedule)}
-	// rolloutMarks may be on a node that has no grant, while another has one.
+	avoidMark   = mark{"taint", refitv1.AvoidTaint + ":" + string(corev1.TaintEffectPreferNoSchedule)}
+	// rolloutMarks may be on a node that has no grant, while another has one or a suspect holds the rollout.
 	rolloutMarks = []mark{
 		recordMark, pendingMark,
 		{"annotation", "cluster-autoscaler.kubernetes.io/scale-down-disabled"}, {"annotation", "karpenter.sh/do-not-disrupt"},
@@ -182,6 +183,14 @@ func (h history) inFlight() bool {
 	return slices.ContainsFunc(h.slots, func(s slot) bool { return s.end.IsZero() && !slices.Contains(h.failed, s.node) })
 }
 
+// stillNeeded is true of a mark that may be on a node with no grant, as the ledger stands.
+func (h history) stillNeeded(m mark) bool {
+	if m == avoidMark {
+		return h.barred || h.suspected
+	}
+	return (h.inFlight() || h.suspected) && slices.Contains(rolloutMarks, m)
+}
+
 // Tidying reports whether a node that should end clean still has a rollout's
 // taint or shields. Refit lifts those a moment after the last node is done.
 func (o *Observer) Tidying() bool {
@@ -198,7 +207,9 @@ func (o *Observer) Tidying() bool {
 		if !seen[name] && !v.deleted && !excused(name) && !slices.Contains(h.failed, name) {
 			marks := marksOf(v.object)
 			_, shielded := marks[recordMark]
-			if _, pending := marks[pendingMark]; shielded || pending {
+			_, pending := marks[pendingMark]
+			_, avoided := marks[avoidMark]
+			if (shielded || pending) && !h.suspected || avoided && !h.stillNeeded(avoidMark) {
 				return true
 			}
 		}
@@ -211,7 +222,7 @@ func (h history) judgeLeftovers(r *Report, fleet map[string]*nodeState) {
 	for _, name := range slices.Sorted(maps.Keys(fleet)) {
 		var left []string
 		for m := range fleet[name].ours {
-			if (!h.inFlight() || !slices.Contains(rolloutMarks, m)) && !h.meantToStay(m, fleet[name].marks[m]) {
+			if !h.stillNeeded(m) && !h.meantToStay(m, fleet[name].marks[m]) {
 				left = append(left, m.String())
 			}
 		}

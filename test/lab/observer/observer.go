@@ -45,6 +45,7 @@ func Start(plane *controlplane.ControlPlane, kube informers.SharedInformerFactor
 		return nil, err
 	}
 	o := &Observer{plane: plane, audit: audit, pods: map[types.UID]*podLife{}, lastSeen: map[types.UID]int64{}}
+	o.history.listed = map[types.UID]int64{}
 	for _, informer := range []cache.SharedIndexInformer{
 		kube.Core().V1().Nodes().Informer(), kube.Core().V1().Pods().Informer(),
 		refit.Refit().V1().UpdatePolicies().Informer(), refit.Refit().V1().UpdateLedgers().Informer(),
@@ -89,6 +90,7 @@ func (o *Observer) record(object any, deleted bool) {
 			object = &refitv1.UpdateLedger{}
 		}
 		h.seeGrants(object.Spec.Grants, at.time)
+		h.seeVerdicts(object.Spec, at)
 	case *corev1.Pod:
 		if o.pods[object.UID] == nil {
 			o.pods[object.UID] = &podLife{created: at.time}
@@ -178,7 +180,7 @@ func (o *Observer) Report(ctx context.Context) (Report, error) {
 	return report, nil
 }
 
-// catchUp waits until the watches have shown the present Nodes and pods.
+// catchUp waits until the watches have shown the present Nodes, pods and ledger.
 func (o *Observer) catchUp(ctx context.Context) error {
 	nodes, err := o.plane.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -188,10 +190,15 @@ func (o *Observer) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ledgers, err := o.plane.Refit.RefitV1().UpdateLedgers().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
 	return wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		return !slices.ContainsFunc(nodes.Items, func(n corev1.Node) bool { return o.lastSeen[n.UID] < revision(n.ResourceVersion) }) &&
+			!slices.ContainsFunc(ledgers.Items, func(l refitv1.UpdateLedger) bool { return o.lastSeen[l.UID] < revision(l.ResourceVersion) }) &&
 			!slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return o.lastSeen[p.UID] < revision(p.ResourceVersion) }), nil
 	})
 }

@@ -131,6 +131,15 @@ func (s *stage) deleteByUID(namespace, name string) {
 	s.must(s.refit.CoreV1().Pods(namespace).Delete(s.Context(), name, *metav1.NewPreconditionDeleteOptions(string(pod.UID))))
 }
 
+func (s *stage) listForEviction(name string) {
+	pod, err := s.admin.CoreV1().Pods("default").Get(s.Context(), name, metav1.GetOptions{})
+	s.must(err)
+	_, err = s.plane.Apply(s.Context(), `---
+{apiVersion: refit.dev/v1, kind: UpdateLedger, metadata: {name: cluster}, spec: {schemaVersion: 1, policies: [{name: all, rollouts: [
+  {group: g, started: "2020-01-01T00:00:00Z", evictions: [{node: a, uid: "`+string(pod.UID)+`"}]}]}]}}`)
+	s.must(err)
+}
+
 // takeOut has Refit cordon the nodes together, and give them back.
 func (s *stage) takeOut(nodes ...string) {
 	for _, patch := range []string{cordon, uncordon} {
@@ -270,6 +279,18 @@ func TestEachBrokenPromiseIsCaught(t *testing.T) {
 			s.evict("default", "web")
 			s.takeOut("a")
 		}, broke(observer.EarlyEviction, "default/web")},
+		{"AnEvictionOutsideADrainNeedsTheLedgersWordFirst", func(s *stage) {
+			s.pod("default", "late", "a", nil)
+			s.listForEviction("web")
+			s.evict("default", "web")
+			s.evict("default", "late")
+			s.listForEviction("late")
+		}, broke(observer.EarlyEviction, "default/late")},
+		{"TheTaintOfASuspectReleaseWithNoSuspect", func(s *stage) {
+			_, err := s.refit.CoreV1().Nodes().Patch(s.Context(), "b", types.JSONPatchType,
+				[]byte(`[{"op":"add","path":"/spec/taints/-","value":{"key":"refit.dev/suspect-release","effect":"PreferNoSchedule"}}]`), metav1.PatchOptions{})
+			s.must(err)
+		}, broke(observer.Leftover, "b")},
 		{"AnEvictionOfRefitsOwnPod", func(s *stage) {
 			s.pod(observer.Namespace, "own", "b", nil)
 			s.patch(s.refit, "b", cordon)

@@ -93,8 +93,13 @@ func (h history) judgeEvictions(r *Report) {
 		if request.Verb == "delete" {
 			h.judgeDeletion(r, request, life.pod)
 		}
-		if node := life.pod.Spec.NodeName; life.leaving.revision > 0 && !h.cordonedBefore(node, life.leaving) {
-			r.violate(EarlyEviction, name, "node %q was not cordoned", node)
+		node, listed := life.pod.Spec.NodeName, h.listed[life.pod.UID]
+		switch {
+		case life.leaving.revision == 0:
+		case listed > 0 && listed < life.leaving.revision && request.Verb != "delete":
+			r.ListedEvictions[name]++
+		case !h.cordonedBefore(node, life.leaving):
+			r.violate(EarlyEviction, name, "node %q was not cordoned, and the ledger did not list the pod", node)
 		}
 	}
 }

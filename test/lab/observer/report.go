@@ -18,7 +18,7 @@ const (
 	UnsafeReboot Rule = "unsafe reboot"
 	// OutOfSchedule: the node that was cordoned or rebooted outside every window, or in a freeze.
 	OutOfSchedule Rule = "disruption outside the schedule"
-	// EarlyEviction: the pod, as namespace/name, whose node was not cordoned.
+	// EarlyEviction: the pod, as namespace/name, whose node was not cordoned, and which the ledger did not list.
 	EarlyEviction Rule = "eviction without a cordon"
 	// OwnEviction: Refit's own pod, as namespace/name.
 	OwnEviction Rule = "eviction of Refit's own pod"
@@ -53,6 +53,8 @@ type Report struct {
 	Evictions map[string]int
 	// Deletions counts those of them that went past the eviction API.
 	Deletions map[string]int
+	// ListedEvictions counts those of them that were no part of a drain: the ledger listed the pod.
+	ListedEvictions map[string]int
 	// Requests counts by account, from the start of the run.
 	Requests map[string]int
 	// OwnTime is, by node, the time that it held a slot without waiting for
@@ -78,7 +80,7 @@ func (r *Report) violate(rule Rule, subject, format string, args ...any) {
 func (h history) judge() Report {
 	r := Report{
 		Reboots: map[string]int{}, Evictions: map[string]int{}, Deletions: map[string]int{}, Requests: map[string]int{},
-		OwnTime: map[string]time.Duration{},
+		ListedEvictions: map[string]int{}, OwnTime: map[string]time.Duration{},
 	}
 	r.Violations = append(r.Violations, h.exits...)
 	h.judgeRequests(&r)
