@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,10 @@ func waitUntilReady(l *labtest.Lab, app string, want int) {
 		pods := l.Pods(app)
 		return len(pods) == want && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !lab.PodReady(pod) })
 	})
+}
+
+func hasCrashed(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Terminated != nil || c.RestartCount > 0 })
 }
 
 // haltOnBadRelease returns the one node that took the release.
@@ -58,7 +63,12 @@ func expectHaltAfterOneNode(t *testing.T, l *labtest.Lab) (canary string) {
 
 func TestReleaseOnWhichPodsCrashCostsOneNodeUnderAnEmptyPolicy(t *testing.T) {
 	l := start(t, 4, lab.NodeSpec{})
-	canary, heal := haltOnBadRelease(t, l, "")
+	heal := startBadRelease(l, "")
+	l.Wait("a pod to crash", func() bool { return slices.ContainsFunc(l.Pods("web"), hasCrashed) })
+	firstCrash := time.Now()
+	canary := expectHaltAfterOneNode(t, l)
+	// A slow machine would break any bound on this, so bounds on time are left to the benchmarks.
+	t.Logf("The halt came %s after the first crash", time.Since(firstCrash).Round(time.Second))
 
 	l.WaitForNode(canary, v1.PhaseFailed, v1.ReasonBadRelease)
 	waitUntilReady(l, "web", 4)

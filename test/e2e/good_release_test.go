@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/test/lab"
+	"github.com/refit-operator/refit/test/lab/kubelet"
+	"github.com/refit-operator/refit/test/lab/labtest"
+)
+
+// test/faults has the cases that take longer.
+
+func crashTwice(b *kubelet.Behaviour) { b.Fate, b.CrashLimit = kubelet.Crashes, 2 }
+
+func TestGoodReleasePassesWhenMovedPodsExitTwiceAtTheirStart(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(2, lab.NodeSpec{}))
+	l.BehaveOnceMoved("web", crashTwice)
+	l.ApplyPolicy("all", labtest.ShortSoak)
+	l.WaitForCrashLoop("web")
+	l.ExpectAccepted()
+}
+
+func TestGoodReleasePassesWhenAPinnedDatabaseCrashesAfterItsReboot(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+	l.Run(lab.Workload{Kind: lab.StatefulSet, Name: "db", LocalVolumeOn: "n1"})
+	l.Behave(lab.Match{App: "db", OSVersion: lab.NewVersion}, crashTwice)
+	l.ApplyN1First(labtest.ShortSoak)
+	l.WaitForCrashLoop("db")
+	l.ExpectAccepted()
+	l.WaitForReadyPods("db", 1)
+	l.ExpectEvictedOnce("default/db-0")
+}
+
+func TestGoodReleasePassesWhenOnePodOfTwelveCrashesAfterTheProof(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+	l.Run(lab.Workload{Name: "api", On: slices.Repeat([]string{"n1", "n2", "n3"}, 4)})
+	l.Host("n2").StayOff()
+	l.Host("n3").StayOff()
+	l.ApplyN1First(labtest.ShortSoak)
+	l.WaitWithoutBar("the proof", func() bool { return l.Host("n2").Off() || l.Host("n3").Off() })
+
+	recoverPod := l.SetFate(lab.Match{Pod: podOn(l, "api", "n1").Name}, kubelet.Crashes)
+	l.WaitForCrashLoop("api")
+	recoverPod()
+	l.Host("n2").PowerOn()
+	l.Host("n3").PowerOn()
+	l.ExpectAccepted()
+	l.WaitForReadyPods("api", 12)
+}
+
+func TestGoodReleasePassesWhenAnApplicationStartsSlowerThanTheTimeout(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(2, lab.NodeSpec{}))
+	l.BehaveOnceMoved("web", func(b *kubelet.Behaviour) { b.ReadyAfter = 10 * time.Second })
+	l.ApplyPolicy("all", labtest.ShortSoak+"\nverify: {timeout: 5s}")
+	l.ExpectAccepted()
+	l.ExpectOnlyDrainsEvicted()
+}
+
+func TestGoodReleaseKeepsNoPodDownForItsSoak(t *testing.T) {
+	t.Parallel()
+	t.Run("OperatorWaitsForTheUncordon", func(t *testing.T) {
+		l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+		l.Run(lab.Workload{Kind: lab.Operated, Name: "postgres", On: []string{"n2", "n3"}, WaitsForUncordon: true})
+		l.ApplyN1First("canary: {soak: 1h}")
+		l.WaitWithin(1, "every pod to run during the soak", func() bool {
+			return l.Rollout().Soaking != nil && l.ReadyPods("postgres") == 2 && l.ReadyPods("web") == 6
+		})
+		l.ApplyPolicy("all", "canary: {soak: 1s}")
+		l.ExpectAccepted()
+		l.WaitForReadyPods("postgres", 2)
+	})
+	t.Run("PinnedPodGoesDownOnce", func(t *testing.T) {
+		l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+		l.Run(lab.Workload{Kind: lab.StatefulSet, Name: "db", LocalVolumeOn: "n2"})
+		l.ApplyN1First(labtest.ShortSoak)
+		l.ExpectAccepted()
+		l.ExpectEvictedOnce("default/db-0")
+	})
+}
+
+func TestGoodReleaseKeepsItsCanaryFromAutoscalersUntilItIsApproved(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+	const canary = "canary: {soak: 1s, requireApproval: true}"
+	l.ApplyN1First(canary)
+	l.WaitForPolicy("all", v1.PolicyProgressing, metav1.ConditionFalse, v1.ReasonAwaitingApproval)
+	l.ExpectFor(3*time.Second, "n1 is protected from autoscalers", func() bool {
+		annotations := l.Node("n1").Annotations
+		return annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true" && annotations["karpenter.sh/do-not-disrupt"] == "true"
+	})
+	expectReboots(t, l, "n1")
+	l.ApplyPolicy("all", canary+"\napprove: looks-good")
+	l.ExpectAccepted()
+}
