@@ -117,7 +117,7 @@ func (w *world) superviseUntil(deadline time.Time) {
 		switch shown := w.api.updates.get(m.node.Name).Status; {
 		case shown.Reason == v1.ReasonHalted, shown.Reason == v1.ReasonBarred, shown.Reason == v1.ReasonBadRelease:
 			resume = true
-		case shown.Reason == v1.ReasonAwaitingApproval:
+		case shown.Reason == v1.ReasonAwaitingApproval, shown.Reason == v1.ReasonNoEvidence:
 			approve = true
 		case shown.Phase == v1.PhaseFailed && w.grantOf(m) != nil && w.mayRetry(w.grantOf(m)), shown.Phase == v1.PhaseBlocked && !m.blocked():
 			m.retry()

@@ -80,7 +80,7 @@ func (t *table[T]) remove(name string) {
 func (t *table[T]) replace(next objects[T]) {
 	t.objects, t.version = next, t.version+1
 	for _, c := range t.caches {
-		c.follow(c.set.w.now)
+		c.follow()
 	}
 }
 

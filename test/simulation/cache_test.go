@@ -54,9 +54,9 @@ func (c *cache[T]) List() []T                              { return c.objects }
 func (c *cache[T]) Lively() bool                           { return c.set.w.now.Sub(c.heard) < livelyFor }
 func (c *cache[T]) OnChange(changed func(before, after T)) { c.handlers = append(c.handlers, changed) }
 
-// follow catches up with the table, which has differed from the cache since then.
+// follow catches up with the table.
 // A slow watch delivers the table as it is now, but late. A silent one delivers nothing for a while, and then catches up.
-func (c *cache[T]) follow(since time.Time) {
+func (c *cache[T]) follow() {
 	if c.behind || c.set.owner.dead {
 		return
 	}
@@ -67,12 +67,8 @@ func (c *cache[T]) follow(since time.Time) {
 	if silent || w.suffers(laggingCaches, 10) {
 		lag = w.disturb(w.between(time.Second, pick(&w.clock, 10*time.Second, 90*time.Second)))
 	}
-	unnoticed := lag
 	if silent {
-		set.silent, unnoticed = append(set.silent, began), min(lag, staleAfter)
-	}
-	if began.Sub(since)+unnoticed > staleAfter {
-		w.history.misleadingUntil = later(w.history.misleadingUntil, began.Add(lag))
+		set.silent = append(set.silent, began)
 	}
 	w.after(lag, func() {
 		if silent {
@@ -84,7 +80,7 @@ func (c *cache[T]) follow(since time.Time) {
 			c.notify(before, next)
 		}
 		if version != c.table.version {
-			c.follow(began)
+			c.follow()
 		}
 	})
 }

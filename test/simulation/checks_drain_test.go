@@ -18,6 +18,7 @@ import (
 // policy in the drainer's cache, and lets work that was under way when the drain ended finish.
 func (w *world) checkEviction(work workInfo, pod *cluster.Pod, options *metav1.DeleteOptions) {
 	t, drain, name := w.history.grants[work.task.Grant], work.policy.Spec.Drain, pod.Name
+	w.checkGracePeriod(drain, pod, options)
 	switch quarantine := work.task.Drain.Quarantine; {
 	case pod.Node != work.node:
 		w.fail("promise 5: the drain of %s evicted %s from %q", work.node, name, pod.Node)
@@ -25,8 +26,6 @@ func (w *world) checkEviction(work workInfo, pod *cluster.Pod, options *metav1.D
 		w.fail("promise 5: pod %s was evicted, which must stay", name)
 	case !t.drainEnded.IsZero() && t.drainEnded.Before(work.began) && !t.lostByLedger:
 		w.fail("promise 5: %s was evicted by work that began after the drain of %s had ended", name, work.node)
-	case drain.GracePeriod != "" && gracePeriodOf(pod, options) != max(time.Second, duration(drain.GracePeriod)), drain.GracePeriod == "" && options.GracePeriodSeconds != nil:
-		w.fail("drain.gracePeriod: pod %s got %s to stop, under a gracePeriod of %q", name, gracePeriodOf(pod, options), drain.GracePeriod)
 	case quarantine:
 		// Failing pods leave at once, in any order.
 	case w.now.Sub(t.cordonSent) < max(duration(drain.Delay), duration(drain.LoadBalancerDelay)):
@@ -41,6 +40,12 @@ func (w *world) checkEviction(work workInfo, pod *cluster.Pod, options *metav1.D
 	// A drainer whose cache is behind can report a drain as done before it evicts.
 	if w.history.bound[pod.UID].Before(t.started) && !w.faults.cachesLag() {
 		t.drainedAfter = w.now
+	}
+}
+
+func (w *world) checkGracePeriod(drain v1.DrainPolicy, pod *cluster.Pod, options *metav1.DeleteOptions) {
+	if drain.GracePeriod != "" && gracePeriodOf(pod, options) != max(time.Second, duration(drain.GracePeriod)) || drain.GracePeriod == "" && options.GracePeriodSeconds != nil {
+		w.fail("drain.gracePeriod: pod %s got %s to stop, under a gracePeriod of %q", pod.Name, gracePeriodOf(pod, options), drain.GracePeriod)
 	}
 }
 
@@ -68,10 +73,8 @@ func (w *world) checkVolumes(policy policyVersion, g *v1.Grant, t *grantHistory)
 // checkMarks runs as a drainer's write of a Node takes effect.
 func (w *world) checkMarks(work workInfo, old, next *corev1.Node) {
 	m := w.machine(old.Name)
-	pending := func(n *corev1.Node) bool {
-		return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == v1.PendingTaint })
-	}
-	if pending(next) && !pending(old) && !slices.ContainsFunc(w.history.policies, func(p policyVersion) bool {
+	w.checkAvoidTaint(old, next)
+	if hasTaint(next, v1.PendingTaint) && !hasTaint(old, v1.PendingTaint) && !slices.ContainsFunc(w.history.policies, func(p policyVersion) bool {
 		return covers(p.UpdatePolicy, old) && p.Spec.Drain.PendingTaint == nil
 	}) {
 		w.fail("drain.pendingTaint: %s was tainted, which none of its policies allows", old.Name)

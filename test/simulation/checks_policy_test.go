@@ -28,6 +28,7 @@ func (w *world) checkStart(d decided, policy policyVersion, g *v1.Grant) {
 	// Neither the canary nor an approval holds back a reboot that a person asked for.
 	if rebootHandled(d.in.Ledger, g.NodeUID) == rebootHandled(&d.Ledger, g.NodeUID) {
 		w.checkCanary(d, policy, g)
+		w.checkNoSuspect(d, g, "starts")
 	}
 }
 
@@ -134,7 +135,7 @@ func (w *world) checkGates(d decided, policy policyVersion, g *v1.Grant, moment 
 		return !slices.ContainsFunc(w.monitoring.incidents, func(i incident) bool { return i.closes(gate) && !i.from.After(checked) && i.until.After(since) })
 	}
 	if !slices.ContainsFunc(d.openAnswers, func(a openAnswer) bool {
-		asked := moment == v1.GateBeforeDrain && a.grant == "" || moment == v1.GateBeforeReboot && a.grant == g.ID
+		asked := moment == v1.GateBeforeDrain && a.grant == "" && !a.proof || moment == v1.GateBeforeReboot && a.grant == g.ID
 		current := a.policy.Name == g.Policy && a.policy.Generation >= policy.Generation && d.gathered.Sub(a.heard) <= openAnswerLasts
 		return asked && current && !slices.ContainsFunc(a.policy.Spec.Gates, func(gate v1.Gate) bool { return applies(gate) && !wasOpen(gate, a.checked) })
 	}) {
@@ -151,6 +152,7 @@ func (w *world) checkCommit(d decided, g *v1.Grant) {
 	}
 	policy, t := w.history.versionOf(cached), w.history.grants[g.ID]
 	w.checkQuorum(d, g, "may reboot")
+	w.checkNoSuspect(d, g, "may reboot")
 	// What a bad release has upset must not keep it from being rolled back.
 	if g.Purpose != v1.PurposeRollback {
 		w.checkGates(d, policy, g, v1.GateBeforeReboot)

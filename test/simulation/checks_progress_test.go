@@ -24,26 +24,16 @@ func (w *world) allHealthy() bool { return !w.faults.has(badRelease) && !w.histo
 
 // checkNoFalseVerdict runs as a scheduler's write takes effect. A bar, or a halt in the ledger, lasts until a person lifts it.
 func (w *world) checkNoFalseVerdict(ledger *v1.UpdateLedgerSpec) {
-	if !w.allHealthy() || w.history.misled {
+	if !w.allHealthy() {
 		return
 	}
-	var alarm string
 	for _, bar := range ledger.Bars {
-		alarm = bar.Version + " is barred"
+		w.fail("false alarm: %s is barred", bar.Version)
 	}
 	for _, record := range ledger.Policies {
 		if halt := record.Halt; halt != nil && !w.history.explains(halt.Reason) {
-			alarm = "policy " + record.Name + " is halted: " + halt.Message
+			w.fail("false alarm: policy %s is halted: %s", record.Name, halt.Message)
 		}
-	}
-	switch {
-	case alarm == "":
-	case w.now.Before(w.history.misleadingUntil.Add(reactWithin)):
-		// Two known faults: Refit cannot tell that a slow watch is behind, and it counts
-		// the time for which a host had no power against the pods on it.
-		w.history.misled, w.tally.excused = true, 1
-	default:
-		w.fail("false alarm: %s", alarm)
 	}
 }
 
@@ -54,7 +44,7 @@ func (h *history) explains(halt v1.Reason) bool {
 
 // mayRetry reports whether the admin may help a Failed node. In a healthy run, it must recover by itself.
 func (w *world) mayRetry(g *v1.Grant) bool {
-	if !w.allHealthy() || w.history.misled || w.history.grants[g.ID].lostByLedger {
+	if !w.allHealthy() || w.history.grants[g.ID].lostByLedger {
 		return true
 	}
 	m := w.machine(g.Node)
@@ -122,6 +112,9 @@ func (w *world) limitOf(g *v1.Grant) (_ time.Duration, limited bool) {
 	case g.Step == v1.StepRestore:
 		return 0, true
 	case g.Failure != nil, g.AwaitingWindow:
+		return 0, false
+	case g.Step == v1.StepSettle && w.suspects(g):
+		// The verdict on its moved pods is still out.
 		return 0, false
 	case g.Drained != nil:
 		// A witness waits for its pods to be placed, to start, and to run for the soak.

@@ -92,6 +92,7 @@ func (w *world) checkLedger(d decided) {
 		w.tally.barred = 1
 	}
 	w.checkApprovals(d)
+	w.checkRollouts(d)
 	w.checkNoFalseVerdict(&d.Ledger)
 }
 
@@ -238,7 +239,7 @@ func (w *world) checkPatch(work workInfo, old, next *corev1.Node) {
 	defer w.checkMarks(work, old, next)
 	m := w.machine(old.Name)
 	foreign := func(n *corev1.Node) []corev1.Taint {
-		return filter(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key != v1.PendingTaint })
+		return filter(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key != v1.PendingTaint && t.Key != v1.AvoidTaint })
 	}
 	if !slices.Equal(foreign(old), foreign(next)) || next.Labels["pool"] != m.labels["pool"] ||
 		m.ownMarks && (next.Annotations[shieldKey] == "" || next.Labels[balancerKey] == "") {

@@ -36,6 +36,8 @@ var removals = []removal{
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
 	{"ConfirmationExpires", draining + "/evict.go", "Sub(confirmed) > confirmationLasts", "Sub(confirmed) < 0",
 		draining, "TestNoEvictionBeginsLongAfterItsGrantWasConfirmed"},
+	{"LedgerListsEachSingleEviction", draining + "/evict_listed.go", "slices.Contains(listed, v1.Eviction{Node: node.Name, UID: pod.UID})", "true",
+		draining, "TestOnlyPodsThatBothTheTaskAndTheLedgerListAreEvicted"},
 	{"EvictionNamesPodUID", draining + "/settings.go", "Preconditions: &metav1.Preconditions{UID: &pod.UID}", "",
 		draining, "TestAnEvictionNamesItsPodAndNeedsALiveGrant"},
 	{"ResultEchoesGrant", "services/scheduler/inbox.go", "results[result.Ticket] = result.Result", "result.Grant = g.ID\nresults[result.Ticket] = result.Result",

@@ -14,10 +14,12 @@ const (
 	answerGatesFor  = 40 * time.Second
 )
 
-// gateWatch is a model of the verifier's loop over the gates of one policy, before drains or before reboots.
+// gateWatch is a model of the verifier's loop over the gates of one policy, before drains, before reboots or for a proof.
 type gateWatch struct {
-	policy       string
-	beforeReboot bool
+	policy              string
+	beforeReboot, proof bool
+	// updatedNodes are those of the latest question about a proof.
+	updatedNodes []string
 	questions    []*gateQuestion
 	// nonce is that of the latest question before a drain. The time for holdFor counts under it.
 	nonce string
@@ -35,22 +37,26 @@ type gateQuestion struct {
 
 // openAnswer is a verifier's word that all gates are open, as a scheduler heard it.
 type openAnswer struct {
-	// grant is empty for the answer before a drain.
+	// grant is set only for the answer before a reboot.
 	grant string
+	proof bool
 	// policy is what the verifier's cache had.
 	policy         *v1.UpdatePolicy
 	checked, heard time.Time
 }
 
 func (p *workerProcess) askGates(node bus.Node, task bus.Task) {
-	policy, beforeReboot := task.Gate.Policy, task.Gate.BeforeReboot
-	i := slices.IndexFunc(p.gateWatches, func(g *gateWatch) bool { return g.policy == policy.Name && g.beforeReboot == beforeReboot })
+	policy, beforeReboot, proof := task.Gate.Policy, task.Gate.BeforeReboot, task.Gate.Proof
+	i := slices.IndexFunc(p.gateWatches, func(g *gateWatch) bool {
+		return g.policy == policy.Name && g.beforeReboot == beforeReboot && g.proof == proof
+	})
 	if i < 0 {
-		g := &gateWatch{policy: policy.Name, beforeReboot: beforeReboot}
+		g := &gateWatch{policy: policy.Name, beforeReboot: beforeReboot, proof: proof}
 		g.timer = alarm{owner: &p.process, ring: func() { p.answerGates(g) }}
 		i, p.gateWatches = len(p.gateWatches), append(p.gateWatches, g)
 	}
 	g := p.gateWatches[i]
+	g.updatedNodes = task.Gate.UpdatedNodes
 	if !beforeReboot {
 		g.nonce = task.Nonce
 	}
@@ -61,7 +67,7 @@ func (p *workerProcess) askGates(node bus.Node, task bus.Task) {
 
 func (p *workerProcess) answerGates(g *gateWatch) {
 	g.questions = slices.DeleteFunc(g.questions, func(q *gateQuestion) bool {
-		return q.reported.Outcome == bus.OutcomeDone || p.now.Sub(q.asked) >= answerGatesFor
+		return q.reported.Outcome == bus.OutcomeDone && !g.proof || p.now.Sub(q.asked) >= answerGatesFor
 	})
 	if len(g.questions) == 0 {
 		return
@@ -72,6 +78,9 @@ func (p *workerProcess) answerGates(g *gateWatch) {
 		return
 	}
 	applicable, err := gates.Read(policy.Spec.Gates, g.beforeReboot)
+	if g.proof {
+		applicable, err = gates.ReadProof(policy.Spec.Gates, g.updatedNodes)
+	}
 	if err != nil {
 		p.fail("the gates of policy %s cannot be read: %v", policy.Name, err)
 	}
@@ -84,18 +93,18 @@ func (p *workerProcess) answerGates(g *gateWatch) {
 		result = bus.Result{Outcome: bus.OutcomeWaiting, Reason: string(v1.ReasonGateClosed), Message: closed}
 	}
 	for _, q := range g.questions {
-		if result.Ticket = q.ticket; q.generation <= policy.Generation && q.reported != result && p.publishGateResult(q.node, result, policy) == nil {
+		if result.Ticket = q.ticket; q.generation <= policy.Generation && (q.reported != result || g.proof) && p.publishGateResult(q.node, result, policy, g.proof) == nil {
 			q.reported = result
 		}
 	}
 }
 
-func (w *world) publishGateResult(node bus.Node, result bus.Result, policy *v1.UpdatePolicy) error {
+func (w *world) publishGateResult(node bus.Node, result bus.Result, policy *v1.UpdatePolicy, proof bool) error {
 	checked := w.now
 	return w.send(func() {
 		for _, s := range w.schedulers {
 			if result.Outcome == bus.OutcomeDone {
-				s.openAnswers = append(s.openAnswers, openAnswer{result.Grant, policy, checked, w.now})
+				s.openAnswers = append(s.openAnswers, openAnswer{result.Grant, proof, policy, checked, w.now})
 			}
 		}
 		w.deliverResult(node, result)

@@ -29,10 +29,6 @@ type history struct {
 	lastReturn map[string]time.Time
 	// disturbedUntil is the end of the latest fault that could hold Refit up.
 	disturbedUntil time.Time
-	// misleadingUntil is when a cache last caught up that was far behind and not known to be stale, or a host last returned from a power failure.
-	misleadingUntil time.Time
-	// misled is set once one of those has led to a bar or a halt.
-	misled bool
 
 	hostWasSick, ledgerLost bool
 	nodesDeleted            int

@@ -115,9 +115,6 @@ func (m *machine) powerOn() {
 	if m.up || m.gone {
 		return
 	}
-	if m.boot().endedFor == "" {
-		m.w.history.misleadingUntil = later(m.w.history.misleadingUntil, m.w.now)
-	}
 	next := &boot{id: m.w.newID("b"), version: m.boot().version, began: m.w.now}
 	if m.armed != "" && m.sickness != fallsBack {
 		next.version = m.armed

@@ -89,10 +89,14 @@ func (w *world) troubled(by trouble) bool {
 	return slices.ContainsFunc(w.monitoring.incidents, func(i incident) bool { return i.trouble == by && i.has(w.now) })
 }
 
+var gateMoments = [][]v1.GateMoment{
+	nil, {v1.GateBeforeDrain}, {v1.GateBeforeReboot}, {v1.GateBeforeProof}, {v1.GateBeforeDrain, v1.GateBeforeProof},
+}
+
 func (w *world) anyGates() (list []v1.Gate) {
 	for i := range pick(&w.clock, 1, 1, 2) {
-		gate := v1.Gate{Name: "gate" + strconv.Itoa(i), Before: pick(&w.clock, nil, []v1.GateMoment{v1.GateBeforeDrain}, []v1.GateMoment{v1.GateBeforeReboot})}
-		if !slices.Contains(gate.Before, v1.GateBeforeReboot) {
+		gate := v1.Gate{Name: "gate" + strconv.Itoa(i), Before: pick(&w.clock, gateMoments...)}
+		if gate.Before == nil || slices.Contains(gate.Before, v1.GateBeforeDrain) {
 			gate.HoldFor = w.anyDuration("", "30s")
 		}
 		switch w.random.IntN(4) {

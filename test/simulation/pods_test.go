@@ -122,7 +122,7 @@ func (w *world) createPod(of *workload, name, node string) {
 func (w *world) editPod(pod *cluster.Pod, edit func(*cluster.Pod)) {
 	next := *pod
 	if edit(&next); next.Ready != pod.Ready || next.Node != pod.Node {
-		next.ReadyChanged = w.stamp().Time
+		next.ReadyChanged, next.WasReady = w.stamp().Time, pod.Ready && !next.Ready
 	}
 	w.api.pods.put(w, &next)
 	w.reconcileSoon()
@@ -250,9 +250,23 @@ func (w *world) runPod(pod *cluster.Pod) {
 			boot.daemonReplaced = w.now
 		}
 		w.editPod(pod, func(p *cluster.Pod) { p.Ready, p.Run = true, boot.id })
-	case !daemon && (pod.Ready == crashes || pod.Crashing != crashes):
-		w.editPod(pod, func(p *cluster.Pod) { p.Ready, p.Crashing = !crashes, crashes })
+	case crashes:
+		w.crashPod(pod)
+	case !daemon && (!pod.Ready || pod.Crashing):
+		w.editPod(pod, func(p *cluster.Pod) { p.Ready, p.Crashing = true, false })
 	}
+}
+
+// crashPod restarts a pod that exits at once, with a kubelet's back-off.
+func (w *world) crashPod(pod *cluster.Pod) {
+	next := pod.LastCrash.Add(min(5*time.Second<<min(pod.Restarts, 6), 5*time.Minute))
+	if pod.Crashing && next.After(w.now) {
+		w.set(&w.controller, next.Sub(w.now))
+		return
+	}
+	w.editPod(pod, func(p *cluster.Pod) {
+		p.Ready, p.Crashing, p.LastCrash, p.Restarts = false, true, w.stamp().Time, p.Restarts+1
+	})
 }
 
 func (w *world) runStaticPod(pod *cluster.Pod, m *machine) {

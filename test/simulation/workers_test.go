@@ -62,9 +62,11 @@ type workInfo struct {
 	node  string
 	task  bus.Task
 	began time.Time
-	// policy and pods are set for a drain.
+	// policy is set for a drain or an evict task, and pods for a drain.
 	policy *v1.UpdatePolicy
 	pods   []*cluster.Pod
+	// listed has the evictions that the ledger listed when an evict task last read it.
+	listed *[]v1.Eviction
 }
 
 func (w *world) startWorker(role bus.Role) {
@@ -89,7 +91,7 @@ func (w *world) startWorker(role bus.Role) {
 	budgets.OnChange(func(_, _ *cluster.Budget) { p.lookAgain(drains) })
 	p.policies.OnChange(func(before, after *v1.UpdatePolicy) {
 		if before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation {
-			p.lookAgain(drains)
+			p.lookAgain(func(s *slot) bool { return drains(s) || s.step == bus.StepEvict })
 		}
 	})
 	p.production = drainer.New(ownNamespace, p, drainer.Caches{
@@ -115,6 +117,9 @@ func (p *workerProcess) reconcileTask(ctx context.Context, node bus.Node, task b
 	work := workInfo{node: node.Name, task: task, began: p.now}
 	if task.Drain != nil {
 		work.policy, work.pods = p.policies.get(task.Drain.Policy.Name), p.pods.OnNode(node.Name)
+	}
+	if task.Evict != nil {
+		work.policy, work.listed = p.policies.get(task.Evict.Policy.Name), new([]v1.Eviction)
 	}
 	return p.production(context.WithValue(ctx, workKey{}, work), node, task)
 }
@@ -183,7 +188,11 @@ func (p *workerProcess) Node(ctx context.Context, name string) (*corev1.Node, er
 }
 
 func (p *workerProcess) Ledger(ctx context.Context) (*v1.UpdateLedger, error) {
-	return read(ctx, p.world, &p.api.ledgers, v1.LedgerName)
+	ledger, err := read(ctx, p.world, &p.api.ledgers, v1.LedgerName)
+	if err == nil {
+		ctx.Value(workKey{}).(workInfo).noteListed(&ledger.Spec)
+	}
+	return ledger, err
 }
 
 func (p *workerProcess) PatchNode(ctx context.Context, read, next *corev1.Node) error {
@@ -222,7 +231,11 @@ func (p *workerProcess) stopPod(ctx context.Context, name string, options *metav
 		case !allowed(pod):
 			return errBudget
 		default:
-			p.checkEviction(ctx.Value(workKey{}).(workInfo), pod, options)
+			if work := ctx.Value(workKey{}).(workInfo); work.task.Evict != nil {
+				p.checkListedEviction(work, pod, options)
+			} else {
+				p.checkEviction(work, pod, options)
+			}
 			p.terminate(pod, gracePeriodOf(pod, options))
 			return nil
 		}

@@ -60,6 +60,8 @@ type tally struct {
 	steps, plans, faults, reboots, aborted, failed, adopted, barred int
 	// deleted counts pods. gated and controlPlane count the starts and commits to which those rules applied.
 	deleted, gated, controlPlane int
+	// suspected counts runs, listedEvictions the pods that were evicted outside a drain, and proofGated the soaks that needed a gate.
+	suspected, listedEvictions, proofGated int
 	// healthy counts the runs with no bad release and no sick host, and excused the runs that met a known fault of Refit.
 	healthy, excused int
 }
@@ -68,6 +70,7 @@ func (t *tally) add(o tally) {
 	*t = tally{
 		t.steps + o.steps, t.plans + o.plans, t.faults + o.faults, t.reboots + o.reboots, t.aborted + o.aborted, t.failed + o.failed,
 		t.adopted + o.adopted, t.barred + o.barred, t.deleted + o.deleted, t.gated + o.gated, t.controlPlane + o.controlPlane,
+		t.suspected + o.suspected, t.listedEvictions + o.listedEvictions, t.proofGated + o.proofGated,
 		t.healthy + o.healthy, t.excused + o.excused,
 	}
 }
