@@ -39,6 +39,12 @@ var scenarios = []scenario{
 		policy: "budget: {maxUnavailable: 2}\ncanary: {soak: 5s}\ndrain: {timeout: 10s}",
 		play:   playBlocked,
 	},
+	{
+		name:   "noisy",
+		story:  noisyStory,
+		policy: "budget: {maxUnavailable: 3}\ncanary: {soak: 5s}",
+		play:   playNoisy,
+	},
 }
 
 func scenarioNames() (names []string) {
