@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -56,13 +57,13 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 	if len(pods.failing) <= j.excused(pods) {
 		restarting := count(pods.updated, func(pod *cluster.Pod) bool { return pod.Active() && downByCrash(pod) })
 		if j.calmed(s, restarting <= j.excused(pods)) {
+			s.Recoveries++
 			j.clearAsWell(s)
 		}
 		return
 	}
-	if s.WellSince = nil; !slices.ContainsFunc(pods.failing, func(pod *cluster.Pod) bool { return pod.Name == s.Detail }) {
-		j.note(s, pods.failing[0])
-	}
+	s.WellSince = nil
+	j.note(s, cmp.Or(first(pods.failing, func(pod *cluster.Pod) bool { return pod.Name == s.Detail }), pods.failing[0]))
 	lasting := where(pods.failing, func(pod *cluster.Pod) bool { return j.lasts(s, pods, pod) })
 	switch pod := first(lasting, j.canBeTried); {
 	case len(lasting) == 0 && pods.failing[0].Failed && j.lasted(s.Since, j.patience()):
@@ -88,7 +89,7 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 // lasts reports whether a failing pod has had its chance to recover.
 func (j *judge) lasts(s *v1.Suspect, pods *sample, pod *cluster.Pod) bool {
 	wait := j.patience()
-	if !ofNode(pod) && j.mostFailOn(pod.Node) {
+	if !ofNode(pod) && j.widespread(s, pod.Node) {
 		wait = shortestFailure
 	}
 	if len(s.RanOn) > 0 {
@@ -98,7 +99,7 @@ func (j *judge) lasts(s *v1.Suspect, pods *sample, pod *cluster.Pod) bool {
 	case v1.SymptomJobFailed:
 		return len(pods.failing) > 1 || len(s.FailedOn) > 0
 	case v1.SymptomNotReady:
-		if len(s.RanOn) == 0 {
+		if len(s.RanOn) == 0 && !ofNode(pod) {
 			wait = j.slowStart()
 		}
 		return j.downFor(pod, wait) && j.lasted(s.Since, shortestFailure)

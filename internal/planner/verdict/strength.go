@@ -32,8 +32,8 @@ func (j *judge) enoughRounds(s *v1.Suspect, pods *sample) bool {
 		return false
 	}
 	needed := 2
-	switch failing := j.failingWorkloadsOn(node.Name); {
-	case j.mostFailOn(node.Name) && (failing >= manyWorkloads || j.Updated <= fewNodes):
+	switch {
+	case j.widespread(s, node.Name):
 		needed = 1
 	case j.runsOnUpdated(pods, node.Type):
 		needed = 3
@@ -49,9 +49,20 @@ func (j *judge) applicationsOn(node string) []*cluster.Pod {
 	return where(j.Pods.OnNode(node), func(pod *cluster.Pod) bool { return pod.Active() && Shows(pod) })
 }
 
-// mostFailOn reports whether at least half of a node's application pods fail.
-func (j *judge) mostFailOn(node string) bool {
+// widespread reports whether the suspect is one of many failures on its node, or nearly all that the first nodes have been
+// given. That shortens the experiment, unless the workload has failed and recovered by itself before.
+func (j *judge) widespread(s *v1.Suspect, node string) bool {
 	pods := j.applicationsOn(node)
+	if j.failingWorkloadsOn(node) < manyWorkloads {
+		alike := j.updatedLike(j.Cluster.Node(node))
+		if len(alike) > fewNodes || s.Recoveries > 0 {
+			return false
+		}
+		pods = nil
+		for _, n := range alike {
+			pods = append(pods, j.applicationsOn(n.Name)...)
+		}
+	}
 	return len(pods) > 0 && 2*count(pods, func(pod *cluster.Pod) bool { return downByCrash(pod) || j.symptom(pod) != "" }) >= len(pods)
 }
 

@@ -83,7 +83,7 @@ func (j *judge) isNews(known *v1.Suspect, s *sample) bool {
 		return false
 	case isJob(s.failing[0]):
 		return j.jobIsNews(known, s)
-	case known == nil:
+	case known == nil, known.FailedElsewhere == 0 && len(known.FailedOn) == 0:
 		// A deploy sends all new pods to updated nodes, so only a control can tell whose fault it is.
 		return j.wasWell(s) || len(s.old) == 0 && j.baselines[s.Template].Failing == 0 &&
 			slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return j.canBeTried(pod) && pod.CreationTimestamp.After(j.Began) })
@@ -104,7 +104,7 @@ func (j *judge) jobIsNews(known *v1.Suspect, s *sample) bool {
 		return false
 	}
 	pod := s.failing[0]
-	return len(s.failing) > 1 || !pod.Failed || (known != nil || j.wasWell(s)) && !j.runsOnUpdated(s, j.Cluster.Node(pod.Node).Type)
+	return len(s.failing) > 1 || !pod.Failed || (known != nil && len(known.FailedOn) > 0 || j.wasWell(s)) && !j.runsOnUpdated(s, j.Cluster.Node(pod.Node).Type)
 }
 
 func (j *judge) find(t Template) *v1.Suspect {
@@ -123,7 +123,7 @@ func (j *judge) open(t Template, describe func(*v1.Suspect)) {
 		j.out.Suspects = append(j.out.Suspects, v1.Suspect{Name: t.Name, Revision: t.Revision})
 	}
 	s := j.find(t)
-	s.Since, s.Misses = j.Clock.Stamp(), 0
+	s.Since, s.Misses, s.RanSeconds = j.Clock.Stamp(), 0, 0
 	j.enter(s, v1.SuspectWatching)
 	describe(s)
 }
@@ -136,9 +136,8 @@ func (j *judge) enter(s *v1.Suspect, stage v1.SuspectStage) {
 // note records the pod that stands for a suspect's failure.
 func (j *judge) note(s *v1.Suspect, pod *cluster.Pod) {
 	s.Symptom, s.Detail, s.Node = j.symptom(pod), pod.Name, pod.Node
-	if s.Symptom != v1.SymptomNotReady && pod.Restarts >= 2 {
-		// An earlier crash may have ended a run that began long before the update.
-		s.RanSeconds = int32(min(pod.RanFor, time.Hour) / time.Second)
+	if pod.CrashedSoon() || pod.Failed {
+		s.RanSeconds = max(s.RanSeconds, int32(pod.RanFor/time.Second))
 	}
 }
 
@@ -154,16 +153,29 @@ func (j *judge) calmed(s *v1.Suspect, over bool) bool {
 	return j.lasted(*s.WellSince, j.outlasting(s, shortestCalm))
 }
 
-// forget drops the cleared suspects that have shown nothing and, if there are too many, the oldest.
+// forget drops the cleared suspects that have shown nothing and, if there are too many, those that matter least.
 func (j *judge) forget() {
-	kept := slices.DeleteFunc(j.out.Suspects, func(s v1.Suspect) bool {
-		return !Open(s) && !s.Dismissed && len(s.FailedOn) == 0 && s.FailedElsewhere+s.Recoveries == 0
-	})
+	kept := slices.DeleteFunc(j.out.Suspects, func(s v1.Suspect) bool { return !Open(s) && worthKeeping(s) == 0 })
 	for count(kept, Open)+maxCleared < len(kept) {
-		oldest := slices.MinFunc(where(kept, func(s v1.Suspect) bool { return !Open(s) }), func(a, b v1.Suspect) int { return a.StageSince.Compare(b.StageSince.Time) })
-		kept = slices.DeleteFunc(kept, func(s v1.Suspect) bool { return s.Name == oldest.Name && s.Revision == oldest.Revision })
+		least := slices.MinFunc(where(kept, func(s v1.Suspect) bool { return !Open(s) }), func(a, b v1.Suspect) int {
+			return cmp.Or(worthKeeping(a)-worthKeeping(b), a.StageSince.Compare(b.StageSince.Time))
+		})
+		kept = slices.DeleteFunc(kept, func(s v1.Suspect) bool { return s.Name == least.Name && s.Revision == least.Revision })
 	}
 	if j.out.Suspects = kept; len(kept) == 0 {
 		j.out.Suspects = nil
+	}
+}
+
+func worthKeeping(s v1.Suspect) int {
+	switch {
+	case s.Dismissed:
+		return 3
+	case s.FailedElsewhere > 0 || len(s.FailedOn) > 0:
+		return 2
+	case s.Recoveries > 0:
+		return 1
+	default:
+		return 0
 	}
 }

@@ -96,7 +96,7 @@ type Suspect struct {
 	// failedElsewhere counts how often it also failed on nodes that are not updated.
 	// +optional
 	FailedElsewhere int32 `json:"failedElsewhere,omitempty"`
-	// recoveries counts how often updated nodes have failed and come back by themselves.
+	// recoveries counts how often it has ended by itself.
 	// +optional
 	Recoveries int32 `json:"recoveries,omitempty"`
 	// dismissed is true if a person has resumed the policy in spite of it.
