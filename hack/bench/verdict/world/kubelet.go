@@ -85,7 +85,7 @@ func (w *world) enter(p *pod, s state) {
 
 // admit starts a pod that is new on its node.
 func (w *world) admit(p *pod) {
-	p.readyChanged = w.now
+	p.admitted, p.readyChanged = w.now, w.now
 	w.enter(p, containerCreating)
 	w.drawStartCrashes(p)
 	w.later(p, relistEvery, func() { w.pull(p) })

@@ -23,6 +23,7 @@ type pod struct {
 	node, pin     *node
 	unschedulable bool
 	ready         bool
+	admitted      time.Duration
 	readyChanged  time.Duration
 	// finished is set in the phases Succeeded and Failed.
 	finished             bool

@@ -82,6 +82,7 @@ func (p *pod) status() corev1.PodStatus {
 	if p.state == unseen {
 		return s
 	}
+	s.StartTime = new(stamp(p.admitted))
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: stamp(p.readyChanged)}
 	if p.ready {
 		ready.Status = corev1.ConditionTrue

@@ -91,6 +91,7 @@ func (w *world) startLongAgo(p *pod) {
 	w.assign(p, n)
 	n.images[p.revision] = true
 	p.created = -a.dice.within(span{time.Hour, 5 * day}) - warmUp
+	p.admitted = p.created
 	p.state, p.started, p.hasRun, p.ready, p.readyChanged = running, p.created, true, true, p.created+a.startTime
 	if crashed := w.now - a.dice.next(a.failsEach); !a.flapsOnly && crashed > p.created && crashed+a.startTime < w.now {
 		p.last = &exit{started: p.created, finished: crashed, code: 1, reason: "Error"}
