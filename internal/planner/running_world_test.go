@@ -35,7 +35,7 @@ func allWell(*cluster.Pod, bool, time.Duration) func(*cluster.Pod) { return nil 
 // condemn lets web crash on updated nodes until the policy halts.
 func (w *world) condemn() *world {
 	w.t.Helper()
-	return w.run(time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicyHalted, "True/BadRelease")
+	return w.run(2*time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicyHalted, "True/BadRelease")
 }
 
 // run plays for so long, or until the policy halts on a bad release or a node begins to reboot.

@@ -48,11 +48,11 @@ func podWithoutRoom(f *fleet, r *rollout) (key string) {
 	return key
 }
 
-// cordonWouldHurt reports whether a quarantine could keep a pod from running.
+// cordonWouldHurt reports whether a quarantine could keep a pod from running. Some operators create none while its last node is cordoned.
 func cordonWouldHurt(f *fleet, r *rollout, n *node) bool {
 	d := drainStartingNow(f, n)
 	return r.NoRoom || podWithoutRoom(f, r) != "" || slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
-		return d.MustLeave(pod) && !pod.IgnoresCordon() && tied(f, pod)
+		return d.MustLeave(pod) && !pod.IgnoresCordon() && (tied(f, pod) || pod.OfOperator && pod.LongRunning())
 	})
 }
 

@@ -56,7 +56,7 @@ func TestWhatAFailureOnTheCanaryLeadsTo(t *testing.T) {
 			w.pods = w.pods[:1]
 			w.pods[0].Owner, w.pods[0].OfOperator, w.pods[0].RestartsOnFailure = cluster.OwnerJob, true, true
 		}, fate: bad, want: barred, evictions: 2},
-		"ADeployThatTheReleaseBreaks": {afterDrain: edit(func(pod *cluster.Pod) { pod.Revision = "r2" }), before: func(w *world) { w.addPod("api", "b") }, fate: bad, want: barred, evictions: 2},
+		"ADeployThatTheReleaseBreaks": {afterDrain: edit(func(pod *cluster.Pod) { pod.Revision = "r2" }), before: func(w *world) { w.addPod("api", "b") }, fate: bad, want: barred, evictions: 4},
 
 		"CrashesAtItsStart": {fate: always(when(crashing, func(_ *cluster.Pod, _ bool, age time.Duration) bool { return age < 12*time.Second })), want: goesOn},
 		"SlowToStart":       {fate: func(w *world) fate { return newUntil(w, 15*time.Minute, unready) }, want: goesOn},
@@ -110,6 +110,11 @@ func TestWhatAFailureOnTheCanaryLeadsTo(t *testing.T) {
 	}
 }
 
+func TestAReleaseOnWhichEveryPodCrashesHaltsWithinAMinute(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}")
+	w.run(50*time.Second, onUpdated("web", crashing)).expectCondition(v1.PolicyHalted, "True/BadRelease")
+}
+
 func TestASuspicionPausesQuietlyAndPagesOnlyIfItLasts(t *testing.T) {
 	w, pod := withWitness(t, "{canary: {}, budget: {maxUnavailable: 2}}")
 	pod.OneNode = true
@@ -134,7 +139,7 @@ func TestResumeDismissesASuspect(t *testing.T) {
 	w, pod := withWitness(t, "canary: {}", func(w *world) { w.addPod("api", "b") })
 	pod.OneNode = true
 	w.run(time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "True/Investigating").setPolicy("main", "{canary: {}, resume: go}")
-	w.run(11*time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "False/NoFailure").expect("b=Draining")
+	w.run(11*time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "False/NoFailure").expect("b=Rebooting")
 }
 
 func TestARetrialEvictsAReadyPodOnlyWhenADrainCould(t *testing.T) {

@@ -89,7 +89,7 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 // lasts reports whether a failing pod has had its chance to recover.
 func (j *judge) lasts(s *v1.Suspect, pods *sample, pod *cluster.Pod) bool {
 	wait := j.patience()
-	if !ofNode(pod) && j.widespread(s, pod.Node) {
+	if !ofNode(pod) && j.spreadOn(s, pod.Node) >= mostFail {
 		wait = shortestFailure
 	}
 	if len(s.RanOn) > 0 {
@@ -146,9 +146,8 @@ func (j *judge) control(s *v1.Suspect, pods *sample) {
 		j.controlRan(s, well)
 		return
 	}
-	// An application that always crashes a few times at its start gets longer, once it has shown that.
 	fails := func(pod *cluster.Pod) bool {
-		return j.symptom(pod) != "" && (s.FailedElsewhere == 0 || pod.Failed || j.lasted(pod.CreationTimestamp, j.patience()))
+		return pod.Failed || j.symptom(pod) != "" && j.lasted(pod.CreationTimestamp, j.patience())
 	}
 	switch {
 	case len(controls) > 0 && count(controls, fails) == len(controls):
@@ -164,6 +163,10 @@ func (j *judge) control(s *v1.Suspect, pods *sample) {
 
 func (j *judge) controlRan(s *v1.Suspect, control *cluster.Pod) {
 	s.RanOn, s.RanAt = last(append(s.RanOn, control.Node), maxNodes), new(j.Clock.Stamp())
+	if control.CrashedSoon() {
+		// It needed a restart there too.
+		s.Recoveries++
+	}
 	if !isJob(control) && !control.ReadyChanged.IsZero() {
 		s.StartSeconds = int32(max(0, control.ReadyChanged.Sub(control.CreationTimestamp.Time)) / time.Second)
 	}
@@ -196,7 +199,11 @@ func (j *judge) retrial(s *v1.Suspect, pods *sample) {
 	case slices.ContainsFunc(pods.failing, func(pod *cluster.Pod) bool { return failedAfter(pod, *s.RanAt) }):
 	case slices.ContainsFunc(tried, func(pod *cluster.Pod) bool { return j.ranWell(pod, j.watchFor()) }):
 		j.clearAsWell(s)
-	case j.missed(s, pods, tried):
+	case !j.missed(s, pods, tried):
+	case s.Trial.Evicted != nil && len(tried) == 0 && s.Misses == 0:
+		s.Misses++
+		j.enter(s, v1.SuspectRetrial)
+	default:
 		j.enter(s, v1.SuspectCleared)
 	}
 }

@@ -33,7 +33,7 @@ func (j *judge) enoughRounds(s *v1.Suspect, pods *sample) bool {
 	}
 	needed := 2
 	switch {
-	case j.widespread(s, node.Name):
+	case j.spreadOn(s, node.Name) == noneRuns:
 		needed = 1
 	case j.runsOnUpdated(pods, node.Type):
 		needed = 3
@@ -49,21 +49,44 @@ func (j *judge) applicationsOn(node string) []*cluster.Pod {
 	return where(j.Pods.OnNode(node), func(pod *cluster.Pod) bool { return pod.Active() && Shows(pod) })
 }
 
-// widespread reports whether the suspect is one of many failures on its node, or nearly all that the first nodes have been
-// given. That shortens the experiment, unless the workload has failed and recovered by itself before.
-func (j *judge) widespread(s *v1.Suspect, node string) bool {
+// spread is how many of the application pods around a failure fail too.
+type spread int
+
+const (
+	// fewFail also stands for a workload that has failed and recovered by itself before.
+	fewFail spread = iota
+	// mostFail shortens the waits of an experiment.
+	mostFail
+	// noneRuns also makes one round enough.
+	noneRuns
+)
+
+// spreadOn looks at the first updated nodes together, or at a later one on which many workloads fail.
+func (j *judge) spreadOn(s *v1.Suspect, node string) spread {
+	if s.Recoveries > 0 {
+		return fewFail
+	}
 	pods := j.applicationsOn(node)
 	if j.failingWorkloadsOn(node) < manyWorkloads {
 		alike := j.updatedLike(j.Cluster.Node(node))
-		if len(alike) > fewNodes || s.Recoveries > 0 {
-			return false
+		if len(alike) > fewNodes {
+			return fewFail
 		}
 		pods = nil
 		for _, n := range alike {
 			pods = append(pods, j.applicationsOn(n.Name)...)
 		}
 	}
-	return len(pods) > 0 && 2*count(pods, func(pod *cluster.Pod) bool { return downByCrash(pod) || j.symptom(pod) != "" }) >= len(pods)
+	failing := count(pods, func(pod *cluster.Pod) bool { return downByCrash(pod) || j.symptom(pod) != "" })
+	running := count(pods, func(pod *cluster.Pod) bool { return pod.Ready && !pod.CrashedSoon() && j.ranWell(pod, shortestControl) })
+	switch {
+	case failing == 0 || failing < running:
+		return fewFail
+	case running > 0:
+		return mostFail
+	default:
+		return noneRuns
+	}
 }
 
 // failingWorkloadsOn includes those whose pods have since been moved off as controls.

@@ -98,13 +98,21 @@ func (j *judge) isNews(known *v1.Suspect, s *sample) bool {
 	}
 }
 
-// jobIsNews lets one failed run pass if others have succeeded on updated nodes, or none has anywhere.
+// jobIsNews lets one failed run pass if others have succeeded on updated nodes. Each trial
+// takes a run, so a Job that fails everywhere, or has never succeeded, soon gets no more.
 func (j *judge) jobIsNews(known *v1.Suspect, s *sample) bool {
-	if known != nil && !slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return endOf(pod).After(known.StageSince.Time) }) {
+	pod, tried := s.failing[0], known != nil && len(known.FailedOn) > 0
+	repeated := len(s.failing) > 1 || !pod.Failed
+	switch {
+	case known != nil && !slices.ContainsFunc(s.failing, func(pod *cluster.Pod) bool { return pod.CreationTimestamp.After(known.StageSince.Time) }):
 		return false
+	case known != nil && known.FailedElsewhere > 0:
+		return known.FailedElsewhere == 1 && repeated && j.wasWell(s) && !j.runsOnUpdated(s, j.Cluster.Node(pod.Node).Type)
+	case !j.wasWell(s):
+		return repeated && !tried || tried && len(known.RanOn) > 0
+	default:
+		return repeated || !j.runsOnUpdated(s, j.Cluster.Node(pod.Node).Type)
 	}
-	pod := s.failing[0]
-	return len(s.failing) > 1 || !pod.Failed || (known != nil && len(known.FailedOn) > 0 || j.wasWell(s)) && !j.runsOnUpdated(s, j.Cluster.Node(pod.Node).Type)
 }
 
 func (j *judge) find(t Template) *v1.Suspect {

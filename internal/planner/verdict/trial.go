@@ -78,7 +78,7 @@ func (j *judge) readyForRetrial(s *v1.Suspect, pods *sample) bool {
 func (j *judge) towardUpdated(s *v1.Suspect) Steering {
 	node := j.Cluster.Node(s.Node)
 	steering := Steering{To: Updated, Type: node.Type}
-	if len(j.updatedLike(node)) > fewNodes && len(distinct(s.FailedOn)) == 1 {
+	if len(j.updatedLike(node)) > fewNodes && len(distinct(s.FailedOn)) == 1 && s.Misses == 0 {
 		steering.Except = s.FailedOn[:1]
 	}
 	return steering

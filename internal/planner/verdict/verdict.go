@@ -22,7 +22,7 @@ type Finding int
 const (
 	// Unchanged means that nothing new is known.
 	Unchanged Finding = iota
-	// NoEvidence means that a soak must begin again: no moved pod is ready on an updated node, or a failure has lasted.
+	// NoEvidence means that a soak must begin again: no moved pod is ready on an updated node, or nodes or gates have failed.
 	NoEvidence
 	SoakBegins
 	Proven
@@ -89,7 +89,8 @@ func Judge(facts Facts) Verdict {
 
 func (j *judge) soak() Finding {
 	switch evidence, soak := j.out.Evidence, j.Soak; {
-	case j.out.Lasting:
+	// A workload that is cleared has passed a test of its own. For nodes and gates the soak is that test.
+	case j.out.Lasting && slices.ContainsFunc(j.out.Suspects, func(s v1.Suspect) bool { return Halts(s) || s.Name == gatesSuspect }):
 		return NoEvidence
 	case Suspected(j.out.Suspects):
 		return Unchanged
