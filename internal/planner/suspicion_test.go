@@ -139,7 +139,7 @@ func TestResumeDismissesASuspect(t *testing.T) {
 	w, pod := withWitness(t, "canary: {}", func(w *world) { w.addPod("api", "b") })
 	pod.OneNode = true
 	w.run(time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "True/Investigating").setPolicy("main", "{canary: {}, resume: go}")
-	w.run(11*time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "False/NoFailure").expect("b=Rebooting")
+	w.run(11*time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "False/NoFailure").expect("b=Draining")
 }
 
 func TestARetrialEvictsAReadyPodOnlyWhenADrainCould(t *testing.T) {

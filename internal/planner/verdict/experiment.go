@@ -181,7 +181,7 @@ func (j *judge) controlRan(s *v1.Suspect, control *cluster.Pod) {
 func (j *judge) retrial(s *v1.Suspect, pods *sample) {
 	again := first(pods.failing, func(pod *cluster.Pod) bool { return failedAfter(pod, *s.RanAt) && j.lasts(s, pods, pod) })
 	switch {
-	case j.failsElsewhere(pods):
+	case again != nil && j.failsElsewhere(pods):
 		j.clearAsCommon(s)
 		return
 	case again != nil:

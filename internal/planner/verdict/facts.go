@@ -33,6 +33,8 @@ type Facts struct {
 	SoakLength time.Duration
 	// Soak is nil if the release needs no proof. It can still be found bad.
 	Soak *Soak
+	// Proven is set once the soak has passed.
+	Proven bool
 	// Bad is set once the policy has halted on a bad release.
 	Bad bool
 	// Paused allows no eviction, and MayDisturb that of a ready pod.

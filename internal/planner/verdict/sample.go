@@ -126,10 +126,17 @@ func (j *judge) excused(s *sample) int {
 	return max(0, int(j.baselines[s.Template].Failing)-count(s.old, func(pod *cluster.Pod) bool { return j.symptom(pod) != "" }))
 }
 
-// failsElsewhere reports whether most of its pods on old nodes fail too. One that does may have a cause of its own.
+// failsElsewhere reports whether most of its pods on old nodes fail too. One that does may have a cause
+// of its own, and brief crashes there do not explain a pod that stays down on an updated node.
 func (j *judge) failsElsewhere(s *sample) bool {
-	now := j.Clock.Stamp().Time
-	return 2*count(s.old, func(pod *cluster.Pod) bool { return pod.Failed || j.symptom(pod) != "" || flapping(pod, now) }) > len(s.old)
+	staysDown := func(pod *cluster.Pod) bool { return pod.Failed || j.symptom(pod) != "" && j.downFor(pod, j.patience()) }
+	fails := staysDown
+	if len(s.failing) > 0 && !slices.ContainsFunc(s.failing, staysDown) {
+		fails = func(pod *cluster.Pod) bool {
+			return pod.Failed || j.symptom(pod) != "" || flapping(pod, j.Clock.Stamp().Time)
+		}
+	}
+	return 2*count(s.old, fails) > len(s.old)
 }
 
 // runsOnUpdated reports whether the template runs well on an updated node of some instance type.
@@ -148,9 +155,11 @@ const (
 	longUnready = 2 * time.Minute
 )
 
-// flapping disregards the end of a long run, which is how a node's reboot shows in the pods that stay.
+// flapping includes a pod that is ready, but has not yet outlasted its last run. It disregards
+// the end of a long run, which is how a node's reboot shows in the pods that stay.
 func flapping(pod *cluster.Pod, now time.Time) bool {
-	return pod.Restarts >= loopRestarts && pod.RanFor < 2*recentCrash && now.Sub(pod.LastCrash) < recentCrash
+	return pod.Restarts >= loopRestarts && pod.CrashedSoon() && now.Sub(pod.LastCrash) < recentCrash &&
+		(!pod.Ready || now.Sub(pod.ReadyChanged) < 2*pod.RanFor+shortestCalm)
 }
 
 // AlreadyFailing reports whether a pod is failing before Refit has touched it, which no release is to be blamed for.

@@ -67,7 +67,8 @@ func (j *judge) spreadOn(s *v1.Suspect, node string) spread {
 		return fewFail
 	}
 	pods := j.applicationsOn(node)
-	if j.failingWorkloadsOn(node) < manyWorkloads {
+	many := j.failingWorkloadsOn(node) >= manyWorkloads
+	if !many {
 		alike := j.updatedLike(j.Cluster.Node(node))
 		if len(alike) > fewNodes {
 			return fewFail
@@ -82,7 +83,7 @@ func (j *judge) spreadOn(s *v1.Suspect, node string) spread {
 	switch {
 	case failing == 0 || failing < running:
 		return fewFail
-	case running > 0:
+	case running > 0, j.Proven && !many:
 		return mostFail
 	default:
 		return noneRuns

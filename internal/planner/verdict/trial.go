@@ -14,14 +14,15 @@ import (
 // so a pod that fits nowhere else still gets a node. The zero value leaves the rollout's usual taints.
 type Steering struct {
 	To NodeKind
-	// For To == Updated, Type is the instance type to try, and Except lists the nodes of that type to leave out.
-	Type   string
-	Except []string
+	// For To == Updated, Type is the instance type to try. Except, if set, is a node to leave
+	// out, and so are then the nodes whose update began after UpdatedBy.
+	Type, Except string
+	UpdatedBy    time.Time
 }
 
 // Avoids reports whether new pods should keep off an updated node.
 func (s Steering) Avoids(node Node) bool {
-	return s.To == Old || s.To == Updated && (node.Type != s.Type || slices.Contains(s.Except, node.Name))
+	return s.To == Old || s.To == Updated && (node.Type != s.Type || s.Except != "" && (node.Name == s.Except || node.Since.After(s.UpdatedBy)))
 }
 
 // quickRounds is how many retrials follow their control at once. Each takes a ready pod down, so later ones are spaced out.
@@ -74,12 +75,15 @@ func (j *judge) readyForRetrial(s *v1.Suspect, pods *sample) bool {
 	return j.toEvict(s, pods) != nil && (rounds <= quickRounds || j.lasted(s.StageSince, j.backOff(rounds-quickRounds+1)))
 }
 
-// towardUpdated prefers nodes on which the suspect has not failed yet, which tells a broken node from a bad release.
+// towardUpdated prefers a node on which the suspect has not failed yet, which tells a broken node from a bad
+// release. That node should have run the release for as long, since some faults take time to appear.
 func (j *judge) towardUpdated(s *v1.Suspect) Steering {
 	node := j.Cluster.Node(s.Node)
 	steering := Steering{To: Updated, Type: node.Type}
-	if len(j.updatedLike(node)) > fewNodes && len(distinct(s.FailedOn)) == 1 && s.Misses == 0 {
-		steering.Except = s.FailedOn[:1]
+	others := where(j.updatedLike(node), func(other Node) bool { return other.Name != node.Name })
+	if len(others) >= fewNodes && len(distinct(s.FailedOn)) == 1 && s.Misses == 0 {
+		earliest := slices.MinFunc(others, func(a, b Node) int { return a.Since.Compare(b.Since) })
+		steering.Except, steering.UpdatedBy = node.Name, latest(node.Since, earliest.Since)
 	}
 	return steering
 }
