@@ -45,6 +45,9 @@ func breakDown(table io.Writer, c column) {
 	for _, kind := range world.BadKinds {
 		row(string(kind), func(o world.Outcome) bool { return o.Kind == kind })
 	}
+	row("share-of-starts, of containers", func(o world.Outcome) bool { return o.RestartCures })
+	row("share-of-starts, of pods", func(o world.Outcome) bool { return o.Kind == world.ShareOfStarts && !o.RestartCures })
+	row("all but a share of containers", func(o world.Outcome) bool { return !o.RestartCures })
 	row("any kind, at once", func(o world.Outcome) bool { return !o.Late })
 	row("any kind, after the soak", func(o world.Outcome) bool { return o.Late })
 

@@ -20,6 +20,8 @@ type Outcome struct {
 	Release string
 	// Late means that the release's fault appears only after the soak.
 	Late bool
+	// RestartCures means that it breaks only a share of containers, and no pod for good.
+	RestartCures bool
 
 	// Finished means that every node that was there at the start, and still is, was updated and returned to service. Took is when.
 	Finished bool
@@ -115,6 +117,7 @@ func (w *world) sayChanges(before, now []metav1.Condition) {
 func (w *world) outcome() Outcome {
 	o := w.record.Outcome
 	o.Scenario, o.Noise, o.Release, o.Late, o.Spared = w.Scenario, w.noise.Name, w.release.about, w.release.onset > 0, w.spared()
+	o.RestartCures = w.Kind == ShareOfStarts && !w.release.sticky
 	if !o.Finished {
 		o.Took = w.now
 	}

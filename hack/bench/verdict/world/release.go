@@ -73,6 +73,10 @@ func (w *world) drawRelease() {
 	case DaemonSet:
 		only(daemonSet)
 	case JobsOnly:
+		if r.symptom != cannotRun {
+			// A Job's pod has no readiness probe.
+			r.symptom = crashes
+		}
 		r.about, r.breaks = "pods of Jobs", func(a *workload, _ *node) bool { return a.controller == cronJob }
 	case InstanceType:
 		kind := oneOf(d, w.nodes).instanceType
