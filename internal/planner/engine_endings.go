@@ -100,6 +100,9 @@ func (e *engine) endGrant() {
 		r.watch(g.Workloads, e.clock.Stamp())
 		if g.Undo == nil {
 			r.countUpdated(g, e.secondsAtWork(), e.rules.Soak)
+			if len(g.Conditions) > 0 || n.agent != nil && len(g.Probes) < len(n.agent.Probes) {
+				r.Impaired = last(append(r.Impaired, g.Node), maxRebooted)
+			}
 		}
 	}
 	e.recordStepTime()

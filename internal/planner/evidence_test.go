@@ -101,6 +101,18 @@ func TestACanaryThatNoPodCanReachIsWatchedForItsDaemonSets(t *testing.T) {
 	w.plan().complete("a").after(emptyCanaryWatch).expect("b=Waiting/WaitingForCanary").after(time.Second).expect("b=Draining")
 }
 
+func TestTheCanaryRepeatsItsProbesDuringTheSoak(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}", func(w *world) { w.agent("a").Probes = []bus.Probe{{Name: "dns"}} })
+	asked := w.place("a").agent("a").Echo
+	if w.after(probeEvery).expect("b=Draining/Soaking").agent("a").Echo == asked {
+		t.Fatal("the agent was not asked again")
+	}
+	w.agent("a").Probes[0].Failure = "timeout"
+	w.plan().expect("b=Draining/ReleaseSuspect").expectCondition(v1.PolicySuspect, "True/Investigating", "dns")
+	w.agent("a").Probes[0].Failure = ""
+	w.plan().after(11 * time.Second).expect("b=Draining/Soaking")
+}
+
 func TestTheCanaryKeepsItsShieldsWhileItAwaitsApproval(t *testing.T) {
 	w := newWorld(t, "canary: {requireApproval: true}", "a", "b").plan()
 	shielded := nodestate.Restored(nodestate.Cordoned(w.node("a"), new(w.grant("a"))), w.Now)

@@ -44,6 +44,7 @@ func (t rolloutTracker) judgeReleases(pol *policyState) {
 		t.announceSuspects(pol, r, r.verdict.Suspects)
 		r.Suspects, r.Incidents, r.Evictions = r.verdict.Suspects, r.verdict.Incidents, r.verdict.Evict
 		t.followFinding(pol, r)
+		t.repeatProbes(pol, r)
 	}
 	t.sendEvictions(pol)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/planner/verdict"
-	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -147,44 +146,6 @@ func (v releaseView) taintsFor(n *node, steering verdict.Steering) softTaints {
 		return softTaints{avoid: steering.Avoids(v.describe(n)) || runsBarredVersion(v.fleet, n)}
 	}
 	return softTaints{pending: steering.To == verdict.Updated, avoid: runsBarredVersion(v.fleet, n)}
-}
-
-// downNodes lists the nodes that this rollout has updated and that have since failed, unless old nodes fail as often.
-func (v releaseView) downNodes() []verdict.DownNode {
-	var (
-		down                  []verdict.DownNode
-		updated, old, oldDown int
-	)
-	for _, n := range v.policy.nodes {
-		if n.betweenDrainAndReturn() {
-			continue
-		}
-		fails := (!n.ready || n.impaired) && nodeLeaving(v.fleet, n) == nil
-		switch {
-		case !v.rollout.hasUpdated(v.policy, n):
-			if old++; fails {
-				oldDown++
-			}
-		case n.updateBegan().Before(v.rollout.Started.Time):
-			// It joined on the release, or took it long ago.
-		case !fails || n.ready && v.impairedBefore(n):
-			updated++
-		case n.ready:
-			updated++
-			down = append(down, verdict.DownNode{Node: v.describe(n), Symptom: v1.SymptomTakesNoPods, Detail: text.List(cluster.ConditionsAgainstPods(n.Node))})
-		default:
-			updated++
-			down = append(down, verdict.DownNode{Node: v.describe(n), Symptom: v1.SymptomNodeDown})
-		}
-	}
-	if oldDown > 0 && oldDown*updated >= len(down)*old {
-		return nil
-	}
-	return down
-}
-
-func (v releaseView) impairedBefore(n *node) bool {
-	return slices.Contains(v.rollout.Impaired, n.Name) || n.grant != nil && (len(n.grant.Conditions) > 0 || n.grant.Unverified)
 }
 
 func (n *node) instanceType() string { return n.Labels[corev1.LabelInstanceTypeStable] }

@@ -95,9 +95,6 @@ func (r *rollout) countUpdated(g *v1.Grant, seconds int32, soak time.Duration) {
 	if soakSeconds := int32(soak.Seconds()); g.Seconds.Drain-r.DrainSeconds >= soakSeconds {
 		r.NodeSeconds -= soakSeconds
 	}
-	if len(g.Conditions) > 0 {
-		r.Impaired = last(append(r.Impaired, g.Node), maxRebooted)
-	}
 	if g.Target == "" {
 		r.Rebooted = last(append(r.Rebooted, g.Node), maxRebooted)
 	}

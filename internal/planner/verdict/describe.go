@@ -39,6 +39,8 @@ func Failure(s v1.Suspect) string {
 		return fmt.Sprintf("A gate of the proof has been closed since %s. %s", since, s.Detail)
 	case v1.SymptomNodeDown:
 		return fmt.Sprintf("The updated node %s is not Ready (first seen at %s)%s", s.Node, since, others)
+	case v1.SymptomProbeFailed:
+		return fmt.Sprintf("These network probes now fail on the updated node %s: %s (first seen at %s)%s", s.Node, s.Detail, since, others)
 	case v1.SymptomTakesNoPods:
 		return fmt.Sprintf("The updated node %s takes no pods, because of %s (first seen at %s)%s", s.Node, s.Detail, since, others)
 	default:

@@ -91,8 +91,8 @@ type Rollout struct {
 	// none of their pods reached an updated node.
 	// +optional
 	FurtherCanaries int32 `json:"furtherCanaries,omitempty"`
-	// impaired lists the updated nodes that a condition or taint already kept pods off
-	// before their update.
+	// impaired lists the updated nodes that had a failing probe, or a condition or taint
+	// that keeps pods off, already before their update.
 	// +listType=atomic
 	// +optional
 	Impaired []string `json:"impaired,omitempty"`

@@ -35,6 +35,7 @@ const (
 	SymptomJobFailed   Symptom = "JobFailed"
 	SymptomNodeDown    Symptom = "NodeDown"
 	SymptomTakesNoPods Symptom = "TakesNoPods"
+	SymptomProbeFailed Symptom = "ProbeFailed"
 	SymptomGateClosed  Symptom = "GateClosed"
 )
 
@@ -46,10 +47,10 @@ type Suspect struct {
 	// revision identifies the workload's pod template.
 	// +optional
 	Revision string `json:"revision,omitempty"`
-	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown or
-	// TakesNoPods for a node, or GateClosed.
+	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
+	// TakesNoPods or ProbeFailed for a node, or GateClosed.
 	Symptom Symptom `json:"symptom"`
-	// detail names the failing pod, or the node's conditions, or says why
+	// detail names the failing pod, or the node's conditions or probes, or says why
 	// the gate is closed.
 	// +optional
 	Detail string `json:"detail,omitempty"`
