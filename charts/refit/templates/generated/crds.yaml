@@ -996,8 +996,8 @@ spec:
                             type: string
                           impaired:
                             description: |-
-                              impaired lists the updated nodes that a condition or taint already kept pods off
-                              before their update.
+                              impaired lists the updated nodes that had a failing probe, or a condition or taint
+                              that keeps pods off, already before their update.
                             items:
                               type: string
                             type: array
@@ -1072,7 +1072,7 @@ spec:
                               properties:
                                 detail:
                                   description: |-
-                                    detail names the failing pod, or the node's conditions, or says why
+                                    detail names the failing pod, or the node's conditions or probes, or says why
                                     the gate is closed.
                                   type: string
                                 dismissed:
@@ -1119,7 +1119,7 @@ spec:
                                   format: int32
                                   type: integer
                                 recoveries:
-                                  description: recoveries counts how often updated nodes have failed and come back by themselves.
+                                  description: recoveries counts how often it has ended by itself.
                                   format: int32
                                   type: integer
                                 reported:
@@ -1150,8 +1150,8 @@ spec:
                                   type: integer
                                 symptom:
                                   description: |-
-                                    symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown or
-                                    TakesNoPods for a node, or GateClosed.
+                                    symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
+                                    TakesNoPods or ProbeFailed for a node, or GateClosed.
                                   type: string
                                 trial:
                                   description: trial is the pod that this stage moves to another node.

@@ -43,8 +43,8 @@ type RolloutApplyConfiguration struct {
 	// furtherCanaries counts the witnesses that were updated before the proof, because
 	// none of their pods reached an updated node.
 	FurtherCanaries *int32 `json:"furtherCanaries,omitempty"`
-	// impaired lists the updated nodes that a condition or taint already kept pods off
-	// before their update.
+	// impaired lists the updated nodes that had a failing probe, or a condition or taint
+	// that keeps pods off, already before their update.
 	Impaired []string `json:"impaired,omitempty"`
 	// approved is true once a person has let the rollout continue after its canary
 	// nodes.

@@ -17,10 +17,10 @@ type SuspectApplyConfiguration struct {
 	Name *string `json:"name,omitempty"`
 	// revision identifies the workload's pod template.
 	Revision *string `json:"revision,omitempty"`
-	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown or
-	// TakesNoPods for a node, or GateClosed.
+	// symptom is Crashing, CannotStart, NotReady or JobFailed for pods, NodeDown,
+	// TakesNoPods or ProbeFailed for a node, or GateClosed.
 	Symptom *refitv1.Symptom `json:"symptom,omitempty"`
-	// detail names the failing pod, or the node's conditions, or says why
+	// detail names the failing pod, or the node's conditions or probes, or says why
 	// the gate is closed.
 	Detail *string `json:"detail,omitempty"`
 	// node is the updated node on which it failed last.
@@ -54,7 +54,7 @@ type SuspectApplyConfiguration struct {
 	Misses *int32 `json:"misses,omitempty"`
 	// failedElsewhere counts how often it also failed on nodes that are not updated.
 	FailedElsewhere *int32 `json:"failedElsewhere,omitempty"`
-	// recoveries counts how often updated nodes have failed and come back by themselves.
+	// recoveries counts how often it has ended by itself.
 	Recoveries *int32 `json:"recoveries,omitempty"`
 	// dismissed is true if a person has resumed the policy in spite of it.
 	Dismissed *bool `json:"dismissed,omitempty"`
