@@ -53,7 +53,7 @@ func (j *judge) applicationsOn(node string) []*cluster.Pod {
 type spread int
 
 const (
-	// fewFail also stands for a workload that has failed and recovered by itself before.
+	// fewFail also stands for a workload that is known to recover.
 	fewFail spread = iota
 	// mostFail shortens the waits of an experiment.
 	mostFail
@@ -61,16 +61,15 @@ const (
 	noneRuns
 )
 
-// spreadOn looks at the first updated nodes together, or at a later one on which many workloads fail.
+// spreadOn looks at the canaries together, or at a later one on which many workloads fail.
 func (j *judge) spreadOn(s *v1.Suspect, node string) spread {
-	if s.Recoveries > 0 {
+	if j.knownToRecover(s) {
 		return fewFail
 	}
 	pods := j.applicationsOn(node)
-	many := j.failingWorkloadsOn(node) >= manyWorkloads
-	if !many {
+	if j.failingWorkloadsOn(node) < manyWorkloads {
 		alike := j.updatedLike(j.Cluster.Node(node))
-		if len(alike) > fewNodes {
+		if j.Proven || len(alike) > fewNodes {
 			return fewFail
 		}
 		pods = nil
@@ -83,11 +82,18 @@ func (j *judge) spreadOn(s *v1.Suspect, node string) spread {
 	switch {
 	case failing == 0 || failing < running:
 		return fewFail
-	case running > 0, j.Proven && !many:
+	case running > 0:
 		return mostFail
 	default:
 		return noneRuns
 	}
+}
+
+// knownToRecover reports whether the suspect's pods have crashed and then run before, on either kind of node.
+func (j *judge) knownToRecover(s *v1.Suspect) bool {
+	return s.Recoveries > 0 || slices.ContainsFunc(j.sampleOf(Template{s.Name, s.Revision}).old, func(pod *cluster.Pod) bool {
+		return pod.CrashedSoon() && j.ranWell(pod, recentCrash)
+	})
 }
 
 // failingWorkloadsOn includes those whose pods have since been moved off as controls.
@@ -104,7 +110,7 @@ func (j *judge) updatedLike(node Node) []Node {
 func (j *judge) recordIncident(s *v1.Suspect) bool {
 	incidents := where(j.out.Incidents, func(old v1.Incident) bool { return j.Updated-old.Updated <= incidentsWithin })
 	sameOutage := len(incidents) > 0 && len(s.RanOn) == 1 && !s.Since.After(incidents[len(incidents)-1].At.Time)
-	if sameOutage || s.Symptom == v1.SymptomCannotStart || s.Symptom == v1.SymptomJobFailed || s.FailedElsewhere > 0 {
+	if sameOutage || s.Symptom == v1.SymptomCannotStart || s.Symptom == v1.SymptomJobFailed || s.FailedElsewhere > 0 || j.knownToRecover(s) {
 		return false
 	}
 	j.out.Incidents = last(append(incidents, v1.Incident{Name: s.Name, Node: s.Node, At: j.Clock.Stamp(), Updated: j.Updated}), 2*incidentsThatBar)

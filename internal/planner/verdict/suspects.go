@@ -143,6 +143,10 @@ func (j *judge) enter(s *v1.Suspect, stage v1.SuspectStage) {
 
 // note records the pod that stands for a suspect's failure.
 func (j *judge) note(s *v1.Suspect, pod *cluster.Pod) {
+	if s.Symptom == v1.SymptomCannotStart && j.symptom(pod) != s.Symptom {
+		// Those rounds may have shown only which nodes had the image.
+		startOver(s)
+	}
 	s.Symptom, s.Detail, s.Node = j.symptom(pod), pod.Name, pod.Node
 	if pod.CrashedSoon() || pod.Failed {
 		s.RanSeconds = max(s.RanSeconds, int32(pod.RanFor/time.Second))
