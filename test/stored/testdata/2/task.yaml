@@ -7,3 +7,11 @@ verify:
   daemonSets: [{name: kube-system/kube-proxy, run: 1a2b3c4d, revision: 6c9f8d7b5}]
   staticPods: [{name: kube-system/etcd-cp-1, run: 5e6f7a8b}]
   conditions: [DiskPressure]
+mark: {avoid: true}
+evict:
+  policy: {name: stored, generation: 3}
+  pods: [7c1d9e20-pod]
+gate:
+  policy: {name: stored, generation: 3}
+  proof: true
+  updatedNodes: [worker-1, worker-2]

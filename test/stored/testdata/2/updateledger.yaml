@@ -18,6 +18,7 @@ spec:
     awaitingWindow: true
     podsReturn: true
     unverified: true
+    tested: true
     workloads: [{name: Deployment/shop/web, ready: 2, pods: 3}]
     daemonSets: [{name: kube-system/kube-proxy, run: 1a2b3c4d, revision: 6c9f8d7b5}]
     staticPods: [{name: kube-system/etcd-cp-1, run: 5e6f7a8b}]
@@ -29,5 +30,32 @@ spec:
     - group: bottlerocket/aws-k8s-1.34/x86_64
       started: "2026-03-07T21:00:00Z"
       watched: [{name: Deployment/shop/web, ready: 2, pods: 3, moved: "2026-03-07T21:59:59Z"}]
+      furtherCanaries: 1
+      impaired: [worker-4]
+      suspects:
+      - name: Deployment/shop/web
+        revision: 6c9f8d7b5
+        symptom: Crashing
+        detail: web-6c9f8d7b5-x2k4p
+        node: worker-1
+        since: "2026-03-07T22:00:10Z"
+        stage: Retrial
+        stageSince: "2026-03-07T22:03:00Z"
+        wellSince: "2026-03-07T22:03:30Z"
+        trial: {began: "2026-03-07T22:03:02Z", after: "2026-03-07T22:02:12Z", evicted: {node: worker-3, uid: 7c1d9e20-pod}}
+        ranSeconds: 3
+        startSeconds: 8
+        failedOn: [worker-1]
+        ranOn: [worker-3]
+        ranAt: "2026-03-07T22:03:00Z"
+        misses: 1
+        recoveries: 1
+        failedElsewhere: 1
+        dismissed: true
+        reported: true
+      incidents: [{name: Deployment/shop/web, node: worker-1, at: "2026-03-07T22:03:00Z", updated: 2}]
+      evictions: [{node: worker-3, uid: 7c1d9e20-pod}]
+      toQuarantine: [worker-1]
+      noRoom: true
   requestDigests: [8f3a61c2d94be507.1c9e4a70.]
   outages: [{from: "2026-03-07T22:01:00Z", to: "2026-03-07T22:01:30Z"}]

@@ -17,3 +17,6 @@ spec:
     alertmanagerAlerts: {url: "https://mimir.example.com/alertmanager", tenant: team-a, proxy: "http://proxy.example.com:3128", matchers: ['namespace!="test"']}
   - name: lag
     prometheusQuery: {url: "https://mimir.example.com/prometheus", tenant: team-a, proxy: "http://proxy.example.com:3128", query: lag == bool 0}
+  - name: errors
+    before: [Proof]
+    prometheusQuery: {url: "https://mimir.example.com/prometheus", query: 'sum(errors{node=~"$updatedNodes"}) == bool 0'}

@@ -254,6 +254,8 @@ spec:
                       type: string
                     target:
                       type: string
+                    tested:
+                      type: boolean
                     undo:
                       properties:
                         message:
@@ -400,6 +402,19 @@ spec:
                           drainSeconds:
                             format: int32
                             type: integer
+                          evictions:
+                            items:
+                              properties:
+                                node:
+                                  type: string
+                                uid:
+                                  type: string
+                              required:
+                              - node
+                              - uid
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                           finished:
                             format: date-time
                             type: string
@@ -408,8 +423,39 @@ spec:
                             type: string
                           from:
                             type: string
+                          furtherCanaries:
+                            format: int32
+                            type: integer
                           group:
                             type: string
+                          impaired:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          incidents:
+                            items:
+                              properties:
+                                at:
+                                  format: date-time
+                                  type: string
+                                name:
+                                  type: string
+                                node:
+                                  type: string
+                                updated:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - at
+                              - name
+                              - node
+                              - updated
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          noRoom:
+                            type: boolean
                           nodeSeconds:
                             format: int32
                             type: integer
@@ -426,8 +472,100 @@ spec:
                           started:
                             format: date-time
                             type: string
+                          suspects:
+                            items:
+                              properties:
+                                detail:
+                                  type: string
+                                dismissed:
+                                  type: boolean
+                                failedElsewhere:
+                                  format: int32
+                                  type: integer
+                                failedOn:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                misses:
+                                  format: int32
+                                  type: integer
+                                name:
+                                  type: string
+                                node:
+                                  type: string
+                                ranAt:
+                                  format: date-time
+                                  type: string
+                                ranOn:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                ranSeconds:
+                                  format: int32
+                                  type: integer
+                                recoveries:
+                                  format: int32
+                                  type: integer
+                                reported:
+                                  type: boolean
+                                revision:
+                                  type: string
+                                since:
+                                  format: date-time
+                                  type: string
+                                stage:
+                                  type: string
+                                stageSince:
+                                  format: date-time
+                                  type: string
+                                startSeconds:
+                                  format: int32
+                                  type: integer
+                                symptom:
+                                  type: string
+                                trial:
+                                  properties:
+                                    after:
+                                      format: date-time
+                                      type: string
+                                    began:
+                                      format: date-time
+                                      type: string
+                                    evicted:
+                                      properties:
+                                        node:
+                                          type: string
+                                        uid:
+                                          type: string
+                                      required:
+                                      - node
+                                      - uid
+                                      type: object
+                                  required:
+                                  - after
+                                  - began
+                                  type: object
+                                wellSince:
+                                  format: date-time
+                                  type: string
+                              required:
+                              - name
+                              - since
+                              - stage
+                              - stageSince
+                              - symptom
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                           target:
                             type: string
+                          toQuarantine:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
                           updated:
                             format: int32
                             type: integer

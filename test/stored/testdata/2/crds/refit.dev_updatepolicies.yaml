@@ -419,8 +419,9 @@ spec:
                         enum:
                         - Drain
                         - Reboot
+                        - Proof
                         type: string
-                      maxItems: 2
+                      maxItems: 3
                       type: array
                       x-kubernetes-list-type: set
                     holdFor:
