@@ -3,6 +3,7 @@
 package real
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,10 +15,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/test/lab"
 	"github.com/refit-operator/refit/test/lab/labtest"
 )
 
@@ -89,4 +92,32 @@ func TestPrometheusComparesTheUpdatedNodesWithTheRest(t *testing.T) {
 			t.Errorf("%s: got %v from %.200s, want open to be %v", name, closed, answer, tc.open)
 		}
 	}
+}
+
+func TestAnErrorRateOnTheUpdatedNodeHoldsTheRollout(t *testing.T) {
+	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(2, lab.NodeSpec{})})
+	var everywhere atomic.Bool
+	prometheus := scrapeRequests(t, l, func() map[string]requests {
+		if everywhere.Load() {
+			return map[string]requests{"n1": {good: 50, failed: 50}, "n2": {good: 100, failed: 100}}
+		}
+		return map[string]requests{"n1": {good: 50, failed: 50}, "n2": {good: 100, failed: 1}}
+	})
+	spec, err := json.Marshal(errorRateGate(l, prometheus))
+	l.Must(err)
+	l.ApplyPolicy("all", "paused: true")
+	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonPaused)
+	l.Kubectl("patch", "nodeupdate", "n2", "--type=merge", "-p", `{"spec":{"hold":true}}`)
+	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonHeld)
+	l.ApplyPolicy("all", "canary: {nodes: 0}\ngates: "+string(spec))
+	suspicion := l.WaitForPolicy("all", v1.PolicySuspect, metav1.ConditionTrue, v1.ReasonInvestigating)
+	if !strings.Contains(suspicion.Message, "Gate error-rate is closed: the query does not return 1") {
+		t.Errorf("the evidence is %q", suspicion.Message)
+	}
+	l.Kubectl("patch", "nodeupdate", "n2", "--type=merge", "-p", `{"spec":{"hold":false}}`)
+	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonReleaseSuspect)
+	l.ExpectReboots("n1")
+
+	everywhere.Store(true)
+	l.WaitUntilUpdated()
 }
