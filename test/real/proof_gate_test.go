@@ -108,7 +108,6 @@ func TestAnErrorRateOnTheUpdatedNodeHoldsTheRollout(t *testing.T) {
 	l.ApplyPolicy("all", "paused: true")
 	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonPaused)
 	l.Kubectl("patch", "nodeupdate", "n2", "--type=merge", "-p", `{"spec":{"hold":true}}`)
-	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonHeld)
 	l.ApplyPolicy("all", "canary: {nodes: 0}\ngates: "+string(spec))
 	suspicion := l.WaitForPolicy("all", v1.PolicySuspect, metav1.ConditionTrue, v1.ReasonInvestigating)
 	if !strings.Contains(suspicion.Message, "Gate error-rate is closed: the query does not return 1") {

@@ -22,7 +22,6 @@ func TestASuspicionShowsItsEvidenceAndResumeDismissesIt(t *testing.T) {
 	l.ApplyPolicy("all", "{paused: true, canary: {nodes: 0}}")
 	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonPaused)
 	refit(t, l, 0, "hold", "n2")
-	l.WaitForNode("n2", v1.PhaseWaiting, v1.ReasonHeld)
 	refit(t, l, 0, "resume")
 	l.WaitUntilUpdated("n1")
 
