@@ -110,7 +110,7 @@ func (a admission) passGates(n *node) {
 		closed = askDrainGates(a.fleet, a.out, pol)
 		a.closedGates[pol] = closed
 	}
-	if closed == nil {
+	if closed = cmp.Or(closed, awaitProofGates(n)); closed == nil {
 		a.grant(n, n.turn)
 		return
 	}

@@ -26,7 +26,7 @@ var (
 	// admissionChecks pass for a queued and staged node that may go now. Those that look at pods come last.
 	admissionChecks = []check{
 		barredMeanwhile, scheduleClosed, packageManagerRunning, canariesFirst, awaitingApproval, noEvidence, releaseUnproven, budgetSpent, rampingUp,
-		controlPlaneBusy, otherDomain, ledgerFull, windowClosing, typeUnproven, proofGatesUnanswered, movedPodsDown, workloadAtRisk,
+		controlPlaneBusy, otherDomain, ledgerFull, windowClosing, typeUnproven, movedPodsDown, workloadAtRisk,
 	}
 	// quarantineChecks pass for a node that may be cordoned after a bad release.
 	quarantineChecks = []check{budgetSpent, heldByUser, otherUpdater, backingOff, ledgerFull}

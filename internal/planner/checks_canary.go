@@ -41,6 +41,8 @@ func releaseUnproven(f *fleet, n *node) *status {
 	switch pol, r := n.policy(), n.rollout; {
 	case !needsProof(pol, r) || !n.pastCanaries():
 		return nil
+	case gatesUnanswered(f, pol, r) && awaitProofGates(n) != nil:
+		return &status{v1.PhaseWaiting, *awaitProofGates(n)}
 	case r.verdict.Testing():
 		return &status{v1.PhaseWaiting, *soaking(pol, r)}
 	case f.index.inFlight(pol, r) > 0 && f.index.provable(r):

@@ -101,9 +101,10 @@ func movedPodsDown(f *fleet, n *node) *status {
 	if why := f.index.homeless(n.policy()); why != nil {
 		return why
 	}
+	unproven := needsProof(n.policy(), n.rollout)
 	for _, t := range n.rollout.verdict.FailEverywhere {
 		// An empty witness would prove nothing, so it waits for those that could.
-		if slices.ContainsFunc(podsToMove(f, n), func(pod *cluster.Pod) bool { return verdict.TemplateOf(pod) == t }) || wouldBeWitness(f, n) && len(podsThatShow(f, n)) == 0 {
+		if slices.ContainsFunc(podsToMove(f, n), func(pod *cluster.Pod) bool { return verdict.TemplateOf(pod) == t }) || unproven && len(podsThatShow(f, n)) == 0 {
 			return statusOf(v1.PhaseWaiting, v1.ReasonMovedPodsDown,
 				`New pods of %s fail on every node, updated or not, so Refit evicts no more of them until they have recovered. To update this node anyway, run "refit reboot %s"`,
 				cluster.DescribeWorkload(t.Name), n.Name)

@@ -135,7 +135,7 @@ func TestAGateIsPartOfTheProof(t *testing.T) {
 	if task.Gate == nil || !task.Gate.Proof || !slices.Equal(task.Gate.UpdatedNodes, []string{"a"}) {
 		t.Fatalf("the task is %+v", task.Gate)
 	}
-	w.after(time.Hour).expect("b=Draining/Soaking")
+	w.after(10*time.Minute + 5*time.Second).expect("b=Draining/Soaking")
 	w.report("main", bus.StepGate, bus.OutcomeWaiting, v1.ReasonGateClosed).expect("b=Draining/ReleaseSuspect").
 		expectCondition(v1.PolicySuspect, "True/Investigating", "says the worker").after(time.Hour).expectCondition(v1.PolicySuspect, "True/SuspicionLasts")
 	w.restore("b").report("b", bus.StepSettle, bus.OutcomeDone, v1.ReasonUpdated).expectCondition(v1.PolicyHalted, "False/NoFailure").

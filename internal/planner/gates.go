@@ -102,10 +102,15 @@ func (t rolloutTracker) askProofGates(pol *policyState) *verdict.Gates {
 	return &verdict.Gates{Closed: bus.CleanText(result.Message, maxMessageBytes)}
 }
 
-// proofGatesUnanswered waits for a fresh answer. A closed gate is a suspect, which holds the rollout by itself.
-func proofGatesUnanswered(_ *fleet, n *node) *status {
+// awaitProofGates is nil unless a node must wait for a fresh answer. A closed gate is a suspect, which holds the rollout by itself.
+func awaitProofGates(n *node) *v1.Cause {
 	if answer := n.rollout.proofGates; answer != nil && !answer.Open && !n.turn.onRequest {
-		return waitingForSlot(n.policy())
+		return because(v1.ReasonGateClosed, "Waiting for the verifier to check the gates")
 	}
 	return nil
+}
+
+// gatesUnanswered reports whether the soak's time is over, and only the verifier's answer is missing.
+func gatesUnanswered(f *fleet, pol *policyState, r *rollout) bool {
+	return r.proofGates != nil && !r.proofGates.Open && r.Soaking != nil && f.clock.TimedOut(r.Soaking.Time, pol.rules.Soak+answerWithin)
 }

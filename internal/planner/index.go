@@ -44,6 +44,7 @@ type rolloutIndex struct {
 	// inFlight counts the rollout's grants. It is valid while the policy has countedAt-1 grants.
 	inFlight, countedAt int
 	described           []verdict.Node
+	byName              map[string]verdict.Node
 	types               map[string]typeProof
 	suspicion           *v1.Cause
 	// toldOfSuspicion counts the waiting nodes that show it.

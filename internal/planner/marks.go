@@ -55,7 +55,7 @@ func markNodes(f *fleet, out *output) {
 			if pol != nil && n.agent == nil && reconnecting(f, n) && running[pol] {
 				continue
 			}
-			want = softTaints{pending: n.grant == nil && tainting[pol] && !n.rebootOnly() && InLine(n.status.Reason), avoid: runsBarredVersion(f, n)}
+			want = softTaints{pending: n.grant == nil && tainting[pol] && !n.rebootOnly() && InLine(n.status.Reason), avoid: runsBadVersion(f, n)}
 		}
 		// A failed node that had to be uncordoned should get only the pods that have no other.
 		want.avoid = want.avoid || n.failedUncordoned()
@@ -95,8 +95,13 @@ func (n *node) failedUncordoned() bool {
 	return n.grant != nil && n.grant.Unverified && n.grant.Failure != nil
 }
 
-func runsBarredVersion(f *fleet, n *node) bool {
-	return len(f.bars) > 0 && n.agent != nil && n.policy() != nil && barred(f, n, n.agent.Host.Version) != nil
+// runsBadVersion includes a node that waits to leave a denied version. A rollback lifts the bar, and denies the version in its place.
+func runsBadVersion(f *fleet, n *node) bool {
+	if n.agent == nil || n.policy() == nil {
+		return false
+	}
+	leaving := n.rollout != nil && n.rollout.open() && n.runsDeniedVersion() && n.rollout.neededBy(n) && !n.policy().rules.Drain.NoPendingTaint
+	return leaving || barred(f, n, n.agent.Host.Version) != nil
 }
 
 // keepsShield keeps an updated node from autoscalers until the next drain has filled it. A canary

@@ -30,9 +30,12 @@ func asksForProof(pol *policyState) bool { return pol.rules.Soak > 0 && pol.rule
 func (t rolloutTracker) judgeReleases(pol *policyState) {
 	gates := t.askProofGates(pol)
 	for _, r := range pol.rollouts {
+		if pol.haltedOnBadRelease() && !isBad(t.fleet, r) {
+			r.Evictions = nil
+			continue
+		}
 		if !t.watchRelease(pol, r) {
-			t.announceSuspects(pol, r, nil)
-			r.Suspects, r.Incidents, r.Evictions, r.Impaired = nil, nil, nil, nil
+			t.dropSuspects(pol, r)
 			continue
 		}
 		facts := releaseFacts(t.fleet, pol, r)
@@ -65,6 +68,14 @@ func (t rolloutTracker) followFinding(pol *policyState, r *rollout) {
 		r.Proven, r.Soaking = true, nil
 		t.out.policyEvent(pol, "ReleaseProven", "Moved pods ran well on updated nodes for "+text.Duration(pol.rules.Soak))
 	}
+}
+
+// isBad tells the release that a policy has halted on from those of its other hosts. One without a version has no bar.
+func isBad(f *fleet, r *rollout) bool {
+	if r.Target == "" {
+		return slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed })
+	}
+	return slices.ContainsFunc(f.bars, func(bar v1.Bar) bool { return bar.Group == r.Group && bar.Version == r.Target })
 }
 
 // haltAndBar halts a policy on a bad release, and bars that release for every policy.

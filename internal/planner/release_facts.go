@@ -52,10 +52,18 @@ type releaseView struct {
 }
 
 func (v releaseView) Node(name string) verdict.Node {
-	if n := v.index.nodes[name]; n != nil {
-		return v.describe(n)
+	x := &v.rollout.index
+	described, known := x.byName[name]
+	if !known {
+		if described.Name = name; v.index.nodes[name] != nil {
+			described = v.describe(v.index.nodes[name])
+		}
+		if x.byName == nil {
+			x.byName = map[string]verdict.Node{}
+		}
+		x.byName[name] = described
 	}
-	return verdict.Node{Name: name}
+	return described
 }
 
 func (v releaseView) describe(n *node) verdict.Node {
@@ -127,7 +135,7 @@ func (v releaseView) Evictable(pod *cluster.Pod) bool {
 func (v releaseView) Steered(steering verdict.Steering) bool {
 	return !slices.ContainsFunc(v.policy.nodes, func(n *node) bool {
 		switch g := n.grant; {
-		case !n.ready || n.failedUncordoned():
+		case !n.ready || n.policy() != v.policy || n.failedUncordoned():
 			return false
 		case g == nil || g.Step == v1.StepSettle:
 			return n.annotated == nil && v.taintsFor(n, steering) != taintsOn(n.Node)
@@ -143,9 +151,9 @@ func (v releaseView) Steered(steering verdict.Steering) bool {
 // taintsFor is what a steering asks of a node.
 func (v releaseView) taintsFor(n *node, steering verdict.Steering) softTaints {
 	if v.rollout.hasUpdated(v.policy, n) {
-		return softTaints{avoid: steering.Avoids(v.describe(n)) || runsBarredVersion(v.fleet, n)}
+		return softTaints{avoid: steering.Avoids(v.describe(n)) || runsBadVersion(v.fleet, n)}
 	}
-	return softTaints{pending: steering.To == verdict.Updated, avoid: runsBarredVersion(v.fleet, n)}
+	return softTaints{pending: steering.PassesOver(v.describe(n)), avoid: runsBadVersion(v.fleet, n)}
 }
 
 func (n *node) instanceType() string { return n.Labels[corev1.LabelInstanceTypeStable] }

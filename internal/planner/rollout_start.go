@@ -63,6 +63,7 @@ func (t rolloutTracker) startRollout(pol *policyState, r *rollout, target string
 	}
 	// For the same target the proof stays, so that a node which follows later finds the release proven.
 	if target != r.Target || target == "" && !sameUpdate {
+		t.dropSuspects(pol, r)
 		r.Rollout = v1.Rollout{Group: r.Group, Target: target}
 	}
 	r.Started, r.FirstGrant, r.Finished, r.UpdatedSinceStart = t.clock.Stamp(), nil, nil, 0

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -32,16 +34,16 @@ func keepsNoPodDown(f *nodeFacts) outcome {
 	if r == nil || f.grant.Failure.Reason == v1.ReasonBadRelease && canRollBack(f, r) {
 		return done()
 	}
-	if pod := podWithoutRoom(f.fleet, r); pod != "" {
+	if pod := podWithoutRoom(f.fleet, r.Started); pod != "" {
 		return abort(because(v1.ReasonPodUnschedulable, "Back in service, since pod %s has no other node to run on", pod)).with(func(*engine) { r.NoRoom = true })
 	}
 	return done()
 }
 
-// podWithoutRoom names a pod that fits no node, unless it has been so since before the rollout.
-func podWithoutRoom(f *fleet, r *rollout) (key string) {
+// podWithoutRoom names a pod that fits no node, and was created since then.
+func podWithoutRoom(f *fleet, since metav1.Time) (key string) {
 	for _, pod := range f.Pods.Troubled() {
-		if pod.Node == "" && fitsNoNode(pod) && !pod.CreationTimestamp.Before(&r.Started) && (key == "" || pod.Key() < key) {
+		if pod.Node == "" && fitsNoNode(pod) && !pod.CreationTimestamp.Before(&since) && (key == "" || pod.Key() < key) {
 			key = pod.Key()
 		}
 	}
@@ -51,7 +53,7 @@ func podWithoutRoom(f *fleet, r *rollout) (key string) {
 // cordonWouldHurt reports whether a quarantine could keep a pod from running. Some operators create none while its last node is cordoned.
 func cordonWouldHurt(f *fleet, r *rollout, n *node) bool {
 	d := drainStartingNow(f, n)
-	return r.NoRoom || podWithoutRoom(f, r) != "" || slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
+	return r.NoRoom || podWithoutRoom(f, r.Started) != "" || slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
 		return d.MustLeave(pod) && !pod.IgnoresCordon() && (tied(f, pod) || pod.OfOperator && pod.LongRunning())
 	})
 }

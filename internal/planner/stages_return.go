@@ -33,6 +33,11 @@ func finishEarly(f *nodeFacts) outcome {
 	if f.retried() || f.policy != nil && f.policy.haltedOnBadRelease() {
 		return finish()
 	}
+	// A rollback cannot begin while this node waits for pods that the release has broken.
+	if r := f.rollout(); r != nil && r.suspected() && f.grant.Target != "" &&
+		(slices.Contains(f.rules.Deny, f.grant.Target) || f.rules.Pin != "" && f.rules.Pin != f.grant.Target) {
+		return finish()
+	}
 	return done()
 }
 
@@ -42,9 +47,12 @@ func workloadsRecover(f *nodeFacts) outcome {
 	if len(awaited(g)) == 0 || g.Settled != nil {
 		return done()
 	}
-	result := f.result(bus.StepSettle)
+	result, r := f.result(bus.StepSettle), f.rollout()
 	if result.Outcome == bus.OutcomeDone {
 		return done()
+	}
+	if i := slices.IndexFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return r != nil && r.dismissed(w) }); i >= 0 {
+		return repeat().with(clearFailure, forgetWorkload(i), discardResults)
 	}
 	task := &bus.SettleTask{}
 	for _, w := range awaited(g) {
@@ -52,12 +60,12 @@ func workloadsRecover(f *nodeFacts) outcome {
 	}
 	asking := sendTask(bus.StepSettle, bus.Task{Settle: task})
 	waiting := f.statusFrom("verifier", result, statusOf(v1.PhaseSettling, v1.ReasonWorkloadNotReady, "Checking that the moved workloads have recovered"))
-	switch r := f.rollout(); {
-	case !verifyTimedOut(f, result):
-		return waitWithoutTimeout(waiting).with(asking)
+	switch {
 	case r != nil && r.suspectsOneOf(g.Workloads):
 		// The verdict will say whether the update is the cause.
-		return waitWithoutTimeout(waiting).with(asking, clearFailure)
+		return waitWithoutTimeout(&status{v1.PhaseSettling, *r.suspicion()}).with(asking, clearFailure)
+	case !verifyTimedOut(f, result):
+		return waitWithoutTimeout(waiting).with(asking)
 	case g.Undo != nil && g.Witness && waiting.Reason == v1.ReasonPodUnschedulable:
 		// The next witness would only add to the pods that have no node.
 	case g.Undo != nil, !waiting.Reason.AwaitsWorkloadOwner():

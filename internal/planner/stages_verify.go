@@ -59,15 +59,15 @@ func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
 	// The node can run pods, and those that have no other node are no better off for its cordon.
 	if (waiting.Reason == v1.ReasonDaemonSetNotReady || waiting.Reason == v1.ReasonStaticPodNotReady) && !g.Unverified && podsAwaitNode(f) {
 		return skipTo(v1.StepRestore).with(markFailed(cause), verifyAfterUncordon,
-			announce("UncordonedEarly", "The node has failed, but is uncordoned, since pods that it ran have no other node"))
+			announce("UncordonedEarly", "The node has failed, but is uncordoned, since some pods have no other node"))
 	}
 	return fail(cause)
 }
 
-// podsAwaitNode reports whether a moved pod fits no other node, or an operator is waiting for the uncordon to create one.
+// podsAwaitNode reports whether a pod fits no other node, or an operator is waiting for the uncordon to create one.
 func podsAwaitNode(f *nodeFacts) bool {
-	return len(movedPods(f.fleet, f.grant, fitsNoNode)) > 0 || slices.ContainsFunc(awaited(f.grant), func(w v1.WorkloadBaseline) bool {
-		return !cluster.BuiltIn(w.Name) && countActive(f.Pods.OfWorkload(w.Name)) < w.Ready
+	return podWithoutRoom(f.fleet, f.grant.Started) != "" || slices.ContainsFunc(f.grant.Workloads, func(w v1.WorkloadBaseline) bool {
+		return !cluster.BuiltIn(w.Name) && countActive(f.Pods.OfWorkload(w.Name)) < max(w.Ready, w.Pods)
 	})
 }
 

@@ -94,12 +94,16 @@ func witnessWaitsForProof(f *nodeFacts) outcome {
 		return untilProven("A pod of %s has not been created again", cluster.DescribeWorkload(missingWorkload(f.fleet, g)))
 	case r.suspected():
 		return waitWithoutTimeout(&status{v1.PhaseDraining, *r.suspicion()})
+	case gatesUnanswered(f.fleet, f.policy, r):
+		return untilProven("The verifier has not answered about the gates of the proof")
 	case proof.testing:
 		return waitWithoutTimeout(&status{v1.PhaseDraining, *proof.soaking}).with(markTested)
 	case len(undecided) > 0 && f.clock.TimedOut(g.Drained.Time, max(scheduledWithin, f.rules.VerifyTimeout)):
 		return untilProven("Pod %s has not been scheduled", slices.Min(cluster.Keys(undecided)))
 	case len(undecided) > 0, !witnessPodsScheduled(f.fleet, g):
 		return placing
+	case len(r.verdict.FailEverywhere) > 0:
+		return untilProven("New pods of %s fail on every node", cluster.DescribeWorkload(r.verdict.FailEverywhere[0].Name))
 	case g.Tested:
 		return untilProven("The moved pods no longer run on an updated node")
 	default:

@@ -72,6 +72,10 @@ func (r *rollout) suspectsOneOf(workloads []v1.WorkloadBaseline) bool {
 	})
 }
 
+func (r *rollout) dismissed(w v1.WorkloadBaseline) bool {
+	return slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Dismissed && s.Name == w.Name })
+}
+
 // failedNodes is the halt for updated nodes that have failed after their return to service, or nil. It ends when they recover.
 func (pol *policyState) failedNodes() *v1.Cause {
 	for _, r := range pol.rollouts {
@@ -149,4 +153,16 @@ func (t rolloutTracker) announceSuspects(pol *policyState, r *rollout, next []v1
 	if paged && !slices.ContainsFunc(next, reported) {
 		t.out.policyEvent(pol, bus.ReasonSuspicionEnded, "The failure that held the rollout no longer does")
 	}
+}
+
+// dropSuspects is for a rollout that has ended, or has taken another target.
+func (t rolloutTracker) dropSuspects(pol *policyState, r *rollout) {
+	open := r.openSuspects()
+	for _, s := range open {
+		t.out.policyWarning(pol, "SuspectUnexplained", "The rollout is over, and the cause of this failure was not found. "+verdict.Failure(s))
+	}
+	if slices.ContainsFunc(open, func(s v1.Suspect) bool { return s.Reported }) {
+		t.out.policyEvent(pol, bus.ReasonSuspicionEnded, "The rollout is over, so nothing is held. The failure may remain. "+verdict.Failure(open[0]))
+	}
+	r.Suspects, r.Incidents, r.Evictions, r.Impaired = nil, nil, nil, nil
 }

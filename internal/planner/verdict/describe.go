@@ -61,6 +61,12 @@ func Describe(s v1.Suspect, incidents []v1.Incident) string {
 		return failure + control + ", and the next one failed on an updated node again"
 	case s.Stage == v1.SuspectConfirmed:
 		return fmt.Sprintf("%s%s. That has happened %d times within a few nodes, to different workloads", failure, control, len(incidents))
+	case s.Symptom == v1.SymptomJobFailed && s.Stage == v1.SuspectControl:
+		return failure + control + ". Refit is waiting for its next run, on a node that is not updated"
+	case s.Symptom == v1.SymptomJobFailed && s.Stage == v1.SuspectRetrial:
+		return failure + control + ". Refit is waiting for its next run, on an updated node"
+	case s.Stage == v1.SuspectRetrial && s.Trial == nil:
+		return failure + control + ". Refit will try a new pod on an updated node, as soon as it may evict one"
 	case s.Stage == v1.SuspectControl:
 		return failure + control + ". Refit is trying a new pod on a node that is not updated"
 	case s.Stage == v1.SuspectRetrial:

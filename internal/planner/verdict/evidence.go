@@ -1,6 +1,10 @@
 package verdict
 
-import "github.com/refit-operator/refit/internal/cluster"
+import (
+	"slices"
+
+	"github.com/refit-operator/refit/internal/cluster"
+)
 
 // Evidence is how the moved workloads fare on updated nodes. It is gathered only until the release is proven.
 type Evidence struct {
@@ -25,14 +29,21 @@ func (j *judge) gather() (e Evidence) {
 			continue
 		}
 		s := j.sampleOf(t)
-		e.Starting += max(0, len(s.failing)-j.excused(s))
+		// A workload that fails whatever the node runs has nothing to show.
+		common := j.failsElsewhere(s) || slices.Contains(j.out.FailEverywhere, t)
+		if !common {
+			e.Starting += max(0, len(s.failing)-j.excused(s))
+		} else if len(s.failing) > j.excused(s) && !slices.Contains(j.out.FailEverywhere, t) {
+			j.out.FailEverywhere = append(j.out.FailEverywhere, t)
+		}
 		for _, pod := range s.updated {
 			if pod.Ready {
 				e.AnyReady = e.AnyReady || Shows(pod)
-			} else if j.symptom(pod) == "" {
+			} else if j.symptom(pod) == "" && !common {
 				e.Starting++
 			}
 		}
 	}
+	slices.SortFunc(j.out.FailEverywhere, compareTemplates)
 	return e
 }

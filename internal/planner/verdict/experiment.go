@@ -203,7 +203,8 @@ func (j *judge) retrial(s *v1.Suspect, pods *sample) {
 	case s.Trial.Evicted != nil && len(tried) == 0 && s.Misses == 0:
 		s.Misses++
 		j.enter(s, v1.SuspectRetrial)
-	default:
+	// That is no acquittal, and the rounds so far count if a drain brings the failure back. Until the proof, that drain reboots no node.
+	case !j.Proven && j.Soak != nil, j.lasted(s.Trial.Began, j.watchFor()):
 		j.enter(s, v1.SuspectCleared)
 	}
 }

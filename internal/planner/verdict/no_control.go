@@ -30,6 +30,9 @@ func (j *judge) examineNodes() {
 	t := Template{Name: nodesSuspect}
 	var known []string
 	if s := j.find(t); s != nil && !Open(*s) {
+		if s.Dismissed = s.Dismissed && len(j.Down) > 0; s.Dismissed {
+			return
+		}
 		s.FailedOn = where(s.FailedOn, func(name string) bool {
 			return slices.ContainsFunc(j.Down, func(n DownNode) bool { return n.Name == name })
 		})
@@ -55,6 +58,9 @@ func (j *judge) examineNodes() {
 		nodes[i] = n.Node
 	}
 	if !slices.ContainsFunc(nodes, func(n Node) bool { return n.Name == s.Node }) {
+		if s.WellSince == nil && j.Cluster.Node(s.Node).Kind == Updated {
+			s.Recoveries++
+		}
 		noteNode(s, j.Down[0])
 	}
 	// A spot instance is not Ready for some minutes before its Node is deleted.
@@ -88,6 +94,9 @@ func noteNode(s *v1.Suspect, n DownNode) { s.Symptom, s.Detail, s.Node = n.Sympt
 func (j *judge) judgeWithoutControl(s *v1.Suspect, failing []Node) {
 	isolated := len(failing) <= maxNodes && !slices.ContainsFunc(failing, func(n Node) bool {
 		alike := count(failing, func(other Node) bool { return other.Type == n.Type })
+		if s.Name == nodesSuspect {
+			alike += int(s.Recoveries)
+		}
 		return alike*isolatedAmong > len(j.updatedLike(n))
 	})
 	var names []string

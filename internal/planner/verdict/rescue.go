@@ -10,10 +10,9 @@ import (
 
 const (
 	maxEvictions = 50
-	// A pod that is created on an updated node after the halt, in spite of the taint, fitted nowhere
-	// else. It is moved again only after evictAgainAfter. The taints get taintedWithin to be in place.
-	evictAgainAfter = 10 * time.Minute
+	// taintedWithin is how long after the halt a pod may land on an updated node although it would fit elsewhere.
 	taintedWithin   = 10 * time.Second
+	evictAgainAfter = 10 * time.Minute
 )
 
 // rescue moves the failing pods off a bad release, if they can run elsewhere.
@@ -35,9 +34,18 @@ func (j *judge) rescue() {
 		return
 	}
 	for _, pod := range j.out.Failing {
-		created := pod.CreationTimestamp
-		if len(j.out.Evict) < maxEvictions && j.Cluster.Evictable(pod) && (created.Time.Before(halted.Add(taintedWithin)) || j.lasted(created, evictAgainAfter)) {
+		if len(j.out.Evict) < maxEvictions && j.Cluster.Evictable(pod) && j.worthMoving(pod, halted) {
 			j.out.Evict = append(j.out.Evict, v1.Eviction{Node: pod.Node, UID: pod.UID})
 		}
 	}
+}
+
+// worthMoving is careful with a pod that came to an updated node in spite of the taint, and so fitted nowhere
+// else. One that crashes is moved again ever less often. One that may only be slow stays. halted may be zero.
+func (j *judge) worthMoving(pod *cluster.Pod, halted time.Time) bool {
+	created, wait := pod.CreationTimestamp, evictAgainAfter
+	if !halted.IsZero() {
+		wait = max(wait, created.Sub(halted))
+	}
+	return created.Time.Before(halted.Add(taintedWithin)) || j.symptom(pod) != v1.SymptomNotReady && j.lasted(created, wait)
 }

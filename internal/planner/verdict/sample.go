@@ -35,6 +35,8 @@ func (j *judge) sampleOf(t Template) *sample {
 			s.old = append(s.old, pod)
 		}
 	}
+	// A CronJob keeps its last failed Job for as long as no other fails.
+	s.old = where(s.old, func(pod *cluster.Pod) bool { return !pod.Failed || !slices.ContainsFunc(s.all, succeededAfter(pod)) })
 	s.failing = where(s.updated, func(pod *cluster.Pod) bool {
 		return j.symptom(pod) != "" && !(pod.Failed && slices.ContainsFunc(s.updated, succeededAfter(pod)))
 	})
@@ -54,10 +56,17 @@ func PodsOf(pods cluster.Pods, family string) []*cluster.Pod {
 // kindOf knows that a drain leaves finished pods on the node, and that those ran before its update.
 func (j *judge) kindOf(pod *cluster.Pod) NodeKind {
 	node := j.Cluster.Node(pod.Node)
-	if node.Kind == Updated && pod.Finished && !pod.CreationTimestamp.After(node.Since) {
+	switch {
+	case node.Kind != Updated:
+		return node.Kind
+	case pod.Finished && !pod.CreationTimestamp.After(node.Since):
 		return Old
+	case pod.Troubled() && node.Since.Before(j.Began) && pod.CreationTimestamp.Time.Before(j.Began):
+		// The rollout has touched neither the node nor the pod.
+		return Ignored
+	default:
+		return Updated
 	}
-	return node.Kind
 }
 
 // symptom says how a pod fails now, if it does.

@@ -42,6 +42,10 @@ func (j *judge) enoughRounds(s *v1.Suspect, pods *sample) bool {
 	if s.Symptom == v1.SymptomJobFailed {
 		needed++
 	}
+	if wanted := j.controlType(s); wanted != "" && !slices.ContainsFunc(s.RanOn, func(name string) bool { return j.Cluster.Node(name).Type == wanted }) {
+		// Every control has landed on other hardware, so Refit tries for a better one.
+		needed += 2
+	}
 	return len(s.RanOn) >= needed+int(min(s.FailedElsewhere, 2))
 }
 
@@ -102,7 +106,18 @@ func (j *judge) failingWorkloadsOn(node string) int {
 }
 
 func (j *judge) updatedLike(node Node) []Node {
-	return where(j.Cluster.Nodes(), func(other Node) bool { return other.Kind == Updated && other.Type == node.Type })
+	return j.nodesOfType(Updated, node.Type)
+}
+
+func (j *judge) nodesOfType(kind NodeKind, instanceType string) []Node {
+	if j.alike == nil {
+		j.alike = map[Node][]Node{}
+		for _, n := range j.Cluster.Nodes() {
+			key := Node{Kind: n.Kind, Type: n.Type}
+			j.alike[key] = append(j.alike[key], n)
+		}
+	}
+	return j.alike[Node{Kind: kind, Type: instanceType}]
 }
 
 // recordIncident reports whether failures that a move cures have become too frequent to be chance.

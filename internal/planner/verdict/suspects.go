@@ -32,8 +32,8 @@ func Dismiss(suspects []v1.Suspect, now metav1.Time) []v1.Suspect {
 	for i := range suspects {
 		if s := &suspects[i]; Open(*s) && s.Name != gatesSuspect {
 			s.Stage, s.StageSince, s.Trial, s.Reported = v1.SuspectCleared, now, nil, false
-			// Nodes that fail later are news.
-			s.Dismissed, s.FailedOn = s.Name != nodesSuspect, distinct(append([]string{s.Node}, s.FailedOn...))
+			// Nodes that fail later are news, unless too many have failed to name them all.
+			s.Dismissed, s.FailedOn = s.Name != nodesSuspect || len(s.FailedOn) >= maxNodes, distinct(append([]string{s.Node}, s.FailedOn...))
 		}
 	}
 	return suspects
@@ -42,6 +42,9 @@ func Dismiss(suspects []v1.Suspect, now metav1.Time) []v1.Suspect {
 // examine finds new suspects, and takes each as far as it can go now.
 func (j *judge) examine() {
 	for _, t := range j.failingTemplates() {
+		if count(j.out.Suspects, Open) >= maxOpen {
+			break
+		}
 		if s := j.sampleOf(t); j.isNews(j.find(t), s) {
 			j.open(t, func(suspect *v1.Suspect) { j.note(suspect, s.failing[0]) })
 		}
@@ -55,11 +58,17 @@ func (j *judge) examine() {
 		}
 		if Open(*s) {
 			j.out.Lasting = j.out.Lasting || s.Stage != v1.SuspectWatching && s.Symptom != v1.SymptomJobFailed || j.lasted(s.Since, j.patience())
-			s.Reported = s.Reported || Halts(*s) || j.lasted(s.Since, j.reportAfter(s))
+			s.Reported = s.Reported || Halts(*s) || !j.merelyWaits(s) && j.lasted(s.Since, j.reportAfter(s))
 		}
 	}
 	j.runTrials()
 	j.forget()
+}
+
+// merelyWaits reports whether nothing is down, and nobody could speed the verdict up: a Job has failed once, or a retrial awaits a window.
+func (j *judge) merelyWaits(s *v1.Suspect) bool {
+	return s.Symptom == v1.SymptomJobFailed && len(s.FailedOn) < 2 && s.Stage != v1.SuspectNoControl ||
+		s.Stage == v1.SuspectRetrial && s.Trial == nil && s.Symptom != v1.SymptomJobFailed && !j.MayDisturb
 }
 
 // failingTemplates lists those with a failing pod on an updated node, in order.
@@ -70,10 +79,12 @@ func (j *judge) failingTemplates() []Template {
 			templates = append(templates, TemplateOf(pod))
 		}
 	}
-	slices.SortFunc(templates, func(a, b Template) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Revision, b.Revision))
-	})
+	slices.SortFunc(templates, compareTemplates)
 	return slices.Compact(templates)
+}
+
+func compareTemplates(a, b Template) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Revision, b.Revision))
 }
 
 // isNews reports whether a template's failing pods are reason to open a suspect. known may be nil.

@@ -14,8 +14,8 @@ import (
 // so a pod that fits nowhere else still gets a node. The zero value leaves the rollout's usual taints.
 type Steering struct {
 	To NodeKind
-	// For To == Updated, Type is the instance type to try. Except, if set, is a node to leave
-	// out, and so are then the nodes whose update began after UpdatedBy.
+	// Type is the instance type to try, and may be empty for To == Old. Except, if set, is an
+	// updated node to leave out, and so are then those whose update began after UpdatedBy.
 	Type, Except string
 	UpdatedBy    time.Time
 }
@@ -23,6 +23,11 @@ type Steering struct {
 // Avoids reports whether new pods should keep off an updated node.
 func (s Steering) Avoids(node Node) bool {
 	return s.To == Old || s.To == Updated && (node.Type != s.Type || s.Except != "" && (node.Name == s.Except || node.Since.After(s.UpdatedBy)))
+}
+
+// PassesOver reports whether new pods should keep off a node that is not updated.
+func (s Steering) PassesOver(node Node) bool {
+	return s.To == Updated || s.To == Old && s.Type != "" && node.Type != s.Type
 }
 
 // quickRounds is how many retrials follow their control at once. Each takes a ready pod down, so later ones are spaced out.
@@ -48,7 +53,9 @@ func (j *judge) runTrials() {
 				retrials = append(retrials, s)
 			}
 		case !slices.ContainsFunc(pods.updated, startedBy(s.Trial)):
-			retrials = slices.Insert(retrials, 0, s)
+			if !j.missed(s, pods, nil) {
+				retrials = slices.Insert(retrials, 0, s)
+			}
 		default:
 			retrialRuns = retrialRuns || slices.ContainsFunc(where(pods.updated, startedBy(s.Trial)), func(pod *cluster.Pod) bool { return pod.Active() && !pod.Ready })
 		}
@@ -57,14 +64,30 @@ func (j *judge) runTrials() {
 	evicts := func(s *v1.Suspect) bool {
 		return !slices.ContainsFunc(j.sampleOf(Template{s.Name, s.Revision}).all, isJob)
 	}
-	retrials = append(where(retrials, evicts), where(retrials, func(s *v1.Suspect) bool { return !evicts(s) })...)
+	jobsLast := func(list []*v1.Suspect) []*v1.Suspect {
+		return append(where(list, evicts), where(list, func(s *v1.Suspect) bool { return !evicts(s) })...)
+	}
+	controls, retrials = jobsLast(controls), jobsLast(retrials)
 	retrialNext := len(retrials) > 0 && (!retrialRuns || retrials[0].Trial != nil)
 	switch {
 	case retrialNext && evicts(retrials[0]) && (retrials[0].Trial != nil || !slices.ContainsFunc(controls, evicts)), retrialNext && len(controls) == 0:
 		j.steer(j.towardUpdated(retrials[0]), retrials[0])
 	case len(controls) > 0 || slices.ContainsFunc(j.out.Suspects, Halts):
-		j.steer(Steering{To: Old}, controls...)
+		steering := Steering{To: Old}
+		if len(controls) > 0 {
+			steering.Type = j.controlType(controls[0])
+		}
+		j.steer(steering, where(controls, func(s *v1.Suspect) bool { return s.Trial != nil || j.controlType(s) == steering.Type })...)
 	}
+}
+
+// controlType is the instance type on which a suspect failed, if an old node has it. A workload may fail on that hardware whatever it runs.
+func (j *judge) controlType(s *v1.Suspect) string {
+	wanted := j.Cluster.Node(s.Node).Type
+	if len(j.nodesOfType(Old, wanted)) > 0 {
+		return wanted
+	}
+	return ""
 }
 
 func (j *judge) readyForRetrial(s *v1.Suspect, pods *sample) bool {
@@ -72,7 +95,7 @@ func (j *judge) readyForRetrial(s *v1.Suspect, pods *sample) bool {
 		return true
 	}
 	rounds := int32(len(s.RanOn))
-	return j.toEvict(s, pods) != nil && (rounds <= quickRounds || j.lasted(s.StageSince, j.backOff(rounds-quickRounds+1)))
+	return j.toEvict(s, pods) != nil && (rounds <= quickRounds || j.lasted(s.StageSince, j.patience()<<(rounds-quickRounds+1)))
 }
 
 // towardUpdated prefers a node on which the suspect has not failed yet, which tells a broken node from a bad

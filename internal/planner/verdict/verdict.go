@@ -60,6 +60,8 @@ type judge struct {
 	out       Verdict
 	baselines map[Template]v1.WorkloadBaseline
 	samples   map[Template]*sample
+	// alike has the nodes by kind and type.
+	alike map[Node][]Node
 }
 
 // Judge gives the verdict on one release.
