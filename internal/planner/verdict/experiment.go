@@ -19,7 +19,7 @@ func (j *judge) examinePods(s *v1.Suspect) {
 	if !Open(*s) && (s.FailedElsewhere == 0 || s.Dismissed) {
 		return
 	}
-	pods := j.sampleOf(Template{s.Name, s.Revision})
+	pods := j.podsOf(s)
 	switch s.Stage {
 	case v1.SuspectWatching, v1.SuspectNoControl:
 		j.watch(s, pods)
@@ -76,7 +76,7 @@ func (j *judge) watch(s *v1.Suspect, pods *sample) {
 	case pod == nil && s.Stage == v1.SuspectWatching:
 		j.note(s, lasting[0])
 		j.enter(s, v1.SuspectNoControl)
-	case pod != nil && !j.Paused && (s.Stage == v1.SuspectWatching || j.lasted(s.StageSince, j.backOff(s.Misses))):
+	case pod != nil && !j.Paused && (s.Stage == v1.SuspectWatching || j.lasted(s.StageSince, j.backOff(max(0, s.Misses-1)))):
 		if s.RanAt != nil && slices.ContainsFunc(pods.updated, func(other *cluster.Pod) bool {
 			return other.CreationTimestamp.After(s.RanAt.Time) && j.ranWell(other, j.patience())
 		}) {
@@ -136,7 +136,7 @@ func failedAfter(pod *cluster.Pod, t metav1.Time) bool {
 // control waits for a new pod on an old node.
 func (j *judge) control(s *v1.Suspect, pods *sample) {
 	if s.Trial == nil {
-		if s.Symptom != v1.SymptomJobFailed && j.toEvict(s, pods) == nil && !slices.ContainsFunc(pods.all, isJob) {
+		if !pods.ofJobs() && j.toEvict(s, pods) == nil {
 			j.enter(s, v1.SuspectWatching)
 		}
 		return
@@ -189,7 +189,7 @@ func (j *judge) retrial(s *v1.Suspect, pods *sample) {
 		return
 	case s.Trial == nil:
 		// A PodDisruptionBudget that stays closed would also stop a drain, which is the next chance to see.
-		if j.MayDisturb && j.toEvict(s, pods) == nil && !slices.ContainsFunc(pods.all, isJob) && j.lasted(s.StageSince, j.watchFor()) {
+		if j.MayDisturb && j.toEvict(s, pods) == nil && !pods.ofJobs() && j.lasted(s.StageSince, j.watchFor()) {
 			j.enter(s, v1.SuspectCleared)
 		}
 		return

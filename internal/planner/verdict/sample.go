@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/refit-operator/refit/internal/cluster"
@@ -43,6 +44,13 @@ func (j *judge) sampleOf(t Template) *sample {
 	slices.SortFunc(s.failing, byName)
 	j.samples[t] = s
 	return s
+}
+
+func (j *judge) podsOf(s *v1.Suspect) *sample { return j.sampleOf(Template{s.Name, s.Revision}) }
+
+// ofJobs reports whether the pods run to an end. Refit evicts none of those, and waits for their next run.
+func (s *sample) ofJobs() bool {
+	return strings.HasPrefix(s.Name, "Job/") || slices.ContainsFunc(s.all, isJob)
 }
 
 // PodsOf lists the pods of a family.

@@ -42,7 +42,7 @@ func (j *judge) enoughRounds(s *v1.Suspect, pods *sample) bool {
 	if s.Symptom == v1.SymptomJobFailed {
 		needed++
 	}
-	if wanted := j.controlType(s); wanted != "" && !slices.ContainsFunc(s.RanOn, func(name string) bool { return j.Cluster.Node(name).Type == wanted }) {
+	if wanted := j.controlType(s); wanted != "" && s.Symptom != v1.SymptomJobFailed && !slices.ContainsFunc(s.RanOn, func(name string) bool { return j.Cluster.Node(name).Type == wanted }) {
 		// Every control has landed on other hardware, so Refit tries for a better one.
 		needed += 2
 	}
@@ -95,7 +95,7 @@ func (j *judge) spreadOn(s *v1.Suspect, node string) spread {
 
 // knownToRecover reports whether the suspect's pods have crashed and then run before, on either kind of node.
 func (j *judge) knownToRecover(s *v1.Suspect) bool {
-	return s.Recoveries > 0 || slices.ContainsFunc(j.sampleOf(Template{s.Name, s.Revision}).old, func(pod *cluster.Pod) bool {
+	return s.Recoveries > 0 || slices.ContainsFunc(j.podsOf(s).old, func(pod *cluster.Pod) bool {
 		return pod.CrashedSoon() && j.ranWell(pod, recentCrash)
 	})
 }

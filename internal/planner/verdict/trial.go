@@ -33,52 +33,62 @@ func (s Steering) PassesOver(node Node) bool {
 // quickRounds is how many retrials follow their control at once. Each takes a ready pod down, so later ones are spaced out.
 const quickRounds = 3
 
-// runTrials steers for the suspects that wait for a new pod, and begins their trials. Controls go first,
-// and together, since each brings a pod back. Retrials go one at a time, since the first may settle the matter.
+// runTrials steers for the suspects that wait for a new pod, and begins their trials. The taints can point only one way.
+// Controls go first, and together, since each brings a pod back. Retrials go one at a time, since the first may
+// settle the matter. A Job's trial waits for its next run, so it comes after those that evict.
 func (j *judge) runTrials() {
-	var controls, retrials []*v1.Suspect
-	retrialRuns := false
-	for i := range j.out.Suspects {
-		s := &j.out.Suspects[i]
-		if s.Stage != v1.SuspectControl && s.Stage != v1.SuspectRetrial {
-			continue
-		}
-		pods := j.sampleOf(Template{s.Name, s.Revision})
-		switch {
-		case s.Stage == v1.SuspectControl && (s.Trial == nil || !slices.ContainsFunc(pods.old, startedBy(s.Trial))):
-			controls = append(controls, s)
-		case s.Stage == v1.SuspectControl:
-		case s.Trial == nil:
-			if j.readyForRetrial(s, pods) {
-				retrials = append(retrials, s)
-			}
-		case !slices.ContainsFunc(pods.updated, startedBy(s.Trial)):
-			if !j.missed(s, pods, nil) {
-				retrials = slices.Insert(retrials, 0, s)
-			}
-		default:
-			retrialRuns = retrialRuns || slices.ContainsFunc(where(pods.updated, startedBy(s.Trial)), func(pod *cluster.Pod) bool { return pod.Active() && !pod.Ready })
-		}
-	}
-	// A Job's trial waits for its next run, and must not keep the others waiting that long.
-	evicts := func(s *v1.Suspect) bool {
-		return !slices.ContainsFunc(j.sampleOf(Template{s.Name, s.Revision}).all, isJob)
-	}
+	controls, retrials := j.awaitingPods()
+	evicts := func(s *v1.Suspect) bool { return !j.podsOf(s).ofJobs() }
 	jobsLast := func(list []*v1.Suspect) []*v1.Suspect {
 		return append(where(list, evicts), where(list, func(s *v1.Suspect) bool { return !evicts(s) })...)
 	}
 	controls, retrials = jobsLast(controls), jobsLast(retrials)
-	retrialNext := len(retrials) > 0 && (!retrialRuns || retrials[0].Trial != nil)
 	switch {
-	case retrialNext && evicts(retrials[0]) && (retrials[0].Trial != nil || !slices.ContainsFunc(controls, evicts)), retrialNext && len(controls) == 0:
+	case len(retrials) > 0 && (len(controls) == 0 || evicts(retrials[0]) && (retrials[0].Trial != nil || !evicts(controls[0]))):
 		j.steer(j.towardUpdated(retrials[0]), retrials[0])
-	case len(controls) > 0 || slices.ContainsFunc(j.out.Suspects, Halts):
-		steering := Steering{To: Old}
-		if len(controls) > 0 {
-			steering.Type = j.controlType(controls[0])
-		}
-		j.steer(steering, where(controls, func(s *v1.Suspect) bool { return s.Trial != nil || j.controlType(s) == steering.Type })...)
+	case len(controls) > 0:
+		steering := Steering{To: Old, Type: j.preferredType(controls[0])}
+		j.steer(steering, where(controls, func(s *v1.Suspect) bool { return s.Trial != nil || j.preferredType(s) == steering.Type || !evicts(s) })...)
+	case slices.ContainsFunc(j.out.Suspects, Halts):
+		j.out.Steering = Steering{To: Old}
 	}
+}
+
+// awaitingPods lists the suspects whose trial has no pod on the right kind of node yet. Retrials that have begun come first.
+func (j *judge) awaitingPods() (controls, retrials []*v1.Suspect) {
+	var next []*v1.Suspect
+	undecided := false
+	for i := range j.out.Suspects {
+		switch s := &j.out.Suspects[i]; {
+		case s.Stage == v1.SuspectControl:
+			if s.Trial == nil || !slices.ContainsFunc(j.podsOf(s).old, startedBy(s.Trial)) {
+				controls = append(controls, s)
+			}
+		case s.Stage != v1.SuspectRetrial:
+		case s.Trial == nil:
+			if j.readyForRetrial(s, j.podsOf(s)) {
+				next = append(next, s)
+			}
+		default:
+			tried := where(j.podsOf(s).updated, startedBy(s.Trial))
+			if len(tried) == 0 && !j.missed(s, j.podsOf(s), nil) {
+				retrials = append(retrials, s)
+			}
+			undecided = undecided || slices.ContainsFunc(tried, func(pod *cluster.Pod) bool { return pod.Active() && !pod.Ready })
+		}
+	}
+	if undecided {
+		return controls, retrials
+	}
+	return controls, append(retrials, next...)
+}
+
+// preferredType gives up on the instance type once a pod has missed it. Those nodes may be full, and any other old node is better than an updated one.
+func (j *judge) preferredType(s *v1.Suspect) string {
+	if s.Misses > 0 || j.podsOf(s).ofJobs() {
+		return ""
+	}
+	return j.controlType(s)
 }
 
 // controlType is the instance type on which a suspect failed, if an old node has it. A workload may fail on that hardware whatever it runs.
@@ -91,7 +101,7 @@ func (j *judge) controlType(s *v1.Suspect) string {
 }
 
 func (j *judge) readyForRetrial(s *v1.Suspect, pods *sample) bool {
-	if slices.ContainsFunc(pods.all, isJob) {
+	if pods.ofJobs() {
 		return true
 	}
 	rounds := int32(len(s.RanOn))
@@ -113,12 +123,9 @@ func (j *judge) towardUpdated(s *v1.Suspect) Steering {
 
 func (j *judge) steer(steering Steering, suspects ...*v1.Suspect) {
 	j.out.Steering = steering
-	if len(suspects) == 0 {
-		return
-	}
 	steered := j.Cluster.Steered(steering)
 	for _, s := range suspects {
-		pods := j.sampleOf(Template{s.Name, s.Revision})
+		pods := j.podsOf(s)
 		if s.Trial == nil && (steered || s.Stage == v1.SuspectControl && j.lasted(s.StageSince, steeredWithin)) {
 			// The API server's clock stamps the pods, so one of them marks the time, and not Refit's own clock.
 			s.Trial = &v1.Trial{Began: j.Clock.Stamp(), After: metav1.NewTime(newest(pods.all))}
