@@ -20,7 +20,7 @@ const (
 
 var noisyStory = fmt.Sprintf(`%s is a good release, but the cluster is noisy:
 
-  - each new pod of api exits once at its start;
+  - the first pods of api on the canary exit once at their start;
   - thumbnails crashes every few seconds, on any node;
   - search has a local volume on %s, and crashes twice after that node's reboot;
   - a dependency of web goes down for %s just as the canary gets its first pods, and no new pod of web runs without it.
@@ -34,7 +34,11 @@ func playNoisy(l *lab.Lab, start func() error) error {
 	); err != nil {
 		return err
 	}
-	l.BehaveOnceMoved("api", func(b *kubelet.Behaviour) { b.Fate, b.CrashLimit = kubelet.Crashes, 1 })
+	l.Outage("api", func(lasted time.Duration, b *kubelet.Behaviour) {
+		if lasted < outageLength {
+			b.Fate, b.CrashLimit = kubelet.Crashes, 1
+		}
+	})
 	l.Behave(lab.Match{App: "search", OSVersion: lab.NewVersion}, func(b *kubelet.Behaviour) {
 		b.Fate, b.CrashLimit, b.BackOff = kubelet.Crashes, 2, shortBackOff
 	})
