@@ -81,14 +81,15 @@ func typeUnproven(f *fleet, n *node) *status {
 
 // outOfEvidence reports whether as many nodes have gone without evidence as may.
 func outOfEvidence(f *fleet, pol *policyState, r *rollout) bool {
-	return needsProof(pol, r) && r.FurtherCanaries >= maxWithoutEvidence && !r.verdict.Testing() && f.index.provable(r)
+	return needsProof(pol, r) && r.FurtherCanaries >= maxWithoutEvidence && !r.verdict.Testing() &&
+		(f.index.provable(r) || slices.ContainsFunc(r.Suspects, verdict.Inconclusive))
 }
 
 func noEvidence(f *fleet, n *node) *status {
 	if pol := n.policy(); n.followsCanary() && outOfEvidence(f, pol, n.rollout) {
 		return statusOf(v1.PhaseWaiting, v1.ReasonNoEvidence,
-			`%s been updated, but none of the pods that their drains moved runs on one, so the release is untested. To go on without that proof, run "refit approve %s"`,
-			text.Count(int(n.rollout.Updated), "node")+" have", pol.Name)
+			`The pods that the drains moved have gone elsewhere, and none runs on the %s updated so far, so the release is not proven. To go on without that proof, run "refit approve %s"`,
+			text.Count(int(n.rollout.Updated), "node"), pol.Name)
 	}
 	return nil
 }

@@ -148,4 +148,7 @@ func countFurtherCanary(e *engine) {
 	}
 }
 
+// exhaustFurtherCanaries leaves it to a person whether any more nodes go without evidence.
+func exhaustFurtherCanaries(e *engine) { e.rollout().FurtherCanaries = maxWithoutEvidence }
+
 func planAgainAtOnce(e *engine) { e.clock.wakeAtOnce() }

@@ -44,7 +44,7 @@ func TestAWitnessDoesNotRebootWhenItsEvidenceIsLost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, pod := withWitness(t, "{canary: {}, budget: {maxUnavailable: 3}}")
 			lose(w.place("a").after(5*time.Minute), pod)
-			w.plan().after(3 * time.Minute).expect("b=Restoring")
+			w.plan().after(5 * time.Minute).expect("b=Restoring")
 		})
 	}
 }

@@ -129,7 +129,7 @@ func tied(f *fleet, pod *cluster.Pod) bool {
 func (v releaseView) Evictable(pod *cluster.Pod) bool {
 	d := v.policy.rules.Drain.At(v.Namespace, v.Now, v.Now)
 	budgets := v.index.budgetsCovering(v.index.workload(pod.Workload), pod)
-	return d.MustLeave(pod) && !(pod.Ready && d.Finishing(pod)) && len(budgets) <= 1 && len(drain.Refusing(pod, budgets)) == 0
+	return d.MustLeave(pod) && (!pod.Ready || !d.Finishing(pod)) && len(budgets) <= 1 && len(drain.Refusing(pod, budgets)) == 0
 }
 
 func (v releaseView) Steered(steering verdict.Steering) bool {

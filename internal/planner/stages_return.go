@@ -52,7 +52,7 @@ func workloadsRecover(f *nodeFacts) outcome {
 		return done()
 	}
 	if i := slices.IndexFunc(g.Workloads, func(w v1.WorkloadBaseline) bool { return r != nil && r.dismissed(w) }); i >= 0 {
-		return repeat().with(clearFailure, forgetWorkload(i), discardResults)
+		return repeat().with(clearFailure, forgetWorkload(i), discardResults, restartTimer)
 	}
 	task := &bus.SettleTask{}
 	for _, w := range awaited(g) {

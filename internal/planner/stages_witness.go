@@ -6,6 +6,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -104,6 +105,8 @@ func witnessWaitsForProof(f *nodeFacts) outcome {
 		return placing
 	case len(r.verdict.FailEverywhere) > 0:
 		return untilProven("New pods of %s fail on every node", cluster.DescribeWorkload(r.verdict.FailEverywhere[0].Name))
+	case !r.Proven && slices.ContainsFunc(r.Suspects, verdict.Inconclusive):
+		return untilProven("A pod has failed on an updated node, and none of this node's pods reached one").with(exhaustFurtherCanaries)
 	case g.Tested:
 		return untilProven("The moved pods no longer run on an updated node")
 	default:

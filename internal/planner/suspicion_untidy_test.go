@@ -118,14 +118,15 @@ func TestResumeGetsPastMoreDeadNodesThanASuspectCanName(t *testing.T) {
 
 func TestTheAdviceWorksWhileANodeWaitsForItsOwnFailingPod(t *testing.T) {
 	for spec, want := range map[string]string{
-		"resume: go":                           "a=UpToDate b=Draining",
+		"resume: go":                           "a=Settling/WorkloadNotReady",
 		"version: {pin: 1.0.0, deny: [1.1.0]}": "a=Staging",
 	} {
 		t.Run(spec, func(t *testing.T) {
 			w := newWorld(t, "{}", "a", "b")
 			w.addPod("db", "a").OneNode = true
+			w.addPod("web", "a")
 			w.plan().drain("a").boot("a").report("a", bus.StepVerify, bus.OutcomeDone, v1.ReasonUpdated).restore("a").
-				place("a", crashing).report("a", bus.StepSettle, bus.OutcomeWaiting, v1.ReasonWorkloadNotReady).after(time.Hour).
+				place("a", func(pod *cluster.Pod) { pod.Ready, pod.Crashing = !pod.OneNode, pod.OneNode }).report("a", bus.StepSettle, bus.OutcomeWaiting, v1.ReasonWorkloadNotReady).after(time.Hour).
 				expect("a=Settling/ReleaseSuspect").setPolicy("main", spec)
 			if w.plan().plan().expect(want); slices.Contains(w.events, bus.ReasonRolloutHalted) {
 				t.Error("the policy halted")
@@ -155,4 +156,11 @@ func TestASuspectThatOutlivesItsRolloutIsNotCalledRecovered(t *testing.T) {
 	if got := fmt.Sprint(w.events[len(w.events)-2:]); got != "[RolloutFinished SuspectUnexplained]" {
 		t.Errorf("the last events are %s", got)
 	}
+}
+
+func TestARetrialThatLandsOutsideThePolicyLetsNoNodeRebootUnproven(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}")
+	bad := onUpdated("web", crashing)
+	w.tick(bad).addNode("0").Labels[v1.IgnoreLabel] = "true"
+	w.run(time.Minute, bad).drain("c").place("0").expect("c=Restoring").run(time.Hour, bad).expect("b=Waiting/NoEvidence c=Waiting/NoEvidence")
 }

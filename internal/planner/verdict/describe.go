@@ -44,7 +44,11 @@ func Failure(s v1.Suspect) string {
 	case v1.SymptomTakesNoPods:
 		return fmt.Sprintf("The updated node %s takes no pods, because of %s (first seen at %s)%s", s.Node, s.Detail, since, others)
 	default:
-		return fmt.Sprintf("%s was healthy, but its pod %s %s on the updated node %s (first seen at %s)%s", Subject(s), s.Detail, symptoms[s.Symptom], s.Node, since, others)
+		how := symptoms[s.Symptom]
+		if s.Symptom == v1.SymptomCrashing && s.Stage == v1.SuspectWatching {
+			how = "has crashed"
+		}
+		return fmt.Sprintf("%s was healthy, but its pod %s %s on the updated node %s (first seen at %s)%s", Subject(s), s.Detail, how, s.Node, since, others)
 	}
 }
 

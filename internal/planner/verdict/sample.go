@@ -39,7 +39,7 @@ func (j *judge) sampleOf(t Template) *sample {
 	// A CronJob keeps its last failed Job for as long as no other fails.
 	s.old = where(s.old, func(pod *cluster.Pod) bool { return !pod.Failed || !slices.ContainsFunc(s.all, succeededAfter(pod)) })
 	s.failing = where(s.updated, func(pod *cluster.Pod) bool {
-		return j.symptom(pod) != "" && !(pod.Failed && slices.ContainsFunc(s.updated, succeededAfter(pod)))
+		return j.symptom(pod) != "" && (!pod.Failed || !slices.ContainsFunc(s.updated, succeededAfter(pod)))
 	})
 	slices.SortFunc(s.failing, byName)
 	j.samples[t] = s

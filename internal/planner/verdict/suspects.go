@@ -26,6 +26,9 @@ func Suspected(suspects []v1.Suspect) bool { return slices.ContainsFunc(suspects
 
 func confirmed(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed }
 
+// Inconclusive reports whether a suspect failed on an updated node, ran on an old one, and could not be tried again.
+func Inconclusive(s v1.Suspect) bool { return !Open(s) && !s.Dismissed && len(s.RanOn) > 0 }
+
 // Dismiss acts on a person's request to go on. Only a change to the policy gets past a gate.
 func Dismiss(suspects []v1.Suspect, now metav1.Time) []v1.Suspect {
 	suspects = slices.Clone(suspects)
@@ -57,12 +60,24 @@ func (j *judge) examine() {
 			j.examinePods(s)
 		}
 		if Open(*s) {
-			j.out.Lasting = j.out.Lasting || s.Stage != v1.SuspectWatching && s.Symptom != v1.SymptomJobFailed || j.lasted(s.Since, j.patience())
+			j.out.Lasting = j.out.Lasting || j.outlastsDrains(s)
 			s.Reported = s.Reported || Halts(*s) || !j.merelyWaits(s) && j.lasted(s.Since, j.reportAfter(s))
 		}
 	}
 	j.runTrials()
 	j.forget()
+}
+
+// outlastsDrains reports whether drained nodes should stop waiting for a suspect. To undo a drain is costly, so they wait longer for one that seems to be over.
+func (j *judge) outlastsDrains(s *v1.Suspect) bool {
+	switch {
+	case s.Stage != v1.SuspectWatching && s.Symptom != v1.SymptomJobFailed:
+		return true
+	case s.WellSince != nil:
+		return j.lasted(s.Since, 4*j.patience())
+	default:
+		return j.lasted(s.Since, 2*j.patience())
+	}
 }
 
 // merelyWaits reports whether nothing is down, and nobody could speed the verdict up: a Job has failed once, or a retrial awaits a window.
