@@ -96,8 +96,11 @@ func (w *world) checkListedEviction(work workInfo, pod *cluster.Pod, options *me
 
 // checkAvoidTaint runs as a drainer's write of a Node takes effect. A task may be minutes old by then.
 func (w *world) checkAvoidTaint(old, next *corev1.Node) {
-	if hasTaint(next, v1.AvoidTaint) && !hasTaint(old, v1.AvoidTaint) && w.tally.suspected+w.tally.barred == 0 {
-		w.fail("promise 5: %s got the taint %s, though no release was ever suspect", old.Name, v1.AvoidTaint)
+	denied := slices.ContainsFunc(w.history.policies, func(p policyVersion) bool {
+		return slices.ContainsFunc(w.machine(old.Name).boots, func(b *boot) bool { return slices.Contains(p.Spec.Version.Deny, b.version) })
+	})
+	if hasTaint(next, v1.AvoidTaint) && !hasTaint(old, v1.AvoidTaint) && w.tally.suspected+w.tally.barred+w.tally.failed == 0 && !denied {
+		w.fail("promise 5: %s got the taint %s, though no release was ever suspect, no node has failed, and it never ran a denied one", old.Name, v1.AvoidTaint)
 	}
 }
 
