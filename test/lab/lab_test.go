@@ -97,7 +97,7 @@ func TestContainersAreReportedAsAKubeletReportsThem(t *testing.T) {
 	})
 
 	l.SetFate(lab.Match{App: "logs"}, kubelet.CannotPull)
-	l.Kubectl("delete", "pods", "--selector=app=logs")
+	l.Kubectl("delete", "pods", "--selector=app=logs", "--wait=false")
 	waitFor("logs", "ImagePullBackOff", func(c corev1.ContainerStatus) bool {
 		return c.State.Waiting != nil && c.State.Waiting.Reason == "ImagePullBackOff"
 	})
