@@ -330,3 +330,23 @@ func TestAFailedNodeIsUncordonedForPodsThatHaveNoOther(t *testing.T) {
 		})
 	}
 }
+
+func TestADrainedNodeDoesNotRebootDuringASuspicion(t *testing.T) {
+	w := newWorld(t, "{}", "a", "b")
+	pod := w.addPod("web", "b")
+	w.plan().complete("a").cordon("b")
+	pod.Node = "a"
+	crashing(pod)
+	w.drain("b").expect("b=Draining/ReleaseSuspect").expectCommand("b", bus.ActionReboot, false).run(time.Minute, allWell).expect("b=Rebooting")
+}
+
+func TestAClosedDisruptionBudgetLeavesNoControl(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}")
+	w.addBudget("web", 0)
+	if w.run(5*time.Minute, onUpdated("web", crashing)).expectCondition(v1.PolicySuspect, "True/Investigating", "no control"); len(w.evicted) > 0 {
+		t.Error("a pod was evicted")
+	}
+	if len(w.Ledger.Grants) > 0 || w.Ledger.SchemaVersion != v1.LedgerSchemaVersion {
+		t.Errorf("an older release would go on past this suspect: %+v", w.Ledger)
+	}
+}

@@ -141,8 +141,10 @@ func (w *world) addPod(workload, node string) *cluster.Pod {
 // plan makes passes, as the scheduler would, until the agents have nothing more to answer.
 func (w *world) plan() *world {
 	w.t.Helper()
-	for answered := true; answered; {
-		w.onePass()
+	for answered, passes := true, 0; answered; passes++ {
+		if w.onePass(); passes > 100 {
+			w.t.Fatalf("the planner does not come to rest; the fleet is %s", w.fleet())
+		}
 		answered = w.last.Wake.Equal(w.Now)
 		for _, c := range w.last.Commands {
 			if c.Action == bus.ActionReport && !w.silent[c.Node.Name] && len(w.Agents[types.UID(c.Node.UID)]) > 0 && w.agent(c.Node.Name).Echo != c.Echo {

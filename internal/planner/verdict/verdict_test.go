@@ -202,3 +202,18 @@ func TestIncidentsBarAReleaseOnWhichOnlySomeStartsFail(t *testing.T) {
 		})
 	}
 }
+
+func TestAPodThatWasDownBeforeTheControlConfirmsNothing(t *testing.T) {
+	for age, want := range map[time.Duration]Finding{time.Hour: Unchanged, 5 * time.Minute: Bad} {
+		pod := crashing
+		pod.CreationTimestamp = ago(age)
+		facts := factsWith(1, pods{pod})
+		facts.Suspects = []v1.Suspect{{
+			Name: web, Revision: "r1", Stage: v1.SuspectWatching, Since: ago(4 * time.Minute),
+			FailedOn: []string{"new0"}, RanOn: []string{"old"}, RanAt: new(ago(6 * time.Minute)),
+		}}
+		if got := Judge(facts).Finding; got != want {
+			t.Errorf("a pod of age %s gives finding %d, want %d", age, got, want)
+		}
+	}
+}
