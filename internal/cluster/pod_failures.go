@@ -32,7 +32,8 @@ func (p *Pod) readContainer(c *corev1.ContainerStatus) {
 		p.Crashing, p.CannotStart = p.Crashing || crashing(c), p.CannotStart || cannotStart(c)
 	}
 	for _, end := range []*corev1.ContainerStateTerminated{c.LastTerminationState.Terminated, c.State.Terminated} {
-		if end != nil && end.ExitCode != 0 && end.FinishedAt.After(p.LastCrash) {
+		// The runtime gives the reason Unknown for a container that a reboot has ended.
+		if end != nil && end.ExitCode != 0 && end.Reason != "Unknown" && end.FinishedAt.After(p.LastCrash) {
 			p.LastCrash, p.Restarts, p.RanFor = end.FinishedAt.Time, c.RestartCount, 0
 			if !end.StartedAt.IsZero() && end.StartedAt.Unix() > 0 {
 				p.RanFor = end.FinishedAt.Sub(end.StartedAt.Time)

@@ -90,7 +90,7 @@ func (n *node) updateBegan() time.Time {
 		return n.grant.Started.Time
 	case n.finished != nil:
 		return n.finished.Started.Time
-	case n.shielded && n.shieldedSince.After(n.lastUpdated):
+	case n.shielded && n.shieldedSince.Truncate(time.Second).After(n.lastUpdated):
 		// The history has yet to show this update.
 		return n.shieldedSince.Add(-time.Second)
 	default:

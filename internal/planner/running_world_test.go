@@ -100,7 +100,7 @@ func (w *world) perform(task Task) {
 
 func (w *world) recreate(pod *cluster.Pod) {
 	pod.Name = pod.Labels["app"] + "-" + w.NewID()
-	pod.UID, pod.CreationTimestamp = types.UID(pod.Name), metav1.NewTime(w.Now)
+	pod.UID, pod.CreationTimestamp = types.UID(pod.Name), metav1.NewTime(w.Now.Add(w.apiClockAhead))
 	pod.Node, pod.Ready, pod.WasReady, pod.Crashing, pod.CannotStart, pod.LastCrash, pod.Restarts = "", false, false, false, false, time.Time{}, 0
 }
 

@@ -111,8 +111,11 @@ func TestWhatAFailureOnTheCanaryLeadsTo(t *testing.T) {
 }
 
 func TestAReleaseOnWhichEveryPodCrashesHaltsWithinAMinute(t *testing.T) {
-	w, _ := withWitness(t, "canary: {}")
-	w.run(50*time.Second, onUpdated("web", crashing)).expectCondition(v1.PolicyHalted, "True/BadRelease")
+	for _, ahead := range []time.Duration{0, -5 * time.Second, 5 * time.Second} {
+		w, _ := withWitness(t, "canary: {}")
+		w.apiClockAhead = ahead
+		w.run(55*time.Second, onUpdated("web", crashing)).expectCondition(v1.PolicyHalted, "True/BadRelease")
+	}
 }
 
 func TestASuspicionPausesQuietlyAndPagesOnlyIfItLasts(t *testing.T) {
@@ -348,5 +351,15 @@ func TestAClosedDisruptionBudgetLeavesNoControl(t *testing.T) {
 	}
 	if len(w.Ledger.Grants) > 0 || w.Ledger.SchemaVersion != v1.LedgerSchemaVersion {
 		t.Errorf("an older release would go on past this suspect: %+v", w.Ledger)
+	}
+}
+
+func TestTheFirstCrashOfADaemonSetPodAfterItsRebootIsSuspect(t *testing.T) {
+	for ranFor, want := range map[time.Duration]string{3 * time.Second: "True/Investigating", 90 * time.Second: "False/NoFailure"} {
+		w, _ := withUpdated(t, 1)
+		w.pods[0].CreationTimestamp = metav1.NewTime(monday.Add(-time.Hour))
+		w.after(4 * time.Second)
+		w.pods[0].LastCrash, w.pods[0].RanFor, w.pods[0].Restarts = w.Now, ranFor, 1
+		w.plan().expectCondition(v1.PolicySuspect, want)
 	}
 }

@@ -34,6 +34,8 @@ type world struct {
 	events []string
 	// evicted has the pods that were evicted outside a drain, as they were then.
 	evicted []cluster.Pod
+	// apiClockAhead shifts the creation time of their replacements.
+	apiClockAhead time.Duration
 }
 
 var monday = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)

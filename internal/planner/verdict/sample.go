@@ -85,7 +85,7 @@ func (j *judge) symptom(pod *cluster.Pod) v1.Symptom {
 	case !pod.Active():
 		return ""
 	// The kubelet shows its back-off only from the second crash, and a node may be about to reboot.
-	case pod.CrashedSoon() && !isJob(pod) && !ofNode(pod) && !j.Clock.Reached(pod.LastCrash.Add(shortestCalm)):
+	case pod.CrashedSoon() && !isJob(pod) && !j.endedByUpdate(pod) && !j.Clock.Reached(pod.LastCrash.Add(shortestCalm)):
 		return v1.SymptomCrashing
 	case pod.Ready:
 		return ""
@@ -102,6 +102,12 @@ func (j *judge) symptom(pod *cluster.Pod) v1.Symptom {
 	default:
 		return ""
 	}
+}
+
+// endedByUpdate reports whether a pod has stayed on its node, and its last container ran before the reboot.
+func (j *judge) endedByUpdate(pod *cluster.Pod) bool {
+	since := j.Cluster.Node(pod.Node).Since
+	return pod.CreationTimestamp.Time.Before(since) && (pod.RanFor == 0 || pod.LastCrash.Add(-pod.RanFor).Before(since))
 }
 
 // downFor reports whether a pod has been unready for so long without a break.

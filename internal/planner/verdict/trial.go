@@ -129,6 +129,9 @@ func (j *judge) steer(steering Steering, suspects ...*v1.Suspect) {
 		if s.Trial == nil && (steered || s.Stage == v1.SuspectControl && j.lasted(s.StageSince, steeredWithin)) {
 			// The API server's clock stamps the pods, so one of them marks the time, and not Refit's own clock.
 			s.Trial = &v1.Trial{Began: j.Clock.Stamp(), After: metav1.NewTime(newest(pods.all))}
+			if next := metav1.NewTime(s.Trial.After.Add(time.Second)); s.Stage == v1.SuspectRetrial && !pods.ofJobs() && next.Before(s.RanAt) {
+				s.RanAt = &next
+			}
 			if pod := j.toEvict(s, pods); pod != nil {
 				s.Trial.Evicted = &v1.Eviction{Node: pod.Node, UID: pod.UID}
 			}

@@ -87,7 +87,7 @@ type Suspect struct {
 	// +listType=atomic
 	// +optional
 	RanOn []string `json:"ranOn,omitempty"`
-	// ranAt is when the last of those had run for long enough.
+	// ranAt is when the last of those ran. Only a later failure counts against the release.
 	// +optional
 	RanAt *metav1.Time `json:"ranAt,omitempty"`
 	// misses counts the trials that could not be made, as when the eviction was
