@@ -44,14 +44,14 @@ func TestCommandsDownloadBeforeTheCordonAndInstallAfterTheDrain(t *testing.T) {
 
 	l.Wait("the download", func() bool { return exists("stage-began") })
 	l.WaitForNode("n1", v1.PhaseStaging, "")
-	if l.Node("n1").Spec.Unschedulable || podOn(l, "web", "n1") == nil || exists("apply-began") {
+	if l.Node("n1").Spec.Unschedulable || l.PodOn("web", "n1") == nil || exists("apply-began") {
 		t.Fatal("the node was disrupted before the download had ended")
 	}
 	create("stage-may-end")
 
 	l.Wait("the installation", func() bool { return exists("apply-began") })
 	l.WaitForNode("n1", v1.PhaseRebooting, "")
-	if !l.Node("n1").Spec.Unschedulable || podOn(l, "web", "n1") != nil || l.Host("n1").Sentinel.RebootRequests() > 0 {
+	if !l.Node("n1").Spec.Unschedulable || l.PodOn("web", "n1") != nil || l.Host("n1").Sentinel.RebootRequests() > 0 {
 		t.Fatal("the installation did not come between the drain and the reboot")
 	}
 	create("apply-may-end")

@@ -75,12 +75,12 @@ func TestStatefulSetsNewPodOfTheSameNameIsLeftAlone(t *testing.T) {
 	l.Service(lab.Drainer).Freeze()
 	l.Kubectl("delete", "pod", "db-0", "--wait=false")
 	var moved *corev1.Pod
-	l.Wait("db-0 to run on n2", func() bool { moved = podOn(l, "db", "n2"); return moved != nil && lab.PodReady(moved) })
+	l.Wait("db-0 to run on n2", func() bool { moved = l.PodOn("db", "n2"); return moved != nil && lab.PodReady(moved) })
 	l.Kubectl("delete", "pdb", "db")
 	l.Service(lab.Drainer).Thaw()
 
 	l.WaitUntilUpdated("n1")
-	if now := podOn(l, "db", "n2"); now == nil || now.UID != moved.UID || now.DeletionTimestamp != nil {
+	if now := l.PodOn("db", "n2"); now == nil || now.UID != moved.UID || now.DeletionTimestamp != nil {
 		t.Error("the new db-0 was evicted")
 	}
 	requests, err := l.Observer.Requests()
@@ -108,7 +108,7 @@ func TestNodeThatRunsRefitItselfIsVisiblyDrainedAndUpdated(t *testing.T) {
 	release()
 	l.WaitUntilUpdated()
 	expectReboots(t, l, "n1")
-	l.Wait("the evicted pod to run again", func() bool { pod := podOn(l, "web", "n1"); return pod != nil && lab.PodReady(pod) })
+	l.Wait("the evicted pod to run again", func() bool { pod := l.PodOn("web", "n1"); return pod != nil && lab.PodReady(pod) })
 }
 
 func TestPodThatToleratesTheCordonIsNotChased(t *testing.T) {

@@ -44,7 +44,7 @@ func TestNodeThatOthersUncordonAfterItsDrainBacksOffUnrebooted(t *testing.T) {
 	l.WaitForNode("n1", v1.PhaseDraining, v1.ReasonDrained)
 
 	l.Uncordon("n1")
-	l.Wait("a pod to run on n1", func() bool { pod := podOn(l, "web", "n1"); return pod != nil && lab.PodReady(pod) })
+	l.Wait("a pod to run on n1", func() bool { pod := l.PodOn("web", "n1"); return pod != nil && lab.PodReady(pod) })
 	l.Host("n1").Agent().Thaw()
 
 	expectMentions(t, l.WaitForNode("n1", v1.PhaseBlocked, v1.ReasonUncordoned).Message, "uncordoned")
@@ -115,7 +115,7 @@ func TestProtectedJobFinishesBeforeItsNodeIsDrained(t *testing.T) {
 	}
 	l.WaitUntilUpdated("n2")
 	l.Run(lab.Workload{Kind: lab.Job, Name: "next", Edit: protect})
-	if podOn(l, "next", "n2") == nil {
+	if l.PodOn("next", "n2") == nil {
 		t.Error("the waiting node took a new job")
 	}
 	expectNoEvictions(t, l)
@@ -193,12 +193,12 @@ func TestNodeLeavesLoadBalancersBeforeItsPodsDo(t *testing.T) {
 
 	applyN1First(l, fmt.Sprintf("drain: {loadBalancerDelay: %s, gracePeriod: 7s}", delay))
 	l.WaitForNode("n1", v1.PhaseDraining, v1.ReasonLeavingLoadBalancers)
-	l.Wait("web to be evicted", func() bool { return podOn(l, "web", "n1").DeletionTimestamp != nil && len(evictionRequests(l)) > 0 })
+	l.Wait("web to be evicted", func() bool { return l.PodOn("web", "n1").DeletionTimestamp != nil && len(evictionRequests(l)) > 0 })
 	left := nodestate.LeftBalancers(l.Node("n1"))
 	if waited := evictionRequests(l)[0].Received.Sub(left); left.IsZero() || waited < delay {
 		t.Errorf("the first eviction came %s after the label", waited)
 	}
-	if grace := *podOn(l, "web", "n1").DeletionGracePeriodSeconds; grace != 7 {
+	if grace := *l.PodOn("web", "n1").DeletionGracePeriodSeconds; grace != 7 {
 		t.Errorf("the pod got %d seconds, want 7", grace)
 	}
 	stop()
@@ -323,7 +323,7 @@ type autoscaler struct {
 
 func (a *autoscaler) scan() {
 	fitsNowhere := func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }
-	pod := podOn(a.l, "web", "")
+	pod := a.l.PodOn("web", "")
 	// Nodes are dated to the second, and one from the second of the first grant is part of the rollout.
 	if pod != nil && !a.added && slices.ContainsFunc(pod.Status.Conditions, fitsNowhere) && time.Since(pod.CreationTimestamp.Time) > time.Second {
 		a.added = true
@@ -332,7 +332,7 @@ func (a *autoscaler) scan() {
 	for _, host := range a.l.Hosts() {
 		node := a.l.Node(host.Name)
 		switch since, seen := a.unneeded[host.Name]; {
-		case node == nil, podOn(a.l, "web", host.Name) != nil, node.Annotations[nodestate.AutoscalerShield] == "true":
+		case node == nil, a.l.PodOn("web", host.Name) != nil, node.Annotations[nodestate.AutoscalerShield] == "true":
 			delete(a.unneeded, host.Name)
 		case !seen:
 			a.unneeded[host.Name] = time.Now()
@@ -361,7 +361,7 @@ func TestAutoscalerNeitherRemovesAnUpdatedNodeNorProlongsTheRollout(t *testing.T
 	l.Host("n2").StayOff()
 
 	applyN1First(l, "")
-	scaleUntil("a new node to take n1's pod", func() bool { return podOn(l, "web", "n3") != nil && l.Host("n1").Off() })
+	scaleUntil("a new node to take n1's pod", func() bool { return l.PodOn("web", "n3") != nil && l.Host("n1").Off() })
 	expectShields("while it is down")
 	l.Host("n1").PowerOn()
 	scaleUntil("n2 to go down", l.Host("n2").Off)

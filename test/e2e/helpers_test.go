@@ -41,15 +41,6 @@ func waitForEvent(l *labtest.Lab, node string, reason v1.Reason) (found lab.Even
 	return found
 }
 
-func podOn(l *labtest.Lab, app, node string) *corev1.Pod {
-	for _, pod := range l.Pods(app) {
-		if pod.Spec.NodeName == node {
-			return pod
-		}
-	}
-	return nil
-}
-
 func expectReboots(t *testing.T, l *labtest.Lab, nodes ...string) {
 	t.Helper()
 	l.ExpectReboots(nodes...)

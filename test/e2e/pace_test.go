@@ -11,7 +11,7 @@ import (
 func TestNodesWithTheOnlyTwoDNSReplicasNeverGoTogether(t *testing.T) {
 	l := start(t, 2, lab.NodeSpec{})
 	l.Run(lab.Workload{Name: "coredns", On: []string{"n1", "n2"}})
-	first, second := podOn(l, "coredns", "n1").Name, podOn(l, "coredns", "n2").Name
+	first, second := l.PodOn("coredns", "n1").Name, l.PodOn("coredns", "n2").Name
 	slow := l.SetFate(lab.Match{App: "coredns"}, kubelet.NeverReady)
 	l.SetFate(lab.Match{Pod: first}, kubelet.Runs)
 	l.SetFate(lab.Match{Pod: second}, kubelet.Runs)

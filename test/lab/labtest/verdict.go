@@ -192,3 +192,13 @@ func (l *Lab) ExpectEvictedOnce(pod string) {
 		l.t.Errorf("%s was evicted %d times, want only by its node's one drain", pod, times)
 	}
 }
+
+// PodOn is a pod of the workload on that node, or nil.
+func (l *Lab) PodOn(app, node string) *corev1.Pod {
+	for _, pod := range l.Pods(app) {
+		if pod.Spec.NodeName == node {
+			return pod
+		}
+	}
+	return nil
+}

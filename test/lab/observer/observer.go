@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -191,6 +192,10 @@ func (o *Observer) catchUp(ctx context.Context) error {
 		return err
 	}
 	ledgers, err := o.plane.Refit.RefitV1().UpdateLedgers().List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) {
+		// An uninstall has deleted the CRD.
+		ledgers, err = &refitv1.UpdateLedgerList{}, nil
+	}
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,34 +21,44 @@ import (
 	"github.com/refit-operator/refit/test/lab/observer"
 )
 
-// test/e2e has the cases that take less time.
-
-func TestGoodReleasePassesWhenAWorkloadIsFlakyEverywhere(t *testing.T) {
+func TestBadReleaseStopsWhenOnlyJobsFail(t *testing.T) {
 	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
-	l.Run(lab.Workload{Name: "flaky", On: []string{"n1", "n2", "n3"}})
-	l.MakeFlaky("flaky", 4*time.Second, 2*time.Second)
+	l.Behave(lab.Match{App: "report"}, func(b *kubelet.Behaviour) { b.Fate, b.RunTime = kubelet.Succeeds, 500*time.Millisecond })
+	l.CrashOnTheRelease("report")
+	// The Jobs are named as a CronJob's are, but come more often than a schedule can say.
+	var runs atomic.Int32
+	l.Every(3*time.Second, func() {
+		_, _ = l.Lab.Apply(l.Context(), fmt.Sprintf(`---
+{apiVersion: batch/v1, kind: Job, metadata: {namespace: default, name: report-%d}, spec: {backoffLimit: 0, template: {
+  metadata: {labels: {app: report}}, spec: {restartPolicy: Never, containers: [{name: main, image: lab.test/report}]}}}}`, 29000000+runs.Add(1)))
+	})
+	succeeded := func() int {
+		return len(slices.DeleteFunc(l.Pods("report"), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodSucceeded }))
+	}
+	l.Wait("a Job to succeed", func() bool { return succeeded() > 0 })
+
 	l.ApplyPolicy("all", labtest.LongerSoak)
-	l.WaitForCrashLoop("flaky")
-	l.ExpectAccepted()
+	l.ExpectBarred(1, "default/report")
+	before := succeeded()
+	l.Wait("Jobs to succeed again", func() bool { return succeeded() >= before+2 })
+	l.ExpectOnlyDrainsEvicted()
 }
 
-func TestGoodReleasePassesAfterAnOutageInWhichNewPodsFailAnywhere(t *testing.T) {
-	t.Parallel()
-	for name, fate := range map[string]kubelet.Fate{"DependencyDown": kubelet.Crashes, "ImageGone": kubelet.CannotPull} {
-		t.Run(name, func(t *testing.T) {
-			l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
-			endOutage := l.Outage("web", func(_ time.Duration, b *kubelet.Behaviour) { b.Fate = fate })
-			l.ApplyPolicy("all", labtest.ShortSoak+"\nverify: {timeout: 15s}")
-			l.WaitWithoutBar("the control to fail on an old node", func() bool {
-				return slices.ContainsFunc(l.Suspects(), func(s v1.Suspect) bool { return s.FailedElsewhere > 0 })
-			})
-			if rebooted := l.Rebooted(); len(rebooted) != 1 {
-				t.Errorf("%v rebooted while no new pod could run", rebooted)
-			}
-			endOutage()
-			l.ExpectAccepted()
-		})
-	}
+func TestBadReleaseStopsAlthoughOnePodAlsoCrashesOnAnOldNode(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(4, lab.NodeSpec{}))
+	l.CrashOnTheRelease("web")
+	// The pod on the old node begins to crash only after the drains have recorded what was well.
+	l.Behave(lab.Match{App: "web", Node: "n1"}, func(b *kubelet.Behaviour) { b.StartTime = 3 * time.Second })
+	l.ApplyN1First(labtest.LongerSoak)
+	l.Wait("a pod to reach the release", func() bool { return l.Host("n1").Version() == lab.NewVersion && l.PodOn("web", "n1") != nil })
+	pods := l.Pods("web")
+	unlucky := pods[slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return lab.PodReady(pod) && l.Grant(pod.Spec.NodeName).ID == "" })]
+	heal := l.SetFate(lab.Match{Pod: unlucky.Name}, kubelet.Crashes)
+
+	l.ExpectHalt(1, v1.ReasonBadRelease)
+	l.WaitForReadyPods("web", 7)
+	heal()
+	l.ExpectBarred(1, "default/web")
 }
 
 func TestBadReleaseStopsWhenAnOperatorsPodsCrash(t *testing.T) {

@@ -1,4 +1,6 @@
-package e2e
+//go:build faults
+
+package faults
 
 import (
 	"slices"
@@ -13,29 +15,6 @@ import (
 	"github.com/refit-operator/refit/test/lab/labtest"
 )
 
-// test/faults has the cases that take longer.
-
-func crashTwice(b *kubelet.Behaviour) { b.Fate, b.CrashLimit = kubelet.Crashes, 2 }
-
-func TestGoodReleasePassesWhenMovedPodsExitTwiceAtTheirStart(t *testing.T) {
-	l := labtest.NewForVerdict(t, lab.Nodes(2, lab.NodeSpec{}))
-	l.BehaveOnceMoved("web", crashTwice)
-	l.ApplyPolicy("all", labtest.ShortSoak)
-	l.WaitForCrashLoop("web")
-	l.ExpectAccepted()
-}
-
-func TestGoodReleasePassesWhenAPinnedDatabaseCrashesAfterItsReboot(t *testing.T) {
-	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
-	l.Run(lab.Workload{Kind: lab.StatefulSet, Name: "db", LocalVolumeOn: "n1"})
-	l.Behave(lab.Match{App: "db", OSVersion: lab.NewVersion}, crashTwice)
-	l.ApplyN1First(labtest.ShortSoak)
-	l.WaitForCrashLoop("db")
-	l.ExpectAccepted()
-	l.WaitForReadyPods("db", 1)
-	l.ExpectEvictedOnce("default/db-0")
-}
-
 func TestGoodReleasePassesWhenOnePodOfTwelveCrashesAfterTheProof(t *testing.T) {
 	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
 	l.Run(lab.Workload{Name: "api", On: slices.Repeat([]string{"n1", "n2", "n3"}, 4)})
@@ -44,7 +23,7 @@ func TestGoodReleasePassesWhenOnePodOfTwelveCrashesAfterTheProof(t *testing.T) {
 	l.ApplyN1First(labtest.ShortSoak)
 	l.WaitWithoutBar("the proof", func() bool { return l.Host("n2").Off() || l.Host("n3").Off() })
 
-	recoverPod := l.SetFate(lab.Match{Pod: podOn(l, "api", "n1").Name}, kubelet.Crashes)
+	recoverPod := l.SetFate(lab.Match{Pod: l.PodOn("api", "n1").Name}, kubelet.Crashes)
 	l.WaitForCrashLoop("api")
 	recoverPod()
 	l.Host("n2").PowerOn()
@@ -92,7 +71,35 @@ func TestGoodReleaseKeepsItsCanaryFromAutoscalersUntilItIsApproved(t *testing.T)
 		annotations := l.Node("n1").Annotations
 		return annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true" && annotations["karpenter.sh/do-not-disrupt"] == "true"
 	})
-	expectReboots(t, l, "n1")
+	l.ExpectReboots("n1")
 	l.ApplyPolicy("all", canary+"\napprove: looks-good")
 	l.ExpectAccepted()
+}
+
+func TestGoodReleasePassesWhenAWorkloadIsFlakyEverywhere(t *testing.T) {
+	l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+	l.Run(lab.Workload{Name: "flaky", On: []string{"n1", "n2", "n3"}})
+	l.MakeFlaky("flaky", 4*time.Second, 2*time.Second)
+	l.ApplyPolicy("all", labtest.LongerSoak)
+	l.WaitForCrashLoop("flaky")
+	l.ExpectAccepted()
+}
+
+func TestGoodReleasePassesAfterAnOutageInWhichNewPodsFailAnywhere(t *testing.T) {
+	t.Parallel()
+	for name, fate := range map[string]kubelet.Fate{"DependencyDown": kubelet.Crashes, "ImageGone": kubelet.CannotPull} {
+		t.Run(name, func(t *testing.T) {
+			l := labtest.NewForVerdict(t, lab.Nodes(3, lab.NodeSpec{}))
+			endOutage := l.Outage("web", func(_ time.Duration, b *kubelet.Behaviour) { b.Fate = fate })
+			l.ApplyPolicy("all", labtest.ShortSoak+"\nverify: {timeout: 15s}")
+			l.WaitWithoutBar("the control to fail on an old node", func() bool {
+				return slices.ContainsFunc(l.Suspects(), func(s v1.Suspect) bool { return s.FailedElsewhere > 0 })
+			})
+			if rebooted := l.Rebooted(); len(rebooted) != 1 {
+				t.Errorf("%v rebooted while no new pod could run", rebooted)
+			}
+			endOutage()
+			l.ExpectAccepted()
+		})
+	}
 }
