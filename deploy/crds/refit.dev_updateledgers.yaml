@@ -849,8 +849,8 @@ spec:
                                     failed last.
                                   type: string
                                 ranAt:
-                                  description: ranAt is when the last of those had
-                                    run for long enough.
+                                  description: ranAt is when the last of those ran.
+                                    Only a later failure counts against the release.
                                   format: date-time
                                   type: string
                                 ranOn:

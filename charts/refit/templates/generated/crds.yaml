@@ -1103,7 +1103,7 @@ spec:
                                   description: node is the updated node on which it failed last.
                                   type: string
                                 ranAt:
-                                  description: ranAt is when the last of those had run for long enough.
+                                  description: ranAt is when the last of those ran. Only a later failure counts against the release.
                                   format: date-time
                                   type: string
                                 ranOn:

@@ -47,7 +47,7 @@ type SuspectApplyConfiguration struct {
 	FailedOn []string `json:"failedOn,omitempty"`
 	// ranOn lists the node of each control that ran well in that time.
 	RanOn []string `json:"ranOn,omitempty"`
-	// ranAt is when the last of those had run for long enough.
+	// ranAt is when the last of those ran. Only a later failure counts against the release.
 	RanAt *metav1.Time `json:"ranAt,omitempty"`
 	// misses counts the trials that could not be made, as when the eviction was
 	// refused or the new pod landed on the wrong kind of node.
