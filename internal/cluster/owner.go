@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"regexp"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -91,8 +92,8 @@ func imagesHash(pod *corev1.Pod) string {
 // customKind reports whether an owner is a custom resource. Only their API groups have a dot.
 func customKind(owner metav1.OwnerReference) bool { return strings.Contains(owner.APIVersion, ".") }
 
-// BuiltIn reports whether a workload is one of Kubernetes' own kinds that keep a number of pods, whatever state the nodes are in.
-func BuiltIn(workload string) bool {
-	kind, _, _ := strings.Cut(workload, "/")
-	return kind == "Deployment" || kind == "StatefulSet" || kind == "ReplicaSet" || kind == "ReplicationController"
+// OfOperator reports whether a workload, as kind/namespace/name, is of none of Kubernetes' own kinds.
+func OfOperator(workload string) bool {
+	kind, _, namespaced := strings.Cut(workload, "/")
+	return namespaced && !slices.Contains([]string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DaemonSet", "Job", "StaticPod"}, kind)
 }

@@ -53,7 +53,9 @@ func podWithoutRoom(f *fleet, since metav1.Time) (key string) {
 // cordonWouldHurt reports whether a quarantine could keep a pod from running. Some operators create none while its last node is cordoned.
 func cordonWouldHurt(f *fleet, r *rollout, n *node) bool {
 	d := drainStartingNow(f, n)
-	return r.NoRoom || podWithoutRoom(f, r.Started) != "" || slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
+	// Such a pod may have been evicted a moment ago.
+	operated := func(s v1.Suspect) bool { return s.Node == n.Name && cluster.OfOperator(s.Name) }
+	return r.NoRoom || slices.ContainsFunc(r.Suspects, operated) || podWithoutRoom(f, r.Started) != "" || slices.ContainsFunc(f.Pods.OnNode(n.Name), func(pod *cluster.Pod) bool {
 		return d.MustLeave(pod) && !pod.IgnoresCordon() && (tied(f, pod) || pod.OfOperator && pod.LongRunning())
 	})
 }

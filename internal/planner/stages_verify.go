@@ -67,7 +67,7 @@ func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
 // podsAwaitNode reports whether a pod fits no other node, or an operator is waiting for the uncordon to create one.
 func podsAwaitNode(f *nodeFacts) bool {
 	return podWithoutRoom(f.fleet, f.grant.Started) != "" || slices.ContainsFunc(f.grant.Workloads, func(w v1.WorkloadBaseline) bool {
-		return !cluster.BuiltIn(w.Name) && countActive(f.Pods.OfWorkload(w.Name)) < max(w.Ready, w.Pods)
+		return cluster.OfOperator(w.Name) && countActive(f.Pods.OfWorkload(w.Name)) < max(w.Ready, w.Pods)
 	})
 }
 

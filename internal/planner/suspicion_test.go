@@ -297,6 +297,15 @@ func TestAQuarantineKeepsNoPodDown(t *testing.T) {
 		w.addPod("db", "a").OneNode = true
 		w.condemn().expect("a=UpToDate")
 	})
+	t.Run("AnOperatorHasYetToReplaceItsPod", func(t *testing.T) {
+		w, _ := withWitness(t, "canary: {}", func(w *world) {
+			for _, pod := range w.pods {
+				pod.Workload, pod.OfOperator = "Cluster/shop/web", true
+			}
+		})
+		w.condemn().pods = w.pods[1:]
+		w.plan().expect("a=UpToDate")
+	})
 	t.Run("APodFindsNoOtherNode", func(t *testing.T) {
 		w, _ := withWitness(t, "canary: {}")
 		w.condemn().drain("a").expect("a=Failed/BadRelease")
