@@ -111,7 +111,12 @@ func keepsShield(f *fleet, n *node, rolloutRuns bool) bool {
 		return false
 	}
 	if pol, r := n.policy(), n.rollout; r != nil && r.open() && int(r.Updated) <= pol.rules.CanaryNodes+int(r.FurtherCanaries) && pol.halt() == nil {
-		if pol.Spec.Canary.RequireApproval && !r.Approved || needsProof(pol, r) && (rolloutRuns || r.FurtherCanaries >= maxWithoutEvidence) {
+		unapproved := pol.Spec.Canary.RequireApproval && !r.Approved
+		awaitsPerson := func(other *node) bool {
+			reason := other.status.Reason
+			return reason == v1.ReasonAwaitingApproval || reason == v1.ReasonNoEvidence || unapproved && reason == v1.ReasonWindowClosed
+		}
+		if needsProof(pol, r) && rolloutRuns || slices.ContainsFunc(r.nodes, awaitsPerson) {
 			return true
 		}
 	}

@@ -153,7 +153,7 @@ func (v releaseView) taintsFor(n *node, steering verdict.Steering) softTaints {
 	if v.rollout.hasUpdated(v.policy, n) {
 		return softTaints{avoid: steering.Avoids(v.describe(n)) || runsBadVersion(v.fleet, n)}
 	}
-	return softTaints{pending: steering.PassesOver(v.describe(n)), avoid: runsBadVersion(v.fleet, n)}
+	return softTaints{pending: steering.PassesOver(v.describe(n)) && !v.policy.rules.Drain.NoPendingTaint, avoid: runsBadVersion(v.fleet, n)}
 }
 
 func (n *node) instanceType() string { return n.Labels[corev1.LabelInstanceTypeStable] }
