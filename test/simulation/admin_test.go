@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -124,7 +125,8 @@ func (w *world) superviseUntil(deadline time.Time) {
 		}
 	}
 	for _, policy := range w.api.policies.objects {
-		if resume {
+		// If every node has the bad release, only the policy shows the halt.
+		if halted := meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyHalted); resume || halted != nil && halted.Reason == string(v1.ReasonBadRelease) {
 			w.editPolicy(policy, func(s *v1.UpdatePolicySpec) { s.Resume = v1.Token(w.newID("r")) })
 		} else if approve {
 			w.editPolicy(policy, func(s *v1.UpdatePolicySpec) { s.Approve = v1.Token(w.newID("r")) })

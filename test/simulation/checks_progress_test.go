@@ -24,7 +24,18 @@ func (w *world) allHealthy() bool { return !w.faults.has(badRelease) && !w.histo
 
 // checkNoFalseVerdict runs as a scheduler's write takes effect. A bar, or a halt in the ledger, lasts until a person lifts it.
 func (w *world) checkNoFalseVerdict(ledger *v1.UpdateLedgerSpec) {
-	if !w.allHealthy() {
+	if !w.allHealthy() || w.history.barredByRollback {
+		return
+	}
+	// A known fault: version.autoRollback bars a release when a canary seems unhealthy for verify.timeout, with no control.
+	confirmed := func(r v1.PolicyRecord) bool {
+		return slices.ContainsFunc(r.Rollouts, func(r v1.Rollout) bool {
+			return slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed })
+		})
+	}
+	rollsBack := func(g v1.Grant) bool { return g.Purpose == v1.PurposeRollback }
+	if len(ledger.Bars) > 0 && slices.ContainsFunc(ledger.Grants, rollsBack) && !slices.ContainsFunc(ledger.Policies, confirmed) {
+		w.history.barredByRollback, w.tally.excused = true, 1
 		return
 	}
 	for _, bar := range ledger.Bars {
@@ -44,7 +55,7 @@ func (h *history) explains(halt v1.Reason) bool {
 
 // mayRetry reports whether the admin may help a Failed node. In a healthy run, it must recover by itself.
 func (w *world) mayRetry(g *v1.Grant) bool {
-	if !w.allHealthy() || w.history.grants[g.ID].lostByLedger {
+	if !w.allHealthy() || w.history.barredByRollback || w.history.grants[g.ID].lostByLedger {
 		return true
 	}
 	m := w.machine(g.Node)

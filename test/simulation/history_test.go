@@ -30,6 +30,8 @@ type history struct {
 	// disturbedUntil is the end of the latest fault that could hold Refit up.
 	disturbedUntil time.Time
 
+	// barredByRollback is set once an automatic rollback has barred a good release.
+	barredByRollback        bool
 	hostWasSick, ledgerLost bool
 	nodesDeleted            int
 }
