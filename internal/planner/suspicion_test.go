@@ -118,6 +118,18 @@ func TestAReleaseOnWhichEveryPodCrashesHaltsWithinAMinute(t *testing.T) {
 	}
 }
 
+func TestOneRetrialIsEnoughWhenSeveralWorkloadsCrash(t *testing.T) {
+	w, _ := withWitness(t, "canary: {}", func(w *world) { w.addPod("api", "b") })
+	bad := when(crashing, func(_ *cluster.Pod, updated bool, _ time.Duration) bool { return updated })
+	for end := w.Now.Add(time.Minute); w.Ledger.Policies[0].Halt == nil && w.Now.Before(end); {
+		w.tick(bad).Now = w.Now.Add(time.Second)
+		w.onePass()
+	}
+	if w.tick(bad); len(slices.DeleteFunc(w.evicted, func(pod cluster.Pod) bool { return !pod.Ready })) != 1 {
+		t.Errorf("the evicted pods are %+v", w.evicted)
+	}
+}
+
 func TestASuspicionPausesQuietlyAndPagesOnlyIfItLasts(t *testing.T) {
 	w, pod := withWitness(t, "{canary: {}, budget: {maxUnavailable: 2}}")
 	pod.OneNode = true

@@ -64,7 +64,9 @@ func (j *judge) examine() {
 			s.Reported = s.Reported || Halts(*s) || !j.merelyWaits(s) && j.lasted(s.Since, j.reportAfter(s))
 		}
 	}
-	j.runTrials()
+	if !slices.ContainsFunc(j.out.Suspects, confirmed) {
+		j.runTrials()
+	}
 	j.forget()
 }
 
