@@ -37,6 +37,8 @@ func drainGateTask(f *fleet, pol *policyState) Task {
 	}}
 }
 
+const awaitingGates = "Waiting for the verifier to check the gates"
+
 // closedGate is nil if the verifier has found all gates open. Input.Results drops that answer after a few seconds.
 // The nonces name the term and not the epoch, or a reconnect would cut a long holdFor short.
 func closedGate(f *fleet, task Task) *v1.Cause {
@@ -44,7 +46,7 @@ func closedGate(f *fleet, task Task) *v1.Cause {
 	if result.Outcome == bus.OutcomeDone {
 		return nil
 	}
-	return because(v1.ReasonGateClosed, "%s", cmp.Or(result.Message, "Waiting for the verifier to check the gates"))
+	return because(v1.ReasonGateClosed, "%s", cmp.Or(result.Message, awaitingGates))
 }
 
 // askDrainGates returns why no drain may start, or nil if the gates are open.
@@ -105,7 +107,7 @@ func (t rolloutTracker) askProofGates(pol *policyState) *verdict.Gates {
 // awaitProofGates is nil unless a node must wait for a fresh answer. A closed gate is a suspect, which holds the rollout by itself.
 func awaitProofGates(n *node) *v1.Cause {
 	if answer := n.rollout.proofGates; answer != nil && !answer.Open && !n.turn.onRequest {
-		return because(v1.ReasonGateClosed, "Waiting for the verifier to check the gates")
+		return because(v1.ReasonGateClosed, awaitingGates)
 	}
 	return nil
 }

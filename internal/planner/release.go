@@ -55,9 +55,9 @@ func (t rolloutTracker) judgeReleases(pol *policyState) {
 func (t rolloutTracker) followFinding(pol *policyState, r *rollout) {
 	switch r.verdict.Finding {
 	case verdict.Bad:
-		confirmed := slices.DeleteFunc(slices.Clone(r.Suspects), func(s v1.Suspect) bool { return s.Stage != v1.SuspectConfirmed })
-		r.ToQuarantine = []string{confirmed[0].Node}
-		t.haltAndBar(pol, r, verdict.Describe(confirmed[0], r.Incidents))
+		confirmed := r.Suspects[slices.IndexFunc(r.Suspects, verdict.Confirmed)]
+		r.ToQuarantine = []string{confirmed.Node}
+		t.haltAndBar(pol, r, verdict.Describe(confirmed, r.Incidents))
 	case verdict.NoEvidence:
 		r.Soaking = nil
 	case verdict.SoakBegins:
@@ -73,7 +73,7 @@ func (t rolloutTracker) followFinding(pol *policyState, r *rollout) {
 // isBad tells the release that a policy has halted on from those of its other hosts. One without a version has no bar.
 func isBad(f *fleet, r *rollout) bool {
 	if r.Target == "" {
-		return slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed })
+		return slices.ContainsFunc(r.Suspects, verdict.Confirmed)
 	}
 	return slices.ContainsFunc(f.bars, func(bar v1.Bar) bool { return bar.Group == r.Group && bar.Version == r.Target })
 }

@@ -126,13 +126,16 @@ func (t rolloutTracker) announceSuspects(pol *policyState, r *rollout, next []v1
 	reported := func(s v1.Suspect) bool { return s.Reported }
 	paged := slices.ContainsFunc(r.Suspects, reported)
 	for _, s := range next {
+		if !verdict.Open(s) {
+			continue
+		}
 		before, message := stateIn(r.Suspects, s), verdict.Describe(s, nil)
-		if verdict.Open(s) && s.Stage != before.Stage {
+		if s.Stage != before.Stage {
 			// Each stage has timers of its own to set.
 			t.clock.wakeAtOnce()
 		}
 		switch {
-		case !verdict.Open(s) || s.Stage == v1.SuspectConfirmed:
+		case verdict.Confirmed(s):
 		case verdict.Halts(s) && !verdict.Halts(before):
 			t.out.policyWarning(pol, bus.ReasonRolloutHalted, message+dismissAdvice(pol))
 			paged = true

@@ -95,7 +95,7 @@ func quarantineTurns(f *fleet, pol *policyState) iter.Seq2[*node, *turn] {
 func failedOn(r *rollout) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for _, s := range r.Suspects {
-			if s.Stage == v1.SuspectConfirmed && slices.Contains(r.ToQuarantine, s.Node) && !yield(s.Node, verdict.Failure(s)) {
+			if verdict.Confirmed(s) && slices.Contains(r.ToQuarantine, s.Node) && !yield(s.Node, verdict.Failure(s)) {
 				return
 			}
 		}

@@ -27,7 +27,7 @@ func (j *judge) rescue() {
 	}
 	slices.SortFunc(j.out.Failing, byName)
 	var halted time.Time
-	if i := slices.IndexFunc(j.out.Suspects, confirmed); i >= 0 {
+	if i := slices.IndexFunc(j.out.Suspects, Confirmed); i >= 0 {
 		halted = j.out.Suspects[i].StageSince.Time
 	}
 	if !j.Cluster.Steered(j.out.Steering) {

@@ -24,7 +24,8 @@ func Open(s v1.Suspect) bool { return s.Stage != v1.SuspectCleared }
 // Suspected reports whether any does.
 func Suspected(suspects []v1.Suspect) bool { return slices.ContainsFunc(suspects, Open) }
 
-func confirmed(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed }
+// Confirmed reports whether the release is barred for a suspect.
+func Confirmed(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed }
 
 // Inconclusive reports whether a suspect failed on an updated node, ran on an old one, and could not be tried again.
 func Inconclusive(s v1.Suspect) bool { return !Open(s) && !s.Dismissed && len(s.RanOn) > 0 }
@@ -64,7 +65,7 @@ func (j *judge) examine() {
 			s.Reported = s.Reported || Halts(*s) || !j.merelyWaits(s) && j.lasted(s.Since, j.reportAfter(s))
 		}
 	}
-	if !slices.ContainsFunc(j.out.Suspects, confirmed) {
+	if !slices.ContainsFunc(j.out.Suspects, Confirmed) {
 		j.runTrials()
 	}
 	j.forget()

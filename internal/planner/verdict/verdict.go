@@ -80,7 +80,7 @@ func Judge(facts Facts) Verdict {
 	switch {
 	case j.Bad:
 		j.rescue()
-	case slices.ContainsFunc(j.out.Suspects, confirmed):
+	case slices.ContainsFunc(j.out.Suspects, Confirmed):
 		j.out.Finding = Bad
 	case j.Soak != nil:
 		j.out.Evidence = j.gather()

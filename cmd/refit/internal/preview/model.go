@@ -16,6 +16,7 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/planner"
+	"github.com/refit-operator/refit/internal/planner/verdict"
 	"github.com/refit-operator/refit/internal/policy"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -118,7 +119,7 @@ func (m *model) clearSuspects() {
 	for _, record := range m.in.Ledger.Policies {
 		for i := range record.Rollouts {
 			r := &record.Rollouts[i]
-			open := slices.ContainsFunc(r.Suspects, func(s v1.Suspect) bool { return s.Stage != v1.SuspectCleared })
+			open := verdict.Suspected(r.Suspects)
 			m.suspect = m.suspect || open && record.Name == m.policy.Name && record.Halt == nil
 			r.Suspects, r.Evictions = nil, nil
 		}
