@@ -173,7 +173,8 @@ var reasonPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,63}$`)
 func (e Event) normalized(Subject) (Event, error) {
 	clean(maxMessage, &e.Message)
 	clean(maxName, &e.Source, &e.Grant)
-	clean(maxNameLength, &e.Policy)
+	clean(maxNameLength, &e.Policy, &e.Object.Name)
+	clean(maxWord, &e.Object.APIVersion, &e.Object.Kind, &e.Object.Namespace, &e.Object.UID)
 	if !reasonPattern.MatchString(e.Reason) {
 		return e, fmt.Errorf("its reason %q is not one word", CleanText(e.Reason, maxWord))
 	}

@@ -48,28 +48,58 @@ func (c *Client) OverhearResults(ctx context.Context, handle func(Node, Result))
 	})
 }
 
-// ConsumeViews hands over views on up to workers goroutines, until ctx ends.
-// Replicas share them, and two views of one object may arrive in any order or
-// at once. A view whose handler fails comes again, unless a newer replaced it.
+// ConsumeViews is ConsumeAllViews for the views of nodes and policies. It drops all others.
 func ConsumeViews[N, P any](ctx context.Context, c *Client, workers int,
 	node func(context.Context, Node, View[N]) error, policy func(context.Context, string, View[P]) error,
 ) error {
+	return c.ConsumeAllViews(ctx, workers, ViewHandlers{Node: HandleView(node), Policy: HandleView(policy)})
+}
+
+// ViewHandler takes the views of one kind of object, which Key identifies. Make one with HandleView.
+type ViewHandler[Key any] func(context.Context, Key, View[json.RawMessage]) error
+
+// HandleView gives a handler its views with their status read.
+func HandleView[Key, Status any](handle func(context.Context, Key, View[Status]) error) ViewHandler[Key] {
+	return func(ctx context.Context, key Key, raw View[json.RawMessage]) error {
+		view, err := typedView[Status](raw)
+		if err != nil {
+			return malformedError{err}
+		}
+		return handle(ctx, key, view)
+	}
+}
+
+func (h ViewHandler[Key]) unlessNil(ctx context.Context, key Key, raw View[json.RawMessage]) error {
+	if h == nil {
+		return nil
+	}
+	return h(ctx, key, raw)
+}
+
+// ViewHandlers has a handler for each field of Topic. Views that have none are dropped.
+type ViewHandlers struct {
+	Node                    ViewHandler[Node]
+	Policy, Budget, Request ViewHandler[string]
+}
+
+// ConsumeAllViews hands over views on up to workers goroutines, until ctx ends.
+// Replicas share them, and two views of one object may arrive in any order or
+// at once. A view whose handler fails comes again, unless a newer replaced it.
+func (c *Client) ConsumeAllViews(ctx context.Context, workers int, handlers ViewHandlers) error {
 	if err := c.require(RoleStatusWriter, KindView); err != nil {
 		return err
 	}
 	consume(ctx, c, KindView, workers, func(subject Subject, raw View[json.RawMessage]) error {
-		if subject.Policy != "" {
-			view, err := typedView[P](raw)
-			if err != nil {
-				return malformedError{err}
-			}
-			return policy(ctx, subject.Policy, view)
+		switch {
+		case subject.Policy != "":
+			return handlers.Policy.unlessNil(ctx, subject.Policy, raw)
+		case subject.Budget != "":
+			return handlers.Budget.unlessNil(ctx, subject.Budget, raw)
+		case subject.Request != "":
+			return handlers.Request.unlessNil(ctx, subject.Request, raw)
+		default:
+			return handlers.Node.unlessNil(ctx, subject.Node, raw)
 		}
-		view, err := typedView[N](raw)
-		if err != nil {
-			return malformedError{err}
-		}
-		return node(ctx, subject.Node, view)
 	})
 	return nil
 }

@@ -25,11 +25,20 @@ const (
 	StepGate Step = "gate"
 )
 
-// DrainerSteps and VerifierSteps divide the work queue, and the right to
-// publish results, between the two services.
+// The integrator's steps.
+const (
+	// StepHook, for hooks that have no grant, has the ID of their sequence in its subject, as both UID and name.
+	StepHook    Step = "hook"
+	StepSilence Step = "silence"
+	StepRoom    Step = "room"
+	StepSurge   Step = "surge"
+)
+
+// These divide the work queue, and the right to publish results, between the services.
 var (
-	DrainerSteps  = []Step{StepDrain, StepRestore, StepMark, StepEvict}
-	VerifierSteps = []Step{StepVerify, StepSettle, StepGate}
+	DrainerSteps    = []Step{StepDrain, StepRestore, StepMark, StepEvict}
+	VerifierSteps   = []Step{StepVerify, StepSettle, StepGate}
+	IntegratorSteps = []Step{StepHook, StepSilence, StepRoom, StepSurge}
 )
 
 // HasResult reports whether a service answers the step's tasks.
@@ -54,6 +63,11 @@ type Task struct {
 	Gate   *GateTask   `json:"gate,omitempty"`
 	Verify *VerifyTask `json:"verify,omitempty"`
 	Settle *SettleTask `json:"settle,omitempty"`
+
+	Hook    *HookTask    `json:"hook,omitempty"`
+	Silence *SilenceTask `json:"silence,omitempty"`
+	Room    *RoomTask    `json:"room,omitempty"`
+	Surge   *SurgeTask   `json:"surge,omitempty"`
 }
 
 // PolicyRef names the UpdatePolicy whose settings a task follows. A service
@@ -70,7 +84,12 @@ type DrainTask struct {
 	Overdue bool `json:"overdue,omitempty"`
 	// Quarantine evicts only the pods that have a controller, are not ready, and could run on another node.
 	Quarantine bool `json:"quarantine,omitempty"`
+	// Hold stops the drain just before its first eviction. The result then has the reason ReasonReadyToEvict.
+	Hold bool `json:"hold,omitempty"`
 }
+
+// ReasonReadyToEvict says that only DrainTask.Hold keeps the drainer from evicting.
+const ReasonReadyToEvict = "ReadyToEvict"
 
 // MarkTask says which of Refit's taints and annotations a Node without a grant should have.
 type MarkTask struct {
@@ -105,6 +124,8 @@ type VerifyTask struct {
 	// OldBootID is empty after an install that needed no reboot.
 	OldBootID string `json:"oldBootID"`
 	Target    string `json:"target,omitempty"`
+	// Borrowed is set for a node that a MaintenanceRequest has given back. It needs no new boot ID and no agent.
+	Borrowed bool `json:"borrowed,omitempty"`
 	// AgentBootID and AgentVersion are the boot and the OS version that the
 	// node's agent last reported.
 	AgentBootID  string          `json:"agentBootID,omitempty"`
@@ -167,4 +188,6 @@ type Result struct {
 	Outcome  Outcome   `json:"outcome"`
 	Reason   string    `json:"reason,omitempty"`
 	Message  string    `json:"message,omitempty"`
+	// Surged has the UIDs of the pods that a surge task has had replaced, with a space between them.
+	Surged string `json:"surged,omitempty"`
 }

@@ -2,7 +2,7 @@ package bus
 
 import "time"
 
-// View is the desired status of a NodeUpdate or a policy, which the status writer stores. Status is a
+// View is the desired status of one of Refit's objects, which the status writer stores. Status is a
 // type of the Kubernetes API, which this package may not import.
 type View[Status any] struct {
 	// Term rises with each leader, and Sequence with each view of that leader.
@@ -49,4 +49,16 @@ type Event struct {
 	Policy string `json:"policy,omitempty"`
 	// Failed is set by the scheduler on the event that makes a node Failed.
 	Failed bool `json:"failed,omitempty"`
+	// Object is set by a service on an event that concerns an application. The Kubernetes Event is then about
+	// that object, so that the application's team sees it in their own namespace.
+	Object Object `json:"object,omitzero"`
+}
+
+// Object is a pod or a PodDisruptionBudget.
+type Object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	UID        string `json:"uid"`
 }

@@ -13,10 +13,11 @@ const (
 	RoleVerifier     Role = "verifier"
 	RoleStatusWriter Role = "status-writer"
 	RoleViewer       Role = "viewer"
+	RoleIntegrator   Role = "integrator"
 )
 
 // Roles lists every role.
-var Roles = []Role{RoleAgent, RoleScheduler, RoleDrainer, RoleVerifier, RoleStatusWriter, RoleViewer}
+var Roles = []Role{RoleAgent, RoleScheduler, RoleDrainer, RoleVerifier, RoleStatusWriter, RoleViewer, RoleIntegrator}
 
 const (
 	// Audience is the audience of the tokens that the bus accepts.
@@ -41,6 +42,8 @@ func (r Role) Steps() []Step {
 		return DrainerSteps
 	case RoleVerifier:
 		return VerifierSteps
+	case RoleIntegrator:
+		return IntegratorSteps
 	default:
 		return nil
 	}

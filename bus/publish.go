@@ -64,7 +64,7 @@ func (c *Client) PublishEvent(about Topic, event Event) error {
 	return publish(c, Subject{Kind: KindEvent, Topic: about}, event)
 }
 
-// PublishView replaces the view of a node or a policy.
+// PublishView replaces the view of one object.
 func PublishView[S any](c *Client, about Topic, view View[S]) error {
 	return publish(c, Subject{Kind: KindView, Topic: about}, view)
 }

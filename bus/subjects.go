@@ -6,6 +6,7 @@
 package bus
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -30,16 +31,26 @@ const (
 // policyToken stands where a node's UID would, in subjects about a policy.
 const policyToken = "policy"
 
+// These stand there in the views of other objects. No UID has an underscore, so a
+// program that does not know them drops the message, and does not take it for a node's.
+const (
+	budgetToken  = "update_budget"
+	requestToken = "maintenance_request"
+)
+
 // Node names one Node object. A Node re-created under its name is another Node.
 type Node struct {
 	UID  string
 	Name string
 }
 
-// Topic is what a view or an event is about: a node or a policy, never both.
+// Topic is what a view or an event is about. One of its fields is set.
 type Topic struct {
 	Node   Node
 	Policy string
+	// Budget names an UpdateBudget, and Request a MaintenanceRequest. They have views, and no events.
+	Budget  string
+	Request string
 }
 
 // Subject is a parsed subject. Step is set for tasks and results only.
@@ -86,6 +97,9 @@ func (s Subject) Validate() error {
 		if s.Policy != "" {
 			return validateName(s.Policy)
 		}
+		if name := cmp.Or(s.Budget, s.Request); name != "" && s.Kind == KindView {
+			return validateName(name)
+		}
 	default:
 		return fmt.Errorf("%q is not a kind of message", s.Kind)
 	}
@@ -98,10 +112,16 @@ func (s Subject) String() string {
 	if s.Kind.hasStep() {
 		head += "." + string(s.Step)
 	}
-	if s.Policy != "" {
+	switch {
+	case s.Policy != "":
 		return head + "." + policyToken + "." + s.Policy
+	case s.Budget != "":
+		return head + "." + budgetToken + "." + s.Budget
+	case s.Request != "":
+		return head + "." + requestToken + "." + s.Request
+	default:
+		return head + "." + s.Node.UID + "." + s.Node.Name
 	}
-	return head + "." + s.Node.UID + "." + s.Node.Name
 }
 
 // ParseSubject is the inverse of Subject.String.
@@ -117,9 +137,14 @@ func ParseSubject(subject string) (Subject, error) {
 		step, rest, _ = strings.Cut(rest, ".")
 		s.Step = Step(step)
 	}
-	if uid, name, _ := strings.Cut(rest, "."); uid == policyToken {
+	switch uid, name, _ := strings.Cut(rest, "."); uid {
+	case policyToken:
 		s.Policy = name
-	} else {
+	case budgetToken:
+		s.Budget = name
+	case requestToken:
+		s.Request = name
+	default:
 		s.Node = Node{UID: uid, Name: name}
 	}
 	if err := s.Validate(); err != nil {

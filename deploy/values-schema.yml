@@ -21,6 +21,10 @@ imagePullSecrets:
 #@schema/validation rule("name")
 - ""
 
+#@schema/desc "The image of the placeholder pods of drain.spareRoom. They only need to be scheduled, so it does no harm if the image cannot be pulled."
+#@schema/validation rule("image")
+placeholderImage: registry.k8s.io/pause:3.10
+
 #@schema/desc "Extra labels for all of Refit's pods. The keys that Refit's own selectors use are not allowed."
 #@schema/type any=True
 #@schema/validation rule("podLabels")
@@ -165,6 +169,9 @@ drainer: #@ service_values()
 
 #@schema/desc "The verifier, which checks that nodes and workloads are healthy after an update."
 verifier: #@ service_values()
+
+#@schema/desc "The integrator, which runs hooks, keeps silences, surges pods and asks for spare room. It does nothing until a policy uses one of those."
+integrator: #@ service_values()
 
 #@schema/desc "The status writer, which writes statuses and Events."
 statusWriter: #@ service_values()

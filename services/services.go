@@ -18,6 +18,7 @@ import (
 	"github.com/refit-operator/refit/bus/server"
 	"github.com/refit-operator/refit/internal/version"
 	"github.com/refit-operator/refit/services/drainer"
+	"github.com/refit-operator/refit/services/integrator"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler"
 	"github.com/refit-operator/refit/services/statuswriter"
@@ -25,7 +26,7 @@ import (
 	"github.com/refit-operator/refit/services/verifier"
 )
 
-const names = "bus, scheduler, drainer, verifier or status-writer"
+const names = "bus, scheduler, drainer, verifier, integrator or status-writer"
 
 // Main runs the service that args name until ctx ends. Help goes to stdout, logs to stderr.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -48,6 +49,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		body = drainer.Run
 	case "verifier":
 		body = verifier.Run
+	case "integrator":
+		body = integratorService(flags)
 	case "status-writer":
 		body = statusWriterService(flags)
 	case "-h", "--help", "help":
@@ -125,6 +128,12 @@ func busService(flags *pflag.FlagSet) service.Func {
 		config.Kube, config.Namespace, config.Log, config.Metrics, config.OnReady = env.Kube, env.Namespace, env.Log, env.Metrics, env.MarkStarted
 		return server.Run(ctx, config)
 	}
+}
+
+func integratorService(flags *pflag.FlagSet) service.Func {
+	var opts integrator.Options
+	flags.StringVar(&opts.PlaceholderImage, "placeholder-image", "registry.k8s.io/pause:3.10", "`image` of the pods that ask an autoscaler for room")
+	return func(ctx context.Context, env *service.Env) error { return integrator.Run(ctx, env, opts) }
 }
 
 func statusWriterService(flags *pflag.FlagSet) service.Func {

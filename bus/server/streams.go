@@ -68,7 +68,7 @@ func streamConfigs(storage storage) []jetstream.StreamConfig {
 			Duplicates: 100 * time.Millisecond,
 		}
 	}
-	tasks := stream(bus.KindTask, "Work for the drainer and the verifier", 1, time.Hour, 64*mebibyte)
+	tasks := stream(bus.KindTask, "Work for the drainer, the verifier and the integrator", 1, time.Hour, 64*mebibyte)
 	tasks.Retention = jetstream.WorkQueuePolicy
 	events := stream(bus.KindEvent, "What happened", 256, 7*day, 128*mebibyte)
 	if storage.noDisk {
@@ -102,6 +102,7 @@ func durables() (all []durable) {
 	}{
 		{kind: bus.KindTask, role: bus.RoleDrainer},
 		{kind: bus.KindTask, role: bus.RoleVerifier},
+		{kind: bus.KindTask, role: bus.RoleIntegrator},
 		{kind: bus.KindView, role: bus.RoleStatusWriter},
 		{kind: bus.KindEvent, role: bus.RoleStatusWriter, maxDeliver: maxEventDeliveries},
 		{kind: bus.KindEvent, role: bus.RoleStatusWriter, name: bus.NoticesDurable, from: jetstream.DeliverNewPolicy},

@@ -12,6 +12,9 @@ imagePullPolicy: IfNotPresent
 # Names of Secrets in Refit's namespace that hold credentials for the image's registry.
 imagePullSecrets: []
 
+# The image of the placeholder pods of drain.spareRoom. They only need to be scheduled, so it does no harm if the image cannot be pulled.
+placeholderImage: registry.k8s.io/pause:3.10
+
 # Extra labels for all of Refit's pods. The keys that Refit's own selectors use are not allowed.
 podLabels: {}
 
@@ -158,6 +161,21 @@ drainer:
 
 # The verifier, which checks that nodes and workloads are healthy after an update.
 verifier:
+  # The number of pods. They share the work.
+  replicas: 1
+  # Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi.
+  resources: {}
+  # Labels that a node must have to run the pod.
+  nodeSelector: {}
+  # Tolerations that are added to the built-in ones.
+  tolerations: []
+  # The pod's affinity.
+  affinity: {}
+  # The pod's priority class, or empty for none.
+  priorityClassName: system-cluster-critical
+
+# The integrator, which runs hooks, keeps silences, surges pods and asks for spare room. It does nothing until a policy uses one of those.
+integrator:
   # The number of pods. They share the work.
   replicas: 1
   # Requests and limits. If empty, the service requests 10m of CPU and 64Mi of memory, with a memory limit of 1Gi.

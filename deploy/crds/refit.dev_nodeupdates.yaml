@@ -226,6 +226,10 @@ spec:
                       description: rebooted is true if the host restarted during the
                         attempt.
                       type: boolean
+                    request:
+                      description: request is the MaintenanceRequest that the node
+                        was drained for, if any.
+                      type: string
                     seconds:
                       description: seconds is how long each step of the attempt took.
                       properties:
@@ -325,8 +329,9 @@ spec:
                   Verifying (health checks),
                   Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
                   phases are Unmanaged (no policy covers the node), Unknown (it could not be
-                  checked), Blocked (something prevents its update; other nodes continue) and
-                  Failed (its update failed, which halts the rollout).
+                  checked), Blocked (something prevents its update; other nodes continue),
+                  Maintenance (a MaintenanceRequest has borrowed it) and Failed (its update failed,
+                  which halts the rollout).
                 type: string
               policy:
                 description: policy is the UpdatePolicy that covers the node.

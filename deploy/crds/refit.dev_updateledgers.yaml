@@ -116,6 +116,10 @@ spec:
                     reason:
                       description: reason is a CamelCase identifier for the outcome.
                       type: string
+                    request:
+                      description: request is the UID of the MaintenanceRequest that
+                        the attempts were for, if any.
+                      type: string
                     until:
                       description: |-
                         until is when the node may start again. If the reason is Updated, the node does
@@ -155,6 +159,27 @@ spec:
                   - group
                   - policy
                   - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              budgets:
+                description: |-
+                  budgets has the zone in which each UpdateBudget with a topologyKey last let a node
+                  start, so that Refit finishes that zone first.
+                items:
+                  description: BudgetRecord is the scheduler's stored state for one
+                    UpdateBudget.
+                  properties:
+                    domain:
+                      description: domain is the value of its topologyKey on the last
+                        node that started.
+                      type: string
+                    name:
+                      description: name is the UpdateBudget's name.
+                      type: string
+                  required:
+                  - domain
+                  - name
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -250,6 +275,99 @@ spec:
                         group identifies the rollout that the grant belongs to, among those of its
                         policy.
                       type: string
+                    hooks:
+                      description: hooks are the policy's hooks for each node, as
+                        they were when the grant was made.
+                      items:
+                        description: |-
+                          HookRun is a hook as its policy had it when the update or the rollout began, and
+                          how far it has come. A later change of the policy therefore loses no closing hook.
+                        properties:
+                          at:
+                            description: at is the hook's point.
+                            enum:
+                            - BeforeDrain
+                            - AfterDrain
+                            - BeforeUncordon
+                            - AfterUncordon
+                            - BeforeRollout
+                            - AfterRollout
+                            type: string
+                          http:
+                            description: http is the hook's http.
+                            properties:
+                              credentials:
+                                description: credentials is the prefix of keys in
+                                  the Secret refit-gates.
+                                type: string
+                              proxy:
+                                description: proxy is the URL of a proxy for the request.
+                                type: string
+                              url:
+                                description: url gets the request.
+                                type: string
+                            required:
+                            - url
+                            type: object
+                          job:
+                            description: job is the hook's job.
+                            properties:
+                              cronJob:
+                                description: cronJob is the name of a suspended CronJob,
+                                  whose jobTemplate the Job is made from.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: |-
+                                  namespace is where the CronJob is, and where the Job runs. An administrator must
+                                  bind the ClusterRole refit-hooks there. It cannot be Refit's own namespace.
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              onNode:
+                                description: |-
+                                  onNode runs the Job's pod on the node that is being updated, also while that is
+                                  cordoned.
+                                type: boolean
+                            required:
+                            - cronJob
+                            - namespace
+                            type: object
+                          name:
+                            description: name is the hook's name.
+                            type: string
+                          onFailure:
+                            description: onFailure is the hook's onFailure.
+                            enum:
+                            - Stop
+                            - Report
+                            type: string
+                          runs:
+                            description: runs counts how often the hook has started.
+                              Only a rollback starts one again.
+                            format: int32
+                            type: integer
+                          started:
+                            description: started is when the hook started, while it
+                              is Running.
+                            format: date-time
+                            type: string
+                          state:
+                            description: state is Running, Passed or Failed. It is
+                              empty if the hook has yet to run.
+                            type: string
+                          timeoutSeconds:
+                            description: timeoutSeconds is the hook's timeout.
+                            format: int32
+                            type: integer
+                        required:
+                        - at
+                        - name
+                        - timeoutSeconds
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     id:
                       description: |-
                         id is a random identifier. Every task, command and event of this update carries
@@ -336,8 +454,9 @@ spec:
                         cordoned node. Those pods stay through the reboot.
                       type: boolean
                     policy:
-                      description: policy is the UpdatePolicy whose budget the grant
-                        counts against.
+                      description: |-
+                        policy is the UpdatePolicy whose budget the grant counts against. It is empty for a
+                        MaintenanceRequest's node that no policy covers.
                       type: string
                     probes:
                       description: |-
@@ -350,8 +469,9 @@ spec:
                     purpose:
                       description: |-
                         purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
-                        Quarantine (keep pods off a node on which the release failed) or Rollback
-                        (return such a node to its previous version).
+                        Quarantine (keep pods off a node on which the release failed), Rollback
+                        (return such a node to its previous version) or Maintenance (lend the node to a
+                        MaintenanceRequest).
                       type: string
                     refusals:
                       description: |-
@@ -359,6 +479,25 @@ spec:
                         An agent never accepts a reboot that it has refused, so each try has its own ID.
                       format: int32
                       type: integer
+                    request:
+                      description: request is the MaintenanceRequest that the grant
+                        is for.
+                      properties:
+                        name:
+                          description: name is the MaintenanceRequest's name.
+                          type: string
+                        overdue:
+                          description: overdue is true once it has had the node for
+                            longer than it expected.
+                          type: boolean
+                        uid:
+                          description: uid distinguishes it from a later one with
+                            the same name.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
                     round:
                       description: |-
                         round counts how often a step's work had to be repeated, as when a pod arrives
@@ -400,12 +539,29 @@ spec:
                         budget.gap began.
                       format: date-time
                       type: string
+                    silence:
+                      description: |-
+                        silence is On while Refit keeps the node's alerts silenced, and Ended once a failure
+                        or a halt has ended that.
+                      type: string
                     since:
                       description: |-
                         since is when the current step began. During a drain, it is when the current
                         wait began.
                       format: date-time
                       type: string
+                    spareRoom:
+                      description: spareRoom is the wait for an autoscaler's room
+                        (see the policy's drain.spareRoom).
+                      properties:
+                        over:
+                          description: over is true once the wait has ended.
+                          type: boolean
+                        since:
+                          description: since is when the wait began, while it lasts.
+                          format: date-time
+                          type: string
+                      type: object
                     started:
                       description: started is when the grant was made.
                       format: date-time
@@ -436,6 +592,18 @@ spec:
                         step is Drain, Reboot, Verify, Restore or Settle. The change to Reboot is called
                         the commit: from then on, the host may restart at any moment.
                       type: string
+                    surge:
+                      description: surge is the wait for replacement pods (see the
+                        policy's drain.surge).
+                      properties:
+                        over:
+                          description: over is true once the wait has ended.
+                          type: boolean
+                        since:
+                          description: since is when the wait began, while it lasts.
+                          format: date-time
+                          type: string
+                      type: object
                     target:
                       description: |-
                         target is the version that the node must run after the reboot. It is empty if
@@ -556,6 +724,137 @@ spec:
                   spec.resume and spec.approve that Refit has seen, so that none counts again.
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              hookSequences:
+                description: |-
+                  hookSequences has the hooks around each rollout that is under way, and the closing
+                  hooks that have outlived their grant.
+                items:
+                  description: |-
+                    HookSequence holds hooks that run without a grant: those around a rollout, or the
+                    closing hooks of a grant that ended before they had run, as when its Node was deleted.
+                  properties:
+                    from:
+                      description: from is the version that the node ran before its
+                        update.
+                      type: string
+                    hooks:
+                      description: hooks are the hooks, in order.
+                      items:
+                        description: |-
+                          HookRun is a hook as its policy had it when the update or the rollout began, and
+                          how far it has come. A later change of the policy therefore loses no closing hook.
+                        properties:
+                          at:
+                            description: at is the hook's point.
+                            enum:
+                            - BeforeDrain
+                            - AfterDrain
+                            - BeforeUncordon
+                            - AfterUncordon
+                            - BeforeRollout
+                            - AfterRollout
+                            type: string
+                          http:
+                            description: http is the hook's http.
+                            properties:
+                              credentials:
+                                description: credentials is the prefix of keys in
+                                  the Secret refit-gates.
+                                type: string
+                              proxy:
+                                description: proxy is the URL of a proxy for the request.
+                                type: string
+                              url:
+                                description: url gets the request.
+                                type: string
+                            required:
+                            - url
+                            type: object
+                          job:
+                            description: job is the hook's job.
+                            properties:
+                              cronJob:
+                                description: cronJob is the name of a suspended CronJob,
+                                  whose jobTemplate the Job is made from.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: |-
+                                  namespace is where the CronJob is, and where the Job runs. An administrator must
+                                  bind the ClusterRole refit-hooks there. It cannot be Refit's own namespace.
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              onNode:
+                                description: |-
+                                  onNode runs the Job's pod on the node that is being updated, also while that is
+                                  cordoned.
+                                type: boolean
+                            required:
+                            - cronJob
+                            - namespace
+                            type: object
+                          name:
+                            description: name is the hook's name.
+                            type: string
+                          onFailure:
+                            description: onFailure is the hook's onFailure.
+                            enum:
+                            - Stop
+                            - Report
+                            type: string
+                          runs:
+                            description: runs counts how often the hook has started.
+                              Only a rollback starts one again.
+                            format: int32
+                            type: integer
+                          started:
+                            description: started is when the hook started, while it
+                              is Running.
+                            format: date-time
+                            type: string
+                          state:
+                            description: state is Running, Passed or Failed. It is
+                              empty if the hook has yet to run.
+                            type: string
+                          timeoutSeconds:
+                            description: timeoutSeconds is the hook's timeout.
+                            format: int32
+                            type: integer
+                        required:
+                        - at
+                        - name
+                        - timeoutSeconds
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    id:
+                      description: id is a random identifier, or that of the grant.
+                      type: string
+                    node:
+                      description: node is the name of the grant's Node. It is empty
+                        for a rollout.
+                      type: string
+                    policy:
+                      description: policy is the UpdatePolicy that the hooks come
+                        from.
+                      type: string
+                    result:
+                      description: result is how the update or the rollout ended.
+                        The closing hooks run once it is set.
+                      type: string
+                    target:
+                      description: target is the version that the update or the rollout
+                        installs.
+                      type: string
+                  required:
+                  - hooks
+                  - id
+                  - policy
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               outages:
@@ -1200,6 +1499,53 @@ spec:
                         runningToEnd is true while schedule.runToEnd lets a rollout continue after its
                         window has closed.
                       type: boolean
+                    versionsRun:
+                      description: |-
+                        versionsRun says how long the policy's hosts have run their last versions, newest
+                        first.
+                      items:
+                        description: |-
+                          VersionRun is how long a policy's hosts have run one version. The time counts while
+                          its rollout is over, and most of the hosts are Ready and run it.
+                        properties:
+                          digest:
+                            description: |-
+                              digest identifies the packages of a patch set, since two clusters may give the same
+                              name to different sets.
+                            maxLength: 64
+                            type: string
+                          group:
+                            description: 'group identifies the hosts: their driver,
+                              OS variant and architecture.'
+                            maxLength: 512
+                            type: string
+                          seconds:
+                            description: seconds is how long the earlier periods lasted.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          since:
+                            description: since is when the present period began. It
+                              is absent while the time does not count.
+                            format: date-time
+                            type: string
+                          version:
+                            description: version is the OS version, or the name of
+                              a patch set.
+                            maxLength: 64
+                            type: string
+                          withheld:
+                            description: |-
+                              withheld, if set, says why the version is not promoted however long it has run:
+                              Barred, VersionDenied, RolledBack, ReleaseSuspect or Halted.
+                            maxLength: 64
+                            type: string
+                        required:
+                        - group
+                        - version
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object

@@ -556,6 +556,32 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
+                  spareRoom:
+                    description: spareRoom has an autoscaler add room for a node's
+                      pods before any of them is evicted.
+                    properties:
+                      namespace:
+                        description: |-
+                          namespace is where the placeholder pods are created. An administrator must bind the
+                          ClusterRole refit-spare-room there. It cannot be Refit's own namespace.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      timeout:
+                        description: |-
+                          timeout is how long to wait for the room. After that the drain goes on without it.
+                          drain.timeout starts only after this wait. It defaults to 10m.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be above zero, such as 10m
+                          rule: self.matches('[1-9]')
+                        - message: must be a duration in hours, minutes or seconds,
+                            such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    required:
+                    - namespace
+                    type: object
                   stuckPodTimeout:
                     description: |-
                       stuckPodTimeout is how long to wait for a pod that is still terminating after
@@ -567,6 +593,82 @@ spec:
                     - message: must be a duration in hours, minutes or seconds, such
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  surge:
+                    description: |-
+                      surge selects pods of Deployments whose replacement must be ready before they are
+                      evicted. The Deployment is not changed, so this works under an HPA and GitOps. If a
+                      replacement is not ready within half of timeout, the pod is evicted as usual, as far
+                      as its PodDisruptionBudget allows. An administrator must bind the ClusterRole
+                      refit-surge in each of their namespaces.
+                    items:
+                      description: PodMatch selects the pods that match all of its
+                        fields.
+                      properties:
+                        namespaces:
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector limits the match to pods with these
+                            labels. Omit it for any labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces:
+                          [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 ||
+                          has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   timeout:
                     default: 15m
                     description: |-
@@ -608,13 +710,15 @@ spec:
                     alertmanagerAlerts:
                       description: |-
                         alertmanagerAlerts closes the gate while Alertmanager has an alert that is
-                        neither silenced nor inhibited.
+                        neither silenced nor inhibited. Refit's own silences do not count.
                       properties:
                         credentials:
                           description: |-
                             credentials is the prefix of this server's keys in the Secret refit-gates, in
                             Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-                            and NAME.password, and NAME.ca.crt.
+                            and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                            lists. If a gate's credentials lack that key, they go only to the URLs with which
+                            they were first used.
                           maxLength: 63
                           type: string
                         exclude:
@@ -812,7 +916,9 @@ spec:
                           description: |-
                             credentials is the prefix of this server's keys in the Secret refit-gates, in
                             Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-                            and NAME.password, and NAME.ca.crt.
+                            and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                            lists. If a gate's credentials lack that key, they go only to the URLs with which
+                            they were first used.
                           maxLength: 63
                           type: string
                         exclude:
@@ -887,7 +993,9 @@ spec:
                           description: |-
                             credentials is the prefix of this server's keys in the Secret refit-gates, in
                             Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-                            and NAME.password, and NAME.ca.crt.
+                            and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                            lists. If a gate's credentials lack that key, they go only to the URLs with which
+                            they were first used.
                           maxLength: 63
                           type: string
                         proxy:
@@ -939,6 +1047,124 @@ spec:
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
+                x-kubernetes-list-type: map
+              hooks:
+                description: |-
+                  hooks are Jobs or HTTP calls that run before and after each node's drain, before
+                  and after its uncordon, and around a rollout. Those of one point run in this order,
+                  one at a time.
+                items:
+                  description: Hook is a Job or an HTTP call that runs at one point
+                    of an update or a rollout.
+                  properties:
+                    at:
+                      description: |-
+                        at is when the hook runs: BeforeDrain, AfterDrain, BeforeUncordon or AfterUncordon
+                        for each node, and BeforeRollout or AfterRollout for the policy as a whole. Once a
+                        BeforeDrain or AfterDrain hook has started, the BeforeUncordon and AfterUncordon
+                        hooks run however the node's update ends. The same holds for AfterRollout.
+                      enum:
+                      - BeforeDrain
+                      - AfterDrain
+                      - BeforeUncordon
+                      - AfterUncordon
+                      - BeforeRollout
+                      - AfterRollout
+                      type: string
+                    http:
+                      description: http sends a POST request, and passes when that
+                        is answered with success.
+                      properties:
+                        credentials:
+                          description: |-
+                            credentials is the prefix of keys in the Secret refit-gates, as for a gate. The
+                            Secret's key NAME.url must list the URL.
+                          maxLength: 63
+                          type: string
+                        proxy:
+                          description: proxy is the URL of a proxy for the request,
+                            such as http://proxy.example.com:3128.
+                          maxLength: 1024
+                          type: string
+                        url:
+                          description: url gets the request. Redirects are not followed.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL such as https://changes.example.com/refit,
+                              with no user, password or query; put credentials in
+                              the Secret refit-gates
+                            rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                      required:
+                      - url
+                      type: object
+                    job:
+                      description: job runs a Job, and passes when that completes.
+                      properties:
+                        cronJob:
+                          description: cronJob is the name of a suspended CronJob,
+                            whose jobTemplate the Job is made from.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: |-
+                            namespace is where the CronJob is, and where the Job runs. An administrator must
+                            bind the ClusterRole refit-hooks there. It cannot be Refit's own namespace.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        onNode:
+                          description: |-
+                            onNode runs the Job's pod on the node that is being updated, also while that is
+                            cordoned.
+                          type: boolean
+                      required:
+                      - cronJob
+                      - namespace
+                      type: object
+                    name:
+                      description: |-
+                        name identifies the hook in the status of the nodes that wait for it, and is the
+                        value of its Job's label refit.dev/hook.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    onFailure:
+                      description: |-
+                        onFailure is Stop, the default, or Report. With Stop, a failure before the reboot
+                        returns the node to service until a later attempt, and any other failure halts the
+                        rollout. With Report, Refit publishes a warning and goes on.
+                      enum:
+                      - Stop
+                      - Report
+                      type: string
+                    timeout:
+                      description: timeout is how long the hook may take. After that
+                        it has failed. It defaults to 10m.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero, such as 10m
+                        rule: self.matches('[1-9]')
+                      - message: must be a duration in hours, minutes or seconds,
+                          such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  required:
+                  - at
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: must have exactly one of job and http
+                    rule: has(self.job) != has(self.http)
+                  - message: a rollout has no one node, so its hooks cannot use job.onNode
+                    rule: '!(self.at in [''BeforeRollout'', ''AfterRollout''] && has(self.job)
+                      && has(self.job.onNode) && self.job.onNode)'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                - at
                 x-kubernetes-list-type: map
               nodeLabels:
                 description: |-
@@ -1270,6 +1496,85 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              silences:
+                description: |-
+                  silences lists the Alertmanagers in which Refit silences a node's own alerts while
+                  the node is out of service.
+                items:
+                  description: |-
+                    Silence has an Alertmanager silence a node's own alerts while the node is out of
+                    service. The silence ends at once if the node fails or the rollout halts.
+                  properties:
+                    credentials:
+                      description: |-
+                        credentials is the prefix of this server's keys in the Secret refit-gates, in
+                        Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                        and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                        lists. If a gate's credentials lack that key, they go only to the URLs with which
+                        they were first used.
+                      maxLength: 63
+                      type: string
+                    lapsesAfter:
+                      description: |-
+                        lapsesAfter is how long the silence lasts if Refit stops renewing it. It defaults
+                        to 5m, and is at most 1h.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero, such as 5m
+                        rule: self.matches('[1-9]')
+                      - message: must be a duration in hours, minutes or seconds,
+                          such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    matchers:
+                      description: |-
+                        matchers limits the silence to the alerts that also meet all of these label
+                        matchers, written as in Alertmanager, such as cluster="prod".
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    nodeLabels:
+                      description: |-
+                        nodeLabels are the alert labels that name a node. An alert is silenced if one of
+                        them holds the node's name or one of its addresses, with or without a port. It
+                        defaults to [node, instance].
+                      items:
+                        maxLength: 128
+                        type: string
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    proxy:
+                      description: |-
+                        proxy is the URL of a proxy for the requests to this server, such as
+                        http://proxy.example.com:3128.
+                      maxLength: 1024
+                      type: string
+                    tenant:
+                      description: tenant is sent as the header X-Scope-OrgID, which
+                        Mimir and Cortex need.
+                      maxLength: 512
+                      type: string
+                    url:
+                      description: |-
+                        url is the server's base URL, without /api, such as
+                        http://prometheus.monitoring.svc:9090. Redirects are not followed.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL such as http://prometheus.monitoring.svc:9090,
+                          with no user, password or query; put those in the Secret
+                          refit-gates
+                        rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                  required:
+                  - url
+                  type: object
+                maxItems: 4
+                type: array
+                x-kubernetes-list-type: atomic
               verify:
                 default: {}
                 description: verify controls the health checks that follow the reboot.
@@ -1293,6 +1598,38 @@ spec:
                 description: version chooses the OS version to install. Omit it to
                   follow the newest release.
                 properties:
+                  after:
+                    description: |-
+                      after lets the policy take only a version that another policy has run for some
+                      time. It applies to a pinned version too, but never to a way back.
+                    properties:
+                      for:
+                        description: |-
+                          for is how long that policy must have run the version after the end of its rollout,
+                          such as 72h. Omit it to follow as soon as that rollout has ended.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in hours, minutes or seconds,
+                            such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                      policy:
+                        description: policy is the name of an UpdatePolicy in this
+                          cluster.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      record:
+                        description: |-
+                          record is the name of a PromotionRecord, which stands for a policy in another
+                          cluster.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: must have exactly one of policy and record
+                      rule: has(self.policy) != has(self.record)
                   autoRollback:
                     description: |-
                       autoRollback returns a node to its previous version if the new release fails on
@@ -1698,6 +2035,53 @@ spec:
                   target is the version of the current rollout, or else of the last one. If OS
                   variants have different targets, it lists each.
                 type: string
+              versionsRun:
+                description: |-
+                  versionsRun says how long the policy's hosts have run their last versions, newest
+                  first. Policies that follow this one with spec.version.after go by it.
+                items:
+                  description: |-
+                    VersionRun is how long a policy's hosts have run one version. The time counts while
+                    its rollout is over, and most of the hosts are Ready and run it.
+                  properties:
+                    digest:
+                      description: |-
+                        digest identifies the packages of a patch set, since two clusters may give the same
+                        name to different sets.
+                      maxLength: 64
+                      type: string
+                    group:
+                      description: 'group identifies the hosts: their driver, OS variant
+                        and architecture.'
+                      maxLength: 512
+                      type: string
+                    seconds:
+                      description: seconds is how long the earlier periods lasted.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    since:
+                      description: since is when the present period began. It is absent
+                        while the time does not count.
+                      format: date-time
+                      type: string
+                    version:
+                      description: version is the OS version, or the name of a patch
+                        set.
+                      maxLength: 64
+                      type: string
+                    withheld:
+                      description: |-
+                        withheld, if set, says why the version is not promoted however long it has run:
+                        Barred, VersionDenied, RolledBack, ReleaseSuspect or Halted.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - group
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

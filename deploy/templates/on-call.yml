@@ -14,7 +14,7 @@ rules:
   resources: [nodeupdates]
   verbs: [get, list, watch, patch]
 - apiGroups: [refit.dev]
-  resources: [updatepolicies, updateledgers, patchsets]
+  resources: [updatepolicies, updateledgers, patchsets, updatebudgets, maintenancerequests, promotionrecords]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [nodes]

@@ -22,8 +22,11 @@
   resources: [updatepolicies]
   verbs: [get, list, watch]
 - apiGroups: [refit.dev]
-  resources: [nodeupdates]
+  resources: [nodeupdates, maintenancerequests]
   verbs: [get, list, watch]
+- apiGroups: [refit.dev]
+  resources: [updatebudgets, promotionrecords]
+  verbs: [list, watch]
 - apiGroups: [refit.dev]
   #! The scheduler deletes those that have ended.
   resources: [updateoverrides]

@@ -5,7 +5,7 @@
 
 #! Every service, with its metrics port under hostNetwork, where no two may share one.
 #! The port also makes Kubernetes put replicas on different nodes. bus.yml uses 4222 and 4228.
-#@ host_metrics_ports = {"bus": 4223, "scheduler": 4224, "drainer": 4225, "verifier": 4226, "status-writer": 4227}
+#@ host_metrics_ports = {"bus": 4223, "scheduler": 4224, "drainer": 4225, "verifier": 4226, "status-writer": 4227, "integrator": 4229}
 
 #! A Deployment of refit-service. The defaults make it a client of the bus.
 #@ def deployment(component, values, replicas=None, strategy="RollingUpdate", memory="64Mi", memory_limit="1Gi", flags=bus_client_flags, env=[], ports=[], mounts=bus_client_mounts(), volumes=bus_client_volumes(600)):

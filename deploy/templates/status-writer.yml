@@ -13,12 +13,12 @@
   resources: [updatepolicies]
   verbs: [get, list, watch]
 - apiGroups: [refit.dev]
-  resources: [nodeupdates/status, updatepolicies/status]
+  resources: [updatebudgets, maintenancerequests]
+  verbs: [get]
+- apiGroups: [refit.dev]
+  resources: [nodeupdates/status, updatepolicies/status, updatebudgets/status, maintenancerequests/status]
   verbs: [update]
-#@ end
-
-#! Events about cluster-scoped objects live in the default namespace.
-#@ def event_rules():
+#! An Event about a pod or a PodDisruptionBudget goes into that object's namespace.
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
@@ -61,5 +61,4 @@ volumes:
 
 --- #@ template.replace(account("status-writer"))
 --- #@ template.replace(role("status-writer", cluster_rules()))
---- #@ template.replace(role("status-writer", event_rules(), "default"))
 --- #@ deployment("status-writer", data.values.statusWriter, **container())

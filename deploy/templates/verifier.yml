@@ -23,6 +23,11 @@
   resources: [secrets]
   resourceNames: [refit-gates]
   verbs: [get]
+#! It records the URLs with which each gate's credentials were first used.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [refit-gate-urls]
+  verbs: [get, create, patch, update]
 #@ end
 
 --- #@ template.replace(account("verifier"))

@@ -18,6 +18,8 @@ type Budget struct {
 	Allowed int32
 	// LetsUnreadyGo means that an unready pod may be evicted even while Allowed is zero.
 	LetsUnreadyGo bool
+	// NeverAllows means that it would allow no eviction even if all of its pods were healthy.
+	NeverAllows bool
 	// OfOperator means that a custom resource owns the budget.
 	OfOperator bool
 }
@@ -39,7 +41,8 @@ func NewBudget(pdb *policyv1.PodDisruptionBudget) *Budget {
 		Allowed:  pdb.Status.DisruptionsAllowed,
 		LetsUnreadyGo: unhealthy != nil && *unhealthy == policyv1.AlwaysAllow ||
 			pdb.Status.DesiredHealthy > 0 && pdb.Status.CurrentHealthy >= pdb.Status.DesiredHealthy,
-		OfOperator: slices.ContainsFunc(pdb.OwnerReferences, customKind),
+		NeverAllows: pdb.Status.ExpectedPods > 0 && pdb.Status.DesiredHealthy >= pdb.Status.ExpectedPods,
+		OfOperator:  slices.ContainsFunc(pdb.OwnerReferences, customKind),
 	}
 }
 

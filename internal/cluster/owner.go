@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // ControlPlane is the Workload of the static pods of etcd and Kubernetes itself, on all nodes.
@@ -42,9 +44,15 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 		}
 		return
 	}
-	controller := metav1.GetControllerOfNoCopy(pod)
+	controller, hash := metav1.GetControllerOfNoCopy(pod), pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	if left := SurgedFrom(pod); left != nil {
+		controller, hash, p.Surged = left, pod.Labels[v1.SurgeLabel], true
+	}
 	if controller == nil {
-		p.NodeHelper = pod.Annotations[daemonSetPod] == "true"
+		_, placeholder := pod.Labels[v1.PlaceholderLabel]
+		p.NodeHelper = pod.Annotations[daemonSetPod] == "true" || placeholder
+		// A placeholder that fits no node is no application's trouble.
+		p.Unschedulable = p.Unschedulable && !placeholder
 		return
 	}
 	kind, name := controller.Kind, controller.Name
@@ -54,7 +62,6 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 	case "DaemonSet":
 		p.Owner = OwnerDaemonSet
 	case "ReplicaSet":
-		hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 		if deployment, ok := strings.CutSuffix(name, "-"+hash); ok {
 			kind, name, p.Revision = "Deployment", deployment, hash
 		}
@@ -77,6 +84,24 @@ func (p *Pod) readOwner(pod *corev1.Pod) {
 		p.Series = "Job/" + pod.Namespace + "/" + runSuffix.ReplaceAllLiteralString(name, "-*")
 	}
 }
+
+// SurgedFrom is the ReplicaSet that Refit has taken the pod out of, or nil. That still
+// owns the pod, but is not its controller.
+func SurgedFrom(pod *corev1.Pod) *metav1.OwnerReference {
+	hash, surged := pod.Labels[v1.SurgeLabel]
+	if !surged || metav1.GetControllerOfNoCopy(pod) != nil {
+		return nil
+	}
+	for i, owner := range pod.OwnerReferences {
+		if owner.Kind == "ReplicaSet" && strings.HasSuffix(owner.Name, "-"+hash) {
+			return &pod.OwnerReferences[i]
+		}
+	}
+	return nil
+}
+
+// OfDeployment reports whether the pod belongs to a Deployment.
+func (p *Pod) OfDeployment() bool { return strings.HasPrefix(p.Workload, "Deployment/") }
 
 // runSuffix matches what a CronJob, or generateName, adds to the name of each Job.
 var runSuffix = regexp.MustCompile(`-([0-9]+|[bcdfghjklmnpqrstvwxz2456789]{5})$`)

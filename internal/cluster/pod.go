@@ -73,8 +73,10 @@ type Pod struct {
 	FixedNode bool
 	// OfOperator means that its controller is not one of Kubernetes' own kinds.
 	OfOperator bool
-	// NodeHelper is a pod with no controller that is marked to be treated as a DaemonSet's.
+	// NodeHelper is a pod with no controller that is marked to be treated as a DaemonSet's, or is one of Refit's placeholders.
 	NodeHelper bool
+	// Surged means that its Deployment no longer counts it, and so runs a replacement beside it.
+	Surged bool
 	// ProtectedUntil is when its DoNotDisrupt annotation ends, or nil if it has none.
 	ProtectedUntil *time.Time
 	// Claims names its PersistentVolumeClaims.

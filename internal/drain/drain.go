@@ -23,6 +23,8 @@ type Drain struct {
 	Quarantine bool
 	// PodsReturn is set once the drainer has seen that replacements keep landing on the cordoned node.
 	PodsReturn bool
+	// SurgeIsOver is set once no further pod gets a replacement before its eviction.
+	SurgeIsOver bool
 }
 
 // GivesUpAt is when the wait for a stopping pod ends, or zero if it never does.
@@ -73,6 +75,12 @@ func (d Drain) Awaits(pod *cluster.Pod) bool {
 		return d.MustLeave(pod) && !pod.Ready && pod.Owner != cluster.OwnerNone && !pod.Pinned() && !pod.OneNode
 	}
 	return d.MustLeave(pod) || d.Finishing(pod)
+}
+
+// Surges reports whether the pod's replacement is to be ready before it is evicted. That
+// of a pod which ignores the cordon might land on the same node.
+func (d Drain) Surges(pod *cluster.Pod) bool {
+	return len(d.Surge) > 0 && !d.SurgeIsOver && !d.Quarantine && pod.Ready && pod.OfDeployment() && !pod.IgnoresCordon() && d.MustLeave(pod) && d.Surge.Match(pod)
 }
 
 // Leaving lists the pods that must leave.

@@ -34,7 +34,7 @@ func (d Drain) Obstacle(pod *cluster.Pod, budgets []*cluster.Budget) Obstacle {
 	case pod.Owner == cluster.OwnerNone && !d.EvictOwnerless.Match(pod):
 		return Ownerless
 	default:
-		return d.BudgetObstacle(pod, budgets, len(budgets) > 0 && budgets[0].Refuses(pod))
+		return d.BudgetObstacle(pod, budgets, len(budgets) > 0 && budgets[0].Refuses(pod) && !d.Surges(pod))
 	}
 }
 

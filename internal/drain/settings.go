@@ -30,8 +30,19 @@ type Settings struct {
 	EvictOwnerless    PodMatches
 	EvictLast         PodMatches
 	DeletePastBudget  PodMatches
+	Surge             PodMatches
+	SpareRoom         SpareRoom
 	NoPendingTaint    bool
 }
+
+// SpareRoom has no Namespace if the policy asks for none.
+type SpareRoom struct {
+	Namespace string
+	Timeout   time.Duration
+}
+
+// SurgeWait is how long evictions wait for replacement pods. It leaves them the rest of the timeout.
+func (s *Settings) SurgeWait() time.Duration { return s.Timeout / 2 }
 
 // FirstEvictionDelay is the time between the cordon and the first eviction.
 func (s *Settings) FirstEvictionDelay() time.Duration { return max(s.Delay, s.LoadBalancerDelay) }

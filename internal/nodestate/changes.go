@@ -25,9 +25,9 @@ const FieldManager = "refit-drainer"
 // Cordoned returns the node cordoned for a grant. The same write adds the grant annotation, the
 // shields against autoscalers and the grant's labels, and removes Refit's taints.
 func Cordoned(node *corev1.Node, grant *v1.Grant) *corev1.Node {
-	// A kubelet can edit the annotation, so only the ledger says which labels to change.
+	// A kubelet can edit the annotation, so only the ledger says which labels to change and which hooks to run.
 	shown := *grant
-	shown.Labels = nil
+	shown.Labels, shown.Hooks = nil, nil
 	text, _ := json.Marshal(shown) // Plain data, which always encodes.
 	next, r := node.DeepCopy(), recordOn(node)
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, v1.GrantAnnotation, string(text))

@@ -18,13 +18,14 @@ type admission struct {
 	out *output
 	// closedGates has each policy whose gates have been asked about, with nil if they are open.
 	closedGates map[*policyState]*v1.Cause
-	// waitingAtGate counts each policy's nodes that only a gate holds back.
+	// waitingAtGate counts each policy's nodes that only a gate or a hook holds back.
 	waitingAtGate map[*policyState]int
 }
 
 // admitNodes decides who goes next. It gives every node without a grant either a grant, or its reason for none.
 func admitNodes(f *fleet, out *output) {
 	a := admission{f, out, map[*policyState]*v1.Cause{}, map[*policyState]int{}}
+	f.countSharedBudgets()
 	for _, pol := range f.policies {
 		pol.countBudget()
 		for n, needed := range quarantineTurns(f, pol) {
@@ -33,6 +34,7 @@ func admitNodes(f *fleet, out *output) {
 			}
 		}
 	}
+	a.lendNodes()
 
 	var deferred [lowestPriority + 1][]*node
 	for _, n := range a.stageUpdates(buildQueue(f)) {
@@ -103,15 +105,24 @@ func (a admission) stageUpdates(queue []*node) []*node {
 	return ready
 }
 
-// passGates grants a node that has passed all checks, if its policy's gates are open.
-func (a admission) passGates(n *node) {
-	pol := n.policy()
+// drainGates is nil if the policy's gates let a drain start.
+func (a admission) drainGates(pol *policyState) *v1.Cause {
 	closed, asked := a.closedGates[pol]
 	if !asked {
 		closed = askDrainGates(a.fleet, a.out, pol)
 		a.closedGates[pol] = closed
 	}
-	if closed = cmp.Or(closed, awaitProofGates(n)); closed == nil {
+	return closed
+}
+
+// passGates grants a node that has passed all checks, if its policy's gates are open and its BeforeRollout hooks have passed.
+func (a admission) passGates(n *node) {
+	pol := n.policy()
+	closed := cmp.Or(a.drainGates(pol), awaitProofGates(n))
+	if closed == nil {
+		closed = a.openRollout(n)
+	}
+	if closed == nil {
 		a.grant(n, n.turn)
 		return
 	}
@@ -125,15 +136,23 @@ func (a admission) passGates(n *node) {
 // grant lets a node go out of service, and hands it to the engine.
 func (a admission) grant(n *node, needed *turn) {
 	pol, g := n.policy(), newGrant(a.fleet, n, needed)
-	if needed.purpose == v1.PurposeQuarantine {
+	switch needed.purpose {
+	case v1.PurposeQuarantine:
 		r := pol.rolloutOfGroup(needed.group)
 		r.ToQuarantine = slices.DeleteFunc(slices.Clone(r.ToQuarantine), func(name string) bool { return name == n.Name })
 		a.out.grantWarning(g, *because("Quarantined", "Cordoning the node and moving its failing pods off. %s", g.Failure.Message))
-	} else {
+	case v1.PurposeMaintenance:
+		a.out.grantEvent(g, "DrainStarted", "Draining for "+needed.request.describe())
+	default:
 		a.recordStart(n, g)
 	}
 	a.attachGrant(n, g)
-	pol.budget.granted++
+	if pol != nil {
+		pol.budget.granted++
+	}
+	for _, b := range n.sharedBudgets {
+		b.domain = b.domainOf(n)
+	}
 	a.index.addNodeInFlight(n)
 	engineFor(a.fleet, a.out, n).advance()
 }

@@ -12,13 +12,13 @@ import (
 func inOrder(f *fleet, queue []*node) []*node {
 	type place struct {
 		*node
-		unrequested, runsAllowed, elsewhere, forGood bool
-		attempts                                     int32
-		merit, index                                 int
+		unrequested, runsAllowed, elsewhere, elsewhereForAll, forGood bool
+		attempts                                                      int32
+		merit, index                                                  int
 	}
 	places := make([]place, len(queue))
 	for i, n := range queue {
-		places[i] = place{n, !n.turn.onRequest, !n.runsDeniedVersion(), n.domain != n.policy().record.Domain, n.updatesForGood(), n.attempts(), meritOf(f, n), i}
+		places[i] = place{n, !n.turn.onRequest, !n.runsDeniedVersion(), n.domain != n.policy().record.Domain, n.outsideSharedZone(), n.updatesForGood(), n.attempts(), meritOf(f, n), i}
 	}
 	slices.SortFunc(places, func(a, b place) int {
 		return cmp.Or(
@@ -29,6 +29,7 @@ func inOrder(f *fleet, queue []*node) []*node {
 			// A control-plane node makes a poor canary: it runs few pods, and matters most.
 			falseFirst(a.controlPlane, b.controlPlane),
 			// The zone that has been begun is finished first.
+			falseFirst(a.elsewhereForAll, b.elsewhereForAll),
 			falseFirst(a.elsewhere, b.elsewhere),
 			// If the update turns out bad, the nodes that have it should have a way back.
 			falseFirst(a.forGood, b.forGood),

@@ -26,10 +26,10 @@ var (
 	// admissionChecks pass for a queued and staged node that may go now. Those that look at pods come last.
 	admissionChecks = []check{
 		barredMeanwhile, scheduleClosed, packageManagerRunning, canariesFirst, awaitingApproval, noEvidence, releaseUnproven, budgetSpent, rampingUp,
-		controlPlaneBusy, otherDomain, ledgerFull, windowClosing, typeUnproven, movedPodsDown, workloadAtRisk,
+		sharedBudgetSpent, controlPlaneBusy, otherDomain, hooksLeftBehind, ledgerFull, windowClosing, typeUnproven, movedPodsDown, workloadAtRisk,
 	}
 	// quarantineChecks pass for a node that may be cordoned after a bad release.
-	quarantineChecks = []check{budgetSpent, heldByUser, otherUpdater, backingOff, ledgerFull}
+	quarantineChecks = []check{budgetSpent, sharedBudgetSpent, heldByUser, otherUpdater, backingOff, ledgerFull}
 )
 
 // runChecks returns the status from the first check that does not pass, or nil.

@@ -47,7 +47,15 @@ func notConverging(_ *fleet, n *node) *status {
 	return nil
 }
 
+// backingOff is for a node's updates. An attempt for a MaintenanceRequest does not count against those.
 func backingOff(f *fleet, n *node) *status {
+	if n.backoff != nil && n.backoff.Request != "" {
+		return nil
+	}
+	return awaitingNextAttempt(f, n)
+}
+
+func awaitingNextAttempt(f *fleet, n *node) *status {
 	if b := n.backoff; b != nil && b.Reason != v1.ReasonUpdated && !f.clock.Reached(b.Until.Time) && !obstacleCleared(f, b.Obstacle) {
 		return statusOf(v1.PhaseBlocked, b.Reason, `%s. Attempt %d follows at %s. To try now, run "refit retry %s"`,
 			b.Message, b.Attempts+1, text.Time(b.Until.Time), n.Name)

@@ -9,7 +9,14 @@ import (
 
 // unscheduled reports whether a person has allowed a turn outside the schedule.
 func (n *node) unscheduled(needed *turn) bool {
-	return needed.onRequest && n.requests.IgnoreSchedule || needed.purpose == v1.PurposeUpdate && n.policy().leavesAtOnce(n.release())
+	return n.asksToIgnoreSchedule(needed) || needed.purpose == v1.PurposeUpdate && n.policy().leavesAtOnce(n.release())
+}
+
+func (n *node) asksToIgnoreSchedule(needed *turn) bool {
+	if needed.request != nil {
+		return needed.request.Spec.IgnoreSchedule
+	}
+	return needed.onRequest && n.requests.IgnoreSchedule
 }
 
 func scheduleClosed(_ *fleet, n *node) *status {
@@ -18,7 +25,7 @@ func scheduleClosed(_ *fleet, n *node) *status {
 		return nil
 	}
 	cause := scheduleClosedCause(pol)
-	if pol.leaves(n.release()) {
+	if pol.leaves(n.release()) && n.turn.request == nil {
 		cause.Message = rollbackAwaitsSchedule(pol)
 	}
 	return &status{v1.PhaseWaiting, *cause}

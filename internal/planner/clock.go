@@ -54,6 +54,11 @@ func (c *clock) TimedOut(since time.Time, limit time.Duration) bool {
 	return c.Reached(c.now.Add(left))
 }
 
+// elapsedBetween is the time between two past moments, less the outages.
+func (c *clock) elapsedBetween(from, to time.Time) time.Duration {
+	return max(0, c.elapsed(from)-c.elapsed(to))
+}
+
 // elapsed is the time since then, less the outages.
 func (c *clock) elapsed(since time.Time) time.Duration {
 	elapsed := c.now.Sub(since)

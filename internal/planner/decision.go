@@ -29,6 +29,8 @@ type Decision struct {
 
 	Nodes    []NodeView
 	Policies []PolicyView
+	Budgets  []Reported[v1.UpdateBudgetStatus]
+	Requests []Reported[v1.MaintenanceRequestStatus]
 	// Events tell how Ledger differs from the Input's.
 	Events []Event
 	// OutageSettled means that later Inputs need not have this one's Outage.
@@ -78,6 +80,12 @@ type PolicyView struct {
 	// Paused and Schedule are what the decision went by.
 	Paused   bool
 	Schedule schedule.Moment
+}
+
+// Reported is the status that an UpdateBudget or a MaintenanceRequest should show.
+type Reported[Status v1.UpdateBudgetStatus | v1.MaintenanceRequestStatus] struct {
+	Name   string
+	Status Status
 }
 
 // output collects a Decision's messages. Code that is not handed it cannot send any.

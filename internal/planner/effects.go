@@ -20,8 +20,8 @@ func sendTask(step bus.Step, task bus.Task) effect {
 	}
 }
 
-// sendGateTask is for a gate, whose task has a nonce of its own.
-func sendGateTask(task Task) effect {
+// sendAsItIs is for a gate or a hook, whose task has a nonce of its own.
+func sendAsItIs(task Task) effect {
 	return func(e *engine) { e.out.Tasks = append(e.out.Tasks, task) }
 }
 

@@ -21,7 +21,7 @@ const (
 
 // reasonsToBackOff are the reasons for an abort after which the node would otherwise be drained again at once. For any
 // other, such as a pause, an admission check keeps the node back. The grant stores only the reason, so that must decide.
-var reasonsToBackOff = []v1.Reason{v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused, v1.ReasonAgentAbsent}
+var reasonsToBackOff = []v1.Reason{v1.ReasonDrainTimeout, v1.ReasonUncordoned, v1.ReasonRebootRefused, v1.ReasonAgentAbsent, v1.ReasonHookFailed}
 
 // backOff remembers an attempt that counts against its node.
 func (e *engine) backOff(result v1.Cause) {
@@ -44,6 +44,9 @@ func (e *engine) backOff(result v1.Cause) {
 	n.backoff = &v1.Backoff{
 		Node: n.Name, NodeUID: n.UID, Attempts: attempts, Until: metav1.NewTime(e.clock.Stamp().Add(delay)), Obstacle: g.Obstacle, Cause: *shortened(result),
 	}
+	if g.Request != nil {
+		n.backoff.Request = g.Request.UID
+	}
 }
 
 // retryNode acts on a person's request: it ends the node's back-off, and lets a failed node return to service.
@@ -59,7 +62,11 @@ func backoffsToStore(f *fleet) []v1.Backoff {
 	upToDate := func(n *node) bool { return n.status.phase == v1.PhaseUpToDate }
 	var kept []*node
 	for _, n := range f.nodes {
-		if b := n.backoff; b != nil && (!upToDate(n) || b.Reason == v1.ReasonUpdated && !f.clock.Reached(b.Until.Time)) {
+		if b := n.backoff; b != nil && b.Request != "" {
+			if n.backsOffForRequest() {
+				kept = append(kept, n)
+			}
+		} else if b != nil && (!upToDate(n) || b.Reason == v1.ReasonUpdated && !f.clock.Reached(b.Until.Time)) {
 			kept = append(kept, n)
 		}
 	}

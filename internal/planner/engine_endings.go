@@ -85,7 +85,9 @@ func (e *engine) retry() {
 // endGrant frees the node's place in the budget, and records how its update went.
 func (e *engine) endGrant() {
 	n, g, result := e.node, e.grant, resultOf(e.grant)
-	if g.Undo != nil && g.Purpose != v1.PurposeQuarantine {
+	if g.Undo != nil && g.Purpose == v1.PurposeMaintenance {
+		e.out.grantWarning(g, *because("MaintenanceUndone", "The node is back in service: %s", result.Message))
+	} else if g.Undo != nil && g.Purpose != v1.PurposeQuarantine {
 		e.out.grantWarning(g, *because("UpdateUndone", "The update did not complete: %s", result.Message))
 	} else {
 		e.out.grantEvent(g, string(result.Reason), result.Message)
@@ -95,7 +97,7 @@ func (e *engine) endGrant() {
 		if len(pol.Spec.Gates) > 0 {
 			pol.record.Returns++
 		}
-		if g.Undo == nil {
+		if g.Undo == nil && g.Request == nil {
 			pol.record.Lost = nil
 		}
 	}
@@ -114,8 +116,12 @@ func (e *engine) endGrant() {
 		Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started, Finished: e.clock.Stamp(),
 		Seconds: g.Seconds, Rebooted: n.bootID() != g.BootID, Cause: *result,
 	}
+	if g.Request != nil {
+		n.finished.Request = g.Request.Name
+	}
 	e.backOff(*result)
 	e.detachGrant(n)
+	leaveHooksBehind(e.fleet, g, false)
 }
 
 func resultOf(g *v1.Grant) *v1.Cause {
@@ -124,6 +130,8 @@ func resultOf(g *v1.Grant) *v1.Cause {
 		return g.Undo
 	case g.Purpose == v1.PurposeRollback:
 		return because(v1.ReasonRolledBack, "Rolled back from %s to %s, and back in service", g.From, g.Target)
+	case g.Purpose == v1.PurposeMaintenance:
+		return because(v1.ReasonReturned, "Given back after its maintenance, verified and back in service")
 	case g.Purpose == v1.PurposeReboot:
 		return because(v1.ReasonPlainReboot, "Rebooted on request with no update, verified and back in service")
 	case g.Target != "":

@@ -31,7 +31,8 @@ func adoptOrphanedGrants(f *fleet, out *output) {
 		} else if live.Node != nil && cluster.HasGrant(live.Node, orphan.ID) {
 			// A kubelet can write the annotation, and must not choose its Node's labels by it.
 			adopted := orphan.DeepCopy()
-			adopted.Labels, adopted.Settled = nil, nil
+			adopted.Labels, adopted.Settled, adopted.Hooks = nil, nil, hooksOfAdopted(n.policy(), orphan)
+			adopted.SpareRoom, adopted.Surge = v1.EvictionWait{}, v1.EvictionWait{}
 			f.attachGrant(n, adopted)
 			assumeCommitted(engineFor(f, out, n))
 		}
@@ -46,6 +47,11 @@ func assumeCommitted(e *engine) {
 	g.Step, g.Failure, g.Undo = v1.StepReboot, nil, because(v1.ReasonLedgerLost, "The ledger had lost this node's grant")
 	restartTimer(e)
 	e.out.grantWarning(g, *g.Undo)
+	if e.node.requestOf(g) != nil && g.Purpose == v1.PurposeMaintenance {
+		// The request's status tells whether it has the node already.
+		g.Step, g.Undo = v1.StepDrain, nil
+		discardResults(e)
+	}
 	for _, pol := range e.policies {
 		if pol == e.policy || pol == e.node.policy() {
 			haltPolicy(e.out, pol, because(v1.ReasonLedgerLost,
@@ -64,12 +70,13 @@ func endGrantOfDeletedNode(f *fleet, out *output, g *v1.Grant) {
 
 	message := fmt.Sprintf("Node %s was deleted in step %s, and no longer counts against the budget", g.Node, g.Step)
 	out.grantWarning(g, v1.Cause{Reason: v1.ReasonNodeDeleted, Message: message})
+	leaveHooksBehind(f, g, true)
 	pol := f.index.policies[g.Policy]
 	if pol == nil {
 		return
 	}
 	out.policyWarning(pol, string(v1.ReasonNodeDeleted), message)
-	if g.Step != v1.StepReboot && g.Step != v1.StepVerify {
+	if g.Step != v1.StepReboot && g.Step != v1.StepVerify || g.Purpose == v1.PurposeMaintenance {
 		return
 	}
 	if pol.record.Lost = append(pol.record.Lost, g.Node); len(pol.record.Lost) >= deletionsThatHalt {

@@ -24,8 +24,11 @@ type fleet struct {
 	index index
 
 	// nodes and policies are sorted by name.
-	nodes    []*node
-	policies []*policyState
+	nodes         []*node
+	policies      []*policyState
+	sharedBudgets []*sharedBudget
+	// requests are the MaintenanceRequests, oldest first.
+	requests []*request
 	// controlPlane lists the nodes that run etcd or an API server.
 	controlPlane []*node
 	// groups has the patch sets, and series those that some node takes, in the order of their first node.
@@ -35,6 +38,7 @@ type fleet struct {
 	// These are the parts of the ledger that belong to no one node or policy.
 	steering  *steering.State
 	deleted   []v1.PolicyRecord
+	sequences []*hookSequence
 	bars      []v1.Bar
 	firstSeen map[firstSeenKey]metav1.Time
 	size      ledgerSize
@@ -54,7 +58,10 @@ func readFleet(in Input, out *output) *fleet {
 	f.readNodes()
 	f.attachHolds()
 	f.findControlPlane()
+	f.readSharedBudgets()
+	f.readRequests()
 	f.readLedger(out)
+	f.countSharedBudgets()
 	return f
 }
 

@@ -15,7 +15,7 @@ import (
 
 // rebootGates waits for the gates that are checked again on a drained node.
 func rebootGates(f *nodeFacts) outcome {
-	if !gates.Any(f.policy.Spec.Gates, true) {
+	if f.policy == nil || !gates.Any(f.policy.Spec.Gates, true) {
 		return done()
 	}
 	task := Task{Node: f.node.ref(), Task: bus.Task{
@@ -23,7 +23,7 @@ func rebootGates(f *nodeFacts) outcome {
 		Gate:   &bus.GateTask{Policy: f.policy.ref(), BeforeReboot: true},
 	}}
 	if cause := closedGate(f.fleet, task); cause != nil {
-		return wait(&status{v1.PhaseDraining, *cause}).with(sendGateTask(task))
+		return wait(&status{v1.PhaseDraining, *cause}).with(sendAsItIs(task))
 	}
 	return done()
 }

@@ -11,11 +11,15 @@ import (
 
 // newGrant describes a turn, and what must be well again after it.
 func newGrant(f *fleet, n *node, needed *turn) *v1.Grant {
-	pol := n.policy()
 	g := &v1.Grant{
-		ID: f.NewID(), Node: n.Name, NodeUID: n.UID, Policy: pol.Name, Purpose: needed.purpose, BootID: n.bootID(), From: n.version(),
-		Started: f.clock.Stamp(), Step: v1.StepDrain, Since: f.clock.Stamp(), Labels: grantLabels(pol.Spec.NodeLabels, n.Labels),
-		Unscheduled: needed.onRequest && n.requests.IgnoreSchedule,
+		ID: f.NewID(), Node: n.Name, NodeUID: n.UID, Purpose: needed.purpose, BootID: n.bootID(), From: n.version(),
+		Started: f.clock.Stamp(), Step: v1.StepDrain, Since: f.clock.Stamp(), Unscheduled: n.asksToIgnoreSchedule(needed),
+	}
+	if r := needed.request; r != nil {
+		g.Request = &v1.RequestRef{Name: r.Name, UID: r.UID}
+	}
+	if pol := n.policy(); pol != nil {
+		g.Policy, g.Labels = pol.Name, grantLabels(pol.Spec.NodeLabels, n.Labels)
 	}
 	// finalCheck records this again. This first record goes into the Node's annotation, in case the ledger is lost.
 	recordHealth(g, n.Node, f.Pods.OnNode(n.Name))
@@ -32,6 +36,9 @@ func newGrant(f *fleet, n *node, needed *turn) *v1.Grant {
 			// The drainer never sees this node, so it gets no labels.
 			g.WithoutDrain, g.Witness, g.Labels = true, false, nil
 		}
+	}
+	if !g.WithoutDrain {
+		g.Hooks = hooksToRun(n.policy(), false)
 	}
 	g.Workloads = workloadBaseline(f, n, g.Witness)
 	return g

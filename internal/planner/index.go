@@ -11,6 +11,7 @@ import (
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/nodestate"
 	"github.com/refit-operator/refit/internal/planner/verdict"
+	"github.com/refit-operator/refit/internal/promotion"
 	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -37,6 +38,7 @@ type index struct {
 	updates    map[string]*v1.NodeUpdate
 	room       int32
 	homelessIn map[*policyState]*status
+	promotions map[promotionKey]*promotion.Refusal
 }
 
 // rolloutIndex is one rollout's part of the index. The rollout holds it, which spares each waiting node a lookup.
@@ -64,7 +66,7 @@ func newIndex(f *fleet) index {
 		fleet: f, memo: memo,
 		nodes: make(map[string]*node, len(f.Nodes)), nodesByUID: make(map[types.UID]*node, len(f.Nodes)), policies: map[string]*policyState{},
 		versions: version.Order{}, newerOffers: map[offerKey]offers{}, workloads: map[string]*workload{}, down: map[*policyState][]*node{},
-		homelessIn: map[*policyState]*status{},
+		homelessIn: map[*policyState]*status{}, promotions: map[promotionKey]*promotion.Refusal{},
 	}
 }
 

@@ -69,7 +69,7 @@ func (x *index) health(w *workload, revision string) (healthy, failing int32) {
 		for _, pod := range verdict.PodsOf(x.fleet.Pods, w.name) {
 			if verdict.AlreadyFailing(pod, x.fleet.Now) {
 				w.failing[pod.Revision]++
-			} else if pod.Ready {
+			} else if pod.Ready && !pod.Surged {
 				w.healthy++
 			}
 		}

@@ -35,11 +35,14 @@ type Input struct {
 	// FrozenReason is what policies show for Frozen. The default is LedgerUnusable.
 	FrozenReason v1.Reason
 
-	Policies    []*v1.UpdatePolicy
-	Nodes       []*corev1.Node
-	NodeUpdates []*v1.NodeUpdate
-	Overrides   []*v1.UpdateOverride
-	PatchSets   []*v1.PatchSet
+	Policies      []*v1.UpdatePolicy
+	Nodes         []*corev1.Node
+	NodeUpdates   []*v1.NodeUpdate
+	Overrides     []*v1.UpdateOverride
+	UpdateBudgets []*v1.UpdateBudget
+	Requests      []*v1.MaintenanceRequest
+	Records       []*v1.PromotionRecord
+	PatchSets     []*v1.PatchSet
 	// PatchSetsUnavailable, if set, says why PatchSets cannot be read. Hosts with packages then start nothing.
 	PatchSetsUnavailable string
 	// PatchSetRefused, if set, says why the last of Decision.NewSets could not be created.
@@ -78,8 +81,11 @@ type Agent struct {
 
 // LiveCheck asks for a node, its pods, a policy and the overrides, read from the API server and not from a cache.
 type LiveCheck struct {
-	Node   bus.Node
+	Node bus.Node
+	// Policy is empty for a node that has none.
 	Policy string
+	// Request, if set, names a MaintenanceRequest to read too.
+	Request string
 	// Key changes when a new answer is needed at once. Under the same key, the scheduler repeats the read at its own pace.
 	Key string
 	// KeepAlive is set if the read only keeps an accepted command from expiring, so that it may be repeated less often.
@@ -92,4 +98,6 @@ type Live struct {
 	Policy    *v1.UpdatePolicy
 	Pods      []*cluster.Pod
 	Overrides []*v1.UpdateOverride
+	// Request is the UID of the MaintenanceRequest, or empty if there is none.
+	Request types.UID
 }

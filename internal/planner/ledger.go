@@ -38,6 +38,15 @@ func (f *fleet) readLedger(out *output) {
 			f.keepRecordOfDeleted(record)
 		}
 	}
+	for _, sequence := range ledger.HookSequences {
+		f.sequences = append(f.sequences, &hookSequence{HookSequence: sequence})
+		f.size.bytes += sizeOfHooks(sequence.Hooks)
+	}
+	for _, b := range f.sharedBudgets {
+		if i := slices.IndexFunc(ledger.Budgets, func(record v1.BudgetRecord) bool { return record.Name == b.Name }); i >= 0 && b.rules.TopologyKey != "" {
+			b.domain = ledger.Budgets[i].Domain
+		}
+	}
 	for i := range ledger.Grants {
 		if g := &ledger.Grants[i]; f.index.nodesByUID[g.NodeUID] != nil {
 			f.attachGrant(f.index.nodesByUID[g.NodeUID], g)
@@ -57,7 +66,7 @@ func (f *fleet) readLedger(out *output) {
 }
 
 // attachGrant gives a node a grant. It counts against the policy that made it, and
-// against any that covers the node now.
+// against any policy or UpdateBudget that covers the node now.
 func (f *fleet) attachGrant(n *node, g *v1.Grant) {
 	n.grant = g
 	f.size.grants++
@@ -65,6 +74,11 @@ func (f *fleet) attachGrant(n *node, g *v1.Grant) {
 	for _, pol := range f.policies {
 		if (pol.Name == g.Policy || slices.Contains(n.policies, pol)) && !slices.Contains(pol.granted, n) {
 			pol.granted = append(pol.granted, n)
+		}
+	}
+	for _, b := range n.sharedBudgets {
+		if !slices.Contains(b.granted, n) {
+			b.granted = append(b.granted, n)
 		}
 	}
 }
@@ -80,7 +94,10 @@ func nextLedger(f *fleet, out *output) v1.UpdateLedgerSpec {
 	if f.Frozen != "" && f.Ledger != nil {
 		return *f.Ledger
 	}
-	ledger := v1.UpdateLedgerSpec{Grants: out.Ledger.Grants, Backoffs: backoffsToStore(f), Versions: firstSeenToStore(f), Bars: f.bars}
+	ledger := v1.UpdateLedgerSpec{Grants: out.Ledger.Grants, Backoffs: backoffsToStore(f), Versions: firstSeenToStore(f), Bars: f.bars, Budgets: budgetRecords(f)}
+	for _, s := range f.sequences {
+		ledger.HookSequences = append(ledger.HookSequences, s.HookSequence)
+	}
 	ledger.Outages, out.OutageSettled = outagesToStore(f)
 	var requests []v1.NodeRequests
 	for _, n := range f.nodes {
@@ -115,7 +132,7 @@ func schemaVersionOf(ledger v1.UpdateLedgerSpec) int32 {
 		return record.Deleted == nil && (record.Halt != nil && record.Halt.Reason == v1.ReasonBadRelease ||
 			slices.ContainsFunc(record.Rollouts, func(r v1.Rollout) bool { return verdict.Suspected(r.Suspects) }))
 	}
-	if len(ledger.Grants)+len(ledger.RequestDigests) > 0 || slices.ContainsFunc(ledger.Policies, suspects) {
+	if len(ledger.Grants)+len(ledger.RequestDigests)+len(ledger.HookSequences) > 0 || slices.ContainsFunc(ledger.Policies, suspects) {
 		return v1.LedgerSchemaVersion
 	}
 	return 1

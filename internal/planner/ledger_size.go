@@ -28,7 +28,7 @@ func (l ledgerSize) full() bool { return l.grants >= maxGrants || l.bytes >= max
 
 // sizeOf estimates a grant's JSON at its largest, without messages.
 func sizeOf(g *v1.Grant) int {
-	const fixed, perEntry = 600, 45
+	const fixed, perEntry = 680, 45
 	size := fixed + len(g.Node) + len(g.Policy) + len(g.Group)
 	for _, w := range g.Workloads {
 		size += perEntry + len(w.Name) + len(w.Revision)
@@ -41,6 +41,23 @@ func sizeOf(g *v1.Grant) int {
 	}
 	for _, label := range g.Labels {
 		size += perEntry + len(label.Key) + length(label.Before) + length(label.During) + length(label.After)
+	}
+	if g.Request != nil {
+		size += 2*perEntry + len(g.Request.Name)
+	}
+	return size + sizeOfHooks(g.Hooks)
+}
+
+func sizeOfHooks(hooks []v1.HookRun) (size int) {
+	const fixed = 200
+	for _, h := range hooks {
+		size += fixed + len(h.Name)
+		if h.Job != nil {
+			size += len(h.Job.Namespace) + len(h.Job.CronJob)
+		}
+		if h.HTTP != nil {
+			size += len(h.HTTP.URL) + len(h.HTTP.Credentials) + len(h.HTTP.Proxy)
+		}
 	}
 	return size
 }

@@ -25,7 +25,7 @@ const (
 var inLine = []v1.Reason{
 	v1.ReasonDownloading, v1.ReasonStageQueued, v1.ReasonWaitingForSlot, v1.ReasonWaitingForCanary, v1.ReasonSoaking,
 	v1.ReasonGateClosed, v1.ReasonControlPlaneBusy, v1.ReasonOtherDomain, v1.ReasonWorkloadAtRisk, v1.ReasonLedgerFull,
-	v1.ReasonPackageManagerRunning, v1.ReasonReleaseSuspect, v1.ReasonMovedPodsDown,
+	v1.ReasonPackageManagerRunning, v1.ReasonReleaseSuspect, v1.ReasonMovedPodsDown, v1.ReasonHookRunning,
 }
 
 // InLine reports whether a node with this reason gets its turn with nobody's help.
@@ -132,7 +132,7 @@ func keepsShield(f *fleet, n *node, rolloutRuns bool) bool {
 func rolloutAdvances(f *fleet, pol *policyState) bool {
 	return pol.record.LastReturn != nil || slices.ContainsFunc(pol.granted, func(n *node) bool {
 		g := n.grant
-		return g != nil && (!g.Finishing && !n.status.Reason.AwaitsWorkloadOwner() || !f.clock.Reached(g.Since.Add(stalledAfter)))
+		return g != nil && g.Request == nil && (!g.Finishing && !n.status.Reason.AwaitsWorkloadOwner() || !f.clock.Reached(g.Since.Add(stalledAfter)))
 	})
 }
 
@@ -142,6 +142,6 @@ func rolloutRuns(f *fleet, pol *policyState) bool {
 		return false
 	}
 	return slices.ContainsFunc(pol.nodes, func(n *node) bool {
-		return n.grant != nil || InLine(n.status.Reason) && n.status.Reason != v1.ReasonControlPlaneBusy && n.rollout.FirstGrant != nil
+		return n.grant != nil && n.grant.Request == nil || n.grant == nil && InLine(n.status.Reason) && n.status.Reason != v1.ReasonControlPlaneBusy && n.rollout.FirstGrant != nil
 	})
 }

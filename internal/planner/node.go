@@ -51,7 +51,10 @@ type node struct {
 	// packages is nil unless that agent patches the host with a package manager.
 	packages *packageHost
 	// policies are those that select it.
-	policies []*policyState
+	policies      []*policyState
+	sharedBudgets []*sharedBudget
+	// maintenance has the MaintenanceRequests that name it, oldest first.
+	maintenance []*request
 	// pin is the version that its policy's pin means for it. A release of Amazon Linux means the newest set of that release.
 	pin string
 

@@ -24,6 +24,7 @@ type nodeFacts struct {
 	node  *node
 	grant *v1.Grant
 	// policy is the one that made the grant. It is nil if that is gone, which stillAllowed rules out for the rest of the Drain step.
+	// A node that is borrowed may have none.
 	policy *policyState
 	rules  *policy.Rules
 	// drainer is what the drainer reports. It is set for the stages after cordonAndEvict.
@@ -45,6 +46,9 @@ func (f *nodeFacts) overdue(limit time.Duration) bool {
 func (f *nodeFacts) retried() bool {
 	return f.grant.Undo != nil && f.grant.Undo.Reason == v1.ReasonRetried
 }
+
+// begun reports whether the node has been cordoned for this grant, or a hook has started before that.
+func (f *nodeFacts) begun() bool { return f.node.cordonedFor(f.grant) || opened(f.grant.Hooks) }
 
 // rollout is nil for a grant that is no part of a present rollout.
 func (f *nodeFacts) rollout() *rollout { return rolloutOf(f.policy, f.grant) }

@@ -13,6 +13,8 @@ const maxObstacleBudgets = 3
 // drainObstacles finds the worst that a drain of the node would meet, and the disruption budgets that would refuse a pod.
 func drainObstacles(f *fleet, n *node) (worst drain.Obstacle, closed []*cluster.Budget) {
 	d := drainStartingNow(f, n)
+	// A drain that has run out of time has had its surge.
+	d.SurgeIsOver = n.grant != nil
 	for _, pod := range d.Remaining(f.Pods.OnNode(n.Name)) {
 		budgets := f.index.budgetsCovering(f.index.workload(pod.Workload), pod)
 		obstacle := d.Obstacle(pod, budgets)

@@ -36,6 +36,10 @@ func makePatchSets(f *fleet, out *output) {
 		if len(s.policies) == 0 && anyPolicyAwaited(f) {
 			continue
 		}
+		// Such policies take the sets that come with the record. One of this cluster's own could have the same name.
+		if len(s.policies) > 0 && !slices.ContainsFunc(s.policies, func(pol *policyState) bool { return !pol.followsRecord() }) {
+			continue
+		}
 		spec, ok := s.nextSet(f)
 		// Two sets of one group would get the same counter. The second follows once the first is there.
 		if !ok || slices.ContainsFunc(out.NewSets, func(other NewSet) bool { return other.Spec.Group == spec.Group }) {

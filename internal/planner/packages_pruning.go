@@ -95,6 +95,13 @@ func versionsInUse(f *fleet) map[string]map[string]bool {
 		for _, r := range pol.rollouts {
 			add(r.Group, r.From, r.Target)
 		}
+		if pol.invalid == nil && pol.Spec.Version.After != nil {
+			// If that cannot be read, the policy takes nothing anyway.
+			upstream, _ := upstreamOf(f, pol)
+			for _, run := range upstream.Runs {
+				add(run.Group, run.Version)
+			}
+		}
 	}
 	for _, record := range f.deleted {
 		for _, r := range record.Rollouts {

@@ -32,13 +32,17 @@ func Plan(in Input) Decision {
 	}
 	advanceGrants(f, out, func(step v1.Step) bool { return step == v1.StepDrain })
 	makePatchSets(f, out)
+	runHookSequences(f, out)
 	admitNodes(f, out)
 	noteUnfinishedInstalls(f)
 	warnOfNoWayBack(f)
 	for _, pol := range f.policies {
 		rollouts.finishRollouts(pol)
 		rollouts.trackRunToEnd(pol)
+		trackVersionsRun(f, pol)
 	}
+	closeRollouts(f)
+	keepSilences(f, out)
 	cancelLeftoverReboots(f, out)
 	markNodes(f, out)
 	prunePatchSets(f, out)
@@ -55,6 +59,17 @@ func decide(f *fleet, out *output) Decision {
 	}
 	for _, pol := range f.policies {
 		out.Policies = append(out.Policies, PolicyView{Name: pol.Name, Status: policyStatus(f, pol), Paused: pol.paused(), Schedule: pol.moment})
+	}
+	if f.Frozen == "" {
+		f.countSharedBudgets()
+		for _, b := range f.sharedBudgets {
+			out.Budgets = append(out.Budgets, Reported[v1.UpdateBudgetStatus]{b.Name, budgetStatus(b)})
+		}
+		for _, r := range f.requests {
+			if status, known := requestStatus(f, r); known {
+				out.Requests = append(out.Requests, Reported[v1.MaintenanceRequestStatus]{r.Name, status})
+			}
+		}
 	}
 	out.Wake, out.Busy = f.clock.wakeAt, f.clock.wakeOnPodChange || len(out.Ledger.Grants) > 0
 	return out.Decision

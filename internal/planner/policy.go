@@ -139,7 +139,11 @@ func resumeAdvice(pol *policyState) string {
 	return fmt.Sprintf(`. To go on, run "refit resume %s"`, pol.Name)
 }
 
+// ref is empty without a policy, which stands for the default settings.
 func (pol *policyState) ref() bus.PolicyRef {
+	if pol == nil {
+		return bus.PolicyRef{}
+	}
 	return bus.PolicyRef{Name: pol.Name, Generation: pol.Generation}
 }
 

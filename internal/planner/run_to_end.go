@@ -31,7 +31,7 @@ func (t rolloutTracker) trackRunToEnd(pol *policyState) {
 // onItsWay leaves out the grants that last until a person acts.
 func (n *node) onItsWay() bool {
 	if g := n.grant; g != nil {
-		return g.Failure == nil && g.Purpose != v1.PurposeQuarantine
+		return g.Failure == nil && g.Purpose != v1.PurposeQuarantine && g.Request == nil
 	}
 	return InLine(n.status.Reason)
 }

@@ -48,21 +48,28 @@ func stillAllowed(f *nodeFacts) outcome {
 // withinBudget aborts if the policy has since lost other nodes, or some of its budget. Nodes
 // that joined since were never in service, and those that are being removed will not be missed.
 func withinBudget(f *nodeFacts) outcome {
-	out := 0
-	for _, other := range f.index.downWithoutGrant(f.policy) {
-		if other.CreationTimestamp.Before(&f.grant.Started) {
+	if f.policy == nil {
+		return done()
+	}
+	if limit := f.policy.maxUnavailable(); countOut(f.grant, f.index.downWithoutGrant(f.policy), f.policy.granted) > limit {
+		return abort(because(v1.ReasonBudgetSpent, "More nodes are now out of service than the budget of %d allows", limit))
+	}
+	return done()
+}
+
+// countOut counts the nodes that are out of service beside a grant that is under way, and that one too.
+func countOut(own *v1.Grant, down, granted []*node) (out int) {
+	for _, other := range down {
+		if other.grant == nil && other.CreationTimestamp.Before(&own.Started) {
 			out++
 		}
 	}
-	for _, other := range f.policy.granted {
+	for _, other := range granted {
 		if g := other.grant; g != nil && (g.Undo == nil || g.Step == v1.StepReboot) {
 			out++
 		}
 	}
-	if limit := f.policy.maxUnavailable(); out > limit {
-		return abort(because(v1.ReasonBudgetSpent, "More nodes are now out of service than the budget of %d allows", limit))
-	}
-	return done()
+	return out
 }
 
 // windowOpen waits only under drain.mustFinish.keepCordoned. Otherwise stillAllowed has aborted the drain when the schedule closed.
@@ -81,7 +88,7 @@ func windowOpen(f *nodeFacts) outcome {
 }
 
 func noPackageManagerBeforeCordon(f *nodeFacts) outcome {
-	if running := packageManagerRunning(f.fleet, f.node); running != nil && !f.node.cordonedFor(f.grant) {
+	if running := packageManagerRunning(f.fleet, f.node); running != nil && !f.begun() {
 		return abort(&running.Cause)
 	}
 	return done()
@@ -90,7 +97,7 @@ func noPackageManagerBeforeCordon(f *nodeFacts) outcome {
 // agentAnswers moves no pod for an agent that is gone. Its last heartbeat may be minutes old.
 func agentAnswers(f *nodeFacts) outcome {
 	switch question := (bus.Command{Echo: f.grant.ID}); {
-	case f.node.cordonedFor(f.grant), f.agentEchoed(question):
+	case f.begun(), f.agentEchoed(question):
 		return done()
 	case f.overdue(answerWithin):
 		return abort(because(v1.ReasonAgentAbsent, "The agent did not answer within %s, so the node was not drained", text.Duration(answerWithin))).with(askAgent(question))

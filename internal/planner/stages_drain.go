@@ -17,12 +17,15 @@ func cordonAndEvict(f *nodeFacts) outcome {
 
 func drainerReport(f *nodeFacts) drainReport {
 	result := f.result(bus.StepDrain)
+	if result.Reason == bus.ReasonReadyToEvict {
+		return drainReport{result, statusOf(v1.PhaseDraining, v1.ReasonEvicting, "Beginning to evict the node's pods")}
+	}
 	return drainReport{result, f.statusFrom("drainer", result, cordoning())}
 }
 
 func sendDrainTask(f *nodeFacts) effect {
 	return sendTask(bus.StepDrain, bus.Task{Drain: &bus.DrainTask{
-		Policy: f.policy.ref(), Overdue: f.grant.Overdue, Quarantine: f.grant.Purpose == v1.PurposeQuarantine,
+		Policy: f.policy.ref(), Overdue: f.grant.Overdue, Quarantine: f.grant.Purpose == v1.PurposeQuarantine, Hold: holdsEvictions(f),
 	}})
 }
 

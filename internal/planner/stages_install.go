@@ -118,5 +118,8 @@ func change(g *v1.Grant) string {
 	if g.WithoutDrain {
 		return "install"
 	}
+	if g.Purpose == v1.PurposeMaintenance {
+		return "maintenance"
+	}
 	return "reboot"
 }

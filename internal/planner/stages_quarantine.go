@@ -125,6 +125,11 @@ func rollbackGrant(f *nodeFacts, from, to string) v1.Grant {
 	back := *f.grant
 	back.Purpose, back.BootID, back.From, back.Target = v1.PurposeRollback, f.node.bootID(), from, to
 	back.Failure, back.Unverified, back.Witness, back.Overdue = nil, false, false, false
+	back.Hooks, back.SpareRoom, back.Surge = hooksForRollback(back.Hooks), v1.EvictionWait{}, v1.EvictionWait{}
+	if len(back.Hooks) == 0 {
+		// A quarantine, and an install without a drain, have none.
+		back.Hooks = hooksToRun(f.policy, false)
+	}
 	if back.BootID == f.grant.BootID && f.grant.Step != v1.StepDrain {
 		// The agent has answered for this ID in this boot, after an install that failed or needed no reboot.
 		back.Refusals++

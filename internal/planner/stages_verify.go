@@ -35,7 +35,11 @@ func nodeHealthy(f *nodeFacts) outcome {
 
 // judgeNodeHealth keeps its own limits, since some waits are not the node's fault, and a timeout may lead to a rollback.
 func judgeNodeHealth(f *nodeFacts, result bus.Result) outcome {
-	g, waiting := f.grant, f.statusFrom("verifier", result, awaitingAgent(v1.PhaseVerifying))
+	g, initial := f.grant, awaitingAgent(v1.PhaseVerifying)
+	if g.Purpose == v1.PurposeMaintenance {
+		initial = statusOf(v1.PhaseVerifying, v1.ReasonReturned, "The node has been given back. Checking its health")
+	}
+	waiting := f.statusFrom("verifier", result, initial)
 	switch {
 	case result.Outcome == bus.OutcomeDone:
 		return done().whenStepIsDone(announce("Verified", result.Message), markVerified)

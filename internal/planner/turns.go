@@ -17,6 +17,8 @@ type turn struct {
 	// checks must pass before the node joins the queue.
 	checks []check
 
+	// request is set for a MaintenanceRequest's turn.
+	request *request
 	// group and failure are for a quarantine: the rollout's group, and how a pod fails.
 	group   string
 	failure *v1.Cause

@@ -24,7 +24,10 @@ func verifyTask(f *nodeFacts) *bus.VerifyTask {
 	for _, pod := range g.StaticPods {
 		task.StaticPods = append(task.StaticPods, bus.StaticPodSeen(pod))
 	}
-	if g.WithoutDrain {
+	if task.Borrowed = g.Purpose == v1.PurposeMaintenance; task.Borrowed {
+		task.AgentBootID, task.AgentVersion = "", ""
+	}
+	if g.WithoutDrain || task.Borrowed && f.node.bootID() == g.BootID {
 		// The same boot and the same containers will do.
 		task.OldBootID = ""
 		for i := range task.DaemonSets {

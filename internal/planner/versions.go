@@ -59,7 +59,10 @@ func versionRefused(f *fleet, n *node, pol *policyState, target string) *status 
 	if why := deniedOrBarred(f, n, pol, target); why != nil {
 		return why
 	}
-	return tooNew(f, n, pol, target)
+	if why := tooNew(f, n, pol, target); why != nil {
+		return why
+	}
+	return notPromoted(f, n, pol, target)
 }
 
 func deniedOrBarred(f *fleet, n *node, pol *policyState, target string) *status {
@@ -100,13 +103,15 @@ func barOn(f *fleet, n *node, release string) *v1.Bar {
 // in time matters more than one that is barred, and that more than one that is denied.
 func allOffersRefused(f *fleet, n *node) (why *status) {
 	weight := func(s *status) int {
-		return slices.Index([]v1.Reason{v1.ReasonVersionDenied, v1.ReasonBarred, v1.ReasonTooNew}, s.Reason)
+		return slices.Index([]v1.Reason{v1.ReasonVersionDenied, v1.ReasonBarred, v1.ReasonNotPromoted, v1.ReasonTooNew}, s.Reason)
 	}
 	for _, target := range offersTo(f, n, n.policy()) {
 		// Of barred patch sets the newest is named, since its message says how to get past the faulty package.
 		next := versionRefused(f, n, n.policy(), target)
 		olderBarredSet := n.packages != nil && next != nil && why != nil && next.Reason == v1.ReasonBarred && why.Reason == v1.ReasonBarred
-		if why == nil || next != nil && next.Reason != v1.ReasonVersionDenied && weight(next) >= weight(why) && !olderBarredSet {
+		// The policy that goes first may have passed over an older version.
+		passedOver := next != nil && why != nil && next.Reason == v1.ReasonNotPromoted && why.Reason != v1.ReasonVersionDenied && !promotedLater(f, n, target)
+		if why == nil || next != nil && next.Reason != v1.ReasonVersionDenied && weight(next) >= weight(why) && !olderBarredSet && !passedOver {
 			why = next
 		}
 	}

@@ -31,7 +31,7 @@ func nodeView(f *fleet, n *node) v1.NodeFacts {
 	case !n.agent.Host.Versioned:
 	case onlyChoice(f, n, pol) != "":
 		facts.Target = onlyChoice(f, n, pol)
-	case facts.Reason == v1.ReasonTooNew:
+	case facts.Reason == v1.ReasonTooNew, facts.Reason == v1.ReasonNotPromoted:
 	case facts.Phase == v1.PhaseUpToDate, n.packages != nil && len(n.candidates) == 0 && !f.index.versions.Newer(n.rollout.Target, facts.Version):
 		facts.Target = facts.Version
 	default:

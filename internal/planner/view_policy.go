@@ -34,6 +34,7 @@ func policyStatus(f *fleet, pol *policyState) v1.UpdatePolicyStatus {
 			Target:             strings.Join(targets, ","),
 			Nodes:              counts,
 			Rollouts:           pol.rolloutHistory(),
+			VersionsRun:        pol.record.VersionsRun,
 			Overrides:          overridesShown(f, pol),
 			NextWindows:        nextWindows(f, pol),
 		},
@@ -115,7 +116,7 @@ func readyCondition(f *fleet, pol *policyState) metav1.Condition {
 			"The policy is in force, but none of its nodes has the label %s, so they all count as one zone. Check the spelling of spec.budget.topologyKey", key))
 	}
 	var unversioned []string
-	if pol.rules.Pin != "" || pol.rules.MinAge > 0 || len(pol.rules.Deny) > 0 {
+	if pol.rules.Pin != "" || pol.rules.MinAge > 0 || len(pol.rules.Deny) > 0 || pol.Spec.Version.After != nil {
 		for _, n := range pol.nodes {
 			if n.agent != nil && !n.agent.Host.Versioned {
 				unversioned = append(unversioned, n.Name)
@@ -135,12 +136,12 @@ func progressingCondition(f *fleet, pol *policyState, counts v1.NodeCounts) meta
 	var policyWide *v1.Cause
 	staging := false
 	for _, n := range pol.nodes {
-		if n.grant != nil && n.grant.Failure == nil {
+		if n.grant != nil && n.grant.Failure == nil && n.grant.Request == nil {
 			updating = append(updating, n.Name)
 		}
 		staging = staging || n.shown.Phase == v1.PhaseStaging
 		switch n.shown.Reason {
-		case v1.ReasonWindowClosed, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonAwaitingApproval, v1.ReasonGateClosed, v1.ReasonTooNew, v1.ReasonNoEvidence:
+		case v1.ReasonWindowClosed, v1.ReasonFrozen, v1.ReasonSoaking, v1.ReasonAwaitingApproval, v1.ReasonGateClosed, v1.ReasonTooNew, v1.ReasonNoEvidence, v1.ReasonNotPromoted, v1.ReasonInvalidBudget:
 			policyWide = because(n.shown.Reason, "%s", withoutSelfUpdateNote(n.shown))
 		}
 	}
@@ -153,6 +154,8 @@ func progressingCondition(f *fleet, pol *policyState, counts v1.NodeCounts) meta
 		return idle(pol.rollouts[suspected].suspicion())
 	case len(updating) > 0:
 		return condition(v1.PolicyProgressing, true, because(v1.ReasonRollingOut, "Updating %s", text.List(updating)))
+	case hookOfPolicy(f, pol) != nil:
+		return condition(v1.PolicyProgressing, true, hookOfPolicy(f, pol))
 	case pol.paused():
 		return idle(because(v1.ReasonPaused, "%s", pol.whyPaused()))
 	case counts.Total == 0:

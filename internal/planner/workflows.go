@@ -22,13 +22,19 @@ var update = workflow{
 		stillAllowed,
 		suspicionIsBrief,
 		withinBudget,
+		withinSharedBudgets,
 		windowOpen,
 		noPackageManagerBeforeCordon,
 		agentAnswers,
+		alertsSilenced,
+		beforeDrainHooks,
+		spareRoomArrives,
+		replacementsAreReady,
 		cordonAndEvict,
 		trackWitness,
 		witnessWaitsForProof,
 		podsHaveLeft,
+		afterDrainHooks,
 		rebootDelay,
 		agentRunsProbes,
 		updateStaged,
@@ -57,12 +63,15 @@ var update = workflow{
 	},
 	// Every way out passes through Restore and Settle, an aborted update too. The grant's Undo is set then.
 	v1.StepRestore: {
+		goBackAfterFailedHook,
+		beforeUncordonHooks,
 		uncordon,
 	},
 	v1.StepSettle: {
 		// This stays first, so that a retry gets past every other stage.
 		finishEarly,
 		goBackIfAsked,
+		afterUncordonHooks,
 		workloadsRecover,
 		canaryTakesPods,
 		gap,
@@ -75,14 +84,20 @@ var workflows = map[v1.Purpose]workflow{
 	// What a bad release has upset must not keep it from being rolled back.
 	v1.PurposeRollback:   update.without(rebootGates),
 	v1.PurposeQuarantine: update.withStep(v1.StepDrain, stillBad, goBackIfAsked, keepsNoPodDown, policyExists, evictFailingPods),
+	v1.PurposeMaintenance: update.
+		withStep(v1.StepDrain, notAlreadyLent, requestStands, withinBudget, withinSharedBudgets, alertsSilenced, beforeDrainHooks,
+			spareRoomArrives, replacementsAreReady, cordonAndEvict, podsHaveLeft, afterDrainHooks, rebootGates, checkBeforeLending).
+		withStep(v1.StepReboot, awaitReturn).
+		withStep(v1.StepVerify, nodeHealthy),
 }
 
 // withoutDrain installs a patch set beside the node's pods. Its Reboot step is the install, and nothing is left to restore.
 var withoutDrain = update.
-	withStep(v1.StepDrain, notAlreadyCommitted, notRebootedMeanwhile, stillAllowed, suspicionIsBrief, withinBudget, noPackageManagerBeforeCordon, agentAnswers,
-		keepsItsPods, agentRunsProbes, updateStaged, needsNoReboot, rebootGates, noSuspicion, finalCheck).
+	withStep(v1.StepDrain, notAlreadyCommitted, notRebootedMeanwhile, stillAllowed, suspicionIsBrief, withinBudget, withinSharedBudgets, noPackageManagerBeforeCordon,
+		agentAnswers, keepsItsPods, agentRunsProbes, updateStaged, needsNoReboot, rebootGates, noSuspicion, finalCheck).
 	withStep(v1.StepReboot, slices.Concat([]stage{detectInstall}, update.without(detectNewBoot)[v1.StepReboot])...).
-	withStep(v1.StepRestore)
+	withStep(v1.StepRestore).
+	without(afterUncordonHooks)
 
 // workflowOf treats an unknown purpose as an update.
 func workflowOf(g *v1.Grant) workflow {

@@ -10,6 +10,9 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
+// usualRoomWait is several times what a cloud takes to add a node.
+const usualRoomWait = 10 * time.Minute
+
 func (r *reader) drain(spec v1.DrainPolicy, into *drain.Settings) {
 	r.timeout("drain.timeout", spec.Timeout, &into.Timeout)
 	if spec.GracePeriod != "" {
@@ -26,6 +29,12 @@ func (r *reader) drain(spec v1.DrainPolicy, into *drain.Settings) {
 	into.EvictOwnerless = r.podMatches("drain.evictOwnerless", spec.EvictOwnerless)
 	into.EvictLast = r.podMatches("drain.evictLast", spec.EvictLast)
 	into.DeletePastBudget = r.podMatches("drain.deletePastBudget", spec.DeletePastBudget)
+	into.Surge = r.podMatches("drain.surge", spec.Surge)
+	if room := spec.SpareRoom; room != nil {
+		into.SpareRoom = drain.SpareRoom{Namespace: room.Namespace, Timeout: usualRoomWait}
+		r.namespace("drain.spareRoom.namespace", room.Namespace)
+		r.timeout("drain.spareRoom.timeout", room.Timeout, &into.SpareRoom.Timeout)
+	}
 	into.NoPendingTaint = spec.PendingTaint != nil && !*spec.PendingTaint
 }
 

@@ -27,9 +27,11 @@ import (
 type Rules struct {
 	Selector labels.Selector
 	// Pin is a version without a leading v, or empty.
-	Pin            string
-	MinAge         time.Duration
-	Deny           []string
+	Pin    string
+	MinAge time.Duration
+	Deny   []string
+	// PromoteAfter is spec.version.after.for.
+	PromoteAfter   time.Duration
 	Packages       patchset.Selection
 	NewSetEvery    time.Duration
 	MaxUnavailable Share
@@ -37,6 +39,7 @@ type Rules struct {
 	CanaryNodes    int
 	Soak           time.Duration
 	Schedule       schedule.Schedule
+	Silences       []Silence
 	Drain          drain.Settings
 	RebootDelay    time.Duration
 	RebootTimeout  time.Duration
@@ -78,6 +81,8 @@ func Read(spec v1.UpdatePolicySpec) (Rules, error) {
 	var err error
 	r.Schedule, err = schedule.Read(spec.Schedule)
 	read.err = cmp.Or(read.err, err, gates.Validate(spec.Gates))
+	read.hooks(spec.Hooks)
+	r.Silences = read.silences(spec.Silences)
 	read.duration("reboot.delay", spec.Reboot.Delay, &r.RebootDelay)
 	read.timeout("reboot.timeout", spec.Reboot.Timeout, &r.RebootTimeout)
 	read.timeout("verify.timeout", spec.Verify.Timeout, &r.VerifyTimeout)
@@ -110,6 +115,11 @@ func (r *reader) fail(field, format string, args ...any) {
 	r.err = cmp.Or(r.err, fmt.Errorf("spec.%s %s", field, fmt.Sprintf(format, args...)))
 }
 
+// failWith is for an error that begins with the name of a part of the field.
+func (r *reader) failWith(field string, err error) {
+	r.err = cmp.Or(r.err, fmt.Errorf("spec.%s.%w", field, err))
+}
+
 func (r *reader) selector(field string, from *metav1.LabelSelector, into *labels.Selector) {
 	if from == nil {
 		return
@@ -137,6 +147,11 @@ func (r *reader) version(field, text string, into *string) {
 func (r *reader) versions(spec v1.VersionPolicy, into *Rules) {
 	r.version("version.pin", spec.Pin, &into.Pin)
 	r.duration("version.minAge", spec.MinAge, &into.MinAge)
+	if after := spec.After; after != nil {
+		if r.duration("version.after.for", after.For, &into.PromoteAfter); (after.Policy == "") == (after.Record == "") {
+			r.fail("version.after", "must have exactly one of policy and record")
+		}
+	}
 	into.Deny = make([]string, len(spec.Deny))
 	for i, text := range spec.Deny {
 		r.version(fmt.Sprintf("version.deny[%d]", i), text, &into.Deny[i])

@@ -124,7 +124,7 @@ func (d *Drainer) observe(node *corev1.Node, settings drainSettings) drainState 
 	grant, pods, now := cluster.GrantOn(node), d.cached.PodsOn(node.Name), d.runtime.Now()
 	s := drainState{
 		Drain: settings.at(d.namespace, grant.Started.Time, now), leftBalancers: nodestate.LeftBalancers(node), delayBegan: nodestate.DelayBegan(node),
-		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), replaced: d.evictions.replacementsIn(grant),
+		pods: pods, budgets: d.cached.Budgets, tried: d.evictions.of(pods), replaced: d.evictions.replacementsIn(grant), hold: settings.hold,
 	}
 	for _, a := range d.cached.AttachedTo(node.Name) {
 		s.volumes = append(s.volumes, drain.VolumeOf(a, d.cached.ClaimOf(a.Volume)))

@@ -21,6 +21,7 @@ import (
 	"github.com/refit-operator/refit/internal/nodestate"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/informer"
+	"github.com/refit-operator/refit/services/internal/ledger"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -41,7 +42,7 @@ func Run(ctx context.Context, env *service.Env) error {
 		Env: env, markRate: flowcontrol.NewTokenBucketRateLimiter(marksPerSecond, marksPerSecond),
 		evicting: make(chan struct{}, evictionsInAll),
 	}
-	d := New(env.Namespace, newAPIServer(env), Caches{
+	d := New(env.Namespace, apiServer{env, ledger.NewReader(env)}, Caches{
 		Node: nodes.Get, Policy: policies.Get, Pod: pods.Get, PodsOn: pods.OnNode, Budgets: budgets.Budgets,
 		AttachedTo: volumes.OnNode, ClaimOf: volumes.ClaimOf,
 	}, runtime)
@@ -51,6 +52,7 @@ func Run(ctx context.Context, env *service.Env) error {
 	nodes.OnChange(func(before, after *corev1.Node) {
 		if after == nil {
 			d.written.forget(before.UID)
+			d.evictions.forgetNode(before.Name)
 		}
 		w.NodeChanged(cmp.Or(after, before).Name)
 	})
@@ -80,13 +82,7 @@ func Run(ctx context.Context, env *service.Env) error {
 // apiServer is API over the service's clients.
 type apiServer struct {
 	env    *service.Env
-	ledger *sharedLedger
-}
-
-func newAPIServer(env *service.Env) apiServer {
-	return apiServer{env, newSharedLedger(func(ctx context.Context) (*v1.UpdateLedger, error) {
-		return env.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
-	})}
+	ledger *ledger.Reader
 }
 
 func (s apiServer) Node(ctx context.Context, name string) (*corev1.Node, error) {
@@ -94,7 +90,7 @@ func (s apiServer) Node(ctx context.Context, name string) (*corev1.Node, error) 
 }
 
 func (s apiServer) Ledger(ctx context.Context) (*v1.UpdateLedger, error) {
-	return s.ledger.read(ctx)
+	return s.ledger.Read(ctx)
 }
 
 func (s apiServer) PatchNode(ctx context.Context, read, next *corev1.Node) error {

@@ -27,6 +27,8 @@ type eviction struct {
 	accepted bool
 	refusal  string
 	byBudget bool
+	// refusedSince is when its PodDisruptionBudget began to refuse.
+	refusedSince time.Time
 	// evictable is what evictableState returned just before the attempt.
 	evictable string
 	// mayDelete is whether the pod was to be deleted if its budget refused.
@@ -72,12 +74,14 @@ func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, setti
 	err := d.api.Evict(ctx, pod, settings.deleteOptions(pod))
 	switch {
 	case err == nil && pod.Owner == cluster.OwnerNone:
-		d.warn(node, task, "EvictedOwnerless", "Evicted pod "+pod.Key()+", which no controller will create again, as drain.evictOwnerless allows")
+		d.announceEviction(task, node, pod, bus.Event{Reason: "EvictedOwnerless", Warning: true, Message: "Evicted pod " + pod.Key() + ", which no controller will create again, as drain.evictOwnerless allows"})
 	case err == nil:
-		d.announce(node, task, "Evicted", "Evicted pod "+pod.Key())
+		d.announceEviction(task, node, pod, bus.Event{Reason: "Evicted", Message: "Evicted pod " + pod.Key()})
 	case attempt.mayDelete && refusedByBudget(err, budgets):
 		if err = d.api.Delete(ctx, pod, settings.deleteOptions(pod)); err == nil {
-			d.warn(node, task, "DeletedPastBudget", "Deleted pod "+pod.Key()+" past PodDisruptionBudget "+budgetNames(budgets)+", as drain.deletePastBudget allows")
+			d.announceEviction(task, node, pod, bus.Event{
+				Reason: "DeletedPastBudget", Warning: true, Message: "Deleted pod " + pod.Key() + " past PodDisruptionBudget " + budgetNames(budgets) + ", as drain.deletePastBudget allows",
+			})
 		}
 	}
 	switch {
@@ -88,7 +92,10 @@ func (d *Drainer) evict(ctx context.Context, node bus.Node, task bus.Task, setti
 		// not, it is tried again.
 	default:
 		attempt.refusal = bus.CleanText(err.Error(), maxRefusalBytes)
-		attempt.byBudget = refusedByBudget(err, budgets)
+		if attempt.byBudget = refusedByBudget(err, budgets); attempt.byBudget {
+			attempt.refusedSince = d.evictions.refusedSince(pod.UID, attempt.at)
+			d.tellOfRefusal(task, node, pod, budgets, drain.Drain{Settings: settings.Settings}.LeftToOperator(pod, budgets), attempt.at.Sub(attempt.refusedSince))
+		}
 	}
 	d.remember(pod, attempt)
 }

@@ -76,7 +76,7 @@ func (d *Drainer) evictSingle(ctx context.Context, node bus.Node, task bus.Task,
 	switch err := d.api.Evict(ctx, pod, settings.deleteOptions(pod)); {
 	case err == nil:
 		attempt.accepted = true
-		d.announce(node, task, "Evicted", fmt.Sprintf("Evicted pod %s so that it starts on another node, %s", pod.Key(), why))
+		d.announceEviction(task, node, pod, bus.Event{Reason: "Evicted", Message: fmt.Sprintf("Evicted pod %s so that it starts on another node, %s", pod.Key(), why)})
 	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		return
 	default:

@@ -2,6 +2,7 @@ package drainer
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,10 +19,17 @@ type evictionLog struct {
 	byPod map[types.UID]eviction
 	// byNode has the last drain of each node name.
 	byNode map[string]drainReplacements
+	// warned has, for each node name, the grants and the PodDisruptionBudgets that have held up its last drain.
+	warned map[string][]warning
+}
+
+type warning struct {
+	grant  string
+	budget types.UID
 }
 
 func newEvictionLog() *evictionLog {
-	return &evictionLog{byPod: map[types.UID]eviction{}, byNode: map[string]drainReplacements{}}
+	return &evictionLog{byPod: map[types.UID]eviction{}, byNode: map[string]drainReplacements{}, warned: map[string][]warning{}}
 }
 
 func (l *evictionLog) record(pod types.UID, e eviction) {
@@ -46,6 +54,37 @@ func (l *evictionLog) of(pods []*cluster.Pod) map[types.UID]eviction {
 		}
 	}
 	return tried
+}
+
+// refusedSince is when the present series of refusals of a pod began, or else now. A long pause ends a series.
+func (l *evictionLog) refusedSince(pod types.UID, now time.Time) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last := l.byPod[pod]; last.byBudget && !last.refusedSince.IsZero() && now.Sub(last.at) < holdsUpAfter {
+		return last.refusedSince
+	}
+	return now
+}
+
+// firstWarning reports whether this drain has yet to warn of the budget, and notes that it now does.
+func (l *evictionLog) firstWarning(node, grant string, budget types.UID) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	given := slices.DeleteFunc(l.warned[node], func(w warning) bool { return w.grant != grant })
+	first := !slices.Contains(given, warning{grant, budget})
+	if first {
+		given = append(given, warning{grant, budget})
+	}
+	l.warned[node] = given
+	return first
+}
+
+// forgetNode is for a Node that was deleted.
+func (l *evictionLog) forgetNode(name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.byNode, name)
+	delete(l.warned, name)
 }
 
 // maxReplacementEvictions is how many of a workload's replacement pods are evicted from the cordoned

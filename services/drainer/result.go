@@ -29,6 +29,8 @@ func (s drainState) result() bus.Result {
 		return worker.Waiting(v1.ReasonPodMustFinish, "Waiting for these pods to finish before any is evicted: "+names)
 	case step.HeldBy == drain.Ownerless:
 		return worker.Waiting(v1.ReasonOwnerlessPod, "No controller would create these pods again, so they are not evicted without drain.evictOwnerless: "+names+s.alsoBlocked())
+	case s.hold:
+		return worker.Waiting(bus.ReasonReadyToEvict, "These pods are to be evicted: "+names)
 	}
 	refused := slices.DeleteFunc(pods, func(p *cluster.Pod) bool { return p.Terminating() || s.tried[p.UID].refusal == "" })
 	// An operator's pod may only be waiting for the others, so those are named first.

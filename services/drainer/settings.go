@@ -16,7 +16,7 @@ import (
 // drainSettings says how to drain: the policy's settings, adjusted by the task.
 type drainSettings struct {
 	*drain.Settings
-	overdue, quarantine bool
+	overdue, quarantine, hold bool
 }
 
 // readSettings returns tasks.ErrNotYet if the cached policy is older than the task, or the error of an
@@ -43,7 +43,7 @@ func readSettings(task *bus.DrainTask, policies func(name string) *v1.UpdatePoli
 		// A quarantined node's ready pods stay, and still need their traffic. Its failing pods should not wait.
 		read.Drain.LoadBalancerDelay, read.Drain.Delay = 0, 0
 	}
-	return drainSettings{Settings: &read.Drain, overdue: task.Overdue, quarantine: task.Quarantine}, nil
+	return drainSettings{Settings: &read.Drain, overdue: task.Overdue, quarantine: task.Quarantine, hold: task.Hold}, nil
 }
 
 func (o drainSettings) at(ownNamespace string, began, now time.Time) drain.Drain {

@@ -24,6 +24,8 @@ type drainState struct {
 	budgets       cluster.Budgets
 	tried         map[types.UID]eviction
 	replaced      replacementCounts
+	// hold is set while the scheduler waits for room or for replacements.
+	hold bool
 }
 
 // returning lists the pods that are not evicted, since their workload keeps putting them on the cordoned node.
@@ -42,7 +44,7 @@ func (s drainState) next() drain.Step {
 // due is what to evict now.
 func (s drainState) due() drain.Step {
 	step := s.next()
-	if step.HeldBy != drain.None || s.balancerWait() > 0 || s.delayWait() > 0 {
+	if s.hold || step.HeldBy != drain.None || s.balancerWait() > 0 || s.delayWait() > 0 {
 		return drain.Step{}
 	}
 	step.Pods = slices.DeleteFunc(step.Pods, func(pod *cluster.Pod) bool {

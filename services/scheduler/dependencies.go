@@ -68,13 +68,16 @@ type StaleError = informer.StaleError
 
 // Caches may each be behind the API server, and behind one another.
 type Caches struct {
-	Nodes       Cache[*corev1.Node]
-	Policies    Cache[*v1.UpdatePolicy]
-	NodeUpdates Cache[*v1.NodeUpdate]
-	Overrides   Cache[*v1.UpdateOverride]
-	Ledgers     Cache[*v1.UpdateLedger]
-	PatchSets   Cache[*v1.PatchSet]
-	Pods        interface {
+	Nodes         Cache[*corev1.Node]
+	Policies      Cache[*v1.UpdatePolicy]
+	NodeUpdates   Cache[*v1.NodeUpdate]
+	Overrides     Cache[*v1.UpdateOverride]
+	Ledgers       Cache[*v1.UpdateLedger]
+	PatchSets     Cache[*v1.PatchSet]
+	UpdateBudgets Cache[*v1.UpdateBudget]
+	Requests      Cache[*v1.MaintenanceRequest]
+	Records       Cache[*v1.PromotionRecord]
+	Pods          interface {
 		Cache[*cluster.Pod]
 		cluster.Pods
 	}
@@ -87,8 +90,8 @@ type Caches struct {
 	Stale func() *StaleError
 	// PatchSetsUnusable is the same for PatchSets, which Stale leaves out.
 	PatchSetsUnusable func() *StaleError
-	// Verify compares all Nodes, all policies, all overrides and the named NodeUpdates with
-	// the API server. It returns a StaleError if a cache differs.
+	// Verify compares all Nodes, all policies, all overrides and the named NodeUpdates with the API server, and
+	// also the UpdateBudgets, the MaintenanceRequests and the PromotionRecords if it has any. It returns a StaleError if a cache differs.
 	Verify func(ctx context.Context, nodeUpdates []string) error
 }
 
@@ -97,6 +100,7 @@ type API interface {
 	PodsOn(ctx context.Context, node string) ([]*cluster.Pod, error)
 	Node(ctx context.Context, name string) (*corev1.Node, error)
 	Policy(ctx context.Context, name string) (*v1.UpdatePolicy, error)
+	Request(ctx context.Context, name string) (*v1.MaintenanceRequest, error)
 	Overrides(ctx context.Context) ([]*v1.UpdateOverride, error)
 	// DeleteOverride deletes that very object, and no later one of its name.
 	DeleteOverride(ctx context.Context, override *v1.UpdateOverride) error
@@ -118,5 +122,7 @@ type Bus interface {
 	PublishTask(bus.Node, bus.Task) error
 	PublishNodeStatus(bus.Topic, bus.View[v1.NodeUpdateStatus]) error
 	PublishPolicyStatus(bus.Topic, bus.View[v1.UpdatePolicyStatus]) error
+	PublishBudgetStatus(bus.Topic, bus.View[v1.UpdateBudgetStatus]) error
+	PublishRequestStatus(bus.Topic, bus.View[v1.MaintenanceRequestStatus]) error
 	Announce(bus.Topic, bus.Event)
 }

@@ -41,8 +41,9 @@ type Inbox struct {
 	results map[resultKey]heardResult
 	// offered is the last list of versions that an agent named.
 	offered []string
-	// gates is keyed by correlation ID, so that a late answer to an old question hides no newer one.
-	gates map[bus.Ticket]heardResult
+	// byTicket has the results of gates and of the integrator, some of which are about no node. It is keyed
+	// by correlation ID, so that a late answer to an old question hides no newer one.
+	byTicket map[bus.Ticket]heardResult
 	// lists has the update lists of hosts with packages. A standby asks for none, and so keeps none.
 	lists patchset.Collector
 	// pruned is when old entries were last dropped.
@@ -62,7 +63,7 @@ type resultKey struct {
 
 // newInbox returns an Inbox that calls changed whenever what it holds has changed.
 func newInbox(now func() time.Time, changed func()) *Inbox {
-	return &Inbox{now: now, changed: changed, log: slog.Default(), agents: map[types.UID][]planner.Agent{}, results: map[resultKey]heardResult{}, gates: map[bus.Ticket]heardResult{}}
+	return &Inbox{now: now, changed: changed, log: slog.Default(), agents: map[types.UID][]planner.Agent{}, results: map[resultKey]heardResult{}, byTicket: map[bus.Ticket]heardResult{}}
 }
 
 // PutState takes a state that the bus stored at the time heard.
@@ -140,9 +141,11 @@ func (b *Inbox) PutResult(node bus.Node, result bus.Result) {
 	b.pruneIfDue()
 	latest := heardResult{Result: result, asked: cmp.Or(result.TaskSent, b.now()), heard: b.now()}
 	latest.TaskSent = time.Time{} // The same answer to a repeat is no change.
-	if result.Step == bus.StepGate {
-		b.gates[result.Ticket] = latest
-		b.changed()
+	if result.Step == bus.StepGate || slices.Contains(bus.IntegratorSteps, result.Step) {
+		changed := result.Step == bus.StepGate || b.byTicket[result.Ticket].Result != latest.Result
+		if b.byTicket[result.Ticket] = latest; changed {
+			b.changed()
+		}
 		return
 	}
 	key := resultKey{types.UID(node.UID), result.Step}
@@ -170,9 +173,9 @@ func (b *Inbox) prune(now time.Time) {
 			planner.Unhealthy(v1.Reason(result.Reason)) && now.Sub(result.asked) > unhealthyFor
 		return outdated || now.Sub(result.heard) > forgetAfter && b.agents[key.node] == nil
 	})
-	maps.DeleteFunc(b.gates, func(_ bus.Ticket, gate heardResult) bool {
-		age := now.Sub(gate.heard)
-		return age > gateClosedFor || age > gateOpenFor && gate.Outcome == bus.OutcomeDone
+	maps.DeleteFunc(b.byTicket, func(ticket bus.Ticket, result heardResult) bool {
+		age := now.Sub(result.heard)
+		return age > gateClosedFor || age > gateOpenFor && ticket.Step == bus.StepGate && result.Outcome == bus.OutcomeDone
 	})
 }
 
@@ -192,8 +195,8 @@ func (b *Inbox) snapshot(now time.Time, ledger *v1.UpdateLedgerSpec) (map[types.
 	defer b.mu.Unlock()
 	b.prune(now)
 	results := map[bus.Ticket]bus.Result{}
-	for ticket, gate := range b.gates {
-		results[ticket] = gate.Result
+	for ticket, result := range b.byTicket {
+		results[ticket] = result.Result
 	}
 	if ledger != nil {
 		steps := slices.Concat(bus.DrainerSteps, bus.VerifierSteps)

@@ -67,7 +67,7 @@ func TestTheInboxOfAStandbyIsBounded(t *testing.T) {
 		inbox.PutResult(node, bus.Result{Ticket: bus.Ticket{Step: bus.StepDrain}})
 		inbox.PutResult(node, bus.Result{Ticket: bus.Ticket{Step: bus.StepGate, Nonce: node.UID}})
 	}
-	if kept := len(inbox.agents) + len(inbox.results) + len(inbox.gates); kept > 130 {
+	if kept := len(inbox.agents) + len(inbox.results) + len(inbox.byTicket); kept > 130 {
 		t.Errorf("it holds %d entries, which is more than the last hour's", kept)
 	}
 }

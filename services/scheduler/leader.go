@@ -185,6 +185,7 @@ func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) planner
 		Epoch: l.epoch, Term: l.term, NewID: l.Runtime.NewID, Namespace: l.Namespace, Memo: &l.memo, Ledger: ledger,
 		Policies: caches.Policies.List(), Nodes: caches.Nodes.List(), NodeUpdates: caches.NodeUpdates.List(), Pods: caches.Pods, Budgets: caches.BudgetsIn,
 		Volumes: caches.Volumes, Overrides: caches.Overrides.List(),
+		UpdateBudgets: caches.UpdateBudgets.List(), Requests: caches.Requests.List(), Records: caches.Records.List(),
 		PatchSets: caches.PatchSets.List(), PatchSetRefused: l.sets.refused, Lists: l.Inbox.knownLists(),
 	}
 	unusable := caches.PatchSetsUnusable()

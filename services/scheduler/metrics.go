@@ -25,7 +25,7 @@ const (
 // These series start at 0, or a rate would miss the first of each.
 var (
 	outcomes    = []string{outcomeUpdated, outcomeRolledBack, outcomeAborted, outcomeAbandoned, outcomeNodeDeleted}
-	haltReasons = []v1.Reason{v1.ReasonNodeFailed, v1.ReasonBadRelease, v1.ReasonNodesLost, v1.ReasonLedgerLost}
+	haltReasons = []v1.Reason{v1.ReasonNodeFailed, v1.ReasonBadRelease, v1.ReasonNodesLost, v1.ReasonLedgerLost, v1.ReasonHookFailed}
 )
 
 // metrics counts what a leader's decisions do. Its fleet shows where they leave the cluster.
@@ -135,7 +135,8 @@ func (m *metrics) removePolicy(name string) {
 }
 
 func (m *metrics) countAttempt(attempt v1.Attempt) {
-	if _, exists := m.halted[attempt.Policy]; !exists {
+	// A MaintenanceRequest's turn is no update.
+	if _, exists := m.halted[attempt.Policy]; !exists || attempt.Request != "" {
 		return
 	}
 	outcome := outcomeOf(attempt.Reason)

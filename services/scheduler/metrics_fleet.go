@@ -42,6 +42,10 @@ var (
 	openDesc       = policyDesc("refit_policy_window_open", "1 if the policy's schedule lets nodes go now.")
 	opensDesc      = policyDesc("refit_policy_window_opens_timestamp_seconds", "When the closed schedule opens next.")
 	closesDesc     = policyDesc("refit_policy_window_closes_timestamp_seconds", "When the present or next window closes.")
+
+	budgetUsedDesc  = prometheus.NewDesc("refit_budget_unavailable", "Nodes of an UpdateBudget that are out of service.", []string{"budget"}, nil)
+	budgetLimitDesc = prometheus.NewDesc("refit_budget_max_unavailable", "How many nodes of an UpdateBudget may be out of service.", []string{"budget"}, nil)
+	requestsDesc    = prometheus.NewDesc("refit_maintenance_requests", "MaintenanceRequests that are Waiting, Ready or Overdue.", []string{"state"}, nil)
 )
 
 // fleetCollector counts the last decision when it is scraped, so that a reconcile pays nothing for it.
@@ -54,7 +58,7 @@ type fleetCollector struct {
 func (*fleetCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		nodesDesc, versionsDesc, inFlightDesc, nodeDesc, readyDesc, pausedDesc, haltedDesc, haltReasonDesc,
-		suspectDesc, lastingDesc, openDesc, opensDesc, closesDesc, overridesDesc,
+		suspectDesc, lastingDesc, openDesc, opensDesc, closesDesc, overridesDesc, budgetUsedDesc, budgetLimitDesc, requestsDesc,
 	} {
 		out <- desc
 	}
@@ -73,6 +77,11 @@ func (c *fleetCollector) Collect(out chan<- prometheus.Metric) {
 		g.policy(view)
 		g.overrides(view)
 	}
+	for _, budget := range decision.Budgets {
+		g.set(budgetUsedDesc, int64(budget.Status.Unavailable), budget.Name)
+		g.set(budgetLimitDesc, int64(budget.Status.MaxUnavailable), budget.Name)
+	}
+	g.requests(decision.Requests)
 	if c.perNode {
 		for _, n := range decision.Nodes {
 			g.set(nodeDesc, 1, n.Policy, n.Node.Name, string(n.Phase), string(n.Reason), versionLabel(n.Version), versionLabel(n.Target))
@@ -183,5 +192,22 @@ func (g gauges) overrides(view planner.PolicyView) {
 		for expires, count := range counts {
 			g.set(overridesDesc, count, view.Name, string(action), strconv.FormatBool(expires))
 		}
+	}
+}
+
+func (g gauges) requests(requests []planner.Reported[v1.MaintenanceRequestStatus]) {
+	counts := map[string]int64{"Waiting": 0, v1.RequestReady: 0, v1.RequestOverdue: 0}
+	for _, request := range requests {
+		switch conditions := request.Status.Conditions; {
+		case meta.IsStatusConditionTrue(conditions, v1.RequestOverdue):
+			counts[v1.RequestOverdue]++
+		case meta.IsStatusConditionTrue(conditions, v1.RequestReady):
+			counts[v1.RequestReady]++
+		default:
+			counts["Waiting"]++
+		}
+	}
+	for state, count := range counts {
+		g.set(requestsDesc, count, state)
 	}
 }

@@ -42,13 +42,15 @@ func realCaches(env *service.Env, informers *informer.Set) Caches {
 	nodes, pods, budgets := informers.WatchNodes(), informers.WatchPods(), informers.WatchBudgets()
 	policies, updates, overrides := informers.WatchPolicies(), informers.WatchNodeUpdates(), informers.WatchOverrides()
 	sets := informers.WatchPatchSets()
+	updateBudgets, requests, records := informers.WatchUpdateBudgets(), informers.WatchRequests(), informers.WatchRecords()
 	return Caches{
+		UpdateBudgets: updateBudgets, Requests: requests, Records: records,
 		PatchSets: sets, PatchSetsUnusable: sets.Unusable,
 		Nodes: nodes, Policies: policies, NodeUpdates: updates, Overrides: overrides, Ledgers: informers.WatchLedgers(),
 		Pods: pods, Budgets: budgets, BudgetsIn: budgets.Budgets, Volumes: informers.WatchClaimedVolumes(),
 		Stale: informers.Stale,
 		Verify: func(ctx context.Context, names []string) error {
-			return service.All(ctx, nodes.Verify, policies.Verify, overrides.Verify, func(ctx context.Context) error {
+			return service.All(ctx, nodes.Verify, policies.Verify, overrides.Verify, updateBudgets.VerifyUnlessEmpty, requests.VerifyUnlessEmpty, records.VerifyUnlessEmpty, func(ctx context.Context) error {
 				return updates.VerifyNamed(ctx, env.Refit.RefitV1().NodeUpdates().Get, names)
 			})
 		},
@@ -112,6 +114,10 @@ func (a realAPI) Policy(ctx context.Context, name string) (*v1.UpdatePolicy, err
 	return a.env.Refit.RefitV1().UpdatePolicies().Get(ctx, name, metav1.GetOptions{})
 }
 
+func (a realAPI) Request(ctx context.Context, name string) (*v1.MaintenanceRequest, error) {
+	return a.env.Refit.RefitV1().MaintenanceRequests().Get(ctx, name, metav1.GetOptions{})
+}
+
 func (a realAPI) Overrides(ctx context.Context) ([]*v1.UpdateOverride, error) {
 	list, err := a.env.Refit.RefitV1().UpdateOverrides().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -147,6 +153,14 @@ func (b realBus) PublishNodeStatus(about bus.Topic, view bus.View[v1.NodeUpdateS
 }
 
 func (b realBus) PublishPolicyStatus(about bus.Topic, view bus.View[v1.UpdatePolicyStatus]) error {
+	return bus.PublishView(b.Client, about, view)
+}
+
+func (b realBus) PublishBudgetStatus(about bus.Topic, view bus.View[v1.UpdateBudgetStatus]) error {
+	return bus.PublishView(b.Client, about, view)
+}
+
+func (b realBus) PublishRequestStatus(about bus.Topic, view bus.View[v1.MaintenanceRequestStatus]) error {
 	return bus.PublishView(b.Client, about, view)
 }
 

@@ -72,6 +72,9 @@ func (s *Scheduler) wakeOnChanges() {
 	})
 	caches.Overrides.OnChange(func(_, _ *v1.UpdateOverride) { wake() })
 	caches.PatchSets.OnChange(func(_, _ *v1.PatchSet) { wake() })
+	caches.UpdateBudgets.OnChange(func(_, _ *v1.UpdateBudget) { wake() })
+	caches.Requests.OnChange(func(_, _ *v1.MaintenanceRequest) { wake() })
+	caches.Records.OnChange(func(_, _ *v1.PromotionRecord) { wake() })
 	caches.NodeUpdates.OnChange(func(before, after *v1.NodeUpdate) {
 		if after == nil || !sameRequests(cmp.Or(before, &v1.NodeUpdate{}), after) {
 			wake()

@@ -71,12 +71,15 @@ func riskyChangesOf(before *v1.UpdateLedgerSpec, after v1.UpdateLedgerSpec) (ris
 // known to be current enough for a decision's risky changes.
 func (l *leader) allowedByCaches() func(riskyChanges) bool {
 	verified, updatesLively := l.since(l.verified) < verifiedFor, l.Caches.NodeUpdates.Lively()
-	fleet := verified || l.Caches.Nodes.Lively() && l.Caches.Policies.Lively() && l.Caches.Overrides.Lively()
+	fleet := verified || l.Caches.Nodes.Lively() && l.Caches.Policies.Lively() && l.Caches.Overrides.Lively() &&
+		livelyOrEmpty(l.Caches.UpdateBudgets) && livelyOrEmpty(l.Caches.Requests) && livelyOrEmpty(l.Caches.Records)
 	return func(risky riskyChanges) bool {
 		unverified := func(name string) bool { return !verified || !l.verifiedNodes[name] }
 		return len(risky.nodes) == 0 || fleet && (updatesLively || !slices.ContainsFunc(risky.nodes, unverified))
 	}
 }
+
+func livelyOrEmpty[T any](cache Cache[T]) bool { return cache.Lively() || len(cache.List()) == 0 }
 
 // verifyCaches covers the half minute that the watchdog needs to notice a silent
 // watch. Any Node can spend a budget, but a NodeUpdate holds back only its own node.

@@ -35,6 +35,9 @@ type statusPublisher struct {
 
 	nodeRepeats   repeats[bus.Node, v1.NodeUpdateStatus]
 	policyRepeats repeats[string, v1.UpdatePolicyStatus]
+
+	budgets  *otherStatuses[v1.UpdateBudgetStatus]
+	requests *otherStatuses[v1.MaintenanceRequestStatus]
 }
 
 type nodeStatus struct {
@@ -51,7 +54,8 @@ func newStatusPublisher(deps Dependencies) *statusPublisher {
 	p := &statusPublisher{
 		log: deps.Log, announce: deps.Bus.Announce, nodeUpdate: deps.Caches.NodeUpdates.Get, policy: deps.Caches.Policies.Get,
 		sendNode: deps.Bus.PublishNodeStatus, sendPolicy: deps.Bus.PublishPolicyStatus,
-		stamp: v1.Stamp{Term: deps.Runtime.Now().UnixMilli()},
+		stamp:   v1.Stamp{Term: deps.Runtime.Now().UnixMilli()},
+		budgets: budgetStatuses(deps), requests: requestStatuses(deps),
 	}
 	p.nodeRepeats.longest, p.policyRepeats.longest = longestStatusRepeat, longestStatusRepeat
 	return p
@@ -63,10 +67,13 @@ func (p *statusPublisher) forgetSent() {
 		node.published = false
 	}
 	p.policies, p.nodeRepeats.now, p.policyRepeats.now = nil, nil, nil
+	p.budgets.forgetSent()
+	p.requests.forgetSent()
 }
 
 func (p *statusPublisher) publish(decision planner.Decision, now time.Time) (again time.Time) {
-	return earliest(p.publishNodes(decision.Nodes, now), p.publishPolicies(decision.Policies, now))
+	return earliest(p.publishNodes(decision.Nodes, now), p.publishPolicies(decision.Policies, now),
+		p.budgets.publish(p, decision.Budgets, now), p.requests.publish(p, decision.Requests, now))
 }
 
 func (p *statusPublisher) publishNodes(views []planner.NodeView, now time.Time) (again time.Time) {

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -98,12 +99,15 @@ func (r *uncachedReader) readAll(ctx context.Context, checks []planner.LiveCheck
 	for _, check := range checks {
 		if policies[check.Policy] == nil {
 			policies[check.Policy] = sync.OnceValues(func() (*v1.UpdatePolicy, error) {
+				if check.Policy == "" {
+					return nil, nil
+				}
 				return orNil(r.api.Policy(ctx, check.Policy))
 			})
 		}
 		policy := policies[check.Policy]
 		reads = append(reads, func() error {
-			live, err := r.read(ctx, check.Node.Name, policy, overrides)
+			live, err := r.read(ctx, check, policy, overrides)
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -118,7 +122,15 @@ func (r *uncachedReader) readAll(ctx context.Context, checks []planner.LiveCheck
 	return answers
 }
 
-func (r *uncachedReader) read(ctx context.Context, node string, policy func() (*v1.UpdatePolicy, error), overrides func() ([]*v1.UpdateOverride, error)) (live planner.Live, err error) {
+func (r *uncachedReader) read(ctx context.Context, check planner.LiveCheck, policy func() (*v1.UpdatePolicy, error), overrides func() ([]*v1.UpdateOverride, error)) (live planner.Live, err error) {
+	node := check.Node.Name
+	if check.Request != "" {
+		request, err := orNil(r.api.Request(ctx, check.Request))
+		if err != nil {
+			return live, fmt.Errorf("cannot read MaintenanceRequest %s: %w", check.Request, err)
+		}
+		live.Request = cmp.Or(request, &v1.MaintenanceRequest{}).UID
+	}
 	// The pods are read before the Node: if it is still cordoned then, no pod was scheduled in between.
 	if live.Pods, err = r.api.PodsOn(ctx, node); err != nil {
 		return live, fmt.Errorf("cannot list the pods of node %s: %w", node, err)

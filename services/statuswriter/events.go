@@ -1,6 +1,7 @@
 package statuswriter
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 
 	"github.com/refit-operator/refit/bus"
@@ -47,9 +49,11 @@ func (w *writer) writeEvent(ctx context.Context, about bus.Topic, event bus.Even
 	}
 
 	return w.write(ctx, "an Event", func(ctx context.Context, _ bool) error {
-		// Events of cluster-scoped objects belong in the default namespace.
-		_, err := w.env.Kube.CoreV1().Events(metav1.NamespaceDefault).Create(ctx, newEvent(object, event), metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) {
+		stored := newEvent(object, event)
+		_, err := w.env.Kube.CoreV1().Events(stored.Namespace).Create(ctx, stored, metav1.CreateOptions{})
+		// An application's namespace may be gone, or have a quota of Events.
+		refusedThere := stored.Related != nil && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err))
+		if apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) || refusedThere {
 			return nil
 		}
 		return err
@@ -61,15 +65,22 @@ func newEvent(object corev1.ObjectReference, event bus.Event) *corev1.Event {
 	if event.Warning {
 		kind = corev1.EventTypeWarning
 	}
+	var related *corev1.ObjectReference
+	// A stolen node must not write into other people's namespaces. The bus lets no agent name another source.
+	if o := event.Object; o.Namespace != "" && event.Source == string(bus.RoleDrainer) {
+		related, event.Message = new(object), "Refit, on node "+object.Name+": "+event.Message
+		object = corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: types.UID(o.UID)}
+	}
 	// The name follows from the content, so a redelivery makes no second Event.
 	sum := sha256.Sum256(fmt.Append(nil, object.Kind, object.Name, event.Reason, event.Message))
 	prefix := strings.TrimRight(object.Name[:min(len(object.Name), 200)], ".-")
 	// A host's clock may be far off, so the time shown is the writer's.
 	now := metav1.Now()
 	return &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x%x", prefix, uint64(event.Time.UnixNano()), sum[:4])},
-		InvolvedObject: object,
-		Type:           kind, Reason: event.Reason, Message: event.Message,
+		// Events of cluster-scoped objects belong in the default namespace.
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(object.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x%x", prefix, uint64(event.Time.UnixNano()), sum[:4])},
+		InvolvedObject: object, Related: related,
+		Type: kind, Reason: event.Reason, Message: event.Message,
 		Source:         corev1.EventSource{Component: "refit-" + event.Source},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}

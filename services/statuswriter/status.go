@@ -12,7 +12,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-func stampOf[S v1.NodeUpdateStatus | v1.UpdatePolicyStatus](view bus.View[S]) v1.Stamp {
+func stampOf[S any](view bus.View[S]) v1.Stamp {
 	return v1.Stamp{Term: view.Term, Sequence: view.Sequence}
 }
 

@@ -1,8 +1,8 @@
 // Package statuswriter stores the statuses that the scheduler publishes (views, on the bus), and turns
 // the events of all parts into Kubernetes Events and notifications.
 //
-// It is the only service that writes NodeUpdates, the status of policies, and Events. No decision
-// depends on it: if it lags or dies, only what kubectl shows is stale.
+// It is the only service that writes NodeUpdates, the statuses of Refit's other objects, and Events. If it
+// lags or dies, what kubectl shows is stale and no MaintenanceRequest turns Ready, but rollouts go on.
 package statuswriter
 
 import (
@@ -49,7 +49,9 @@ func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
 		refusals:    rate.NewLimiter(refusalsPerSecond, refusalBurst),
 	}
 	views := func(ctx context.Context) error {
-		return bus.ConsumeViews(ctx, env.Bus, viewWorkers, w.writeNode, w.writePolicy)
+		return env.Bus.ConsumeAllViews(ctx, viewWorkers, bus.ViewHandlers{
+			Node: bus.HandleView(w.writeNode), Policy: bus.HandleView(w.writePolicy), Budget: bus.HandleView(w.writeBudget), Request: bus.HandleView(w.writeRequest),
+		})
 	}
 	events := func(ctx context.Context) error { return env.Bus.ConsumeEvents(ctx, eventWorkers, w.writeEvent) }
 	return service.All(ctx,

@@ -1,4 +1,4 @@
-// Package tasks decides when a drainer or verifier keeps, drops or answers a task that it has
+// Package tasks decides when a drainer, a verifier or an integrator keeps, drops or answers a task that it has
 // received. It does no I/O and reads no clock, so the services and the simulation share it.
 package tasks
 

@@ -25,7 +25,9 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 		return result, nil
 	}
 	pods, change, proof := all.OnNode(node.Name), "reboot", "has a new boot ID"
-	if task.OldBootID == "" {
+	if task.Borrowed {
+		change, proof = "maintenance", "has been given back"
+	} else if task.OldBootID == "" {
 		change, proof = "install", "has installed its update"
 	}
 	if down := staticPodsDown(task.StaticPods, pods); len(down) > 0 {
@@ -74,6 +76,9 @@ func judgeNode(task bus.VerifyTask, node *corev1.Node, all cluster.Pods, wanted 
 func judgeBoot(task bus.VerifyTask, node *corev1.Node) bus.Result {
 	boot := node.Status.NodeInfo.BootID
 	switch {
+	case task.Borrowed && !cluster.NodeReady(node):
+		return worker.Waiting(v1.ReasonNodeNotReady, "The node has been given back, but is not Ready")
+	case task.Borrowed:
 	case boot == "" || boot == task.OldBootID:
 		return worker.Waiting(v1.ReasonDidNotReturn, "The Node still shows its old boot ID")
 	case task.AgentBootID != boot, task.Target != "" && task.AgentVersion == "":

@@ -2,7 +2,7 @@
 // and that a policy's gates are open.
 //
 // It consumes gate, verify and settle tasks, and publishes their results. It reads from the API
-// server, and writes nothing there.
+// server, and writes only the ConfigMap refit-gate-urls.
 package verifier
 
 import (

@@ -22,11 +22,12 @@ const (
 	Scheduler    ServiceName = "scheduler"
 	Drainer      ServiceName = "drainer"
 	Verifier     ServiceName = "verifier"
+	Integrator   ServiceName = "integrator"
 	StatusWriter ServiceName = "status-writer"
 )
 
 // ServiceNames lists the services, the bus first.
-var ServiceNames = []ServiceName{Bus, Scheduler, Drainer, Verifier, StatusWriter}
+var ServiceNames = []ServiceName{Bus, Scheduler, Drainer, Verifier, Integrator, StatusWriter}
 
 // Account is the service's ServiceAccount.
 func (n ServiceName) Account() string { return "refit-" + string(n) }
@@ -42,7 +43,7 @@ type Service struct {
 	replicas []*Replica
 }
 
-// Service returns one of the five services.
+// Service returns one of the services.
 func (l *Lab) Service(name ServiceName) *Service { return l.services[name] }
 
 func (l *Lab) startService(name ServiceName) error {

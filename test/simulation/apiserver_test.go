@@ -26,16 +26,19 @@ var (
 
 // apiServer holds the cluster's objects.
 type apiServer struct {
-	version     int
-	nodes       table[*corev1.Node]
-	pods        table[*cluster.Pod]
-	budgets     table[*cluster.Budget]
-	attachments table[*cluster.Attachment]
-	policies    table[*v1.UpdatePolicy]
-	updates     table[*v1.NodeUpdate]
-	overrides   table[*v1.UpdateOverride]
-	sets        table[*v1.PatchSet]
-	ledgers     table[*v1.UpdateLedger]
+	version       int
+	nodes         table[*corev1.Node]
+	pods          table[*cluster.Pod]
+	budgets       table[*cluster.Budget]
+	attachments   table[*cluster.Attachment]
+	policies      table[*v1.UpdatePolicy]
+	updates       table[*v1.NodeUpdate]
+	overrides     table[*v1.UpdateOverride]
+	sets          table[*v1.PatchSet]
+	updateBudgets table[*v1.UpdateBudget]
+	requests      table[*v1.MaintenanceRequest]
+	records       table[*v1.PromotionRecord]
+	ledgers       table[*v1.UpdateLedger]
 	// documents has each policy as the server stores it, but for its status.
 	documents map[string]*unstructured.Unstructured
 	// backups are all ledgers ever stored.

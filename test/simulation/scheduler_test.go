@@ -62,6 +62,7 @@ func (w *world) startScheduler() {
 			Nodes: s.nodes, Policies: s.policies, NodeUpdates: s.updates, Overrides: s.overrides,
 			Ledgers: watch(&s.caches, &w.api.ledgers), Pods: s.pods,
 			PatchSets: watch(&s.caches, &w.api.sets), PatchSetsUnusable: func() *scheduler.StaleError { return nil },
+			UpdateBudgets: watch(&s.caches, &w.api.updateBudgets), Requests: watch(&s.caches, &w.api.requests), Records: watch(&s.caches, &w.api.records),
 			Budgets: budgets, BudgetsIn: func(string) []*cluster.Budget { return budgets.objects },
 			Stale: s.caches.stale, Verify: s.verifyCaches,
 		},
@@ -170,6 +171,10 @@ func (s *schedulerProcess) Node(ctx context.Context, name string) (*corev1.Node,
 
 func (s *schedulerProcess) Policy(ctx context.Context, name string) (*v1.UpdatePolicy, error) {
 	return read(ctx, s.w, &s.w.api.policies, name)
+}
+
+func (s *schedulerProcess) Request(ctx context.Context, name string) (*v1.MaintenanceRequest, error) {
+	return read(ctx, s.w, &s.w.api.requests, name)
 }
 
 func (s *schedulerProcess) Overrides(ctx context.Context) ([]*v1.UpdateOverride, error) {
@@ -308,4 +313,12 @@ func (s *schedulerProcess) PublishNodeStatus(about bus.Topic, view bus.View[v1.N
 
 func (s *schedulerProcess) PublishPolicyStatus(about bus.Topic, view bus.View[v1.UpdatePolicyStatus]) error {
 	return s.w.send(func() { s.w.writePolicyStatus(about.Policy, view) })
+}
+
+func (s *schedulerProcess) PublishBudgetStatus(bus.Topic, bus.View[v1.UpdateBudgetStatus]) error {
+	return s.w.send(func() {})
+}
+
+func (s *schedulerProcess) PublishRequestStatus(bus.Topic, bus.View[v1.MaintenanceRequestStatus]) error {
+	return s.w.send(func() {})
 }

@@ -31,10 +31,11 @@ var mayImport = map[string][]string{
 	"services/scheduler":    {"bus", "pkg", "internal", "services/internal", "services/tasks"},
 	"services/drainer":      {"bus", "pkg", "internal", "services/internal", "services/tasks"},
 	"services/verifier":     {"bus", "pkg", "internal", "services/internal", "services/tasks"},
+	"services/integrator":   {"bus", "pkg", "internal", "services/internal", "services/tasks"},
 	"services/statuswriter": {"bus", "pkg", "internal", "services/internal", "services/tasks"},
 	"services": {
 		"bus", "bus/server", "internal", "services/internal",
-		"services/scheduler", "services/drainer", "services/verifier", "services/statuswriter",
+		"services/scheduler", "services/drainer", "services/verifier", "services/integrator", "services/statuswriter",
 	},
 	"cmd/refit":         {"bus", "pkg", "deploy", "internal"},
 	"cmd/refit-agent":   {"agent", "bus", "internal/version"},

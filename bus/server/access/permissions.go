@@ -51,7 +51,7 @@ func (id Identity) Permissions() Permissions {
 		for _, kind := range []bus.Kind{bus.KindState, bus.KindResult} {
 			publish = append(publish, api+"CONSUMER.CREATE."+kind.Stream()+".*", api+"CONSUMER.MSG.NEXT."+kind.Stream()+".*")
 		}
-	case bus.RoleDrainer, bus.RoleVerifier:
+	case bus.RoleDrainer, bus.RoleVerifier, bus.RoleIntegrator:
 		publish = append(publish, bus.KindEvent.Wildcard())
 		publish = append(publish, durable(bus.KindTask, role.Durable())...)
 		for _, step := range role.Steps() {

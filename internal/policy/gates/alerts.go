@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -25,7 +26,7 @@ type Alerts struct {
 var shellWildcard = regexp.MustCompile(`(^|[^\\])\w\*`)
 
 func readAlerts(spec v1.AlertsGate) (*Alerts, error) {
-	server, serverErr := readServer(spec.GateServer)
+	server, serverErr := ReadServer(spec.GateServer)
 	include, includeErr := readPatterns("include", spec.Include)
 	exclude, excludeErr := readPatterns("exclude", spec.Exclude)
 	matchers, matchersErr := readMatchers(spec.Matchers)
@@ -82,22 +83,60 @@ func (a *Alerts) JudgePrometheus(bodies ...[]byte) error {
 	return a.judge("Prometheus has firing alerts", alerts)
 }
 
+// SilenceAuthor begins the createdBy of each silence that Refit makes.
+const SilenceAuthor = "refit/"
+
 // JudgeAlertmanager judges an answer from /api/v2/alerts.
-func (a *Alerts) JudgeAlertmanager(body []byte) error {
+func (a *Alerts) JudgeAlertmanager(body []byte) error { return a.JudgeSilencedToo(body, nil) }
+
+// JudgeSilencedToo also counts the alerts that only Refit has silenced. silence fetches one by its ID.
+func (a *Alerts) JudgeSilencedToo(body []byte, silence func(id string) ([]byte, error)) error {
 	var alerts []struct {
 		Labels alertLabels
-		Status struct{ State string }
+		Status struct {
+			State                   string
+			SilencedBy, InhibitedBy []string
+		}
 	}
 	if json.Unmarshal(body, &alerts) != nil || alerts == nil {
 		return errors.New("the answer is not from Alertmanager's API: check the url")
 	}
+	const lead = "Alertmanager has active alerts"
 	var active []alertLabels
+	ownSilences := map[string]bool{}
 	for _, alert := range alerts {
-		if alert.Status.State != "suppressed" {
+		counts := alert.Status.State != "suppressed"
+		if !counts && silence != nil && len(alert.Status.InhibitedBy) == 0 && a.judge(lead, []alertLabels{alert.Labels}) != nil {
+			var err error
+			if counts, err = allOwn(alert.Status.SilencedBy, ownSilences, silence); err != nil {
+				return err
+			}
+		}
+		if counts {
 			active = append(active, alert.Labels)
 		}
 	}
-	return a.judge("Alertmanager has active alerts", active)
+	return a.judge(lead, active)
+}
+
+func allOwn(ids []string, known map[string]bool, fetch func(id string) ([]byte, error)) (bool, error) {
+	for _, id := range ids {
+		if _, asked := known[id]; !asked {
+			body, err := fetch(id)
+			if err != nil {
+				return false, err
+			}
+			var silence struct{ CreatedBy string }
+			if json.Unmarshal(body, &silence) != nil {
+				return false, errors.New("a silence is not in the form of Alertmanager's API: check the url")
+			}
+			known[id] = strings.HasPrefix(silence.CreatedBy, SilenceAuthor)
+		}
+		if !known[id] {
+			return false, nil
+		}
+	}
+	return len(ids) > 0, nil
 }
 
 func (a *Alerts) judge(lead string, alerts []alertLabels) error {

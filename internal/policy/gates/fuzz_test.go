@@ -46,7 +46,7 @@ func FuzzAURLWithAPasswordIsRefusedUnquoted(f *testing.F) {
 	f.Add("", "@%zz")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const password = "me:ThePassword"
-		server, err := readServer(v1.GateServer{URL: before + password + after})
+		server, err := ReadServer(v1.GateServer{URL: before + password + after})
 		if strings.Contains(fmt.Sprint(err), password) || err == nil && (server.URL.User != nil || server.URL.RawQuery != "") {
 			t.Errorf("got %v, %v", server.URL, err)
 		}

@@ -30,7 +30,7 @@ type Gate struct {
 	Objects            *Objects
 }
 
-// Server is a Prometheus or an Alertmanager.
+// Server is a Prometheus, an Alertmanager or the receiver of a hook.
 type Server struct {
 	URL *url.URL
 	// Credentials is the prefix of keys in v1.GateSecret, or empty.
@@ -44,6 +44,27 @@ type Server struct {
 func Validate(specs []v1.Gate) error {
 	_, err := Read(specs, false)
 	return err
+}
+
+// Servers lists the servers that the gates name, as far as those are valid.
+func Servers(specs []v1.Gate) (servers []Server) {
+	for _, spec := range specs {
+		var named []v1.GateServer
+		for _, alerts := range []*v1.AlertsGate{spec.PrometheusAlerts, spec.AlertmanagerAlerts} {
+			if alerts != nil {
+				named = append(named, alerts.GateServer)
+			}
+		}
+		if spec.PrometheusQuery != nil {
+			named = append(named, spec.PrometheusQuery.GateServer)
+		}
+		for _, one := range named {
+			if server, err := ReadServer(one); err == nil {
+				servers = append(servers, server)
+			}
+		}
+	}
+	return servers
 }
 
 // Any reports whether a gate applies before the reboot or, otherwise, before the drain.
@@ -174,7 +195,8 @@ func read(spec v1.Gate) (Gate, error) {
 	return gate, nil
 }
 
-func readServer(spec v1.GateServer) (Server, error) {
+// ReadServer returns an error that begins with the faulty field.
+func ReadServer(spec v1.GateServer) (Server, error) {
 	server := Server{URL: plainURL(spec.URL), Credentials: spec.Credentials, Tenant: spec.Tenant, Proxy: plainURL(spec.Proxy)}
 	if server.URL == nil {
 		// It is not quoted, as it may hold a password.

@@ -13,6 +13,7 @@ type matcher struct {
 	negated bool
 	// template is the pattern's text if that has the placeholder for the updated nodes, and otherwise empty.
 	template string
+	written  Matcher
 }
 
 var (
@@ -21,6 +22,27 @@ var (
 	// Other backslashes stay, so that a regular expression needs no doubled ones.
 	matcherEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n")
 )
+
+// Matcher is a label matcher as Alertmanager's API has it.
+type Matcher struct {
+	Name    string `json:"name"`
+	Value   string `json:"value"`
+	IsRegex bool   `json:"isRegex"`
+	IsEqual bool   `json:"isEqual"`
+}
+
+// ReadPlainMatchers is for matchers that an Alertmanager applies itself. Its error begins with the field's name.
+func ReadPlainMatchers(texts []string) ([]Matcher, error) {
+	read, err := readMatchers(texts)
+	var plain []Matcher
+	for i, m := range read {
+		if m.template != "" {
+			return nil, fmt.Errorf("matchers[%d] uses %s, which only a gate knows", i, updatedNodesPlaceholder)
+		}
+		plain = append(plain, m.written)
+	}
+	return plain, err
+}
 
 func readMatchers(texts []string) ([]matcher, error) {
 	var matchers []matcher
@@ -34,11 +56,12 @@ func readMatchers(texts []string) ([]matcher, error) {
 			return nil, fmt.Errorf(`matchers[%d] is %q: use one matcher in each entry, such as severity=~"warning|critical" or namespace!="test"`, i, text)
 		}
 		operator, value := parts[2], matcherEscapes.Replace(parts[3]+parts[4])
+		written := Matcher{Name: parts[1], Value: value, IsRegex: strings.HasSuffix(operator, "~"), IsEqual: operator[0] != '!'}
 		var template string
 		if strings.Contains(value, updatedNodesPlaceholder) {
 			template = value
 		}
-		if !strings.HasSuffix(operator, "~") {
+		if !written.IsRegex {
 			if template != "" {
 				return nil, fmt.Errorf("matchers[%d] %w", i, errMisplacedPlaceholder)
 			}
@@ -48,7 +71,7 @@ func readMatchers(texts []string) ([]matcher, error) {
 		if err != nil {
 			return nil, fmt.Errorf("matchers[%d] is %q, whose value is not a regular expression: %w", i, text, err)
 		}
-		matchers = append(matchers, matcher{parts[1], pattern, operator[0] == '!', template})
+		matchers = append(matchers, matcher{parts[1], pattern, !written.IsEqual, template, written})
 	}
 	return matchers, nil
 }

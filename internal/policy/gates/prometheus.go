@@ -55,7 +55,7 @@ func readQuery(spec v1.QueryGate) (*Query, error) {
 	if err != nil {
 		return nil, fmt.Errorf("query %w", err)
 	}
-	server, err := readServer(spec.GateServer)
+	server, err := ReadServer(spec.GateServer)
 	return &Query{server, spec.Query, hasNodeNames}, err
 }
 

@@ -72,7 +72,7 @@ func (all Overrides) Rules(spec v1.UpdatePolicySpec) (policy.Rules, error) {
 	}
 	rules, err := policy.Read(spec)
 	if all.Expedite() != nil {
-		rules.MinAge = 0
+		rules.MinAge, rules.PromoteAfter = 0, 0
 	}
 	return rules, err
 }

@@ -28,6 +28,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.BarApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Budget"):
 		return &refitv1.BudgetApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("BudgetRecord"):
+		return &refitv1.BudgetRecordApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("BudgetSeen"):
 		return &refitv1.BudgetSeenApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("CanaryPolicy"):
@@ -42,6 +44,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.DrainSecondsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Eviction"):
 		return &refitv1.EvictionApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("EvictionWait"):
+		return &refitv1.EvictionWaitApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Freeze"):
 		return &refitv1.FreezeApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Gate"):
@@ -52,8 +56,24 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.GrantApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("GrantLabel"):
 		return &refitv1.GrantLabelApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Hook"):
+		return &refitv1.HookApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("HookRun"):
+		return &refitv1.HookRunApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("HookSequence"):
+		return &refitv1.HookSequenceApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("HTTPEndpoint"):
+		return &refitv1.HTTPEndpointApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Incident"):
 		return &refitv1.IncidentApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("JobHook"):
+		return &refitv1.JobHookApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("MaintenanceRequest"):
+		return &refitv1.MaintenanceRequestApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("MaintenanceRequestSpec"):
+		return &refitv1.MaintenanceRequestSpecApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("MaintenanceRequestStatus"):
+		return &refitv1.MaintenanceRequestStatusApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("MustFinish"):
 		return &refitv1.MustFinishApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeCounts"):
@@ -96,10 +116,20 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.PolicyFactsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PolicyRecord"):
 		return &refitv1.PolicyRecordApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Promotion"):
+		return &refitv1.PromotionApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("PromotionRecord"):
+		return &refitv1.PromotionRecordApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("PromotionRecordSpec"):
+		return &refitv1.PromotionRecordSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("QueryGate"):
 		return &refitv1.QueryGateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("RebootPolicy"):
 		return &refitv1.RebootPolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("ReportedConditions"):
+		return &refitv1.ReportedConditionsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("RequestRef"):
+		return &refitv1.RequestRefApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Rollout"):
 		return &refitv1.RolloutApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("RolloutSummary"):
@@ -108,16 +138,28 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.ScheduleApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("SelfUpdateFacts"):
 		return &refitv1.SelfUpdateFactsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Silence"):
+		return &refitv1.SilenceApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("SpareRoom"):
+		return &refitv1.SpareRoomApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Stamp"):
 		return &refitv1.StampApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("StaticPodBaseline"):
 		return &refitv1.StaticPodBaselineApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("StepSeconds"):
 		return &refitv1.StepSecondsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("StoredEndpoint"):
+		return &refitv1.StoredEndpointApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Suspect"):
 		return &refitv1.SuspectApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Trial"):
 		return &refitv1.TrialApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("UpdateBudget"):
+		return &refitv1.UpdateBudgetApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("UpdateBudgetSpec"):
+		return &refitv1.UpdateBudgetSpecApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("UpdateBudgetStatus"):
+		return &refitv1.UpdateBudgetStatusApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedger"):
 		return &refitv1.UpdateLedgerApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedgerSpec"):
@@ -136,6 +178,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.VerifyPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("VersionPolicy"):
 		return &refitv1.VersionPolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("VersionRun"):
+		return &refitv1.VersionRunApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("VersionSeen"):
 		return &refitv1.VersionSeenApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("WatchedWorkload"):

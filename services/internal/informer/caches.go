@@ -119,6 +119,27 @@ func (s *Set) WatchPatchSets() Cache[*v1.PatchSet] {
 	return sets
 }
 
+// WatchUpdateBudgets caches UpdateBudgets.
+func (s *Set) WatchUpdateBudgets() Cache[*v1.UpdateBudget] {
+	return seldomUsed(newCache(s, "updatebudgets", s.env.Refit.RefitV1().UpdateBudgets(), withoutManagedFields[*v1.UpdateBudget]))
+}
+
+// WatchRequests caches MaintenanceRequests.
+func (s *Set) WatchRequests() Cache[*v1.MaintenanceRequest] {
+	return seldomUsed(newCache(s, "maintenancerequests", s.env.Refit.RefitV1().MaintenanceRequests(), withoutManagedFields[*v1.MaintenanceRequest]))
+}
+
+// WatchRecords caches PromotionRecords.
+func (s *Set) WatchRecords() Cache[*v1.PromotionRecord] {
+	return seldomUsed(newCache(s, "promotionrecords", s.env.Refit.RefitV1().PromotionRecords(), withoutManagedFields[*v1.PromotionRecord]))
+}
+
+// seldomUsed is for a kind that most clusters have none of. Its watches last longer, so that those pay next to nothing for it.
+func seldomUsed[T metav1.Object](c Cache[T]) Cache[T] {
+	c.watchdog.limits = longWatchLimits
+	return c
+}
+
 // WatchNodeUpdates caches NodeUpdates.
 func (s *Set) WatchNodeUpdates() Cache[*v1.NodeUpdate] {
 	return newCache(s, "nodeupdates", s.env.Refit.RefitV1().NodeUpdates(), withoutManagedFields[*v1.NodeUpdate])

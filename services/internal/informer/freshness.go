@@ -188,6 +188,14 @@ func (c Cache[T]) Verify(ctx context.Context) error {
 	return err
 }
 
+// VerifyUnlessEmpty is Verify for a kind that most clusters have none of, and which must cost those nothing.
+func (c Cache[T]) VerifyUnlessEmpty(ctx context.Context) error {
+	if len(c.Store().ListKeys()) == 0 {
+		return nil
+	}
+	return c.Verify(ctx)
+}
+
 // VerifyNamed is Verify for a decision that rests on a few objects of many.
 func (c Cache[T]) VerifyNamed(ctx context.Context, get func(context.Context, string, metav1.GetOptions) (T, error), names []string) error {
 	if c.Lively() {

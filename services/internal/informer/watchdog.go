@@ -31,6 +31,8 @@ type watchLimits struct {
 
 var defaultWatchLimits = watchLimits{term: 15 * time.Second, grace: 7 * time.Second, stale: 30 * time.Second, sample: 5 * time.Minute}
 
+var longWatchLimits = watchLimits{term: 2 * time.Minute, grace: 7 * time.Second, stale: 3 * time.Minute, sample: 30 * time.Minute}
+
 const (
 	listPage   = 500
 	samplePage = 20

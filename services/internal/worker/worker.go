@@ -1,4 +1,4 @@
-// Package worker runs the scheduler's tasks for the drainer and the verifier. It consumes tasks from
+// Package worker runs the scheduler's tasks for the drainer, the verifier and the integrator. It consumes tasks from
 // the bus and publishes their results, and makes no Kubernetes request itself.
 //
 // A task is acknowledged on receipt and kept in memory for a short while, so that the service can

@@ -1,5 +1,6 @@
 // Package gatecheck answers gate tasks. It queries Prometheus, Alertmanager and the API server, reads
-// the Secret refit-gates, and publishes results.
+// the Secret refit-gates, records in the ConfigMap refit-gate-urls where credentials were first used, and
+// publishes results.
 //
 // It runs one loop for each policy and step, apart from the verifier's workers. So a slow gate delays
 // no other task, nodes share their checks, and holdFor is timed without a break.
@@ -15,7 +16,9 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/endpoint"
 	"github.com/refit-operator/refit/services/internal/informer"
+	"github.com/refit-operator/refit/services/internal/record"
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/internal/worker"
 )
@@ -25,7 +28,7 @@ const (
 	batchFor   = time.Second
 	checkEvery = 3 * time.Second
 	// checkTimeout and checkEvery together stay below gates.MaxGap.
-	checkTimeout = 8 * time.Second
+	checkTimeout = endpoint.Timeout
 	// answerFor is how long a request stays open. The scheduler resends a task twice in that time.
 	answerFor = 40 * time.Second
 	// keepTimersFor is how long a gate with a holdFor is still checked while other replicas get the tasks.
@@ -37,6 +40,8 @@ type Checker struct {
 	policy  func(name string) *v1.UpdatePolicy
 	check   func(context.Context, gates.Gate) error
 	publish func(bus.Node, bus.Result) error
+	// bindEarly may be nil.
+	bindEarly func(context.Context)
 
 	mu      sync.Mutex
 	watches map[topic]*watch
@@ -69,7 +74,22 @@ type request struct {
 
 // New returns a Checker that has not started.
 func New(env *service.Env, caches *informer.Set) *Checker {
-	return newChecker(caches.WatchPolicies().Get, sources{env.Kube, env.Namespace}.check, env.Bus.PublishResult)
+	policies := caches.WatchPolicies()
+	from := sources{
+		kube: env.Kube, namespace: env.Namespace,
+		firstUse: newFirstUse(record.Record{Kube: env.Kube, Namespace: env.Namespace, Name: firstUseRecord}, policies.List),
+		anySilences: func() bool {
+			return slices.ContainsFunc(policies.List(), func(policy *v1.UpdatePolicy) bool { return len(policy.Spec.Silences) > 0 })
+		},
+	}
+	policies.OnChange(func(before, after *v1.UpdatePolicy) {
+		if after != nil && (before == nil || before.UID != after.UID || before.Generation != after.Generation) {
+			from.firstUse.changed.Raise()
+		}
+	})
+	c := newChecker(policies.Get, from.check, env.Bus.PublishResult)
+	c.bindEarly = from.bindEarly
+	return c
 }
 
 func newChecker(policy func(string) *v1.UpdatePolicy, check func(context.Context, gates.Gate) error, publish func(bus.Node, bus.Result) error) *Checker {
@@ -108,6 +128,9 @@ func (c *Checker) Ask(node bus.Node, ticket bus.Ticket, task bus.GateTask) {
 func (c *Checker) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
+	if c.bindEarly != nil {
+		running.Go(func() { c.bindEarly(ctx) })
+	}
 	for {
 		select {
 		case <-ctx.Done():

@@ -2,9 +2,7 @@ package gatecheck
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"strconv"
 	"time"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/endpoint"
 )
 
 const pageSize = 250
@@ -31,7 +30,7 @@ func (s sources) checkObjects(ctx context.Context, gate *gates.Objects) error {
 	api := s.kube.Discovery().RESTClient()
 	var served metav1.APIResourceList
 	if err := fetch(ctx, api.Get().AbsPath(root), &served); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("cannot find the kinds in %s: %w", gate.GroupVersion, apiCause(err))
+		return fmt.Errorf("cannot find the kinds in %s: %w", gate.GroupVersion, endpoint.StableError(err))
 	}
 	name, err := gate.Resource(served.APIResources)
 	if err != nil {
@@ -51,7 +50,7 @@ func (s sources) checkObjects(ctx context.Context, gate *gates.Objects) error {
 			return fmt.Errorf("the verifier may not list %[1]s. To allow it: kubectl create clusterrole gate-%[1]s --verb=list --resource=%[1]s && kubectl label clusterrole gate-%[1]s %[2]s=true",
 				resource, v1.LabelAggregateToGates)
 		} else if err != nil {
-			return fmt.Errorf("cannot list %s: %w", resource, apiCause(err))
+			return fmt.Errorf("cannot list %s: %w", resource, endpoint.StableError(err))
 		}
 		for _, object := range page.Items {
 			if err := tally.Add(ctx, object); err != nil {
@@ -69,19 +68,9 @@ func fetch[T any](ctx context.Context, request *rest.Request, into *T) error {
 		return err
 	}
 	defer func() { _ = body.Close() }()
-	answer, err := readAnswer(body)
+	answer, err := endpoint.ReadAnswer(body)
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(answer, into)
-}
-
-// apiCause is stableError for requests to the API server.
-func apiCause(err error) error {
-	var status apierrors.APIStatus
-	if errors.As(err, &status) {
-		code := int(status.Status().Code)
-		return fmt.Errorf("the API server answered %d %s", code, http.StatusText(code))
-	}
-	return stableError(err)
 }

@@ -2,31 +2,20 @@ package gatecheck
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"net/url"
-	"syscall"
 
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/refit-operator/refit/internal/policy/gates"
-	"github.com/refit-operator/refit/internal/text"
+	"github.com/refit-operator/refit/services/internal/endpoint"
 )
-
-// maxAnswer is the most bytes in one answer, after decompression.
-const maxAnswer = 32 << 20
-
-var errTooLarge = fmt.Errorf("the answer is larger than %d MiB", maxAnswer>>20)
 
 // sources fetches what gates judge.
 type sources struct {
 	kube      kubernetes.Interface
 	namespace string
+	firstUse  *firstUse
+	// anySilences reports whether a policy has Refit make silences.
+	anySilences func() bool
 }
 
 // check returns why a gate is closed, or nil if it is open.
@@ -40,47 +29,21 @@ func (s sources) check(ctx context.Context, gate gates.Gate) error {
 		query.post = gate.PrometheusQuery.HasNodeNames
 		return s.ask(ctx, gate.PrometheusQuery.Server, query, gate.PrometheusQuery.Judge)
 	case gate.AlertmanagerAlerts != nil:
-		active := call{path: "api/v2/alerts", values: url.Values{"silenced": {"false"}, "inhibited": {"false"}}}
-		return s.ask(ctx, gate.AlertmanagerAlerts.Server, active, gate.AlertmanagerAlerts.JudgeAlertmanager)
+		return s.askAlertmanager(ctx, gate.AlertmanagerAlerts)
 	default:
 		return s.checkObjects(ctx, gate.Objects)
 	}
 }
 
-func readAnswer(body io.Reader) ([]byte, error) {
-	answer, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
-	if len(answer) > maxAnswer {
-		return nil, errTooLarge
-	}
-	return answer, err
-}
-
-// stableError describes a failed request in fixed words. The original error can hold ports and times,
-// which differ at each check, and whatever the server sent.
-func stableError(err error) error {
-	var (
-		dns         *net.DNSError
-		certificate *tls.CertificateVerificationError
-		errno       syscall.Errno
-	)
+// login returns the server's credentials, if they may go there.
+func (s sources) login(ctx context.Context, server gates.Server) (endpoint.Login, error) {
+	login, err := endpoint.ReadLogin(ctx, s.kube, s.namespace, server.Credentials)
 	switch {
-	case errors.Is(err, errTooLarge):
-		return errTooLarge
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %s", text.Duration(checkTimeout))
-	case errors.As(err, &dns):
-		return errors.New("its name does not resolve")
-	case errors.As(err, &x509.UnknownAuthorityError{}):
-		return errors.New("its certificate is from an unknown CA")
-	case errors.As(err, &x509.HostnameError{}):
-		return errors.New("its certificate is for another name")
-	case errors.As(err, &certificate):
-		return errors.New("its certificate has expired or is not valid")
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return errors.New("it speaks http, not https")
-	case errors.As(err, &errno):
-		return errno
+	case err != nil:
+	case login.HasSecret() && len(login.URLs) == 0:
+		err = s.firstUse.mayGoTo(ctx, server)
 	default:
-		return errors.New("the connection broke, or the answer is malformed")
+		err = login.MayGoTo(server)
 	}
+	return login, err
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+	"github.com/refit-operator/refit/services/internal/endpoint"
 )
 
 const one = `{"status":"success","data":{"resultType":"scalar","result":[1,"1"]}}`
@@ -55,7 +56,7 @@ func TestAServerThatFailsClosesTheGateInFixedWords(t *testing.T) {
 		"answered 500 Internal Server Error": answer(500, one),
 		"redirects are not followed":         answer(307, one),
 		"400 Bad Request: parse error":       answer(400, `{"status":"error","errorType":"bad_data","error":"parse error"}`),
-		"larger than 32 MiB":                 answer(200, one+strings.Repeat(" ", maxAnswer)),
+		"larger than 32 MiB":                 answer(200, one+strings.Repeat(" ", endpoint.MaxAnswer)),
 		"the answer is malformed":            func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -119,14 +120,14 @@ func TestCredentialsReachTheServerAndNoMessage(t *testing.T) {
 		"WholeHeader":    {map[string]string{"token": "Bearer right"}, "without Bearer"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ours", Name: v1.GateSecret}, Data: map[string][]byte{}}
+			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ours", Name: v1.GateSecret}, Data: map[string][]byte{"p.url": []byte(server.URL)}}
 			for key, value := range test.keys {
 				secret.Data["p."+key] = []byte(value)
 			}
-			expectLook(t.Context(), t, sources{fake.NewClientset(secret), "ours"}, query(server.URL, "p"), test.want)
+			expectLook(t.Context(), t, sources{kube: fake.NewClientset(secret), namespace: "ours"}, query(server.URL, "p"), test.want)
 		})
 	}
-	expectLook(t.Context(), t, sources{fake.NewClientset(), "ours"}, query(server.URL, "p"), "no Secret refit-gates in namespace ours")
+	expectLook(t.Context(), t, sources{kube: fake.NewClientset(), namespace: "ours"}, query(server.URL, "p"), "no Secret refit-gates in namespace ours")
 }
 
 func TestAnObjectOnALaterPageClosesTheGate(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,6 +31,11 @@ var wiped = []schema.GroupVersionResource{
 	refitv1.SchemeGroupVersion.WithResource("updateledgers"),
 	refitv1.SchemeGroupVersion.WithResource("nodeupdates"),
 	refitv1.SchemeGroupVersion.WithResource("patchsets"),
+	refitv1.SchemeGroupVersion.WithResource("updatebudgets"),
+	refitv1.SchemeGroupVersion.WithResource("maintenancerequests"),
+	refitv1.SchemeGroupVersion.WithResource("promotionrecords"),
+	rbacv1.SchemeGroupVersion.WithResource("rolebindings"),
+	batchv1.SchemeGroupVersion.WithResource("cronjobs"),
 	appsv1.SchemeGroupVersion.WithResource("deployments"),
 	appsv1.SchemeGroupVersion.WithResource("statefulsets"),
 	appsv1.SchemeGroupVersion.WithResource("daemonsets"),
@@ -114,7 +120,7 @@ func (c *ControlPlane) survives(object *unstructured.Unstructured) bool {
 	if holdsState(kind) {
 		return namespace == metav1.NamespaceSystem // The API server keeps its own there.
 	}
-	if slices.ContainsFunc(c.installed, func(i *unstructured.Unstructured) bool {
+	if object.GetLabels()["kubernetes.io/bootstrapping"] != "" || slices.ContainsFunc(c.installed, func(i *unstructured.Unstructured) bool {
 		return i.GetKind() == kind && i.GetNamespace() == namespace && i.GetName() == object.GetName()
 	}) {
 		return true

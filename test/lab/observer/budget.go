@@ -29,15 +29,10 @@ func (h history) judgeBudget(r *Report, fleet map[string]*nodeState, name string
 	// Watches of different kinds overtake each other, so look a little ahead too.
 	policies := h.policiesBetween(known, at.Add(Grace))
 	covering := h.nodeVersionsBetween(name, known, at)
-	complaint := "no policy covers it"
-	for _, policy := range policies {
-		if !slices.ContainsFunc(covering, func(node *corev1.Node) bool { return covers(policy, node) }) {
-			continue
-		}
-		var out []string
+	together := func(selector *metav1.LabelSelector, budget *intstr.IntOrString) (out []string, allowed bool) {
 		covered := 0
 		for other, s := range fleet {
-			if other != name && !covers(policy, s.node) {
+			if other != name && !selects(selector, s.node) {
 				continue
 			}
 			covered++
@@ -45,13 +40,48 @@ func (h history) judgeBudget(r *Report, fleet map[string]*nodeState, name string
 				out = append(out, other)
 			}
 		}
-		if len(out) <= limit(policy, covered) {
+		slices.Sort(out)
+		return out, len(out) <= limit(budget, covered)
+	}
+
+	// Only a budget that has not changed for a while is certain to have been known.
+	for _, b := range between(h.budgets, known, known, func(*refitv1.UpdateBudget) bool { return true }) {
+		changed := slices.ContainsFunc(h.budgets, func(v version[*refitv1.UpdateBudget]) bool {
+			return v.object.Name == b.Name && v.time.After(known) && v.time.Before(at.Add(Grace)) && (v.deleted || v.object.Generation != b.Generation)
+		})
+		if changed || !selects(b.Spec.NodeSelector, fleet[name].node) {
+			continue
+		}
+		out, allowed := together(b.Spec.NodeSelector, b.Spec.MaxUnavailable)
+		key := b.Spec.TopologyKey
+		if !allowed || slices.ContainsFunc(out, func(other string) bool {
+			return fleet[other].ours[cordonMark] && fleet[other].node.Labels[key] != fleet[name].node.Labels[key]
+		}) {
+			r.violate(Budget, name, "UpdateBudget %s does not allow %s to be out together", b.Name, strings.Join(out, ", "))
+		}
+	}
+
+	complaint := "no policy covers it"
+	if len(h.borrowingsBetween(name, known, at.Add(Grace))) > 0 {
+		complaint = ""
+	}
+	for _, policy := range policies {
+		if !slices.ContainsFunc(covering, func(node *corev1.Node) bool { return covers(policy, node) }) {
+			continue
+		}
+		out, allowed := together(policy.Spec.NodeSelector, policy.Spec.Budget.MaxUnavailable)
+		if allowed {
 			return
 		}
-		slices.Sort(out)
 		complaint = "policy " + policy.Name + " does not allow " + strings.Join(out, ", ") + " to be out together"
 	}
-	r.violate(Budget, name, "%s", complaint)
+	if complaint != "" {
+		r.violate(Budget, name, "%s", complaint)
+	}
+}
+
+func (h history) borrowingsBetween(node string, from, to time.Time) []*refitv1.MaintenanceRequest {
+	return between(h.borrowings, from, to, func(request *refitv1.MaintenanceRequest) bool { return request.Spec.NodeName == node })
 }
 
 // between returns each version that was current at some time of the span.
@@ -84,6 +114,10 @@ func (h history) nodeVersionsBetween(name string, from, to time.Time) []*corev1.
 }
 
 func covers(policy *refitv1.UpdatePolicy, node *corev1.Node) bool {
+	return selects(policy.Spec.NodeSelector, node)
+}
+
+func selects(nodeSelector *metav1.LabelSelector, node *corev1.Node) bool {
 	if value, ok := node.Labels[refitv1.IgnoreLabel]; ok && value != "false" {
 		return false
 	}
@@ -91,15 +125,14 @@ func covers(policy *refitv1.UpdatePolicy, node *corev1.Node) bool {
 		node.Labels[corev1.LabelOSStable] == "windows" {
 		return false
 	}
-	if policy.Spec.NodeSelector == nil {
+	if nodeSelector == nil {
 		return true
 	}
-	selector, err := metav1.LabelSelectorAsSelector(policy.Spec.NodeSelector)
+	selector, err := metav1.LabelSelectorAsSelector(nodeSelector)
 	return err == nil && selector.Matches(labels.Set(node.Labels))
 }
 
-func limit(policy *refitv1.UpdatePolicy, nodes int) int {
-	budget := policy.Spec.Budget.MaxUnavailable
+func limit(budget *intstr.IntOrString, nodes int) int {
 	if budget == nil {
 		return 1
 	}

@@ -14,15 +14,17 @@ import (
 
 // history is all that was seen, each list in order.
 type history struct {
-	nodes     []version[*corev1.Node]
-	policies  []version[*refitv1.UpdatePolicy]
-	updates   []version[*refitv1.NodeUpdate]
-	overrides []version[*refitv1.UpdateOverride]
-	pods      []*podLife
-	slots     []slot
-	reboots   []reboot
-	requests  []controlplane.Request
-	exits     []Violation
+	nodes      []version[*corev1.Node]
+	policies   []version[*refitv1.UpdatePolicy]
+	updates    []version[*refitv1.NodeUpdate]
+	overrides  []version[*refitv1.UpdateOverride]
+	budgets    []version[*refitv1.UpdateBudget]
+	borrowings []version[*refitv1.MaintenanceRequest]
+	pods       []*podLife
+	slots      []slot
+	reboots    []reboot
+	requests   []controlplane.Request
+	exits      []Violation
 	// failed names the nodes that should end cordoned.
 	failed []string
 	// listed has the revision at which the ledger first listed a pod for an eviction outside a drain.

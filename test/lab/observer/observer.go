@@ -51,6 +51,7 @@ func Start(plane *controlplane.ControlPlane, kube informers.SharedInformerFactor
 		kube.Core().V1().Nodes().Informer(), kube.Core().V1().Pods().Informer(),
 		refit.Refit().V1().UpdatePolicies().Informer(), refit.Refit().V1().UpdateLedgers().Informer(),
 		refit.Refit().V1().NodeUpdates().Informer(), refit.Refit().V1().UpdateOverrides().Informer(),
+		refit.Refit().V1().UpdateBudgets().Informer(), refit.Refit().V1().MaintenanceRequests().Informer(),
 	} {
 		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { o.record(object, false) },
@@ -88,6 +89,10 @@ func (o *Observer) record(object any, deleted bool) {
 		h.updates = append(h.updates, version[*refitv1.NodeUpdate]{at, object, deleted})
 	case *refitv1.UpdateOverride:
 		h.overrides = append(h.overrides, version[*refitv1.UpdateOverride]{at, object, deleted})
+	case *refitv1.UpdateBudget:
+		h.budgets = append(h.budgets, version[*refitv1.UpdateBudget]{at, object, deleted})
+	case *refitv1.MaintenanceRequest:
+		h.borrowings = append(h.borrowings, version[*refitv1.MaintenanceRequest]{at, object, deleted})
 	case *refitv1.UpdateLedger:
 		if deleted {
 			object = &refitv1.UpdateLedger{}

@@ -20,9 +20,11 @@ func mayStay(pod *corev1.Pod) bool {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	owner := metav1.GetControllerOf(pod)
 	helper := owner == nil && pod.Annotations["cluster-autoscaler.kubernetes.io/daemonset-pod"] == "true"
-	return mirror || helper || owner != nil && owner.Kind == "DaemonSet" || pod.Namespace == Namespace ||
+	return mirror || helper || isPlaceholder(pod) || owner != nil && owner.Kind == "DaemonSet" || pod.Namespace == Namespace ||
 		pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
+
+func isPlaceholder(pod *corev1.Pod) bool { return pod.Labels[refitv1.PlaceholderLabel] != "" }
 
 // cameBack is true for a pod that tolerates every taint or was created with its
 // node's name, and took the place of one that left the same node.
@@ -86,7 +88,7 @@ func (h history) judgeEvictions(r *Report) {
 			r.violate(OwnEviction, name, "asked by %s", request.Account(Namespace))
 		}
 		life := h.target(request)
-		if request.Code >= http.StatusMultipleChoices || life == nil || counted[life] {
+		if request.Code >= http.StatusMultipleChoices || life == nil || counted[life] || isPlaceholder(life.pod) {
 			continue
 		}
 		counted[life] = true

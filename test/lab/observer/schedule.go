@@ -19,6 +19,9 @@ func (h history) judgeSchedule(r *Report, name, what string, at time.Time) {
 	ofNode := func(u *refitv1.NodeUpdate) bool { return u.Name == name }
 	if slices.ContainsFunc(between(h.updates, from, to, ofNode), func(u *refitv1.NodeUpdate) bool {
 		return u.Spec.IgnoreSchedule && u.Spec.Reboot != ""
+	}) || slices.ContainsFunc(h.borrowingsBetween(name, from, to), func(request *refitv1.MaintenanceRequest) bool {
+		// A borrower reboots its node when it likes.
+		return request.Spec.IgnoreSchedule || what != "cordoned"
 	}) {
 		return
 	}

@@ -1,6 +1,6 @@
 {{- /* Generated from deploy/ by make generate. Do not edit. */}}
-{{- if (and $.Values.hostNetwork (eq (ternary 4222 (or (int $.Values.bus.hostPort) (ternary 0 4222 (not $.Values.hostNetwork))) (not $.Values.hostNetwork)) 4223 4224 4225 4226 4227)) }}
-{{- fail "value bus.hostPort must not be one of 4223, 4224, 4225, 4226, 4227: with hostNetwork, the services serve their metrics on those ports" }}
+{{- if (and $.Values.hostNetwork (eq (ternary 4222 (or (int $.Values.bus.hostPort) (ternary 0 4222 (not $.Values.hostNetwork))) (not $.Values.hostNetwork)) 4223 4224 4225 4226 4227 4229)) }}
+{{- fail "value bus.hostPort must not be one of 4223, 4224, 4225, 4226, 4227, 4229: with hostNetwork, the services serve their metrics on those ports" }}
 {{- end }}
 {{- if (ternary $.Values.bus.external.addresses (not $.Values.bus.external.addresses) (not $.Values.bus.external.serverName)) }}
 {{- fail "value bus.external needs both addresses and serverName" }}

@@ -6,6 +6,216 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
+  name: maintenancerequests.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: MaintenanceRequest
+    listKind: MaintenanceRequestList
+    plural: maintenancerequests
+    singular: maintenancerequest
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.nodeName
+      name: Node
+      type: string
+    - jsonPath: .spec.requester
+      name: Requester
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Overdue")].status
+      name: Overdue
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          MaintenanceRequest borrows a node. Refit waits for room in the budgets, drains the
+          node, and sets the condition Ready. Delete the request to give the node back: Refit
+          then waits until the node is healthy, and uncordons it. The node needs no agent and no
+          policy. Do not keep a request in Git, since a sync would create it again.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says which node is needed, by whom, and why.
+            properties:
+              expectedDuration:
+                description: |-
+                  expectedDuration is how long the work should take once the node is drained. After
+                  that the condition Overdue is true, which raises an alert. Refit never takes the
+                  node back. It defaults to 4h, and can be raised at any time.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be above zero, such as 4h
+                  rule: self.matches('[1-9]')
+                - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                  rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+              ignoreSchedule:
+                description: |-
+                  ignoreSchedule lets the drain start outside the windows of the node's policy, and
+                  during its freezes.
+                type: boolean
+              nodeName:
+                description: nodeName is the name of the Node to borrow. It cannot be changed.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: 'cannot be changed: delete this request, and create another'
+                  rule: self == oldSelf
+              reason:
+                description: reason says why the node is needed, for others to read.
+                maxLength: 1024
+                type: string
+              requester:
+                description: requester names the tool or the person to ask about this request.
+                maxLength: 253
+                type: string
+            required:
+            - nodeName
+            type: object
+          status:
+            description: status says whether the node may be worked on. Refit writes it.
+            properties:
+              conditions:
+                description: |-
+                  conditions summarize the object. Ready: an UpdateBudget is valid and in force, or
+                  a MaintenanceRequest's node is drained and may be worked on. Overdue: a
+                  MaintenanceRequest has had its node for longer than spec.expectedDuration.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              grant:
+                description: grant is the ID of the request's grant in the UpdateLedger, once it has one.
+                type: string
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that this status describes.
+                format: int64
+                type: integer
+              observedUID:
+                description: |-
+                  observedUID is the UID of the object that this status describes. It keeps a
+                  status from reaching a later object of the same name.
+                type: string
+              stamp:
+                description: |-
+                  stamp is for Refit's own use. It keeps an older status from overwriting a newer
+                  one.
+                properties:
+                  sequence:
+                    description: sequence increases with each status that the same leader computes.
+                    format: int64
+                    type: integer
+                  term:
+                    description: term increases each time that a scheduler becomes the leader.
+                    format: int64
+                    type: integer
+                required:
+                - sequence
+                - term
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
   name: nodeupdates.refit.dev
   labels:
     app.kubernetes.io/name: refit
@@ -228,6 +438,9 @@ spec:
                     rebooted:
                       description: rebooted is true if the host restarted during the attempt.
                       type: boolean
+                    request:
+                      description: request is the MaintenanceRequest that the node was drained for, if any.
+                      type: string
                     seconds:
                       description: seconds is how long each step of the attempt took.
                       properties:
@@ -319,8 +532,9 @@ spec:
                   Verifying (health checks),
                   Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
                   phases are Unmanaged (no policy covers the node), Unknown (it could not be
-                  checked), Blocked (something prevents its update; other nodes continue) and
-                  Failed (its update failed, which halts the rollout).
+                  checked), Blocked (something prevents its update; other nodes continue),
+                  Maintenance (a MaintenanceRequest has borrowed it) and Failed (its update failed,
+                  which halts the rollout).
                 type: string
               policy:
                 description: policy is the UpdatePolicy that covers the node.
@@ -587,6 +801,378 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
+  name: promotionrecords.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: PromotionRecord
+    listKind: PromotionRecordList
+    plural: promotionrecords
+    singular: promotionrecord
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.policy
+      name: Policy
+      type: string
+    - jsonPath: .spec.exported
+      name: Exported
+      type: date
+    - jsonPath: .spec.validFor
+      name: Valid-For
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          PromotionRecord says which versions a policy in another cluster has run, and for how
+          long. The command refit export writes it. A policy follows it with spec.version.after.record.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the record itself.
+            properties:
+              exported:
+                description: exported is when the record was written. The time since then counts for no version.
+                format: date-time
+                type: string
+              policy:
+                description: policy is the name of the UpdatePolicy in the exporting cluster.
+                maxLength: 253
+                type: string
+              validFor:
+                description: |-
+                  validFor is how long after that the record promotes anything. An old record could
+                  not tell of a version that has been barred since. It defaults to 24h.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                  rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+              versions:
+                description: versions are the last versions that the policy has run.
+                items:
+                  description: |-
+                    VersionRun is how long a policy's hosts have run one version. The time counts while
+                    its rollout is over, and most of the hosts are Ready and run it.
+                  properties:
+                    digest:
+                      description: |-
+                        digest identifies the packages of a patch set, since two clusters may give the same
+                        name to different sets.
+                      maxLength: 64
+                      type: string
+                    group:
+                      description: 'group identifies the hosts: their driver, OS variant and architecture.'
+                      maxLength: 512
+                      type: string
+                    seconds:
+                      description: seconds is how long the earlier periods lasted.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    since:
+                      description: since is when the present period began. It is absent while the time does not count.
+                      format: date-time
+                      type: string
+                    version:
+                      description: version is the OS version, or the name of a patch set.
+                      maxLength: 64
+                      type: string
+                    withheld:
+                      description: |-
+                        withheld, if set, says why the version is not promoted however long it has run:
+                        Barred, VersionDenied, RolledBack, ReleaseSuspect or Halted.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - group
+                  - version
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - exported
+            - policy
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updatebudgets.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
+spec:
+  group: refit.dev
+  names:
+    categories:
+    - refit
+    kind: UpdateBudget
+    listKind: UpdateBudgetList
+    plural: updatebudgets
+    singular: updatebudget
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .status.unavailable
+      name: Unavailable
+      type: integer
+    - jsonPath: .status.maxUnavailable
+      name: Max-Unavailable
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpdateBudget limits how many nodes are out of service at once, across all
+          UpdatePolicies and MaintenanceRequests. A node starts only if its policy's own budget
+          and every UpdateBudget that selects it have room.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is the limit. An empty spec allows one node of the whole cluster at a time.
+            properties:
+              maxUnavailable:
+                anyOf:
+                - type: integer
+                - type: string
+                default: 1
+                description: |-
+                  maxUnavailable is the maximum number of these nodes that may be out of service at
+                  once. It is a count, or a percentage that is rounded down but never below 1. Nodes
+                  that are not Ready, or that someone else cordoned, count too.
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a count from 1, such as 3, or a percentage from 1% to 100%, such as 10%
+                  rule: 'type(self) == int ? (self >= 1 && self <= 100000) : self.matches(''^([1-9][0-9]{0,4}|([1-9][0-9]?|100)%)$'')'
+              nodeSelector:
+                description: |-
+                  nodeSelector selects the nodes that the budget covers, with or without a policy.
+                  Omit it to select all nodes. Nodes labelled refit.dev/ignore are left out.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: an operator must be In, NotIn, Exists or DoesNotExist
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in [''In'', ''NotIn'', ''Exists'', ''DoesNotExist''])'
+              topologyKey:
+                description: |-
+                  topologyKey is the key of a node label, such as topology.kubernetes.io/zone. Refit
+                  takes these nodes out together only if they have the same value for it.
+                maxLength: 317
+                type: string
+            type: object
+          status:
+            description: status says how much of the budget is in use. Refit writes it.
+            properties:
+              conditions:
+                description: |-
+                  conditions summarize the object. Ready: an UpdateBudget is valid and in force, or
+                  a MaintenanceRequest's node is drained and may be worked on. Overdue: a
+                  MaintenanceRequest has had its node for longer than spec.expectedDuration.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              maxUnavailable:
+                description: maxUnavailable is spec.maxUnavailable as a count.
+                format: int32
+                type: integer
+              nodes:
+                description: nodes is the number of nodes that the budget covers.
+                format: int32
+                type: integer
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that this status describes.
+                format: int64
+                type: integer
+              observedUID:
+                description: |-
+                  observedUID is the UID of the object that this status describes. It keeps a
+                  status from reaching a later object of the same name.
+                type: string
+              stamp:
+                description: |-
+                  stamp is for Refit's own use. It keeps an older status from overwriting a newer
+                  one.
+                properties:
+                  sequence:
+                    description: sequence increases with each status that the same leader computes.
+                    format: int64
+                    type: integer
+                  term:
+                    description: term increases each time that a scheduler becomes the leader.
+                    format: int64
+                    type: integer
+                required:
+                - sequence
+                - term
+                type: object
+              unavailable:
+                description: unavailable is how many of them are out of service, whoever took them out.
+                format: int32
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
   name: updateledgers.refit.dev
   labels:
     app.kubernetes.io/name: refit
@@ -692,6 +1278,9 @@ spec:
                     reason:
                       description: reason is a CamelCase identifier for the outcome.
                       type: string
+                    request:
+                      description: request is the UID of the MaintenanceRequest that the attempts were for, if any.
+                      type: string
                     until:
                       description: |-
                         until is when the node may start again. If the reason is Updated, the node does
@@ -728,6 +1317,25 @@ spec:
                   - group
                   - policy
                   - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              budgets:
+                description: |-
+                  budgets has the zone in which each UpdateBudget with a topologyKey last let a node
+                  start, so that Refit finishes that zone first.
+                items:
+                  description: BudgetRecord is the scheduler's stored state for one UpdateBudget.
+                  properties:
+                    domain:
+                      description: domain is the value of its topologyKey on the last node that started.
+                      type: string
+                    name:
+                      description: name is the UpdateBudget's name.
+                      type: string
+                  required:
+                  - domain
+                  - name
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -817,6 +1425,93 @@ spec:
                         group identifies the rollout that the grant belongs to, among those of its
                         policy.
                       type: string
+                    hooks:
+                      description: hooks are the policy's hooks for each node, as they were when the grant was made.
+                      items:
+                        description: |-
+                          HookRun is a hook as its policy had it when the update or the rollout began, and
+                          how far it has come. A later change of the policy therefore loses no closing hook.
+                        properties:
+                          at:
+                            description: at is the hook's point.
+                            enum:
+                            - BeforeDrain
+                            - AfterDrain
+                            - BeforeUncordon
+                            - AfterUncordon
+                            - BeforeRollout
+                            - AfterRollout
+                            type: string
+                          http:
+                            description: http is the hook's http.
+                            properties:
+                              credentials:
+                                description: credentials is the prefix of keys in the Secret refit-gates.
+                                type: string
+                              proxy:
+                                description: proxy is the URL of a proxy for the request.
+                                type: string
+                              url:
+                                description: url gets the request.
+                                type: string
+                            required:
+                            - url
+                            type: object
+                          job:
+                            description: job is the hook's job.
+                            properties:
+                              cronJob:
+                                description: cronJob is the name of a suspended CronJob, whose jobTemplate the Job is made from.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: |-
+                                  namespace is where the CronJob is, and where the Job runs. An administrator must
+                                  bind the ClusterRole refit-hooks there. It cannot be Refit's own namespace.
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              onNode:
+                                description: |-
+                                  onNode runs the Job's pod on the node that is being updated, also while that is
+                                  cordoned.
+                                type: boolean
+                            required:
+                            - cronJob
+                            - namespace
+                            type: object
+                          name:
+                            description: name is the hook's name.
+                            type: string
+                          onFailure:
+                            description: onFailure is the hook's onFailure.
+                            enum:
+                            - Stop
+                            - Report
+                            type: string
+                          runs:
+                            description: runs counts how often the hook has started. Only a rollback starts one again.
+                            format: int32
+                            type: integer
+                          started:
+                            description: started is when the hook started, while it is Running.
+                            format: date-time
+                            type: string
+                          state:
+                            description: state is Running, Passed or Failed. It is empty if the hook has yet to run.
+                            type: string
+                          timeoutSeconds:
+                            description: timeoutSeconds is the hook's timeout.
+                            format: int32
+                            type: integer
+                        required:
+                        - at
+                        - name
+                        - timeoutSeconds
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     id:
                       description: |-
                         id is a random identifier. Every task, command and event of this update carries
@@ -895,7 +1590,9 @@ spec:
                         cordoned node. Those pods stay through the reboot.
                       type: boolean
                     policy:
-                      description: policy is the UpdatePolicy whose budget the grant counts against.
+                      description: |-
+                        policy is the UpdatePolicy whose budget the grant counts against. It is empty for a
+                        MaintenanceRequest's node that no policy covers.
                       type: string
                     probes:
                       description: |-
@@ -908,8 +1605,9 @@ spec:
                     purpose:
                       description: |-
                         purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
-                        Quarantine (keep pods off a node on which the release failed) or Rollback
-                        (return such a node to its previous version).
+                        Quarantine (keep pods off a node on which the release failed), Rollback
+                        (return such a node to its previous version) or Maintenance (lend the node to a
+                        MaintenanceRequest).
                       type: string
                     refusals:
                       description: |-
@@ -917,6 +1615,22 @@ spec:
                         An agent never accepts a reboot that it has refused, so each try has its own ID.
                       format: int32
                       type: integer
+                    request:
+                      description: request is the MaintenanceRequest that the grant is for.
+                      properties:
+                        name:
+                          description: name is the MaintenanceRequest's name.
+                          type: string
+                        overdue:
+                          description: overdue is true once it has had the node for longer than it expected.
+                          type: boolean
+                        uid:
+                          description: uid distinguishes it from a later one with the same name.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
                     round:
                       description: |-
                         round counts how often a step's work had to be repeated, as when a pod arrives
@@ -953,12 +1667,28 @@ spec:
                       description: settled is when the workloads had recovered and budget.gap began.
                       format: date-time
                       type: string
+                    silence:
+                      description: |-
+                        silence is On while Refit keeps the node's alerts silenced, and Ended once a failure
+                        or a halt has ended that.
+                      type: string
                     since:
                       description: |-
                         since is when the current step began. During a drain, it is when the current
                         wait began.
                       format: date-time
                       type: string
+                    spareRoom:
+                      description: spareRoom is the wait for an autoscaler's room (see the policy's drain.spareRoom).
+                      properties:
+                        over:
+                          description: over is true once the wait has ended.
+                          type: boolean
+                        since:
+                          description: since is when the wait began, while it lasts.
+                          format: date-time
+                          type: string
+                      type: object
                     started:
                       description: started is when the grant was made.
                       format: date-time
@@ -988,6 +1718,17 @@ spec:
                         step is Drain, Reboot, Verify, Restore or Settle. The change to Reboot is called
                         the commit: from then on, the host may restart at any moment.
                       type: string
+                    surge:
+                      description: surge is the wait for replacement pods (see the policy's drain.surge).
+                      properties:
+                        over:
+                          description: over is true once the wait has ended.
+                          type: boolean
+                        since:
+                          description: since is when the wait began, while it lasts.
+                          format: date-time
+                          type: string
+                      type: object
                     target:
                       description: |-
                         target is the version that the node must run after the reboot. It is empty if
@@ -1102,6 +1843,127 @@ spec:
                   spec.resume and spec.approve that Refit has seen, so that none counts again.
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              hookSequences:
+                description: |-
+                  hookSequences has the hooks around each rollout that is under way, and the closing
+                  hooks that have outlived their grant.
+                items:
+                  description: |-
+                    HookSequence holds hooks that run without a grant: those around a rollout, or the
+                    closing hooks of a grant that ended before they had run, as when its Node was deleted.
+                  properties:
+                    from:
+                      description: from is the version that the node ran before its update.
+                      type: string
+                    hooks:
+                      description: hooks are the hooks, in order.
+                      items:
+                        description: |-
+                          HookRun is a hook as its policy had it when the update or the rollout began, and
+                          how far it has come. A later change of the policy therefore loses no closing hook.
+                        properties:
+                          at:
+                            description: at is the hook's point.
+                            enum:
+                            - BeforeDrain
+                            - AfterDrain
+                            - BeforeUncordon
+                            - AfterUncordon
+                            - BeforeRollout
+                            - AfterRollout
+                            type: string
+                          http:
+                            description: http is the hook's http.
+                            properties:
+                              credentials:
+                                description: credentials is the prefix of keys in the Secret refit-gates.
+                                type: string
+                              proxy:
+                                description: proxy is the URL of a proxy for the request.
+                                type: string
+                              url:
+                                description: url gets the request.
+                                type: string
+                            required:
+                            - url
+                            type: object
+                          job:
+                            description: job is the hook's job.
+                            properties:
+                              cronJob:
+                                description: cronJob is the name of a suspended CronJob, whose jobTemplate the Job is made from.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: |-
+                                  namespace is where the CronJob is, and where the Job runs. An administrator must
+                                  bind the ClusterRole refit-hooks there. It cannot be Refit's own namespace.
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              onNode:
+                                description: |-
+                                  onNode runs the Job's pod on the node that is being updated, also while that is
+                                  cordoned.
+                                type: boolean
+                            required:
+                            - cronJob
+                            - namespace
+                            type: object
+                          name:
+                            description: name is the hook's name.
+                            type: string
+                          onFailure:
+                            description: onFailure is the hook's onFailure.
+                            enum:
+                            - Stop
+                            - Report
+                            type: string
+                          runs:
+                            description: runs counts how often the hook has started. Only a rollback starts one again.
+                            format: int32
+                            type: integer
+                          started:
+                            description: started is when the hook started, while it is Running.
+                            format: date-time
+                            type: string
+                          state:
+                            description: state is Running, Passed or Failed. It is empty if the hook has yet to run.
+                            type: string
+                          timeoutSeconds:
+                            description: timeoutSeconds is the hook's timeout.
+                            format: int32
+                            type: integer
+                        required:
+                        - at
+                        - name
+                        - timeoutSeconds
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    id:
+                      description: id is a random identifier, or that of the grant.
+                      type: string
+                    node:
+                      description: node is the name of the grant's Node. It is empty for a rollout.
+                      type: string
+                    policy:
+                      description: policy is the UpdatePolicy that the hooks come from.
+                      type: string
+                    result:
+                      description: result is how the update or the rollout ended. The closing hooks run once it is set.
+                      type: string
+                    target:
+                      description: target is the version that the update or the rollout installs.
+                      type: string
+                  required:
+                  - hooks
+                  - id
+                  - policy
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               outages:
@@ -1706,6 +2568,50 @@ spec:
                         runningToEnd is true while schedule.runToEnd lets a rollout continue after its
                         window has closed.
                       type: boolean
+                    versionsRun:
+                      description: |-
+                        versionsRun says how long the policy's hosts have run their last versions, newest
+                        first.
+                      items:
+                        description: |-
+                          VersionRun is how long a policy's hosts have run one version. The time counts while
+                          its rollout is over, and most of the hosts are Ready and run it.
+                        properties:
+                          digest:
+                            description: |-
+                              digest identifies the packages of a patch set, since two clusters may give the same
+                              name to different sets.
+                            maxLength: 64
+                            type: string
+                          group:
+                            description: 'group identifies the hosts: their driver, OS variant and architecture.'
+                            maxLength: 512
+                            type: string
+                          seconds:
+                            description: seconds is how long the earlier periods lasted.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          since:
+                            description: since is when the present period began. It is absent while the time does not count.
+                            format: date-time
+                            type: string
+                          version:
+                            description: version is the OS version, or the name of a patch set.
+                            maxLength: 64
+                            type: string
+                          withheld:
+                            description: |-
+                              withheld, if set, says why the version is not promoted however long it has run:
+                              Barred, VersionDenied, RolledBack, ReleaseSuspect or Halted.
+                            maxLength: 64
+                            type: string
+                        required:
+                        - group
+                        - version
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object
@@ -2500,6 +3406,30 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
+                  spareRoom:
+                    description: spareRoom has an autoscaler add room for a node's pods before any of them is evicted.
+                    properties:
+                      namespace:
+                        description: |-
+                          namespace is where the placeholder pods are created. An administrator must bind the
+                          ClusterRole refit-spare-room there. It cannot be Refit's own namespace.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      timeout:
+                        description: |-
+                          timeout is how long to wait for the room. After that the drain goes on without it.
+                          drain.timeout starts only after this wait. It defaults to 10m.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be above zero, such as 10m
+                          rule: self.matches('[1-9]')
+                        - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    required:
+                    - namespace
+                    type: object
                   stuckPodTimeout:
                     description: |-
                       stuckPodTimeout is how long to wait for a pod that is still terminating after
@@ -2510,6 +3440,76 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  surge:
+                    description: |-
+                      surge selects pods of Deployments whose replacement must be ready before they are
+                      evicted. The Deployment is not changed, so this works under an HPA and GitOps. If a
+                      replacement is not ready within half of timeout, the pod is evicted as usual, as far
+                      as its PodDisruptionBudget allows. An administrator must bind the ClusterRole
+                      refit-surge in each of their namespaces.
+                    items:
+                      description: PodMatch selects the pods that match all of its fields.
+                      properties:
+                        namespaces:
+                          description: |-
+                            namespaces limits the match to pods in these namespaces. Omit it for all
+                            namespaces.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          description: selector limits the match to pods with these labels. Omit it for any labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces: [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 || has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   timeout:
                     default: 15m
                     description: |-
@@ -2549,13 +3549,15 @@ spec:
                     alertmanagerAlerts:
                       description: |-
                         alertmanagerAlerts closes the gate while Alertmanager has an alert that is
-                        neither silenced nor inhibited.
+                        neither silenced nor inhibited. Refit's own silences do not count.
                       properties:
                         credentials:
                           description: |-
                             credentials is the prefix of this server's keys in the Secret refit-gates, in
                             Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-                            and NAME.password, and NAME.ca.crt.
+                            and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                            lists. If a gate's credentials lack that key, they go only to the URLs with which
+                            they were first used.
                           maxLength: 63
                           type: string
                         exclude:
@@ -2741,7 +3743,9 @@ spec:
                           description: |-
                             credentials is the prefix of this server's keys in the Secret refit-gates, in
                             Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-                            and NAME.password, and NAME.ca.crt.
+                            and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                            lists. If a gate's credentials lack that key, they go only to the URLs with which
+                            they were first used.
                           maxLength: 63
                           type: string
                         exclude:
@@ -2813,7 +3817,9 @@ spec:
                           description: |-
                             credentials is the prefix of this server's keys in the Secret refit-gates, in
                             Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-                            and NAME.password, and NAME.ca.crt.
+                            and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                            lists. If a gate's credentials lack that key, they go only to the URLs with which
+                            they were first used.
                           maxLength: 63
                           type: string
                         proxy:
@@ -2859,6 +3865,115 @@ spec:
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
+                x-kubernetes-list-type: map
+              hooks:
+                description: |-
+                  hooks are Jobs or HTTP calls that run before and after each node's drain, before
+                  and after its uncordon, and around a rollout. Those of one point run in this order,
+                  one at a time.
+                items:
+                  description: Hook is a Job or an HTTP call that runs at one point of an update or a rollout.
+                  properties:
+                    at:
+                      description: |-
+                        at is when the hook runs: BeforeDrain, AfterDrain, BeforeUncordon or AfterUncordon
+                        for each node, and BeforeRollout or AfterRollout for the policy as a whole. Once a
+                        BeforeDrain or AfterDrain hook has started, the BeforeUncordon and AfterUncordon
+                        hooks run however the node's update ends. The same holds for AfterRollout.
+                      enum:
+                      - BeforeDrain
+                      - AfterDrain
+                      - BeforeUncordon
+                      - AfterUncordon
+                      - BeforeRollout
+                      - AfterRollout
+                      type: string
+                    http:
+                      description: http sends a POST request, and passes when that is answered with success.
+                      properties:
+                        credentials:
+                          description: |-
+                            credentials is the prefix of keys in the Secret refit-gates, as for a gate. The
+                            Secret's key NAME.url must list the URL.
+                          maxLength: 63
+                          type: string
+                        proxy:
+                          description: proxy is the URL of a proxy for the request, such as http://proxy.example.com:3128.
+                          maxLength: 1024
+                          type: string
+                        url:
+                          description: url gets the request. Redirects are not followed.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL such as https://changes.example.com/refit, with no user, password or query; put credentials in the Secret refit-gates
+                            rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                      required:
+                      - url
+                      type: object
+                    job:
+                      description: job runs a Job, and passes when that completes.
+                      properties:
+                        cronJob:
+                          description: cronJob is the name of a suspended CronJob, whose jobTemplate the Job is made from.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: |-
+                            namespace is where the CronJob is, and where the Job runs. An administrator must
+                            bind the ClusterRole refit-hooks there. It cannot be Refit's own namespace.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        onNode:
+                          description: |-
+                            onNode runs the Job's pod on the node that is being updated, also while that is
+                            cordoned.
+                          type: boolean
+                      required:
+                      - cronJob
+                      - namespace
+                      type: object
+                    name:
+                      description: |-
+                        name identifies the hook in the status of the nodes that wait for it, and is the
+                        value of its Job's label refit.dev/hook.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    onFailure:
+                      description: |-
+                        onFailure is Stop, the default, or Report. With Stop, a failure before the reboot
+                        returns the node to service until a later attempt, and any other failure halts the
+                        rollout. With Report, Refit publishes a warning and goes on.
+                      enum:
+                      - Stop
+                      - Report
+                      type: string
+                    timeout:
+                      description: timeout is how long the hook may take. After that it has failed. It defaults to 10m.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero, such as 10m
+                        rule: self.matches('[1-9]')
+                      - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  required:
+                  - at
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: must have exactly one of job and http
+                    rule: has(self.job) != has(self.http)
+                  - message: a rollout has no one node, so its hooks cannot use job.onNode
+                    rule: '!(self.at in [''BeforeRollout'', ''AfterRollout''] && has(self.job) && has(self.job.onNode) && self.job.onNode)'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                - at
                 x-kubernetes-list-type: map
               nodeLabels:
                 description: |-
@@ -3162,6 +4277,81 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              silences:
+                description: |-
+                  silences lists the Alertmanagers in which Refit silences a node's own alerts while
+                  the node is out of service.
+                items:
+                  description: |-
+                    Silence has an Alertmanager silence a node's own alerts while the node is out of
+                    service. The silence ends at once if the node fails or the rollout halts.
+                  properties:
+                    credentials:
+                      description: |-
+                        credentials is the prefix of this server's keys in the Secret refit-gates, in
+                        Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
+                        and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+                        lists. If a gate's credentials lack that key, they go only to the URLs with which
+                        they were first used.
+                      maxLength: 63
+                      type: string
+                    lapsesAfter:
+                      description: |-
+                        lapsesAfter is how long the silence lasts if Refit stops renewing it. It defaults
+                        to 5m, and is at most 1h.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero, such as 5m
+                        rule: self.matches('[1-9]')
+                      - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    matchers:
+                      description: |-
+                        matchers limits the silence to the alerts that also meet all of these label
+                        matchers, written as in Alertmanager, such as cluster="prod".
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    nodeLabels:
+                      description: |-
+                        nodeLabels are the alert labels that name a node. An alert is silenced if one of
+                        them holds the node's name or one of its addresses, with or without a port. It
+                        defaults to [node, instance].
+                      items:
+                        maxLength: 128
+                        type: string
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    proxy:
+                      description: |-
+                        proxy is the URL of a proxy for the requests to this server, such as
+                        http://proxy.example.com:3128.
+                      maxLength: 1024
+                      type: string
+                    tenant:
+                      description: tenant is sent as the header X-Scope-OrgID, which Mimir and Cortex need.
+                      maxLength: 512
+                      type: string
+                    url:
+                      description: |-
+                        url is the server's base URL, without /api, such as
+                        http://prometheus.monitoring.svc:9090. Redirects are not followed.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL such as http://prometheus.monitoring.svc:9090, with no user, password or query; put those in the Secret refit-gates
+                        rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                  required:
+                  - url
+                  type: object
+                maxItems: 4
+                type: array
+                x-kubernetes-list-type: atomic
               verify:
                 default: {}
                 description: verify controls the health checks that follow the reboot.
@@ -3183,6 +4373,36 @@ spec:
               version:
                 description: version chooses the OS version to install. Omit it to follow the newest release.
                 properties:
+                  after:
+                    description: |-
+                      after lets the policy take only a version that another policy has run for some
+                      time. It applies to a pinned version too, but never to a way back.
+                    properties:
+                      for:
+                        description: |-
+                          for is how long that policy must have run the version after the end of its rollout,
+                          such as 72h. Omit it to follow as soon as that rollout has ended.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                      policy:
+                        description: policy is the name of an UpdatePolicy in this cluster.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      record:
+                        description: |-
+                          record is the name of a PromotionRecord, which stands for a policy in another
+                          cluster.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: must have exactly one of policy and record
+                      rule: has(self.policy) != has(self.record)
                   autoRollback:
                     description: |-
                       autoRollback returns a node to its previous version if the new release fails on
@@ -3572,6 +4792,50 @@ spec:
                   target is the version of the current rollout, or else of the last one. If OS
                   variants have different targets, it lists each.
                 type: string
+              versionsRun:
+                description: |-
+                  versionsRun says how long the policy's hosts have run their last versions, newest
+                  first. Policies that follow this one with spec.version.after go by it.
+                items:
+                  description: |-
+                    VersionRun is how long a policy's hosts have run one version. The time counts while
+                    its rollout is over, and most of the hosts are Ready and run it.
+                  properties:
+                    digest:
+                      description: |-
+                        digest identifies the packages of a patch set, since two clusters may give the same
+                        name to different sets.
+                      maxLength: 64
+                      type: string
+                    group:
+                      description: 'group identifies the hosts: their driver, OS variant and architecture.'
+                      maxLength: 512
+                      type: string
+                    seconds:
+                      description: seconds is how long the earlier periods lasted.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    since:
+                      description: since is when the present period began. It is absent while the time does not count.
+                      format: date-time
+                      type: string
+                    version:
+                      description: version is the OS version, or the name of a patch set.
+                      maxLength: 64
+                      type: string
+                    withheld:
+                      description: |-
+                        withheld, if set, says why the version is not promoted however long it has run:
+                        Barred, VersionDenied, RolledBack, ReleaseSuspect or Halted.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - group
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

@@ -91,6 +91,24 @@ spec:
     port: 8080
     targetPort: metrics
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: refit-integrator-metrics
+  namespace: {{ $.Values.namespace | toJson }}
+  labels:
+    app.kubernetes.io/name: refit
+    app.kubernetes.io/component: integrator
+spec:
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: refit
+    app.kubernetes.io/component: integrator
+  ports:
+  - name: metrics
+    port: 8080
+    targetPort: metrics
+---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
@@ -220,6 +238,13 @@ spec:
       annotations:
         summary: A {{ "{{" }} $labels.action }} of policy {{ "{{" }} $labels.policy }} has been in force for three days, and has no end.
         description: The policy's nodes get no new release meanwhile. Run "refit status" to see who asked for it, and how to end it or commit it.
+    - alert: RefitMaintenanceOverdue
+      expr: max(max_over_time(refit_maintenance_requests{state="Overdue"}[5m])) > 0
+      labels:
+        severity: warning
+      annotations:
+        summary: A MaintenanceRequest has not given its node back in the time that it expected.
+        description: The node stays cordoned, and counts against the budgets. Run "kubectl get maintenancerequests" to see who has it.
     - alert: RefitBusStoreFailed
       expr: max(refit_bus_store_failed) == 1
       for: 15m

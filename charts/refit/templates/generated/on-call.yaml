@@ -33,6 +33,9 @@ rules:
   - updatepolicies
   - updateledgers
   - patchsets
+  - updatebudgets
+  - maintenancerequests
+  - promotionrecords
   verbs:
   - get
   - list

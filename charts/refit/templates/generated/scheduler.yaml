@@ -59,8 +59,17 @@ rules:
   - refit.dev
   resources:
   - nodeupdates
+  - maintenancerequests
   verbs:
   - get
+  - list
+  - watch
+- apiGroups:
+  - refit.dev
+  resources:
+  - updatebudgets
+  - promotionrecords
+  verbs:
   - list
   - watch
 - apiGroups:

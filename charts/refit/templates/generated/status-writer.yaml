@@ -39,10 +39,25 @@ rules:
 - apiGroups:
   - refit.dev
   resources:
+  - updatebudgets
+  - maintenancerequests
+  verbs:
+  - get
+- apiGroups:
+  - refit.dev
+  resources:
   - nodeupdates/status
   - updatepolicies/status
+  - updatebudgets/status
+  - maintenancerequests/status
   verbs:
   - update
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -54,39 +69,6 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: refit-status-writer
-subjects:
-- kind: ServiceAccount
-  name: refit-status-writer
-  namespace: {{ $.Values.namespace | toJson }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: refit-status-writer
-  namespace: default
-  labels:
-    app.kubernetes.io/name: refit
-    app.kubernetes.io/component: status-writer
-rules:
-- apiGroups:
-  - ""
-  resources:
-  - events
-  verbs:
-  - create
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: refit-status-writer
-  namespace: default
-  labels:
-    app.kubernetes.io/name: refit
-    app.kubernetes.io/component: status-writer
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
   name: refit-status-writer
 subjects:
 - kind: ServiceAccount

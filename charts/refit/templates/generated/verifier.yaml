@@ -76,6 +76,17 @@ rules:
   - refit-gates
   verbs:
   - get
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  resourceNames:
+  - refit-gate-urls
+  verbs:
+  - get
+  - create
+  - patch
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -31,6 +31,9 @@ const (
 	// PurposeRollback returns a node on which a release failed to its previous
 	// version.
 	PurposeRollback Purpose = "Rollback"
+	// PurposeMaintenance lends a drained node to a MaintenanceRequest. Its Reboot step lasts
+	// for as long as the requester has the node.
+	PurposeMaintenance Purpose = "Maintenance"
 )
 
 // Grant is the permission for one node to be out of service, and records how far
@@ -43,13 +46,18 @@ type Grant struct {
 	Node string `json:"node"`
 	// nodeUID distinguishes the Node from a later one with the same name.
 	NodeUID types.UID `json:"nodeUID"`
-	// policy is the UpdatePolicy whose budget the grant counts against.
+	// policy is the UpdatePolicy whose budget the grant counts against. It is empty for a
+	// MaintenanceRequest's node that no policy covers.
 	Policy string `json:"policy"`
 	// purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
-	// Quarantine (keep pods off a node on which the release failed) or Rollback
-	// (return such a node to its previous version).
+	// Quarantine (keep pods off a node on which the release failed), Rollback
+	// (return such a node to its previous version) or Maintenance (lend the node to a
+	// MaintenanceRequest).
 	// +optional
 	Purpose Purpose `json:"purpose,omitempty"`
+	// request is the MaintenanceRequest that the grant is for.
+	// +optional
+	Request *RequestRef `json:"request,omitempty"`
 	// group identifies the rollout that the grant belongs to, among those of its
 	// policy.
 	// +optional
@@ -139,6 +147,20 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	Labels []GrantLabel `json:"labels,omitempty"`
+	// hooks are the policy's hooks for each node, as they were when the grant was made.
+	// +listType=atomic
+	// +optional
+	Hooks []HookRun `json:"hooks,omitempty"`
+	// silence is On while Refit keeps the node's alerts silenced, and Ended once a failure
+	// or a halt has ended that.
+	// +optional
+	Silence SilenceState `json:"silence,omitempty"`
+	// spareRoom is the wait for an autoscaler's room (see the policy's drain.spareRoom).
+	// +optional
+	SpareRoom EvictionWait `json:"spareRoom,omitzero"`
+	// surge is the wait for replacement pods (see the policy's drain.surge).
+	// +optional
+	Surge EvictionWait `json:"surge,omitzero"`
 	// obstacle records what kept the drain from finishing.
 	// +optional
 	Obstacle *Obstacle `json:"obstacle,omitempty"`
@@ -175,6 +197,36 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	Workloads []WorkloadBaseline `json:"workloads,omitempty"`
+}
+
+// RequestRef identifies a MaintenanceRequest.
+type RequestRef struct {
+	// name is the MaintenanceRequest's name.
+	Name string `json:"name"`
+	// uid distinguishes it from a later one with the same name.
+	UID types.UID `json:"uid"`
+	// overdue is true once it has had the node for longer than it expected.
+	// +optional
+	Overdue bool `json:"overdue,omitempty"`
+}
+
+// SilenceState says whether a node's alerts are to be silenced.
+type SilenceState string
+
+// The states of a grant's silences.
+const (
+	SilenceOn    SilenceState = "On"
+	SilenceEnded SilenceState = "Ended"
+)
+
+// EvictionWait is a wait between the cordon and the first eviction.
+type EvictionWait struct {
+	// since is when the wait began, while it lasts.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
+	// over is true once the wait has ended.
+	// +optional
+	Over bool `json:"over,omitempty"`
 }
 
 // DrainSeconds counts the seconds of each kind of wait in a drain separately,

@@ -52,6 +52,11 @@ type PolicyRecord struct {
 	// +listType=atomic
 	// +optional
 	Past []RolloutSummary `json:"past,omitempty"`
+	// versionsRun says how long the policy's hosts have run their last versions, newest
+	// first.
+	// +listType=atomic
+	// +optional
+	VersionsRun []VersionRun `json:"versionsRun,omitempty"`
 }
 
 // Rollout is the update of one group of a policy's hosts to one version.

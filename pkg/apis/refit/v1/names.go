@@ -25,6 +25,16 @@ const (
 	PauseAnnotation    = "refit.dev/pause-override"
 	RollbackAnnotation = "refit.dev/rollback-override"
 	HoldAnnotation     = "refit.dev/hold-override"
+	// GrantLabelKey is on each Job, placeholder pod and surged pod, with the ID of the grant or
+	// the HookSequence that it is for. Refit undoes whatever has an ID that has left the ledger.
+	GrantLabelKey = "refit.dev/grant"
+	// HookLabel is on a hook's Job and its pods, with the hook's name.
+	HookLabel = "refit.dev/hook"
+	// SurgeLabel is on a pod that Refit has taken out of its ReplicaSet, so that its replacement
+	// starts before it is evicted. It has the value of the pod's label pod-template-hash.
+	SurgeLabel = "refit.dev/surged-from"
+	// PlaceholderLabel is on a pod that only asks an autoscaler for room.
+	PlaceholderLabel = "refit.dev/placeholder"
 	// LedgerName is the name of the cluster's one UpdateLedger.
 	LedgerName = "cluster"
 )

@@ -93,13 +93,15 @@ const (
 	PhaseRestoring  Phase = "Restoring"
 	PhaseSettling   Phase = "Settling"
 	PhaseFailed     Phase = "Failed"
+	// PhaseMaintenance is a drained node that a MaintenanceRequest has borrowed.
+	PhaseMaintenance Phase = "Maintenance"
 )
 
 // HoldsSlot reports whether a node in this phase has a grant, and so counts
 // against its policy's budget.
 func (p Phase) HoldsSlot() bool {
 	switch p {
-	case PhaseDraining, PhaseRebooting, PhaseInstalling, PhaseVerifying, PhaseRestoring, PhaseSettling, PhaseFailed:
+	case PhaseDraining, PhaseRebooting, PhaseInstalling, PhaseVerifying, PhaseRestoring, PhaseSettling, PhaseFailed, PhaseMaintenance:
 		return true
 	default:
 		return false
@@ -153,8 +155,9 @@ type NodeFacts struct {
 	// Verifying (health checks),
 	// Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
 	// phases are Unmanaged (no policy covers the node), Unknown (it could not be
-	// checked), Blocked (something prevents its update; other nodes continue) and
-	// Failed (its update failed, which halts the rollout).
+	// checked), Blocked (something prevents its update; other nodes continue),
+	// Maintenance (a MaintenanceRequest has borrowed it) and Failed (its update failed,
+	// which halts the rollout).
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
 	// reason is a CamelCase identifier for why the node is in this phase.
@@ -198,6 +201,9 @@ type Attempt struct {
 	// policy is the UpdatePolicy under which the attempt ran.
 	// +optional
 	Policy string `json:"policy,omitempty"`
+	// request is the MaintenanceRequest that the node was drained for, if any.
+	// +optional
+	Request string `json:"request,omitempty"`
 	// from is the version that the node ran before the attempt.
 	// +optional
 	From string `json:"from,omitempty"`

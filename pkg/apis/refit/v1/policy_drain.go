@@ -80,6 +80,36 @@ type DrainPolicy struct {
 	// +listType=atomic
 	// +optional
 	DeletePastBudget []PodMatch `json:"deletePastBudget,omitempty"`
+
+	// surge selects pods of Deployments whose replacement must be ready before they are
+	// evicted. The Deployment is not changed, so this works under an HPA and GitOps. If a
+	// replacement is not ready within half of timeout, the pod is evicted as usual, as far
+	// as its PodDisruptionBudget allows. An administrator must bind the ClusterRole
+	// refit-surge in each of their namespaces.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Surge []PodMatch `json:"surge,omitempty"`
+
+	// spareRoom has an autoscaler add room for a node's pods before any of them is evicted.
+	// +optional
+	SpareRoom *SpareRoom `json:"spareRoom,omitempty"`
+}
+
+// SpareRoom asks for room with placeholder pods, one for each pod that must leave the
+// node. Refit deletes them once all have been scheduled, and then evicts the real pods.
+type SpareRoom struct {
+	// namespace is where the placeholder pods are created. An administrator must bind the
+	// ClusterRole refit-spare-room there. It cannot be Refit's own namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace"`
+
+	// timeout is how long to wait for the room. After that the drain goes on without it.
+	// drain.timeout starts only after this wait. It defaults to 10m.
+	// +kubebuilder:validation:XValidation:rule=`self.matches('[1-9]')`,message="must be above zero, such as 10m"
+	// +optional
+	Timeout Duration `json:"timeout,omitempty"`
 }
 
 // MustFinish protects pods that should run to completion.

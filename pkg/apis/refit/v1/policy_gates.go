@@ -3,7 +3,7 @@ package v1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 const (
-	// GateSecret is the Secret, in Refit's namespace, with the credentials of all gates.
+	// GateSecret is the Secret, in Refit's namespace, with the credentials of all gates, hooks and silences.
 	GateSecret = "refit-gates"
 	// LabelAggregateToGates, set to "true" on a ClusterRole, lets gates read what that role can.
 	LabelAggregateToGates = "refit.dev/aggregate-to-gates"
@@ -45,7 +45,7 @@ type Gate struct {
 	PrometheusQuery *QueryGate `json:"prometheusQuery,omitempty"`
 
 	// alertmanagerAlerts closes the gate while Alertmanager has an alert that is
-	// neither silenced nor inhibited.
+	// neither silenced nor inhibited. Refit's own silences do not count.
 	// +optional
 	AlertmanagerAlerts *AlertsGate `json:"alertmanagerAlerts,omitempty"`
 
@@ -76,7 +76,9 @@ type GateServer struct {
 
 	// credentials is the prefix of this server's keys in the Secret refit-gates, in
 	// Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-	// and NAME.password, and NAME.ca.crt.
+	// and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+	// lists. If a gate's credentials lack that key, they go only to the URLs with which
+	// they were first used.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Credentials string `json:"credentials,omitempty"`

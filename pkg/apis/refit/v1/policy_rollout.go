@@ -19,6 +19,11 @@ type VersionPolicy struct {
 	// +optional
 	MinAge Duration `json:"minAge,omitempty"`
 
+	// after lets the policy take only a version that another policy has run for some
+	// time. It applies to a pinned version too, but never to a way back.
+	// +optional
+	After *Promotion `json:"after,omitempty"`
+
 	// deny lists versions that are never installed.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=64
@@ -31,6 +36,28 @@ type VersionPolicy struct {
 	// it and its agent still responds. The rollout stays halted.
 	// +optional
 	AutoRollback bool `json:"autoRollback,omitempty"`
+}
+
+// Promotion names the policy that must have run a version first.
+// +kubebuilder:validation:XValidation:rule=`has(self.policy) != has(self.record)`,message="must have exactly one of policy and record"
+type Promotion struct {
+	// policy is the name of an UpdatePolicy in this cluster.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Policy string `json:"policy,omitempty"`
+
+	// record is the name of a PromotionRecord, which stands for a policy in another
+	// cluster.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Record string `json:"record,omitempty"`
+
+	// for is how long that policy must have run the version after the end of its rollout,
+	// such as 72h. Omit it to follow as soon as that rollout has ended.
+	// +optional
+	For Duration `json:"for,omitempty"`
 }
 
 // Budget limits how many nodes are out of service at once.

@@ -112,6 +112,28 @@ const (
 	ReasonAPIError             Reason = "APIError"
 )
 
+// What a node waits for, or why it has stopped, when Refit works with other programs.
+const (
+	ReasonHookRunning       Reason = "HookRunning"
+	ReasonHookFailed        Reason = "HookFailed"
+	ReasonSilencing         Reason = "Silencing"
+	ReasonAwaitingSpareRoom Reason = "AwaitingSpareRoom"
+	ReasonSurging           Reason = "Surging"
+	ReasonNotPromoted       Reason = "NotPromoted"
+	ReasonInvalidBudget     Reason = "InvalidBudget"
+)
+
+// Reasons of a MaintenanceRequest and of its node, beside those of any other drain.
+const (
+	ReasonBorrowed           Reason = "Borrowed"
+	ReasonMaintenanceOverdue Reason = "MaintenanceOverdue"
+	ReasonReturned           Reason = "Returned"
+	ReasonRequestWithdrawn   Reason = "RequestWithdrawn"
+	ReasonNodeNotFound       Reason = "NodeNotFound"
+	ReasonNodeBusy           Reason = "NodeBusy"
+	ReasonNotOverdue         Reason = "NotOverdue"
+)
+
 // How an attempt ended, beside the reasons above that can end one.
 const (
 	ReasonUpdated         Reason = "Updated"

@@ -21,6 +21,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&NodeUpdate{}, &NodeUpdateList{},
 		&UpdateOverride{}, &UpdateOverrideList{},
 		&PatchSet{}, &PatchSetList{},
+		&UpdateBudget{}, &UpdateBudgetList{},
+		&MaintenanceRequest{}, &MaintenanceRequestList{},
+		&PromotionRecord{}, &PromotionRecordList{},
 		&UpdateLedger{}, &UpdateLedgerList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

@@ -44,6 +44,16 @@ type UpdateLedgerSpec struct {
 	// +listType=atomic
 	// +optional
 	Policies []PolicyRecord `json:"policies,omitempty"`
+	// hookSequences has the hooks around each rollout that is under way, and the closing
+	// hooks that have outlived their grant.
+	// +listType=atomic
+	// +optional
+	HookSequences []HookSequence `json:"hookSequences,omitempty"`
+	// budgets has the zone in which each UpdateBudget with a topologyKey last let a node
+	// start, so that Refit finishes that zone first.
+	// +listType=atomic
+	// +optional
+	Budgets []BudgetRecord `json:"budgets,omitempty"`
 	// backoffs lists the nodes that must wait before Refit tries them again, because
 	// of their recent attempts.
 	// +listType=atomic
@@ -86,6 +96,14 @@ type UpdateLedgerSpec struct {
 	Outages []Outage `json:"outages,omitempty"`
 }
 
+// BudgetRecord is the scheduler's stored state for one UpdateBudget.
+type BudgetRecord struct {
+	// name is the UpdateBudget's name.
+	Name string `json:"name"`
+	// domain is the value of its topologyKey on the last node that started.
+	Domain string `json:"domain"`
+}
+
 // Outage is a period in which Refit had no scheduler, no message bus or no API
 // server.
 type Outage struct {
@@ -108,6 +126,9 @@ type Backoff struct {
 	// not wait: a host that asks for another reboot before this time counts as a
 	// repeat.
 	Until metav1.Time `json:"until"`
+	// request is the UID of the MaintenanceRequest that the attempts were for, if any.
+	// +optional
+	Request types.UID `json:"request,omitempty"`
 	// obstacle records what blocked the drain. If that changes, the wait ends early.
 	// +optional
 	Obstacle *Obstacle `json:"obstacle,omitempty"`

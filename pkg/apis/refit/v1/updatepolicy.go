@@ -95,6 +95,23 @@ type UpdatePolicySpec struct {
 	// +optional
 	Gates []Gate `json:"gates,omitempty"`
 
+	// hooks are Jobs or HTTP calls that run before and after each node's drain, before
+	// and after its uncordon, and around a rollout. Those of one point run in this order,
+	// one at a time.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	// +listMapKey=at
+	// +optional
+	Hooks []Hook `json:"hooks,omitempty"`
+
+	// silences lists the Alertmanagers in which Refit silences a node's own alerts while
+	// the node is out of service.
+	// +kubebuilder:validation:MaxItems=4
+	// +listType=atomic
+	// +optional
+	Silences []Silence `json:"silences,omitempty"`
+
 	// drain controls how pods are moved off a node before its reboot.
 	// +kubebuilder:default={}
 	// +optional
@@ -191,6 +208,11 @@ type PolicyFacts struct {
 	// +listType=atomic
 	// +optional
 	Rollouts []RolloutSummary `json:"rollouts,omitempty"`
+	// versionsRun says how long the policy's hosts have run their last versions, newest
+	// first. Policies that follow this one with spec.version.after go by it.
+	// +listType=atomic
+	// +optional
+	VersionsRun []VersionRun `json:"versionsRun,omitempty"`
 	// overrides lists what people have done to steer the policy and its nodes: first
 	// what is in force, oldest first, and then what ended last, newest first.
 	// +kubebuilder:validation:MaxItems=256

@@ -37,10 +37,16 @@ func (f *genericInformer) Lister() cache.GenericLister {
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
 	// Group=refit.dev, Version=v1
+	case v1.SchemeGroupVersion.WithResource("maintenancerequests"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().MaintenanceRequests().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("nodeupdates"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().NodeUpdates().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("patchsets"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().PatchSets().Informer()}, nil
+	case v1.SchemeGroupVersion.WithResource("promotionrecords"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().PromotionRecords().Informer()}, nil
+	case v1.SchemeGroupVersion.WithResource("updatebudgets"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().UpdateBudgets().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("updateledgers"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().UpdateLedgers().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("updateoverrides"):

@@ -18,6 +18,8 @@ type AttemptApplyConfiguration struct {
 	Grant *string `json:"grant,omitempty"`
 	// policy is the UpdatePolicy under which the attempt ran.
 	Policy *string `json:"policy,omitempty"`
+	// request is the MaintenanceRequest that the node was drained for, if any.
+	Request *string `json:"request,omitempty"`
 	// from is the version that the node ran before the attempt.
 	From *string `json:"from,omitempty"`
 	// target is the version that the attempt was to install.
@@ -52,6 +54,14 @@ func (b *AttemptApplyConfiguration) WithGrant(value string) *AttemptApplyConfigu
 // If called multiple times, the Policy field is set to the value of the last call.
 func (b *AttemptApplyConfiguration) WithPolicy(value string) *AttemptApplyConfiguration {
 	b.Policy = &value
+	return b
+}
+
+// WithRequest sets the Request field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Request field is set to the value of the last call.
+func (b *AttemptApplyConfiguration) WithRequest(value string) *AttemptApplyConfiguration {
+	b.Request = &value
 	return b
 }
 

@@ -24,6 +24,8 @@ type BackoffApplyConfiguration struct {
 	// not wait: a host that asks for another reboot before this time counts as a
 	// repeat.
 	Until *metav1.Time `json:"until,omitempty"`
+	// request is the UID of the MaintenanceRequest that the attempts were for, if any.
+	Request *types.UID `json:"request,omitempty"`
 	// obstacle records what blocked the drain. If that changes, the wait ends early.
 	Obstacle                *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
 	CauseApplyConfiguration `json:""`
@@ -64,6 +66,14 @@ func (b *BackoffApplyConfiguration) WithAttempts(value int32) *BackoffApplyConfi
 // If called multiple times, the Until field is set to the value of the last call.
 func (b *BackoffApplyConfiguration) WithUntil(value metav1.Time) *BackoffApplyConfiguration {
 	b.Until = &value
+	return b
+}
+
+// WithRequest sets the Request field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Request field is set to the value of the last call.
+func (b *BackoffApplyConfiguration) WithRequest(value types.UID) *BackoffApplyConfiguration {
+	b.Request = &value
 	return b
 }
 

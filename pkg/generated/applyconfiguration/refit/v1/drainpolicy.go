@@ -55,6 +55,14 @@ type DrainPolicyApplyConfiguration struct {
 	// PodDisruptionBudget. It does so only after timeout has run out and all other
 	// pods have left.
 	DeletePastBudget []PodMatchApplyConfiguration `json:"deletePastBudget,omitempty"`
+	// surge selects pods of Deployments whose replacement must be ready before they are
+	// evicted. The Deployment is not changed, so this works under an HPA and GitOps. If a
+	// replacement is not ready within half of timeout, the pod is evicted as usual, as far
+	// as its PodDisruptionBudget allows. An administrator must bind the ClusterRole
+	// refit-surge in each of their namespaces.
+	Surge []PodMatchApplyConfiguration `json:"surge,omitempty"`
+	// spareRoom has an autoscaler add room for a node's pods before any of them is evicted.
+	SpareRoom *SpareRoomApplyConfiguration `json:"spareRoom,omitempty"`
 }
 
 // DrainPolicyApplyConfiguration constructs a declarative configuration of the DrainPolicy type for use with
@@ -171,5 +179,26 @@ func (b *DrainPolicyApplyConfiguration) WithDeletePastBudget(values ...*PodMatch
 		}
 		b.DeletePastBudget = append(b.DeletePastBudget, *values[i])
 	}
+	return b
+}
+
+// WithSurge adds the given value to the Surge field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Surge field.
+func (b *DrainPolicyApplyConfiguration) WithSurge(values ...*PodMatchApplyConfiguration) *DrainPolicyApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithSurge")
+		}
+		b.Surge = append(b.Surge, *values[i])
+	}
+	return b
+}
+
+// WithSpareRoom sets the SpareRoom field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the SpareRoom field is set to the value of the last call.
+func (b *DrainPolicyApplyConfiguration) WithSpareRoom(value *SpareRoomApplyConfiguration) *DrainPolicyApplyConfiguration {
+	b.SpareRoom = value
 	return b
 }

@@ -31,7 +31,7 @@ type GateApplyConfiguration struct {
 	// 1.
 	PrometheusQuery *QueryGateApplyConfiguration `json:"prometheusQuery,omitempty"`
 	// alertmanagerAlerts closes the gate while Alertmanager has an alert that is
-	// neither silenced nor inhibited.
+	// neither silenced nor inhibited. Refit's own silences do not count.
 	AlertmanagerAlerts *AlertsGateApplyConfiguration `json:"alertmanagerAlerts,omitempty"`
 	// objects opens the gate while a CEL expression is true for every selected
 	// Kubernetes object.

@@ -12,7 +12,9 @@ type GateServerApplyConfiguration struct {
 	URL *string `json:"url,omitempty"`
 	// credentials is the prefix of this server's keys in the Secret refit-gates, in
 	// Refit's namespace. With the value NAME, Refit reads NAME.token, or NAME.username
-	// and NAME.password, and NAME.ca.crt.
+	// and NAME.password, and NAME.ca.crt. It sends them only to the URLs that NAME.url
+	// lists. If a gate's credentials lack that key, they go only to the URLs with which
+	// they were first used.
 	Credentials *string `json:"credentials,omitempty"`
 	// tenant is sent as the header X-Scope-OrgID, which Mimir and Cortex need.
 	Tenant *string `json:"tenant,omitempty"`

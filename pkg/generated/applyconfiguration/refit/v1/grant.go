@@ -21,12 +21,16 @@ type GrantApplyConfiguration struct {
 	Node *string `json:"node,omitempty"`
 	// nodeUID distinguishes the Node from a later one with the same name.
 	NodeUID *types.UID `json:"nodeUID,omitempty"`
-	// policy is the UpdatePolicy whose budget the grant counts against.
+	// policy is the UpdatePolicy whose budget the grant counts against. It is empty for a
+	// MaintenanceRequest's node that no policy covers.
 	Policy *string `json:"policy,omitempty"`
 	// purpose is empty for an update. Otherwise it is Reboot (a user asked for one),
-	// Quarantine (keep pods off a node on which the release failed) or Rollback
-	// (return such a node to its previous version).
+	// Quarantine (keep pods off a node on which the release failed), Rollback
+	// (return such a node to its previous version) or Maintenance (lend the node to a
+	// MaintenanceRequest).
 	Purpose *refitv1.Purpose `json:"purpose,omitempty"`
+	// request is the MaintenanceRequest that the grant is for.
+	Request *RequestRefApplyConfiguration `json:"request,omitempty"`
 	// group identifies the rollout that the grant belongs to, among those of its
 	// policy.
 	Group *string `json:"group,omitempty"`
@@ -94,6 +98,15 @@ type GrantApplyConfiguration struct {
 	Settled *metav1.Time `json:"settled,omitempty"`
 	// labels are the policy's nodeLabels as they were when the grant was made.
 	Labels []GrantLabelApplyConfiguration `json:"labels,omitempty"`
+	// hooks are the policy's hooks for each node, as they were when the grant was made.
+	Hooks []HookRunApplyConfiguration `json:"hooks,omitempty"`
+	// silence is On while Refit keeps the node's alerts silenced, and Ended once a failure
+	// or a halt has ended that.
+	Silence *refitv1.SilenceState `json:"silence,omitempty"`
+	// spareRoom is the wait for an autoscaler's room (see the policy's drain.spareRoom).
+	SpareRoom *EvictionWaitApplyConfiguration `json:"spareRoom,omitempty"`
+	// surge is the wait for replacement pods (see the policy's drain.surge).
+	Surge *EvictionWaitApplyConfiguration `json:"surge,omitempty"`
 	// obstacle records what kept the drain from finishing.
 	Obstacle *ObstacleApplyConfiguration `json:"obstacle,omitempty"`
 	// undo is why the update was aborted. The node returns to service without counting
@@ -162,6 +175,14 @@ func (b *GrantApplyConfiguration) WithPolicy(value string) *GrantApplyConfigurat
 // If called multiple times, the Purpose field is set to the value of the last call.
 func (b *GrantApplyConfiguration) WithPurpose(value refitv1.Purpose) *GrantApplyConfiguration {
 	b.Purpose = &value
+	return b
+}
+
+// WithRequest sets the Request field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Request field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithRequest(value *RequestRefApplyConfiguration) *GrantApplyConfiguration {
+	b.Request = value
 	return b
 }
 
@@ -367,6 +388,43 @@ func (b *GrantApplyConfiguration) WithLabels(values ...*GrantLabelApplyConfigura
 		}
 		b.Labels = append(b.Labels, *values[i])
 	}
+	return b
+}
+
+// WithHooks adds the given value to the Hooks field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Hooks field.
+func (b *GrantApplyConfiguration) WithHooks(values ...*HookRunApplyConfiguration) *GrantApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithHooks")
+		}
+		b.Hooks = append(b.Hooks, *values[i])
+	}
+	return b
+}
+
+// WithSilence sets the Silence field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Silence field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithSilence(value refitv1.SilenceState) *GrantApplyConfiguration {
+	b.Silence = &value
+	return b
+}
+
+// WithSpareRoom sets the SpareRoom field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the SpareRoom field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithSpareRoom(value *EvictionWaitApplyConfiguration) *GrantApplyConfiguration {
+	b.SpareRoom = value
+	return b
+}
+
+// WithSurge sets the Surge field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Surge field is set to the value of the last call.
+func (b *GrantApplyConfiguration) WithSurge(value *EvictionWaitApplyConfiguration) *GrantApplyConfiguration {
+	b.Surge = value
 	return b
 }
 

@@ -16,8 +16,9 @@ type NodeFactsApplyConfiguration struct {
 	// Verifying (health checks),
 	// Restoring (uncordoning) and Settling (workloads recover) to UpToDate. The other
 	// phases are Unmanaged (no policy covers the node), Unknown (it could not be
-	// checked), Blocked (something prevents its update; other nodes continue) and
-	// Failed (its update failed, which halts the rollout).
+	// checked), Blocked (something prevents its update; other nodes continue),
+	// Maintenance (a MaintenanceRequest has borrowed it) and Failed (its update failed,
+	// which halts the rollout).
 	Phase *refitv1.Phase `json:"phase,omitempty"`
 	// reason is a CamelCase identifier for why the node is in this phase.
 	Reason *refitv1.Reason `json:"reason,omitempty"`

@@ -21,6 +21,9 @@ type PolicyFactsApplyConfiguration struct {
 	// rollouts lists the rollouts in progress, then the last ten that ended, newest
 	// first. A rollout brings one group of similar hosts to one version.
 	Rollouts []RolloutSummaryApplyConfiguration `json:"rollouts,omitempty"`
+	// versionsRun says how long the policy's hosts have run their last versions, newest
+	// first. Policies that follow this one with spec.version.after go by it.
+	VersionsRun []VersionRunApplyConfiguration `json:"versionsRun,omitempty"`
 	// overrides lists what people have done to steer the policy and its nodes: first
 	// what is in force, oldest first, and then what ended last, newest first.
 	Overrides []OverrideRecordApplyConfiguration `json:"overrides,omitempty"`
@@ -80,6 +83,19 @@ func (b *PolicyFactsApplyConfiguration) WithRollouts(values ...*RolloutSummaryAp
 			panic("nil value passed to WithRollouts")
 		}
 		b.Rollouts = append(b.Rollouts, *values[i])
+	}
+	return b
+}
+
+// WithVersionsRun adds the given value to the VersionsRun field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the VersionsRun field.
+func (b *PolicyFactsApplyConfiguration) WithVersionsRun(values ...*VersionRunApplyConfiguration) *PolicyFactsApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithVersionsRun")
+		}
+		b.VersionsRun = append(b.VersionsRun, *values[i])
 	}
 	return b
 }

@@ -45,6 +45,9 @@ type PolicyRecordApplyConfiguration struct {
 	Rollouts []RolloutApplyConfiguration `json:"rollouts,omitempty"`
 	// past has the last rollouts that ended, newest first.
 	Past []RolloutSummaryApplyConfiguration `json:"past,omitempty"`
+	// versionsRun says how long the policy's hosts have run their last versions, newest
+	// first.
+	VersionsRun []VersionRunApplyConfiguration `json:"versionsRun,omitempty"`
 }
 
 // PolicyRecordApplyConfiguration constructs a declarative configuration of the PolicyRecord type for use with
@@ -165,6 +168,19 @@ func (b *PolicyRecordApplyConfiguration) WithPast(values ...*RolloutSummaryApply
 			panic("nil value passed to WithPast")
 		}
 		b.Past = append(b.Past, *values[i])
+	}
+	return b
+}
+
+// WithVersionsRun adds the given value to the VersionsRun field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the VersionsRun field.
+func (b *PolicyRecordApplyConfiguration) WithVersionsRun(values ...*VersionRunApplyConfiguration) *PolicyRecordApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithVersionsRun")
+		}
+		b.VersionsRun = append(b.VersionsRun, *values[i])
 	}
 	return b
 }

@@ -14,6 +14,12 @@ type UpdateLedgerSpecApplyConfiguration struct {
 	Grants []GrantApplyConfiguration `json:"grants,omitempty"`
 	// policies has each policy's rollouts, and its halt if there is one.
 	Policies []PolicyRecordApplyConfiguration `json:"policies,omitempty"`
+	// hookSequences has the hooks around each rollout that is under way, and the closing
+	// hooks that have outlived their grant.
+	HookSequences []HookSequenceApplyConfiguration `json:"hookSequences,omitempty"`
+	// budgets has the zone in which each UpdateBudget with a topologyKey last let a node
+	// start, so that Refit finishes that zone first.
+	Budgets []BudgetRecordApplyConfiguration `json:"budgets,omitempty"`
 	// backoffs lists the nodes that must wait before Refit tries them again, because
 	// of their recent attempts.
 	Backoffs []BackoffApplyConfiguration `json:"backoffs,omitempty"`
@@ -75,6 +81,32 @@ func (b *UpdateLedgerSpecApplyConfiguration) WithPolicies(values ...*PolicyRecor
 			panic("nil value passed to WithPolicies")
 		}
 		b.Policies = append(b.Policies, *values[i])
+	}
+	return b
+}
+
+// WithHookSequences adds the given value to the HookSequences field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the HookSequences field.
+func (b *UpdateLedgerSpecApplyConfiguration) WithHookSequences(values ...*HookSequenceApplyConfiguration) *UpdateLedgerSpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithHookSequences")
+		}
+		b.HookSequences = append(b.HookSequences, *values[i])
+	}
+	return b
+}
+
+// WithBudgets adds the given value to the Budgets field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Budgets field.
+func (b *UpdateLedgerSpecApplyConfiguration) WithBudgets(values ...*BudgetRecordApplyConfiguration) *UpdateLedgerSpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithBudgets")
+		}
+		b.Budgets = append(b.Budgets, *values[i])
 	}
 	return b
 }

@@ -46,6 +46,13 @@ type UpdatePolicySpecApplyConfiguration struct {
 	// gate that cannot be checked counts as closed. A closed gate never keeps a node
 	// from returning to service.
 	Gates []GateApplyConfiguration `json:"gates,omitempty"`
+	// hooks are Jobs or HTTP calls that run before and after each node's drain, before
+	// and after its uncordon, and around a rollout. Those of one point run in this order,
+	// one at a time.
+	Hooks []HookApplyConfiguration `json:"hooks,omitempty"`
+	// silences lists the Alertmanagers in which Refit silences a node's own alerts while
+	// the node is out of service.
+	Silences []SilenceApplyConfiguration `json:"silences,omitempty"`
 	// drain controls how pods are moved off a node before its reboot.
 	Drain *DrainPolicyApplyConfiguration `json:"drain,omitempty"`
 	// nodeLabels are labels that Refit sets on a node during and after its update, for
@@ -144,6 +151,32 @@ func (b *UpdatePolicySpecApplyConfiguration) WithGates(values ...*GateApplyConfi
 			panic("nil value passed to WithGates")
 		}
 		b.Gates = append(b.Gates, *values[i])
+	}
+	return b
+}
+
+// WithHooks adds the given value to the Hooks field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Hooks field.
+func (b *UpdatePolicySpecApplyConfiguration) WithHooks(values ...*HookApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithHooks")
+		}
+		b.Hooks = append(b.Hooks, *values[i])
+	}
+	return b
+}
+
+// WithSilences adds the given value to the Silences field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the Silences field.
+func (b *UpdatePolicySpecApplyConfiguration) WithSilences(values ...*SilenceApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithSilences")
+		}
+		b.Silences = append(b.Silences, *values[i])
 	}
 	return b
 }

@@ -81,6 +81,19 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithRollouts(values ...*RolloutSu
 	return b
 }
 
+// WithVersionsRun adds the given value to the VersionsRun field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the VersionsRun field.
+func (b *UpdatePolicyStatusApplyConfiguration) WithVersionsRun(values ...*VersionRunApplyConfiguration) *UpdatePolicyStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithVersionsRun")
+		}
+		b.PolicyFactsApplyConfiguration.VersionsRun = append(b.PolicyFactsApplyConfiguration.VersionsRun, *values[i])
+	}
+	return b
+}
+
 // WithOverrides adds the given value to the Overrides field in the declarative configuration
 // and returns the receiver, so that objects can be build by chaining "With" function invocations.
 // If called multiple times, values provided by each call will be appended to the Overrides field.

@@ -20,6 +20,9 @@ type VersionPolicyApplyConfiguration struct {
 	// minAge is how long Refit waits after it first sees a new version before it
 	// installs it, such as 72h. It does not apply to a pinned version.
 	MinAge *refitv1.Duration `json:"minAge,omitempty"`
+	// after lets the policy take only a version that another policy has run for some
+	// time. It applies to a pinned version too, but never to a way back.
+	After *PromotionApplyConfiguration `json:"after,omitempty"`
 	// deny lists versions that are never installed.
 	Deny []string `json:"deny,omitempty"`
 	// autoRollback returns a node to its previous version if the new release fails on
@@ -46,6 +49,14 @@ func (b *VersionPolicyApplyConfiguration) WithPin(value string) *VersionPolicyAp
 // If called multiple times, the MinAge field is set to the value of the last call.
 func (b *VersionPolicyApplyConfiguration) WithMinAge(value refitv1.Duration) *VersionPolicyApplyConfiguration {
 	b.MinAge = &value
+	return b
+}
+
+// WithAfter sets the After field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the After field is set to the value of the last call.
+func (b *VersionPolicyApplyConfiguration) WithAfter(value *PromotionApplyConfiguration) *VersionPolicyApplyConfiguration {
+	b.After = value
 	return b
 }
 

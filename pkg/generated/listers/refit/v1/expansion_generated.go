@@ -2,6 +2,10 @@
 
 package v1
 
+// MaintenanceRequestListerExpansion allows custom methods to be added to
+// MaintenanceRequestLister.
+type MaintenanceRequestListerExpansion interface{}
+
 // NodeUpdateListerExpansion allows custom methods to be added to
 // NodeUpdateLister.
 type NodeUpdateListerExpansion interface{}
@@ -9,6 +13,14 @@ type NodeUpdateListerExpansion interface{}
 // PatchSetListerExpansion allows custom methods to be added to
 // PatchSetLister.
 type PatchSetListerExpansion interface{}
+
+// PromotionRecordListerExpansion allows custom methods to be added to
+// PromotionRecordLister.
+type PromotionRecordListerExpansion interface{}
+
+// UpdateBudgetListerExpansion allows custom methods to be added to
+// UpdateBudgetLister.
+type UpdateBudgetListerExpansion interface{}
 
 // UpdateLedgerListerExpansion allows custom methods to be added to
 // UpdateLedgerLister.

@@ -8,10 +8,16 @@ import (
 
 // Interface provides access to all the informers in this group version.
 type Interface interface {
+	// MaintenanceRequests returns a MaintenanceRequestInformer.
+	MaintenanceRequests() TypedMaintenanceRequestInformer
 	// NodeUpdates returns a NodeUpdateInformer.
 	NodeUpdates() TypedNodeUpdateInformer
 	// PatchSets returns a PatchSetInformer.
 	PatchSets() TypedPatchSetInformer
+	// PromotionRecords returns a PromotionRecordInformer.
+	PromotionRecords() TypedPromotionRecordInformer
+	// UpdateBudgets returns a UpdateBudgetInformer.
+	UpdateBudgets() TypedUpdateBudgetInformer
 	// UpdateLedgers returns a UpdateLedgerInformer.
 	UpdateLedgers() TypedUpdateLedgerInformer
 	// UpdateOverrides returns a UpdateOverrideInformer.
@@ -31,6 +37,11 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 	return &version{factory: f, namespace: namespace, tweakListOptions: tweakListOptions}
 }
 
+// MaintenanceRequests returns a TypedMaintenanceRequestInformer.
+func (v *version) MaintenanceRequests() TypedMaintenanceRequestInformer {
+	return &maintenanceRequestInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
 // NodeUpdates returns a TypedNodeUpdateInformer.
 func (v *version) NodeUpdates() TypedNodeUpdateInformer {
 	return &nodeUpdateInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
@@ -39,6 +50,16 @@ func (v *version) NodeUpdates() TypedNodeUpdateInformer {
 // PatchSets returns a TypedPatchSetInformer.
 func (v *version) PatchSets() TypedPatchSetInformer {
 	return &patchSetInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// PromotionRecords returns a TypedPromotionRecordInformer.
+func (v *version) PromotionRecords() TypedPromotionRecordInformer {
+	return &promotionRecordInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// UpdateBudgets returns a TypedUpdateBudgetInformer.
+func (v *version) UpdateBudgets() TypedUpdateBudgetInformer {
+	return &updateBudgetInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }
 
 // UpdateLedgers returns a TypedUpdateLedgerInformer.

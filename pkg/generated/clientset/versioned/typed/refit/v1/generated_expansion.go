@@ -2,9 +2,15 @@
 
 package v1
 
+type MaintenanceRequestExpansion interface{}
+
 type NodeUpdateExpansion interface{}
 
 type PatchSetExpansion interface{}
+
+type PromotionRecordExpansion interface{}
+
+type UpdateBudgetExpansion interface{}
 
 type UpdateLedgerExpansion interface{}
 

@@ -12,8 +12,11 @@ import (
 
 type RefitV1Interface interface {
 	RESTClient() rest.Interface
+	MaintenanceRequestsGetter
 	NodeUpdatesGetter
 	PatchSetsGetter
+	PromotionRecordsGetter
+	UpdateBudgetsGetter
 	UpdateLedgersGetter
 	UpdateOverridesGetter
 	UpdatePoliciesGetter
@@ -24,12 +27,24 @@ type RefitV1Client struct {
 	restClient rest.Interface
 }
 
+func (c *RefitV1Client) MaintenanceRequests() MaintenanceRequestInterface {
+	return newMaintenanceRequests(c)
+}
+
 func (c *RefitV1Client) NodeUpdates() NodeUpdateInterface {
 	return newNodeUpdates(c)
 }
 
 func (c *RefitV1Client) PatchSets() PatchSetInterface {
 	return newPatchSets(c)
+}
+
+func (c *RefitV1Client) PromotionRecords() PromotionRecordInterface {
+	return newPromotionRecords(c)
+}
+
+func (c *RefitV1Client) UpdateBudgets() UpdateBudgetInterface {
+	return newUpdateBudgets(c)
 }
 
 func (c *RefitV1Client) UpdateLedgers() UpdateLedgerInterface {

@@ -12,12 +12,24 @@ type FakeRefitV1 struct {
 	*testing.Fake
 }
 
+func (c *FakeRefitV1) MaintenanceRequests() v1.MaintenanceRequestInterface {
+	return newFakeMaintenanceRequests(c)
+}
+
 func (c *FakeRefitV1) NodeUpdates() v1.NodeUpdateInterface {
 	return newFakeNodeUpdates(c)
 }
 
 func (c *FakeRefitV1) PatchSets() v1.PatchSetInterface {
 	return newFakePatchSets(c)
+}
+
+func (c *FakeRefitV1) PromotionRecords() v1.PromotionRecordInterface {
+	return newFakePromotionRecords(c)
+}
+
+func (c *FakeRefitV1) UpdateBudgets() v1.UpdateBudgetInterface {
+	return newFakeUpdateBudgets(c)
 }
 
 func (c *FakeRefitV1) UpdateLedgers() v1.UpdateLedgerInterface {

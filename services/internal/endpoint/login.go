@@ -1,4 +1,4 @@
-package gatecheck
+package endpoint
 
 import (
 	"context"
@@ -6,46 +6,53 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"unicode"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-type credentials struct {
+// Login is one set of credentials from the Secret. Its zero value is none.
+type Login struct {
+	// URLs are those in the key NAME.url.
+	URLs []*url.URL
+
 	authorization string
 	// roots is nil for the system's.
 	roots   *x509.CertPool
 	secrets []string
 }
 
-func (s sources) credentials(ctx context.Context, name string) (credentials, error) {
+// ReadLogin reads the credentials of that name, which may be empty.
+func ReadLogin(ctx context.Context, kube kubernetes.Interface, namespace, name string) (Login, error) {
 	if name == "" {
-		return credentials{}, nil
+		return Login{}, nil
 	}
-	secret, err := s.kube.CoreV1().Secrets(s.namespace).Get(ctx, v1.GateSecret, metav1.GetOptions{})
+	secret, err := kube.CoreV1().Secrets(namespace).Get(ctx, v1.GateSecret, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return credentials{}, fmt.Errorf("there is no Secret %s in namespace %s", v1.GateSecret, s.namespace)
+		return Login{}, fmt.Errorf("there is no Secret %s in namespace %s", v1.GateSecret, namespace)
 	}
 	if err != nil {
-		return credentials{}, fmt.Errorf("cannot read Secret %s: %w", v1.GateSecret, apiCause(err))
+		return Login{}, fmt.Errorf("cannot read Secret %s: %w", v1.GateSecret, StableError(err))
 	}
 	login, err := readCredentials(name, secret.Data)
 	if err != nil {
-		return credentials{}, fmt.Errorf("cannot use Secret %s: %w", v1.GateSecret, err)
+		return Login{}, fmt.Errorf("cannot use Secret %s: %w", v1.GateSecret, err)
 	}
 	return login, nil
 }
 
-func readCredentials(name string, data map[string][]byte) (credentials, error) {
+func readCredentials(name string, data map[string][]byte) (Login, error) {
 	// A value that came from a file usually ends in a line break.
 	value := func(key string) string { return strings.TrimRight(string(data[name+"."+key]), "\r\n") }
 	token, username, password, ca := strings.TrimSpace(value("token")), value("username"), value("password"), value("ca.crt")
 
-	var login credentials
+	var login Login
 	switch {
 	case token+username+password+ca == "":
 		return login, fmt.Errorf("it has none of the keys %[1]s.token, %[1]s.username, %[1]s.password and %[1]s.ca.crt", name)
@@ -61,23 +68,34 @@ func readCredentials(name string, data map[string][]byte) (credentials, error) {
 		pair := base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
 		login.authorization, login.secrets = "Basic "+pair, []string{pair, password}
 	}
+	var err error
+	if login.URLs, err = ReadURLs(value("url")); err != nil {
+		return Login{}, fmt.Errorf("an entry of %s.%w", name, err)
+	}
 	if ca != "" {
 		login.roots = x509.NewCertPool()
 		if !login.roots.AppendCertsFromPEM([]byte(ca)) {
-			return credentials{}, fmt.Errorf("%s.ca.crt holds no PEM certificate", name)
+			return Login{}, fmt.Errorf("%s.ca.crt holds no PEM certificate", name)
 		}
 	}
 	return login, nil
 }
 
-// hide removes the credentials from a message, in case a server has echoed them.
-func (c credentials) hide(err error) error {
+// HasSecret is false for a login that only names a CA.
+func (l Login) HasSecret() bool { return l.authorization != "" }
+
+// Hide removes the credentials from a message, in case a server has echoed them.
+func (l Login) Hide(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
-	for _, secret := range c.secrets {
+	return errors.New(l.HideIn(err.Error()))
+}
+
+// HideIn is Hide for any text.
+func (l Login) HideIn(text string) string {
+	for _, secret := range l.secrets {
 		text = strings.ReplaceAll(text, secret, "[hidden]")
 	}
-	return errors.New(text)
+	return text
 }

@@ -1,4 +1,4 @@
-package drainer
+package ledger
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 func TestPassesShareOnlyReadsThatBeganAfterTheyAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var generation, reads atomic.Int64
-		shared := newSharedLedger(func(context.Context) (*v1.UpdateLedger, error) {
+		shared := newReader(func(context.Context) (*v1.UpdateLedger, error) {
 			reads.Add(1)
 			ledger := &v1.UpdateLedger{Spec: v1.UpdateLedgerSpec{Grants: make([]v1.Grant, 500)}}
 			ledger.Generation = generation.Load()
@@ -25,7 +25,7 @@ func TestPassesShareOnlyReadsThatBeganAfterTheyAsked(t *testing.T) {
 		for range 500 {
 			passes.Go(func() {
 				written := generation.Add(1)
-				if ledger, err := shared.read(t.Context()); err != nil || ledger.Generation < written {
+				if ledger, err := shared.Read(t.Context()); err != nil || ledger.Generation < written {
 					t.Errorf("a pass that asked after write %d got an earlier ledger, or the error %v", written, err)
 				}
 			})

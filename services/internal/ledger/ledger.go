@@ -1,9 +1,12 @@
-package drainer
+// Package ledger reads the UpdateLedger for the services that must confirm a grant before they act on it.
+package ledger
 
 import (
 	"context"
 	"sync"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/service"
@@ -12,9 +15,9 @@ import (
 // pausePerGrant spaces out reads by their size: a full ledger is read twice a second.
 const pausePerGrant = time.Millisecond
 
-// sharedLedger lets concurrent reconciles share reads of the ledger. Each gets a read that began after
+// Reader lets concurrent reconciles share reads of the ledger. Each gets a read that began after
 // it asked, which is as fresh as one of its own.
-type sharedLedger struct {
+type Reader struct {
 	get func(context.Context) (*v1.UpdateLedger, error)
 
 	// reading is locked for a read, and the pause after it.
@@ -30,12 +33,19 @@ type ledgerRead struct {
 	err    error
 }
 
-func newSharedLedger(get func(context.Context) (*v1.UpdateLedger, error)) *sharedLedger {
-	return &sharedLedger{get: get, reading: make(chan struct{}, 1)}
+// NewReader reads from the API server, with no cache.
+func NewReader(env *service.Env) *Reader {
+	return newReader(func(ctx context.Context) (*v1.UpdateLedger, error) {
+		return env.Refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{})
+	})
 }
 
-// read returns a ledger that must not be changed.
-func (s *sharedLedger) read(ctx context.Context) (*v1.UpdateLedger, error) {
+func newReader(get func(context.Context) (*v1.UpdateLedger, error)) *Reader {
+	return &Reader{get: get, reading: make(chan struct{}, 1)}
+}
+
+// Read returns a ledger that must not be changed.
+func (s *Reader) Read(ctx context.Context) (*v1.UpdateLedger, error) {
 	s.mu.Lock()
 	if s.next == nil {
 		s.next = &ledgerRead{done: make(chan struct{})}
@@ -51,7 +61,7 @@ func (s *sharedLedger) read(ctx context.Context) (*v1.UpdateLedger, error) {
 	}
 }
 
-func (s *sharedLedger) serve(ctx context.Context) {
+func (s *Reader) serve(ctx context.Context) {
 	s.reading <- struct{}{}
 	defer func() { <-s.reading }()
 	s.mu.Lock()

@@ -1,4 +1,4 @@
-package gatecheck
+package endpoint
 
 import (
 	"errors"
@@ -20,7 +20,7 @@ func FuzzCredentialsAreOneHeaderAndShowInNoError(f *testing.F) {
 		if err == nil {
 			// The server echoes what it was sent.
 			_, sent, _ := strings.Cut(login.authorization, " ")
-			err = login.hide(errors.New(refusal(http.StatusBadRequest, []byte(`{"errorType":"bad_data","error":"no"}`)) + sent))
+			err = login.Hide(errors.New(Status(http.StatusBadRequest) + sent))
 			if strings.Contains(err.Error(), sent) && !strings.Contains(err.Error(), "[hidden]") {
 				t.Errorf("the header shows in %v", err)
 			}
