@@ -93,7 +93,7 @@ func TestServicesCanShareANodesNetwork(t *testing.T) {
 				equal(t, "surge", 0, strategy.RollingUpdate.MaxSurge.IntValue())
 			}
 		}
-		equal(t, "ports", 6, len(owners))
+		equal(t, "ports", 7, len(owners))
 	}
 }
 

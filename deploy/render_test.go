@@ -82,12 +82,12 @@ func TestNamespaceAndCRDsComeFirstAndNamesAreFixed(t *testing.T) {
 	equal(t, "first kinds", []string{"Namespace", crd, crd, crd, crd}, kinds[:5])
 	for kind, want := range map[string]string{
 		"Namespace":      "refit-system",
-		"Deployment":     "refit-bus refit-drainer refit-scheduler refit-status-writer refit-verifier",
+		"Deployment":     "refit-bus refit-drainer refit-integrator refit-scheduler refit-status-writer refit-verifier",
 		"DaemonSet":      "refit-agent",
 		"Service":        "refit-bus",
-		"ServiceAccount": "refit-agent refit-bus refit-drainer refit-scheduler refit-status-writer refit-verifier refit-viewer",
+		"ServiceAccount": "refit-agent refit-bus refit-drainer refit-integrator refit-scheduler refit-status-writer refit-verifier refit-viewer",
 		// Whom to bind to refit-on-call is the administrator's choice.
-		"ClusterRoleBinding": "refit-bus refit-drainer refit-scheduler refit-status-writer refit-verifier refit-gates",
+		"ClusterRoleBinding": "refit-bus refit-drainer refit-integrator refit-scheduler refit-status-writer refit-verifier refit-gates",
 		// The bus makes these, and applying the manifests again must not reset them.
 		"ConfigMap": "",
 		"Secret":    "",
@@ -100,8 +100,8 @@ func TestValuesReachEveryObject(t *testing.T) {
 	manifests := render(t, someValues)
 	for text, want := range map[string]int{
 		"refit-system":           0,
-		"--namespace=os-updates": 5,
-		"image: registry.example.com:5000/refit:v1.2.3": 6,
+		"--namespace=os-updates": 6,
+		"image: registry.example.com:5000/refit:v1.2.3": 7,
 		"--driver=sentinel":                             1,
 		"--reboot-command=/sbin/restart --now":          1,
 	} {
@@ -115,7 +115,7 @@ metrics: {serviceMonitor: {enabled: true}}
 compatibility: {brupopMetrics: true, kuredMetrics: true, brupopShortName: true}
 notifications: {secretName: chat, templates: {drain: "a {node}", reboot: "$(b)", uncordon: c}}`)
 	for text, want := range map[string]int{
-		"team: platform":                   6,
+		"team: platform":                   7,
 		"--metrics-brupop":                 1,
 		"--metrics-kured":                  1,
 		"honorLabels: true":                1,
@@ -235,17 +235,22 @@ func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 		writes[holder] = own
 	}
 	equal(t, "writes", map[string][]string{
-		"refit-bus":                       {"create tokenreviews"},
-		"refit-bus in refit-system":       {"create secrets configmaps", "update secrets refit-bus-ca", "update configmaps refit-bus"},
-		"refit-drainer":                   {"patch nodes", "delete pods", "create pods/eviction"},
-		"refit-on-call":                   {"create updateoverrides", "delete updateoverrides", "patch nodeupdates"},
-		"refit-scheduler":                 {"delete updateoverrides", "create patchsets", "delete patchsets", "create updateledgers", "update updateledgers"},
-		"refit-scheduler in refit-system": {"create leases", "update leases refit-scheduler"},
-		"refit-status-writer":             {"create nodeupdates", "delete nodeupdates", "update nodeupdates/status updatepolicies/status"},
-		"refit-status-writer in default":  {"create events"},
-		"refit-verifier":                  {},
-		"refit-verifier in refit-system":  {},
-		"refit-gates":                     {},
+		"refit-bus":                        {"create tokenreviews"},
+		"refit-bus in refit-system":        {"create secrets configmaps", "update secrets refit-bus-ca", "update configmaps refit-bus"},
+		"refit-drainer":                    {"patch nodes", "delete pods", "create pods/eviction"},
+		"refit-on-call":                    {"create updateoverrides", "delete updateoverrides", "patch nodeupdates"},
+		"refit-scheduler":                  {"delete updateoverrides", "create patchsets", "delete patchsets", "create updateledgers", "update updateledgers"},
+		"refit-scheduler in refit-system":  {"create leases", "update leases refit-scheduler"},
+		"refit-status-writer":              {"create nodeupdates", "delete nodeupdates", "update nodeupdates/status updatepolicies/status updatebudgets/status maintenancerequests/status", "create events"},
+		"refit-verifier":                   {},
+		"refit-verifier in refit-system":   {"create configmaps refit-gate-urls", "patch configmaps refit-gate-urls", "update configmaps refit-gate-urls"},
+		"refit-integrator":                 {},
+		"refit-integrator in refit-system": {"create configmaps refit-integrator", "patch configmaps refit-integrator", "update configmaps refit-integrator"},
+		// These three are bound to nobody.
+		"refit-hooks":      {"create jobs", "patch jobs", "delete jobs"},
+		"refit-surge":      {"patch pods"},
+		"refit-spare-room": {"create pods", "delete pods"},
+		"refit-gates":      {},
 	}, writes)
 }
 

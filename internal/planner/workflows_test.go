@@ -82,8 +82,11 @@ func TestEveryWorkflowHasAllStepsAndCommitsOnlyAfterTheFinalCheck(t *testing.T) 
 			}
 		}
 		want := nameOf(finalCheck)
-		if purpose == v1.PurposeQuarantine {
+		switch purpose {
+		case v1.PurposeQuarantine:
 			want = nameOf(evictFailingPods)
+		case v1.PurposeMaintenance:
+			want = nameOf(checkBeforeLending)
 		}
 		if got := nameOf(w[v1.StepDrain][len(w[v1.StepDrain])-1]); got != want {
 			t.Errorf("the Drain step for purpose %q ends with %s, but nothing may come after %s", purpose, got, want)

@@ -17,6 +17,7 @@ status:
   selfUpdate: {programs: unattended-upgrades, disableCommand: systemctl disable --now apt-daily-upgrade.timer}
   history:
   - grant: boot-93c1f6e4-boot
+    request: bios-worker-1
     started: "2026-03-07T22:04:05Z"
     finished: "2026-03-07T22:04:05Z"
     rebooted: true

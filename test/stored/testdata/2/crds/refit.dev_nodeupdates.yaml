@@ -142,6 +142,8 @@ spec:
                       type: string
                     rebooted:
                       type: boolean
+                    request:
+                      type: string
                     seconds:
                       properties:
                         drain:

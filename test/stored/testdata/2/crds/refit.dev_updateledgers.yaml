@@ -71,6 +71,8 @@ spec:
                       type: object
                     reason:
                       type: string
+                    request:
+                      type: string
                     until:
                       format: date-time
                       type: string
@@ -96,6 +98,19 @@ spec:
                   - group
                   - policy
                   - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              budgets:
+                items:
+                  properties:
+                    domain:
+                      type: string
+                    name:
+                      type: string
+                  required:
+                  - domain
+                  - name
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -148,6 +163,70 @@ spec:
                       type: string
                     group:
                       type: string
+                    hooks:
+                      items:
+                        properties:
+                          at:
+                            enum:
+                            - BeforeDrain
+                            - AfterDrain
+                            - BeforeUncordon
+                            - AfterUncordon
+                            - BeforeRollout
+                            - AfterRollout
+                            type: string
+                          http:
+                            properties:
+                              credentials:
+                                type: string
+                              proxy:
+                                type: string
+                              url:
+                                type: string
+                            required:
+                            - url
+                            type: object
+                          job:
+                            properties:
+                              cronJob:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              onNode:
+                                type: boolean
+                            required:
+                            - cronJob
+                            - namespace
+                            type: object
+                          name:
+                            type: string
+                          onFailure:
+                            enum:
+                            - Stop
+                            - Report
+                            type: string
+                          runs:
+                            format: int32
+                            type: integer
+                          started:
+                            format: date-time
+                            type: string
+                          state:
+                            type: string
+                          timeoutSeconds:
+                            format: int32
+                            type: integer
+                        required:
+                        - at
+                        - name
+                        - timeoutSeconds
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     id:
                       type: string
                     labels:
@@ -211,6 +290,18 @@ spec:
                     refusals:
                       format: int32
                       type: integer
+                    request:
+                      properties:
+                        name:
+                          type: string
+                        overdue:
+                          type: boolean
+                        uid:
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
                     round:
                       format: int32
                       type: integer
@@ -235,9 +326,19 @@ spec:
                     settled:
                       format: date-time
                       type: string
+                    silence:
+                      type: string
                     since:
                       format: date-time
                       type: string
+                    spareRoom:
+                      properties:
+                        over:
+                          type: boolean
+                        since:
+                          format: date-time
+                          type: string
+                      type: object
                     started:
                       format: date-time
                       type: string
@@ -255,6 +356,14 @@ spec:
                       x-kubernetes-list-type: atomic
                     step:
                       type: string
+                    surge:
+                      properties:
+                        over:
+                          type: boolean
+                        since:
+                          format: date-time
+                          type: string
+                      type: object
                     target:
                       type: string
                     tested:
@@ -325,6 +434,92 @@ spec:
               handled:
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              hookSequences:
+                items:
+                  properties:
+                    from:
+                      type: string
+                    hooks:
+                      items:
+                        properties:
+                          at:
+                            enum:
+                            - BeforeDrain
+                            - AfterDrain
+                            - BeforeUncordon
+                            - AfterUncordon
+                            - BeforeRollout
+                            - AfterRollout
+                            type: string
+                          http:
+                            properties:
+                              credentials:
+                                type: string
+                              proxy:
+                                type: string
+                              url:
+                                type: string
+                            required:
+                            - url
+                            type: object
+                          job:
+                            properties:
+                              cronJob:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              onNode:
+                                type: boolean
+                            required:
+                            - cronJob
+                            - namespace
+                            type: object
+                          name:
+                            type: string
+                          onFailure:
+                            enum:
+                            - Stop
+                            - Report
+                            type: string
+                          runs:
+                            format: int32
+                            type: integer
+                          started:
+                            format: date-time
+                            type: string
+                          state:
+                            type: string
+                          timeoutSeconds:
+                            format: int32
+                            type: integer
+                        required:
+                        - at
+                        - name
+                        - timeoutSeconds
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    id:
+                      type: string
+                    node:
+                      type: string
+                    policy:
+                      type: string
+                    result:
+                      type: string
+                    target:
+                      type: string
+                  required:
+                  - hooks
+                  - id
+                  - policy
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               outages:
@@ -708,6 +903,34 @@ spec:
                       x-kubernetes-list-type: atomic
                     runningToEnd:
                       type: boolean
+                    versionsRun:
+                      items:
+                        properties:
+                          digest:
+                            maxLength: 64
+                            type: string
+                          group:
+                            maxLength: 512
+                            type: string
+                          seconds:
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          since:
+                            format: date-time
+                            type: string
+                          version:
+                            maxLength: 64
+                            type: string
+                          withheld:
+                            maxLength: 64
+                            type: string
+                        required:
+                        - group
+                        - version
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object

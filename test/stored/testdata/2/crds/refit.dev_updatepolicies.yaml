@@ -339,6 +339,24 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
+                  spareRoom:
+                    properties:
+                      namespace:
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      timeout:
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be above zero, such as 10m
+                          rule: self.matches('[1-9]')
+                        - message: must be a duration in hours, minutes or seconds,
+                            such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    required:
+                    - namespace
+                    type: object
                   stuckPodTimeout:
                     maxLength: 32
                     type: string
@@ -346,6 +364,50 @@ spec:
                     - message: must be a duration in hours, minutes or seconds, such
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  surge:
+                    items:
+                      properties:
+                        namespaces:
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'must have namespaces or a selector, such as {namespaces:
+                          [batch]}; selector: {} picks every pod'
+                        rule: has(self.namespaces) && size(self.namespaces) > 0 ||
+                          has(self.selector)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   timeout:
                     default: 15m
                     maxLength: 32
@@ -572,6 +634,87 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              hooks:
+                items:
+                  properties:
+                    at:
+                      enum:
+                      - BeforeDrain
+                      - AfterDrain
+                      - BeforeUncordon
+                      - AfterUncordon
+                      - BeforeRollout
+                      - AfterRollout
+                      type: string
+                    http:
+                      properties:
+                        credentials:
+                          maxLength: 63
+                          type: string
+                        proxy:
+                          maxLength: 1024
+                          type: string
+                        url:
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL such as https://changes.example.com/refit,
+                              with no user, password or query; put credentials in
+                              the Secret refit-gates
+                            rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                      required:
+                      - url
+                      type: object
+                    job:
+                      properties:
+                        cronJob:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        onNode:
+                          type: boolean
+                      required:
+                      - cronJob
+                      - namespace
+                      type: object
+                    name:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    onFailure:
+                      enum:
+                      - Stop
+                      - Report
+                      type: string
+                    timeout:
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero, such as 10m
+                        rule: self.matches('[1-9]')
+                      - message: must be a duration in hours, minutes or seconds,
+                          such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  required:
+                  - at
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: must have exactly one of job and http
+                    rule: has(self.job) != has(self.http)
+                  - message: a rollout has no one node, so its hooks cannot use job.onNode
+                    rule: '!(self.at in [''BeforeRollout'', ''AfterRollout''] && has(self.job)
+                      && has(self.job.onNode) && self.job.onNode)'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                - at
+                x-kubernetes-list-type: map
               nodeLabels:
                 properties:
                   after:
@@ -782,6 +925,55 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              silences:
+                items:
+                  properties:
+                    credentials:
+                      maxLength: 63
+                      type: string
+                    lapsesAfter:
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero, such as 5m
+                        rule: self.matches('[1-9]')
+                      - message: must be a duration in hours, minutes or seconds,
+                          such as 90s, 15m, 1h30m or 72h
+                        rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                    matchers:
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    nodeLabels:
+                      items:
+                        maxLength: 128
+                        type: string
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    proxy:
+                      maxLength: 1024
+                      type: string
+                    tenant:
+                      maxLength: 512
+                      type: string
+                    url:
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL such as http://prometheus.monitoring.svc:9090,
+                          with no user, password or query; put those in the Secret
+                          refit-gates
+                        rule: self.matches('^(?i)https?://[^/?#@ ]+(/[^?# ]*)?$')
+                  required:
+                  - url
+                  type: object
+                maxItems: 4
+                type: array
+                x-kubernetes-list-type: atomic
               verify:
                 default: {}
                 properties:
@@ -798,6 +990,27 @@ spec:
                 type: object
               version:
                 properties:
+                  after:
+                    properties:
+                      for:
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in hours, minutes or seconds,
+                            such as 90s, 15m, 1h30m or 72h
+                          rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                      policy:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      record:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: must have exactly one of policy and record
+                      rule: has(self.policy) != has(self.record)
                   autoRollback:
                     type: boolean
                   deny:
@@ -1046,6 +1259,34 @@ spec:
                 type: object
               target:
                 type: string
+              versionsRun:
+                items:
+                  properties:
+                    digest:
+                      maxLength: 64
+                      type: string
+                    group:
+                      maxLength: 512
+                      type: string
+                    seconds:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    since:
+                      format: date-time
+                      type: string
+                    version:
+                      maxLength: 64
+                      type: string
+                    withheld:
+                      maxLength: 64
+                      type: string
+                  required:
+                  - group
+                  - version
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true
