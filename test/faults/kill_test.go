@@ -47,7 +47,7 @@ func TestAnyPartMayBeKilledAtEveryStep(t *testing.T) {
 
 // killAfterWrites kills the victim after each write of the writers, before they
 // get their answer. The function that it returns ends that, and lists what was written.
-func killAfterWrites(s *labtest.Stepper, victim labtest.Victim, itself lab.ServiceName, writers ...lab.ServiceName) (stop func() []string) {
+func killAfterWrites(l *labtest.Lab, victim labtest.Victim, itself lab.ServiceName, writers ...lab.ServiceName) (stop func() []string) {
 	var (
 		mu      sync.Mutex
 		written []string
@@ -55,7 +55,7 @@ func killAfterWrites(s *labtest.Stepper, victim labtest.Victim, itself lab.Servi
 		seen    = map[string]bool{}
 		numbers = regexp.MustCompile(`[0-9]+`)
 	)
-	remove := s.Proxy.Add(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	remove := l.Proxy.Add(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		caller := lab.ServiceName(apiproxy.Caller(r))
 		if r.Method == http.MethodGet || !slices.Contains(writers, caller) || strings.Contains(r.URL.Path, "/leases") || strings.HasSuffix(r.URL.Path, "reviews") {
 			next.ServeHTTP(w, r)
@@ -63,16 +63,20 @@ func killAfterWrites(s *labtest.Stepper, victim labtest.Victim, itself lab.Servi
 		}
 		if caller != itself {
 			// Killing what has yet to start would show nothing.
-			_ = s.Lab.Lab.Wait("the victim to be up", func() bool { return r.Context().Err() != nil || victim.Up() })
+			_ = l.Lab.Wait("the victim to be up", func() bool { return r.Context().Err() != nil || victim.Up() })
 		}
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		// A drainer writes again until it has lived to report, so a repeat is spared.
-		write := r.URL.Path + numbers.ReplaceAllString(string(body), "")
+		// A worker writes again until it has lived to report, so a repeat is spared.
+		write := r.Method + r.URL.Path + numbers.ReplaceAllString(string(body), "")
+		if r.Method == http.MethodDelete {
+			// Its body names the UID, which a placeholder pod has anew each time.
+			write = r.URL.Path
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		labtest.BeforeAnswer(w, r, next, func(answer *httptest.ResponseRecorder) {
-			if answer.Code < http.StatusMultipleChoices && !stopped && (caller != lab.Drainer || !seen[write]) {
+			if answer.Code < http.StatusMultipleChoices && !stopped && (caller != lab.Drainer && caller != lab.Integrator || !seen[write]) {
 				seen[write], written = true, append(written, r.Method+" "+r.URL.Path)
 				victim.Kill()
 				victim.Start()
@@ -118,7 +122,7 @@ func TestAnyPartMayBeKilledAfterEachWrite(t *testing.T) {
 				victim.Kill()
 				s.Must(s.Kube.CoreV1().Secrets(lab.Namespace).Delete(s.Context(), "refit-bus-ca", metav1.DeleteOptions{}))
 			}
-			stop := killAfterWrites(s, victim, tc.name, tc.writers...)
+			stop := killAfterWrites(s.Lab, victim, tc.name, tc.writers...)
 			defer stop()
 			if tc.name == lab.Bus {
 				victim.Start()

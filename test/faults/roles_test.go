@@ -5,6 +5,9 @@ package faults
 import (
 	"encoding/base64"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path"
 	"slices"
 	"strings"
@@ -22,15 +25,19 @@ import (
 	"github.com/refit-operator/refit/test/lab/memhost"
 )
 
-// grantedVerbs lists "account verb resource" for each rule. A role has the name of its account.
+// grantedVerbs lists "account verb resource" for each rule. A role has the name of its account, except those that an administrator binds.
 func grantedVerbs(l *labtest.Lab, manifests string) (granted []string) {
 	for document := range strings.SplitSeq(manifests, "\n---\n") {
 		var role rbacv1.ClusterRole
 		l.Must(yaml.Unmarshal([]byte(document), &role))
 		for _, rule := range role.Rules {
+			account := role.Name
+			if slices.Contains([]string{"refit-hooks", "refit-surge", "refit-spare-room"}, account) {
+				account = lab.Integrator.Account()
+			}
 			for _, resource := range slices.Concat(rule.Resources, rule.NonResourceURLs) {
 				for _, verb := range rule.Verbs {
-					granted = append(granted, role.Name+" "+verb+" "+resource)
+					granted = append(granted, account+" "+verb+" "+resource)
 				}
 			}
 		}
@@ -123,11 +130,27 @@ func TestEachRoleHoldsOnlyTheVerbsThatItUses(t *testing.T) {
 	l.Apply(strings.Join(sets, "\n---\n"))
 	waitForUse("refit-scheduler delete patchsets")
 
+	// A node is borrowed under a budget and a policy that uses all of the integrator's roles.
+	l.WaitUntilUpdated()
+	l.Apply(`{apiVersion: refit.dev/v1, kind: UpdateBudget, metadata: {name: all}}`)
+	l.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, stringData: {p.token: s3cret-token}}`, v1.GateSecret, lab.Namespace))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "[]") }))
+	defer server.Close()
+	spec := everyFeature(l, server.URL)
+	l.Run(lab.Workload{Namespace: "shop", Name: "disk", LocalVolumeOn: "n1"})
+	l.ApplyPolicy("all", spec+fmt.Sprintf("gates: [{name: g, alertmanagerAlerts: {url: %[1]q, credentials: p}}]\nsilences: [{url: %[1]q, credentials: p}]", server.URL))
+	l.Borrow("bios", "n1", "")
+	l.WaitForRequest("bios", v1.RequestReady, v1.ReasonDrained)
+	l.GiveBack("bios")
+	l.WaitUntilInService("n1")
+	l.WaitUntilNothingIsLeft()
+
 	l.Must(audit.Flush(l.Context()))
 	// The on-call role is for people, and no account of Refit's has it.
 	granted := slices.DeleteFunc(grantedVerbs(l, manifests), func(what string) bool { return strings.HasPrefix(what, "refit-on-call ") })
 	// A bus that reads its Service would send its clients to the ClusterIP, which no lab may dial.
-	want := []string{"refit-bus get services"}
+	// An apply that creates an object needs the verb create, and is logged as a patch.
+	want := []string{"refit-bus get services", "refit-integrator create configmaps", "refit-verifier create configmaps"}
 	if unused := slices.DeleteFunc(granted, used); !slices.Equal(unused, want) {
 		t.Errorf("granted and not used: %q, want %q", unused, want)
 	}

@@ -40,6 +40,16 @@ func TestSuppressedAlertsDoNotBlock(t *testing.T) {
 		{"labels":{"alertname":"Active"},"status":{"state":"active"}}]`)), "alerts: Active, New")
 }
 
+func TestRefitsOwnSilenceOpensNoGate(t *testing.T) {
+	gate := gateOf(t, "alertmanagerAlerts: {url: 'http://a'}").AlertmanagerAlerts
+	author := func(id string) ([]byte, error) { return []byte(`{"createdBy":"` + id + `"}`), nil }
+	expect(t, gate.JudgeSilencedToo([]byte(`[
+		{"labels":{"alertname":"Ours"},"status":{"state":"suppressed","silencedBy":["refit/a","refit/b"]}},
+		{"labels":{"alertname":"Both"},"status":{"state":"suppressed","silencedBy":["refit/a","alice"]}},
+		{"labels":{"alertname":"Inhibited"},"status":{"state":"suppressed","silencedBy":["refit/a"],"inhibitedBy":["2"]}},
+		{"labels":{"alertname":"Muted"},"status":{"state":"suppressed"}}]`), author), "alerts: Ours")
+}
+
 func TestAQueryOpensOnlyWithOnes(t *testing.T) {
 	for data, want := range map[string]string{
 		`"vector","result":[{"metric":{},"value":[1.5,"1"]}]`: "",

@@ -52,7 +52,7 @@ func newCache[List runtime.Object, Whole object, T metav1.Object](s *Set, resour
 	watchdog.store, reducer.store = informer.GetStore(), informer.GetStore()
 	promauto.With(s.env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name:        "refit_cache_staleness_seconds",
-		Help:        "Time since a cache was last known to match the API server. For most resources up to 20 is normal, and above 30 the cache is not acted on.",
+		Help:        "Time since a cache was last known to match the API server. For most resources up to 21 is normal, and above 30 the cache is not acted on.",
 		ConstLabels: prometheus.Labels{"resource": resource},
 	}, func() float64 {
 		age, _ := watchdog.staleness()

@@ -29,7 +29,7 @@ type watchLimits struct {
 	sample time.Duration
 }
 
-var defaultWatchLimits = watchLimits{term: 15 * time.Second, grace: 7 * time.Second, stale: 30 * time.Second, sample: 5 * time.Minute}
+var defaultWatchLimits = watchLimits{term: 16 * time.Second, grace: 7 * time.Second, stale: 30 * time.Second, sample: 5 * time.Minute}
 
 var longWatchLimits = watchLimits{term: 2 * time.Minute, grace: 7 * time.Second, stale: 3 * time.Minute, sample: 30 * time.Minute}
 

@@ -77,7 +77,7 @@ func (t Templates) of(reason string) string {
 		return t.Drain
 	case "RebootCommitted":
 		return t.Reboot
-	case string(v1.ReasonUpdated), string(v1.ReasonPlainReboot):
+	case string(v1.ReasonUpdated), string(v1.ReasonPlainReboot), string(v1.ReasonReturned):
 		return t.Uncordon
 	default:
 		return ""
