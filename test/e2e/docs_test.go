@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +35,16 @@ func TestEveryPolicyInTheDocsIsAcceptedAndInForce(t *testing.T) {
 		for _, block := range yamlBlock.FindAllStringSubmatch(string(text), -1) {
 			for document := range strings.SplitSeq(block[1], "\n---\n") {
 				var object metav1.PartialObjectMetadata
-				if yaml.Unmarshal([]byte(document), &object) != nil || object.Kind != "UpdatePolicy" {
+				if yaml.Unmarshal([]byte(document), &object) != nil {
+					continue
+				}
+				if slices.Contains([]string{"CronJob", "UpdateBudget", "MaintenanceRequest"}, object.Kind) {
+					l.Bind(cmp.Or(object.Namespace, metav1.NamespaceDefault))
+					if _, err := l.Lab.Kubectl(l.Context(), document, "apply", "--validate=strict", "--dry-run=server", "-f", "-"); err != nil {
+						t.Errorf("%s: %v", page, err)
+					}
+				}
+				if object.Kind != "UpdatePolicy" {
 					continue
 				}
 				if _, err := l.Lab.Kubectl(l.Context(), document, "apply", "--validate=strict", "-f", "-"); err != nil {
