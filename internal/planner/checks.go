@@ -29,7 +29,7 @@ var (
 		sharedBudgetSpent, controlPlaneBusy, otherDomain, hooksLeftBehind, ledgerFull, windowClosing, typeUnproven, movedPodsDown, workloadAtRisk,
 	}
 	// quarantineChecks pass for a node that may be cordoned after a bad release.
-	quarantineChecks = []check{budgetSpent, sharedBudgetSpent, heldByUser, otherUpdater, backingOff, ledgerFull}
+	quarantineChecks = []check{budgetSpent, sharedBudgetSpent, heldByUser, otherUpdater, quarantineBackingOff, ledgerFull}
 )
 
 // runChecks returns the status from the first check that does not pass, or nil.

@@ -47,12 +47,21 @@ func notConverging(_ *fleet, n *node) *status {
 	return nil
 }
 
-// backingOff is for a node's updates. An attempt for a MaintenanceRequest does not count against those.
+// backingOff holds an update back for a MaintenanceRequest's attempt too, until that request is deleted. A node
+// has only one back-off, so the two would otherwise replace each other's, and drain the node by turns with no pause.
 func backingOff(f *fleet, n *node) *status {
-	if n.backoff != nil && n.backoff.Request != "" {
+	if n.backoff != nil && n.backoff.Request != "" && !n.backsOffForRequest() {
 		return nil
 	}
 	return awaitingNextAttempt(f, n)
+}
+
+// quarantineBackingOff does not wait for a MaintenanceRequest's next attempt, since pods are failing on the node.
+func quarantineBackingOff(f *fleet, n *node) *status {
+	if n.backsOffForRequest() {
+		return nil
+	}
+	return backingOff(f, n)
 }
 
 func awaitingNextAttempt(f *fleet, n *node) *status {
