@@ -23,11 +23,20 @@ func leaveHooksBehind(f *fleet, g *v1.Grant, nodeDeleted bool) {
 	if sequence.Result = cmp.Or(sequence.Result, v1.HookResultAborted); nodeDeleted {
 		sequence.Result, due = v1.HookResultNodeDeleted, opened(g.Hooks)
 	}
-	sequence.Hooks = slices.DeleteFunc(slices.Clone(g.Hooks), func(h v1.HookRun) bool {
+	sequence.Hooks = nil
+	anyOwed := false
+	for _, h := range g.Hooks {
 		owed := h.State == v1.HookRunning || h.State == "" && h.At.Closes() && due
-		return !owed || nodeDeleted && h.Job != nil && h.Job.OnNode
-	})
-	if len(sequence.Hooks) > 0 {
+		switch {
+		case owed && (!nodeDeleted || h.Job == nil || !h.Job.OnNode):
+			sequence.Hooks, anyOwed = append(sequence.Hooks, h), true
+		case h.Job != nil && h.Runs > 0 && h.State != v1.HookPassed:
+			// Its Job may still run. The integrator stops that before the next hook, if it finds the hook here.
+			h.State, h.Started = v1.HookFailed, nil
+			sequence.Hooks = append(sequence.Hooks, h)
+		}
+	}
+	if anyOwed {
 		f.sequences = append(f.sequences, &hookSequence{HookSequence: sequence})
 		f.size.bytes += sizeOfHooks(sequence.Hooks)
 		f.clock.wakeAtOnce()

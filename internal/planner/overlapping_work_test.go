@@ -3,6 +3,8 @@ package planner
 import (
 	"testing"
 	"time"
+
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // In these tests two kinds of work meet on one node.
@@ -16,4 +18,17 @@ func TestAnUpdateAndARequestDoNotDrainABlockedNodeByTurns(t *testing.T) {
 
 	w.Requests = nil
 	w.plan().expect("a=Draining")
+}
+
+func TestAHookThatEndsWithItsNodeStaysListedBeforeTheClosingHooks(t *testing.T) {
+	w := newWorld(t, `hooks: [{name: open, at: BeforeDrain, job: {namespace: ops, cronJob: open, onNode: true}},
+		{name: close, at: AfterUncordon, job: {namespace: ops, cronJob: close}}]`, "a").plan().expectHooks("open")
+	w.deleteNode("a")
+	w.plan().expectHooks("close")
+	if first := w.Ledger.HookSequences[0].Hooks[0]; first.Name != "open" || first.State != v1.HookFailed || first.Runs != 1 {
+		t.Errorf("the integrator cannot find the Job that it must stop first: %+v", first)
+	}
+	if w.passHooks("close"); len(w.Ledger.HookSequences) > 0 {
+		t.Errorf("the hooks have not ended: %+v", w.Ledger.HookSequences)
+	}
 }
