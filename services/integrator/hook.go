@@ -72,6 +72,9 @@ func (i *Integrator) confirmHook(ctx context.Context, task bus.Task) (hookRun, e
 
 func (i *Integrator) runHook(ctx context.Context, task bus.Task, p progress) (_ bus.Result, pause time.Duration, _ error) {
 	hook, err := i.confirmHook(ctx, task)
+	if err == nil {
+		err = i.stopEarlierJobs(ctx, hook)
+	}
 	switch waited := i.runtime.Now().Sub(p.began); {
 	case err != nil:
 		return bus.Result{}, 0, err

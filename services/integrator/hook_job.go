@@ -55,6 +55,27 @@ func (i *Integrator) runJob(ctx context.Context, task bus.Task, hook hookRun, wa
 	return i.judgeJob(ctx, job, waited), nil
 }
 
+// stopEarlierJobs deletes the Jobs of hooks that ran out of time, so that none goes on, or starts late, beside this hook.
+func (i *Integrator) stopEarlierJobs(ctx context.Context, next hookRun) error {
+	for _, h := range next.of.Hooks {
+		if h.State == v1.HookRunning {
+			h.Runs--
+		}
+		if h.Job == nil || h.Runs == 0 || h.State == v1.HookPassed {
+			continue
+		}
+		job, err := i.api.Job(ctx, h.Job.Namespace, jobName(hookRun{h, next.of}))
+		if err == nil && ending(job) == nil {
+			err = i.api.DeleteJob(ctx, job)
+		}
+		// A hook may have failed because Refit has no rights in its namespace.
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("cannot stop the Job of hook %s: %w", h.Name, err)
+		}
+	}
+	return nil
+}
+
 // createJob says why not, if a person has something to put right.
 func (i *Integrator) createJob(ctx context.Context, hook hookRun) (_ *batchv1.Job, why string, _ error) {
 	name := hook.Job.Namespace + "/" + hook.Job.CronJob
