@@ -64,6 +64,8 @@ func (i *Integrator) Sweep(ctx context.Context) (again time.Duration, err error)
 	for _, where := range due {
 		err = errors.Join(err, i.sweepPlace(ctx, where))
 	}
+	// A slow search must not put off the next by as long again.
+	now = i.runtime.Now()
 	again = s.searchedAll.Add(searchAllEvery).Sub(now)
 	for _, open := range s.open {
 		if open.due.IsZero() {
