@@ -3,11 +3,8 @@
 package real
 
 import (
-	"fmt"
-	"os"
 	"strings"
 	"testing"
-	"time"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/test/lab"
@@ -77,27 +74,13 @@ ALERTS{alertname="Noise",alertstate="firing",severity="info",namespace="test"} 1
 }
 
 func TestGatesOnAlertmanager(t *testing.T) {
-	l, dir := oneNode(t), t.TempDir()
-	alertmanager := serve(t, l, alertmanagerProgram(l), "--web.listen-address", "/-/ready", "--cluster.listen-address=", "--storage.path="+dir,
-		"--config.file="+writeFile(l, dir, "config.yaml", "route: {receiver: none}\nreceivers: [{name: none}]"))
+	l := oneNode(t)
+	alertmanager := startAlertmanager(t, l)
 	alertmanager.post(t, "/api/v2/alerts", `[{"labels":{"alertname":"DiskFull","severity":"critical"}},{"labels":{"alertname":"Noise","severity":"info","namespace":"test"}}]`)
 
 	url := "url: " + alertmanager.url
 	expectClosed(l, "alertmanagerAlerts: {"+url+"}", "active alerts: DiskFull, Noise")
 	expectClosed(l, "alertmanagerAlerts: {"+url+", "+serious+"}", "active alerts: DiskFull")
-	now := time.Now().UTC()
-	alertmanager.post(t, "/api/v2/silences", fmt.Sprintf(
-		`{"matchers":[{"name":"alertname","value":"DiskFull","isRegex":false}],"startsAt":%q,"endsAt":%q,"createdBy":"test","comment":"known"}`,
-		now.Format(time.RFC3339), now.Add(time.Hour).Format(time.RFC3339)))
+	alertmanager.addSilence("alice", "known", "alertname", "DiskFull")
 	l.WaitUntilUpdated()
-}
-
-// alertmanagerProgram is a script, since Debian's build reads its templates from /usr/share. It sees its own there, in a private mount namespace.
-func alertmanagerProgram(l *labtest.Lab) string {
-	files := debianPackage(l, "prometheus-alertmanager")
-	script := writeFile(l, l.LogDir(), "alertmanager", fmt.Sprintf(`#!/bin/sh
-exec unshare --map-root-user --mount sh -c 'mount --bind "$0/usr/share" /usr/share && exec "$0/usr/bin/prometheus-alertmanager" "$@"' '%s' "$@"
-`, files))
-	l.Must(os.Chmod(script, 0o700))
-	return script
 }
