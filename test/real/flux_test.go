@@ -3,8 +3,6 @@
 package real
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -24,30 +22,6 @@ import (
 )
 
 const fluxModule = "../../hack/flux"
-
-// fluxPrograms builds Flux's controllers, once for each go.mod.
-func fluxPrograms(t *testing.T) string {
-	pinned, err := os.ReadFile(filepath.Join(fluxModule, "go.mod"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	key := sha256.Sum256(pinned)
-	dir, err := process.InCache(fmt.Sprintf("flux-%x", key[:6]), func(dir string) error {
-		if _, err := os.Stat(dir); err == nil {
-			return nil
-		}
-		t.Log("Building Flux's controllers, once")
-		if _, err := process.Run(t.Context(), fluxModule, "", "env", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false",
-			"go", "build", "-gcflags=all=-dwarf=false -l", "-ldflags=-w", "-o", dir+".new/", "tool"); err != nil {
-			return err
-		}
-		return os.Rename(dir+".new", dir)
-	})
-	if err != nil {
-		t.Fatalf("cannot build Flux: %v", err)
-	}
-	return dir
-}
 
 // flux is a labtest.Source: Flux's controllers, and the Git repository that they read.
 type flux struct {
@@ -91,13 +65,7 @@ spec: {sourceRef: {kind: GitRepository, name: fleet}, interval: 2s, prune: true,
 }
 
 func (f flux) startController(programs, name string, args ...string) {
-	found, err := process.Run(f.l.Context(), fluxModule, "", "go", "mod", "download", "-json", "github.com/fluxcd/"+name)
-	f.l.Must(err)
-	var module struct{ Dir string }
-	f.l.Must(json.Unmarshal([]byte(found), &module))
-	crds := filepath.Join(module.Dir, "config", "crd", "bases")
-	f.l.Kubectl("apply", "--server-side", "-f", crds)
-	f.l.Kubectl("wait", "--for=condition=Established", "-f", crds)
+	installCRDs(f.l, fluxModule, "github.com/fluxcd/"+name, "config/crd/bases")
 	controller, err := process.Start(process.Spec{
 		// An address of 0 turns that listener off.
 		Path: filepath.Join(programs, name), Args: append(args, "--metrics-addr=0", "--health-addr=0", "--log-encoding=console"),

@@ -14,7 +14,7 @@ import (
 
 // underFlux runs a parallel test on four nodes, each with two pods of web.
 func underFlux(t *testing.T) (*labtest.Lab, flux) {
-	programs := fluxPrograms(t)
+	programs := buildTools(t, fluxModule)
 	t.Parallel()
 	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: lab.Nodes(4, lab.NodeSpec{}), Timeout: 3 * time.Minute})
 	l.CollectEvents()
