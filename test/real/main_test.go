@@ -1,7 +1,7 @@
 //go:build real
 
 // Package real tests Refit against third-party programs that are too heavy for
-// make test. It unpacks Debian's packages and builds Flux into the user's cache, and installs nothing.
+// make test. It unpacks Debian's packages and builds Flux and Karpenter into the user's cache, and installs nothing.
 package real
 
 import (

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -48,13 +49,28 @@ type Kubelet struct {
 	runs    map[string]*run
 }
 
-// Add starts a kubelet and registers its Node.
+// Add starts a kubelet and registers its Node, unless a cloud provider has done so.
 func (s *Kubelets) Add(ctx context.Context, machine Machine, registration Registration) (*Kubelet, error) {
 	k := &Kubelet{all: s, name: machine.Name, registration: registration, machine: machine, runs: map[string]*run{}}
 	s.mu.Lock()
 	s.kubelets[k.name] = k
 	s.mu.Unlock()
-	return k, k.Register(ctx)
+	err := k.Register(ctx)
+	if apierrors.IsAlreadyExists(err) {
+		err = k.adopt(ctx, err)
+	}
+	return k, err
+}
+
+// adopt takes over a Node that a cloud provider has created, with its labels, its size and the pods that
+// are bound to it. For any other Node it returns exists.
+func (k *Kubelet) adopt(ctx context.Context, exists error) error {
+	node, err := k.all.client.CoreV1().Nodes().Get(ctx, k.name, metav1.GetOptions{})
+	if err != nil || node.Spec.ProviderID == "" {
+		return exists
+	}
+	k.Change(func(*Machine) {})
+	return nil
 }
 
 // Register creates the Node. After Unregister that gives it a new UID.
