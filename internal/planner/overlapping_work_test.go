@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -30,5 +31,15 @@ func TestAHookThatEndsWithItsNodeStaysListedBeforeTheClosingHooks(t *testing.T) 
 	}
 	if w.passHooks("close"); len(w.Ledger.HookSequences) > 0 {
 		t.Errorf("the hooks have not ended: %+v", w.Ledger.HookSequences)
+	}
+}
+
+func TestASilenceThatIsWantedAgainIsAskedForAnew(t *testing.T) {
+	w := newWorld(t, "silences: [{url: 'http://alertmanager'}]", "a").plan().report("a", bus.StepSilence, bus.OutcomeWaiting, "Silenced")
+	first := w.task("a", bus.StepSilence).Ticket
+	w.cordon("a").report("a", bus.StepDrain, bus.OutcomeWaiting, v1.ReasonPodMustFinish).expectSilence("a", "").
+		report("a", bus.StepDrain, bus.OutcomeWaiting, v1.ReasonEvicting).expectSilence("a", v1.SilenceOn)
+	if w.task("a", bus.StepSilence).Ticket == first {
+		t.Error("an integrator that remembers the first silences would make no others")
 	}
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
@@ -28,6 +29,11 @@ func keepSilences(f *fleet, out *output) {
 		case !troubled && wantsSilence(&e.nodeFacts):
 			g.Silence = v1.SilenceOn
 			out.Tasks = append(out.Tasks, Task{Node: n.ref(), Task: bus.Task{Ticket: silenceTicket(g), Silence: &bus.SilenceTask{Policy: e.policy.ref()}}})
+		case g.Silence == v1.SilenceOn && g.Step == v1.StepDrain:
+			// One integrator ends the silences now. Another must not take them to be there when they are wanted again.
+			g.Silence = ""
+			discardResults(e)
+			f.clock.wakeAtOnce()
 		default:
 			g.Silence = ""
 		}
@@ -52,4 +58,10 @@ func alertsSilenced(f *nodeFacts) outcome {
 	return waitWithoutTimeout(statusOf(v1.PhaseDraining, v1.ReasonSilencing, "Silencing the node's alerts"))
 }
 
-func silenceTicket(g *v1.Grant) bus.Ticket { return bus.Ticket{Grant: g.ID, Step: bus.StepSilence} }
+func silenceTicket(g *v1.Grant) bus.Ticket {
+	ticket := bus.Ticket{Grant: g.ID, Step: bus.StepSilence}
+	if g.Round > 0 {
+		ticket.Nonce = strconv.Itoa(int(g.Round))
+	}
+	return ticket
+}
