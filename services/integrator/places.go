@@ -1,6 +1,7 @@
 package integrator
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -75,7 +76,8 @@ type places struct {
 func (p *places) learn(record *corev1.ConfigMap) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.cluster, p.notes = string(record.UID), map[place]time.Time{}
+	// A slow read may show no ConfigMap after this process has created it. No sweep would know a silence without its UID.
+	p.cluster, p.notes = cmp.Or(string(record.UID), p.cluster), map[place]time.Time{}
 	for _, value := range record.Data {
 		if n := (note{}); json.Unmarshal([]byte(value), &n) == nil {
 			p.notes[n.place] = n.Used
