@@ -140,10 +140,14 @@ func (w *world) notYetBack() string {
 		}
 		a := rollbacks[len(rollbacks)-1]
 		unsure := slices.ContainsFunc(rollbacks, func(other *act) bool { return other.To != a.To })
-		if unsure || !a.binds(a.created, w.now) || w.barred(a.To) || a.To == w.faults.badRelease || slices.Contains(s.spec.Version.Deny, a.To) || slices.ContainsFunc(w.living(), (*machine).blocked) {
+		if unsure || !a.binds(a.created, w.now) || w.barred(a.To) || a.To == w.faults.badRelease || slices.Contains(s.spec.Version.Deny, a.To) || w.rolloutIsBlocked() {
 			continue
 		}
 		for _, m := range w.living() {
+			// For a node that is behind even that version it is no way back, and may never be promoted.
+			if s.spec.Version.After != nil && slices.Index(w.versions(), a.To) < slices.Index(w.versions(), m.version()) {
+				continue
+			}
 			if node := w.api.nodes.get(m.node.Name); m.versioned && covers(w.api.policies.get(s.name), node) && (m.version() != a.To || node.Spec.Unschedulable) {
 				return fmt.Sprintf("%s is not back in service on %s, for the rollback %s", m.node.Name, a.To, a)
 			}
@@ -158,7 +162,10 @@ func (w *world) goForward() {
 	w.goingBack, w.faults.badRelease = false, ""
 	w.undo(func(a *act) bool { return a.Action == v1.ActionRollback })
 	for _, s := range w.git {
-		w.commit(s, func(spec *v1.UpdatePolicySpec) { spec.Version.Pin, spec.Version.Deny = "", nil })
+		w.commit(s, func(spec *v1.UpdatePolicySpec) {
+			spec.Version.Pin, spec.Version.Deny = "", nil
+			w.stopFollowingInVain(spec)
+		})
 		if version := w.api.policies.get(s.name).Spec.Version; version.Pin != "" || version.Deny != nil {
 			w.patchPolicy(s.name, patchManager, document{"spec": document{"version": document{"pin": nil, "deny": nil}}})
 		}
@@ -207,7 +214,7 @@ func (w *world) superviseUntil(deadline time.Time) {
 	for _, policy := range w.api.policies.objects {
 		// If no node waits for its turn, only the policy shows the halt.
 		halted := meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyHalted)
-		if resume || halted != nil && (halted.Reason == string(v1.ReasonBadRelease) || halted.Reason == string(v1.ReasonLedgerLost)) {
+		if resume || halted != nil && (slices.Contains([]v1.Reason{v1.ReasonBadRelease, v1.ReasonLedgerLost, v1.ReasonHookFailed}, v1.Reason(halted.Reason))) {
 			// The way back must need no bar lifted.
 			w.resumePolicy(w.source(policy.Name), !w.goingBack || len(w.inForce(doing(v1.ActionRollback, policy.Name))) == 0)
 		}
@@ -240,6 +247,8 @@ func (m *machine) blocked() bool {
 	})
 }
 
+func (w *world) rolloutIsBlocked() bool { return slices.ContainsFunc(w.living(), (*machine).blocked) }
+
 // labelsRestored reports whether the Node has the labels that it registered with, but for nodeLabels.after.
 func (m *machine) labelsRestored(node *corev1.Node) bool {
 	got, want := maps.Clone(node.Labels), maps.Clone(m.labels)
@@ -264,7 +273,7 @@ func (w *world) unfinished() string {
 			own = 1
 		}
 		// A blocked node keeps its rollout open, and a node that joins one waits up to a day.
-		excused := m.blocked() || slices.ContainsFunc(w.living(), (*machine).blocked) && node.CreationTimestamp.After(runStart) && shown.Reason == v1.ReasonNextRollout
+		excused := m.blocked() || w.rolloutIsBlocked() && node.CreationTimestamp.After(runStart) && shown.Reason == v1.ReasonNextRollout
 		var left string
 		switch {
 		case m.outdated() && !excused:
@@ -289,5 +298,5 @@ func (w *world) unfinished() string {
 	if left := w.api.overrides.objects; len(left) > 0 {
 		return fmt.Sprintf("the %s %s is not deleted", left[0].Spec.Action, left[0].Name)
 	}
-	return ""
+	return w.integrationsLeft()
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,9 @@ type apiServer struct {
 	requests      table[*v1.MaintenanceRequest]
 	records       table[*v1.PromotionRecord]
 	ledgers       table[*v1.UpdateLedger]
+	jobs          table[*batchv1.Job]
+	// places is the integrator's ConfigMap.
+	places corev1.ConfigMap
 	// documents has each policy as the server stores it, but for its status.
 	documents map[string]*unstructured.Unstructured
 	// backups are all ledgers ever stored.

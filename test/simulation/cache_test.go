@@ -124,6 +124,13 @@ func (c *cache[T]) verify(ctx context.Context, names []string) error {
 	return nil
 }
 
+func (c *cache[T]) verifyUnlessEmpty(ctx context.Context) error {
+	if len(c.objects) == 0 {
+		return nil
+	}
+	return c.verify(ctx, nil)
+}
+
 // podCache is cluster.Pods. Its lists come in an order that the seed picks.
 type podCache struct {
 	*cache[*cluster.Pod]

@@ -19,10 +19,13 @@ import (
 func (w *world) checkEviction(work workInfo, pod *cluster.Pod, options *metav1.DeleteOptions) {
 	t, drain, name := w.history.grants[work.task.Grant], work.policy.Spec.Drain, pod.Name
 	w.checkGracePeriod(drain, pod, options)
+	if !work.task.Drain.Quarantine {
+		w.checkWaitsBeforeEviction(drain, t, pod)
+	}
 	switch quarantine := work.task.Drain.Quarantine; {
 	case pod.Node != work.node:
 		w.fail("promise 5: the drain of %s evicted %s from %q", work.node, name, pod.Node)
-	case !mustLeave(drain, pod, w.now), pod.Owner == cluster.OwnerNone && !picks(drain.EvictOwnerless, pod):
+	case !mustLeave(drain, pod, w.now), ofHook(pod), pod.Owner == cluster.OwnerNone && !picks(drain.EvictOwnerless, pod):
 		w.fail("promise 5: pod %s was evicted, which must stay", name)
 	case !t.drainEnded.IsZero() && t.drainEnded.Before(work.began) && !t.lostByLedger:
 		w.fail("promise 5: %s was evicted by work that began after the drain of %s had ended", name, work.node)
@@ -101,10 +104,10 @@ func (w *world) stillRuns(pod *cluster.Pod) bool {
 
 // mustLeave knows the one podSelector that the simulation's policies have.
 func mustLeave(drain v1.DrainPolicy, pod *cluster.Pod, now time.Time) bool {
-	partOfNode := pod.Owner == cluster.OwnerDaemonSet || pod.Owner == cluster.OwnerKubelet
+	partOfNode := pod.Owner == cluster.OwnerDaemonSet || pod.Owner == cluster.OwnerKubelet || isPlaceholder(pod)
 	unselected := drain.PodSelector != nil && pod.Labels[appLabel] == cacheApp
 	stuck := drain.StuckPodTimeout != "" && pod.DeletionTimestamp != nil && now.Sub(pod.DeletionTimestamp.Time) >= duration(drain.StuckPodTimeout)
-	return !partOfNode && !unselected && !stuck
+	return !partOfNode && !unselected && !stuck && !pod.Finished
 }
 
 func picks(matches []v1.PodMatch, pod *cluster.Pod) bool {

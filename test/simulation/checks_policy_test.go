@@ -22,6 +22,7 @@ func (w *world) checkStart(d decided, policy policyVersion, g *v1.Grant) {
 	w.history.grants[g.ID].unscheduled = requested && w.history.unscheduled[rebootHandled(&d.Ledger, g.NodeUID)]
 	w.checkSteered(d, policy, g, "starts")
 	w.checkTarget(d, policy, g)
+	w.checkPromoted(d, policy, g)
 	w.checkZone(d, policy, g)
 	w.checkQuorum(d, g, "starts")
 	w.checkGates(d, policy, g, v1.GateBeforeDrain)

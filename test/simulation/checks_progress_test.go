@@ -50,7 +50,7 @@ func (w *world) checkNoFalseVerdict(ledger *v1.UpdateLedgerSpec) {
 
 // explains reports whether the run has done what a halt for this reason is meant to report.
 func (h *history) explains(halt v1.Reason) bool {
-	return halt == v1.ReasonLedgerLost && h.ledgerLost || halt == v1.ReasonNodesLost && h.nodesDeleted > 1
+	return halt == v1.ReasonLedgerLost && h.ledgerLost || halt == v1.ReasonNodesLost && h.nodesDeleted > 1 || halt == v1.ReasonHookFailed && h.hooks.anyFailed
 }
 
 // mayRetry reports whether the admin may help a Failed node. In a healthy run, it must recover by itself.
@@ -61,6 +61,9 @@ func (w *world) mayRetry(g *v1.Grant) bool {
 	m := w.machine(g.Node)
 	if m == nil || g.Failure == nil {
 		return false
+	}
+	if g.Failure.Reason == v1.ReasonHookFailed {
+		return true
 	}
 	// A host that lost power before it had activated its update has truly failed to take it.
 	if g.Failure.Reason == v1.ReasonWrongVersion && slices.ContainsFunc(m.boots, func(b *boot) bool { return b.id == g.BootID && b.endedFor == "" }) {
@@ -89,10 +92,21 @@ type phase struct {
 	step                                        v1.Step
 	purpose                                     v1.Purpose
 	witness, awaitingWindow, unverified, failed bool
+	// hook is the one that runs.
+	hook         string
+	awaitingRoom bool
 }
 
 func phaseOf(g *v1.Grant) phase {
-	return phase{g.Step, g.Purpose, g.Drained != nil, g.AwaitingWindow, g.Unverified, g.Failure != nil}
+	return phase{g.Step, g.Purpose, g.Drained != nil, g.AwaitingWindow, g.Unverified, g.Failure != nil, runningHook(g).Name, g.SpareRoom.Since != nil}
+}
+
+// runningHook is empty if none of the grant's hooks runs.
+func runningHook(g *v1.Grant) v1.HookRun {
+	if i := slices.IndexFunc(g.Hooks, isRunning); i >= 0 {
+		return g.Hooks[i]
+	}
+	return v1.HookRun{}
 }
 
 // watchSteps goes by the world's clock, so that it also catches a scheduler that never looks again.
@@ -114,14 +128,22 @@ func (w *world) watchSteps() {
 // limitOf is how long a grant may stay in its phase. Some waits are for a person, a window or room for a pod, and have no limit.
 func (w *world) limitOf(g *v1.Grant) (_ time.Duration, limited bool) {
 	const answerWithin = 30 * time.Second
-	spec := v1.UpdatePolicySpec{Reboot: v1.RebootPolicy{Timeout: "15m"}, Verify: v1.VerifyPolicy{Timeout: "10m"}}
+	spec := v1.UpdatePolicySpec{Drain: v1.DrainPolicy{Timeout: "15m"}, Reboot: v1.RebootPolicy{Timeout: "15m"}, Verify: v1.VerifyPolicy{Timeout: "10m"}}
 	if policy := w.api.policies.get(g.Policy); policy != nil {
 		spec = policy.Spec
 	}
 	drain, verify := spec.Drain, duration(spec.Verify.Timeout)
 	switch {
-	case g.Step == v1.StepRestore:
+	case g.Failure == nil && !g.AwaitingWindow && isRunning(runningHook(g)):
+		return time.Duration(runningHook(g).TimeoutSeconds) * time.Second, true
+	case g.Step == v1.StepRestore && (g.Failure == nil || len(g.Hooks) == 0):
 		return 0, true
+	case g.Step == v1.StepReboot && g.Request != nil:
+		request := w.api.requests.get(g.Request.Name)
+		return 0, request == nil || request.UID != g.Request.UID
+	case g.Step == v1.StepDrain && w.runsHook(g.Node):
+		// The Job's own deadline ends that wait.
+		return 0, false
 	case g.Failure != nil, g.AwaitingWindow:
 		return 0, false
 	case g.Step == v1.StepSettle && w.suspects(g):

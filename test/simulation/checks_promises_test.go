@@ -54,6 +54,9 @@ func (w *world) checkLedger(d decided) {
 	before, after := w.grants(), d.Ledger.Grants
 	asked, requests := w.newRequests(d)
 	defer w.noteSeen(d, requests)
+	if w.uses(followsPolicy) {
+		w.noteVersionsRun(d)
+	}
 	for i := range after {
 		g := &after[i]
 		old := findGrant(before, func(old *v1.Grant) bool { return old.ID == g.ID })
@@ -92,10 +95,12 @@ func (w *world) checkLedger(d decided) {
 		if e.Reason == "UpdateUndone" {
 			w.tally.aborted++
 		}
+		w.history.hooks.anyFailed = w.history.hooks.anyFailed || e.Reason == string(v1.ReasonHookFailed)
 	}
 	if len(d.Ledger.Bars) > 0 {
 		w.tally.barred = 1
 	}
+	w.checkHooks(d)
 	w.checkRequests(d, asked)
 	w.checkRollouts(d)
 	w.checkNoFalseVerdict(&d.Ledger)
@@ -105,10 +110,17 @@ func (w *world) checkLedger(d decided) {
 // the policy as the scheduler's caches had them.
 func (w *world) checkGrant(d decided, g *v1.Grant) {
 	in, ledger := d.in, d.Ledger
-	t := &grantHistory{id: g.ID, policy: g.Policy, started: in.Now}
+	t := &grantHistory{id: g.ID, node: g.Node, policy: g.Policy, started: in.Now}
 	w.history.grants[g.ID] = t
 	t.daemonRan = len(g.DaemonSets) > 0 || slices.ContainsFunc(w.podsOn(g.Node), func(p *cluster.Pod) bool { return p.Ready && p.Run == g.BootID })
 	policy, own := d.policy(g.Policy), d.nodeOf(g)
+	w.checkSharedBudgets(d, g)
+	if g.Purpose == v1.PurposeMaintenance {
+		if w.checkBorrowing(d, policy, g); g.Policy == "" && !slices.ContainsFunc(in.Policies, func(p *v1.UpdatePolicy) bool { return covers(p, own) }) {
+			t.budget = largestFleet
+			return
+		}
+	}
 	if policy == nil || !covers(policy, own) {
 		w.fail("promise 9: %s has a grant, but no policy", g.Node)
 		return
@@ -120,10 +132,12 @@ func (w *world) checkGrant(d decided, g *v1.Grant) {
 		granted := findGrant(ledger.Grants, func(other *v1.Grant) bool { return other.NodeUID == n.UID })
 		return granted == nil && (n.Spec.Unschedulable || !nodeReady(n)) || granted != nil && granted.Policy != g.Policy
 	})
-	if t.budget = budgetOf(policy, len(nodes)); len(out)+len(others) > t.budget {
+	if t.budget = limitAmong(policy.Spec.Budget.MaxUnavailable, len(nodes)); len(out)+len(others) > t.budget {
 		w.fail("promise 1: with %s, %d nodes are granted and %d more are out of service, with a budget of %d", g.Node, len(out), len(others), t.budget)
 	}
-	if g.Purpose == v1.PurposeQuarantine {
+	w.checkGrantHooks(d, policy, g)
+	// A halt is about a release, so it holds back neither of these.
+	if g.Purpose == v1.PurposeQuarantine || g.Purpose == v1.PurposeMaintenance {
 		return
 	}
 	// A node that is quarantined or has failed on a release which the policy leaves holds up no other.
@@ -157,7 +171,15 @@ func (w *world) checkStep(d decided, old, g *v1.Grant) {
 		t.phaseBegan = w.now
 	}
 	t.overruled = t.overruled || g.Undo != nil && g.Undo.Reason == v1.ReasonRetried
+	t.podsReturn = t.podsReturn || g.PodsReturn
+	w.checkHooksOfStep(old, g, t)
+	borrowed := g.Purpose == v1.PurposeMaintenance
+	if borrowed {
+		w.checkStaysLent(d, old, g, t)
+	}
 	switch {
+	case borrowed && g.Step == v1.StepReboot && old != nil && old.Step == v1.StepDrain:
+		w.checkLending(d, g, t)
 	case g.Step == v1.StepDrain && g.Purpose != v1.PurposeQuarantine:
 		w.checkStillDraining(d, g)
 	case g.Step == v1.StepReboot && g.Undo == nil && old != nil && old.Step == v1.StepDrain:
@@ -180,14 +202,14 @@ func (w *world) checkStep(d decided, old, g *v1.Grant) {
 	} else if t.drainEnded.IsZero() {
 		t.drainEnded = w.now
 	}
-	if g.Step == v1.StepReboot && g.Undo == nil && !slices.Contains(t.committed, g.BootID) {
+	if g.Step == v1.StepReboot && g.Undo == nil && !borrowed && !slices.Contains(t.committed, g.BootID) {
 		t.committed = append(t.committed, g.BootID)
 	}
 	if g.Step == v1.StepReboot {
 		t.withoutDrain = g.WithoutDrain
 	}
 	verified := old != nil && !g.Unverified && (g.Step == v1.StepRestore && old.Step != v1.StepRestore || g.Step == v1.StepSettle && old.Unverified)
-	if verified && g.Undo == nil {
+	if verified && g.Undo == nil && !borrowed {
 		w.checkProof(g, t)
 	}
 }
@@ -240,14 +262,20 @@ func (w *world) checkReboot(m *machine) {
 		w.fail("promise 2: %s reboots after Refit has returned it to service", name)
 	}
 	w.checkQuorumAtReboot(m, t)
+	w.checkSilenced(m, t)
 	recent := func(p policyVersion) bool { return p.until.IsZero() || w.now.Sub(p.until) <= allowed }
 	for _, pod := range w.podsOn(name) {
 		mayStay := w.history.anyVersion(t.policy, func(p policyVersion) bool { return recent(p) && !mustLeave(p.Spec.Drain, pod, w.now) })
-		if !mayStay && w.history.bound[pod.UID].Before(m.lastCheck) {
+		if !mayStay && !t.letsStay(pod) && w.history.bound[pod.UID].Before(m.lastCheck) {
 			w.fail("promise 2: %s reboots with pod %s, which was there at the last uncached read", name, pod.Name)
 		}
 	}
 	w.checkRebootAllowed(m, t, allowed)
+}
+
+// letsStay is true for the pods that are bound past a cordon, once they have come back after each eviction.
+func (t *grantHistory) letsStay(pod *cluster.Pod) bool {
+	return t.podsReturn && pod.Workload == oneOffJob.name
 }
 
 // checkQuorumAtReboot needs no cache: Refit never has two control-plane hosts down at once.
@@ -276,6 +304,10 @@ func (w *world) checkPatch(work workInfo, old, next *corev1.Node) {
 	if m.cordonedBy == admin && !next.Spec.Unschedulable {
 		w.fail("promise 5: the admin's cordon of %s was removed", old.Name)
 	}
+	if t := m.markedFor; t != nil && old.Spec.Unschedulable && !next.Spec.Unschedulable {
+		w.checkTakenBack(t, old.Name)
+		w.checkHooksAroundCordon(t, old.Name, false)
+	}
 	if old.Spec.Unschedulable || !next.Spec.Unschedulable {
 		return
 	}
@@ -287,6 +319,7 @@ func (w *world) checkPatch(work workInfo, old, next *corev1.Node) {
 		w.fail("promise 5: %s was cordoned for %s after its restore", old.Name, mark.ID)
 	} else if m.markedFor.cordonSent.IsZero() {
 		m.markedFor.cordonSent, m.markedFor.drainedAfter = work.began, w.now
+		w.checkHooksAroundCordon(m.markedFor, old.Name, true)
 	}
 }
 

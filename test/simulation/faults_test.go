@@ -101,6 +101,11 @@ func (w *world) stageUrgentPatch() {
 	w.faults.lasting, w.features = append(w.faults.lasting, onCall), append(w.features, minAge, frozen)
 }
 
+// stageFailedInstall is for hosts with packages, on which chance alone seldom fails an install.
+func (w *world) stageFailedInstall() {
+	w.machines[0].sickness, w.history.hostWasSick = activateFails, true
+}
+
 func (w *world) startFaults() {
 	w.faults.active = true
 	if w.faults.has(syncs) {
@@ -147,11 +152,14 @@ func (w *world) inject() {
 	if busy := filter(victims, func(m *machine) bool { return w.grantOf(m) != nil }); len(busy) > 0 && w.chance(75) {
 		victims = busy
 	}
-	s, m := pick(&w.clock, w.faults.injected...), pick(&w.clock, victims...)
+	w.faults.injectionsLeft--
+	w.injectNow(pick(&w.clock, w.faults.injected...), pick(&w.clock, victims...))
+}
+
+func (w *world) injectNow(s injectedFault, m *machine) {
 	w.logf("FAULT %s (%s)", s.name, m.node.Name)
 	w.tally.faults++
 	w.disturb(0)
-	w.faults.injectionsLeft--
 	s.do(w, m)
 }
 
@@ -176,7 +184,7 @@ func (m *machine) destroy() {
 }
 
 func injectedFaults() []injectedFault {
-	return append(adminFaults(),
+	faults := append(adminFaults(),
 		injectedFault{"the bus is wiped", func(w *world, _ *machine) { w.wipeBus() }},
 		injectedFault{"a scheduler dies", func(w *world, _ *machine) {
 			if len(w.schedulers) > 0 {
@@ -191,9 +199,7 @@ func injectedFaults() []injectedFault {
 		}},
 		injectedFault{"a worker dies", func(w *world, _ *machine) {
 			if len(w.workers) > 0 {
-				p := pick(&w.clock, w.workers...)
-				p.dead, w.workers = true, filter(w.workers, func(other *workerProcess) bool { return other != p })
-				w.after(w.outage(), func() { w.startWorker(p.role) })
+				w.stopWorker(pick(&w.clock, w.workers...), w.outage())
 			}
 		}},
 		injectedFault{"an agent dies", func(_ *world, m *machine) { m.crashAgent() }},
@@ -265,16 +271,22 @@ func injectedFaults() []injectedFault {
 				n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: m.w.newID("example.com/t"), Effect: corev1.TaintEffectPreferNoSchedule})
 			})
 		}},
-		injectedFault{"the ledger is deleted", func(w *world, _ *machine) {
-			w.noteLedgerLoss(nil)
+	)
+	return append(faults, ledgerFaults()...)
+}
+
+func ledgerFaults() []injectedFault {
+	return []injectedFault{
+		{"the ledger is deleted", func(w *world, _ *machine) {
+			w.noteLedgerLoss(&v1.UpdateLedgerSpec{})
 			w.api.ledgers.remove(v1.LedgerName)
 		}},
-		injectedFault{"an older ledger is restored", func(w *world, _ *machine) {
+		{"an older ledger is restored", func(w *world, _ *machine) {
 			if len(w.api.backups) > 0 {
 				backup := pick(&w.clock, w.api.backups...).DeepCopy()
-				w.noteLedgerLoss(backup.Spec.Grants)
+				w.noteLedgerLoss(&backup.Spec)
 				w.api.ledgers.put(w, backup)
 			}
 		}},
-	)
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// removal takes a fence of docs/internals/architecture.md, or a guard of steering or of patch sets, out of the product, and names a test that must then fail.
+// removal takes a fence of docs/internals/architecture.md, or a guard of another feature, out of the product, and names a test that must then fail.
 type removal struct {
 	fence, file, old, replacement string
 	pkg, test                     string
@@ -22,8 +22,28 @@ const (
 	steeringRules = "internal/policy/steering"
 	patchSets     = "internal/patchset"
 	draining      = "services/drainer"
+	integrating   = "services/integrator"
 	seeded        = "TestPromisesHoldAndEveryRolloutEnds"
 )
+
+// ledgerReadFirst begins a sweep that judges what it finds by a ledger from before its search.
+const ledgerReadFirst = `type earlyLedger struct {
+	API
+	ledger *v1.UpdateLedger
+	err    error
+}
+
+func (e earlyLedger) Ledger(context.Context) (*v1.UpdateLedger, error) { return e.ledger, e.err }
+
+func (i *Integrator) undoIn(ctx context.Context, where place) (kept []leftover, lingers bool, err error) {
+	ledger, err := i.api.Ledger(ctx)
+	early := New(i.namespace, earlyLedger{i.api, ledger, err}, i.runtime, i.Options)
+	early.places.cluster, early.progress = i.places.cluster, i.progress
+	return early.undoLater(ctx, where)
+}
+
+func (i *Integrator) undoLater(ctx context.Context, where place) (kept []leftover, lingers bool, err error) {
+`
 
 var removals = []removal{
 	{"CompareAndSwap", "services/scheduler/ledger.go", "ObjectMeta: s.current.ObjectMeta,", "ObjectMeta: metav1.ObjectMeta{Name: v1.LedgerName},",
@@ -95,6 +115,22 @@ var removals = []removal{
 	{"UndoGetsNewID", planning + "/stages_quarantine.go", "back.Refusals++", "", planning, "TestAFailedInstallHaltsAndCanBeUndoneOrRepeated"},
 	{"RebootNeedsDrain", planning + "/stages_install.go", `return staged && plan.RebootFor == ""`, "return staged || plan.Packages < 0", planning, "TestWhatStillTakesADrain"},
 	{"LackIsNotUpToDate", planning + "/checks_need.go", "unlessPackagesLack(f, n, whyNoTarget(f, n))", "whyNoTarget(f, n)", planning, "TestAHostThatLacksSomethingIsNeverUpToDate"},
+
+	// These guard hooks, borrowed nodes and UpdateBudgets.
+	{"LedgerBetweenCreateAndStart", integrating + "/hook_job.go", "i.confirmHook(ctx, task); err != nil", "i.confirmHook(ctx, task); false && err != nil", "test/simulation", seeded},
+	{"EarlierJobIsStopped", integrating + "/hook.go", "err = i.stopEarlierJobs(ctx, hook)", "", "test/simulation", seeded},
+	{"SweepReadsLedgerLast", integrating + "/sweep.go", "func (i *Integrator) undoIn(ctx context.Context, where place) (kept []leftover, lingers bool, err error) {\n", ledgerReadFirst,
+		"test/simulation", seeded},
+	{"DeletionOfRequestIsConfirmed", planning + "/stages_maintenance.go", `!ok || live.Request != "" && live.Request == wanted.UID`, `!ok && live.Request != ""`, "test/simulation", seeded},
+	{"ReadyRequestStaysLent", planning + "/workflows.go", "notAlreadyLent, ", "", "test/simulation", seeded},
+	{"UpdateBudgetAdmits", planning + "/checks.go", "\t\tsharedBudgetSpent, ", "", "test/simulation", seeded},
+}
+
+// This takes a moment, and shows what an edit of the product has left behind.
+func TestEveryFenceIsWhereItIsSaidToBe(t *testing.T) {
+	for _, r := range removals {
+		t.Run(r.fence, func(t *testing.T) { r.overlay(t, "../..") })
+	}
 }
 
 func TestRemovingAnyFenceFailsATest(t *testing.T) {

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/planner"
@@ -37,6 +39,13 @@ type history struct {
 	// disturbedUntil is the end of the latest fault that could hold Refit up.
 	disturbedUntil time.Time
 
+	hooks hookHistory
+	// firstRun is the earliest time from which a version can count as run by a policy.
+	firstRun map[policyVersionKey]time.Time
+	// unwanted is when each of the integrator's leftovers was first seen to have no more use.
+	unwanted       map[string]time.Time
+	integratorDied bool
+
 	// barredByRollback is set once an automatic rollback has barred a good release.
 	barredByRollback        bool
 	hostWasSick, ledgerLost bool
@@ -48,11 +57,12 @@ func newHistory() history {
 		grants: map[string]*grantHistory{}, schedules: map[string]openTimes{},
 		bound: map[types.UID]time.Time{}, offered: map[string]time.Time{}, lastReturn: map[string]time.Time{},
 		requestsSeen: map[request]bool{}, unscheduled: map[v1.Token]bool{},
+		hooks: newHookHistory(), firstRun: map[policyVersionKey]time.Time{},
 	}
 }
 
 type grantHistory struct {
-	id, policy string
+	id, node, policy string
 	// target is the one of its latest commit, and quarantinedOn the version that its node ran when it was quarantined.
 	target, quarantinedOn string
 	// unscheduled means that a person asked for its reboot, with ignoreSchedule.
@@ -79,6 +89,14 @@ type grantHistory struct {
 	overruled bool
 	// lostByLedger means that a deleted or restored ledger lost the grant, or its progress.
 	lostByLedger bool
+
+	// mayCordon and mayUncordon are set once the ledger has shown the hooks before each as over.
+	mayCordon, mayUncordon bool
+	askedForRoom, gotRoom  bool
+	rolledBack, podsReturn bool
+	// request is set for a borrowed node. lent follows the ledger, and toldReady the request's status.
+	request         v1.RequestRef
+	lent, toldReady bool
 }
 
 // nodeHistory is the checks' part of a machine.
@@ -172,11 +190,13 @@ func (d decided) updated(g *v1.Grant) bool {
 	})
 }
 
-func (w *world) noteLedgerLoss(restored []v1.Grant) {
+func (w *world) noteLedgerLoss(restored *v1.UpdateLedgerSpec) {
+	w.noteHooksLost(restored)
 	w.history.ledgerLost = true
 	w.forgetLedgersPart()
-	for _, g := range slices.Concat(w.grants(), restored) {
+	for _, g := range slices.Concat(w.grants(), restored.Grants) {
 		t := w.history.grants[g.ID]
+		w.reachIf(ledgerLostWhileLent, w.isLent(t))
 		t.lostByLedger, t.drainEnded = true, time.Time{}
 	}
 }
@@ -215,11 +235,15 @@ func findGrant(grants []v1.Grant, matches func(*v1.Grant) bool) *v1.Grant {
 }
 
 func covers(policy *v1.UpdatePolicy, node *corev1.Node) bool {
-	return policy.Spec.NodeSelector == nil || policy.Spec.NodeSelector.MatchLabels["pool"] == node.Labels["pool"]
+	return selects(policy.Spec.NodeSelector, node)
 }
 
-func budgetOf(policy *v1.UpdatePolicy, nodes int) int {
-	digits, percent := strings.CutSuffix(policy.Spec.Budget.MaxUnavailable.String(), "%")
+func selects(selector *metav1.LabelSelector, node *corev1.Node) bool {
+	return selector == nil || selector.MatchLabels["pool"] == node.Labels["pool"]
+}
+
+func limitAmong(maxUnavailable *intstr.IntOrString, nodes int) int {
+	digits, percent := strings.CutSuffix(maxUnavailable.String(), "%")
 	n, _ := strconv.Atoi(digits)
 	if percent {
 		return max(1, nodes*n/100)

@@ -31,6 +31,8 @@ const (
 	batchApp = "batch"
 	// debugApp has the pod without an owner.
 	debugApp = "debug"
+	// soloApp has one replica, and a disruption budget that wants one pod ready. drain.surge names it.
+	soloApp = "solo"
 )
 
 const ownerlessPod = "ownerless"
@@ -78,6 +80,7 @@ func (w *world) addWorkloads() {
 	addFor(stuckPods, deployment(stuckApp, 1, false))
 	addFor(evictLast, deployment(storageApp, 2, false))
 	addFor(deletePastBudget, deployment(lockedApp, 1, room))
+	addFor(surge, deployment(soloApp, 1, room))
 	if w.fleet.nodes > 2 && (w.faults.has(blockedNode) || w.uses(evictOwnerless)) {
 		w.createPod(noOwner, ownerlessPod, pick(&w.clock, w.machines...).node.Name)
 	}
@@ -161,7 +164,7 @@ func (w *world) removePod(pod *cluster.Pod) {
 // spare is how many more pods a workload's disruption budget lets go.
 func (w *world) spare(l *workload) int {
 	spare := 1 - l.replicas
-	if l.app == lockedApp && w.faults.active {
+	if l.app == lockedApp && w.faults.active || l.app == soloApp {
 		spare--
 	}
 	for _, pod := range w.api.pods.objects {
@@ -182,34 +185,49 @@ func (w *world) reconcileSoon() { w.set(&w.controller, w.between(500*time.Millis
 // reconcile is one round of the kubelets, kube-scheduler and the controllers.
 func (w *world) reconcile() {
 	for _, pod := range w.api.pods.objects {
-		if pod.Node != "" {
+		if pod.Node != "" && !pod.Finished {
 			w.runPod(pod)
 		}
 	}
 	for _, l := range w.workloads {
-		living := len(filter(w.api.pods.objects, func(p *cluster.Pod) bool { return p.Workload == l.name && p.DeletionTimestamp == nil }))
+		living := w.replicasOf(l)
+		if len(living) > l.replicas {
+			w.scaleDown(living)
+		}
 		for i := range l.replicas {
 			if name := l.app + "-" + strconv.Itoa(i); l.stateful && w.api.pods.get(name) == nil {
 				w.createPod(l, name, "")
-			} else if !l.stateful && i >= living {
+			} else if !l.stateful && i >= len(living) {
 				w.createPod(l, w.newID(l.app+"-"), "")
 			}
 		}
 		allowed := int32(max(0, w.spare(l)))
-		if old := w.api.budgets.get(l.app); l.protected && (old == nil || old.Allowed != allowed) {
+		never := l.app == soloApp && len(filter(w.api.pods.objects, func(p *cluster.Pod) bool { return p.Workload == l.name })) == 1
+		if old := w.api.budgets.get(l.app); l.protected && (old == nil || old.Allowed != allowed || old.NeverAllows != never) {
 			w.api.budgets.put(w, &cluster.Budget{
 				ObjectMeta: metav1.ObjectMeta{Namespace: l.app, Name: l.app, UID: types.UID(l.app)},
-				Selector:   labels.SelectorFromValidatedSet(labels.Set{appLabel: l.app}), Allowed: allowed,
+				Selector:   labels.SelectorFromValidatedSet(labels.Set{appLabel: l.app}), Allowed: allowed, NeverAllows: never,
 			})
 		}
 	}
 	for _, pod := range w.podsOn("") {
-		w.bind(pod)
+		if !isPlaceholder(pod) {
+			w.bind(pod)
+		}
 	}
 }
 
+// replicasOf lists the pods that a workload's controller counts.
+func (w *world) replicasOf(l *workload) []*cluster.Pod {
+	return filter(w.api.pods.objects, func(p *cluster.Pod) bool { return p.Workload == l.name && p.DeletionTimestamp == nil && !p.Surged })
+}
+
+func (w *world) openNodes() []*corev1.Node {
+	return filter(w.api.nodes.objects, func(n *corev1.Node) bool { return !n.Spec.Unschedulable && nodeReady(n) })
+}
+
 func (w *world) bind(pod *cluster.Pod) {
-	open := filter(w.api.nodes.objects, func(n *corev1.Node) bool { return !n.Spec.Unschedulable && nodeReady(n) })
+	open := w.openNodes()
 	if untainted := filter(open, func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 }); len(untainted) > 0 {
 		open = untainted
 	}

@@ -163,6 +163,7 @@ func (w *world) createPolicy(name string, selector *metav1.LabelSelector) {
 			setting.set(w, &spec)
 		}
 	}
+	w.setIntegrations(name, &spec)
 	s := &source{syncTool: pick(&w.clock, syncTools...), name: name, spec: spec, saysUnpaused: w.chance(50)}
 	w.git = append(w.git, s)
 	w.undo(ofPolicy(name, v1.ActionRollback))
@@ -178,7 +179,7 @@ func (w *world) removePolicy(name string) {
 }
 
 func (w *world) createPolicies() {
-	if w.chance(80) || w.faults.incident && w.fleet.nodes < 6 {
+	if !w.needsTwoPolicies() && (w.chance(80) || w.faults.incident && w.fleet.nodes < 6) {
 		w.createPolicy("a", nil)
 	} else {
 		w.createPolicy("a", pool("a"))

@@ -7,11 +7,11 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// steeringCase is something that a run must reach for a check of steering to mean anything.
-type steeringCase int
+// rareCase is something that a run must reach for a check to mean anything.
+type rareCase int
 
 const (
-	syncedServerSide steeringCase = iota
+	syncedServerSide rareCase = iota
 	syncedClientSide
 	syncedByReplace
 	recreatedAtOnce
@@ -33,10 +33,40 @@ const (
 	expeditedBeforeMinAge
 	rolledBackOutsideWindow
 	requestedOutsideWindow
-	steeringCases
+
+	jobHookRan
+	callRepeated
+	rolloutHookRan
+	hookTimedOut
+	hookFailureReported
+	hookStoppedNode
+	closedAfterAbort
+	closedWithoutGrant
+	hookRanForRollback
+	hooksAdopted
+	integratorKilled
+	integratorStalled
+	rebootSilenced
+	silenceRenewed
+	silenceEndedAtFailure
+	singleReplicaSurged
+	surgeUndone
+	roomGiven
+	roomNotGiven
+	budgetSharedByPolicies
+	nodeReturned
+	borrowerRebooted
+	requestWithdrawn
+	requestOverdue
+	borrowedWithoutPolicy
+	ledgerLostWhileLent
+	promotedByPolicy
+	promotedByRecord
+	teamToldOfBudget
+	rareCases
 )
 
-var steeringCaseNames = [steeringCases]string{
+var rareCaseNames = [rareCases]string{
 	syncedServerSide:           "a server-side apply that changes a policy",
 	syncedClientSide:           "a client-side apply that changes a policy",
 	syncedByReplace:            "a replace that changes a policy",
@@ -59,11 +89,41 @@ var steeringCaseNames = [steeringCases]string{
 	expeditedBeforeMinAge:      "an expedited start before version.minAge",
 	rolledBackOutsideWindow:    "a rollback's reboot outside the schedule",
 	requestedOutsideWindow:     "a requested reboot outside the schedule",
+
+	jobHookRan:             "a hook's Job",
+	callRepeated:           "an HTTP hook that is called again",
+	rolloutHookRan:         "an AfterRollout hook",
+	hookTimedOut:           "a hook that runs out of time",
+	hookFailureReported:    "a hook whose failure is only reported",
+	hookStoppedNode:        "a hook that fails its node",
+	closedAfterAbort:       "a closing hook of an aborted update",
+	closedWithoutGrant:     "a closing hook that outlives its grant",
+	hookRanForRollback:     "a hook of a rollback",
+	hooksAdopted:           "the hooks of a grant that the ledger had lost",
+	integratorKilled:       "an integrator that dies right after a write",
+	integratorStalled:      "an integrator that stalls",
+	rebootSilenced:         "a reboot under a silence",
+	silenceRenewed:         "a silence that is renewed",
+	silenceEndedAtFailure:  "a silence that ends as its node fails",
+	singleReplicaSurged:    "a single replica that moves by a surge",
+	surgeUndone:            "a pod that is put back into its ReplicaSet",
+	roomGiven:              "a drain with spare room",
+	roomNotGiven:           "a drain that goes on without spare room",
+	budgetSharedByPolicies: "nodes of two policies in one UpdateBudget",
+	nodeReturned:           "a borrowed node that is given back",
+	borrowerRebooted:       "a borrower that reboots its node",
+	requestWithdrawn:       "a request that is withdrawn during its drain",
+	requestOverdue:         "a request that is overdue",
+	borrowedWithoutPolicy:  "a borrowed node that has no policy",
+	ledgerLostWhileLent:    "a ledger that is lost while a node is lent",
+	promotedByPolicy:       "a version that another policy promotes",
+	promotedByRecord:       "a version that a record promotes",
+	teamToldOfBudget:       "an Event about a PodDisruptionBudget",
 }
 
-func (w *world) reach(c steeringCase) { w.tally.reached[c] = 1 }
+func (w *world) reach(c rareCase) { w.tally.reached[c] = 1 }
 
-func (w *world) reachIf(c steeringCase, reached bool) {
+func (w *world) reachIf(c rareCase, reached bool) {
 	if reached {
 		w.reach(c)
 	}
@@ -78,7 +138,7 @@ func (w *world) countSync(s *source, before, after *v1.UpdatePolicy) {
 	if before == nil || reflect.DeepEqual(before.Spec, after.Spec) {
 		return
 	}
-	w.reach(map[syncMethod]steeringCase{serverSide: syncedServerSide, clientSide: syncedClientSide, replace: syncedByReplace}[s.method])
+	w.reach(map[syncMethod]rareCase{serverSide: syncedServerSide, clientSide: syncedClientSide, replace: syncedByReplace}[s.method])
 	for _, a := range w.acts(func(a *act) bool { return a.Policy == s.name && a.binds(a.created, w.now) }) {
 		unpaused := a.Action == v1.ActionPause && before.Spec.Paused && !after.Spec.Paused
 		unpinned := a.Action == v1.ActionRollback && before.Spec.Version.Pin == a.To && after.Spec.Version.Pin != a.To

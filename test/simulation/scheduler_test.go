@@ -27,12 +27,15 @@ type schedulerProcess struct {
 	name  string
 	inbox *scheduler.Inbox
 
-	caches    cacheSet
-	nodes     *cache[*corev1.Node]
-	pods      *podCache
-	policies  *cache[*v1.UpdatePolicy]
-	updates   *cache[*v1.NodeUpdate]
-	overrides *cache[*v1.UpdateOverride]
+	caches        cacheSet
+	nodes         *cache[*corev1.Node]
+	pods          *podCache
+	policies      *cache[*v1.UpdatePolicy]
+	updates       *cache[*v1.NodeUpdate]
+	overrides     *cache[*v1.UpdateOverride]
+	updateBudgets *cache[*v1.UpdateBudget]
+	requests      *cache[*v1.MaintenanceRequest]
+	records       *cache[*v1.PromotionRecord]
 
 	// waiting is the thread that is in Await, if any.
 	waiting *thread
@@ -54,6 +57,7 @@ func (w *world) startScheduler() {
 	s.nodes, s.pods = watch(&s.caches, &w.api.nodes), watchPods(&s.caches)
 	s.policies, s.updates = watch(&s.caches, &w.api.policies), watch(&s.caches, &w.api.updates)
 	s.overrides = watch(&s.caches, &w.api.overrides)
+	s.updateBudgets, s.requests, s.records = watch(&s.caches, &w.api.updateBudgets), watch(&s.caches, &w.api.requests), watch(&s.caches, &w.api.records)
 	budgets := watch(&s.caches, &w.api.budgets)
 
 	production := scheduler.New(scheduler.Dependencies{
@@ -62,7 +66,7 @@ func (w *world) startScheduler() {
 			Nodes: s.nodes, Policies: s.policies, NodeUpdates: s.updates, Overrides: s.overrides,
 			Ledgers: watch(&s.caches, &w.api.ledgers), Pods: s.pods,
 			PatchSets: watch(&s.caches, &w.api.sets), PatchSetsUnusable: func() *scheduler.StaleError { return nil },
-			UpdateBudgets: watch(&s.caches, &w.api.updateBudgets), Requests: watch(&s.caches, &w.api.requests), Records: watch(&s.caches, &w.api.records),
+			UpdateBudgets: s.updateBudgets, Requests: s.requests, Records: s.records,
 			Budgets: budgets, BudgetsIn: func(string) []*cluster.Budget { return budgets.objects },
 			Stale: s.caches.stale, Verify: s.verifyCaches,
 		},
@@ -148,7 +152,8 @@ func (s *schedulerProcess) Parallel(_ int, work []func() error) (err error) {
 // The methods of scheduler.API and scheduler.LedgerClient.
 
 func (s *schedulerProcess) verifyCaches(ctx context.Context, names []string) error {
-	return cmp.Or(s.nodes.verify(ctx, nil), s.policies.verify(ctx, nil), s.overrides.verify(ctx, nil), s.updates.verify(ctx, names))
+	return cmp.Or(s.nodes.verify(ctx, nil), s.policies.verify(ctx, nil), s.overrides.verify(ctx, nil), s.updates.verify(ctx, names),
+		s.updateBudgets.verifyUnlessEmpty(ctx), s.requests.verifyUnlessEmpty(ctx), s.records.verifyUnlessEmpty(ctx))
 }
 
 func (s *schedulerProcess) PodsOn(ctx context.Context, node string) ([]*cluster.Pod, error) {
@@ -315,10 +320,10 @@ func (s *schedulerProcess) PublishPolicyStatus(about bus.Topic, view bus.View[v1
 	return s.w.send(func() { s.w.writePolicyStatus(about.Policy, view) })
 }
 
-func (s *schedulerProcess) PublishBudgetStatus(bus.Topic, bus.View[v1.UpdateBudgetStatus]) error {
-	return s.w.send(func() {})
+func (s *schedulerProcess) PublishBudgetStatus(about bus.Topic, view bus.View[v1.UpdateBudgetStatus]) error {
+	return s.w.send(func() { s.w.writeBudgetStatus(about.Budget, view) })
 }
 
-func (s *schedulerProcess) PublishRequestStatus(bus.Topic, bus.View[v1.MaintenanceRequestStatus]) error {
-	return s.w.send(func() {})
+func (s *schedulerProcess) PublishRequestStatus(about bus.Topic, view bus.View[v1.MaintenanceRequestStatus]) error {
+	return s.w.send(func() { s.w.writeRequestStatus(about.Request, view) })
 }

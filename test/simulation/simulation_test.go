@@ -14,11 +14,12 @@ import (
 const defaultSeeds = 400
 
 var (
-	seeds       = flag.Uint64("seeds", defaultSeeds, "how many seeds to run")
-	firstSeed   = flag.Uint64("first-seed", 1, "the first of them")
-	incidents   = flag.Bool("incidents", false, "leave out the seeds that stage no incident")
-	story       = flag.Bool("story", false, "print all that happens")
-	maxFailures = flag.Int("max-failures", 10, "stop after this many failed seeds")
+	seeds        = flag.Uint64("seeds", defaultSeeds, "how many seeds to run")
+	firstSeed    = flag.Uint64("first-seed", 1, "the first of them")
+	incidents    = flag.Bool("incidents", false, "leave out the seeds that stage no incident")
+	integrations = flag.Bool("integrations", false, "leave out the seeds that have no hooks, borrowers and the like")
+	story        = flag.Bool("story", false, "print all that happens")
+	maxFailures  = flag.Int("max-failures", 10, "stop after this many failed seeds")
 )
 
 func TestMain(m *testing.M) {
@@ -61,7 +62,7 @@ func TestPromisesHoldAndEveryRolloutEnds(t *testing.T) {
 	}
 	var total tally
 	for seed, failures := *firstSeed, 0; seed < *firstSeed+*seeds; seed++ {
-		if *incidents && !stagesIncident(seed) {
+		if *incidents && !stagesIncident(seed) || *integrations && !hasIntegrations(seed) {
 			continue
 		}
 		r := runOf(seed)
@@ -76,13 +77,13 @@ func TestPromisesHoldAndEveryRolloutEnds(t *testing.T) {
 	}
 	t.Logf("%d seeds: %+v", *seeds, total)
 	for c, runs := range total.reached {
-		if runs == 0 && *seeds >= defaultSeeds && !*incidents {
-			t.Errorf("the seeds no longer reach %s", steeringCaseNames[c])
+		if runs == 0 && *seeds >= defaultSeeds && !*incidents && !*integrations {
+			t.Errorf("the seeds no longer reach %s", rareCaseNames[c])
 		} else if runs > 0 {
-			t.Logf("%5d reach %s", runs, steeringCaseNames[c])
+			t.Logf("%5d reach %s", runs, rareCaseNames[c])
 		}
 	}
-	if *incidents {
+	if *incidents || *integrations {
 		return
 	}
 	if *seeds >= 200 && min(total.reboots, total.aborted, total.failed, total.adopted, total.barred) == 0 {

@@ -35,3 +35,27 @@ func (w *world) writePolicyStatus(name string, view bus.View[v1.UpdatePolicyStat
 	next.Status.Stamp = stamp
 	w.api.policies.put(w, &next)
 }
+
+func (w *world) writeBudgetStatus(name string, view bus.View[v1.UpdateBudgetStatus]) {
+	old, stamp := w.api.updateBudgets.get(name), v1.Stamp{Term: view.Term, Sequence: view.Sequence}
+	if old == nil || old.UID != view.Status.ObservedUID || !stamp.After(old.Status.Stamp) {
+		return
+	}
+	next := *old
+	next.Status = view.Status
+	next.Status.Stamp = stamp
+	w.api.updateBudgets.put(w, &next)
+}
+
+func (w *world) writeRequestStatus(name string, view bus.View[v1.MaintenanceRequestStatus]) {
+	old, stamp := w.api.requests.get(name), v1.Stamp{Term: view.Term, Sequence: view.Sequence}
+	if old == nil || old.UID != view.Status.ObservedUID || !stamp.After(old.Status.Stamp) {
+		return
+	}
+	next := *old
+	next.Status = view.Status
+	next.Status.Stamp = stamp
+	w.logf("status of MaintenanceRequest %s: %s", name, asJSON{next.Status})
+	w.checkReady(&next)
+	w.api.requests.put(w, &next)
+}

@@ -31,7 +31,7 @@ var errBudget = &apierrors.StatusError{ErrStatus: metav1.Status{
 	Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}}},
 }}
 
-// workerProcess is a drainer or a verifier. All of its reconciles may overlap,
+// workerProcess is a drainer, a verifier or an integrator. All of its reconciles may overlap,
 // except those of one step of one node.
 type workerProcess struct {
 	process
@@ -44,6 +44,8 @@ type workerProcess struct {
 	pods        *podCache
 	policies    *cache[*v1.UpdatePolicy]
 	gateWatches []*gateWatch
+	// untold has the pods that a drainer knows it has stopped, until it publishes an event about each.
+	untold []*cluster.Pod
 }
 
 type slot struct {
@@ -73,6 +75,10 @@ func (w *world) startWorker(role bus.Role) {
 	p := &workerProcess{world: w, role: role}
 	w.workers = append(w.workers, p)
 	p.caches = cacheSet{w: w, owner: &p.process}
+	if role == integratorRole {
+		p.becomeIntegrator()
+		return
+	}
 	nodes, pods := watch(&p.caches, &w.api.nodes), watchPods(&p.caches)
 	p.pods, p.policies = pods, watch(&p.caches, &w.api.policies)
 	nodes.OnChange(func(before, after *corev1.Node) {
@@ -105,6 +111,13 @@ func (w *world) startWorker(role bus.Role) {
 	}, p).Reconcile
 }
 
+// stopWorker kills a worker, and starts another after an outage.
+func (w *world) stopWorker(p *workerProcess, outage time.Duration) {
+	p.dead, w.workers = true, filter(w.workers, func(other *workerProcess) bool { return other != p })
+	w.history.integratorDied = w.history.integratorDied || p.role == integratorRole
+	w.after(outage, func() { w.startWorker(p.role) })
+}
+
 // reconcileTask reports a stale cache as the production worker does. A restore reads no cache.
 func (p *workerProcess) reconcileTask(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
 	if p.caches.stale() != nil && task.Step != bus.StepRestore {
@@ -116,12 +129,15 @@ func (p *workerProcess) reconcileTask(ctx context.Context, node bus.Node, task b
 	}
 	work := workInfo{node: node.Name, task: task, began: p.now}
 	if task.Drain != nil {
-		work.policy, work.pods = p.policies.get(task.Drain.Policy.Name), p.pods.OnNode(node.Name)
+		// A borrowed node may have no policy.
+		work.policy, work.pods = cmp.Or(p.policies.get(task.Drain.Policy.Name), &v1.UpdatePolicy{}), p.pods.OnNode(node.Name)
 	}
 	if task.Evict != nil {
 		work.policy, work.listed = p.policies.get(task.Evict.Policy.Name), new([]v1.Eviction)
 	}
-	return p.production(context.WithValue(ctx, workKey{}, work), node, task)
+	result, err := p.production(context.WithValue(ctx, workKey{}, work), node, task)
+	p.checkTeamsTold()
+	return result, err
 }
 
 func (p *workerProcess) receive(node bus.Node, task bus.Task) {
@@ -181,6 +197,7 @@ func (p *workerProcess) ThrottleMark(context.Context) error { return nil }
 
 func (p *workerProcess) Announce(about bus.Topic, event bus.Event) {
 	p.logf("drainer: %s %s", about.Node.Name, event.Message)
+	p.noteTold(event)
 }
 
 func (p *workerProcess) Node(ctx context.Context, name string) (*corev1.Node, error) {
@@ -211,17 +228,17 @@ func (p *workerProcess) PatchNode(ctx context.Context, read, next *corev1.Node) 
 }
 
 func (p *workerProcess) Evict(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
-	return p.stopPod(ctx, pod.Name, options, p.evictable)
+	return p.stopPod(ctx, pod, options, p.evictable)
 }
 
 func (p *workerProcess) Delete(ctx context.Context, pod *cluster.Pod, options *metav1.DeleteOptions) error {
 	p.checkDeletion(ctx.Value(workKey{}).(workInfo), pod)
-	return p.stopPod(ctx, pod.Name, options, func(*cluster.Pod) bool { return true })
+	return p.stopPod(ctx, pod, options, func(*cluster.Pod) bool { return true })
 }
 
-func (p *workerProcess) stopPod(ctx context.Context, name string, options *metav1.DeleteOptions, allowed func(*cluster.Pod) bool) error {
-	return p.request(ctx, func() error {
-		switch pod := p.api.pods.get(name); {
+func (p *workerProcess) stopPod(ctx context.Context, cached *cluster.Pod, options *metav1.DeleteOptions, allowed func(*cluster.Pod) bool) error {
+	err := p.request(ctx, func() error {
+		switch pod := p.api.pods.get(cached.Name); {
 		case pod == nil:
 			return errNotFound
 		case options.Preconditions != nil && *options.Preconditions.UID != pod.UID:
@@ -236,10 +253,15 @@ func (p *workerProcess) stopPod(ctx context.Context, name string, options *metav
 			} else {
 				p.checkEviction(work, pod, options)
 			}
+			p.checkStaysUp(pod)
 			p.terminate(pod, gracePeriodOf(pod, options))
 			return nil
 		}
 	})
+	if err == nil {
+		p.untold = append(p.untold, cached)
+	}
+	return err
 }
 
 func gracePeriodOf(pod *cluster.Pod, options *metav1.DeleteOptions) time.Duration {

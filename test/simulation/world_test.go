@@ -38,9 +38,12 @@ type world struct {
 	bus     messageBus
 	history history
 
-	fleet      fleet
-	features   []feature
-	monitoring monitoring
+	fleet        fleet
+	features     []feature
+	monitoring   monitoring
+	alertmanager alertmanager
+	// calls is what the receiver of HTTP hooks remembers, by idempotency key.
+	calls map[string]call
 
 	machines   []*machine
 	workloads  []*workload
@@ -72,7 +75,7 @@ type tally struct {
 	// sets counts patch sets, and installs those without a drain.
 	sets, installs, failedInstalls int
 	// reached counts runs.
-	reached [steeringCases]int
+	reached [rareCases]int
 }
 
 func (t *tally) add(o tally) {
@@ -99,9 +102,15 @@ func simulate(seed uint64, trace func(string)) (w *world) {
 	} else if seed%20 == 2 {
 		w.stageUrgentPatch()
 	}
+	if hasIntegrations(seed) {
+		w.chooseIntegrations()
+	}
 	w.logf("%+v, with the features %q and the faults %q", w.fleet, w.features, w.faults.lasting)
 	w.build()
 	w.startFaults()
+	if seed%60 == 3 {
+		w.stageFailedInstall()
+	}
 	for w.failure == "" && !w.converged {
 		w.step()
 		w.checkBudget()
@@ -136,7 +145,7 @@ func (w *world) chooseFleet(seed uint64) {
 }
 
 func (w *world) build() {
-	w.history = newHistory()
+	w.history, w.calls = newHistory(), map[string]call{}
 	w.bus.since, w.bus.session = w.now, 1
 	w.controller = alarm{owner: &process{}, ring: w.reconcile}
 	w.api.newest, w.api.documents = "1.1.0", map[string]*unstructured.Unstructured{}
@@ -154,6 +163,7 @@ func (w *world) build() {
 	w.startWorker(verifierRole)
 	w.after(w.between(15*time.Second, 30*time.Second), w.createPolicies)
 	w.watchSteps()
+	w.startIntegrations()
 }
 
 func (w *world) shutDown() {
