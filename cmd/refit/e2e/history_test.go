@@ -44,7 +44,8 @@ func TestHistorySaysWhetherItWasRefitWithTheBusAndWithout(t *testing.T) {
 	l.Wait("Kubernetes to have the whole rollout", func() bool {
 		rollouts := l.Policy("all").Status.Rollouts
 		return len(l.Status("n1").History) == 1 && len(rollouts) == 1 && rollouts[0].Finished != nil &&
-			!slices.ContainsFunc([]string{"DrainStarted", "Cordoned", "Evicted", "Rebooted", "Uncordoned", "Updated"}, func(reason string) bool {
+			strings.Contains(l.Kubectl("events", "--for", "pod/db-0"), "Refit, on node n1: Evicted") &&
+			!slices.ContainsFunc([]string{"DrainStarted", "Cordoned", "Rebooted", "Uncordoned", "Updated"}, func(reason string) bool {
 				return !strings.Contains(l.Kubectl("events", "--for", "nodeupdate/n1"), " "+reason+" ")
 			})
 	})

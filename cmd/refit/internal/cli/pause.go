@@ -40,7 +40,7 @@ If the cluster has only one policy, you can leave out its name.`,
 	c.takeReason()
 	c.takeFor(control.MaxPause)
 	c.reportInFlight(func(g v1.Grant) bool {
-		return *all || slices.ContainsFunc(policies, func(p v1.UpdatePolicy) bool { return p.Name == g.Policy })
+		return *all && g.Policy != "" || slices.ContainsFunc(policies, func(p v1.UpdatePolicy) bool { return p.Name == g.Policy })
 	})
 	return cmd
 }

@@ -21,9 +21,12 @@ For hosts with the apt or dnf driver, it adds their kernels and missing updates.
 It also lists the pauses, holds, expedites and rollbacks in force: who asked, why
 and until when, how to end each, and what to commit to make it last.
 
+UpdateBudgets and MaintenanceRequests follow the policies.
+
 A warning comes first if the statuses may be out of date. The exit code is 2
 if a policy is halted, if nodes that are out of service have spent its budget,
-or if nodes stay on a bad release and none is going back.`,
+if nodes stay on a bad release and none is going back, if a MaintenanceRequest
+is overdue, or if an UpdateBudget is invalid.`,
 		Example: `  refit status
   refit status workers -o json | jq -r '.policies[].inFlight[]?.name'`,
 		Args: arguments(0, 1),

@@ -133,7 +133,9 @@ func (f Facts) halting(policy string) []v1.Grant {
 	return slices.DeleteFunc(f.failed(policy), func(g v1.Grant) bool { return back != nil && hasBooted(g) && slices.Contains(back.Versions, g.Target) })
 }
 
-func hasBooted(g v1.Grant) bool { return g.Step == v1.StepVerify || g.Step == v1.StepSettle }
+func hasBooted(g v1.Grant) bool {
+	return !forMaintenance(g) && (g.Step == v1.StepVerify || g.Step == v1.StepSettle)
+}
 
 // bars lists what a resume can lift: the policy's own bars, and those of deleted policies.
 func (f Facts) bars(policy string) []v1.Bar {

@@ -15,6 +15,8 @@ const pollEvery = 100 * time.Millisecond
 // mayCommit reports whether a node is draining, so that the scheduler may still commit to its reboot.
 func mayCommit(g v1.Grant) bool { return g.Step == v1.StepDrain && g.Purpose != v1.PurposeQuarantine }
 
+func forMaintenance(g v1.Grant) bool { return g.Purpose == v1.PurposeMaintenance }
+
 // InFlight says what becomes of the nodes that were being updated when a pause or a hold was written.
 //
 // The scheduler may have read the spec just before that write, and be about to commit to a reboot. It
@@ -47,9 +49,11 @@ func InFlight(ctx context.Context, client *kubeclient.Client, timeout time.Durat
 // describeInFlight names every node. Someone who has just stopped a rollout needs to know each one
 // that may still reboot.
 func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
-	var committed, rebooted, failed, aborted, unanswered []string
+	var committed, rebooted, failed, aborted, unanswered, borrowed, returned []string
 	for _, g := range grants {
 		switch {
+		case forMaintenance(g) && g.Step == v1.StepReboot:
+			borrowed = append(borrowed, g.Node)
 		case g.Step == v1.StepReboot:
 			committed = append(committed, g.Node)
 		case mayCommit(g):
@@ -58,6 +62,8 @@ func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
 			failed = append(failed, g.Node)
 		case g.Undo != nil:
 			aborted = append(aborted, g.Node)
+		case forMaintenance(g):
+			returned = append(returned, g.Node)
 		default:
 			rebooted = append(rebooted, g.Node)
 		}
@@ -74,6 +80,8 @@ func describeInFlight(grants []v1.Grant, wereDraining []string) (d Decision) {
 	}
 	list("Already told to reboot, and may do so at any moment", committed)
 	list("Rebooted, and returning to service", rebooted)
+	list("Lent to a MaintenanceRequest, whose work goes on", borrowed)
+	list("Given back after maintenance, and returning to service", returned)
 	list("Failed, and left as it is", failed)
 	list("Drain aborted, returning to service without a reboot", aborted)
 	list("Still draining, since the scheduler has not answered", unanswered)

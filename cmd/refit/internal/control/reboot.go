@@ -63,14 +63,20 @@ func (f Facts) rebootPending(node *v1.NodeUpdate) bool {
 
 func (f Facts) aboutToReboot(node *v1.NodeUpdate) bool {
 	grant, _ := f.grant(node.Name)
-	return grant.Undo == nil && grant.Failure == nil && (grant.Step == v1.StepDrain || grant.Step == v1.StepReboot)
+	return !forMaintenance(grant) && grant.Undo == nil && grant.Failure == nil && (grant.Step == v1.StepDrain || grant.Step == v1.StepReboot)
 }
 
 // noteRebootWaits reports whether anything delays a node's reboot.
 func (d *Decision) noteRebootWaits(f Facts, node *v1.NodeUpdate, ignoreSchedule bool) bool {
 	before := len(d.Notes)
-	_, granted := f.grant(node.Name)
+	grant, granted := f.grant(node.Name)
+	if forMaintenance(grant) {
+		d.note("The reboot of %s waits until the node is back from its MaintenanceRequest.", node.Name)
+	}
 	switch status := node.Status; {
+	case forMaintenance(grant) && grant.Policy == "":
+		d.note("The reboot of %s also waits until a policy covers the node.", node.Name)
+	case forMaintenance(grant):
 	case granted:
 		d.note("The reboot of %s waits until its current update has ended.", node.Name)
 	case status.Phase == v1.PhaseUnmanaged:
@@ -110,7 +116,7 @@ func CancelReboot(f Facts) (d Decision) {
 		switch grant, granted := f.grant(node.Name); {
 		case f.rebootPending(node):
 			d.patchNode(node.Name, patch{Reboot: new(v1.Token("")), IgnoreSchedule: new(false)}, "Withdrew the request to reboot node %s.", node.Name)
-		case granted && mayCommit(grant):
+		case granted && mayCommit(grant) && !forMaintenance(grant):
 			d.needsAttention(`Node %s is already draining: "refit hold %[1]s" aborts the drain.`, node.Name)
 		default:
 			d.note("Node %s has no open request to reboot, so there is nothing to withdraw.", node.Name)

@@ -42,7 +42,9 @@ func (awaited awaitedReboots) check(f Facts) (d Decision) {
 		earlier, open := awaited[node.Name]
 		grant, granted := f.grant(node.Name)
 		// The status may be behind the ledger, so no attempt yet means no outcome yet.
-		attempt, attempted := find(node.Status.History, func(a v1.Attempt) bool { return !slices.Contains(earlier, a.Grant) && !unplanned(a) })
+		attempt, attempted := find(node.Status.History, func(a v1.Attempt) bool {
+			return !slices.Contains(earlier, a.Grant) && !unplanned(a) && a.Request == ""
+		})
 		switch {
 		case !open:
 			continue

@@ -25,6 +25,8 @@ func (d *Decision) retry(f Facts, node *v1.NodeUpdate) {
 		d.needsAttention(`Node %s is cordoned for a bad release until the rollback has taken it back, which a retry does not hasten. "refit why %[1]s" says what it waits for.`, node.Name)
 	case quarantined:
 		d.needsAttention(`Node %s is cordoned for a bad release, which a retry does not end. Use "refit rollback %s" or "refit resume %[2]s --lift-bar".`, node.Name, grant.Policy)
+	case grant.Request != nil && grant.Step == v1.StepReboot:
+		d.needsAttention(`Node %s is lent to MaintenanceRequest %s, which a retry does not end. If the work is over, run "kubectl delete maintenancerequest %[2]s".`, node.Name, grant.Request.Name)
 	case grant.Failure == nil && !awaitsPods && (granted || !waits):
 		d.note("Node %s has not failed and is not in a back-off, so there is nothing to retry.", node.Name)
 	case planner.RequestPending(node.Spec.Retry, f.handledRequests(node).Retry):

@@ -135,7 +135,7 @@ func (r records) acts() []Act {
 	}
 	// Timestamps have whole seconds. Within one second, the Events' names sort by the senders' clocks.
 	newestFirst := slices.SortedFunc(slices.Values(r.events), func(a, b corev1.Event) int {
-		return cmp.Or(b.FirstTimestamp.Compare(a.FirstTimestamp.Time), cmp.Compare(b.Name, a.Name))
+		return cmp.Or(b.FirstTimestamp.Compare(a.FirstTimestamp.Time), cmp.Compare(sentAt(b), sentAt(a)))
 	})
 	for _, e := range newestFirst {
 		source, ours := strings.CutPrefix(e.Source.Component, "refit-")
@@ -149,6 +149,9 @@ func (r records) acts() []Act {
 	slices.SortStableFunc(acts, func(a, b Act) int { return a.Time.Compare(b.Time) })
 	return acts
 }
+
+// sentAt is the part of an Event's name after that of its object, which may be a pod or the node.
+func sentAt(e corev1.Event) string { return e.Name[strings.LastIndexByte(e.Name, '.')+1:] }
 
 // withUnplannedReboots adds the unplanned reboots that the NodeUpdate's history has and the events lack.
 func (r records) withUnplannedReboots(acts []Act) []Act {
@@ -173,17 +176,25 @@ func (n Node) answer() string {
 	for _, act := range n.Acts {
 		seen[act.Reason]++
 	}
-	rebooted, lost, now := 0, 0, ""
+	rebooted, lost, lent, now := 0, 0, 0, ""
 	for _, u := range n.Updates {
+		if u.Maintenance {
+			lent++
+		}
 		if u.Rebooted {
 			rebooted++
 		}
 		if u.Reason == v1.ReasonDidNotReturn {
 			lost++
 		}
-		if u.Open() {
+		if u.Phase == v1.PhaseMaintenance {
+			now = " It is borrowed now."
+		} else if u.Open() {
 			now = fmt.Sprintf(" It is %s now.", u.Phase)
 		}
+	}
+	if lent = max(lent, seen[string(v1.ReasonBorrowed)]); lent > 0 {
+		now = " It was drained for a MaintenanceRequest " + times(lent) + ", and the requester may have rebooted it." + now
 	}
 	since := text.Time(n.Since)
 	unplanned := seen[string(v1.ReasonUnplannedReboot)]

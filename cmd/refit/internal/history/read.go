@@ -3,8 +3,10 @@ package history
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -42,8 +44,13 @@ func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, 
 	} else {
 		r.missing = append(r.missing, fmt.Sprintf("Kubernetes Events are missing: %v", kubeclient.Explain(err)))
 	}
-	if err := r.readBus(ctx, client); err != nil {
-		r.missing = append(r.missing, fmt.Sprintf("The bus's events are missing, so %s: %v", whileEventsLast, kubeclient.Explain(err)))
+	inNamespaces, evictionsErr := eventsOfWorkloads(ctx, client, name)
+	r.events = append(r.events, inNamespaces...)
+	if busErr := r.readBus(ctx, client); busErr != nil {
+		r.missing = append(r.missing, fmt.Sprintf("The bus's events are missing, so %s: %v", whileEventsLast, kubeclient.Explain(busErr)))
+		if err == nil && evictionsErr != nil {
+			r.missing = append(r.missing, fmt.Sprintf("Evictions are missing, since their Events are in the pods' namespaces: %v", kubeclient.Explain(evictionsErr)))
+		}
 	}
 	if r.status == nil && len(r.stored) == 0 && len(r.events) == 0 {
 		if r.status, err = client.NodeUpdate(ctx, name); err != nil {
@@ -51,6 +58,23 @@ func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, 
 		}
 	}
 	return r.nodeHistory(since, now), ctx.Err()
+}
+
+// eventsOfWorkloads returns the drainer's Events about a node's pods and their PodDisruptionBudgets. Their
+// messages are worded as on the bus, so that an event which both have shows once.
+func eventsOfWorkloads(ctx context.Context, client *kubeclient.Client, node string) (events []corev1.Event, _ error) {
+	// The API server cannot select by the related object.
+	list, err := client.Kube.CoreV1().Events(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "source=refit-drainer,involvedObject.kind!=NodeUpdate"})
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range list.Items {
+		if e.Related != nil && e.Related.Kind == "NodeUpdate" && e.Related.Name == node {
+			e.Message = strings.TrimPrefix(e.Message, "Refit, on node "+node+": ")
+			events = append(events, e)
+		}
+	}
+	return events, nil
 }
 
 func (r *records) readBus(ctx context.Context, client *kubeclient.Client) error {

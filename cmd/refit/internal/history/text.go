@@ -70,7 +70,7 @@ func updateTable(s term.Screen, updates []Update) string {
 	seconds := func(n int32) string { return text.Duration(time.Duration(n) * time.Second) }
 	for _, u := range updates {
 		reboot, outcome := "-", term.Cell{Text: u.Outcome()}
-		if u.Rebooted || u.Open() && u.Seconds.Reboot > 0 {
+		if u.Rebooted || u.Open() && !u.Maintenance && u.Seconds.Reboot > 0 {
 			reboot = seconds(u.Seconds.Reboot)
 		}
 		if u.Unsuccessful() {

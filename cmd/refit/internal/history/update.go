@@ -11,7 +11,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// Update is one attempt to update a node, finished or under way.
+// Update is one attempt to update a node or to lend it, finished or under way.
 type Update struct {
 	Node    string    `json:"node"`
 	Grant   string    `json:"grant,omitempty"`
@@ -27,6 +27,9 @@ type Update struct {
 	Rollback bool `json:"rollback,omitempty"`
 	// Quarantine is set if the node was cordoned because From is a bad release.
 	Quarantine bool `json:"quarantine,omitempty"`
+	// Maintenance is set if the node was drained for a MaintenanceRequest, and not for an update. Request names that, if it is known.
+	Maintenance bool   `json:"maintenance,omitempty"`
+	Request     string `json:"request,omitempty"`
 	// Phase is set only while the update is under way.
 	Phase   v1.Phase  `json:"phase,omitempty"`
 	Reason  v1.Reason `json:"reason,omitempty"`
@@ -41,15 +44,24 @@ func (u Update) Took() time.Duration { return time.Duration(u.Seconds.Total()) *
 
 // Unsuccessful reports whether the update has failed, or ended without the update or the requested reboot.
 func (u Update) Unsuccessful() bool {
-	return u.Phase == v1.PhaseFailed || !u.Open() && u.Reason != v1.ReasonUpdated && u.Reason != v1.ReasonPlainReboot
+	return u.Phase == v1.PhaseFailed || !u.Open() && !slices.Contains(goodEndings, u.Reason)
 }
+
+var goodEndings = []v1.Reason{v1.ReasonUpdated, v1.ReasonPlainReboot, v1.ReasonReturned, v1.ReasonRequestWithdrawn}
 
 // Outcome says in a word or two how it ended, or where it is.
 func (u Update) Outcome() string {
-	if u.Open() && u.Reason != "" {
-		return string(u.Phase) + " (" + string(u.Reason) + ")"
+	outcome := cmp.Or(string(u.Phase), string(u.Reason))
+	switch {
+	case u.Phase == v1.PhaseMaintenance:
+		outcome = string(cmp.Or(u.Reason, v1.ReasonBorrowed))
+	case u.Open() && u.Reason != "":
+		outcome += " (" + string(u.Reason) + ")"
 	}
-	return cmp.Or(string(u.Phase), string(u.Reason))
+	if u.Maintenance {
+		return strings.TrimSpace("Maintenance "+u.Request) + ": " + outcome
+	}
+	return outcome
 }
 
 var phaseOfStep = map[v1.Step]v1.Phase{
@@ -83,6 +95,7 @@ func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
 		if s := node.Status; s.Phase.HoldsSlot() && !granted[node.Name] && s.Since != nil {
 			updates = append(updates, Update{
 				Node: node.Name, Policy: s.Policy, Target: s.Target, Started: s.Since.UTC(), Phase: s.Phase, Reason: s.Reason, Message: s.Message,
+				Maintenance: s.Phase == v1.PhaseMaintenance,
 			})
 		}
 	}
@@ -93,14 +106,14 @@ func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
 func ofAttempt(node string, a v1.Attempt) Update {
 	return Update{
 		Node: node, Grant: a.Grant, Policy: a.Policy, From: a.From, Target: a.Target, Started: a.Started.UTC(), Finished: a.Finished.UTC(),
-		Seconds: a.Seconds, Rebooted: a.Rebooted && a.Reason != v1.ReasonUnplannedReboot, Rollback: a.Reason == v1.ReasonRolledBack,
-		Quarantine: wasQuarantine(a), Reason: a.Reason, Message: a.Message,
+		Seconds: a.Seconds, Rebooted: a.Rebooted && a.Reason != v1.ReasonUnplannedReboot && a.Request == "", Rollback: a.Reason == v1.ReasonRolledBack,
+		Quarantine: wasQuarantine(a), Maintenance: a.Request != "", Request: a.Request, Reason: a.Reason, Message: a.Message,
 	}
 }
 
 // wasQuarantine goes by how the attempt ended: with a resume, or because a pod needed the node back.
 func wasQuarantine(a v1.Attempt) bool {
-	return a.Reason == v1.ReasonResumed || a.Reason == v1.ReasonPodUnschedulable
+	return a.Request == "" && (a.Reason == v1.ReasonResumed || a.Reason == v1.ReasonPodUnschedulable)
 }
 
 func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {
@@ -108,8 +121,13 @@ func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {
 		Node: g.Node, Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started.UTC(), Seconds: g.Seconds,
 		Rollback: g.Purpose == v1.PurposeRollback, Quarantine: g.Purpose == v1.PurposeQuarantine, Phase: cmp.Or(phaseOfStep[g.Step], v1.Phase(g.Step)),
 	}
+	if g.Request != nil {
+		if u.Maintenance, u.Request = true, g.Request.Name; g.Step == v1.StepReboot {
+			u.Phase = v1.PhaseMaintenance
+		}
+	}
 	committed := g.Step != v1.StepDrain && g.Step != v1.StepReboot
-	u.Rebooted = committed && !u.Quarantine && (g.Undo == nil || g.Seconds.Verify > 0)
+	u.Rebooted = committed && !u.Quarantine && !u.Maintenance && (g.Undo == nil || g.Seconds.Verify > 0)
 	if seconds := u.Seconds.Of(g.Step); seconds != nil {
 		*seconds += max(0, int32(now.Sub(u.Started).Seconds())-g.Seconds.Total())
 	}

@@ -23,6 +23,7 @@ type Finish struct {
 // waitsForMoreThanASlot lists the reasons for which a Waiting node does not start even when the budget has room.
 var waitsForMoreThanASlot = []v1.Reason{
 	v1.ReasonHeld, v1.ReasonNotOffered, v1.ReasonNextRollout, v1.ReasonTooNew, v1.ReasonNodeLeaving, v1.ReasonAwaitingPatchSet, v1.ReasonRebootRequired,
+	v1.ReasonNotPromoted,
 }
 
 // work is what remains of a rollout.
@@ -36,9 +37,9 @@ type work struct {
 
 func expectFinish(object *v1.UpdatePolicy, p Policy, now time.Time) Finish {
 	settings, invalid := p.steered.Rules(object.Spec)
-	w := work{inFlight: len(p.InFlight), canaries: settings.CanaryNodes, perNode: cmp.Or(p.perNode, nodeTime(object.Status.Rollouts))}
+	w := work{inFlight: len(p.InFlight) - p.borrowed(), canaries: settings.CanaryNodes, perNode: cmp.Or(p.perNode, nodeTime(object.Status.Rollouts))}
 	w.unscheduled = p.ignoresScheduleAt
-	w.limit = settings.MaxUnavailable.Of(int(p.Counts.Total))
+	w.limit = settings.MaxUnavailable.Of(int(p.Counts.Total)) - p.borrowed()
 	leftOut := 0
 	for _, group := range p.Groups {
 		if group.state() == waiting && !slices.Contains(waitsForMoreThanASlot, group.Reason) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // clockSlack allows for a reader's clock that is ahead of the scheduler's.
@@ -88,4 +89,15 @@ func (s Services) faults(now time.Time) (faults []string) {
 		}
 	}
 	return faults
+}
+
+// WhyNotCurrent is empty only if a policy's status is known to be current. Unlike the warnings
+// of refit status, it also counts what the user may not read.
+func WhyNotCurrent(ctx context.Context, client *kubeclient.Client, policy *v1.UpdatePolicy) []string {
+	s := readServices(ctx, client)
+	causes := append(s.faults(time.Now()), staleStatus(policy)...)
+	if !s.Gone && (s.Ready == nil || s.Lease == nil) {
+		causes = append(causes, "Refit's Deployments or the scheduler's Lease could not be read, which the role refit-on-call allows")
+	}
+	return causes
 }

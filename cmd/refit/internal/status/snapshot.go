@@ -27,6 +27,9 @@ type Snapshot struct {
 	Services Services
 	// Ledger is empty for a watch, and for a user who may not read it.
 	Ledger v1.UpdateLedgerSpec
+	// Budgets and Requests are empty then too, and on a cluster without their CRDs.
+	Budgets  []v1.UpdateBudget
+	Requests []v1.MaintenanceRequest
 }
 
 func newSnapshot() *Snapshot {
@@ -114,6 +117,16 @@ func Read(ctx context.Context, client *kubeclient.Client, policy string) (*Snaps
 	group.Go(func() error {
 		s.Ledger = client.LedgerIfReadable(ctx)
 		return nil
+	})
+	group.Go(func() error {
+		budgets, err := client.UpdateBudgets(ctx)
+		s.Budgets = budgets.Items
+		return err
+	})
+	group.Go(func() error {
+		requests, err := client.MaintenanceRequests(ctx)
+		s.Requests = requests.Items
+		return err
 	})
 	group.Go(func() error {
 		updates, err := client.NodeUpdates(ctx)

@@ -32,6 +32,9 @@ type Summary struct {
 	OverridesWithoutPolicy steering.Overrides `json:"overridesWithoutPolicy,omitempty"`
 	// Bars keep every policy from installing a release.
 	Bars []v1.Bar `json:"bars,omitempty"`
+
+	UpdateBudgets       []Budget  `json:"updateBudgets,omitempty"`
+	MaintenanceRequests []Request `json:"maintenanceRequests,omitempty"`
 }
 
 // Policy is where one policy stands.
@@ -132,12 +135,15 @@ func (s *Snapshot) Summarize(only string, now time.Time) Summary {
 	if only == "" {
 		summary.Others, summary.OverridesWithoutPolicy = nodesOf(byPolicy[""]), cluster.OverridesWithoutPolicy()
 	}
-	summary.Problems = slices.DeleteFunc(cluster.Find(), func(p attention.Problem) bool { return only != "" && p.Policy != only })
+	summary.UpdateBudgets, summary.MaintenanceRequests = s.budgets(), s.requests(only)
+	summary.Problems = slices.DeleteFunc(append(cluster.Find(), cluster.FindShared()...), func(p attention.Problem) bool {
+		return only != "" && p.Policy != only && p.Kind != attention.InvalidBudget
+	})
 	return summary
 }
 
 func (s *Snapshot) cluster() attention.Cluster {
-	cluster := attention.Cluster{Policies: s.Policies, Nodes: make(map[string]v1.NodeFacts, len(s.Nodes)), Ledger: s.Ledger}
+	cluster := attention.Cluster{Policies: s.Policies, Nodes: make(map[string]v1.NodeFacts, len(s.Nodes)), Ledger: s.Ledger, Budgets: s.Budgets}
 	for name, node := range s.Nodes {
 		cluster.Nodes[name] = node.NodeFacts
 	}
@@ -235,7 +241,7 @@ var shownApart = []string{v1.PolicyProgressing, v1.PolicySuspect, v1.PolicyStall
 // needsAction lists the reasons, other than halts, that a policy keeps until a person acts.
 var needsAction = []v1.Reason{
 	v1.ReasonPaused, v1.ReasonAwaitingApproval, v1.ReasonNoEvidence, v1.ReasonInvalidPolicy, v1.ReasonNoNodes,
-	v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable,
+	v1.ReasonCRDOutdated, v1.ReasonLedgerUnusable, v1.ReasonInvalidBudget,
 }
 
 func isOpen(r v1.RolloutSummary) bool { return r.Finished == nil }

@@ -37,6 +37,12 @@ func (s Summary) Text(out term.Screen) string {
 	for _, p := range s.Policies {
 		parts = append(parts, p.text(out, s.Time)+p.Nodes.text(out, s.Time))
 	}
+	if len(s.UpdateBudgets) > 0 {
+		parts = append(parts, budgetsText(out, s.UpdateBudgets))
+	}
+	if len(s.MaintenanceRequests) > 0 {
+		parts = append(parts, requestsText(out, s.MaintenanceRequests, s.Time))
+	}
 	if bars := s.barsNotShownByAHalt(); len(bars) > 0 {
 		parts = append(parts, barsText(out, bars))
 	}

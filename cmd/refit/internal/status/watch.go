@@ -125,7 +125,7 @@ func (e completion) reached(summary Summary) (bool, error) {
 // so that a new policy is not done at once.
 func (e completion) inProgress(p Policy) bool {
 	switch {
-	case p.Finish != nil, p.Counts.Updating > 0, len(p.InFlight) > 0:
+	case p.Finish != nil, int(p.Counts.Updating) > p.borrowed(), len(p.InFlight) > p.borrowed():
 		return true
 	case p.upToDate != int(p.Counts.UpToDate):
 		// The statuses of a policy and of its nodes are written separately, and do not agree yet.
@@ -133,5 +133,5 @@ func (e completion) inProgress(p Policy) bool {
 	case e[p.Name]:
 		return false
 	}
-	return p.Counts.UpToDate < p.Counts.Total
+	return int(p.Counts.UpToDate)+p.borrowed() < int(p.Counts.Total)
 }

@@ -79,6 +79,7 @@ func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, 
 	if len(update.Status.History) > 0 {
 		a := update.Status.History[0]
 		a.Grant, a.Policy, a.From, a.Target = shortText(a.Grant), term.Text(a.Policy), shortText(a.From), shortText(a.Target)
+		a.Request = term.Text(a.Request)
 		a.Cause = v1.Cause{Reason: shortText(a.Reason), Message: term.Text(a.Message)}
 		e.LastAttempt = &a
 	}
@@ -136,6 +137,11 @@ func (f *form) addPrevious(a v1.Attempt, now time.Time) {
 	at, detail := clock(a.Finished.Time, now), causeText(a.Cause)
 	if strings.HasPrefix(a.Grant, v1.UnplannedPrefix) {
 		f.add("Previous reboot:", "Noticed at "+at, term.Plain)
+		f.add("", detail, term.Plain)
+		return
+	}
+	if a.Request != "" {
+		f.add("Previous maintenance:", fmt.Sprintf("Ended at %s, after %s, for MaintenanceRequest %s", at, text.Duration(a.Finished.Sub(a.Started.Time)), a.Request), term.Plain)
 		f.add("", detail, term.Plain)
 		return
 	}

@@ -54,7 +54,7 @@ func (e entry) in(phase v1.Phase) entry {
 	return e
 }
 
-var entries = slices.Concat(unknownNeeds, notStarted, ofPackages, inFlight, outcomes, ofPolicies)
+var entries = slices.Concat(unknownNeeds, notStarted, ofPackages, inFlight, outcomes, ofPolicies, ofIntegrations, ofMaintenance)
 
 // ForNodeInEvidence returns the advice for an updated node that a policy's suspicion or halt names. The subject has the policy's reason.
 func ForNodeInEvidence(s Subject) Advice {
@@ -103,7 +103,7 @@ func (s Subject) fill(action Action) Action {
 	return action
 }
 
-var whileRestoring = []v1.Reason{v1.ReasonUncordoning, v1.ReasonNoAnswer, v1.ReasonAPIError, v1.ReasonCacheStale}
+var whileRestoring = []v1.Reason{v1.ReasonUncordoning, v1.ReasonNoAnswer, v1.ReasonAPIError, v1.ReasonCacheStale, v1.ReasonHookRunning}
 
 func lookUp(reason v1.Reason, phase v1.Phase) Advice {
 	for _, phase := range []v1.Phase{phase, ""} {

@@ -26,12 +26,16 @@ const (
 	RollbackWaiting Kind = "RollbackWaiting"
 	BarredRelease   Kind = "BarredRelease"
 	OutOfService    Kind = "OutOfService"
+
+	InvalidBudget      Kind = "InvalidBudget"
+	MaintenanceOverdue Kind = "MaintenanceOverdue"
+	MaintenanceUnsafe  Kind = "MaintenanceUnsafe"
 )
 
 // Problem is one thing that Refit will not mend soon by itself.
 type Problem struct {
 	Kind Kind `json:"kind"`
-	// Policy may name one that was deleted.
+	// Policy may name one that was deleted. It is empty for an UpdateBudget, and for a node that has none.
 	Policy  string   `json:"policy"`
 	Message string   `json:"message"`
 	Fix     string   `json:"fix"`
@@ -43,7 +47,8 @@ type Cluster struct {
 	Policies map[string]*v1.UpdatePolicy
 	Nodes    map[string]v1.NodeFacts
 	// Ledger is empty if it was not read.
-	Ledger v1.UpdateLedgerSpec
+	Ledger  v1.UpdateLedgerSpec
+	Budgets []v1.UpdateBudget
 }
 
 // OverridesWithoutPolicy lists those in force whose policy was deleted or renamed. No policy's status shows them.
@@ -117,7 +122,7 @@ func (c Cluster) ofPolicy(pol *v1.UpdatePolicy, nodes []string) []Problem {
 	status := pol.Status
 	progress := meta.FindStatusCondition(status.Conditions, v1.PolicyProgressing)
 	// A Failed node holds its place in the budget, which alone keeps Progressing true.
-	moving := status.Nodes.Updating > 0 || meta.IsStatusConditionTrue(status.Conditions, v1.PolicyProgressing) &&
+	moving := int(status.Nodes.Updating) > len(c.where(nodes, isBorrowed)) || meta.IsStatusConditionTrue(status.Conditions, v1.PolicyProgressing) &&
 		(status.Nodes.Failed == 0 || len(c.where(nodes, stagesOrSoaks)) > 0)
 	if moving || meta.IsStatusConditionTrue(status.Conditions, v1.PolicyHalted) {
 		return nil
