@@ -41,9 +41,9 @@ func nodeOf(p *corev1.Pod) string {
 	return p.Spec.NodeName
 }
 
-// rebooting reports whether Refit is rebooting the node, so that it and its agent are expected to be down.
+// rebooting reports whether Refit is rebooting the node or has lent it, so that it and its agent are expected to be down.
 func rebooting(status v1.NodeFacts) bool {
-	return status.Phase == v1.PhaseRebooting || status.Phase == v1.PhaseVerifying
+	return status.Phase == v1.PhaseRebooting || status.Phase == v1.PhaseVerifying || status.Phase == v1.PhaseMaintenance
 }
 
 func checkAgents(f *Facts, found *findings) string {

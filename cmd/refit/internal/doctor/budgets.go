@@ -23,6 +23,8 @@ type budget struct {
 	pods   int
 	// leftToOperator counts those of them whose operator decides when they may go.
 	leftToOperator int
+	// surged counts those of them whose replacement is ready before their eviction.
+	surged int
 }
 
 // label is a pod label within a namespace. One without a key stands for all pods of the namespace.
@@ -62,8 +64,8 @@ func (index budgetIndex) covering(p *cluster.Pod) []*budget {
 	return slices.DeleteFunc(candidates, func(b *budget) bool { return !b.Selector.Matches(labels.Set(p.Labels)) })
 }
 
-// evicted yields each pod that a drain would have to evict, with the drain settings of its node's policy.
-func (f *Facts) evicted(yield func(*cluster.Pod, drain.Drain) bool) {
+// leaving yields each pod that a drain would have to move, with the drain settings of its node's policy.
+func (f *Facts) leaving(yield func(*cluster.Pod, drain.Drain) bool) {
 	settings := map[string]*drain.Settings{}
 	for _, pol := range f.policies.got {
 		// An invalid policy has a finding of its own.
@@ -74,7 +76,7 @@ func (f *Facts) evicted(yield func(*cluster.Pod, drain.Drain) bool) {
 	for _, p := range f.pods.got {
 		status := statuses[p.Node]
 		d := cmp.Or(settings[status.Policy], none).At(f.namespace, f.now, f.now)
-		if p.Node != "" && p.Active() && d.MustLeave(p) && !excluded(status) && !d.DeletePastBudget.Match(p) && !yield(p, d) {
+		if p.Node != "" && p.Active() && d.MustLeave(p) && !excluded(status) && !yield(p, d) {
 			return
 		}
 	}
@@ -89,7 +91,10 @@ func checkBudgets(f *Facts, found *findings) string {
 		budgets = append(budgets, &budget{Budget: cluster.NewBudget(object), object: object})
 	}
 	index := indexBudgets(budgets)
-	for p, d := range f.evicted {
+	for p, d := range f.leaving {
+		if d.DeletePastBudget.Match(p) {
+			continue
+		}
 		var (
 			covering []*cluster.Budget
 			names    []string
@@ -98,6 +103,9 @@ func checkBudgets(f *Facts, found *findings) string {
 			b.pods, covering, names = b.pods+1, append(covering, b.Budget), append(names, b.Key())
 			if d.LeftToOperator(p, []*cluster.Budget{b.Budget}) {
 				b.leftToOperator++
+			}
+			if f.surges(p, d) {
+				b.surged++
 			}
 		}
 		if d.BudgetObstacle(p, covering, false) == drain.SeveralBudgets {
@@ -108,7 +116,7 @@ func checkBudgets(f *Facts, found *findings) string {
 		}
 	}
 	for _, b := range budgets {
-		if b.pods == 0 {
+		if b.pods == 0 || b.surged == b.pods && b.opensWithOneMorePod() {
 			continue
 		}
 		if why, fix := b.neverAllows(); why != "" && b.leftToOperator == b.pods {
@@ -129,6 +137,14 @@ func checkBudgets(f *Facts, found *findings) string {
 		}
 	}
 	return "Every PodDisruptionBudget that a drain would meet allows an eviction."
+}
+
+// opensWithOneMorePod reports whether the budget has all the ready pods that it asks for, so that a surge lets it allow an eviction.
+func (b *budget) opensWithOneMorePod() bool {
+	spec, status := b.object.Spec, b.object.Status
+	allowed := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition)
+	computed := allowed == nil || allowed.Reason != policyv1.SyncFailedReason
+	return computed && (spec.MinAvailable != nil || spec.MaxUnavailable != nil) && status.CurrentHealthy >= status.DesiredHealthy
 }
 
 // neverAllows says why a budget allows nothing even with all its pods ready. Like Kubernetes, it rounds percentages up.

@@ -104,6 +104,7 @@ var checks = []struct {
 	{"agents", checkAgents}, {"bus", checkBus}, {"update-checks", checkUpdateChecks},
 	{"policies", checkPolicies}, {"coverage", checkCoverage}, {"budgets", checkBudgets}, {"peers", checkPeers},
 	{"self-updates", checkSelfUpdates}, {"packages", checkPackages},
+	{"integrations", checkIntegrations}, {"credentials", checkCredentials}, {"promotion", checkPromotion}, {"shared-budgets", checkSharedBudgets},
 }
 
 // Examine makes every check, whatever the others find.

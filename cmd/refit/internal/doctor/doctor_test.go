@@ -84,6 +84,17 @@ func budgeted(spec, status string) change {
 	}
 }
 
+// verdicts lists the checks that are not OK.
+func verdicts(report Report) string {
+	var found []string
+	for _, check := range report.Checks {
+		if check.Status != OK {
+			found = append(found, check.Name+"="+string(check.Status))
+		}
+	}
+	return strings.Join(found, " ")
+}
+
 func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 	const web = "selector: {matchLabels: {app: web}}, "
 	noPod := func(f *Facts) { f.ownPods.got = nil }
@@ -108,7 +119,7 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 		change     change
 		want, says string
 	}{
-		"sound":          {all(), "", "14 ok"},
+		"sound":          {all(), "", "18 ok"},
 		"old Kubernetes": {func(f *Facts) { f.kubernetes.got = "v1.29.9" }, "kubernetes=failed", "too old"},
 		"old CRD":        {crds(wide, narrow), "crds=failed", "a[].c"},
 		"new CRD":        {crds(narrow, wide), "crds=warning", "does not know"},
@@ -204,14 +215,8 @@ func TestEachFaultIsNamedByItsCheckAlone(t *testing.T) {
 			f := sound()
 			c.change(f)
 			report := Examine(f)
-			var verdicts []string
-			for _, check := range report.Checks {
-				if check.Status != OK {
-					verdicts = append(verdicts, check.Name+"="+string(check.Status))
-				}
-			}
 			text := report.Text(term.Screen{})
-			if got := strings.Join(verdicts, " "); got != c.want || !strings.Contains(text, c.says) || strings.Contains(text, "\x1b") {
+			if got := verdicts(report); got != c.want || !strings.Contains(text, c.says) || strings.Contains(text, "\x1b") {
 				t.Errorf("got %q, want %q and %q in:\n%s", got, c.want, c.says, text)
 			}
 			if failed := strings.Contains(c.want, "failed"); failed != (report.Status == Failed) {

@@ -60,6 +60,7 @@ type Facts struct {
 	pods        result[[]*cluster.Pod]
 	// ledger is empty if the user may not read it.
 	ledger v1.UpdateLedgerSpec
+	integrationFacts
 }
 
 // Gather reads whatever the user has permission to read. It fails only if the cluster cannot be
@@ -103,6 +104,8 @@ func Gather(ctx context.Context, client *kubeclient.Client, namespace string) (*
 		}
 	})
 	group.Wait()
+	f.now = time.Now()
+	f.readIntegrations(ctx, client)
 	// The Lease comes last, since it is judged against the clock.
 	f.lease, f.now = readLease(ctx, client, f.namespace), time.Now()
 

@@ -17,7 +17,7 @@ import (
 
 const applyManifests = `Apply the manifests again, with "refit manifests" or "helm upgrade".`
 
-var requiredServices = []string{"bus", "scheduler", "drainer", "verifier", "status-writer"}
+var requiredServices = []string{"bus", "scheduler", "drainer", "verifier", "status-writer", "integrator"}
 
 func (f *Facts) deployment(component string) *appsv1.Deployment {
 	for _, d := range f.deployments.got {
