@@ -123,16 +123,6 @@ func outOfReplicaSet(pod *corev1.Pod, grant string) *corev1.Pod {
 	return next
 }
 
-// backInReplicaSet undoes that. The ReplicaSet then has one pod too many, and deletes the one that is unready or newer.
-func backInReplicaSet(pod *corev1.Pod) *corev1.Pod {
-	next := pod.DeepCopy()
-	cluster.SurgedFrom(next).Controller = new(true)
-	next.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = next.Labels[v1.SurgeLabel]
-	delete(next.Labels, v1.SurgeLabel)
-	delete(next.Labels, v1.GrantLabelKey)
-	return next
-}
-
 // surgeWanted holds until the node is uncordoned. Until then an eviction may be on its way, and
 // the ReplicaSet would delete the replacement at the same moment.
 func surgeWanted(g *v1.Grant) bool {
@@ -150,7 +140,7 @@ func (i *Integrator) podLeftovers(ctx context.Context, namespace string) (found 
 			found = append(found, leftover{
 				wanted: func(ledger *v1.UpdateLedgerSpec) bool { return surgeWanted(grantOf(ledger, grant)) },
 				undo: func(ctx context.Context, _ *v1.UpdateLedgerSpec) error {
-					return i.api.PatchPod(ctx, &pod, backInReplicaSet(&pod))
+					return i.api.PatchPod(ctx, &pod, cluster.BackInReplicaSet(&pod))
 				},
 			})
 		case isPlaceholder(pod):

@@ -18,6 +18,7 @@ type Values struct {
 	Drainer      Service `json:"drainer,omitzero"`
 	Verifier     Service `json:"verifier,omitzero"`
 	StatusWriter Service `json:"statusWriter,omitzero"`
+	Integrator   Service `json:"integrator,omitzero"`
 	Agent        Agent   `json:"agent,omitzero"`
 }
 

@@ -1,6 +1,7 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -32,6 +33,9 @@ func (u *uninstaller) pause(ctx context.Context) error {
 		if back := steering.Overrides(policy.Status.Overrides).NotEnded().Rollback(); back != nil {
 			u.note("Warning: the rollback of policy %s is removed too. To keep it for a later installation, set spec.version.pin to %s and add %s to spec.version.deny",
 				policy.Name, back.To, strings.Join(back.Versions, ", "))
+		}
+		if len(policy.Spec.Silences) > 0 {
+			u.note("Any silence that policy %s still has in Alertmanager lapses by itself, after its lapsesAfter (5m by default)", policy.Name)
 		}
 		if err := u.pauseByOverride(ctx, &policy); err != nil {
 			return err
@@ -84,7 +88,7 @@ func (u *uninstaller) awaitNodes(ctx context.Context, shouldWait bool) error {
 			return false, fmt.Errorf("cannot read the ledger: %w", err)
 		}
 		grants = ledger.Spec.Grants
-		now := outOfService(grants)
+		now := awaited(ledger.Spec)
 		if now != waiting && now != "" && shouldWait {
 			u.note("Waiting for %s", now)
 		}
@@ -100,6 +104,9 @@ func (u *uninstaller) awaitNodes(ctx context.Context, shouldWait bool) error {
 		case err != nil:
 		case g.Failure != nil:
 			u.note("Warning: node %s failed its update, and returns to service anyway; check it, or cordon it. %s", g.Node, g.Failure.Message)
+		case isLent(g):
+		case g.Request != nil && g.Step == v1.StepVerify:
+			u.note("Warning: node %s was given back after its maintenance, and returns to service unverified", g.Node)
 		case g.Step == v1.StepReboot || g.Step == v1.StepVerify:
 			u.note("Warning: node %s was told to reboot, and returns to service unverified", g.Node)
 		}
@@ -107,15 +114,32 @@ func (u *uninstaller) awaitNodes(ctx context.Context, shouldWait bool) error {
 	return err
 }
 
-// outOfService leaves out Failed nodes, which no wait would bring back, and settling ones, which are back.
-func outOfService(grants []v1.Grant) string {
+// awaited leaves out failed and borrowed nodes, which no wait would bring back, and settling ones that have no hook left to run.
+func awaited(ledger v1.UpdateLedgerSpec) string {
 	var nodes []string
-	for _, g := range grants {
-		if g.Failure == nil && g.Step != v1.StepSettle {
+	for _, g := range ledger.Grants {
+		if g.Failure == nil && !isLent(g) && (g.Step != v1.StepSettle || len(owedHooks(g.Hooks)) > 0) {
 			nodes = append(nodes, fmt.Sprintf("%s (%s)", g.Node, g.Step))
 		}
 	}
+	for _, s := range ledger.HookSequences {
+		if s.Result != "" {
+			nodes = append(nodes, cmp.Or(s.Node, "policy "+s.Policy)+" (closing hooks)")
+		}
+	}
 	return text.List(nodes)
+}
+
+// readLedger is empty if there is none.
+func (u *uninstaller) readLedger(ctx context.Context) (v1.UpdateLedgerSpec, error) {
+	switch ledger, err := u.refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{}); {
+	case err == nil:
+		return ledger.Spec, nil
+	case apierrors.IsNotFound(err):
+		return v1.UpdateLedgerSpec{}, nil
+	default:
+		return v1.UpdateLedgerSpec{}, fmt.Errorf("cannot read the ledger: %w", err)
+	}
 }
 
 func (u *uninstaller) cleanNodes(ctx context.Context) error {
@@ -123,15 +147,12 @@ func (u *uninstaller) cleanNodes(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot list the nodes: %w", err)
 	}
-	var grants []v1.Grant
-	switch ledger, err := u.refit.RefitV1().UpdateLedgers().Get(ctx, v1.LedgerName, metav1.GetOptions{}); {
-	case err == nil:
-		grants = ledger.Spec.Grants
-	case !apierrors.IsNotFound(err):
-		return fmt.Errorf("cannot read the ledger: %w", err)
+	ledger, err := u.readLedger(ctx)
+	if err != nil {
+		return err
 	}
 	for i := range nodes.Items {
-		if err := u.cleanNode(ctx, &nodes.Items[i], grants); err != nil && !apierrors.IsNotFound(err) {
+		if err := u.cleanNode(ctx, &nodes.Items[i], ledger.Grants); err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("node %s: %w", nodes.Items[i].Name, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,15 +53,21 @@ var (
 		{"Role", rbacv1.SchemeGroupVersion.WithResource("roles")},
 		{"ValidatingAdmissionPolicyBinding", admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")},
 		{"ValidatingAdmissionPolicy", admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")},
+		{"PriorityClass", schedulingv1.SchemeGroupVersion.WithResource("priorityclasses")},
 		namespaceKind,
 	}
 	namespaceKind  = kind{"Namespace", corev1.SchemeGroupVersion.WithResource("namespaces")}
+	jobKind        = kind{"Job", batchv1.SchemeGroupVersion.WithResource("jobs")}
+	podKind        = kind{"Pod", corev1.SchemeGroupVersion.WithResource("pods")}
 	definitionKind = kind{"CustomResourceDefinition", schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}}
 
 	policyKind     = kind{"UpdatePolicy", v1.SchemeGroupVersion.WithResource("updatepolicies")}
 	nodeUpdateKind = kind{"NodeUpdate", v1.SchemeGroupVersion.WithResource("nodeupdates")}
 	overrideKind   = kind{"UpdateOverride", v1.SchemeGroupVersion.WithResource("updateoverrides")}
 	patchSetKind   = kind{"PatchSet", v1.SchemeGroupVersion.WithResource("patchsets")}
+	budgetKind     = kind{"UpdateBudget", v1.SchemeGroupVersion.WithResource("updatebudgets")}
+	requestKind    = kind{"MaintenanceRequest", v1.SchemeGroupVersion.WithResource("maintenancerequests")}
+	recordKind     = kind{"PromotionRecord", v1.SchemeGroupVersion.WithResource("promotionrecords")}
 	ledgerKind     = kind{"UpdateLedger", v1.SchemeGroupVersion.WithResource("updateledgers")}
 )
 
@@ -76,7 +83,8 @@ func (u *uninstaller) listOwn(ctx context.Context, k kind) ([]metav1.PartialObje
 }
 
 func (u *uninstaller) delete(ctx context.Context, k kind, name cache.ObjectName) error {
-	err := u.objects.Resource(k.resource).Namespace(name.Namespace).Delete(ctx, name.Name, metav1.DeleteOptions{})
+	// By default the API server would leave a Job's pods.
+	err := u.objects.Resource(k.resource).Namespace(name.Namespace).Delete(ctx, name.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 	switch {
 	case err == nil:
 		u.did("Deleted %s %s", k.name, name)
@@ -101,7 +109,7 @@ func (u *uninstaller) stopServices(ctx context.Context) error {
 
 	var left []string
 	err := wait.PollUntilContextTimeout(ctx, pollEvery, stopWithin, true, func(context.Context) (bool, error) {
-		pods, err := u.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + "," + kubeclient.ComponentLabel + " in (scheduler,drainer,status-writer)"})
+		pods, err := u.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.OwnLabel + "," + kubeclient.ComponentLabel + " in (scheduler,drainer,status-writer,integrator)"})
 		if err != nil {
 			return false, fmt.Errorf("cannot list Refit's pods: %w", err)
 		}
@@ -141,7 +149,7 @@ func (u *uninstaller) deleteState(ctx context.Context) error {
 		}
 		return nil
 	}
-	for _, k := range []kind{policyKind, nodeUpdateKind, overrideKind, patchSetKind, ledgerKind} {
+	for _, k := range []kind{policyKind, nodeUpdateKind, overrideKind, patchSetKind, budgetKind, requestKind, recordKind, ledgerKind} {
 		if err := u.delete(ctx, definitionKind, cache.ObjectName{Name: k.resource.GroupResource().String()}); err != nil {
 			return err
 		}
@@ -197,7 +205,7 @@ func (u *uninstaller) foreignIn(ctx context.Context, namespace string) ([]string
 	for _, k := range append([]kind{
 		{"StatefulSet", appsv1.SchemeGroupVersion.WithResource("statefulsets")},
 		{"CronJob", batchv1.SchemeGroupVersion.WithResource("cronjobs")},
-		{"Pod", corev1.SchemeGroupVersion.WithResource("pods")},
+		podKind,
 		{"PersistentVolumeClaim", corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")},
 	}, workloadKinds...) {
 		list, err := u.objects.Resource(k.resource).Namespace(namespace).List(ctx, metav1.ListOptions{})

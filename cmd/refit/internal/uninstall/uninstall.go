@@ -1,6 +1,7 @@
 // Package uninstall removes Refit from a cluster. It pauses every UpdatePolicy, undoes Refit's changes
 // to Nodes, and deletes Refit's workloads, roles, admission policies, namespace, ledger, NodeUpdates,
-// UpdateOverrides and PatchSets. It deletes the CRDs, and with them the policies, only if asked to.
+// UpdateOverrides, PatchSets and MaintenanceRequests, and what the integrator has made. It deletes the
+// CRDs, and with them the policies, UpdateBudgets and PromotionRecords, only if asked to.
 package uninstall
 
 import (
@@ -26,12 +27,15 @@ type Options struct {
 	Timeout        time.Duration
 	Force          bool
 	DeletePolicies bool
+	// UncordonBorrowed goes on although a MaintenanceRequest has a node.
+	UncordonBorrowed bool
 	// Done gets a line for each change, and Progress gets the waits and warnings.
 	Done, Progress io.Writer
 }
 
 type uninstaller struct {
 	Options
+	client  *kubeclient.Client
 	kube    kubernetes.Interface
 	refit   versioned.Interface
 	objects metadata.Interface
@@ -44,11 +48,14 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("cannot make a Kubernetes client: %w", err)
 	}
-	u := &uninstaller{Options: opts, kube: client.Kube, refit: client.Refit, objects: objects}
+	u := &uninstaller{Options: opts, client: client, kube: client.Kube, refit: client.Refit, objects: objects}
 
 	schedulers, err := u.kube.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: kubeclient.SchedulerSelector})
 	if err != nil {
 		return fmt.Errorf("cannot look for Refit: %w", err)
+	}
+	if err := u.refuseIfBorrowed(ctx, "nothing was changed"); err != nil {
+		return err
 	}
 	if err := u.pause(ctx); err != nil {
 		return err
@@ -56,8 +63,14 @@ func Run(ctx context.Context, client *kubeclient.Client, opts Options) error {
 	if err := u.awaitNodes(ctx, !u.Force && anyWanted(schedulers.Items)); err != nil {
 		return err
 	}
+	// A node that was draining for a request may have been lent meanwhile.
+	if err := u.refuseIfBorrowed(ctx, "the policies are paused, and nothing was removed"); err != nil {
+		return err
+	}
 	// The services stop first, or they would cordon and taint the Nodes again.
-	for _, step := range []func(context.Context) error{u.stopServices, u.cleanNodes, u.deleteState, u.deleteInstallation} {
+	for _, step := range []func(context.Context) error{
+		u.stopServices, u.endRequests, u.warnOfOwedHooks, u.cleanNodes, u.undoIntegrations, u.deleteState, u.deleteInstallation,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}

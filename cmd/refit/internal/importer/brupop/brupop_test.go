@@ -100,7 +100,7 @@ func TestEachSettingIsMappedOrNoted(t *testing.T) {
 		"Placement": {`placement: {agent: {tolerations: [{key: gpu, operator: Exists}], priorityClassName: high},
   controller: {nodeSelector: {tier: 1}, podAffinity: {}, priorityClassName: brupop-controller-high-priority}, apiserver: {nodeSelector: {a: b}}}`, fields{
 			"Values.agent": `{priorityClassName: high, pools: [{name: bottlerocket, driver: bottlerocket, nodeSelector: {` + optIn + `}, tolerations: [{key: gpu, operator: Exists}]}]}`,
-			"Values.bus":   `nodeSelector: {tier: "1"}`, "Values.verifier": `nodeSelector: {tier: "1"}`,
+			"Values.bus":   `nodeSelector: {tier: "1"}`, "Values.verifier": `nodeSelector: {tier: "1"}`, "Values.integrator": `nodeSelector: {tier: "1"}`,
 		}, []string{"removed with brupop", "placement.apiserver: Refit has no"}},
 		"EmptyPlacement": {"placement: {controller: {nodeSelector: {}, tolerations: [], podAffinity: {}}}", fields{"Values.bus": ""}, nil},
 		"MisspeltFields": {"placement: {controller: {tolerations: [{key: a, value: 1, efect: NoSchedule}], podAffinity: {near: db}}}",

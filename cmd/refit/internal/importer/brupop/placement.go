@@ -43,11 +43,11 @@ func placeServices(r *importer.Result, w workload) {
 	}
 	service.Affinity = ownAffinity(service.Affinity, "")
 	if a := service.Affinity; a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
-		r.Note(importer.ToDo, w.placementName, "Its pod affinity now holds for five pods, which lack brupop's labels: check it in the values")
+		r.Note(importer.ToDo, w.placementName, "Its pod affinity now holds for six pods, which lack brupop's labels: check it in the values")
 	}
 	v := &r.Values
 	service.Resources = serviceSize.fit(r, w)
-	v.Scheduler, v.Drainer, v.Verifier, v.StatusWriter = service, service, service, service
+	v.Scheduler, v.Drainer, v.Verifier, v.StatusWriter, v.Integrator = service, service, service, service, service
 	service.Resources = busSize.fit(r, w)
 	v.Bus = service
 }

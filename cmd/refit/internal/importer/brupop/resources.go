@@ -22,7 +22,7 @@ type size struct {
 
 var (
 	agentSize   = size{"agent", amounts("5m", "32Mi"), amounts("100m", "128Mi")}
-	serviceSize = size{"scheduler, drainer, verifier and status writer", amounts("10m", "64Mi"), amounts("100m", "512Mi")}
+	serviceSize = size{"scheduler, drainer, verifier, status writer and integrator", amounts("10m", "64Mi"), amounts("100m", "512Mi")}
 	busSize     = size{"bus", amounts("10m", "128Mi"), amounts("100m", "1Gi")}
 )
 
