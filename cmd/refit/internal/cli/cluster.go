@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
 	"github.com/refit-operator/refit/internal/version"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // connector returns a client for the cluster that the flags choose.
@@ -40,4 +42,19 @@ func clusterFlags(cmd *cobra.Command) connector {
 		config.UserAgent, config.QPS, config.Burst = "refit/"+version.Version(), 100, 200
 		return kubeclient.New(config, *namespace)
 	}
+}
+
+// namedOrAllPolicies returns at least one policy.
+func namedOrAllPolicies(ctx context.Context, client *kubeclient.Client, name string) (policies []*v1.UpdatePolicy, _ error) {
+	if name == "" {
+		all, err := client.Policies(ctx)
+		for i := range all {
+			policies = append(policies, &all[i])
+		}
+		if err != nil || len(policies) > 0 {
+			return policies, err
+		}
+	}
+	policy, err := client.Policy(ctx, name)
+	return []*v1.UpdatePolicy{policy}, err
 }

@@ -43,7 +43,7 @@ pause, a halt or a suspicion keeps every node from starting.`,
 		return control.Expedite(facts, policy, r, func(target string) (preview.Report, error) {
 			ctx, stop := context.WithTimeout(ctx, readForEstimateWithin)
 			defer stop()
-			cluster, err := preview.Read(ctx, client)
+			cluster, err := preview.Read(ctx, client, preview.Supposed{})
 			if err != nil {
 				return preview.Report{}, err
 			}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -37,7 +36,11 @@ together, which will not drain, which pods fit on no other node, which single
 replicas will be interrupted, and how long it takes. For hosts with the apt or dnf
 driver, it lists the packages and CVEs of the patch set, and says if that cannot be
 rolled back. It only reads, and with -f it works before Refit is installed. The
-exit code is 2 if some node will not be updated.`,
+exit code is 2 if some node will not be updated.
+
+Without a name it previews all policies together, or all in the file. It follows
+UpdateBudgets, MaintenanceRequests and version.after. The file may also hold
+UpdateBudgets, and the output of "refit export".`,
 		Example: `  refit plan
   refit plan -f policy.yaml --target 1.31.0
   refit plan workers --from 2027-03-27T00:00:00Z -o markdown > ticket.md`,
@@ -59,7 +62,7 @@ func (o *planOptions) run(cmd *cobra.Command, live string) error {
 	if err != nil {
 		return err
 	}
-	policy, err := o.policyFromFile(cmd, live)
+	supposed, policies, err := o.readFile(cmd, live)
 	if err != nil {
 		return err
 	}
@@ -67,24 +70,38 @@ func (o *planOptions) run(cmd *cobra.Command, live string) error {
 	if err != nil {
 		return err
 	}
-	if policy == nil {
-		if policy, err = client.Policy(cmd.Context(), live); err != nil {
+	if len(policies) == 0 {
+		if policies, err = namedOrAllPolicies(cmd.Context(), client, live); err != nil {
 			return err
 		}
 	}
-	cluster, err := preview.Read(cmd.Context(), client)
+	cluster, err := preview.Read(cmd.Context(), client, supposed)
 	if err != nil {
 		return err
 	}
-	report, err := preview.Make(cluster, policy, assumed)
+	if len(policies) > 1 {
+		return o.print(cmd, preview.MakeTogether(cluster, policies, assumed))
+	}
+	report, err := preview.Make(cluster, policies[0], assumed)
 	if err != nil {
 		return err
 	}
-	text := report.Markdown
+	return o.print(cmd, report)
+}
+
+// plan is the preview of one policy, or of several.
+type plan interface {
+	Text(term.Screen) string
+	Markdown() string
+	Complete() bool
+}
+
+func (o *planOptions) print(cmd *cobra.Command, p plan) error {
+	text := p.Markdown
 	if o.output.format == formatText {
-		text = func() string { return report.Text(term.On(cmd.OutOrStdout())) }
+		text = func() string { return p.Text(term.On(cmd.OutOrStdout())) }
 	}
-	if err := printAs(o.output, cmd.OutOrStdout(), report, text); err != nil || len(report.NotUpdated) == 0 {
+	if err := printAs(o.output, cmd.OutOrStdout(), p, text); err != nil || p.Complete() {
 		return err
 	}
 	return errNeedsAttention
@@ -109,20 +126,26 @@ func (o *planOptions) assumptions(cmd *cobra.Command) (assumed preview.Options, 
 	return assumed, nil
 }
 
-// policyFromFile is nil without -f.
-func (o *planOptions) policyFromFile(cmd *cobra.Command, live string) (*v1.UpdatePolicy, error) {
+// readFile returns nothing without -f.
+func (o *planOptions) readFile(cmd *cobra.Command, live string) (supposed preview.Supposed, chosen []*v1.UpdatePolicy, _ error) {
+	onePolicy := errors.New("give one policy: a live one by its name, or a file with -f")
 	switch {
 	case len(o.paths) == 0 && o.name != "":
-		return nil, errors.New("--name chooses among the policies of a file: add -f, or give a live policy's name as the argument")
+		return supposed, nil, errors.New("--name chooses among the policies of a file: add -f, or give a live policy's name as the argument")
 	case len(o.paths) == 0:
-		return nil, nil
-	case len(o.paths) > 1 || live != "":
-		return nil, errors.New("give one policy: a live one by its name, or a file with -f")
+		return supposed, nil, nil
+	case len(o.paths) > 1:
+		return supposed, nil, onePolicy
 	}
-	policy, _, err := o.read(cmd)
+	data, err := readInput(cmd, o.paths[0])
 	if err != nil {
-		return nil, err
+		return supposed, nil, fmt.Errorf("cannot read the policy: %w", err)
 	}
-	policy.Name = cmp.Or(policy.Name, "unnamed")
-	return &policy, nil
+	if live != "" && holdsPolicy(data) {
+		return supposed, nil, onePolicy
+	}
+	if supposed, chosen, err = readPlanFile(data, o.name); err != nil {
+		return supposed, nil, fmt.Errorf("cannot use %s: %w", inputName(o.paths[0]), err)
+	}
+	return supposed, chosen, nil
 }

@@ -59,15 +59,14 @@ func findPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
 		if m["kind"] != policyKind {
 			continue
 		}
-		metadata, _ := m["metadata"].(manifest.Object)
-		itsName, _ := metadata["name"].(string)
+		itsName := nameOf(m)
 		if names = append(names, itsName); name == "" || name == itsName {
 			found, policy.Name = append(found, m), itsName
 		}
 	}
 	switch {
 	case len(found) == 1:
-		policy.Spec, err = decodePolicy(found[0])
+		policy.Spec, err = decodeSpec[v1.UpdatePolicySpec](found[0])
 		return policy, err
 	case len(names) == 0:
 		return policy, fmt.Errorf("it holds no policy: expected apiVersion: %s and kind: %s", v1.SchemeGroupVersion, policyKind)
@@ -75,10 +74,16 @@ func findPolicy(data []byte, name string) (policy v1.UpdatePolicy, err error) {
 	return policy, fmt.Errorf("choose one of its policies with --name: %.300s", strings.Join(names, ", "))
 }
 
-// decodePolicy rejects unknown fields, as the API server does.
-func decodePolicy(m manifest.Object) (spec v1.UpdatePolicySpec, err error) {
+func nameOf(m manifest.Object) string {
+	metadata, _ := m["metadata"].(manifest.Object)
+	name, _ := metadata["name"].(string)
+	return name
+}
+
+// decodeSpec rejects unknown fields, as the API server does.
+func decodeSpec[Spec any](m manifest.Object) (spec Spec, err error) {
 	if want := v1.SchemeGroupVersion.String(); m["apiVersion"] != want {
-		return spec, errors.New("the policy's apiVersion must be " + want)
+		return spec, errors.New("the apiVersion must be " + want)
 	}
 	text, err := yaml.Marshal(m)
 	if err == nil {
@@ -87,20 +92,20 @@ func decodePolicy(m manifest.Object) (spec v1.UpdatePolicySpec, err error) {
 	if err != nil {
 		return spec, err
 	}
-	var policy struct {
+	var object struct {
 		metav1.TypeMeta `json:",inline"`
-		Metadata        json.RawMessage     `json:"metadata"`
-		Spec            v1.UpdatePolicySpec `json:"spec"`
-		Status          json.RawMessage     `json:"status"`
+		Metadata        json.RawMessage `json:"metadata"`
+		Spec            Spec            `json:"spec"`
+		Status          json.RawMessage `json:"status"`
 	}
-	unknown, err := strictjson.UnmarshalStrict(text, &policy)
+	unknown, err := strictjson.UnmarshalStrict(text, &object)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return spec, fmt.Errorf("%s must be %s", mismatch.Field, formOf(mismatch.Type))
 	}
 	if err == nil && len(unknown) > 0 {
-		err = fmt.Errorf("%.300s: kubectl explain updatepolicy --recursive lists the fields", unknown[0].Error())
+		err = fmt.Errorf("%.300s: kubectl explain %s --recursive lists the fields", unknown[0].Error(), strings.ToLower(object.Kind))
 	}
-	return policy.Spec, err
+	return object.Spec, err
 }
 
 func formOf(t reflect.Type) string {

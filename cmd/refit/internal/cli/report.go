@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/history"
 	"github.com/refit-operator/refit/cmd/refit/internal/history/report"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 func reportCommand() *cobra.Command {
@@ -20,7 +21,10 @@ func reportCommand() *cobra.Command {
 		Short: "Write a rollout as one HTML page",
 		Long: `Write a page about a rollout, open or past: a summary, what was blocked or
 failed and why, and a timeline with a row for each node and a bar for each step.
-The page has no script and loads nothing. The command needs no bus.`,
+The page has no script and loads nothing. The command needs no bus.
+
+Without a name, the page has the open or last rollout of every policy, on one
+timeline. Nodes that a MaintenanceRequest borrowed meanwhile are shown too.`,
 		Example: `  refit report > rollout.html
   refit report workers --target 1.31.0 --file rollout.html
   refit report workers --rollout 2 --file before.html`,
@@ -42,24 +46,23 @@ The page has no script and loads nothing. The command needs no bus.`,
 		if err != nil {
 			return err
 		}
-		policy, err := client.Policy(cmd.Context(), strings.Join(args, ""))
+		policies, err := namedOrAllPolicies(cmd.Context(), client, onlyPolicy(args))
 		if err != nil {
 			return err
 		}
-		rollout, err := report.Choose(policy, *number, *target)
-		if err != nil {
-			return err
+		if len(policies) > 1 && *number != 0 {
+			return errors.New(`--rollout counts the rollouts of one policy: name one of those that "refit history" lists`)
 		}
 		now := time.Now()
 		nodes, err := history.ReadNodes(cmd.Context(), client, now)
 		if err != nil {
 			return err
 		}
-		printMissing(cmd, nodes.Missing)
 		var page bytes.Buffer
-		if err := report.Write(&page, policy, rollout, nodes, now); err != nil {
+		if err := writeReport(&page, policies, *number, *target, nodes, now); err != nil {
 			return err
 		}
+		printMissing(cmd, nodes.Missing)
 		if *path == "-" {
 			_, err = page.WriteTo(cmd.OutOrStdout())
 		} else {
@@ -71,4 +74,15 @@ The page has no script and loads nothing. The command needs no bus.`,
 		return nil
 	}
 	return cmd
+}
+
+func writeReport(page io.Writer, policies []*v1.UpdatePolicy, number int, target string, nodes history.Nodes, now time.Time) error {
+	if len(policies) > 1 {
+		return report.WriteTogether(page, policies, target, nodes, now)
+	}
+	rollout, err := report.Choose(policies[0], number, target)
+	if err != nil {
+		return err
+	}
+	return report.Write(page, policies[0], rollout, nodes, now)
 }

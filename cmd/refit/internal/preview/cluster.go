@@ -13,6 +13,7 @@ import (
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
 	"github.com/refit-operator/refit/cmd/refit/internal/overrides"
 	"github.com/refit-operator/refit/cmd/refit/internal/patches"
+	"github.com/refit-operator/refit/cmd/refit/internal/surge"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -29,6 +30,14 @@ type Cluster struct {
 	ledger    *v1.UpdateLedgerSpec
 	overrides overrides.Listing
 	sets      patches.Listing
+	// supposedPolicies take the place of live ones of their names.
+	supposedPolicies []*v1.UpdatePolicy
+	updateBudgets    []*v1.UpdateBudget
+	requests         []*v1.MaintenanceRequest
+	records          []*v1.PromotionRecord
+	cannotSurge      surge.Obstacles
+	// unreadable names the kinds that the user may not list.
+	unreadable []string
 
 	nodes   []*corev1.Node
 	pods    []*pod
@@ -52,7 +61,7 @@ func newCluster() *Cluster {
 }
 
 // Read only gets and lists. The cluster need not have Refit.
-func Read(ctx context.Context, client *kubeclient.Client) (*Cluster, error) {
+func Read(ctx context.Context, client *kubeclient.Client, supposed Supposed) (*Cluster, error) {
 	c, core := newCluster(), client.Kube.CoreV1()
 	if err := c.readRefit(ctx, client); err != nil && !kubeclient.NotInstalled(err) {
 		return nil, err
@@ -61,6 +70,10 @@ func Read(ctx context.Context, client *kubeclient.Client) (*Cluster, error) {
 		return nil, err
 	}
 	if err := listPods(ctx, core.RESTClient(), c.addPod); err != nil {
+		return nil, err
+	}
+	c.suppose(supposed)
+	if err := c.readSurge(ctx, client); err != nil {
 		return nil, err
 	}
 	if err := list(ctx, "volumes", core.PersistentVolumes().List, func(l *corev1.PersistentVolumeList) { each(l.Items, c.addVolume) }); err != nil {
@@ -98,6 +111,9 @@ func (c *Cluster) readRefit(ctx context.Context, client *kubeclient.Client) (err
 		c.ledger = &ledger.Spec
 	} else if !apierrors.IsNotFound(err) {
 		return fmt.Errorf("cannot read the ledger: %w", err)
+	}
+	if err := c.readShared(ctx, client); err != nil {
+		return err
 	}
 	c.namespace, err = client.Namespace(ctx)
 	return err

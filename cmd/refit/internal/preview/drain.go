@@ -13,6 +13,9 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
+// spareNode stands for any node that an autoscaler adds.
+const spareNode = "(spare)"
+
 // drainResult is how a drain turns out.
 type drainResult struct {
 	// blocked is why the drain would time out, or nil if it would finish.
@@ -24,7 +27,8 @@ type drainResult struct {
 // obstacle predicts whether one pod delays or blocks a drain. It puts drain.Obstacle into words, and
 // adds the time.
 func (m *model) obstacle(p *cluster.Pod) drainResult {
-	d, budgets := m.drainFrom(m.in.Now), m.in.Budgets.Covering(p)
+	d, budgets := m.drainOf(m.named[p.Node], m.in.Now), m.in.Budgets.Covering(p)
+	d.SurgeIsOver = !m.surges(m.whole[p])
 	block := func(delay time.Duration, reason v1.Reason, format string, args ...any) drainResult {
 		return drainResult{&v1.Cause{Reason: reason, Message: fmt.Sprintf(format, args...)}, delay}
 	}
@@ -61,7 +65,7 @@ func (m *model) obstacle(p *cluster.Pod) drainResult {
 // note records something about a node's drain that does not block it.
 func (m *model) note(node, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	m.notes[node+" "+message] = DrainNote{Node: node, Message: message}
+	m.named[node].run.notes[node+" "+message] = DrainNote{Node: node, Message: message}
 }
 
 // obstacles combines the results of all pods. It reports the cause with the longest wait, since a
@@ -83,13 +87,38 @@ func (m *model) obstacles(pods []*cluster.Pod) (all drainResult) {
 	return all
 }
 
-func (m *model) drainFrom(began time.Time) drain.Drain {
-	return m.rules.Drain.At(m.namespace, began, m.in.Now)
+func (m *model) drainOf(n *modelNode, began time.Time) drain.Drain {
+	return n.run.rules.Drain.At(m.namespace, began, m.in.Now)
+}
+
+// surges reports whether a pod has a ready replacement before its eviction, and notes why not if its policy asks for one.
+func (m *model) surges(p *pod) bool {
+	n := m.named[p.Node]
+	if !m.drainOf(n, m.in.Now).Surges(p.Pod) {
+		return false
+	}
+	why := m.cannotSurge.Of(p.Pod, m.namespace)
+	if why == "" && !m.getsSpareRoom(n, p) {
+		next := p.requirements.next
+		if destination, _ := m.findNode(p, n); destination == nil {
+			why = "that would fit on no other node"
+		}
+		p.requirements.next = next
+	}
+	if why != "" {
+		m.note(n.Name, "Pod %s gets no replacement before its eviction, since %s", p.Key(), why)
+	}
+	return why == ""
+}
+
+// getsSpareRoom reports whether an autoscaler is asked for a node on which the pod could run.
+func (m *model) getsSpareRoom(n *modelNode, p *pod) bool {
+	return n.run.rules.Drain.SpareRoom.Namespace != "" && !p.Pinned() && !slices.ContainsFunc(m.volumesOf(p), func(v *volume) bool { return v.host != "" })
 }
 
 // predictDrain says how a node's drain turns out, without moving a pod.
 func (m *model) predictDrain(n *modelNode, began time.Time) drainResult {
-	d := m.drainFrom(began)
+	d := m.drainOf(n, began)
 	outcome := m.obstacles(d.Remaining(n.pods))
 	if outcome.blocked != nil {
 		return outcome
@@ -108,7 +137,7 @@ func (m *model) predictDrain(n *modelNode, began time.Time) drainResult {
 
 // drain moves a node's pods. A replacement that finds a node is ready at once.
 func (m *model) drain(n *modelNode, began time.Time) drainResult {
-	pods, outcome := m.drainFrom(began).Leaving(n.pods), m.predictDrain(n, began)
+	pods, outcome := m.drainOf(n, began).Leaving(n.pods), m.predictDrain(n, began)
 	if outcome.blocked != nil {
 		return outcome
 	}
@@ -125,16 +154,23 @@ func (m *model) drain(n *modelNode, began time.Time) drainResult {
 }
 
 func (m *model) evict(n *modelNode, p *pod) {
-	n.remove(p)
 	if p.Terminating() || p.Owner == cluster.OwnerNone {
+		n.remove(p)
 		return
 	}
-	m.noteInterruption(p)
+	m.noteInterruption(n, p)
+	n.remove(p)
 	p.recovers, p.ProtectedUntil, p.CreationTimestamp = p.Ready, nil, metav1.NewTime(m.in.Now.Add(time.Second))
 	m.setReady(p, false)
 	destination, why := n, fits
 	if !p.Pinned() {
 		destination, why = m.findNode(p, n)
+	}
+	if destination == nil && m.getsSpareRoom(n, p) {
+		// The new node needs no update, so the model can do without it.
+		p.Node = spareNode
+		m.setReady(p, p.recovers)
+		return
 	}
 	if destination == nil && p.ToleratesCordon {
 		// It goes straight back, and the reboot interrupts it.
@@ -178,17 +214,17 @@ func (m *model) setReady(p *pod, ready bool) {
 	}
 }
 
-func (m *model) noteInterruption(p *pod) {
-	if _, noted := m.single[p.Workload]; noted || p.Owner != cluster.OwnerService {
+func (m *model) noteInterruption(n *modelNode, p *pod) {
+	if _, noted := n.run.single[p.Workload]; noted || p.Owner != cluster.OwnerService || m.surges(p) {
 		return
 	}
 	if !slices.ContainsFunc(m.byWorkload[p.Workload], func(other *cluster.Pod) bool { return other != p.Pod && other.Active() }) {
-		m.single[p.Workload] = SingleReplica{Workload: cluster.DescribeWorkload(p.Workload), Pod: p.Key(), Node: p.originalNode}
+		n.run.single[p.Workload] = SingleReplica{Workload: cluster.DescribeWorkload(p.Workload), Pod: p.Key(), Node: p.originalNode}
 	}
 }
 
 func (m *model) noteUnschedulable(p *pod, n *modelNode, why fit) {
-	if _, noted := m.unschedulable[p.Key()]; !noted {
-		m.unschedulable[p.Key()] = UnschedulablePod{Pod: p.Key(), Node: n.Name, Message: unschedulableMessages[why]}
+	if _, noted := n.run.unschedulable[p.Key()]; !noted {
+		n.run.unschedulable[p.Key()] = UnschedulablePod{Pod: p.Key(), Node: n.Name, Message: unschedulableMessages[why]}
 	}
 }

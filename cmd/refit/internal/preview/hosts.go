@@ -23,13 +23,13 @@ var hostArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
 
 // stateOf returns what the node's agent would report once it has staged its update, or nil if the host
 // is known to be unable to update. target is the policy's pin or --target.
-func (m *model) stateOf(node *corev1.Node, target string) *bus.State {
+func (r *run) stateOf(node *corev1.Node, target string) *bus.State {
 	var shown v1.NodeFacts
-	if update := m.updates[node.Name]; update != nil && update.IsFor(node.UID) {
+	if update := r.updates[node.Name]; update != nil && update.IsFor(node.UID) {
 		shown = update.Status.NodeFacts
 	}
 	if shown.Packages.Group != "" {
-		state := m.packageStateOf(node.Name, shown)
+		state := r.packageStateOf(node.Name, shown)
 		if state != nil {
 			state.BootID = node.Status.NodeInfo.BootID
 		}
@@ -37,35 +37,77 @@ func (m *model) stateOf(node *corev1.Node, target string) *bus.State {
 	}
 	stuck := shown.Reason == v1.ReasonNotOffered || shown.Reason == v1.ReasonStageFailed
 	if shown.Phase == v1.PhaseUnknown || stuck && cmp.Or(target, shown.Target) == shown.Target {
-		m.notUpdated[node.Name] = v1.Cause{Reason: shown.Reason, Message: shown.Message}
+		r.notUpdated[node.Name] = v1.Cause{Reason: shown.Reason, Message: shown.Message}
 		return nil
 	}
 	state := &bus.State{BootID: node.Status.NodeInfo.BootID, Check: bus.Check{Result: bus.CheckWanted}}
 	host := bus.Host{Driver: cmp.Or(shown.Driver, driverFromImage), Version: cmp.Or(shown.Version, imageVersion(node))}
 	// A status shows whether a node needs an update only while exactly one valid policy covers it.
 	checked := shown.Driver != "" && shown.Phase != v1.PhaseUnmanaged && shown.Reason != v1.ReasonPolicyConflict && shown.Reason != v1.ReasonInvalidPolicy
-	if shown.Reason == v1.ReasonTooNew && m.ledger != nil && len(m.ledger.Versions) > 0 {
-		shown.Target = cmp.Or(shown.Target, m.ledger.Versions[0].Version)
+	if shown.Reason == v1.ReasonTooNew && r.ledger != nil && len(r.ledger.Versions) > 0 {
+		shown.Target = cmp.Or(shown.Target, r.ledger.Versions[0].Version)
+	}
+	if checked && shown.Target == "" && (shown.Reason == v1.ReasonNotPromoted || r.isBorrowed(node.Name)) {
+		switch shown.Target = r.nextVersion(shown); {
+		case shown.Target != "" || target != "":
+		case shown.Reason == v1.ReasonNotPromoted:
+			r.notUpdated[node.Name] = v1.Cause{Reason: shown.Reason, Message: shown.Message}
+			return nil
+		default:
+			shown.Phase = v1.PhaseUpToDate
+		}
 	}
 	if target == "" && checked {
 		target, state.Check.Choice = shown.Target, shown.Target
 	}
-	versioned := shown.Target != "" || shown.Driver == "bottlerocket" || shown.Driver == "" && host.Version != ""
+	versioned := shown.Target != "" || shown.Reason == v1.ReasonNotPromoted || shown.Driver == "bottlerocket" || shown.Driver == "" && host.Version != ""
 	switch {
 	case versioned && target != "":
 		host.Versioned, state.Check.Offered, state.Stage.Target = true, []string{target}, target
-		host.Variant, host.Arch = m.variantOf(node, host.Driver, shown.Target)
-		m.fromImage[node.Name] = shown.Driver == ""
+		host.Variant, host.Arch = r.variantOf(node, host.Driver, shown.Target)
+		r.fromImage[node.Name] = shown.Driver == ""
 		if shown.Reason == v1.ReasonHostLocked {
 			state.Check.Lock = host.Version
 		}
 	case !checked:
-		host.Driver, m.assumed[node.Name] = driverAssumed, true
+		host.Driver, r.assumed[node.Name] = driverAssumed, true
 	case shown.Phase == v1.PhaseUpToDate:
 		state.Check.Result = bus.CheckCurrent
+		// The time for which a policy has run a version counts only while its hosts have versions.
+		if slices.ContainsFunc(r.record().VersionsRun, func(run v1.VersionRun) bool { return strings.HasPrefix(run.Group, host.Driver+"/") }) {
+			host.Versioned = true
+			host.Variant, host.Arch = r.variantOf(node, host.Driver, host.Version)
+		}
 	}
 	state.Host, state.Stage.Phase = host, bus.StageDone
 	return state
+}
+
+func (m *model) isBorrowed(node string) bool {
+	return m.ledger != nil && slices.ContainsFunc(m.ledger.Grants, func(g v1.Grant) bool { return g.Node == node && g.Request != nil })
+}
+
+// nextVersion is for a node whose status names no target, since it is borrowed or waits for a promotion.
+// It is the newest version that its policy, or the one that that follows, has begun to install.
+func (r *run) nextVersion(shown v1.NodeFacts) (newest string) {
+	runs := slices.Clone(r.record().VersionsRun)
+	if after := r.written.Spec.Version.After; after != nil {
+		for _, record := range r.records {
+			if record.Name == after.Record {
+				runs = append(runs, record.Spec.Versions...)
+			}
+		}
+	}
+	// That policy may itself be waiting for another.
+	for first, left := r.upstream(), len(r.runs); first != nil && left > 0; first, left = first.upstream(), left-1 {
+		runs = append(runs, first.record().VersionsRun...)
+	}
+	for _, run := range runs {
+		if run.Withheld == "" && strings.HasPrefix(run.Group, shown.Driver+"/") && version.Newer(run.Version, cmp.Or(newest, shown.Version)) {
+			newest = run.Version
+		}
+	}
+	return newest
 }
 
 // imageVersion finds the version in an osImage such as "Bottlerocket OS 1.31.0 (aws-k8s-1.32)".
@@ -90,7 +132,11 @@ func (m *model) variantOf(node *corev1.Node, driver, target string) (variant, ar
 	}
 	best, found := -1, []string{driver, variant, arch}
 	for _, record := range m.ledger.Policies {
-		for _, r := range record.Rollouts {
+		known := slices.Clone(record.Rollouts)
+		for _, run := range record.VersionsRun {
+			known = append(known, v1.Rollout{Group: run.Group, Target: run.Version})
+		}
+		for _, r := range known {
 			group := strings.SplitN(r.Group, "/", 3)
 			if len(group) != 3 || group[0] != driver || variant != "" && group[1] != variant {
 				continue

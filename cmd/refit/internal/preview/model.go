@@ -16,7 +16,6 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/drain"
-	"github.com/refit-operator/refit/internal/patchset"
 	"github.com/refit-operator/refit/internal/planner"
 	"github.com/refit-operator/refit/internal/planner/verdict"
 	"github.com/refit-operator/refit/internal/policy"
@@ -28,11 +27,9 @@ import (
 // Nothing in it fails.
 type model struct {
 	*Cluster
-	// policy is the previewed one, as the planner sees it.
-	policy *v1.UpdatePolicy
-	rules  policy.Rules
-	// selectionIsLive is set if the cluster has a policy of this name that takes the same updates of packages.
-	selectionIsLive bool
+	// runs has every policy, the previewed ones first. noPolicy has the settings for a node that none selects.
+	runs     []*run
+	noPolicy *run
 	// inForce has the overrides at the start.
 	inForce steering.Overrides
 	in      planner.Input
@@ -41,7 +38,7 @@ type model struct {
 	horizon time.Time
 	// work counts the pods and nodes examined. Limiting this, and not the time, ends a large preview at
 	// the same point on every run.
-	work int
+	work, maxWork int
 
 	modelNodes []*modelNode
 	// settled lists the nodes that wait for no update.
@@ -51,60 +48,61 @@ type model struct {
 	byWorkload map[string][]*cluster.Pod
 	whole      map[*cluster.Pod]*pod
 	pending    []*pod
-	// packageHosts has the agents of the policy's hosts with the apt or dnf driver.
-	packageHosts []*bus.State
 
-	// drains holds the result of each grant's drain, and events the reasons of the planner's events since
-	// the last wave.
+	// drains holds the result of each grant's drain.
 	drains map[string]drainResult
-	events map[string]bool
-	// tested has the witnesses whose pods reached an updated node.
-	witnesses, tested map[string]bool
+	// rebootedUnplayed has the IDs of the grants that rebootUnplayed has dealt with.
+	rebootedUnplayed []string
+	// loans has the MaintenanceRequests that have had their turn.
+	loans []*Loan
 
-	// The findings, by node, pod and workload.
+	// The findings, by node.
 	notUpdated         map[string]v1.Cause
 	assumed, fromImage map[string]bool
 	hadPeer            map[string]bool
-	unschedulable      map[string]UnschedulablePod
-	single             map[string]SingleReplica
-	notes              map[string]DrainNote
-	// suspect is set if the release is suspect now, and untested if the rollout came to wait with NoEvidence.
-	suspect, untested bool
 	// unused names, by node, the attached volumes that no pod there claims.
 	unused map[string][]string
 }
 
-func newModel(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Options) *model {
+// newModel takes the previewed policies in place of any others of their names.
+func newModel(c *Cluster, previewed []*v1.UpdatePolicy, o Options) *model {
 	m := &model{
-		Cluster: c, policy: policy.DeepCopy(), rules: settings, horizon: o.From.AddDate(200, 0, 0),
+		Cluster: c, horizon: o.From.AddDate(200, 0, 0),
 		named: map[string]*modelNode{}, byHost: map[string][]*modelNode{}, byWorkload: map[string][]*cluster.Pod{}, whole: make(map[*cluster.Pod]*pod, len(c.pods)),
-		drains: map[string]drainResult{}, events: map[string]bool{}, witnesses: map[string]bool{}, tested: map[string]bool{},
-		notUpdated: map[string]v1.Cause{}, assumed: map[string]bool{}, fromImage: map[string]bool{},
-		unschedulable: map[string]UnschedulablePod{}, single: map[string]SingleReplica{}, hadPeer: map[string]bool{},
-		notes: map[string]DrainNote{}, unused: map[string][]string{},
+		drains: map[string]drainResult{}, notUpdated: map[string]v1.Cause{}, assumed: map[string]bool{}, fromImage: map[string]bool{},
+		hadPeer: map[string]bool{}, unused: map[string][]string{},
 	}
-	m.policy.Spec.Paused, m.policy.Spec.Canary.RequireApproval, m.policy.Spec.Gates = false, false, nil
 	grants, budgets := 0, cluster.NewBudgetSet(c.budgets...)
 	m.in = planner.Input{
 		// The model claims a permanent outage, because the planner lets no timeout expire during one.
 		Now: o.From, Outage: planner.Outage{Began: time.Time{}.Add(time.Second)}, Namespace: c.namespace,
 		NewID:  func() string { grants++; return fmt.Sprint("preview-", grants) },
-		Ledger: c.ledger, Policies: []*v1.UpdatePolicy{m.policy}, Nodes: c.nodes, Pods: m, NothingFails: true,
-		Volumes: c.volumeOfClaim, PatchSets: c.sets.Items,
+		Ledger: c.ledger, Nodes: c.nodes, Pods: m, NothingFails: true,
+		Volumes: c.volumeOfClaim, PatchSets: c.sets.Items, UpdateBudgets: c.updateBudgets, Requests: slices.Clone(c.requests), Records: c.records,
 		Budgets: func(namespace string) []*cluster.Budget { m.work += len(budgets(namespace)); return budgets(namespace) },
 		Agents:  map[types.UID][]planner.Agent{}, Results: map[bus.Ticket]bus.Result{},
 	}
-	m.clearSuspects()
-	m.aimAt(o.Target)
-	for _, other := range c.policies {
-		if other.Name != policy.Name {
-			other.Spec.Paused, m.in.Policies = true, append(m.in.Policies, other)
-		} else {
-			m.selectionIsLive = patchset.SelectionOf(other.Spec.Packages).Equal(settings.Packages)
-		}
+	policies := inPlaceOf(inPlaceOf(c.policies, c.supposedPolicies), previewed)
+	steered := c.steeringAt(policies, o)
+	m.inForce = steered.InForce
+	m.noPolicy = m.newRun(&v1.UpdatePolicy{})
+	for i, written := range policies {
+		r := m.newRun(written)
+		r.previewed, m.runs, m.in.Policies = i < len(previewed), append(m.runs, r), append(m.in.Policies, r.policy)
 	}
+	m.takeOverrides(steered)
+	m.clearSuspects()
+	m.passHooks()
+	m.aimAt(o.Target)
 	for _, node := range c.nodes {
-		m.addModelNode(node, cmp.Or(settings.Pin, o.Target))
+		m.addModelNode(node, o.Target)
+	}
+	m.findSharedBudgets()
+	for _, r := range m.runs[:len(previewed)] {
+		r.play()
+	}
+	for _, r := range m.runs {
+		r.policy.Spec.Paused = !r.played
 	}
 	for _, p := range c.pods {
 		m.ignorePeer(p.Pod)
@@ -123,6 +121,31 @@ func newModel(c *Cluster, policy *v1.UpdatePolicy, settings policy.Rules, o Opti
 	return m
 }
 
+// passHooks assumes that the hooks which are under way or still to come succeed.
+func (m *model) passHooks() {
+	if m.in.Ledger == nil {
+		return
+	}
+	m.in.Ledger.HookSequences = nil
+	for i, g := range m.in.Ledger.Grants {
+		if g.Failure == nil {
+			m.in.Ledger.Grants[i].Hooks = nil
+		}
+	}
+}
+
+func (m *model) findSharedBudgets() {
+	for _, b := range m.updateBudgets {
+		// The planner reports an invalid one.
+		rules, _ := policy.ReadBudget(b.Spec)
+		for _, n := range m.modelNodes {
+			if r := n.run; !slices.Contains(r.sharedBudgets, b) && rules.Selector.Matches(labels.Set(n.Labels)) {
+				r.sharedBudgets = append(r.sharedBudgets, b)
+			}
+		}
+	}
+}
+
 // clearSuspects assumes that the failures which hold a rollout now turn out not to be the release's.
 func (m *model) clearSuspects() {
 	if m.in.Ledger == nil {
@@ -131,20 +154,24 @@ func (m *model) clearSuspects() {
 	for _, record := range m.in.Ledger.Policies {
 		for i := range record.Rollouts {
 			r := &record.Rollouts[i]
-			open := verdict.Suspected(r.Suspects)
-			m.suspect = m.suspect || open && record.Name == m.policy.Name && record.Halt == nil
+			if own := m.runOf(record.Name); own != nil && verdict.Suspected(r.Suspects) && record.Halt == nil {
+				own.suspect = true
+			}
 			r.Suspects, r.Evictions = nil, nil
 		}
 	}
 }
 
 func (m *model) addModelNode(node *corev1.Node, target string) {
-	n, host := &modelNode{Node: node, free: thousandths(node.Status.Allocatable)}, node.Labels[corev1.LabelHostname]
+	n, host := &modelNode{Node: node, run: m.noPolicy, free: thousandths(node.Status.Allocatable)}, node.Labels[corev1.LabelHostname]
 	m.modelNodes, m.named[node.Name], m.byHost[host] = append(m.modelNodes, n), n, append(m.byHost[host], n)
-	if state := m.stateOf(node, target); state != nil {
+	if i := slices.IndexFunc(m.runs, func(r *run) bool { return r.selects(n) }); i >= 0 {
+		n.run = m.runs[i]
+	}
+	if state := n.run.stateOf(node, cmp.Or(n.run.rules.Pin, target)); state != nil {
 		m.in.Agents[node.UID] = []planner.Agent{{State: *state, Heard: m.horizon}}
-		if state.Packages != nil && m.rules.Selector.Matches(labels.Set(node.Labels)) {
-			m.packageHosts = append(m.packageHosts, m.agent(node.UID))
+		if state.Packages != nil {
+			n.run.packageHosts = append(n.run.packageHosts, m.agent(node.UID))
 		}
 	}
 	if update := m.updates[node.Name]; update == nil || !update.IsFor(node.UID) {
@@ -156,7 +183,10 @@ func (m *model) addModelNode(node *corev1.Node, target string) {
 // adoptInFlight assumes that an update which is already under way succeeds, and that its evicted pods
 // become ready.
 func (m *model) adoptInFlight(g *v1.Grant) {
-	if g.Step != v1.StepDrain && m.named[g.Node].Status.NodeInfo.BootID != g.BootID {
+	if g.Request != nil && g.Request.Overdue {
+		m.loans = append(m.loans, &Loan{Request: g.Request.Name, Node: g.Node, Start: g.Since.UTC()})
+	}
+	if g.Request == nil && g.Step != v1.StepDrain && m.named[g.Node].Status.NodeInfo.BootID != g.BootID {
 		booted(m.agent(g.NodeUID), g)
 	}
 	for _, moved := range g.Workloads {
@@ -180,7 +210,7 @@ func (m *model) grants() (grants []*v1.Grant) {
 		return nil
 	}
 	for i, g := range m.in.Ledger.Grants {
-		if g.Failure == nil && g.Purpose != v1.PurposeQuarantine && m.agent(g.NodeUID) != nil && m.named[g.Node] != nil {
+		if g.Failure == nil && g.Purpose != v1.PurposeQuarantine && (m.agent(g.NodeUID) != nil || g.Request != nil) && m.named[g.Node] != nil {
 			grants = append(grants, &m.in.Ledger.Grants[i])
 		}
 	}
@@ -204,15 +234,20 @@ func (m *model) reconcile() (changed bool) {
 	m.last = planner.Plan(m.in)
 	m.in.Ledger = &m.last.Ledger
 	for _, event := range m.last.Events {
-		m.events[event.Reason] = true
+		if r := m.runOf(cmp.Or(event.Policy, event.About.Policy)); r != nil {
+			r.events[event.Reason] = true
+		}
 	}
-	m.keepToOneRollout()
+	for _, r := range m.runs {
+		r.hidePause()
+		r.keepToOneRollout()
+	}
 	open, granted := map[string]*v1.Grant{}, map[*bus.State]bool{}
 	for _, g := range m.grants() {
-		granted[m.agent(g.NodeUID)] = true
-		open[g.ID], m.witnesses[g.Node] = g, m.witnesses[g.Node] || g.Witness
-		m.tested[g.Node] = m.tested[g.Node] || g.Tested
-		if n := m.named[g.Node]; g.Step == v1.StepDrain && !g.WithoutDrain && !cluster.HasGrant(n.Node, g.ID) {
+		n := m.named[g.Node]
+		open[g.ID], granted[m.agent(g.NodeUID)] = g, true
+		n.run.witnesses[g.Node], n.run.tested[g.Node] = n.run.witnesses[g.Node] || g.Witness, n.run.tested[g.Node] || g.Tested
+		if g.Step == v1.StepDrain && !g.WithoutDrain && !cluster.HasGrant(n.Node, g.ID) {
 			n.cordon(g)
 			changed = true
 		}
@@ -223,20 +258,21 @@ func (m *model) reconcile() (changed bool) {
 		case c.Action == bus.ActionReport && agent.Echo != c.Echo:
 			agent.Echo, changed = c.Echo, true
 		case c.Action == bus.ActionStage && agent.Packages != nil && agent.Stage.Target != c.Target && agent.Host.Version != c.Target:
-			m.download(agent, c.Target, granted)
+			m.named[c.Node.Name].run.download(agent, c.Target, granted)
 			changed = true
 		case c.Action == bus.ActionCancel && open[c.Grant] != nil && agent.Reboot.Grant != c.Grant:
 			agent.Reboot, changed = bus.Reboot{Grant: c.Grant, Answer: bus.RebootRefused}, true
 		}
 	}
 	for _, task := range m.last.Tasks {
-		if g := open[task.Grant]; g != nil && m.in.Results[task.Ticket].Outcome == "" {
+		if g := open[task.Grant]; g != nil && !m.staysOut(g) && m.in.Results[task.Ticket].Outcome == "" {
 			m.in.Results[task.Ticket], changed = bus.Result{Ticket: task.Ticket, Outcome: m.perform(task.Step, g)}, true
 		}
 	}
 	return m.answerUncachedReads() || changed || m.last.Wake.Equal(m.in.Now)
 }
 
+// perform drains at once, with any surge and spare room, so that the planner asks for neither.
 func (m *model) perform(step bus.Step, g *v1.Grant) bus.Outcome {
 	switch n := m.named[g.Node]; step {
 	case bus.StepDrain:

@@ -17,9 +17,9 @@ import (
 func (m *model) catalog() patches.Catalog { return patches.Catalog{Sets: m.in.PatchSets} }
 
 // packageStateOf is stateOf for a host with the apt or dnf driver. It has staged nothing yet, since only the planner knows its target.
-func (m *model) packageStateOf(node string, shown v1.NodeFacts) *bus.State {
-	if cause := m.whyUnpredictable(shown); cause != nil {
-		m.notUpdated[node] = *cause
+func (r *run) packageStateOf(node string, shown v1.NodeFacts) *bus.State {
+	if cause := r.whyUnpredictable(shown); cause != nil {
+		r.notUpdated[node] = *cause
 		return nil
 	}
 	driver, rest, _ := strings.Cut(shown.Packages.Group, "/")
@@ -42,21 +42,21 @@ func (m *model) packageStateOf(node string, shown v1.NodeFacts) *bus.State {
 }
 
 // whyUnpredictable is nil if the planner can tell what becomes of a host. It cannot without a set, since a preview has no list of the host's updates.
-func (m *model) whyUnpredictable(shown v1.NodeFacts) *v1.Cause {
-	settled := m.selectionIsLive && shown.Policy == m.policy.Name
-	newest := m.catalog().Newest(shown.Packages.Group, m.policy.Spec.Packages)
+func (r *run) whyUnpredictable(shown v1.NodeFacts) *v1.Cause {
+	settled := r.selectionIsLive && shown.Policy == r.policy.Name
+	newest := r.catalog().Newest(shown.Packages.Group, r.policy.Spec.Packages)
 	complete := shown.Packages.Missing == 0 && (newest != nil || shown.Phase == v1.PhaseUpToDate)
 	switch {
-	case shown.Reason == v1.ReasonNoAdvisories && m.rules.Packages.Updates == v1.UpdatesAll:
+	case shown.Reason == v1.ReasonNoAdvisories && r.rules.Packages.Updates == v1.UpdatesAll:
 	case shown.Phase == v1.PhaseUnknown, shown.Reason == v1.ReasonInstallFailed, shown.Reason == v1.ReasonStageFailed, shown.Reason == v1.ReasonPatchSetsUnavailable:
 		return &v1.Cause{Reason: shown.Reason, Message: shown.Message}
 	}
 	switch {
 	case settled && shown.Phase == v1.PhaseUpToDate:
 		return nil
-	case m.sets.Unreadable != nil:
-		return &v1.Cause{Reason: v1.ReasonPatchSetsUnavailable, Message: "Its update cannot be previewed, since " + m.sets.Unreadable.Error()}
-	case shown.Phase.HoldsSlot(), complete, m.rules.Pin != "", newest != nil && version.Newer(newest.Spec.Version, shown.Version):
+	case r.sets.Unreadable != nil:
+		return &v1.Cause{Reason: v1.ReasonPatchSetsUnavailable, Message: "Its update cannot be previewed, since " + r.sets.Unreadable.Error()}
+	case shown.Phase.HoldsSlot(), complete, r.rules.Pin != "", newest != nil && version.Newer(newest.Spec.Version, shown.Version):
 		return nil
 	case settled && shown.Reason != v1.ReasonInvalidPolicy:
 		return &v1.Cause{Reason: shown.Reason, Message: shown.Message}
@@ -82,23 +82,28 @@ func (m *model) aimAt(target string) {
 }
 
 // keepToOneRollout ends the preview with the rollouts that have begun. There is always a next set.
-func (m *model) keepToOneRollout() {
-	for _, r := range m.record().Rollouts {
-		if r.FirstGrant != nil && r.Finished == nil && m.rules.Pin == "" {
-			m.hideSetsAfter(r.Group, r.Target)
+func (r *run) keepToOneRollout() {
+	for _, rollout := range r.record().Rollouts {
+		isAhead := func(other *run) bool {
+			return other.played && slices.ContainsFunc(other.record().Rollouts, func(theirs v1.Rollout) bool {
+				return theirs.Group == rollout.Group && theirs.Finished == nil && version.Newer(theirs.Target, rollout.Target)
+			})
+		}
+		if r.played && rollout.FirstGrant != nil && rollout.Finished == nil && r.rules.Pin == "" && !slices.ContainsFunc(r.runs, isAhead) {
+			r.hideSetsAfter(rollout.Group, rollout.Target)
 		}
 	}
 }
 
 // download answers a stage command. All hosts like the one that is asked answer with it, which saves many reconciles.
-func (m *model) download(asked *bus.State, target string, granted map[*bus.State]bool) {
+func (r *run) download(asked *bus.State, target string, granted map[*bus.State]bool) {
 	group := patchset.GroupOf(asked.Host)
-	set, rebootFor := m.catalog().Find(group, target), map[string]string{}
+	set, rebootFor := r.catalog().Find(group, target), map[string]string{}
 	adopts := func(state *bus.State) bool {
 		return !granted[state] && state.Packages.Missing == 0 && state.Packages.RebootRequired == "" && version.Newer(target, state.Host.Version)
 	}
 	adopting, forward := adopts(asked), version.Newer(target, asked.Host.Version)
-	for _, state := range append([]*bus.State{asked}, m.packageHosts...) {
+	for _, state := range append([]*bus.State{asked}, r.packageHosts...) {
 		running := state.Host.Version
 		alike := !granted[state] && patchset.GroupOf(state.Host) == group && running != target && version.Newer(target, running) == forward && adopts(state) == adopting
 		switch _, known := rebootFor[running]; {
@@ -106,7 +111,7 @@ func (m *model) download(asked *bus.State, target string, granted map[*bus.State
 		case adopting:
 			state.Host.Version = target
 		case !known:
-			rebootFor[running] = needsReboot(set, m.catalog().Find(group, running))
+			rebootFor[running] = needsReboot(set, r.catalog().Find(group, running))
 			fallthrough
 		default:
 			state.Stage = bus.Stage{Target: target, Phase: bus.StageDone}
@@ -130,9 +135,9 @@ func needsReboot(target, running *v1.PatchSet) string {
 }
 
 // keepsItsPods predicts the planner's choice, for the waves that are extrapolated.
-func (m *model) keepsItsPods(n *modelNode) bool {
-	host := m.agent(n.UID).Packages
-	return m.policy.Spec.Packages.WithoutDrain && host != nil && host.Plan.Target != "" && host.Plan.RebootFor == "" && host.RebootRequired == ""
+func (r *run) keepsItsPods(n *modelNode) bool {
+	host := r.agent(n.UID).Packages
+	return r.policy.Spec.Packages.WithoutDrain && host != nil && host.Plan.Target != "" && host.Plan.RebootFor == "" && host.RebootRequired == ""
 }
 
 // addPatchSets describes the sets that the report's waves install.

@@ -13,6 +13,8 @@ import (
 // modelNode is a node of the model.
 type modelNode struct {
 	*corev1.Node
+	// run is that of its policy.
+	run  *run
 	pods []*cluster.Pod
 	free map[corev1.ResourceName]int64
 }

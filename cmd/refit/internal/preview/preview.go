@@ -1,4 +1,4 @@
-// Package preview predicts a rollout. It reads the cluster, and runs the scheduler's planner against a
+// Package preview predicts rollouts. It reads the cluster, and runs the scheduler's planner against a
 // model of it in which nothing fails. It changes nothing in the cluster.
 package preview
 
@@ -39,30 +39,36 @@ func Make(c *Cluster, policy *v1.UpdatePolicy, o Options) (Report, error) {
 
 func makeWithin(c *Cluster, pol *v1.UpdatePolicy, o Options, work int) (Report, error) {
 	o.From = o.From.UTC().Truncate(time.Second)
-	steered := c.steeringAt(pol, o)
-	settings, err := steered.InForce.OfPolicy(pol.Name).Rules(pol.Spec)
-	if err != nil {
-		return Report{}, fmt.Errorf("policy %s is invalid: %w", pol.Name, err)
+	m := newModel(c, []*v1.UpdatePolicy{pol}, o)
+	r := m.runs[0]
+	if r.invalid != nil {
+		return Report{}, r.invalid
 	}
-	if settings.Pin != "" && o.Target != "" && settings.Pin != o.Target {
-		return Report{}, fmt.Errorf("policy %s pins %s, so it would not install %s: leave out --target", pol.Name, settings.Pin, o.Target)
+	if pin := r.rules.Pin; pin != "" && o.Target != "" && pin != o.Target {
+		return Report{}, fmt.Errorf("policy %s pins %s, so it would not install %s: leave out --target", pol.Name, pin, o.Target)
 	}
-	r := &run{model: newModel(c, pol, settings, o)}
-	r.takeOverrides(steered)
-	for _, p := range r.in.Policies {
-		// endWave accounts for these waits in a wave's length, so the planner must not add them again.
-		p.Spec.Reboot.Delay, p.Spec.Budget.Gap = "", ""
+	m.playAll(o, work)
+	return r.fullReport(o), nil
+}
+
+func (m *model) playAll(o Options, work int) {
+	for _, r := range m.runs {
+		if r.played {
+			r.timeSource = r.chooseNodeTime(o.NodeTime)
+		}
 	}
-	r.workLeft = func() bool { return r.work < work }
-	timeSource := r.chooseNodeTime(o.NodeTime)
-	complete := r.simulate()
-	if !complete {
-		r.extrapolate()
+	if m.maxWork = work; !m.simulate() {
+		m.extrapolate()
 	}
+}
+
+func (r *run) fullReport(o Options) Report {
 	report := r.report(o.From)
 	r.addPatchSets(&report)
-	report.Assumptions = append(slices.Concat(r.packageAssumptions(report, o.Target), r.assumptions(pol, report)), fmt.Sprintf("A node takes %s, %s.", text.Duration(r.nodeTime), timeSource))
-	return report, nil
+	report.UpdateBudgets, report.Maintenance = r.budgetsShown(), r.ownLoans()
+	report.Assumptions = slices.Concat(r.packageAssumptions(report, o.Target), r.integrationAssumptions(report), r.assumptions(r.written, report),
+		[]string{fmt.Sprintf("A node takes %s, %s.", text.Duration(r.nodeTime), r.timeSource)})
+	return report
 }
 
 func (r *run) chooseNodeTime(given time.Duration) (source string) {
@@ -175,7 +181,7 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	first := slices.IndexFunc(report.Waves, func(wave Wave) bool { return wave.Extrapolated })
 	note(first >= 0, "Waves from %d on are extrapolated: they follow the planner's queue, and are as large as the largest earlier wave.", first+1)
 	own := r.inForce.OfPolicy(policy.Name)
-	note(policy.Spec.Paused || len(own.With(v1.ActionPause)) > 0, "The policy is paused, and is shown as if it were resumed.")
+	note(r.isPaused(), "The policy is paused, and is shown as if it were resumed.")
 	for _, o := range own {
 		note(o.Action != v1.ActionPause, "This override is taken into account: %s.", steering.Describe(o))
 	}
@@ -184,7 +190,16 @@ func (r *run) assumptions(policy *v1.UpdatePolicy, report Report) (notes []strin
 	note(r.untested, `No moved pod would reach an updated node, so the rollout would wait with NoEvidence. It is shown as if "refit approve" came at once.`)
 	note(withPeer > 0, "kured or brupop runs on %s, and is assumed to be removed. Until it is, Refit starts nothing there.", text.Count(withPeer, "node"))
 	note(len(gates) > 0, "Its gates are assumed to be open: %s.", strings.Join(gates, ", "))
-	note(len(r.in.Policies) > 1, "Other policies are assumed to start no node meanwhile.")
+	var beside, idle []string
+	for _, other := range r.runs {
+		if other != r && other.played {
+			beside = append(beside, other.policy.Name)
+		} else if other != r {
+			idle = append(idle, other.policy.Name)
+		}
+	}
+	note(len(beside) > 0, "The rollouts of these policies are taken into account: %s.", text.List(beside))
+	note(len(idle) > 0, "Other policies are assumed to start no node meanwhile.")
 	note(assumed > 0, "No target is known for %s: each is assumed to need one reboot.", text.Count(assumed, "node"))
 	note(fromImage > 0, "The version of %s comes from the Node's osImage, and the target is assumed to be on offer.", text.Count(fromImage, "node"))
 	note(r.attachmentsHidden, "You lack permission to list VolumeAttachments, so they are assumed not to delay a reboot.")

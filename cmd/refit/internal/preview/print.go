@@ -31,11 +31,19 @@ type section struct {
 
 // Text is for a terminal.
 func (r Report) Text(s term.Screen) string {
+	text := textOf(s, r.summary(), r.sections()) + "\n" + s.Paint(term.Bold, "Assumptions") + "\n"
+	for _, note := range r.Assumptions {
+		text += s.Paragraph("- ", note)
+	}
+	return text
+}
+
+func textOf(s term.Screen, summary []string, sections []section) string {
 	var text strings.Builder
-	for _, line := range r.summary() {
+	for _, line := range summary {
 		text.WriteString(s.Paragraph("", line))
 	}
-	for _, section := range r.sections() {
+	for _, section := range sections {
 		rows, more := capped(section.rows, textRows)
 		cells := [][]term.Cell{term.Header(rows[0]...)}
 		for _, row := range rows[1:] {
@@ -43,21 +51,25 @@ func (r Report) Text(s term.Screen) string {
 		}
 		text.WriteString("\n" + s.Paint(section.colour, term.Text(section.title)) + "\n" + s.Folded(cells...) + more)
 	}
-	text.WriteString("\n" + s.Paint(term.Bold, "Assumptions") + "\n")
-	for _, note := range r.Assumptions {
-		text.WriteString(s.Paragraph("- ", note))
-	}
 	return text.String()
 }
 
 // Markdown is for a change ticket.
 func (r Report) Markdown() string {
+	text := markdownOf("Rollout plan for policy "+r.Policy, r.summary(), r.sections()) + "\n## Assumptions\n\n"
+	for _, note := range r.Assumptions {
+		text += "- " + escape(note) + "\n"
+	}
+	return text
+}
+
+func markdownOf(title string, summary []string, sections []section) string {
 	var text strings.Builder
-	text.WriteString("# Rollout plan for policy " + escape(r.Policy) + "\n\n")
-	for _, line := range r.summary() {
+	text.WriteString("# " + escape(title) + "\n\n")
+	for _, line := range summary {
 		text.WriteString("- " + escape(line) + "\n")
 	}
-	for _, section := range r.sections() {
+	for _, section := range sections {
 		rows, more := capped(section.rows, markdownRows)
 		if section.whole {
 			rows, more = section.rows, ""
@@ -75,10 +87,6 @@ func (r Report) Markdown() string {
 		if more != "" {
 			text.WriteString("\n" + more)
 		}
-	}
-	text.WriteString("\n## Assumptions\n\n")
-	for _, note := range r.Assumptions {
-		text.WriteString("- " + escape(note) + "\n")
 	}
 	return text.String()
 }
@@ -123,6 +131,9 @@ func (r Report) summary() []string {
 		return lines
 	}
 	lines = append(lines, fmt.Sprintf("It needs %s, with a budget of %s at a time.", text.Count(len(r.Waves), "wave"), text.Count(r.MaxUnavailable, "node")))
+	for _, b := range r.UpdateBudgets {
+		lines = append(lines, b.sentence())
+	}
 	windows := ""
 	if len(r.Windows) > 0 {
 		windows = " in " + text.Count(len(r.Windows), "window")
@@ -201,7 +212,17 @@ func (r Report) sections() []section {
 	for _, n := range r.NoWayBack {
 		noWayBack.rows = append(noWayBack.rows, []string{n.Node, n.Message})
 	}
-	sections := []section{waves, windows, left, noWayBack, unschedulable, single, notes}
+	borrowed := section{title: "Borrowed nodes that count against the same budgets", colour: term.Yellow, rows: [][]string{{"Node", "Request", "From", "Until"}}}
+	for _, loan := range r.Maintenance {
+		until := when(loan.End)
+		if loan.End.IsZero() {
+			until = "unknown, since it is overdue"
+		} else if loan.Blocked != "" {
+			until += ", when its drain times out. " + loan.Blocked
+		}
+		borrowed.rows = append(borrowed.rows, []string{loan.Node, loan.Request, when(loan.Start), until})
+	}
+	sections := []section{waves, windows, borrowed, left, noWayBack, unschedulable, single, notes}
 	for _, set := range r.PatchSets {
 		for _, table := range set.Tables(false) {
 			sections = append(sections, section{title: table.Title, colour: term.Bold, rows: table.Rows, whole: true})

@@ -31,6 +31,10 @@ type Report struct {
 	DrainNotes     []DrainNote        `json:"drainNotes"`
 	Assumptions    []string           `json:"assumptions"`
 
+	UpdateBudgets []SharedBudget `json:"updateBudgets,omitempty"`
+	// Maintenance lists the borrowed nodes that count against the same budgets.
+	Maintenance []Loan `json:"maintenance,omitempty"`
+
 	// PatchSets are those that the waves install.
 	PatchSets []patches.Set `json:"patchSets,omitempty"`
 	NoWayBack []NoWayBack   `json:"noWayBack,omitempty"`
@@ -67,7 +71,7 @@ type Wave struct {
 	Start  time.Time `json:"start"`
 	End    time.Time `json:"end"`
 	Stage  Stage     `json:"stage,omitempty"`
-	// Domain is the nodes' value of the policy's topology key.
+	// Domain is the nodes' value of the policy's topology key, or else of an UpdateBudget's.
 	Domain string   `json:"domain,omitempty"`
 	Nodes  []string `json:"nodes"`
 	// WithoutDrain lists those of Nodes that keep their pods, and do not reboot.

@@ -1,4 +1,4 @@
-// Package report renders one rollout as a self-contained HTML page. It writes only to the io.Writer
+// Package report renders one rollout, or those of all policies, as a self-contained HTML page. It writes only to the io.Writer
 // that it is given.
 package report
 
@@ -58,16 +58,27 @@ type page struct {
 	Overview   *chart
 	Charts     []chart
 	Missing    []string
+	// Borrowed has the attempts for MaintenanceRequests. They are on the timeline, and count as no updates.
+	Borrowed []history.Update
+	// Parts is set on the page of all policies, and has the page of each rollout.
+	Parts []page
+
+	updates  []history.Update
+	statuses []v1.NodeUpdate
 }
 
 // Write renders the page.
 func Write(w io.Writer, policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nodes, now time.Time) error {
+	return newPage(policy, rollout, nodes, now).write(w)
+}
+
+func (p page) write(w io.Writer) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"text": term.Text, "duration": text.Duration, "count": text.Count[int], "describe": steering.Describe, "fate": history.Fate,
 		"time": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	}).Parse(pageSource)
 	if err == nil {
-		err = layout.Execute(w, newPage(policy, rollout, nodes, now))
+		err = layout.Execute(w, p)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
@@ -84,7 +95,7 @@ func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nod
 			p.include(other)
 		}
 	}
-	updates := slices.DeleteFunc(slices.Clone(nodes.Updates), func(u history.Update) bool { return !p.covers(u) })
+	updates := slices.DeleteFunc(slices.Clone(nodes.Updates), func(u history.Update) bool { return u.Maintenance || !p.covers(u) })
 	p.Forgotten = int(p.Updated)
 	for i, u := range updates {
 		if u.Reason == v1.ReasonRolledBack && u.Target == p.Target {
@@ -95,18 +106,31 @@ func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nod
 			p.Forgotten--
 		}
 	}
-	var statuses []v1.NodeUpdate
 	if p.Finished == nil {
-		statuses = slices.DeleteFunc(slices.Clone(nodes.Statuses), func(n v1.NodeUpdate) bool { return n.Status.Policy != policy.Name })
+		p.statuses = slices.DeleteFunc(slices.Clone(nodes.Statuses), func(n v1.NodeUpdate) bool { return n.Status.Policy != policy.Name })
 		if meta.IsStatusConditionTrue(policy.Status.Conditions, v1.PolicyHalted) {
 			p.Halt = meta.FindStatusCondition(policy.Status.Conditions, v1.PolicyHalted).Message
 		}
 	}
-	p.Problems, p.Waiting, p.Troubled = problems(updates, statuses)
 	p.Overrides = slices.DeleteFunc(history.Overrides(p.Started.Time, *policy), func(o v1.OverrideRecord) bool { return o.Started.After(p.End(now)) })
-	p.MostAtOnce, p.Steps = mostAtOnce(updates), timesOfSteps(updates)
-	p.Charts, p.Overview = timeline(updates)
+	p.updates, p.Borrowed = updates, slices.DeleteFunc(p.borrowedMeanwhile(nodes), func(u history.Update) bool { return u.Policy != policy.Name })
+	p.summarize()
 	return p
+}
+
+func (p *page) borrowedMeanwhile(nodes history.Nodes) []history.Update {
+	return slices.DeleteFunc(slices.Clone(nodes.Updates), func(u history.Update) bool {
+		return !u.Maintenance || u.Started.After(p.End(p.Now)) || !u.Open() && u.Finished.Before(p.Started.Time)
+	})
+}
+
+// summarize fills in all that follows from the page's attempts and statuses.
+func (p *page) summarize() {
+	p.Problems, p.Waiting, p.Troubled = problems(p.updates, p.statuses)
+	p.MostAtOnce, p.Steps = mostAtOnce(p.updates), timesOfSteps(p.updates)
+	attempts := slices.Concat(p.updates, p.Borrowed)
+	slices.SortStableFunc(attempts, func(a, b history.Update) int { return a.Started.Compare(b.Started) })
+	p.Charts, p.Overview = timeline(attempts)
 }
 
 func (p *page) include(other history.Rollout) {

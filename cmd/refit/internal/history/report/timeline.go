@@ -33,6 +33,7 @@ type row struct {
 	Troubled bool
 	Took     time.Duration
 	Bars     []bar
+	policy   string
 }
 
 // bar is placed in percent of the axis.
@@ -142,7 +143,7 @@ func newChart(number int, updates []history.Update) chart {
 	for _, u := range updates {
 		if _, seen := rowOf[u.Node]; !seen {
 			rowOf[u.Node] = len(c.Rows)
-			c.Rows = append(c.Rows, row{Name: u.Node})
+			c.Rows = append(c.Rows, row{Name: u.Node, policy: u.Policy})
 		}
 		r := &c.Rows[rowOf[u.Node]]
 		r.Outcome, r.Troubled, r.Took = u.Outcome(), u.Unsuccessful(), r.Took+end(u).Sub(u.Started)
@@ -155,8 +156,12 @@ func newChart(number int, updates []history.Update) chart {
 func (a axis) bars(u history.Update) (bars []bar) {
 	at := u.Started
 	for _, step := range v1.Steps {
+		name := string(step)
+		if u.Maintenance && step == v1.StepReboot {
+			name = "Borrowed"
+		}
 		if length := spent(u, step); length > 0 {
-			bars = append(bars, a.bar(string(step), string(step)+" "+text.Duration(length), at, length))
+			bars = append(bars, a.bar(name, name+" "+text.Duration(length), at, length))
 			at = at.Add(length)
 		}
 	}
