@@ -1,6 +1,6 @@
 // Package cli defines the commands of refit, one to a file: their flags, help and output. It reads and
-// writes only the files that the user names, and leaves changes to the cluster to the packages control
-// and uninstall.
+// writes only the files that the user names, and leaves changes to the cluster to the packages control,
+// maintain and uninstall.
 package cli
 
 import (
@@ -43,6 +43,7 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	}
 	addGroup(root, "Inspect:", planCommand(), statusCommand(), watchCommand(), whyCommand(), patchesCommand(), windowsCommand())
 	addGroup(root, "Control a rollout:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), expediteCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
+	addGroup(root, "Work with other tools and clusters:", maintainCommand(), exportCommand())
 	addGroup(root, "History and events:", historyCommand(), reportCommand(), tailCommand(), natsCommand())
 	addGroup(root, "Installation:", doctorCommand(), importCommand(), manifestsCommand(), uninstallCommand(), versionCommand())
 	root.SetArgs(args)

@@ -77,6 +77,17 @@ func TestAFailureIsOneLineOnStandardError(t *testing.T) {
 		"RebootBadSelector": {[]string{"reboot", "-l", "a in"}, "", "no label selector"},
 		"RebootBoth":        {[]string{"reboot", "n1", "-l", "a=b"}, "", "not both"},
 		"TimeoutAlone":      {[]string{"reboot", "n1", "--timeout", "1m"}, "", "add --wait"},
+		"MaintainNoDash":    {[]string{"maintain", "n1", "true"}, "", "the command after --"},
+		"MaintainNoCommand": {[]string{"maintain", "n1", "--"}, "", "the command after --"},
+		"MaintainTwoNodes":  {[]string{"maintain", "n1", "n2", "--", "true"}, "", "name one node"},
+		"MaintainMistyped":  {[]string{"maintain", "n1", "--", filepath.Join(dir, "gone")}, "", "no node was asked for"},
+		"MaintainNoTime":    {[]string{"maintain", "n1", "--expected-duration", "0", "--", "true"}, "", "--expected-duration is 0s"},
+		"MaintainOddReason": {[]string{"maintain", "n1", "--reason", "a\x1b[2J", "--", "true"}, "", "control character"},
+		"ExportEmptyPolicy": {[]string{"export", ""}, "", "name is empty"},
+		"ExportBadName":     {[]string{"export", "p", "--name", "Staging EU"}, "", "lower-case letters"},
+		"ExportNeverValid":  {[]string{"export", "p", "--valid-for", "0"}, "", "--valid-for is 0s"},
+		"PlanBadBudget":     {[]string{"plan", "-f", "-"}, "{apiVersion: refit.dev/v1, kind: UpdateBudget, spec: {max: 1}}", "kubectl explain updatebudget"},
+		"PlanTwins":         {[]string{"plan", "-f", "-"}, strings.Repeat("---\n{apiVersion: refit.dev/v1, kind: UpdatePolicy}\n", 2), "the same name"},
 		"ControlCharacters": {[]string{"manifests", "-f", filepath.Join(dir, "a\x1b[2J\nb")}, "", "a [2J b"},
 	} {
 		t.Run(name, func(t *testing.T) {

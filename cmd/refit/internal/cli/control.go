@@ -141,7 +141,7 @@ func (c *controlCommand) write(ctx context.Context, client *kubeclient.Client, o
 	for _, write := range writes {
 		if c.request.DryRun {
 			// Not through Line, which would cut a long list of denied versions short.
-			if _, err := fmt.Fprintln(out, c.kubectl(), write.Kubectl()); err != nil {
+			if _, err := fmt.Fprintln(out, kubectlFor(c.cmd), write.Kubectl()); err != nil {
 				return fmt.Errorf("cannot print: %w", err)
 			}
 			continue
@@ -156,11 +156,11 @@ func (c *controlCommand) write(ctx context.Context, client *kubeclient.Client, o
 	return nil
 }
 
-// kubectl returns the start of a kubectl command for the same cluster. It leaves out flags that hold a secret.
-func (c *controlCommand) kubectl() string {
+// kubectlFor returns the start of a kubectl command for the same cluster. It leaves out flags that hold a secret.
+func kubectlFor(cmd *cobra.Command) string {
 	command := []string{"kubectl"}
 	for _, name := range []string{"kubeconfig", "context", "cluster", "server", "user", "as"} {
-		if flag := c.cmd.Flag(name); flag.Changed {
+		if flag := cmd.Flag(name); flag.Changed {
 			command = append(command, "--"+name, flag.Value.String())
 		}
 	}

@@ -21,21 +21,30 @@ func readCaller(ctx context.Context, client *kubeclient.Client, f Facts) (c Call
 	if f.Overrides.Forbidden || f.Overrides.NoCRD {
 		return c, nil
 	}
-	if c.MayOverride, err = may(ctx, client, "create", "updateoverrides", ""); err != nil || !c.MayOverride {
+	if c.MayOverride, err = May(ctx, client, "create", "updateoverrides", ""); err != nil || !c.MayOverride {
 		return c, err
 	}
-	self, err := client.Kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
-	if err != nil && !unanswerable(err) {
-		return c, fmt.Errorf("cannot ask who you are: %w", err)
-	}
-	if err == nil && len(self.Status.UserInfo.Username) <= maxUserName {
-		c.Name = self.Status.UserInfo.Username
+	if c.Name, err = UserName(ctx, client); err != nil {
+		return c, err
 	}
 	if c.ReadOnlyPolicies, err = readOnly(ctx, client, "updatepolicies", each(f.Policies, func(p v1.UpdatePolicy) string { return p.Name })); err != nil {
 		return c, err
 	}
 	c.ReadOnlyNodes, err = readOnly(ctx, client, "nodeupdates", each(f.Nodes, func(n v1.NodeUpdate) string { return n.Name }))
 	return c, err
+}
+
+// UserName is empty if the API server does not say who the user is.
+func UserName(ctx context.Context, client *kubeclient.Client) (string, error) {
+	self, err := client.Kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	switch {
+	case err != nil && !unanswerable(err):
+		return "", fmt.Errorf("cannot ask who you are: %w", err)
+	case err != nil || len(self.Status.UserInfo.Username) > maxUserName:
+		return "", nil
+	default:
+		return self.Status.UserInfo.Username, nil
+	}
 }
 
 // maxReviews keeps a command from asking about each of thousands of nodes.
@@ -46,14 +55,14 @@ func readOnly(ctx context.Context, client *kubeclient.Client, resource string, n
 	if len(names) == 0 {
 		return nil, nil
 	}
-	if all, err := may(ctx, client, "patch", resource, ""); all || err != nil {
+	if all, err := May(ctx, client, "patch", resource, ""); all || err != nil {
 		return nil, err
 	}
 	if len(names) > maxReviews {
 		return names, nil
 	}
 	for _, name := range names {
-		allowed, err := may(ctx, client, "patch", resource, name)
+		allowed, err := May(ctx, client, "patch", resource, name)
 		if err != nil {
 			return nil, err
 		}
@@ -64,8 +73,8 @@ func readOnly(ctx context.Context, client *kubeclient.Client, resource string, n
 	return denied, nil
 }
 
-// may is true if the API server does not say. The write itself then gets the answer.
-func may(ctx context.Context, client *kubeclient.Client, verb, resource, name string) (bool, error) {
+// May asks about one of Refit's resources. It is true if the API server does not say. The write itself then gets the answer.
+func May(ctx context.Context, client *kubeclient.Client, verb, resource, name string) (bool, error) {
 	review, err := client.Kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 		Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 			ResourceAttributes: &authorizationv1.ResourceAttributes{Group: v1.SchemeGroupVersion.Group, Resource: resource, Verb: verb, Name: name},
