@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -24,7 +25,13 @@ import (
 func everyFeature(l *labtest.Lab, ticketURL string) string {
 	l.Bind("ops", "refit-hooks", "refit-spare-room")
 	l.Bind("shop", "refit-surge")
-	l.Run(lab.Workload{Namespace: "shop", Name: "solo", On: []string{"n1"}})
+	// On would tie the pod, and so its placeholder, to the node.
+	l.Run(lab.Workload{Namespace: "shop", Name: "solo", Edit: func(pod *corev1.PodTemplateSpec) {
+		onN1 := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{"n1"}}
+		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{
+			{Weight: 100, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{onN1}}},
+		}}}
+	}})
 	l.Apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: solo, namespace: shop}, spec: {minAvailable: 1, selector: {matchLabels: {app: solo}}}}`)
 	spec := "drain: {surge: [{namespaces: [shop]}], spareRoom: {namespace: ops}}\nhooks:\n"
 	for _, point := range v1.HookPoints {
