@@ -90,7 +90,7 @@ func run(ctx context.Context, name string, keep bool) error {
 	defer plane.Stop()
 
 	options := fleet()
-	fmt.Printf("Starting Refit's five services, and an agent on each of %d simulated Bottlerocket hosts.\n", len(options.Nodes))
+	fmt.Printf("Starting Refit's services, and an agent on each of %d simulated Bottlerocket hosts.\n", len(options.Nodes))
 	l, err := lab.Start(ctx, plane, programs, options)
 	if err != nil {
 		return err

@@ -36,8 +36,8 @@ func TestTheProgramsKnowEveryFlagThatValuesGiveThem(t *testing.T) {
 				}
 			}
 		}
-		if containers < 6 {
-			t.Errorf("%s: found %d containers, want five services and an agent", sample, containers)
+		if containers < 7 {
+			t.Errorf("%s: found %d containers, want six services and an agent", sample, containers)
 		}
 	}
 }

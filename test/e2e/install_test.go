@@ -123,8 +123,8 @@ func TestEverySetOfValuesIsAdmittedAndServicesAreRestricted(t *testing.T) {
 		{"host-network", "namespace: host-network\n" + sampleValues(t, "host-network"), []string{"refit"}},
 	} {
 		pods := c.workloads(labtest.Manifests(t, test.values))
-		if len(pods) < 6 {
-			t.Fatalf("%s has %d workloads, want five services and an agent", test.namespace, len(pods))
+		if len(pods) < 7 {
+			t.Fatalf("%s has %d workloads, want six services and an agent", test.namespace, len(pods))
 		}
 		c.kubectl("", "-n", test.namespace, "wait", "resourcequota/refit-critical-pods", "--for=jsonpath={.status.used.pods}", "--timeout=60s")
 		for _, pod := range pods {

@@ -193,7 +193,7 @@ func (c *cluster) uninstall(t *testing.T, then func(output string)) {
 	note("after refit uninstall, labels, annotations, taints and cordons are as before")
 }
 
-// waitForRefit waits for the five services, and for an agent on each node.
+// waitForRefit waits for the services, and for an agent on each node.
 func (c *cluster) waitForRefit(t *testing.T) {
 	t.Helper()
 	c.wait(t, "Refit runs", func(s state) bool {
