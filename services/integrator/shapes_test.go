@@ -120,7 +120,7 @@ metadata:
 	if !seen.Surged || seen.Workload != "Deployment/shop/web" || seen.Revision != "abc" || surged.Labels["pod-template-hash"] != "" || surged.Labels[v1.GrantLabelKey] != "second" {
 		t.Errorf("the surged pod is %+v", seen)
 	}
-	if diff := cmp.Diff(pod, backInReplicaSet(surged)); diff != "" {
+	if diff := cmp.Diff(pod, cluster.BackInReplicaSet(surged)); diff != "" {
 		t.Errorf("(-before +after):\n%s", diff)
 	}
 }
