@@ -8,7 +8,7 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// In these tests two kinds of work meet on one node.
+// In these tests two kinds of work, or two faults, meet on one node.
 
 func TestAnUpdateAndARequestDoNotDrainABlockedNodeByTurns(t *testing.T) {
 	w := newWorld(t, "drain: {timeout: 1m}", "a").plan()
@@ -42,4 +42,15 @@ func TestASilenceThatIsWantedAgainIsAskedForAnew(t *testing.T) {
 	if w.task("a", bus.StepSilence).Ticket == first {
 		t.Error("an integrator that remembers the first silences would make no others")
 	}
+}
+
+func TestARestoredLedgerAndACacheThatLacksTheRequestDoNotEndALoan(t *testing.T) {
+	w := lentWorld(t)
+	requests := w.Requests
+	w.Ledger.Grants[0].Step = v1.StepDrain
+	w.Requests, w.fresh = nil, func(live *Live) { live.Request = requests[0].UID }
+	w.plan().expectTask("a", bus.StepRestore, false)
+
+	w.Requests = requests
+	w.plan().expect("a=Maintenance/Borrowed").expectRequest("bios", "True/Drained")
 }

@@ -24,8 +24,13 @@ func notAlreadyLent(f *nodeFacts) outcome {
 func requestStands(f *nodeFacts) outcome {
 	n, g, pol := f.node, f.grant, f.node.policy()
 	r := n.requestOf(g)
-	if r == nil || r.DeletionTimestamp != nil {
-		return abort(because(v1.ReasonRequestWithdrawn, "The MaintenanceRequest was deleted before the node was drained"))
+	withdrawn := because(v1.ReasonRequestWithdrawn, "The MaintenanceRequest was deleted before the node was drained")
+	if r == nil {
+		// After an older ledger was restored, the node may be lent already.
+		return onceRequestIsGone(f, v1.PhaseDraining, abort(withdrawn))
+	}
+	if r.DeletionTimestamp != nil {
+		return abort(withdrawn)
 	}
 	why := runChecks(f.fleet, n, []check{ignored, policyConflict}, untilRebootChecks)
 	if why == nil && pol != nil {
@@ -65,17 +70,23 @@ func checkBeforeLending(f *nodeFacts) outcome {
 	return done().with(reading, record, announce("Drained", f.drainer.Message), announce(string(v1.ReasonBorrowed), "Lent the node to "+f.node.requestOf(g).describe()))
 }
 
-// awaitReturn is never done. A cache that lacks the request may only be behind, so an uncached read confirms the return.
+// onceRequestIsGone is for a request that the cache lacks. That may only be behind, so an uncached read must confirm the deletion.
+func onceRequestIsGone(f *nodeFacts, phase v1.Phase, then outcome) outcome {
+	wanted := cmp.Or(f.grant.Request, &v1.RequestRef{})
+	reading := readUncached(LiveCheck{Key: "returned", Request: wanted.Name})
+	if live, ok := f.Live[f.node.UID]; !ok || live.Request != "" && live.Request == wanted.UID {
+		return waitWithoutTimeout(statusOf(phase, v1.ReasonBorrowed, "Checking that MaintenanceRequest %s was deleted", wanted.Name)).with(reading)
+	}
+	return then.with(reading)
+}
+
+// awaitReturn is never done.
 func awaitReturn(f *nodeFacts) outcome {
 	n, g := f.node, f.grant
 	r := n.requestOf(g)
 	if r == nil {
-		wanted := cmp.Or(g.Request, &v1.RequestRef{})
-		reading := readUncached(LiveCheck{Key: "returned", Request: wanted.Name})
-		if live, ok := f.Live[n.UID]; !ok || live.Request != "" && live.Request == wanted.UID {
-			return wait(statusOf(v1.PhaseMaintenance, v1.ReasonBorrowed, "Checking that MaintenanceRequest %s was deleted", wanted.Name)).with(reading)
-		}
-		return skipTo(v1.StepVerify).with(reading, forgetCancel, setOverdue(false), announce(string(v1.ReasonReturned), "MaintenanceRequest "+wanted.Name+" has given the node back"))
+		returned := announce(string(v1.ReasonReturned), "MaintenanceRequest "+cmp.Or(g.Request, &v1.RequestRef{}).Name+" has given the node back")
+		return onceRequestIsGone(f, v1.PhaseMaintenance, skipTo(v1.StepVerify).with(forgetCancel, setOverdue(false), returned))
 	}
 	if g.Undo == nil && n.cordonedFor(g) && !n.Spec.Unschedulable {
 		cause := because(v1.ReasonUncordoned, "Something else uncordoned the node, so it may have pods again")
