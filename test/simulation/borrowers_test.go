@@ -39,8 +39,23 @@ func (w *world) borrow() {
 		},
 	}
 	w.logf("MaintenanceRequest %s (%s) is created: %+v", b.name, request.UID, request.Spec)
+	if w.suffers(missedRequests, 70) {
+		w.missRequests()
+	}
 	w.api.requests.put(w, request)
 	b.look()
+}
+
+// missRequests has one scheduler lend a node to a request that another has yet to see.
+func (w *world) missRequests() {
+	if len(w.schedulers) == 1 {
+		w.startScheduler()
+	}
+	if len(w.schedulers) > 1 {
+		length := w.disturb(w.between(10*time.Second, 90*time.Second))
+		w.logf("FAULT %s misses requests for %s", w.schedulers[1].name, length)
+		w.schedulers[1].requests.holdBack(length)
+	}
 }
 
 func isReady(request *v1.MaintenanceRequest) bool {

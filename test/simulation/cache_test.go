@@ -87,6 +87,14 @@ func (c *cache[T]) follow() {
 	})
 }
 
+// holdBack makes the watch slow for the next change.
+func (c *cache[T]) holdBack(length time.Duration) {
+	if !c.behind {
+		c.behind = true
+		c.set.w.after(length, func() { c.behind = false; c.follow() })
+	}
+}
+
 // notify relies on a table keeping its order, and adding only at its end.
 func (c *cache[T]) notify(before, after objects[T]) {
 	for len(before) > 0 || len(after) > 0 {

@@ -251,8 +251,10 @@ func hooksLetGo(hooks []v1.HookRun, at v1.HookPoint) bool {
 func (w *world) checkHooksOfStep(old, g *v1.Grant, t *grantHistory) {
 	t.rolledBack = t.rolledBack || g.Purpose == v1.PurposeRollback
 	t.mayCordon = t.mayCordon || hooksLetGo(g.Hooks, v1.HookBeforeDrain)
-	// An aborted update goes on past a closing hook that has failed.
-	t.mayUncordon = t.mayUncordon || g.Step == v1.StepRestore && !slices.ContainsFunc(g.Hooks, isRunning) && (g.Undo != nil || hooksLetGo(g.Hooks, v1.HookBeforeUncordon))
+	// An aborted update goes on past a closing hook that has failed, unless an AfterDrain hook may have changed the node.
+	changed := slices.ContainsFunc(g.Hooks, func(h v1.HookRun) bool { return h.At == v1.HookAfterDrain && h.Runs > 0 })
+	goesOn := g.Undo != nil && (!changed || g.Undo.Reason == v1.ReasonRetried)
+	t.mayUncordon = t.mayUncordon || g.Step == v1.StepRestore && !slices.ContainsFunc(g.Hooks, isRunning) && (goesOn || hooksLetGo(g.Hooks, v1.HookBeforeUncordon))
 	commits := old != nil && old.Step == v1.StepDrain && g.Step == v1.StepReboot && g.Undo == nil
 	if commits && !t.lostByLedger && (!hooksLetGo(g.Hooks, v1.HookBeforeDrain) || !hooksLetGo(g.Hooks, v1.HookAfterDrain)) {
 		w.fail("hooks: the drain of %s ends, though an opening hook has not passed", g.Node)

@@ -26,8 +26,9 @@ const (
 	failingHooks      lastingFault = "hooks fail or hang"
 	integratorCrashes lastingFault = "integrators die as they write"
 	integratorStalls  lastingFault = "integrators stall"
-	// A node is lent for only part of a run, so chance alone seldom loses the ledger then.
+	// A node is lent for only part of a run, so chance alone seldom brings these then.
 	ledgerLostInLoans lastingFault = "the ledger is lost during loans"
+	missedRequests    lastingFault = "a second scheduler misses requests"
 )
 
 func hasIntegrations(seed uint64) bool { return seed%3 == 0 }
@@ -70,8 +71,10 @@ func (w *world) chooseIntegrations() {
 			w.faults.lasting = append(w.faults.lasting, fault)
 		}
 	}
-	if w.uses(borrowers) && w.chance(30) {
-		w.faults.lasting = append(w.faults.lasting, ledgerLostInLoans)
+	for _, fault := range []lastingFault{ledgerLostInLoans, missedRequests} {
+		if w.uses(borrowers) && w.chance(35) {
+			w.faults.lasting = append(w.faults.lasting, fault)
+		}
 	}
 	if w.uses(sharedBudgets) && w.chance(50) {
 		w.faults.injected = append(w.faults.injected, injectedFault{"an UpdateBudget changes", func(w *world, _ *machine) { w.changeUpdateBudget() }})
