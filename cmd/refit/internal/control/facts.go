@@ -133,8 +133,9 @@ func (f Facts) halting(policy string) []v1.Grant {
 	return slices.DeleteFunc(f.failed(policy), func(g v1.Grant) bool { return back != nil && hasBooted(g) && slices.Contains(back.Versions, g.Target) })
 }
 
+// hasBooted leaves out an aborted update, which reaches Restore without a reboot.
 func hasBooted(g v1.Grant) bool {
-	return !forMaintenance(g) && (g.Step == v1.StepVerify || g.Step == v1.StepSettle)
+	return !forMaintenance(g) && (g.Step == v1.StepVerify || g.Step == v1.StepRestore && g.Undo == nil || g.Step == v1.StepSettle)
 }
 
 // bars lists what a resume can lift: the policy's own bars, and those of deleted policies.

@@ -37,6 +37,8 @@ func TestRollback(t *testing.T) {
 		"failed, and answers":  {rollouts: up, ledger: failedNode, nodes: bad, writes: both, says: "a has failed on 1.2.0"},
 		"failed, and dead":     {rollouts: up, ledger: "grants: [{node: a, policy: p, step: Verify, target: 1.2.0, failure: {reason: NodeNotReady}}]", nodes: bad + ", {metadata: {name: b}, status: {policy: p, driver: os, version: 1.2.0}}", writes: both, says: "budget is used up", needsAttention: true},
 		"failed, and silent":   {rollouts: up, ledger: "grants: [{node: a, policy: p, step: Reboot, target: 1.2.0, failure: {}}]", nodes: on("1.1.0", ""), writes: []string{back, both[1], "a retry:T"}},
+		"failed its hook":      {rollouts: up, ledger: "grants: [{node: a, policy: p, step: Restore, target: 1.2.0, failure: {reason: HookFailed}}]", nodes: bad, writes: both, says: "It goes back first"},
+		"aborted, and failed":  {rollouts: up, ledger: "grants: [{node: a, policy: p, step: Restore, target: 1.2.0, undo: {}, failure: {reason: HookFailed}}]", nodes: on("1.1.0", ""), writes: []string{back, both[1], "a retry:T"}},
 		"the window is shut":   {rollouts: up, nodes: bad, spec: frozen, writes: both, says: "next opens at 2028-01-01T00:00:00Z. It is for 1 node: a.\nTo start it now, run \"refit rollback p --now\""},
 		"now":                  {rollouts: up, nodes: bad, spec: frozen, request: now, writes: []string{back + ",ignoreSchedule:true"}, says: "starts now"},
 		"gates":                {rollouts: up, nodes: bad, spec: `gates: [{name: alerts, prometheusAlerts: {url: "http://prometheus"}}]`, writes: both, says: "in service: alerts"},
