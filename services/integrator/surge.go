@@ -1,8 +1,10 @@
 package integrator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,9 +25,16 @@ import (
 
 const (
 	surgeRole = "refit-surge"
-	// maxSkipsShown keeps the result within an event's size.
-	maxSkipsShown = 3
+	// These keep the result within an event's size.
+	maxSkipsShown, maxRefusalShown = 3, 250
 )
+
+var rbacDenial = regexp.MustCompile(`cannot [a-z]+ resource "`)
+
+// deniedByRBAC goes by the text, since a refusal by admission control has the same code and reason.
+func deniedByRBAC(err error) bool {
+	return apierrors.IsForbidden(err) && rbacDenial.MatchString(err.Error())
+}
 
 // surge is done once each pod is out of its ReplicaSet, or cannot be. The scheduler then watches the replacements.
 func (i *Integrator) surge(ctx context.Context, node bus.Node, task bus.Task) (bus.Result, error) {
@@ -37,21 +46,28 @@ func (i *Integrator) surge(ctx context.Context, node bus.Node, task bus.Task) (b
 		return bus.Result{}, err
 	}
 	var surged, skipped []string
+	var firstErr error
 	for _, pod := range pods {
 		if !slices.Contains(task.Surge.Pods, string(pod.UID)) || pod.DeletionTimestamp != nil {
 			continue
 		}
 		switch why, err := i.surgePod(ctx, &pod, task.Grant); {
-		case apierrors.IsForbidden(err):
+		case deniedByRBAC(err):
 			skipped = append(skipped, fmt.Sprintf("Pod %s/%s gets no replacement first, since Refit may not change pods there. %s", pod.Namespace, pod.Name, i.bindAdvice(surgeRole, pod.Namespace)))
+		case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+			skipped = append(skipped, fmt.Sprintf("Pod %s/%s gets no replacement first, since the API server refused: %.*s", pod.Namespace, pod.Name, maxRefusalShown, err))
 		case apierrors.IsNotFound(err):
 		case err != nil:
-			return bus.Result{}, fmt.Errorf("cannot surge pod %s/%s: %w", pod.Namespace, pod.Name, err)
+			// The error may come back at every try, and must not keep the other pods from their replacements.
+			firstErr = cmp.Or(firstErr, fmt.Errorf("cannot surge pod %s/%s: %w", pod.Namespace, pod.Name, err))
 		case why != "":
 			skipped = append(skipped, fmt.Sprintf("Pod %s/%s gets no replacement first, since %s", pod.Namespace, pod.Name, why))
 		default:
 			surged = append(surged, string(pod.UID))
 		}
+	}
+	if firstErr != nil {
+		return bus.Result{}, firstErr
 	}
 	if more := len(skipped) - maxSkipsShown; more > 0 {
 		skipped = append(skipped[:maxSkipsShown], fmt.Sprintf("Nor do %d more", more))
