@@ -29,7 +29,7 @@ func (d *Drainer) tellOfRefusal(task bus.Task, node bus.Node, pod *cluster.Pod, 
 		case len(budgets) > 1:
 			advice = "Kubernetes evicts no pod that several PodDisruptionBudgets select. Keep one of " + budgetNames(budgets)
 		case b.NeverAllows && !leftToOperator && !pod.Surged:
-			advice = "It allows no eviction even while all its pods are ready. Add a replica, let it allow one disruption, or ask for the pod to be listed in the policy's drain.surge"
+			advice = "It allows no eviction even while all its pods are ready. " + waysToOpenBudget(pod)
 		case refusedFor < holdsUpAfter:
 			continue
 		}
@@ -41,4 +41,11 @@ func (d *Drainer) tellOfRefusal(task bus.Task, node bus.Node, pod *cluster.Pod, 
 			})
 		}
 	}
+}
+
+func waysToOpenBudget(pod *cluster.Pod) string {
+	if pod.OfDeployment() {
+		return "Add a replica, let it allow one disruption, or ask for the pod to be listed in the policy's drain.surge"
+	}
+	return "Add a replica, or let it allow one disruption"
 }

@@ -1,6 +1,7 @@
 package drainer
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -40,5 +41,15 @@ func TestATeamIsToldOnceWhenItsBudgetHoldsUpADrain(t *testing.T) {
 				t.Errorf("two drains gave %+v", heard.events)
 			}
 		})
+	}
+}
+
+func TestSurgeIsAdvisedOnlyForAPodThatCanSurge(t *testing.T) {
+	for workload, want := range map[string]bool{"Deployment/shop/web": true, "StatefulSet/shop/db": false, "": false} {
+		heard := &announcements{}
+		New("refit-system", nil, Caches{}, heard).tellOfRefusal(bus.Task{Ticket: bus.Ticket{Grant: "g"}}, bus.Node{Name: "n"}, &cluster.Pod{Workload: workload}, []*cluster.Budget{{NeverAllows: true}}, false, 0)
+		if len(heard.events) != 1 || strings.Contains(heard.events[0].Message, "drain.surge") != want {
+			t.Errorf("a pod of %q gave %+v", workload, heard.events)
+		}
 	}
 }
