@@ -21,6 +21,8 @@ import (
 type Login struct {
 	// URLs are those in the key NAME.url.
 	URLs []*url.URL
+	// SecretKeys are all the keys of the Secret that have a value, also those of other credentials.
+	SecretKeys []string
 
 	authorization string
 	// roots is nil for the system's.
@@ -67,6 +69,11 @@ func readCredentials(name string, data map[string][]byte) (Login, error) {
 	case username != "":
 		pair := base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
 		login.authorization, login.secrets = "Basic "+pair, []string{pair, password}
+	}
+	for key, content := range data {
+		if len(content) > 0 {
+			login.SecretKeys = append(login.SecretKeys, key)
+		}
 	}
 	var err error
 	if login.URLs, err = ReadURLs(value("url")); err != nil {

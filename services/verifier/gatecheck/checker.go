@@ -77,7 +77,7 @@ func New(env *service.Env, caches *informer.Set) *Checker {
 	policies := caches.WatchPolicies()
 	from := sources{
 		kube: env.Kube, namespace: env.Namespace,
-		firstUse: newFirstUse(record.Record{Kube: env.Kube, Namespace: env.Namespace, Name: firstUseRecord}, policies.List),
+		firstUse: newFirstUse(record.Record{Kube: env.Kube, Namespace: env.Namespace, Name: gates.FirstUseRecord}, policies.List, env.Log),
 		anySilences: func() bool {
 			return slices.ContainsFunc(policies.List(), func(policy *v1.UpdatePolicy) bool { return len(policy.Spec.Silences) > 0 })
 		},

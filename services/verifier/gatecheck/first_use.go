@@ -3,6 +3,7 @@ package gatecheck
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,28 +18,26 @@ import (
 	"github.com/refit-operator/refit/services/internal/service"
 )
 
-const (
-	firstUseRecord = "refit-gate-urls"
-	bindAgainAfter = time.Minute
-)
+const bindAgainAfter = time.Minute
 
 // firstUse is for credentials whose Secret has no key NAME.url, which gates do not require. It binds
-// them to the URLs that the policies give them when they are first seen.
+// them to the URLs that the policies give them when they are first seen, unless gates.WhyNoFirstUse objects.
 type firstUse struct {
 	record   record.Record
 	policies func() []*v1.UpdatePolicy
 	changed  service.Signal
+	log      *slog.Logger
 
 	mu    sync.Mutex
 	bound map[string][]*url.URL
 }
 
-func newFirstUse(stored record.Record, policies func() []*v1.UpdatePolicy) *firstUse {
-	return &firstUse{record: stored, policies: policies, changed: service.NewSignal(), bound: map[string][]*url.URL{}}
+func newFirstUse(stored record.Record, policies func() []*v1.UpdatePolicy, log *slog.Logger) *firstUse {
+	return &firstUse{record: stored, policies: policies, log: log, changed: service.NewSignal(), bound: map[string][]*url.URL{}}
 }
 
-func (u *firstUse) mayGoTo(ctx context.Context, server gates.Server) error {
-	allowed, err := u.bind(ctx, server.Credentials)
+func (u *firstUse) mayGoTo(ctx context.Context, server gates.Server, secretKeys []string) error {
+	allowed, err := u.bind(ctx, server.Credentials, secretKeys)
 	if err != nil {
 		return err
 	}
@@ -49,22 +48,31 @@ func (u *firstUse) mayGoTo(ctx context.Context, server gates.Server) error {
 	return nil
 }
 
-func (u *firstUse) bind(ctx context.Context, name string) ([]*url.URL, error) {
+func (u *firstUse) bind(ctx context.Context, name string, secretKeys []string) ([]*url.URL, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if allowed := u.bound[name]; allowed != nil {
 		return allowed, nil
 	}
+	inUse, whyNot := texts(u.inUse()[name]), gates.WhyNoFirstUse(name, secretKeys, u.policies())
+	var isNew bool
 	stored, err := u.record.Change(ctx, func(data map[string]string) {
-		if inUse := u.inUse()[name]; data[name] == "" && len(inUse) > 0 {
-			data[name] = strings.Join(texts(inUse), "\n")
+		if isNew = data[name] == "" && len(inUse) > 0 && whyNot == ""; isNew {
+			data[name] = strings.Join(inUse, "\n")
 		}
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot record the URLs of the credentials %s in ConfigMap %s: %w", name, firstUseRecord, endpoint.StableError(err))
+		return nil, fmt.Errorf("cannot record the URLs of the credentials %s in ConfigMap %s: %w", name, gates.FirstUseRecord, endpoint.StableError(err))
+	}
+	if stored.Data[name] == "" && whyNot != "" {
+		return nil, fmt.Errorf("the credentials %s need a list of their URLs, since %s. Add the key %[1]s.url to Secret %[3]s", name, whyNot, v1.GateSecret)
+	}
+	if isNew {
+		u.log.Warn(fmt.Sprintf("bound credentials to the URLs of their first use; check those, and list them in the key %s.url of Secret %s", name, v1.GateSecret),
+			"credentials", name, "urls", inUse)
 	}
 	if u.bound[name], err = endpoint.ReadURLs(stored.Data[name]); err != nil {
-		return nil, fmt.Errorf("cannot use the key %s of ConfigMap %s: %w", name, firstUseRecord, err)
+		return nil, fmt.Errorf("cannot use the key %s of ConfigMap %s: %w", name, gates.FirstUseRecord, err)
 	}
 	return u.bound[name], nil
 }
@@ -102,7 +110,7 @@ func (s sources) bindEarly(ctx context.Context) {
 			attempt, cancel := context.WithTimeout(ctx, service.RequestTimeout)
 			login, err := endpoint.ReadLogin(attempt, s.kube, s.namespace, name)
 			if err == nil && login.HasSecret() && len(login.URLs) == 0 {
-				_, err = s.firstUse.bind(attempt, name)
+				_, err = s.firstUse.bind(attempt, name, login.SecretKeys)
 			}
 			cancel()
 			// The gate's own check reports the error.

@@ -41,7 +41,7 @@ func (s sources) login(ctx context.Context, server gates.Server) (endpoint.Login
 	switch {
 	case err != nil:
 	case login.HasSecret() && len(login.URLs) == 0:
-		err = s.firstUse.mayGoTo(ctx, server)
+		err = s.firstUse.mayGoTo(ctx, server, login.SecretKeys)
 	default:
 		err = login.MayGoTo(server)
 	}

@@ -3,8 +3,10 @@ package doctor
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/refit-operator/refit/internal/policy/gates"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -32,7 +34,7 @@ func (f *Facts) credentialUses() (uses []credentialUse) {
 	return slices.DeleteFunc(uses, func(use credentialUse) bool { return use.credentials == "" })
 }
 
-// checkCredentials goes only by which keys the Secret has.
+// checkCredentials goes by which keys the Secret has, and not by their values.
 func checkCredentials(f *Facts, found *findings) string {
 	if found.cannotRead(f.policies.err, f.secretKeys.err) {
 		return ""
@@ -51,8 +53,7 @@ func checkCredentials(f *Facts, found *findings) string {
 		case !secret || has("url"):
 			continue
 		case use.user == "gate":
-			finding.Status = Warning
-			finding.Cause = fmt.Sprintf("A gate's credentials %s list no URL, so they go only to the URLs with which they were first used.", use.credentials)
+			finding.Status, finding.Cause = f.judgeFirstUse(use.credentials)
 		default:
 			finding.Cause = fmt.Sprintf("A %s's credentials %s list no URL, so Refit does not send them.", use.user, use.credentials)
 		}
@@ -62,4 +63,19 @@ func checkCredentials(f *Facts, found *findings) string {
 		return "No policy uses credentials."
 	}
 	return "Secret " + v1.GateSecret + " has the keys that the policies need."
+}
+
+// judgeFirstUse says what the verifier does with a gate's credentials that have no key NAME.url.
+func (f *Facts) judgeFirstUse(name string) (Status, string) {
+	cause := "A gate's credentials " + name + " list no URL"
+	switch bound, whyNot := strings.Fields(f.firstUses.got[name]), gates.WhyNoFirstUse(name, f.secretKeys.got, f.policies.got); {
+	case len(bound) > 0:
+		return Warning, cause + ", so they go only to the URLs with which they were first used: " + text.List(bound) + "."
+	case whyNot == "":
+		return Warning, cause + ", so they go only to the URLs with which they are first used."
+	case f.firstUses.err != nil:
+		return Warning, cause + ", and " + whyNot + ". Refit sends them only if ConfigMap " + gates.FirstUseRecord + ", which could not be read, has their URLs."
+	default:
+		return Failed, cause + ", and " + whyNot + ", so Refit does not send them."
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
 	"github.com/refit-operator/refit/cmd/refit/internal/surge"
+	"github.com/refit-operator/refit/internal/policy/gates"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -26,7 +27,9 @@ type integrationFacts struct {
 	bound    map[binding]result[bool]
 	surge    result[surge.Obstacles]
 	// secretKeys has the keys of the Secret refit-gates that have a value. The values are not kept.
-	secretKeys    result[[]string]
+	secretKeys result[[]string]
+	// firstUses has the URLs to which the verifier has bound each name of credentials.
+	firstUses     result[map[string]string]
 	updateBudgets result[[]v1.UpdateBudget]
 	requests      result[[]v1.MaintenanceRequest]
 	records       result[[]v1.PromotionRecord]
@@ -59,7 +62,7 @@ func (f *Facts) readIntegrations(ctx context.Context, client *kubeclient.Client)
 	}
 	f.surge.got, f.surge.err = surge.Read(ctx, client.Kube, slices.Sorted(maps.Keys(namespaces)))
 	if len(f.credentialUses()) > 0 {
-		f.secretKeys = readSecretKeys(ctx, client, f.namespace)
+		f.secretKeys, f.firstUses = readSecretKeys(ctx, client, f.namespace), readFirstUses(ctx, client, f.namespace)
 	}
 }
 
@@ -101,6 +104,21 @@ func readSecretKeys(ctx context.Context, client *kubeclient.Client, namespace st
 				r.got = append(r.got, key)
 			}
 		}
+	case !apierrors.IsNotFound(err):
+		r.err = err
+	}
+	return r
+}
+
+func readFirstUses(ctx context.Context, client *kubeclient.Client, namespace string) (r result[map[string]string]) {
+	if namespace == "" {
+		if namespace, r.err = client.Namespace(ctx); r.err != nil {
+			return r
+		}
+	}
+	switch record, err := client.Kube.CoreV1().ConfigMaps(namespace).Get(ctx, gates.FirstUseRecord, metav1.GetOptions{}); {
+	case err == nil:
+		r.got = record.Data
 	case !apierrors.IsNotFound(err):
 		r.err = err
 	}

@@ -61,6 +61,10 @@ func TestEachFaultOfAnIntegrationIsNamedByItsCheckAlone(t *testing.T) {
 		"only a CA":           {all(silence, keys("c.ca.crt")), "", ""},
 		"no credentials":      {all(silence, keys("other.token")), "credentials=failed", "does not have"},
 
+		"gate beside a URL": {all(gate, keys("c.token", "d.url")), "credentials=failed", "does not send them"},
+		"gate bound before": {all(gate, keys("c.token", "d.url"), func(f *Facts) { f.firstUses.got = map[string]string{"c": "https://first.example"} }), "credentials=warning", "https://first.example"},
+		"binding unknown":   {all(gate, keys("c.token", "d.url"), func(f *Facts) { f.firstUses.err = forbidden }), "credentials=warning", "could not be read"},
+
 		"follows nothing": {spec("version: {after: {policy: gone}}"), "promotion=failed", "policy gone"},
 		"follows itself":  {spec("version: {after: {policy: p}}"), "promotion=failed", "back to itself"},
 		"no record":       {follows, "promotion=failed", "refit export"},
