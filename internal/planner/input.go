@@ -100,4 +100,6 @@ type Live struct {
 	Overrides []*v1.UpdateOverride
 	// Request is the UID of the MaintenanceRequest, or empty if there is none.
 	Request types.UID
+	// RequestName is the name that was looked up. An answer to another check has none, and says nothing of any request.
+	RequestName string
 }

@@ -54,3 +54,17 @@ func TestARestoredLedgerAndACacheThatLacksTheRequestDoNotEndALoan(t *testing.T) 
 	w.Requests = requests
 	w.plan().expect("a=Maintenance/Borrowed").expectRequest("bios", "True/Drained")
 }
+
+func TestALostLedgerAndACacheThatLacksTheRequestDoNotEndALoan(t *testing.T) {
+	w := lentWorld(t)
+	request := w.Requests[0]
+	w.Ledger, w.Requests, w.fresh = nil, nil, func(live *Live) {
+		if live.RequestName == request.Name {
+			live.Request = request.UID
+		}
+	}
+	w.plan().after(time.Minute).expect("a=Maintenance/Borrowed")
+
+	w.fresh = func(*Live) {}
+	w.plan().expect("a=Verifying")
+}

@@ -74,7 +74,7 @@ func checkBeforeLending(f *nodeFacts) outcome {
 func onceRequestIsGone(f *nodeFacts, phase v1.Phase, then outcome) outcome {
 	wanted := cmp.Or(f.grant.Request, &v1.RequestRef{})
 	reading := readUncached(LiveCheck{Key: "returned", Request: wanted.Name})
-	if live, ok := f.Live[f.node.UID]; !ok || live.Request != "" && live.Request == wanted.UID {
+	if live, ok := f.Live[f.node.UID]; !ok || live.RequestName != wanted.Name || live.Request != "" && live.Request == wanted.UID {
 		return waitWithoutTimeout(statusOf(phase, v1.ReasonBorrowed, "Checking that MaintenanceRequest %s was deleted", wanted.Name)).with(reading)
 	}
 	return then.with(reading)

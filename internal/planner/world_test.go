@@ -172,7 +172,7 @@ func (w *world) onePass() {
 		w.Live = map[types.UID]Live{}
 		for _, check := range w.last.LiveChecks {
 			live := Live{
-				Node: w.node(check.Node.Name).DeepCopy(), Pods: w.Pods.OnNode(check.Node.Name), Overrides: w.Overrides,
+				Node: w.node(check.Node.Name).DeepCopy(), Pods: w.Pods.OnNode(check.Node.Name), Overrides: w.Overrides, RequestName: check.Request,
 				Policy: find(w.Policies, func(p *v1.UpdatePolicy) bool { return p.Name == check.Policy }).DeepCopy(),
 			}
 			w.fresh(&live)

@@ -129,7 +129,7 @@ func (r *uncachedReader) read(ctx context.Context, check planner.LiveCheck, poli
 		if err != nil {
 			return live, fmt.Errorf("cannot read MaintenanceRequest %s: %w", check.Request, err)
 		}
-		live.Request = cmp.Or(request, &v1.MaintenanceRequest{}).UID
+		live.RequestName, live.Request = check.Request, cmp.Or(request, &v1.MaintenanceRequest{}).UID
 	}
 	// The pods are read before the Node: if it is still cordoned then, no pod was scheduled in between.
 	if live.Pods, err = r.api.PodsOn(ctx, node); err != nil {

@@ -121,7 +121,7 @@ var removals = []removal{
 	{"EarlierJobIsStopped", integrating + "/hook.go", "err = i.stopEarlierJobs(ctx, hook)", "", "test/simulation", seeded},
 	{"SweepReadsLedgerLast", integrating + "/sweep.go", "func (i *Integrator) undoIn(ctx context.Context, where place) (kept []leftover, lingers bool, err error) {\n", ledgerReadFirst,
 		"test/simulation", seeded},
-	{"DeletionOfRequestIsConfirmed", planning + "/stages_maintenance.go", `!ok || live.Request != "" && live.Request == wanted.UID`, `!ok && live.Request != ""`, "test/simulation", seeded},
+	{"DeletionOfRequestIsConfirmed", planning + "/stages_maintenance.go", `!ok || live.RequestName != wanted.Name || live.Request != "" && live.Request == wanted.UID`, `!ok && live.Request != ""`, "test/simulation", seeded},
 	{"ReadyRequestStaysLent", planning + "/workflows.go", "notAlreadyLent, ", "", "test/simulation", seeded},
 	{"UpdateBudgetAdmits", planning + "/checks.go", "\t\tsharedBudgetSpent, ", "", "test/simulation", seeded},
 }

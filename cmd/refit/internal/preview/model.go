@@ -291,8 +291,8 @@ func (m *model) perform(step bus.Step, g *v1.Grant) bus.Outcome {
 func (m *model) answerUncachedReads() (changed bool) {
 	answered := m.in.Live
 	m.in.Live = map[types.UID]planner.Live{}
-	look := func(uid types.UID, node, policy string) {
-		live := planner.Live{Overrides: m.in.Overrides}
+	look := func(uid types.UID, node, policy, request string) {
+		live := planner.Live{Overrides: m.in.Overrides, RequestName: request}
 		if n := m.named[node]; n != nil {
 			live.Node, live.Pods = n.Node, n.pods
 		}
@@ -302,12 +302,12 @@ func (m *model) answerUncachedReads() (changed bool) {
 		m.in.Live[uid] = live
 	}
 	for _, g := range m.grants() {
-		look(g.NodeUID, g.Node, g.Policy)
+		look(g.NodeUID, g.Node, g.Policy, cmp.Or(g.Request, &v1.RequestRef{}).Name)
 	}
 	for _, check := range m.last.LiveChecks {
-		_, known := answered[types.UID(check.Node.UID)]
-		changed = changed || !known
-		look(types.UID(check.Node.UID), check.Node.Name, check.Policy)
+		last, known := answered[types.UID(check.Node.UID)]
+		changed = changed || !known || check.Request != "" && check.Request != last.RequestName
+		look(types.UID(check.Node.UID), check.Node.Name, check.Policy, check.Request)
 	}
 	return changed
 }
