@@ -165,6 +165,10 @@ func (w *world) checkCommit(d decided, g *v1.Grant) {
 
 // checkStillDraining lets only keepCordoned carry a drain past the end of its window.
 func (w *world) checkStillDraining(d decided, g *v1.Grant) {
+	// A scheduler that has yet to see a request cannot tell whether its node is lent already, and leaves it as it is.
+	if g.Request != nil && !slices.ContainsFunc(d.in.Requests, func(r *v1.MaintenanceRequest) bool { return r.UID == g.Request.UID }) {
+		return
+	}
 	policy, node := d.policy(g.Policy), d.nodeOf(g)
 	if policy == nil || node == nil || node.Status.NodeInfo.BootID != g.BootID || w.mayDisrupt(d, w.history.versionOf(policy), g) {
 		return

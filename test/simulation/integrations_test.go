@@ -131,9 +131,10 @@ func (w *world) anyHooks() (list []v1.Hook) {
 			Timeout: w.anyDuration("20s", "45s", "2m"), OnFailure: pick(&w.clock, "", v1.HookStops, v1.HookReports),
 		}
 		// Most policies have a pair, of which the second undoes the first.
-		if i == 0 {
+		switch i {
+		case 0:
 			hook.At = pick(&w.clock, v1.HookBeforeDrain, v1.HookBeforeDrain, v1.HookAfterDrain, v1.HookBeforeRollout)
-		} else if i == 1 {
+		case 1:
 			hook.At = pick(&w.clock, v1.HookBeforeUncordon, v1.HookAfterUncordon)
 		}
 		if w.chance(65) {

@@ -23,7 +23,7 @@ const roomNamespace = "spare"
 
 // wholePod is a pod as the API server would return it.
 func wholePod(pod *cluster.Pod) corev1.Pod {
-	whole := corev1.Pod{ObjectMeta: *pod.ObjectMeta.DeepCopy(), Spec: corev1.PodSpec{NodeName: pod.Node}}
+	whole := corev1.Pod{ObjectMeta: *pod.DeepCopy(), Spec: corev1.PodSpec{NodeName: pod.Node}}
 	if pod.OfDeployment() {
 		whole.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: pod.Namespace + "-" + pod.Revision, Controller: new(!pod.Surged)}}
 		if !pod.Surged {
