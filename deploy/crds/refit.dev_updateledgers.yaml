@@ -345,7 +345,7 @@ spec:
                             type: string
                           runs:
                             description: runs counts how often the hook has started.
-                              Only a rollback starts one again.
+                              Only a rollback or a retry starts one again.
                             format: int32
                             type: integer
                           started:
@@ -808,7 +808,7 @@ spec:
                             type: string
                           runs:
                             description: runs counts how often the hook has started.
-                              Only a rollback starts one again.
+                              Only a rollback or a retry starts one again.
                             format: int32
                             type: integer
                           started:

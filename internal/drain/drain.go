@@ -80,7 +80,7 @@ func (d Drain) Awaits(pod *cluster.Pod) bool {
 // Surges reports whether the pod's replacement is to be ready before it is evicted. That
 // of a pod which ignores the cordon might land on the same node.
 func (d Drain) Surges(pod *cluster.Pod) bool {
-	return len(d.Surge) > 0 && !d.SurgeIsOver && !d.Quarantine && pod.Ready && pod.OfDeployment() && !pod.IgnoresCordon() && d.MustLeave(pod) && d.Surge.Match(pod)
+	return len(d.Surge) > 0 && !d.SurgeIsOver && !d.Quarantine && (pod.Ready || pod.Surged) && pod.OfDeployment() && !pod.IgnoresCordon() && d.MustLeave(pod) && d.Surge.Match(pod)
 }
 
 // Leaving lists the pods that must leave.

@@ -125,6 +125,10 @@ func (e *engine) showingFailure(waiting *status) *status {
 		return statusOf(v1.PhaseFailed, g.Failure.Reason, "%s. The node stays cordoned %s", g.Failure.Message, whatEndsQuarantine(&e.nodeFacts))
 	case g.Failure.Reason == v1.ReasonInstallFailed && g.Purpose == v1.PurposeUpdate && e.node.packages != nil && e.node.canGoBackTo(g.From):
 		return statusOf(v1.PhaseFailed, g.Failure.Reason, `%s. To undo it, run "refit rollback %s". To install it again, run "refit retry %s"`, g.Failure.Message, g.Policy, g.Node)
+	case HookToRepeat(g) >= 0:
+		return statusOf(v1.PhaseFailed, g.Failure.Reason, `%s. Fix the cause, and run "refit retry %s" to run the hook again`, g.Failure.Message, g.Node)
+	case g.Failure.Reason == v1.ReasonHookFailed:
+		return statusOf(v1.PhaseFailed, g.Failure.Reason, `%s. The hook has run twice. Run "refit retry %s" to return the node to service without it`, g.Failure.Message, g.Node)
 	default:
 		return statusOf(v1.PhaseFailed, g.Failure.Reason, `%s. Repair the node, or run "refit retry %s" to return it to service as it is`, g.Failure.Message, g.Node)
 	}

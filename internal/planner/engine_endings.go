@@ -65,6 +65,9 @@ func forgetCancel(e *engine) { e.grant.Undo = nil }
 // retry acts on a person's request to go on without this node's proof.
 func (e *engine) retry() {
 	g := e.grant
+	if e.retryHook() {
+		return
+	}
 	if g.Failure == nil {
 		if g.Step == v1.StepSettle && e.node.shown.Reason.AwaitsWorkloadOwner() {
 			e.out.grantEvent(g, string(v1.ReasonRetried), "Stopped waiting for its pods, on request")

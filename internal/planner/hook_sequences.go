@@ -2,7 +2,9 @@ package planner
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -63,6 +65,14 @@ func (s *hookSequence) advance(f *fleet, out *output) {
 		}
 		h := &s.Hooks[i]
 		progress := progressOf(f, s.ID, *h)
+		if progress.state == v1.HookRunning && h.At == v1.HookBeforeRollout && withdrawn(f.index.policies[s.Policy], *h) {
+			h.State, h.Started, s.Result = v1.HookFailed, nil, cmp.Or(s.Result, v1.HookResultAborted)
+			s.announce(out, *because("HookStopped", "Stopped %s, since the policy has changed it", describeHook(*h)), false)
+			continue
+		}
+		if progress.startOver {
+			h.Started = new(f.clock.Stamp())
+		}
 		if progress.state == v1.HookRunning {
 			s.waiting = &progress.Cause
 			out.Tasks = append(out.Tasks, Task{Node: bus.Node{UID: s.ID, Name: s.ID}, Task: progress.task})
@@ -78,6 +88,18 @@ func (s *hookSequence) advance(f *fleet, out *output) {
 			haltPolicy(out, pol, &progress.Cause, resumeAdvice(pol))
 		}
 	}
+}
+
+// withdrawn reports whether a policy no longer has a hook, or has it call something else, as when a wrong URL was put right.
+func withdrawn(pol *policyState, h v1.HookRun) bool {
+	return pol != nil && pol.invalid == nil && !slices.ContainsFunc(hooksToRun(pol, true), func(now v1.HookRun) bool {
+		return now.Name == h.Name && now.At == h.At && reflect.DeepEqual(now.Job, h.Job) && reflect.DeepEqual(now.HTTP, h.HTTP)
+	})
+}
+
+// outdated reports whether the policy has turned to another version since its BeforeRollout hooks began.
+func (s *hookSequence) outdated(pol *policyState) bool {
+	return !slices.ContainsFunc(pol.rollouts, func(r *rollout) bool { return r.Target == s.Target })
 }
 
 func (s *hookSequence) announce(out *output, cause v1.Cause, warning bool) {
@@ -103,35 +125,50 @@ func (a admission) openRollout(n *node) *v1.Cause {
 	if n.turn.purpose != v1.PurposeUpdate {
 		return nil
 	}
-	i := slices.IndexFunc(a.sequences, func(s *hookSequence) bool { return s.Policy == pol.Name && s.Node == "" })
-	if i < 0 {
+	s := a.sequenceOfRollout(pol)
+	if s == nil {
 		hooks := hooksToRun(pol, true)
 		if len(hooks) == 0 {
 			return nil
 		}
-		s := &hookSequence{HookSequence: v1.HookSequence{ID: a.NewID(), Policy: pol.Name, From: n.version(), Target: n.rollout.Target, Hooks: hooks}}
-		i, a.sequences = len(a.sequences), append(a.sequences, s)
+		s = &hookSequence{HookSequence: v1.HookSequence{ID: a.NewID(), Policy: pol.Name, From: n.version(), Target: n.rollout.Target, Hooks: hooks}}
+		a.sequences = append(a.sequences, s)
 		s.advance(a.fleet, a.out)
 	}
-	return a.sequences[i].waiting
+	if s.waiting == nil && s.outdated(pol) {
+		return because(v1.ReasonHookRunning, "Waiting for the rollout of %s to end, and for its closing hooks", s.Target)
+	}
+	return s.waiting
 }
 
-// closeRollouts has the AfterRollout hooks run once a policy's rollouts have ended or halted, and its last nodes have come back or failed.
+// sequenceOfRollout is nil unless a policy has begun the hooks around a rollout, and not ended them.
+func (f *fleet) sequenceOfRollout(pol *policyState) *hookSequence {
+	if i := slices.IndexFunc(f.sequences, func(s *hookSequence) bool { return s.Policy == pol.Name && s.Node == "" }); i >= 0 {
+		return f.sequences[i]
+	}
+	return nil
+}
+
+// syncTakes is how long the AfterRollout hooks of a deleted policy wait, since a sync may be about to create it again.
+const syncTakes = time.Minute
+
+// closeRollouts has the AfterRollout hooks run once a policy's rollouts have ended, halted or been superseded, and its last nodes have come back or failed.
 func closeRollouts(f *fleet) {
 	for _, s := range f.sequences {
 		if s.Result != "" {
 			continue
 		}
-		pol := f.index.policies[s.Policy]
+		pol, deleted := f.index.policies[s.Policy], awaitedPolicy(f, s.Policy)
 		underWay := func(n *node) bool {
 			return n.grant != nil && n.grant.Policy == s.Policy && n.grant.Failure == nil && n.grant.Request == nil
 		}
 		switch {
-		case pol != nil && pol.halt() == nil && slices.ContainsFunc(pol.rollouts, (*rollout).open), slices.ContainsFunc(f.nodes, underWay):
+		case pol != nil && pol.halt() == nil && !s.outdated(pol) && slices.ContainsFunc(pol.rollouts, (*rollout).open),
+			pol == nil && deleted != nil && !f.clock.Reached(deleted.Deleted.Add(syncTakes)), slices.ContainsFunc(f.nodes, underWay):
 			continue
 		case pol != nil && pol.halt() != nil:
 			s.Result = v1.HookResultFailed
-		case pol != nil && len(pol.record.Past) > 0 && !pol.record.Past[0].Superseded:
+		case pol != nil && !s.outdated(pol) && len(pol.record.Past) > 0 && !pol.record.Past[0].Superseded:
 			s.Result = v1.HookResultSucceeded
 		default:
 			s.Result = v1.HookResultAborted

@@ -55,6 +55,8 @@ type hookProgress struct {
 	// Cause says what the hook waits for, or how it has ended.
 	v1.Cause
 	task bus.Task
+	// startOver is set for a closing hook that may not have begun, since the integrator is silent. It must not run out of time.
+	startOver bool
 }
 
 func progressOf(f *fleet, id string, h v1.HookRun) hookProgress {
@@ -70,14 +72,15 @@ func progressOf(f *fleet, id string, h v1.HookRun) hookProgress {
 	} else if f.clock.TimedOut(started, min(limit, answerWithin)) {
 		detail = ". The integrator has not answered; check Deployment refit-integrator"
 	}
+	startOver := h.At.Closes() && result.Outcome == "" && f.clock.TimedOut(started, limit/2)
 	switch {
 	case result.Outcome == bus.OutcomeDone:
-		return hookProgress{v1.HookPassed, *because("HookPassed", "%s has passed", describeHook(h)), task}
+		return hookProgress{v1.HookPassed, *because("HookPassed", "%s has passed", describeHook(h)), task, false}
 	case result.Outcome == bus.OutcomeFailed:
-		return hookProgress{v1.HookFailed, *because(v1.ReasonHookFailed, "%s has failed%s", describeHook(h), detail), task}
-	case f.clock.TimedOut(started, limit):
-		return hookProgress{v1.HookFailed, *because(v1.ReasonHookFailed, "%s did not finish within %s%s", describeHook(h), text.Duration(limit), detail), task}
+		return hookProgress{v1.HookFailed, *because(v1.ReasonHookFailed, "%s has failed%s", describeHook(h), detail), task, false}
+	case !startOver && f.clock.TimedOut(started, limit):
+		return hookProgress{v1.HookFailed, *because(v1.ReasonHookFailed, "%s did not finish within %s%s", describeHook(h), text.Duration(limit), detail), task, false}
 	default:
-		return hookProgress{v1.HookRunning, *because(v1.ReasonHookRunning, "Waiting for %s%s", describeHook(h), detail), task}
+		return hookProgress{v1.HookRunning, *because(v1.ReasonHookRunning, "Waiting for %s%s", describeHook(h), detail), task, startOver}
 	}
 }

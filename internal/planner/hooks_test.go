@@ -130,9 +130,16 @@ func TestWhatAFailedHookLeadsTo(t *testing.T) {
 	t.Run("AfterTheRebootTheRolloutHalts", func(t *testing.T) {
 		w := newWorld(t, allNodeHooks, "a", "b").plan().passHooks("open").drain("a").passHooks("drained").verified("a").endHook("test", bus.OutcomeFailed)
 		w.after(time.Hour).expect("a=Failed/HookFailed b=Waiting/Halted").expectTask("a", bus.StepRestore, false).expectHooks()
-		w.update("a").Spec.Retry = "1"
+		w.expectSaid("a", "to run the hook again").update("a").Spec.Retry = "1"
+		w.plan().endHook("test", bus.OutcomeFailed).expect("a=Failed/HookFailed b=Waiting/Halted").expectSaid("a", "without it")
+		w.update("a").Spec.Retry = "2"
 		// The closing hook outlives the grant, and the next node's opening hook waits for it.
 		w.plan().restore("a").expect("b=Waiting/HookRunning").passHooks("close").expectHooks("open")
+	})
+	t.Run("ARetryRunsItAgain", func(t *testing.T) {
+		w := newWorld(t, hookSpec("close@AfterUncordon"), "a").plan().drain("a").verified("a").restore("a").endHook("close", bus.OutcomeFailed).after(time.Hour)
+		w.update("a").Spec.Retry = "1"
+		w.plan().passHooks("close").expect("a=UpToDate")
 	})
 	t.Run("ANodeThatAHookHasChangedMustPassItsTest", func(t *testing.T) {
 		newWorld(t, allNodeHooks, "a").plan().passHooks("open").drain("a").endHook("drained", bus.OutcomeFailed).
@@ -214,6 +221,61 @@ func TestHooksAroundARollout(t *testing.T) {
 	t.Run("ADeletedPolicyClosesItOnceItsNodeIsBack", func(t *testing.T) {
 		w := newWorld(t, around, "a", "b").plan().passHooks("open").cordon("a")
 		w.Policies = nil
-		w.plan().expectHooks().restore("a").expectHooks("close")
+		w.plan().expectHooks().restore("a").after(syncTakes).expectHooks("close")
 	})
+	t.Run("ASyncThatCreatesThePolicyAgainDoesNot", func(t *testing.T) {
+		w := newWorld(t, around, "a", "b")
+		w.update("b").Spec.Hold = true
+		policies := w.plan().passHooks("open").complete("a").Policies
+		w.Policies = nil
+		w.plan().expectHooks().Policies = policies
+		w.update("b").Spec.Hold = false
+		w.after(time.Hour).expectHooks().expect("b=Draining")
+	})
+	t.Run("EachVersionHasItsOwn", func(t *testing.T) {
+		w := newWorld(t, around, "a", "b")
+		w.update("b").Spec.Hold = true
+		w.plan().passHooks("open").complete("a").after(time.Hour).expectHooks()
+		for _, n := range []string{"a", "b"} {
+			w.agent(n).Check = bus.Check{Result: bus.CheckWanted, Offered: []string{"1.2.0", "1.1.0", "1.0.0"}, Choice: "1.2.0"}
+			w.agent(n).Stage = bus.Stage{Target: "1.2.0", Phase: bus.StageDone}
+		}
+		if w.plan().expect("a=Waiting/HookRunning"); result(w) != v1.HookResultAborted {
+			t.Errorf("the result is %s", result(w))
+		}
+		w.passHooks("close", "open").expect("a=Draining")
+	})
+	t.Run("PuttingOneRightStartsThemAnew", func(t *testing.T) {
+		w := newWorld(t, around, "a").plan().expectHooks("open")
+		w.setPolicy("main", hookSpec("open@BeforeRollout, timeout: 1h"))
+		w.plan().expectHooks("open").setPolicy("main", hookSpec("mended@BeforeRollout"))
+		w.plan().passHooks("close", "mended").expect("a=Draining")
+	})
+}
+
+func TestARetryStopsTheHookThatANodeWaitsFor(t *testing.T) {
+	w := newWorld(t, hookSpec("stuck@AfterDrain, timeout: 4h"), "a").plan().drain("a").expectHooks("stuck")
+	w.update("a").Spec.Retry = "1"
+	w.plan().restore("a").expect("a=Blocked/HookFailed").expectSaid("a", "stopped on request")
+
+	w = newWorld(t, hookSpec("stuck@BeforeUncordon, timeout: 4h"), "a").plan().drain("a").verified("a").expectHooks("stuck")
+	w.update("a").Spec.Retry = "1"
+	w.plan().restore("a").expect("a=UpToDate")
+}
+
+func TestAClosingHookWaitsForTheIntegratorAndThenHasItsTimeout(t *testing.T) {
+	w := newWorld(t, hookSpec("close@AfterUncordon"), "a").plan().drain("a").verified("a").restore("a").after(time.Hour).after(time.Minute)
+	ticket := w.expectHooks("close").expectSaid("a", "has not answered").task("a", bus.StepHook).Ticket
+	w.Results[ticket] = bus.Result{Ticket: ticket, Outcome: bus.OutcomeWaiting}
+	w.after(5 * time.Minute).expectHooks("close").after(5 * time.Minute).expect("a=Failed/HookFailed")
+}
+
+func TestAnAbortedDrainKeepsNoPodDownForAHook(t *testing.T) {
+	hooks := hookSpec("open@BeforeDrain", "test@BeforeUncordon", "close@AfterUncordon")
+	w := newWorld(t, hooks, "a").plan().passHooks("open").cordon("a")
+	w.setPolicy("main", hooks+"paused: true")
+	w.plan().expectHooks("test").expectTask("a", bus.StepRestore, false)
+	pod := w.addPod("db", "")
+	pod.Ready, pod.Unschedulable = false, true
+	w.plan().restore("a").passHooks("test", "close").expect("a=Waiting/Paused")
 }

@@ -77,6 +77,11 @@ func (a admission) lendNodes() {
 		needed := &turn{purpose: v1.PurposeMaintenance, onRequest: true, request: r}
 		if r.waiting = a.whyNotLent(r, needed); r.waiting == nil {
 			a.grant(r.node, needed)
+		} else if r.waiting.Message == awaitingGates {
+			// A policy without gates would take each place as it comes free.
+			for _, b := range r.node.sharedBudgets {
+				b.keptForRequest = true
+			}
 		}
 	}
 }
@@ -86,6 +91,8 @@ func (a admission) whyNotLent(r *request, needed *turn) *v1.Cause {
 	switch {
 	case n == nil:
 		return because(v1.ReasonNodeNotFound, "There is no Node named %q", r.Spec.NodeName)
+	case r.CreationTimestamp.Before(&n.CreationTimestamp):
+		return because(v1.ReasonNodeNotFound, "Node %s is newer than this request, so it may be another machine. To borrow it, delete the request and create it anew", n.Name)
 	case r.DeletionTimestamp != nil:
 		return because(v1.ReasonRequestWithdrawn, "The request is being deleted")
 	case n.requestOf(n.grant) != nil:
@@ -153,6 +160,8 @@ func requestStatus(f *fleet, r *request) (_ v1.MaintenanceRequestStatus, known b
 		}
 	case cause == nil, n != nil && n.requestOf(n.annotated) == r, n == nil && f.ledgerInDoubt:
 		return status, false
+	case cause.Reason == v1.ReasonNodeNotFound && f.clock.waited(r.CreationTimestamp.Time, policy.ExpectedDuration(r.Spec)):
+		overdue = because(v1.ReasonMaintenanceOverdue, `The request has no Node. Run "kubectl delete maintenancerequest %s"`, r.Name)
 	}
 	status.Conditions = []metav1.Condition{condition(v1.RequestReady, lent, cause), condition(v1.RequestOverdue, overdue.Reason == v1.ReasonMaintenanceOverdue, overdue)}
 	return status, true

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -160,4 +161,15 @@ func TestABorrowedNodeThatIsReplacedHaltsNothing(t *testing.T) {
 	w.plan().drain("a").drain("b").deleteNode("a")
 	w.deleteNode("b")
 	w.plan().plan().expectRequest("one", "False/NodeNotFound").expectCondition(v1.PolicyHalted, "False/NoFailure")
+}
+
+func TestARequestDoesNotPassToANewNodeOfTheSameName(t *testing.T) {
+	w := lentWorld(t)
+	w.deleteNode("a")
+	w.Agents = map[types.UID][]Agent{}
+	w.plan().after(24 * time.Hour).addNode("a")
+	w.plan().expectRequest("bios", "False/NodeNotFound", "newer than this request")
+	if conditions := w.last.Requests[0].Status.Conditions; !meta.IsStatusConditionTrue(conditions, v1.RequestOverdue) {
+		t.Errorf("the conditions are %+v", conditions)
+	}
 }

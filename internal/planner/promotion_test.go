@@ -127,3 +127,9 @@ func TestARecordPromotesOnlyWhatItProves(t *testing.T) {
 		})
 	}
 }
+
+func TestAVersionsTimeBeginsAfterItsAfterRolloutHook(t *testing.T) {
+	w := promoted(t, "a")
+	w.setPolicy("staging", stagingSpec+hookSpec("smoke@AfterRollout, timeout: 4h"))
+	w.plan().complete("a").after(2 * time.Hour).expect("p=Waiting").passHooks("smoke").after(61 * time.Minute).expect("p=Draining")
+}

@@ -26,6 +26,8 @@ type sharedBudget struct {
 	granted, down []*node
 	// domain is the zone of the last node that started.
 	domain string
+	// keptForRequest is set while a MaintenanceRequest lacks only the verifier's first answer about its gates.
+	keptForRequest bool
 	// waiting is the message of each node that waits for room.
 	waiting string
 }
@@ -53,13 +55,18 @@ func (f *fleet) readSharedBudgets() {
 
 func (f *fleet) countSharedBudgets() {
 	for _, b := range f.sharedBudgets {
-		b.granted, b.down = slices.DeleteFunc(b.granted, func(n *node) bool { return n.grant == nil }), nil
+		b.granted, b.down = slices.DeleteFunc(b.granted, (*node).backInService), nil
 		for _, n := range b.nodes {
 			if n.downWithoutGrant() {
 				b.down = append(b.down, n)
 			}
 		}
 	}
+}
+
+// backInService is true while a grant waits only for budget.gap, which is its own policy's matter.
+func (n *node) backInService() bool {
+	return n.grant == nil || n.grant.Settled != nil && n.ready && !n.Spec.Unschedulable
 }
 
 func (b *sharedBudget) domainOf(n *node) string {
@@ -77,12 +84,12 @@ func sharedBudgetSpent(f *fleet, n *node) *status {
 			return statusOf(v1.PhaseBlocked, v1.ReasonInvalidBudget, "UpdateBudget %s is invalid, and lets no node start: %v", b.Name, b.invalid)
 		case len(b.down) >= b.limit:
 			return statusOf(v1.PhaseWaiting, v1.ReasonBudgetSpent, "Nodes that are not Ready, or that others cordoned, use up UpdateBudget %s, which names them", b.Name)
-		case len(b.granted)+len(b.down) >= b.limit, f.ledgerInDoubt:
+		case len(b.granted)+len(b.down) >= b.limit, f.ledgerInDoubt, b.keptForRequest:
 			return &status{v1.PhaseWaiting, v1.Cause{Reason: v1.ReasonWaitingForSlot, Message: b.waiting}}
 		}
 		domain := b.domainOf(n)
 		if i := slices.IndexFunc(b.granted, func(other *node) bool { return b.domainOf(other) != domain }); i >= 0 {
-			return statusOf(v1.PhaseWaiting, v1.ReasonOtherDomain, "UpdateBudget %s has nodes with %s=%s out of service", b.Name, b.rules.TopologyKey, b.domainOf(b.granted[i]))
+			return b.atWorkIn(b.granted[i])
 		}
 	}
 	return nil
@@ -92,11 +99,32 @@ func sharedBudgetSpent(f *fleet, n *node) *status {
 func withinSharedBudgets(f *nodeFacts) outcome {
 	for _, b := range f.node.sharedBudgets {
 		down := slices.DeleteFunc(slices.Clone(b.down), func(n *node) bool { return nodeLeaving(f.fleet, n) != nil })
-		if b.invalid == nil && countOut(f.grant, down, b.granted) > b.limit {
+		granted := slices.DeleteFunc(slices.Clone(b.granted), (*node).backInService)
+		// Nodes of two zones have started if the budget was missing for a while.
+		ahead := slices.IndexFunc(granted, func(other *node) bool {
+			return b.domainOf(other) != b.domainOf(f.node) && goesFirst(other.grant, f.grant)
+		})
+		switch {
+		case b.invalid != nil:
+		case countOut(f.grant, down, granted) > b.limit:
 			return abort(because(v1.ReasonBudgetSpent, "More nodes are now out of service than the %d that UpdateBudget %s allows", b.limit, b.Name))
+		case ahead >= 0:
+			return abort(&b.atWorkIn(granted[ahead]).Cause)
 		}
 	}
 	return done()
+}
+
+// goesFirst reports whether a grant that is still draining must give way to another.
+func goesFirst(other, own *v1.Grant) bool {
+	if other.Step != v1.StepDrain {
+		return other.Undo == nil || other.Step == v1.StepReboot
+	}
+	return cmp.Or(other.Started.Compare(own.Started.Time), cmp.Compare(other.Node, own.Node)) < 0
+}
+
+func (b *sharedBudget) atWorkIn(n *node) *status {
+	return statusOf(v1.PhaseWaiting, v1.ReasonOtherDomain, "UpdateBudget %s has nodes with %s=%s out of service", b.Name, b.rules.TopologyKey, b.domainOf(n))
 }
 
 // outsideSharedZone reports whether one of the node's UpdateBudgets has begun another zone.

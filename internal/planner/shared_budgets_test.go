@@ -3,10 +3,12 @@ package planner
 import (
 	"slices"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -69,4 +71,27 @@ func TestADrainEndsWhenAnotherPolicysNodeUsesUpTheBudget(t *testing.T) {
 	w := twoPools(t).setUpdateBudget("all", "").plan().cordon("a").plan().expect("a=Draining")
 	w.setReady("d", false)
 	w.plan().expect("a=Restoring/BudgetSpent")
+}
+
+func TestAnUpdateBudgetThatComesBackEndsTheDrainsOfOtherZones(t *testing.T) {
+	w := twoPools(t).setUpdateBudget("all", "maxUnavailable: 4\ntopologyKey: zone").plan().drain("a")
+	budgets := w.UpdateBudgets
+	w.UpdateBudgets = nil
+	w.plan().UpdateBudgets = budgets
+	w.plan().expect("a=Rebooting b=Restoring/OtherDomain c=Restoring/OtherDomain d=Draining")
+}
+
+func TestOnePolicysGapHoldsUpNoOther(t *testing.T) {
+	w := twoPools(t).setUpdateBudget("all", "")
+	w.setPolicy("main", "nodeSelector: {matchLabels: {pool: one}}\nbudget: {gap: 24h}")
+	w.plan().complete("a").after(time.Minute).expect("b=Waiting c=Draining d=Waiting")
+}
+
+func TestARequestKeepsItsPlaceUntilItsGatesHaveAnswered(t *testing.T) {
+	w := twoPools(t).setUpdateBudget("all", "")
+	w.setPolicy("main", "nodeSelector: {matchLabels: {pool: one}}\ngates: [{name: g, prometheusAlerts: {url: 'http://p'}}]")
+	w.borrow("bios", "a")
+	ticket := find(w.plan().expect("c=Waiting d=Waiting").last.Tasks, func(t Task) bool { return t.Gate != nil }).Ticket
+	w.Results[ticket] = bus.Result{Ticket: ticket, Outcome: bus.OutcomeWaiting, Message: "An alert fires"}
+	w.plan().expect("c=Draining")
 }

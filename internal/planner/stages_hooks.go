@@ -9,10 +9,30 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-func beforeDrainHooks(f *nodeFacts) outcome    { return runHooks(f, v1.HookBeforeDrain) }
-func afterDrainHooks(f *nodeFacts) outcome     { return runHooks(f, v1.HookAfterDrain) }
-func beforeUncordonHooks(f *nodeFacts) outcome { return runHooks(f, v1.HookBeforeUncordon) }
-func afterUncordonHooks(f *nodeFacts) outcome  { return runHooks(f, v1.HookAfterUncordon) }
+func beforeDrainHooks(f *nodeFacts) outcome { return runHooks(f, v1.HookBeforeDrain) }
+func afterDrainHooks(f *nodeFacts) outcome  { return runHooks(f, v1.HookAfterDrain) }
+
+// beforeUncordonHooks keeps no pod down for hooks whose failure would stop nothing. They go on after the uncordon.
+func beforeUncordonHooks(f *nodeFacts) outcome {
+	if asItWas(f.grant) && podsAwaitNode(f) {
+		return done()
+	}
+	return runHooks(f, v1.HookBeforeUncordon)
+}
+
+func afterUncordonHooks(f *nodeFacts) outcome {
+	if asItWas(f.grant) {
+		if late := runHooks(f, v1.HookBeforeUncordon); late.kind != stageDone {
+			return late
+		}
+	}
+	return runHooks(f, v1.HookAfterUncordon)
+}
+
+// asItWas reports whether an update was aborted before any AfterDrain hook, which may change a node.
+func asItWas(g *v1.Grant) bool {
+	return g.Undo != nil && !slices.ContainsFunc(g.Hooks, func(h v1.HookRun) bool { return h.At == v1.HookAfterDrain && h.Runs > 0 })
+}
 
 var hookPhases = map[v1.Step]v1.Phase{v1.StepDrain: v1.PhaseDraining, v1.StepRestore: v1.PhaseRestoring, v1.StepSettle: v1.PhaseSettling}
 
@@ -44,9 +64,15 @@ func followHook(f *nodeFacts, i int, point v1.HookPoint) outcome {
 		leaveOutOfTimer(e, h.Started)
 		e.grant.Hooks[i].State, e.grant.Hooks[i].Started = progress.state, nil
 	}
+	waiting := waitWithoutTimeout(&status{hookPhases[f.grant.Step], progress.Cause}).with(sendAsItIs(Task{Node: f.node.ref(), Task: progress.task}))
 	switch {
+	case progress.startOver:
+		return waiting.with(func(e *engine) {
+			leaveOutOfTimer(e, h.Started)
+			e.grant.Hooks[i].Started = new(e.clock.Stamp())
+		})
 	case progress.state == v1.HookRunning:
-		return waitWithoutTimeout(&status{hookPhases[f.grant.Step], progress.Cause}).with(sendAsItIs(Task{Node: f.node.ref(), Task: progress.task}))
+		return waiting
 	case progress.state == v1.HookPassed:
 		return repeat().with(ended, announce(string(progress.Reason), progress.Message))
 	case h.At.Closes() != point.Closes() || !failureStops(f, h):
@@ -61,8 +87,42 @@ func followHook(f *nodeFacts, i int, point v1.HookPoint) outcome {
 // failureStops is false for most hooks of an aborted update: its node is as it was, and pods may be waiting for it.
 // An AfterDrain hook may have changed the node, so after one of those the node must pass its BeforeUncordon hooks.
 func failureStops(f *nodeFacts, h v1.HookRun) bool {
-	changed := slices.ContainsFunc(f.grant.Hooks, func(other v1.HookRun) bool { return other.At == v1.HookAfterDrain && other.Runs > 0 })
-	return h.OnFailure != v1.HookReports && (f.grant.Undo == nil || h.At == v1.HookBeforeUncordon && changed && !f.retried())
+	return h.OnFailure != v1.HookReports && (f.grant.Undo == nil || h.At == v1.HookBeforeUncordon && !asItWas(f.grant) && !f.retried())
+}
+
+// HookToRepeat is the index of the hook that a retry runs again, or -1. After its second failure, a retry goes on without it.
+func HookToRepeat(g *v1.Grant) int {
+	if g.Failure == nil || g.Failure.Reason != v1.ReasonHookFailed || g.Purpose == v1.PurposeQuarantine {
+		return -1
+	}
+	return slices.IndexFunc(g.Hooks, func(h v1.HookRun) bool {
+		return h.At.Closes() && h.State == v1.HookFailed && h.OnFailure != v1.HookReports && h.Runs == 1
+	})
+}
+
+// retryHook stops the hook that a node waits for, or runs the one again that has failed it. It returns false if there is neither.
+func (e *engine) retryHook() bool {
+	g := e.grant
+	if i := HookToRepeat(g); i >= 0 {
+		e.out.grantEvent(g, string(v1.ReasonRetried), "Running "+describeHook(g.Hooks[i])+" again, on request")
+		g.Hooks[i].State, g.Failure = "", nil
+		restartTimer(e)
+		return true
+	}
+	i := runningHook(g.Hooks)
+	if i < 0 || g.Failure != nil || e.node.shown.Reason != v1.ReasonHookRunning {
+		return false
+	}
+	h := &g.Hooks[i]
+	leaveOutOfTimer(e, h.Started)
+	h.State, h.Started = v1.HookFailed, nil
+	stopped := because(v1.ReasonHookFailed, "%s was stopped on request", describeHook(*h))
+	if g.Step == v1.StepDrain && !h.At.Closes() && h.OnFailure != v1.HookReports {
+		e.abort(stopped)
+	} else {
+		e.out.grantWarning(g, *stopped)
+	}
+	return true
 }
 
 // leaveOutOfTimer moves the grant's timer on by a wait that had a limit of its own.

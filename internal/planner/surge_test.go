@@ -107,3 +107,11 @@ func TestTheDrainGoesOnWithOrWithoutSpareRoom(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedProbeDoesNotEndASurge(t *testing.T) {
+	w := newWorld(t, surging, "a", "b")
+	pod := w.addPod("web", "a")
+	w.after(time.Hour).readyToEvict("a").surged(pod).addPod("web", "b").Ready = false
+	pod.Ready = false
+	w.plan().expectEvictions("a", false)
+}

@@ -107,9 +107,16 @@ func timeVersions(f *fleet, pol *policyState, runs []v1.VersionRun) []v1.Version
 }
 
 // rollingOut is false once only stuck nodes are left, so that one of those cannot hold up every later policy.
+// An AfterRollout hook may be the test that the version must pass.
 func rollingOut(f *fleet, pol *policyState, run v1.VersionRun) bool {
-	r := pol.rolloutOfGroup(run.Group)
-	return r != nil && r.open() && r.Target == run.Version && (len(r.grants(pol)) > 0 || anyNodeCanGo(f, r))
+	switch r := pol.rolloutOfGroup(run.Group); {
+	case r == nil || r.Target != run.Version:
+		return false
+	case r.open():
+		return len(r.grants(pol)) > 0 || anyNodeCanGo(f, r)
+	default:
+		return f.sequenceOfRollout(pol) != nil && !slices.ContainsFunc(pol.rollouts, (*rollout).open)
+	}
 }
 
 // trimRuns first drops the runs of groups that have no hosts, since a host can name ever new groups.

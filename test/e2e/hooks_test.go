@@ -87,16 +87,17 @@ func TestAFailedHookStopsItsNodeOrIsOnlyReported(t *testing.T) {
 	l.ExpectReboots()
 
 	repair()
-	l.SetFate(lab.Match{App: "gpu"}, kubelet.Crashes)
+	repair = l.SetFate(lab.Match{App: "gpu"}, kubelet.Crashes)
 	l.Kubectl("patch", "nodeupdate", "n1", "--type=merge", `--patch={"spec":{"retry":"1"}}`)
 	expectIn(t, l.WaitForNode("n1", v1.PhaseFailed, v1.ReasonHookFailed).Message, "BeforeUncordon hook gpu has failed")
 	l.WaitForPolicy("all", v1.PolicyHalted, metav1.ConditionTrue, v1.ReasonNodeFailed)
 	if !l.Node("n1").Spec.Unschedulable || len(l.HookJobs("gpu")) != 1 {
 		t.Error("a node that fails its health test must stay cordoned, and keep the Job for its logs")
 	}
+	repair()
 	l.Kubectl("patch", "nodeupdate", "n1", "--type=merge", `--patch={"spec":{"retry":"2"}}`)
-	l.WaitUntilInService("n1")
-	waitForHooks(t, l, ran, append(aborted, "note n1", "noout n1", "gpu n1 Succeeded", "in n1 Failed")...)
+	l.WaitUntilUpdated()
+	waitForHooks(t, l, ran, append(aborted, "note n1", "noout n1", "gpu n1 Succeeded", "gpu n1 Succeeded", "in n1 Succeeded")...)
 }
 
 func TestClosingHooksOutliveTheirNodeAndTheirPolicy(t *testing.T) {

@@ -24,6 +24,7 @@ func (m *machine) editSpec(edit func(*v1.NodeUpdateSpec)) {
 
 func (m *machine) retry() {
 	m.w.logf("the admin retries %s", m.node.Name)
+	m.retried = true
 	m.editSpec(func(s *v1.NodeUpdateSpec) { s.Retry = v1.Token(m.w.newID("r")) })
 }
 

@@ -163,8 +163,8 @@ func (w *world) checkHookStart(s v1.HookSequence, g *v1.Grant, i int) {
 	t, m := w.history.grants[g.ID], w.machine(g.Node)
 	cordoned := m != nil && m.markedFor == t && m.cordonedBy != "" && m.cordonedBy != admin
 	switch {
-	case hook.Runs > 1 && !t.rolledBack && g.Purpose != v1.PurposeRollback:
-		w.fail("hooks: %s of %s runs again, with no rollback", hook.Name, s.ID)
+	case hook.Runs > 1 && !t.rolledBack && g.Purpose != v1.PurposeRollback && !(closes(hook.At) && w.everRetried(g.Node)):
+		w.fail("hooks: %s of %s runs again, with no rollback and no retry", hook.Name, s.ID)
 	case t.lostByLedger, t.overruled:
 	case hook.At == v1.HookAfterDrain && !cordoned, hook.At == v1.HookAfterUncordon && cordoned:
 		w.fail("hooks: the %s hook of %s starts while the node's cordon is %t", hook.At, g.Node, cordoned)
@@ -175,6 +175,9 @@ func (w *world) checkHookEnd(d decided, s v1.HookSequence, g *v1.Grant, old, hoo
 	w.logf("ledger: %s of %s has %s", hook.Name, s.ID, hook.State)
 	run := w.history.hooks.runs[runKey{s.ID, old.Name, old.Runs}]
 	timedOut := w.now.Sub(old.Started.Time) >= time.Duration(old.TimeoutSeconds)*time.Second
+	if hook.State == v1.HookFailed && !run.failed && !timedOut && w.stoppedByAdmin(d, s, hook) {
+		return
+	}
 	if hook.State == v1.HookPassed && !run.passed || hook.State == v1.HookFailed && !run.failed && !timedOut {
 		w.fail("hooks: %s of %s counts as %s, which it has not", hook.Name, s.ID, hook.State)
 	}
@@ -184,6 +187,20 @@ func (w *world) checkHookEnd(d decided, s v1.HookSequence, g *v1.Grant, old, hoo
 	if stopped(hook) && ofRollout(hook.At) && d.policy(s.Policy) != nil && recordOf(&d.Ledger, s.Policy).Halt == nil {
 		w.fail("hooks: the %s hook of policy %s has failed, and the policy is not halted", hook.At, s.Policy)
 	}
+}
+
+func (w *world) everRetried(node string) bool {
+	m := w.machine(node)
+	return m == nil || m.retried
+}
+
+// stoppedByAdmin reports whether a retry, or a change to the policy, may have ended a hook.
+func (w *world) stoppedByAdmin(d decided, s v1.HookSequence, hook v1.HookRun) bool {
+	if s.Node != "" {
+		return w.everRetried(s.Node)
+	}
+	policy := d.policy(s.Policy)
+	return hook.At == v1.HookBeforeRollout && policy != nil && !slices.ContainsFunc(policy.Spec.Hooks, func(h v1.Hook) bool { return h.Name == hook.Name })
 }
 
 // checkNothingOwed runs as a grant or a sequence leaves the ledger. A hook that is to run on a deleted Node cannot.
@@ -254,7 +271,7 @@ func (w *world) checkHooksOfStep(old, g *v1.Grant, t *grantHistory) {
 	// An aborted update goes on past a closing hook that has failed, unless an AfterDrain hook may have changed the node.
 	changed := slices.ContainsFunc(g.Hooks, func(h v1.HookRun) bool { return h.At == v1.HookAfterDrain && h.Runs > 0 })
 	goesOn := g.Undo != nil && (!changed || g.Undo.Reason == v1.ReasonRetried)
-	t.mayUncordon = t.mayUncordon || g.Step == v1.StepRestore && !slices.ContainsFunc(g.Hooks, isRunning) && (goesOn || hooksLetGo(g.Hooks, v1.HookBeforeUncordon))
+	t.mayUncordon = t.mayUncordon || g.Step == v1.StepRestore && (g.Undo != nil && !changed || !slices.ContainsFunc(g.Hooks, isRunning)) && (goesOn || hooksLetGo(g.Hooks, v1.HookBeforeUncordon))
 	commits := old != nil && old.Step == v1.StepDrain && g.Step == v1.StepReboot && g.Undo == nil
 	if commits && !t.lostByLedger && (!hooksLetGo(g.Hooks, v1.HookBeforeDrain) || !hooksLetGo(g.Hooks, v1.HookAfterDrain)) {
 		w.fail("hooks: the drain of %s ends, though an opening hook has not passed", g.Node)

@@ -67,6 +67,7 @@ type machine struct {
 	agent                *agentProcess
 	// forgotArming means that the agent lost its state since, and so cannot tell its activation from an admin's.
 	forgotArming bool
+	retried      bool
 	nodeHistory
 }
 

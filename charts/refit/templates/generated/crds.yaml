@@ -1491,7 +1491,7 @@ spec:
                             - Report
                             type: string
                           runs:
-                            description: runs counts how often the hook has started. Only a rollback starts one again.
+                            description: runs counts how often the hook has started. Only a rollback or a retry starts one again.
                             format: int32
                             type: integer
                           started:
@@ -1923,7 +1923,7 @@ spec:
                             - Report
                             type: string
                           runs:
-                            description: runs counts how often the hook has started. Only a rollback starts one again.
+                            description: runs counts how often the hook has started. Only a rollback or a retry starts one again.
                             format: int32
                             type: integer
                           started:

@@ -150,6 +150,8 @@ func TestRetry(t *testing.T) {
 		"back-off over":   {nodes: nodeA, ledger: backoff("2026"), says: "nothing to retry"},
 		"parked":          {nodes: "{metadata: {name: a}, status: {reason: NotConverging}}", ledger: "backoffs: [{node: a, reason: Updated}]", writes: []string{"a retry:T"}},
 		"in flight":       {nodes: nodeA, ledger: "grants: [{node: a, step: Reboot}]", says: "nothing to retry"},
+		"a hook runs":     {nodes: "{metadata: {name: a}, status: {reason: HookRunning}}", ledger: "grants: [{node: a, step: Drain}]", writes: []string{"a retry:T"}, says: "Stopping the hook"},
+		"a hook failed":   {nodes: nodeA, ledger: "grants: [{node: a, failure: {reason: HookFailed}, hooks: [{name: gpu, at: BeforeUncordon, state: Failed, runs: 1}]}]", writes: []string{"a retry:T"}, says: "hook gpu again"},
 		"already asked":   {nodes: "{metadata: {name: a}, spec: {retry: x}}", ledger: failedNode, says: "yet to act"},
 		"quarantined":     {nodes: nodeA, ledger: quarantined, says: "refit rollback", needsAttention: true},
 		"on its way back": {nodes: nodeA, ledger: quarantined, overrides: []string{rolledBack}, says: "until the rollback", needsAttention: true},

@@ -24,7 +24,7 @@ type HookRun struct {
 	// state is Running, Passed or Failed. It is empty if the hook has yet to run.
 	// +optional
 	State HookState `json:"state,omitempty"`
-	// runs counts how often the hook has started. Only a rollback starts one again.
+	// runs counts how often the hook has started. Only a rollback or a retry starts one again.
 	// +optional
 	Runs int32 `json:"runs,omitempty"`
 	// started is when the hook started, while it is Running.

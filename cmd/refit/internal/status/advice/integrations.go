@@ -12,7 +12,8 @@ var (
 // ofIntegrations has the reasons of hooks, silences, surge, spare room, promotion and UpdateBudgets.
 var ofIntegrations = []entry{
 	when(v1.ReasonHookRunning, "Refit is waiting for one of the policy's hooks, which the message names.",
-		"It goes on when the hook passes. After the hook's timeout, the hook has failed.", hookJobs, doctor),
+		"It goes on when the hook passes. After the hook's timeout, the hook has failed.", hookJobs,
+		Action{"If a node's own hook is stuck, stop it", "refit retry NODE"}, doctor),
 	when(v1.ReasonHookFailed, "One of the policy's hooks has failed, or did not finish in time.",
 		"After a BeforeDrain or AfterDrain hook, the node returns to service and is tried again later. After any other hook, the rollout is halted.",
 		hookJobs, Action{"If a node's hook failed and you have fixed the cause, have Refit go on", "refit retry NODE"},

@@ -27,7 +27,7 @@ type HookRunApplyConfiguration struct {
 	OnFailure *refitv1.HookFailurePolicy `json:"onFailure,omitempty"`
 	// state is Running, Passed or Failed. It is empty if the hook has yet to run.
 	State *refitv1.HookState `json:"state,omitempty"`
-	// runs counts how often the hook has started. Only a rollback starts one again.
+	// runs counts how often the hook has started. Only a rollback or a retry starts one again.
 	Runs *int32 `json:"runs,omitempty"`
 	// started is when the hook started, while it is Running.
 	Started *metav1.Time `json:"started,omitempty"`
