@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -94,7 +95,7 @@ func (b *borrower) look() {
 // waitsInVain is true if the node cannot be drained, or Refit has said that the request must be made anew.
 func (b *borrower) waitsInVain(request *v1.MaintenanceRequest, m *machine) bool {
 	ready := meta.FindStatusCondition(request.Status.Conditions, v1.RequestReady)
-	return m == nil || m.blocked() || ready != nil && ready.Reason == string(v1.ReasonUncordoned)
+	return m == nil || m.blocked() || ready != nil && (ready.Reason == string(v1.ReasonUncordoned) || strings.Contains(ready.Message, "create it anew"))
 }
 
 func (b *borrower) deleteRequest() {

@@ -46,7 +46,7 @@ func (w *world) checkSharedBudgets(d decided, g *v1.Grant) {
 		}
 		nodes, key, out := filter(d.in.Nodes, func(n *corev1.Node) bool { return selects(budget.Spec.NodeSelector, n) }), budget.Spec.TopologyKey, 0
 		for _, n := range nodes {
-			other := findGrant(d.Ledger.Grants, func(other *v1.Grant) bool { return other.NodeUID == n.UID })
+			other := findGrant(d.Ledger.Grants, func(other *v1.Grant) bool { return other.NodeUID == n.UID && other.Settled == nil })
 			if other != nil || n.Spec.Unschedulable || !nodeReady(n) {
 				out++
 			}
