@@ -270,13 +270,15 @@ func (w *world) checkHooksOfStep(old, g *v1.Grant, t *grantHistory) {
 	t.mayCordon = t.mayCordon || hooksLetGo(g.Hooks, v1.HookBeforeDrain)
 	// An aborted update goes on past a closing hook that has failed, unless an AfterDrain hook may have changed the node.
 	changed := slices.ContainsFunc(g.Hooks, func(h v1.HookRun) bool { return h.At == v1.HookAfterDrain && h.Runs > 0 })
-	goesOn := g.Undo != nil && (!changed || g.Undo.Reason == v1.ReasonRetried)
-	t.mayUncordon = t.mayUncordon || g.Step == v1.StepRestore && (g.Undo != nil && !changed || !slices.ContainsFunc(g.Hooks, isRunning)) && (goesOn || hooksLetGo(g.Hooks, v1.HookBeforeUncordon))
+	retried := g.Failure == nil && w.everRetried(g.Node)
+	goesOn := g.Undo != nil && (!changed || g.Undo.Reason == v1.ReasonRetried) || retried
+	t.asItWas = t.asItWas || g.Undo != nil && !changed
+	t.mayUncordon = t.mayUncordon || g.Step == v1.StepRestore && !slices.ContainsFunc(g.Hooks, isRunning) && (goesOn || hooksLetGo(g.Hooks, v1.HookBeforeUncordon))
 	commits := old != nil && old.Step == v1.StepDrain && g.Step == v1.StepReboot && g.Undo == nil
 	if commits && !t.lostByLedger && (!hooksLetGo(g.Hooks, v1.HookBeforeDrain) || !hooksLetGo(g.Hooks, v1.HookAfterDrain)) {
 		w.fail("hooks: the drain of %s ends, though an opening hook has not passed", g.Node)
 	}
-	if g.Step == v1.StepSettle && g.Undo == nil && g.Failure == nil && slices.ContainsFunc(g.Hooks, func(h v1.HookRun) bool { return closes(h.At) && stopped(h) }) {
+	if g.Step == v1.StepSettle && g.Undo == nil && g.Failure == nil && !retried && slices.ContainsFunc(g.Hooks, func(h v1.HookRun) bool { return closes(h.At) && stopped(h) }) {
 		w.fail("hooks: a closing hook of %s has failed, and the node has not", g.Node)
 	}
 }
@@ -285,6 +287,7 @@ func (w *world) checkHooksOfStep(old, g *v1.Grant, t *grantHistory) {
 func (w *world) checkHooksAroundCordon(t *grantHistory, node string, cordons bool) {
 	owes := slices.ContainsFunc(w.history.hooks.owed[t.id], func(h v1.HookRun) bool { return h.At == v1.HookBeforeUncordon })
 	switch {
+	case !cordons && t.asItWas:
 	case cordons && !t.mayCordon:
 		w.fail("hooks: %s is cordoned before its BeforeDrain hooks have passed", node)
 	case !cordons && !t.lostByLedger && !t.rolledBack && (owes || !t.mayUncordon):
