@@ -178,7 +178,7 @@ func (w *world) checkStep(d decided, old, g *v1.Grant) {
 		w.checkStaysLent(d, old, g, t)
 	}
 	switch {
-	case borrowed && g.Step == v1.StepReboot && old != nil && old.Step == v1.StepDrain:
+	case borrowed && g.Step == v1.StepReboot && g.Undo == nil && (old == nil || old.Step == v1.StepDrain):
 		w.checkLending(d, g, t)
 	case g.Step == v1.StepDrain && g.Purpose != v1.PurposeQuarantine:
 		w.checkStillDraining(d, g)
