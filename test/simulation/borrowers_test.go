@@ -68,7 +68,7 @@ func (b *borrower) look() {
 	m, ready := w.machine(request.Spec.NodeName), isReady(request)
 	b.checkReadyEnds(request)
 	w.reachIf(requestOverdue, meta.IsStatusConditionTrue(request.Status.Conditions, v1.RequestOverdue))
-	if request.Status.Grant != "" && w.suffers(ledgerLostInLoans, 10) {
+	if request.Status.Grant != "" && w.suffers(ledgerLostInLoans, 25) {
 		w.after(w.between(0, 5*time.Second), func() { w.injectNow(pick(&w.clock, ledgerFaults()...), w.living()[0]) })
 	}
 	switch has := !b.returns.IsZero(); {

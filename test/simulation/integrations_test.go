@@ -60,6 +60,10 @@ func (w *world) chooseIntegrations() {
 			w.features = append(w.features, setting.feature)
 		}
 	}
+	// A team is told of its disruption budget after a minute, and only a drain with a surge lasts longer.
+	if w.uses(surge) && !w.uses(deletePastBudget) && w.chance(40) {
+		w.features = append(w.features, deletePastBudget)
+	}
 	if w.uses(followsPolicy) || w.uses(followsRecord) {
 		w.fleet.versioned = 100
 	}
@@ -87,6 +91,9 @@ func (w *world) setIntegrations(name string, spec *v1.UpdatePolicySpec) {
 		if setting.set != nil && w.uses(setting.feature) && (setting.feature == surge || w.chance(90)) {
 			setting.set(w, spec)
 		}
+	}
+	if w.uses(hooks) && w.faults.incident && w.chance(50) {
+		spec.Version.AutoRollback = true
 	}
 	switch {
 	case w.uses(followsPolicy) && name == "b":
