@@ -33,7 +33,7 @@ func makePatchSets(f *fleet, out *output) {
 	out.WantedLists = wantedLists(f)
 	askForChecks(f, out)
 	for _, s := range f.series {
-		if len(s.policies) == 0 && anyPolicyAwaited(f) {
+		if len(s.policies) == 0 && (anyPolicyAwaited(f) || slices.ContainsFunc(f.policies, (*policyState).followsRecord)) {
 			continue
 		}
 		// Such policies take the sets that come with the record. One of this cluster's own could have the same name.

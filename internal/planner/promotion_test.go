@@ -133,3 +133,11 @@ func TestAVersionsTimeBeginsAfterItsAfterRolloutHook(t *testing.T) {
 	w.setPolicy("staging", stagingSpec+hookSpec("smoke@AfterRollout, timeout: 4h"))
 	w.plan().complete("a").after(2 * time.Hour).expect("p=Waiting").passHooks("smoke").after(61 * time.Minute).expect("p=Draining")
 }
+
+func TestAClusterThatFollowsARecordMakesNoSetThatCouldTakeTheNameOfAnExportedOne(t *testing.T) {
+	const follows = "version: {after: {record: eu}}\n"
+	const selectsNone = "nodeSelector: {matchLabels: {pool: none}}"
+	newAptWorld(t, follows, "a").publish("openssl=2").expectSets()
+	newAptWorld(t, follows+selectsNone, "a").publish("openssl=2").expectSets()
+	newAptWorld(t, selectsNone, "a").publish("openssl=2").expectSets(first)
+}

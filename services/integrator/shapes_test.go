@@ -130,7 +130,7 @@ func TestADeploymentCanForbidASurge(t *testing.T) {
 		"{}": false, "{rollingUpdate: {maxSurge: 25%}}": false, "{rollingUpdate: {maxSurge: 1}}": false,
 		"{type: Recreate}": true, "{rollingUpdate: {maxSurge: 0}}": true, "{rollingUpdate: {maxSurge: 0%}}": true,
 	} {
-		if why := forbidsSurge(parse[appsv1.Deployment](t, "spec: {strategy: "+strategy+"}")); (why != "") != want {
+		if why := cluster.ForbidsSurge(parse[appsv1.Deployment](t, "spec: {strategy: "+strategy+"}")); (why != "") != want {
 			t.Errorf("%s: %q", strategy, why)
 		}
 	}

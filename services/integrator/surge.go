@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
@@ -96,7 +95,7 @@ func (i *Integrator) surgePod(ctx context.Context, pod *corev1.Pod, grant string
 	if err != nil {
 		return "", err
 	}
-	if why := forbidsSurge(deployment); why != "" {
+	if why := cluster.ForbidsSurge(deployment); why != "" {
 		return why, nil
 	}
 	for _, volume := range pod.Spec.Volumes {
@@ -107,24 +106,11 @@ func (i *Integrator) surgePod(ctx context.Context, pod *corev1.Pod, grant string
 		if err != nil {
 			return "", err
 		}
-		if !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany) {
+		if cluster.ForOneNode(claim) {
 			return "its PersistentVolumeClaim " + claim.Name + " cannot be used on two nodes at once", nil
 		}
 	}
 	return "", i.writeIn(ctx, place{Holds: holdsPods, Namespace: pod.Namespace}, func() error { return i.api.PatchPod(ctx, pod, outOfReplicaSet(pod, grant)) })
-}
-
-func forbidsSurge(deployment *appsv1.Deployment) (why string) {
-	strategy := deployment.Spec.Strategy
-	if strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		return "its Deployment has the strategy Recreate"
-	}
-	if update := strategy.RollingUpdate; update != nil && update.MaxSurge != nil {
-		if extra, err := intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, 1, true); err == nil && extra == 0 {
-			return "its Deployment has a maxSurge of 0"
-		}
-	}
-	return ""
 }
 
 // outOfReplicaSet leaves the ReplicaSet as an owner, so that the pod goes if its Deployment is deleted.

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/refit-operator/refit/internal/cluster"
@@ -32,7 +31,7 @@ func Read(ctx context.Context, kube kubernetes.Interface, namespaces []string) (
 			return found, fmt.Errorf("cannot list the PersistentVolumeClaims under drain.surge: %w", err)
 		}
 		for _, d := range deployments.Items {
-			if why := obstacleOf(d.Spec, claims.Items); why != "" {
+			if why := obstacleOf(&d, claims.Items); why != "" {
 				found["Deployment/"+namespace+"/"+d.Name] = why
 			}
 		}
@@ -40,20 +39,15 @@ func Read(ctx context.Context, kube kubernetes.Interface, namespaces []string) (
 	return found, nil
 }
 
-func obstacleOf(spec appsv1.DeploymentSpec, claims []corev1.PersistentVolumeClaim) string {
-	if spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		return "its Deployment has the strategy Recreate"
-	}
-	if update := spec.Strategy.RollingUpdate; update != nil && update.MaxSurge != nil {
-		if extra, err := intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, 1, true); err == nil && extra == 0 {
-			return "its Deployment has a maxSurge of 0"
-		}
+func obstacleOf(d *appsv1.Deployment, claims []corev1.PersistentVolumeClaim) string {
+	if why := cluster.ForbidsSurge(d); why != "" {
+		return why
 	}
 	for _, claim := range claims {
-		mounted := slices.ContainsFunc(spec.Template.Spec.Volumes, func(v corev1.Volume) bool {
+		mounted := slices.ContainsFunc(d.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
 		})
-		if modes := claim.Spec.AccessModes; mounted && !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany) {
+		if mounted && cluster.ForOneNode(&claim) {
 			return "its PersistentVolumeClaim cannot be used on two nodes at once"
 		}
 	}
