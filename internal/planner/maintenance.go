@@ -153,7 +153,7 @@ func requestStatus(f *fleet, r *request) (_ v1.MaintenanceRequestStatus, known b
 		g := n.grant
 		status.Grant, cause, lent = g.ID, &n.status.Cause, g.Step == v1.StepReboot && g.Undo == nil
 		if lent {
-			cause = because(v1.ReasonDrained, "Node %s is cordoned and drained. Delete this request to give it back%s", n.Name, windowWarning(n))
+			cause = because(v1.ReasonDrained, "Node %s is cordoned and drained until its request is deleted%s", n.Name, windowWarning(n))
 		}
 		if g.Request.Overdue {
 			overdue = overdueCause(r)

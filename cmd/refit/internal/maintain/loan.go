@@ -20,6 +20,8 @@ import (
 
 const (
 	pollEvery = 500 * time.Millisecond
+	// quietFor keeps the usual short waits from being announced.
+	quietFor = time.Second
 	// requestWithin is for an API server that goes down with the node.
 	requestWithin = 15 * time.Second
 )
@@ -141,7 +143,7 @@ func (l *loan) await(ctx context.Context, limit time.Duration, check probe) (pro
 			return p, sentence(p.message)
 		case limit > 0 && time.Since(began) >= limit:
 			return p, sentence(fmt.Sprintf("The wait timed out after %s. %s", text.Duration(limit), p.message))
-		case p.message != shown:
+		case p.message != shown && time.Since(began) >= quietFor:
 			shown = p.message
 			l.Progress.Line("Waiting. %s.", shown)
 		}

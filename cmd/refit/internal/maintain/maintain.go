@@ -58,6 +58,9 @@ func Run(ctx context.Context, client *kubeclient.Client, o Options) (code int, _
 	stopWatching := l.watchWhileItRuns(ctx)
 	ended, err := runCommand(ctx, o.Command, o.OnTerminal)
 	lost := stopWatching()
+	if err == nil && ended.code != 0 && !ended.interrupted && o.GiveBackOnFailure {
+		o.Progress.Line("The command %s.", ended)
+	}
 	switch {
 	case err != nil:
 		return l.withdraw(ctx, fmt.Errorf("%s could not be started: %w", o.Command.Args[0], err)), nil
