@@ -20,7 +20,7 @@ func Run(ctx context.Context, env *service.Env, opts Options) error {
 	api := apiServer{env, ledger.NewReader(env), record.Record{Kube: env.Kube, Namespace: env.Namespace, Name: RecordName}}
 	i := New(env.Namespace, api, runtime, opts)
 	runtime.Worker = worker.New(env, noCaches, i.Reconcile)
-	return noCaches.Run(ctx, runtime.Worker.Run, func(ctx context.Context) error {
+	return noCaches.Run(ctx, runtime.Run, func(ctx context.Context) error {
 		for ctx.Err() == nil {
 			sweep, cancel := context.WithTimeout(ctx, sweepTimeout)
 			again, err := i.Sweep(sweep)

@@ -28,6 +28,8 @@ func TestMetricsFollowARolloutAndAHalt(t *testing.T) {
 	seen := &scrapes{l: l, t: t, series: map[string][]string{}, families: map[string]bool{}}
 	leader := l.Service(lab.Scheduler).Replicas()[0]
 
+	l.Apply(`{apiVersion: refit.dev/v1, kind: UpdateBudget, metadata: {name: cluster}, spec: {maxUnavailable: 2}}`)
+	seen.waitFor(leader, `refit_budget_max_unavailable{budget="cluster"} 2`, `refit_budget_unavailable{budget="cluster"} 0`)
 	opens := time.Now().UTC().Add(3 * time.Hour).Truncate(time.Minute)
 	l.ApplyPolicy("all", fmt.Sprintf(`{paused: true, schedule: {windows: [{cron: "%d %d * * *", duration: 1h}]}}`, opens.Minute(), opens.Hour()))
 	seen.waitFor(leader,

@@ -77,7 +77,8 @@ func TestEachStepShowsInKubectlAndInTheNATSCLI(t *testing.T) {
 	l.Wait("nats sub to print every step", func() bool { return hasEveryStep(tail.Output()) })
 	l.Wait("kubectl describe to list every step", func() bool {
 		_, events, _ := strings.Cut(l.Kubectl("describe", "nodeupdate", "n1"), "Events:")
-		return hasEveryStep(events)
+		// An eviction's Event is in the pod's namespace.
+		return hasEveryStep(events + l.Kubectl("get", "events", "--namespace=default", "--field-selector=involvedObject.kind=Pod"))
 	})
 	l.Wait("the history to record the update", func() bool {
 		history := l.Status("n1").History

@@ -163,7 +163,7 @@ func (w *world) checkHookStart(s v1.HookSequence, g *v1.Grant, i int) {
 	t, m := w.history.grants[g.ID], w.machine(g.Node)
 	cordoned := m != nil && m.markedFor == t && m.cordonedBy != "" && m.cordonedBy != admin
 	switch {
-	case hook.Runs > 1 && !t.rolledBack && g.Purpose != v1.PurposeRollback && !(closes(hook.At) && w.everRetried(g.Node)):
+	case hook.Runs > 1 && !t.rolledBack && g.Purpose != v1.PurposeRollback && (!closes(hook.At) || !w.everRetried(g.Node)):
 		w.fail("hooks: %s of %s runs again, with no rollback and no retry", hook.Name, s.ID)
 	case t.lostByLedger, t.overruled:
 	case hook.At == v1.HookAfterDrain && !cordoned, hook.At == v1.HookAfterUncordon && cordoned:

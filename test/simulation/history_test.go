@@ -93,7 +93,7 @@ type grantHistory struct {
 	// mayCordon and mayUncordon are set once the ledger has shown the hooks before each as over.
 	mayCordon, mayUncordon bool
 	// asItWas is set if it was aborted before any AfterDrain hook. It may then be uncordoned ahead of its hooks.
-	asItWas bool
+	asItWas                bool
 	askedForRoom, gotRoom  bool
 	rolledBack, podsReturn bool
 	// request is set for a borrowed node. lent follows the ledger, and toldReady the request's status.
