@@ -77,8 +77,11 @@ func onRelease(t *testing.T, agent string) (*labtest.Lab, lab.Programs) {
 	l.DeleteLedger()
 	l.Apply(manifests)
 	for _, name := range lab.ServiceNames {
-		l.Service(name).UseProgram(released.Path("refit-service"))
-		l.Service(name).Start()
+		// The release has no integrator.
+		if name != lab.Integrator {
+			l.Service(name).UseProgram(released.Path("refit-service"))
+			l.Service(name).Start()
+		}
 	}
 	runApplications(l)
 	return l, released
@@ -111,7 +114,10 @@ func TestTheServicesAreUpgradedInMidRollout(t *testing.T) {
 			}
 			// The released workers finish n1 for today's scheduler.
 			l.Apply(labtest.Manifests(t, ""))
+			// The released bus does not know the integrator, which must wait for today's.
+			l.Service(lab.Integrator).Start()
 			upgrade(lab.Bus, lab.Scheduler)
+			l.Wait("the integrator to be ready", l.Service(lab.Integrator).Ready)
 			l.Wait("today's scheduler to take the ledger over", func() bool { return l.Ledger().SchemaVersion == v1.LedgerSchemaVersion })
 			letStop := l.HoldStop(lab.Match{App: "web", Node: "n2"})
 			goOn()
