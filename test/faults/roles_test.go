@@ -138,7 +138,7 @@ func TestEachRoleHoldsOnlyTheVerbsThatItUses(t *testing.T) {
 	defer server.Close()
 	spec := everyFeature(l, server.URL)
 	l.Run(lab.Workload{Namespace: "shop", Name: "disk", LocalVolumeOn: "n1"})
-	l.ApplyPolicy("all", spec+fmt.Sprintf("gates: [{name: g, alertmanagerAlerts: {url: %[1]q, credentials: p}}]\nsilences: [{url: %[1]q, credentials: p}]", server.URL))
+	l.ApplyPolicy("all", spec+fmt.Sprintf("gates: [{name: g, alertmanagerAlerts: {url: %[1]q, credentials: p}}]\nsilences: [{url: %[1]q, credentials: q}]", server.URL))
 	l.Borrow("bios", "n1", "")
 	l.WaitForRequest("bios", v1.RequestReady, v1.ReasonDrained)
 	l.GiveBack("bios")

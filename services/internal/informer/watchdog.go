@@ -66,12 +66,15 @@ type watchdog struct {
 
 // newBackoff is shorter than an informer's own, which would sleep for up to a minute.
 func newBackoff() *wait.Backoff {
-	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 10 * time.Second}
+	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 15 * time.Second}
 }
 
 func (d *watchdog) reportFailure(ctx context.Context, err error) {
-	if ctx.Err() == nil {
-		d.failed(err)
+	if ctx.Err() != nil {
+		return
+	}
+	// The other watches tell of an outage already.
+	if d.failed(err); d.limits != longWatchLimits || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		d.log.Warn("cannot watch "+d.resource, "error", err)
 	}
 }
