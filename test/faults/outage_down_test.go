@@ -172,6 +172,9 @@ func TestRolloutOutlastsTheAPIServerWithNoDNSAndNoWritableFile(t *testing.T) {
 		t.Error("a subscriber heard no agent during the outage")
 	}
 	for _, name := range lab.ServiceNames[1:] {
+		if name == lab.Integrator {
+			continue // It has no caches.
+		}
 		if age := l.Service(name).Metric("refit_cache_staleness_seconds", `resource="updatepolicies"`); age < 110 {
 			t.Errorf("the %s shows a staleness of %.0f s after two minutes", name, age)
 		}

@@ -66,7 +66,7 @@ type watchdog struct {
 
 // newBackoff is shorter than an informer's own, which would sleep for up to a minute.
 func newBackoff() *wait.Backoff {
-	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 15 * time.Second}
+	return &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 10 * time.Second}
 }
 
 func (d *watchdog) reportFailure(ctx context.Context, err error) {

@@ -146,8 +146,8 @@ func TestLongOutageShowsAsStaleBacksOffAndEndsSoon(t *testing.T) {
 				t.Errorf("%d requests in 10 minutes", server.calls)
 			}
 		})
-		if time.Sleep(23 * time.Second); caches.Stale() != nil || nodes.Get("n1").ResourceVersion != "101" {
-			t.Errorf("still behind 23 s later: %v", caches.Stale())
+		if time.Sleep(16 * time.Second); caches.Stale() != nil || nodes.Get("n1").ResourceVersion != "101" {
+			t.Errorf("still behind 16 s later: %v", caches.Stale())
 		}
 	})
 }

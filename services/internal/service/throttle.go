@@ -15,7 +15,7 @@ import (
 
 const (
 	shortestPause = 10 * time.Millisecond
-	longestPause  = 5 * time.Second
+	longestPause  = 7 * time.Second
 	// After a success the pause falls to recoveryPause, and then fades with each further one.
 	recoveryPause = 100 * time.Millisecond
 	recoveryFade  = 0.97
