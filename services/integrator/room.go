@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -46,7 +45,7 @@ func (i *Integrator) askForRoom(ctx context.Context, node bus.Node, task bus.Tas
 	})
 	created, err := i.createPlaceholders(ctx, node, task, missing)
 	switch unscheduled := slices.ContainsFunc(placeholders, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }); {
-	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource"):
+	case deniedByRBAC(err):
 		return worker.Failed(v1.ReasonAwaitingSpareRoom, "Refit may not create pods in namespace "+namespace+". "+i.bindAdvice(roomRole, namespace)), nil
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsNotFound(err):
 		return worker.Failed(v1.ReasonAwaitingSpareRoom, "A placeholder pod was refused: "+err.Error()), nil
