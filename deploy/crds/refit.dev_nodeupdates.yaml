@@ -54,6 +54,14 @@ spec:
       name: Missing-Since
       priority: 1
       type: date
+    - jsonPath: .status.compliance.state
+      name: Compliance
+      priority: 1
+      type: string
+    - jsonPath: .status.compliance.due
+      name: Due
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       type: string
@@ -120,13 +128,80 @@ spec:
                 description: bootID is the host's current boot ID, as its Node reports
                   it.
                 type: string
+              compliance:
+                description: compliance says what the node lacks, since when, and
+                  by when it must have it.
+                properties:
+                  due:
+                    description: due is when the first of the policy's deadlines ends
+                      for this node.
+                    format: date-time
+                    type: string
+                  excluded:
+                    description: |-
+                      excluded names the packages whose security updates the node lacks because its policy
+                      excludes them. They have no deadline.
+                    type: string
+                  lacks:
+                    description: |-
+                      lacks describes the updates that the node does not run. If it cannot be checked, this
+                      is what the last check found.
+                    type: string
+                  lastPatched:
+                    description: lastPatched is when Refit last completed an update
+                      of the node.
+                    format: date-time
+                    type: string
+                  list:
+                    description: list identifies the host's updates and advisories
+                      in its group's UpdateCatalog.
+                    type: string
+                  since:
+                    description: 'since says when those updates were first offered:
+                      the oldest of each severity.'
+                    properties:
+                      critical:
+                        description: critical is for security updates that are rated
+                          Critical.
+                        format: date-time
+                        type: string
+                      important:
+                        description: important is for those rated Important or High.
+                        format: date-time
+                        type: string
+                      low:
+                        description: low is for those rated Low.
+                        format: date-time
+                        type: string
+                      moderate:
+                        description: moderate is for those rated Moderate or Medium.
+                        format: date-time
+                        type: string
+                      other:
+                        description: other is for all other updates, such as a new
+                          OS version.
+                        format: date-time
+                        type: string
+                      security:
+                        description: security is for security updates without a rating,
+                          as on Debian and Ubuntu.
+                        format: date-time
+                        type: string
+                    type: object
+                  state:
+                    description: |-
+                      state is Compliant, Pending, InstalledNotRunning (the update needs a reboot), Overdue or
+                      Unknown (the node could not be checked).
+                    type: string
+                type: object
               conditions:
                 description: |-
                   conditions summarize the node. UpToDate: a check showed that the node needs no
                   update; Unknown if it could not be checked. Updating: the node is being updated,
                   and counts against its policy's budget. Failed: its update failed, and it halts
                   the rollout. SelfUpdating: present only while the host also patches or reboots
-                  itself.
+                  itself. Overdue: present while the node lacks an update that has a deadline, and true
+                  once that has passed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -275,10 +350,18 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              kernel:
+                description: kernel is the release of the running kernel, as the Node
+                  reports it.
+                type: string
               message:
                 description: |-
                   message explains the reason, and names what to look at. The command refit why
                   adds what to do.
+                type: string
+              os:
+                description: os is the name of the operating system, as the Node reports
+                  it.
                 type: string
               packages:
                 description: |-
@@ -321,6 +404,12 @@ spec:
                       of them that has waited longest.
                     format: date-time
                     type: string
+                  skipped:
+                    description: |-
+                      skipped counts the packages that stayed older than the host's patch set has them,
+                      since the host holds them back or its repositories did not serve that version.
+                    format: int32
+                    type: integer
                 type: object
               phase:
                 description: |-

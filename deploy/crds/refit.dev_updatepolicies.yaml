@@ -144,6 +144,58 @@ spec:
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
+              deadline:
+                description: |-
+                  deadline is how long a node may lack an update, counted from when a host of its
+                  kind was first offered it, such as 30d. Nodes nearest their deadline go first, and
+                  the conditions DeadlineAtRisk and Overdue warn of it. It overrides nothing: windows,
+                  budgets, pins and halts still apply. Omit it for no deadline.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a length of time such as 30d, 72h or 1d12h
+                  rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+              deadlineBySeverity:
+                description: deadlineBySeverity gives security updates deadlines of
+                  their own.
+                properties:
+                  critical:
+                    description: critical is for updates that are rated Critical.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  important:
+                    description: important is for those rated Important or High.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  low:
+                    description: low is for those rated Low.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  moderate:
+                    description: moderate is for those rated Moderate or Medium.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  security:
+                    description: security is for all other security updates, such
+                      as those of Debian and Ubuntu.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                type: object
               drain:
                 default: {}
                 description: drain controls how pods are moved off a node before its
@@ -1673,6 +1725,51 @@ spec:
             description: status reports the progress of the policy's updates. Refit
               writes it.
             properties:
+              compliance:
+                description: compliance counts them by whether they have the updates
+                  that they should.
+                properties:
+                  atRisk:
+                    description: atRisk is how many of the nodes that are not overdue
+                      are expected to miss their deadline.
+                    format: int32
+                    type: integer
+                  compliant:
+                    description: compliant is the number of nodes that lack nothing.
+                    format: int32
+                    type: integer
+                  installedNotRunning:
+                    description: installedNotRunning is the number of nodes whose
+                      update needs a reboot.
+                    format: int32
+                    type: integer
+                  nextDue:
+                    description: nextDue is the earliest deadline of any node. It
+                      is in the past while a node is overdue.
+                    format: date-time
+                    type: string
+                  overdue:
+                    description: overdue is the number of nodes that are past a deadline.
+                    format: int32
+                    type: integer
+                  pending:
+                    description: pending is the number of nodes that lack an update,
+                      and are not past a deadline.
+                    format: int32
+                    type: integer
+                  unknown:
+                    description: unknown is the number of nodes that could not be
+                      checked.
+                    format: int32
+                    type: integer
+                required:
+                - atRisk
+                - compliant
+                - installedNotRunning
+                - overdue
+                - pending
+                - unknown
+                type: object
               conditions:
                 description: |-
                   conditions summarize the policy. Ready: the spec is valid and in force.
@@ -1680,7 +1777,8 @@ spec:
                   failure has stopped the rollout. Stalled: the policy is halted or invalid, which
                   Flux reads as failed. Suspect: something fails on an updated node, and the cause
                   is not known yet. FallingBehind: the rollout will not fit into one window.
-                  NewNodesOutdated: nodes are joining the cluster on an old version.
+                  NewNodesOutdated: nodes are joining the cluster on an old version. Overdue: a node
+                  is past its deadline. DeadlineAtRisk: a node is expected to miss it.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -14,7 +14,7 @@ rules:
   resources: [nodeupdates]
   verbs: [get, list, watch, patch]
 - apiGroups: [refit.dev]
-  resources: [updatepolicies, updateledgers, patchsets, updatebudgets, maintenancerequests, promotionrecords]
+  resources: [updatepolicies, updateledgers, patchsets, updatebudgets, maintenancerequests, promotionrecords, updatecatalogs]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [nodes]

@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/patchset"
@@ -212,19 +211,11 @@ func packageFacts(n *node) v1.PackageFacts {
 	}
 	facts := v1.PackageFacts{
 		Group: host.group.name, Kernel: host.Kernel, NoWayBack: host.NoWayBack,
-		Missing: int32(host.Missing), MissingSince: timestamp(host.MissingSince), //nolint:gosec // The bus bounds the counts.
-		Security: int32(host.Security), SecuritySince: timestamp(host.SecuritySince), //nolint:gosec // The same.
+		Missing: int32(host.Missing), MissingSince: v1.TimestampOf(host.MissingSince), //nolint:gosec // The bus bounds the counts.
+		Security: int32(host.Security), SecuritySince: v1.TimestampOf(host.SecuritySince), //nolint:gosec // The same.
 	}
 	if len(host.Previous) > 0 {
 		facts.Previous = host.Previous[0]
 	}
 	return facts
-}
-
-// timestamp leaves out a time that the schema would refuse.
-func timestamp(t time.Time) v1.Timestamp {
-	if t = t.UTC(); t.Year() < 1970 || t.Year() > 9999 {
-		return ""
-	}
-	return v1.Timestamp(t.Format(time.RFC3339))
 }

@@ -14,12 +14,13 @@ func unmarshal[T any](data []byte) (value T, err error) {
 }
 
 func TestStoredResourcesAreReadWhole(t *testing.T) {
-	Check(t, "nodeupdate.yaml", unmarshal[v1.NodeUpdate])
+	Check(t, "nodeupdate*.yaml", unmarshal[v1.NodeUpdate])
 	Check(t, "patchset.yaml", unmarshal[v1.PatchSet])
 	Check(t, "updateledger*.yaml", unmarshal[v1.UpdateLedger])
 	Check(t, "updatebudget.yaml", unmarshal[v1.UpdateBudget])
 	Check(t, "maintenancerequest.yaml", unmarshal[v1.MaintenanceRequest])
 	Check(t, "promotionrecord.yaml", unmarshal[v1.PromotionRecord])
+	Check(t, "updatecatalog.yaml", unmarshal[v1.UpdateCatalog])
 	Check(t, "updateoverride*.yaml", unmarshal[v1.UpdateOverride])
 	Check(t, "updatepolicy*.yaml", func(data []byte) (v1.UpdatePolicy, error) {
 		pol, err := unmarshal[v1.UpdatePolicy](data)

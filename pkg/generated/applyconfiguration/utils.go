@@ -36,8 +36,14 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.CanaryPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Cause"):
 		return &refitv1.CauseApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("Compliance"):
+		return &refitv1.ComplianceApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("ComplianceCounts"):
+		return &refitv1.ComplianceCountsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DaemonSetBaseline"):
 		return &refitv1.DaemonSetBaselineApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("DeadlineBySeverity"):
+		return &refitv1.DeadlineBySeverityApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DrainPolicy"):
 		return &refitv1.DrainPolicyApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("DrainSeconds"):
@@ -94,6 +100,14 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.ObjectsGateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Obstacle"):
 		return &refitv1.ObstacleApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OfferedAdvisory"):
+		return &refitv1.OfferedAdvisoryApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OfferedList"):
+		return &refitv1.OfferedListApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OfferedSince"):
+		return &refitv1.OfferedSinceApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("OfferedUpdate"):
+		return &refitv1.OfferedUpdateApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Opening"):
 		return &refitv1.OpeningApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Outage"):
@@ -104,6 +118,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.PackageFactsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PackagePolicy"):
 		return &refitv1.PackagePolicyApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("PackageVersion"):
+		return &refitv1.PackageVersionApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PatchedPackage"):
 		return &refitv1.PatchedPackageApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("PatchSet"):
@@ -160,6 +176,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.UpdateBudgetSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateBudgetStatus"):
 		return &refitv1.UpdateBudgetStatusApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("UpdateCatalog"):
+		return &refitv1.UpdateCatalogApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("UpdateCatalogSpec"):
+		return &refitv1.UpdateCatalogSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedger"):
 		return &refitv1.UpdateLedgerApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("UpdateLedgerSpec"):

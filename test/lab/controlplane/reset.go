@@ -34,6 +34,7 @@ var wiped = []schema.GroupVersionResource{
 	refitv1.SchemeGroupVersion.WithResource("updatebudgets"),
 	refitv1.SchemeGroupVersion.WithResource("maintenancerequests"),
 	refitv1.SchemeGroupVersion.WithResource("promotionrecords"),
+	refitv1.SchemeGroupVersion.WithResource("updatecatalogs"),
 	rbacv1.SchemeGroupVersion.WithResource("rolebindings"),
 	batchv1.SchemeGroupVersion.WithResource("cronjobs"),
 	appsv1.SchemeGroupVersion.WithResource("deployments"),

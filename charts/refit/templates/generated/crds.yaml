@@ -271,6 +271,14 @@ spec:
       name: Missing-Since
       priority: 1
       type: date
+    - jsonPath: .status.compliance.state
+      name: Compliance
+      priority: 1
+      type: string
+    - jsonPath: .status.compliance.due
+      name: Due
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       type: string
@@ -336,13 +344,72 @@ spec:
               bootID:
                 description: bootID is the host's current boot ID, as its Node reports it.
                 type: string
+              compliance:
+                description: compliance says what the node lacks, since when, and by when it must have it.
+                properties:
+                  due:
+                    description: due is when the first of the policy's deadlines ends for this node.
+                    format: date-time
+                    type: string
+                  excluded:
+                    description: |-
+                      excluded names the packages whose security updates the node lacks because its policy
+                      excludes them. They have no deadline.
+                    type: string
+                  lacks:
+                    description: |-
+                      lacks describes the updates that the node does not run. If it cannot be checked, this
+                      is what the last check found.
+                    type: string
+                  lastPatched:
+                    description: lastPatched is when Refit last completed an update of the node.
+                    format: date-time
+                    type: string
+                  list:
+                    description: list identifies the host's updates and advisories in its group's UpdateCatalog.
+                    type: string
+                  since:
+                    description: 'since says when those updates were first offered: the oldest of each severity.'
+                    properties:
+                      critical:
+                        description: critical is for security updates that are rated Critical.
+                        format: date-time
+                        type: string
+                      important:
+                        description: important is for those rated Important or High.
+                        format: date-time
+                        type: string
+                      low:
+                        description: low is for those rated Low.
+                        format: date-time
+                        type: string
+                      moderate:
+                        description: moderate is for those rated Moderate or Medium.
+                        format: date-time
+                        type: string
+                      other:
+                        description: other is for all other updates, such as a new OS version.
+                        format: date-time
+                        type: string
+                      security:
+                        description: security is for security updates without a rating, as on Debian and Ubuntu.
+                        format: date-time
+                        type: string
+                    type: object
+                  state:
+                    description: |-
+                      state is Compliant, Pending, InstalledNotRunning (the update needs a reboot), Overdue or
+                      Unknown (the node could not be checked).
+                    type: string
+                type: object
               conditions:
                 description: |-
                   conditions summarize the node. UpToDate: a check showed that the node needs no
                   update; Unknown if it could not be checked. Updating: the node is being updated,
                   and counts against its policy's budget. Failed: its update failed, and it halts
                   the rollout. SelfUpdating: present only while the host also patches or reboots
-                  itself.
+                  itself. Overdue: present while the node lacks an update that has a deadline, and true
+                  once that has passed.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -482,10 +549,16 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              kernel:
+                description: kernel is the release of the running kernel, as the Node reports it.
+                type: string
               message:
                 description: |-
                   message explains the reason, and names what to look at. The command refit why
                   adds what to do.
+                type: string
+              os:
+                description: os is the name of the operating system, as the Node reports it.
                 type: string
               packages:
                 description: |-
@@ -524,6 +597,12 @@ spec:
                     description: securitySince is when the agent first saw the one of them that has waited longest.
                     format: date-time
                     type: string
+                  skipped:
+                    description: |-
+                      skipped counts the packages that stayed older than the host's patch set has them,
+                      since the host holds them back or its repositories did not serve that version.
+                    format: int32
+                    type: integer
                 type: object
               phase:
                 description: |-
@@ -1166,6 +1245,167 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: updatecatalogs.refit.dev
+  labels:
+    app.kubernetes.io/name: refit
+spec:
+  group: refit.dev
+  names:
+    kind: UpdateCatalog
+    listKind: UpdateCatalogList
+    plural: updatecatalogs
+    singular: updatecatalog
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.group
+      name: Hosts
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpdateCatalog records which updates the hosts of one group have been offered, and when
+          first. Deadlines count from those times, so a node that joins on an old image does not
+          begin a new one. Only Refit's scheduler writes it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the record itself.
+            properties:
+              advisories:
+                description: advisories are the distribution's notices about them, oldest first.
+                items:
+                  description: OfferedAdvisory is a distribution's notice of a security update.
+                  properties:
+                    cves:
+                      description: cves are the vulnerabilities that it fixes.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    firstOffered:
+                      description: firstOffered is when Refit first saw a host that it applied to.
+                      format: date-time
+                      type: string
+                    fixedBy:
+                      description: fixedBy has, for each package that it covers, the oldest version that is known to hold the fix.
+                      items:
+                        description: PackageVersion is one version of one package.
+                        properties:
+                          name:
+                            description: name is the package's name.
+                            type: string
+                          version:
+                            description: version is in the package manager's spelling.
+                            type: string
+                        required:
+                        - name
+                        - version
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    id:
+                      description: id is the distribution's name for it.
+                      type: string
+                    severity:
+                      description: severity is the distribution's rating, such as Important.
+                      type: string
+                  required:
+                  - firstOffered
+                  - id
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              group:
+                description: 'group identifies the hosts: their driver, OS variant and architecture.'
+                type: string
+              lists:
+                description: lists say which of those the hosts with packages lack now. Hosts that are alike share one.
+                items:
+                  description: OfferedList is what some hosts lack.
+                  properties:
+                    abridged:
+                      description: abridged is true if the hosts left out advisories for their size.
+                      type: boolean
+                    advisories:
+                      description: advisories is the same for spec.advisories.
+                      format: byte
+                      type: string
+                    id:
+                      description: id is the status.compliance.list of their NodeUpdates.
+                      type: string
+                    updates:
+                      description: updates is a big-endian number, whose bit N is set if they lack entry N of spec.updates.
+                      format: byte
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              updates:
+                description: updates are the updates that some host has been offered, oldest first.
+                items:
+                  description: OfferedUpdate is the update of one package, or of the whole operating system.
+                  properties:
+                    firstOffered:
+                      description: firstOffered is when Refit first saw a host with this offer.
+                      format: date-time
+                      type: string
+                    from:
+                      description: from is the version of the package that the host had installed.
+                      type: string
+                    package:
+                      description: package is the package's name. It is absent for a new version of the operating system.
+                      type: string
+                    security:
+                      description: security is true if the update fixes a vulnerability.
+                      type: boolean
+                    to:
+                      description: to is the version that it was offered.
+                      type: string
+                  required:
+                  - firstOffered
+                  - to
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - group
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3025,6 +3265,56 @@ spec:
                     - message: must be a duration in hours, minutes or seconds, such as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
+              deadline:
+                description: |-
+                  deadline is how long a node may lack an update, counted from when a host of its
+                  kind was first offered it, such as 30d. Nodes nearest their deadline go first, and
+                  the conditions DeadlineAtRisk and Overdue warn of it. It overrides nothing: windows,
+                  budgets, pins and halts still apply. Omit it for no deadline.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a length of time such as 30d, 72h or 1d12h
+                  rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+              deadlineBySeverity:
+                description: deadlineBySeverity gives security updates deadlines of their own.
+                properties:
+                  critical:
+                    description: critical is for updates that are rated Critical.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  important:
+                    description: important is for those rated Important or High.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  low:
+                    description: low is for those rated Low.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  moderate:
+                    description: moderate is for those rated Moderate or Medium.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  security:
+                    description: security is for all other security updates, such as those of Debian and Ubuntu.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                type: object
               drain:
                 default: {}
                 description: drain controls how pods are moved off a node before its reboot.
@@ -4443,6 +4733,45 @@ spec:
           status:
             description: status reports the progress of the policy's updates. Refit writes it.
             properties:
+              compliance:
+                description: compliance counts them by whether they have the updates that they should.
+                properties:
+                  atRisk:
+                    description: atRisk is how many of the nodes that are not overdue are expected to miss their deadline.
+                    format: int32
+                    type: integer
+                  compliant:
+                    description: compliant is the number of nodes that lack nothing.
+                    format: int32
+                    type: integer
+                  installedNotRunning:
+                    description: installedNotRunning is the number of nodes whose update needs a reboot.
+                    format: int32
+                    type: integer
+                  nextDue:
+                    description: nextDue is the earliest deadline of any node. It is in the past while a node is overdue.
+                    format: date-time
+                    type: string
+                  overdue:
+                    description: overdue is the number of nodes that are past a deadline.
+                    format: int32
+                    type: integer
+                  pending:
+                    description: pending is the number of nodes that lack an update, and are not past a deadline.
+                    format: int32
+                    type: integer
+                  unknown:
+                    description: unknown is the number of nodes that could not be checked.
+                    format: int32
+                    type: integer
+                required:
+                - atRisk
+                - compliant
+                - installedNotRunning
+                - overdue
+                - pending
+                - unknown
+                type: object
               conditions:
                 description: |-
                   conditions summarize the policy. Ready: the spec is valid and in force.
@@ -4450,7 +4779,8 @@ spec:
                   failure has stopped the rollout. Stalled: the policy is halted or invalid, which
                   Flux reads as failed. Suspect: something fails on an updated node, and the cause
                   is not known yet. FallingBehind: the rollout will not fit into one window.
-                  NewNodesOutdated: nodes are joining the cluster on an old version.
+                  NewNodesOutdated: nodes are joining the cluster on an old version. Overdue: a node
+                  is past its deadline. DeadlineAtRisk: a node is expected to miss it.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

@@ -36,6 +36,7 @@ rules:
   - updatebudgets
   - maintenancerequests
   - promotionrecords
+  - updatecatalogs
   verbs:
   - get
   - list

@@ -24,6 +24,8 @@ import (
 // +kubebuilder:printcolumn:name="Kernel",type=string,JSONPath=`.status.packages.kernel`,priority=1
 // +kubebuilder:printcolumn:name="Missing",type=integer,JSONPath=`.status.packages.missing`,priority=1
 // +kubebuilder:printcolumn:name="Missing-Since",type=date,JSONPath=`.status.packages.missingSince`,priority=1
+// +kubebuilder:printcolumn:name="Compliance",type=string,JSONPath=`.status.compliance.state`,priority=1
+// +kubebuilder:printcolumn:name="Due",type=string,JSONPath=`.status.compliance.due`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
 type NodeUpdate struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -119,6 +121,8 @@ const (
 	NodeFailed = "Failed"
 	// NodeSelfUpdating is present, and true, while the host also patches or reboots itself.
 	NodeSelfUpdating = "SelfUpdating"
+	// NodeOverdue is present while the node lacks an update that has a deadline, and true once that has passed.
+	NodeOverdue = "Overdue"
 )
 
 // NodeUpdateStatus reports a node's progress. Only the status writer writes it.
@@ -132,7 +136,8 @@ type NodeUpdateStatus struct {
 	// update; Unknown if it could not be checked. Updating: the node is being updated,
 	// and counts against its policy's budget. Failed: its update failed, and it halts
 	// the rollout. SelfUpdating: present only while the host also patches or reboots
-	// itself.
+	// itself. Overdue: present while the node lacks an update that has a deadline, and true
+	// once that has passed.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -183,6 +188,15 @@ type NodeFacts struct {
 	// bootID is the host's current boot ID, as its Node reports it.
 	// +optional
 	BootID string `json:"bootID,omitempty"`
+	// os is the name of the operating system, as the Node reports it.
+	// +optional
+	OS string `json:"os,omitempty"`
+	// kernel is the release of the running kernel, as the Node reports it.
+	// +optional
+	Kernel string `json:"kernel,omitempty"`
+	// compliance says what the node lacks, since when, and by when it must have it.
+	// +optional
+	Compliance Compliance `json:"compliance,omitzero"`
 	// packages describes the kernel and the missing updates of a host with the apt or
 	// dnf driver.
 	// +optional

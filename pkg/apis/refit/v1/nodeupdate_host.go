@@ -1,5 +1,7 @@
 package v1
 
+import "time"
+
 // PackageFacts describes the packages of a host with the apt or dnf driver. The
 // command refit patches lists them.
 type PackageFacts struct {
@@ -23,6 +25,10 @@ type PackageFacts struct {
 	// securitySince is when the agent first saw the one of them that has waited longest.
 	// +optional
 	SecuritySince Timestamp `json:"securitySince,omitempty"`
+	// skipped counts the packages that stayed older than the host's patch set has them,
+	// since the host holds them back or its repositories did not serve that version.
+	// +optional
+	Skipped int32 `json:"skipped,omitempty"`
 	// previous is the version to which refit rollback can take the host back.
 	// +optional
 	Previous string `json:"previous,omitempty"`
@@ -34,6 +40,23 @@ type PackageFacts struct {
 // Timestamp is a time in the form of RFC 3339. As text, it lets statuses be compared.
 // +kubebuilder:validation:Format=date-time
 type Timestamp string
+
+// TimestampOf is empty for the zero time, and for any other that the schema would refuse.
+func TimestampOf(t time.Time) Timestamp {
+	if t = t.UTC(); t.Year() < 1970 || t.Year() > 9999 {
+		return ""
+	}
+	return Timestamp(t.Format(time.RFC3339))
+}
+
+// Time is zero if the text is empty, or is no time.
+func (t Timestamp) Time() time.Time {
+	if t == "" {
+		return time.Time{}
+	}
+	parsed, _ := time.Parse(time.RFC3339, string(t))
+	return parsed.UTC()
+}
 
 // SelfUpdateFacts describes the programs with which a host patches or reboots itself,
 // past Refit's canary, budget and schedule.

@@ -24,6 +24,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&UpdateBudget{}, &UpdateBudgetList{},
 		&MaintenanceRequest{}, &MaintenanceRequestList{},
 		&PromotionRecord{}, &PromotionRecordList{},
+		&UpdateCatalog{}, &UpdateCatalogList{},
 		&UpdateLedger{}, &UpdateLedgerList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

@@ -70,6 +70,17 @@ type UpdatePolicySpec struct {
 	// +optional
 	Packages PackagePolicy `json:"packages,omitzero"`
 
+	// deadline is how long a node may lack an update, counted from when a host of its
+	// kind was first offered it, such as 30d. Nodes nearest their deadline go first, and
+	// the conditions DeadlineAtRisk and Overdue warn of it. It overrides nothing: windows,
+	// budgets, pins and halts still apply. Omit it for no deadline.
+	// +optional
+	Deadline Deadline `json:"deadline,omitempty"`
+
+	// deadlineBySeverity gives security updates deadlines of their own.
+	// +optional
+	DeadlineBySeverity DeadlineBySeverity `json:"deadlineBySeverity,omitzero"`
+
 	// budget limits how many of the policy's nodes are out of service at once.
 	// +kubebuilder:default={}
 	// +optional
@@ -162,6 +173,10 @@ const (
 	PolicyFallingBehind = "FallingBehind"
 	// PolicyNewNodesOutdated is true when nodes join the cluster on an old version.
 	PolicyNewNodesOutdated = "NewNodesOutdated"
+	// PolicyOverdue is true while a node has lacked an update for longer than its deadline.
+	PolicyOverdue = "Overdue"
+	// PolicyDeadlineAtRisk is true while a node that is not overdue yet is expected to miss its deadline.
+	PolicyDeadlineAtRisk = "DeadlineAtRisk"
 )
 
 // UpdatePolicyStatus reports a policy's progress. Only the status writer writes
@@ -174,7 +189,8 @@ type UpdatePolicyStatus struct {
 	// failure has stopped the rollout. Stalled: the policy is halted or invalid, which
 	// Flux reads as failed. Suspect: something fails on an updated node, and the cause
 	// is not known yet. FallingBehind: the rollout will not fit into one window.
-	// NewNodesOutdated: nodes are joining the cluster on an old version.
+	// NewNodesOutdated: nodes are joining the cluster on an old version. Overdue: a node
+	// is past its deadline. DeadlineAtRisk: a node is expected to miss it.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -222,6 +238,9 @@ type PolicyFacts struct {
 	// nodes counts the policy's nodes by what they are doing.
 	// +optional
 	Nodes NodeCounts `json:"nodes"`
+	// compliance counts them by whether they have the updates that they should.
+	// +optional
+	Compliance ComplianceCounts `json:"compliance,omitzero"`
 }
 
 // NodeCounts counts a policy's nodes by state. The other counts add up to total.

@@ -47,6 +47,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().PromotionRecords().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("updatebudgets"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().UpdateBudgets().Informer()}, nil
+	case v1.SchemeGroupVersion.WithResource("updatecatalogs"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().UpdateCatalogs().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("updateledgers"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().UpdateLedgers().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("updateoverrides"):

@@ -36,6 +36,12 @@ type NodeFactsApplyConfiguration struct {
 	Target *string `json:"target,omitempty"`
 	// bootID is the host's current boot ID, as its Node reports it.
 	BootID *string `json:"bootID,omitempty"`
+	// os is the name of the operating system, as the Node reports it.
+	OS *string `json:"os,omitempty"`
+	// kernel is the release of the running kernel, as the Node reports it.
+	Kernel *string `json:"kernel,omitempty"`
+	// compliance says what the node lacks, since when, and by when it must have it.
+	Compliance *ComplianceApplyConfiguration `json:"compliance,omitempty"`
 	// packages describes the kernel and the missing updates of a host with the apt or
 	// dnf driver.
 	Packages *PackageFactsApplyConfiguration `json:"packages,omitempty"`
@@ -110,6 +116,30 @@ func (b *NodeFactsApplyConfiguration) WithTarget(value string) *NodeFactsApplyCo
 // If called multiple times, the BootID field is set to the value of the last call.
 func (b *NodeFactsApplyConfiguration) WithBootID(value string) *NodeFactsApplyConfiguration {
 	b.BootID = &value
+	return b
+}
+
+// WithOS sets the OS field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the OS field is set to the value of the last call.
+func (b *NodeFactsApplyConfiguration) WithOS(value string) *NodeFactsApplyConfiguration {
+	b.OS = &value
+	return b
+}
+
+// WithKernel sets the Kernel field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Kernel field is set to the value of the last call.
+func (b *NodeFactsApplyConfiguration) WithKernel(value string) *NodeFactsApplyConfiguration {
+	b.Kernel = &value
+	return b
+}
+
+// WithCompliance sets the Compliance field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Compliance field is set to the value of the last call.
+func (b *NodeFactsApplyConfiguration) WithCompliance(value *ComplianceApplyConfiguration) *NodeFactsApplyConfiguration {
+	b.Compliance = value
 	return b
 }
 

@@ -20,7 +20,8 @@ type NodeUpdateStatusApplyConfiguration struct {
 	// update; Unknown if it could not be checked. Updating: the node is being updated,
 	// and counts against its policy's budget. Failed: its update failed, and it halts
 	// the rollout. SelfUpdating: present only while the host also patches or reboots
-	// itself.
+	// itself. Overdue: present while the node lacks an update that has a deadline, and true
+	// once that has passed.
 	Conditions []applyconfigurationsmetav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 	// history lists the node's most recent update attempts and other reboots, newest
 	// first.
@@ -97,6 +98,30 @@ func (b *NodeUpdateStatusApplyConfiguration) WithTarget(value string) *NodeUpdat
 // If called multiple times, the BootID field is set to the value of the last call.
 func (b *NodeUpdateStatusApplyConfiguration) WithBootID(value string) *NodeUpdateStatusApplyConfiguration {
 	b.NodeFactsApplyConfiguration.BootID = &value
+	return b
+}
+
+// WithOS sets the OS field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the OS field is set to the value of the last call.
+func (b *NodeUpdateStatusApplyConfiguration) WithOS(value string) *NodeUpdateStatusApplyConfiguration {
+	b.NodeFactsApplyConfiguration.OS = &value
+	return b
+}
+
+// WithKernel sets the Kernel field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Kernel field is set to the value of the last call.
+func (b *NodeUpdateStatusApplyConfiguration) WithKernel(value string) *NodeUpdateStatusApplyConfiguration {
+	b.NodeFactsApplyConfiguration.Kernel = &value
+	return b
+}
+
+// WithCompliance sets the Compliance field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Compliance field is set to the value of the last call.
+func (b *NodeUpdateStatusApplyConfiguration) WithCompliance(value *ComplianceApplyConfiguration) *NodeUpdateStatusApplyConfiguration {
+	b.NodeFactsApplyConfiguration.Compliance = value
 	return b
 }
 

@@ -26,6 +26,9 @@ type PackageFactsApplyConfiguration struct {
 	Security *int32 `json:"security,omitempty"`
 	// securitySince is when the agent first saw the one of them that has waited longest.
 	SecuritySince *refitv1.Timestamp `json:"securitySince,omitempty"`
+	// skipped counts the packages that stayed older than the host's patch set has them,
+	// since the host holds them back or its repositories did not serve that version.
+	Skipped *int32 `json:"skipped,omitempty"`
 	// previous is the version to which refit rollback can take the host back.
 	Previous *string `json:"previous,omitempty"`
 	// noWayBack says why the host's last update cannot be rolled back.
@@ -83,6 +86,14 @@ func (b *PackageFactsApplyConfiguration) WithSecurity(value int32) *PackageFacts
 // If called multiple times, the SecuritySince field is set to the value of the last call.
 func (b *PackageFactsApplyConfiguration) WithSecuritySince(value refitv1.Timestamp) *PackageFactsApplyConfiguration {
 	b.SecuritySince = &value
+	return b
+}
+
+// WithSkipped sets the Skipped field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Skipped field is set to the value of the last call.
+func (b *PackageFactsApplyConfiguration) WithSkipped(value int32) *PackageFactsApplyConfiguration {
+	b.Skipped = &value
 	return b
 }
 

@@ -29,6 +29,8 @@ type PolicyFactsApplyConfiguration struct {
 	Overrides []OverrideRecordApplyConfiguration `json:"overrides,omitempty"`
 	// nodes counts the policy's nodes by what they are doing.
 	Nodes *NodeCountsApplyConfiguration `json:"nodes,omitempty"`
+	// compliance counts them by whether they have the updates that they should.
+	Compliance *ComplianceCountsApplyConfiguration `json:"compliance,omitempty"`
 }
 
 // PolicyFactsApplyConfiguration constructs a declarative configuration of the PolicyFacts type for use with
@@ -118,5 +120,13 @@ func (b *PolicyFactsApplyConfiguration) WithOverrides(values ...*OverrideRecordA
 // If called multiple times, the Nodes field is set to the value of the last call.
 func (b *PolicyFactsApplyConfiguration) WithNodes(value *NodeCountsApplyConfiguration) *PolicyFactsApplyConfiguration {
 	b.Nodes = value
+	return b
+}
+
+// WithCompliance sets the Compliance field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Compliance field is set to the value of the last call.
+func (b *PolicyFactsApplyConfiguration) WithCompliance(value *ComplianceCountsApplyConfiguration) *PolicyFactsApplyConfiguration {
+	b.Compliance = value
 	return b
 }

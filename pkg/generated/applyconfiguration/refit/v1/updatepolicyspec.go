@@ -34,6 +34,13 @@ type UpdatePolicySpecApplyConfiguration struct {
 	// packages chooses the updates of hosts with the apt or dnf driver. Omit it to
 	// install security updates, after a drain.
 	Packages *PackagePolicyApplyConfiguration `json:"packages,omitempty"`
+	// deadline is how long a node may lack an update, counted from when a host of its
+	// kind was first offered it, such as 30d. Nodes nearest their deadline go first, and
+	// the conditions DeadlineAtRisk and Overdue warn of it. It overrides nothing: windows,
+	// budgets, pins and halts still apply. Omit it for no deadline.
+	Deadline *refitv1.Deadline `json:"deadline,omitempty"`
+	// deadlineBySeverity gives security updates deadlines of their own.
+	DeadlineBySeverity *DeadlineBySeverityApplyConfiguration `json:"deadlineBySeverity,omitempty"`
 	// budget limits how many of the policy's nodes are out of service at once.
 	Budget *BudgetApplyConfiguration `json:"budget,omitempty"`
 	// canary tests each release on a few nodes, with real pods, before Refit updates
@@ -115,6 +122,22 @@ func (b *UpdatePolicySpecApplyConfiguration) WithVersion(value *VersionPolicyApp
 // If called multiple times, the Packages field is set to the value of the last call.
 func (b *UpdatePolicySpecApplyConfiguration) WithPackages(value *PackagePolicyApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
 	b.Packages = value
+	return b
+}
+
+// WithDeadline sets the Deadline field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Deadline field is set to the value of the last call.
+func (b *UpdatePolicySpecApplyConfiguration) WithDeadline(value refitv1.Deadline) *UpdatePolicySpecApplyConfiguration {
+	b.Deadline = &value
+	return b
+}
+
+// WithDeadlineBySeverity sets the DeadlineBySeverity field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the DeadlineBySeverity field is set to the value of the last call.
+func (b *UpdatePolicySpecApplyConfiguration) WithDeadlineBySeverity(value *DeadlineBySeverityApplyConfiguration) *UpdatePolicySpecApplyConfiguration {
+	b.DeadlineBySeverity = value
 	return b
 }
 

@@ -18,7 +18,8 @@ type UpdatePolicyStatusApplyConfiguration struct {
 	// failure has stopped the rollout. Stalled: the policy is halted or invalid, which
 	// Flux reads as failed. Suspect: something fails on an updated node, and the cause
 	// is not known yet. FallingBehind: the rollout will not fit into one window.
-	// NewNodesOutdated: nodes are joining the cluster on an old version.
+	// NewNodesOutdated: nodes are joining the cluster on an old version. Overdue: a node
+	// is past its deadline. DeadlineAtRisk: a node is expected to miss it.
 	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 	// stamp is for Refit's own use. It keeps an older status from overwriting a newer
 	// one.
@@ -112,6 +113,14 @@ func (b *UpdatePolicyStatusApplyConfiguration) WithOverrides(values ...*Override
 // If called multiple times, the Nodes field is set to the value of the last call.
 func (b *UpdatePolicyStatusApplyConfiguration) WithNodes(value *NodeCountsApplyConfiguration) *UpdatePolicyStatusApplyConfiguration {
 	b.PolicyFactsApplyConfiguration.Nodes = value
+	return b
+}
+
+// WithCompliance sets the Compliance field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Compliance field is set to the value of the last call.
+func (b *UpdatePolicyStatusApplyConfiguration) WithCompliance(value *ComplianceCountsApplyConfiguration) *UpdatePolicyStatusApplyConfiguration {
+	b.PolicyFactsApplyConfiguration.Compliance = value
 	return b
 }
 

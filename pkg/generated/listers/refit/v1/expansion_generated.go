@@ -22,6 +22,10 @@ type PromotionRecordListerExpansion interface{}
 // UpdateBudgetLister.
 type UpdateBudgetListerExpansion interface{}
 
+// UpdateCatalogListerExpansion allows custom methods to be added to
+// UpdateCatalogLister.
+type UpdateCatalogListerExpansion interface{}
+
 // UpdateLedgerListerExpansion allows custom methods to be added to
 // UpdateLedgerLister.
 type UpdateLedgerListerExpansion interface{}

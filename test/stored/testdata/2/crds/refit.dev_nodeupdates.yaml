@@ -53,6 +53,14 @@ spec:
       name: Missing-Since
       priority: 1
       type: date
+    - jsonPath: .status.compliance.state
+      name: Compliance
+      priority: 1
+      type: string
+    - jsonPath: .status.compliance.due
+      name: Due
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       type: string
@@ -83,6 +91,44 @@ spec:
             properties:
               bootID:
                 type: string
+              compliance:
+                properties:
+                  due:
+                    format: date-time
+                    type: string
+                  excluded:
+                    type: string
+                  lacks:
+                    type: string
+                  lastPatched:
+                    format: date-time
+                    type: string
+                  list:
+                    type: string
+                  since:
+                    properties:
+                      critical:
+                        format: date-time
+                        type: string
+                      important:
+                        format: date-time
+                        type: string
+                      low:
+                        format: date-time
+                        type: string
+                      moderate:
+                        format: date-time
+                        type: string
+                      other:
+                        format: date-time
+                        type: string
+                      security:
+                        format: date-time
+                        type: string
+                    type: object
+                  state:
+                    type: string
+                type: object
               conditions:
                 items:
                   properties:
@@ -175,7 +221,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              kernel:
+                type: string
               message:
+                type: string
+              os:
                 type: string
               packages:
                 properties:
@@ -199,6 +249,9 @@ spec:
                   securitySince:
                     format: date-time
                     type: string
+                  skipped:
+                    format: int32
+                    type: integer
                 type: object
               phase:
                 type: string

@@ -95,6 +95,45 @@ spec:
                         as 90s, 15m, 1h30m or 72h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                 type: object
+              deadline:
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a length of time such as 30d, 72h or 1d12h
+                  rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+              deadlineBySeverity:
+                properties:
+                  critical:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  important:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  low:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  moderate:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                  security:
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a length of time such as 30d, 72h or 1d12h
+                      rule: self.matches('^([0-9]+d|[0-9]+([.][0-9]+)?(ms|s|m|h))([0-9]+([.][0-9]+)?(ms|s|m|h))*$')
+                type: object
               drain:
                 default: {}
                 properties:
@@ -1041,6 +1080,37 @@ spec:
             type: object
           status:
             properties:
+              compliance:
+                properties:
+                  atRisk:
+                    format: int32
+                    type: integer
+                  compliant:
+                    format: int32
+                    type: integer
+                  installedNotRunning:
+                    format: int32
+                    type: integer
+                  nextDue:
+                    format: date-time
+                    type: string
+                  overdue:
+                    format: int32
+                    type: integer
+                  pending:
+                    format: int32
+                    type: integer
+                  unknown:
+                    format: int32
+                    type: integer
+                required:
+                - atRisk
+                - compliant
+                - installedNotRunning
+                - overdue
+                - pending
+                - unknown
+                type: object
               conditions:
                 items:
                   properties:

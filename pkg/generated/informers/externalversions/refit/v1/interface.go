@@ -18,6 +18,8 @@ type Interface interface {
 	PromotionRecords() TypedPromotionRecordInformer
 	// UpdateBudgets returns a UpdateBudgetInformer.
 	UpdateBudgets() TypedUpdateBudgetInformer
+	// UpdateCatalogs returns a UpdateCatalogInformer.
+	UpdateCatalogs() TypedUpdateCatalogInformer
 	// UpdateLedgers returns a UpdateLedgerInformer.
 	UpdateLedgers() TypedUpdateLedgerInformer
 	// UpdateOverrides returns a UpdateOverrideInformer.
@@ -60,6 +62,11 @@ func (v *version) PromotionRecords() TypedPromotionRecordInformer {
 // UpdateBudgets returns a TypedUpdateBudgetInformer.
 func (v *version) UpdateBudgets() TypedUpdateBudgetInformer {
 	return &updateBudgetInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// UpdateCatalogs returns a TypedUpdateCatalogInformer.
+func (v *version) UpdateCatalogs() TypedUpdateCatalogInformer {
+	return &updateCatalogInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }
 
 // UpdateLedgers returns a TypedUpdateLedgerInformer.

@@ -12,6 +12,8 @@ type PromotionRecordExpansion interface{}
 
 type UpdateBudgetExpansion interface{}
 
+type UpdateCatalogExpansion interface{}
+
 type UpdateLedgerExpansion interface{}
 
 type UpdateOverrideExpansion interface{}

@@ -17,6 +17,7 @@ type RefitV1Interface interface {
 	PatchSetsGetter
 	PromotionRecordsGetter
 	UpdateBudgetsGetter
+	UpdateCatalogsGetter
 	UpdateLedgersGetter
 	UpdateOverridesGetter
 	UpdatePoliciesGetter
@@ -45,6 +46,10 @@ func (c *RefitV1Client) PromotionRecords() PromotionRecordInterface {
 
 func (c *RefitV1Client) UpdateBudgets() UpdateBudgetInterface {
 	return newUpdateBudgets(c)
+}
+
+func (c *RefitV1Client) UpdateCatalogs() UpdateCatalogInterface {
+	return newUpdateCatalogs(c)
 }
 
 func (c *RefitV1Client) UpdateLedgers() UpdateLedgerInterface {

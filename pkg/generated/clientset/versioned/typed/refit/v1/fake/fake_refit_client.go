@@ -32,6 +32,10 @@ func (c *FakeRefitV1) UpdateBudgets() v1.UpdateBudgetInterface {
 	return newFakeUpdateBudgets(c)
 }
 
+func (c *FakeRefitV1) UpdateCatalogs() v1.UpdateCatalogInterface {
+	return newFakeUpdateCatalogs(c)
+}
+
 func (c *FakeRefitV1) UpdateLedgers() v1.UpdateLedgerInterface {
 	return newFakeUpdateLedgers(c)
 }
