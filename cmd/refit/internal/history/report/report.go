@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/history"
+	"github.com/refit-operator/refit/cmd/refit/internal/look"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
 	"github.com/refit-operator/refit/internal/policy/steering"
 	"github.com/refit-operator/refit/internal/text"
@@ -76,6 +77,7 @@ func (p page) write(w io.Writer) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"text": term.Text, "duration": text.Duration, "count": text.Count[int], "describe": steering.Describe, "fate": history.Fate,
 		"time": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
+		"look": func() template.CSS { return look.CSS },
 	}).Parse(pageSource)
 	if err == nil {
 		err = layout.Execute(w, p)
