@@ -18,6 +18,9 @@ type Packages struct {
 	// MissingSince and SecuritySince are when the agent first saw the package that has waited longest.
 	MissingSince  time.Time `json:"missingSince,omitzero"`
 	SecuritySince time.Time `json:"securitySince,omitzero"`
+	// Skipped counts the packages that stayed older than the host's patch set has them, since its
+	// repositories did not serve that version.
+	Skipped int `json:"skipped,omitempty"`
 	// NoAdvisories means that no repository of the host says which updates fix a vulnerability.
 	NoAdvisories bool `json:"noAdvisories,omitempty"`
 	// RebootRequired says why the host needs a drain and a reboot even with nothing new to install, such
@@ -98,6 +101,8 @@ type UpdateList struct {
 // Update is the newest version of one package that a host would install.
 type Update struct {
 	Package Package `json:"package"`
+	// Installed is the version that it replaces. It is empty if New is set.
+	Installed string `json:"installed,omitempty"`
 	// Security means that it fixes a vulnerability. ForSecurity means that such an update depends on it.
 	Security    bool `json:"security,omitempty"`
 	ForSecurity bool `json:"forSecurity,omitempty"`

@@ -85,7 +85,9 @@ func (s PatchSet) Validate() error {
 func (l UpdateList) Validate() error {
 	packages := make([]Package, len(l.Updates))
 	for i, update := range l.Updates {
-		packages[i] = update.Package
+		if packages[i] = update.Package; update.Installed != "" && !packageVersion.MatchString(update.Installed) {
+			return fmt.Errorf("%q is not a version, for package %s", CleanText(update.Installed, maxWord), CleanText(update.Package.Name, maxWord))
+		}
 	}
 	if err := validatePackages(l.Release, packages); err != nil {
 		return err
@@ -207,7 +209,7 @@ func (p Packages) normalized() *Packages {
 	clean(maxWord, &p.Kernel, &p.Digest, &p.CheckedFor, &p.Fetch.Target, &p.Plan.Target, &p.Unfinished.Target)
 	clean(maxWord, &p.Fetch.Phase)
 	clean(maxPackagesMessage, &p.RebootRequired, &p.Fetch.Message, &p.Plan.RebootFor, &p.Plan.NoWayBack, &p.NoWayBack, &p.Unfinished.Message)
-	for _, count := range []*int{&p.Missing, &p.Security, &p.Plan.Packages} {
+	for _, count := range []*int{&p.Missing, &p.Security, &p.Skipped, &p.Plan.Packages} {
 		*count = min(max(*count, 0), maxCount)
 	}
 	p.Previous = slices.Clone(p.Previous[:min(len(p.Previous), maxPrevious)])

@@ -156,6 +156,10 @@ spec:
                     description: list identifies the host's updates and advisories
                       in its group's UpdateCatalog.
                     type: string
+                  needsReboot:
+                    description: needsReboot is true if the host has installed an
+                      update, and does not run it yet.
+                    type: boolean
                   since:
                     description: 'since says when those updates were first offered:
                       the oldest of each severity.'
@@ -407,7 +411,7 @@ spec:
                   skipped:
                     description: |-
                       skipped counts the packages that stayed older than the host's patch set has them,
-                      since the host holds them back or its repositories did not serve that version.
+                      since its repositories did not serve that version.
                     format: int32
                     type: integer
                 type: object

@@ -137,21 +137,29 @@ spec:
                     whole operating system.
                   properties:
                     firstOffered:
-                      description: firstOffered is when Refit first saw a host with
-                        this offer.
+                      description: |-
+                        firstOffered is when Refit first saw a host with this offer, or with an earlier one
+                        that this replaces.
                       format: date-time
                       type: string
                     from:
                       description: from is the version of the package that the host
                         had installed.
                       type: string
+                    held:
+                      description: held is true if the host would not install it,
+                        as because of a hold of its owner's.
+                      type: boolean
                     package:
                       description: package is the package's name. It is absent for
                         a new version of the operating system.
                       type: string
-                    security:
-                      description: security is true if the update fixes a vulnerability.
-                      type: boolean
+                    securitySince:
+                      description: |-
+                        securitySince is the same for the offers that fix a vulnerability. It is absent if
+                        this update fixes none.
+                      format: date-time
+                      type: string
                     to:
                       description: to is the version that it was offered.
                       type: string

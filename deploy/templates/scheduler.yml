@@ -35,6 +35,9 @@
   resources: [patchsets]
   verbs: [list, watch, create, delete]
 - apiGroups: [refit.dev]
+  resources: [updatecatalogs]
+  verbs: [list, create, update]
+- apiGroups: [refit.dev]
   resources: [updateledgers]
   verbs: [get, list, watch, create, update]
 #@ end

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-operator/refit/bus"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -67,16 +68,22 @@ func HasGrant(node *corev1.Node, grantID string) bool {
 	return grant != nil && grant.ID == grantID
 }
 
+// maxInfoBytes is far more than any distribution's name or kernel release.
+const maxInfoBytes = 128
+
 // TrimNode keeps what Refit reads of a Node. Heartbeats do not change the result.
 func TrimNode(node *corev1.Node) *corev1.Node {
+	info := &node.Status.NodeInfo
 	trimmed := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion,
 			Labels: node.Labels, Annotations: node.Annotations,
 			CreationTimestamp: node.CreationTimestamp, DeletionTimestamp: node.DeletionTimestamp,
 		},
-		Spec:   corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
-		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID}},
+		Spec: corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{
+			BootID: info.BootID, OSImage: bus.CleanText(info.OSImage, maxInfoBytes), KernelVersion: bus.CleanText(info.KernelVersion, maxInfoBytes),
+		}},
 	}
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady || repelsPods(c) {

@@ -34,7 +34,7 @@ func Make(group string, selection Selection, base *v1.PatchSetSpec, offers []Off
 	// A release's repositories serve no version of a later one.
 	offers = slices.DeleteFunc(slices.Clone(offers), func(o Offer) bool { return version.Newer(o.List.Release, set.Release) })
 
-	order := orderOf(group)
+	order := OrderOf(group)
 	entries := changesOf(selection, offers, order)
 	for _, old := range base.Packages {
 		key := packageOf(old).Key()
@@ -149,8 +149,8 @@ func changesOf(selection Selection, offers []Offer, order func(a, b string) int)
 	return changes
 }
 
-// orderOf compares versions as the group's package manager does.
-func orderOf(group string) func(a, b string) int {
+// OrderOf compares versions as the group's package manager does.
+func OrderOf(group string) func(a, b string) int {
 	if !strings.HasPrefix(group, "apt/") {
 		return func(a, b string) int { return rpmversion.NewVersion(a).Compare(rpmversion.NewVersion(b)) }
 	}

@@ -45,12 +45,15 @@ func NextVersion(set *v1.PatchSetSpec, now time.Time, newest string, inUse []str
 
 // ObjectName is the name of the PatchSet, such as apt-debian-12-amd64-2027.1.3-1. It depends on
 // nothing else, so that two attempts to create one set collide.
-func ObjectName(group, setVersion string) string {
+func ObjectName(group, setVersion string) string { return GroupName(group) + "-" + setVersion }
+
+// GroupName spells a group as the name of an object. No two groups have the same.
+func GroupName(group string) string {
 	name := notInName.ReplaceAllString(strings.ToLower(group), "-")
 	if !plainGroup.MatchString(group) {
 		name = fmt.Sprintf("%.64s-%.4x", name, sha256.Sum256([]byte(group)))
 	}
-	return strings.TrimLeft(name, "-") + "-" + setVersion
+	return strings.TrimLeft(name, "-")
 }
 
 // Names reports whether a policy's pin or deny entry means this set: by its version, or by its release of Amazon Linux.

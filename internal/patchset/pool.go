@@ -61,7 +61,7 @@ func (p *pool) share(from bus.UpdateList) *List {
 	p.bytes += listBytes
 	var added int
 	for i, update := range from.Updates {
-		list.Updates[i], added = p.updates.take(update, update, len(update.Package.String()))
+		list.Updates[i], added = p.updates.take(update, update, len(update.Package.String())+len(update.Installed))
 		p.bytes += added
 	}
 	for i, advisory := range from.Advisories {

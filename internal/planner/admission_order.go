@@ -34,6 +34,8 @@ func inOrder(f *fleet, queue []*node) []*node {
 			// If the update turns out bad, the nodes that have it should have a way back.
 			falseFirst(a.forGood, b.forGood),
 			cmp.Compare(b.merit, a.merit),
+			falseFirst(a.standing.due.IsZero(), b.standing.due.IsZero()),
+			a.standing.due.Compare(b.standing.due),
 			a.lastUpdated.Compare(b.lastUpdated),
 			cmp.Compare(a.index, b.index),
 		)
@@ -124,6 +126,7 @@ func Queue(in Input) []Turn {
 		rolloutTracker{f, discarded}.chooseTargets(pol)
 		pol.countBudget()
 	}
+	assessCompliance(f, discarded)
 	var turns [lowestPriority + 1][]Turn
 	for _, n := range buildQueue(f) {
 		p := priorityOf(f, n)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/compliance"
 	"github.com/refit-operator/refit/internal/patchset"
 	"github.com/refit-operator/refit/internal/policy/schedule"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -26,6 +27,8 @@ type Decision struct {
 	SpentSets []*v1.PatchSet
 	// WantedLists are those that belong in later Inputs.
 	WantedLists []patchset.Wanted
+	// Catalogs has that of each group with a checked host. One that is not the Input's is to be stored.
+	Catalogs map[string]*compliance.Catalog
 
 	Nodes    []NodeView
 	Policies []PolicyView

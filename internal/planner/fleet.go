@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/internal/policy/steering"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
@@ -84,10 +85,15 @@ func (f *fleet) readNodes() {
 	}
 	for _, update := range f.NodeUpdates {
 		if n := f.index.nodes[update.Name]; n != nil && update.IsFor(n.UID) {
-			n.requests, n.shown = update.Spec, update.Status.NodeFacts
+			n.requests, n.shown, n.previous = update.Spec, update.Status.NodeFacts, &update.Status.NodeFacts
 			last := lastUpdate(update.Status.History)
 			n.lastUpdateBegan, n.lastUpdated, n.lastUpdatedTo = last.Started.Time, last.Finished.Time, last.Target
 			f.noteOutdatedCRD(update.Status.Conditions)
+		}
+	}
+	for i := range f.Previous {
+		if n := f.index.nodesByUID[types.UID(f.Previous[i].Node.UID)]; n != nil {
+			n.previous = &f.Previous[i].NodeFacts
 		}
 	}
 }

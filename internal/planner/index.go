@@ -35,10 +35,11 @@ type index struct {
 	evictions map[*cluster.Budget]int32
 	down      map[*policyState][]*node
 	// updates has an entry for each Node, which is nil if that has no NodeUpdate.
-	updates    map[string]*v1.NodeUpdate
-	room       int32
-	homelessIn map[*policyState]*status
-	promotions map[promotionKey]*promotion.Refusal
+	updates     map[string]*v1.NodeUpdate
+	room        int32
+	homelessIn  map[*policyState]*status
+	promotions  map[promotionKey]*promotion.Refusal
+	versionLack versionLack
 }
 
 // rolloutIndex is one rollout's part of the index. The rollout holds it, which spares each waiting node a lookup.
@@ -140,6 +141,7 @@ func (x *index) nodesForPods() int32 {
 type Memo struct {
 	last, now map[types.UID]annotations
 	packageMemo
+	complianceMemo
 }
 
 // annotations are Refit's on one Node, and what they say.
@@ -155,6 +157,7 @@ type annotations struct {
 func (m *Memo) forgetUnused() {
 	m.last, m.now = m.now, make(map[types.UID]annotations, len(m.now))
 	m.packageMemo.forgetUnused()
+	m.complianceMemo.forgetUnused()
 }
 
 func (m *Memo) annotationsOn(node *corev1.Node) annotations {

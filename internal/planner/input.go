@@ -8,6 +8,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/compliance"
 	"github.com/refit-operator/refit/internal/patchset"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -50,6 +51,10 @@ type Input struct {
 	// Lists has the update lists that have been read from agents, by their digest. If it is nil, as in a
 	// preview, no set is made or deleted, and a host that needs no set keeps the status that it shows.
 	Lists map[string]*patchset.List
+	// Catalogs has what each group of hosts has been offered so far.
+	Catalogs map[string]*compliance.Catalog
+	// Previous is the Nodes of the last Decision, which the NodeUpdates lag behind. It may be nil.
+	Previous []NodeView
 	// Pods may change while Plan runs. It reads the pods of each node and of each workload once.
 	Pods    cluster.Pods
 	Budgets cluster.Budgets

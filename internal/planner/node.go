@@ -41,6 +41,8 @@ type node struct {
 	// requests is the spec of its NodeUpdate, and shown is the status.
 	requests v1.NodeUpdateSpec
 	shown    v1.NodeFacts
+	// previous is the status that the last call of Plan gave it, or else shown.
+	previous *v1.NodeFacts
 	// holds are the overrides that hold it.
 	holds steering.Overrides
 	// lastUpdated is when the last update in its history ended, and lastUpdateBegan when it began. Both are zero if there is none.
@@ -66,6 +68,9 @@ type node struct {
 	// candidates are the versions that it could take, best first.
 	candidates []string
 	rollout    *rollout
+	// newest is the newest version that a host without packages lacks, whether or not it may take it.
+	newest   string
+	standing standing
 	// turn is the turn that it needs, or nil.
 	turn   *turn
 	status status
@@ -75,9 +80,13 @@ type node struct {
 	advanced bool
 }
 
+// noFacts is read-only.
+var noFacts = &v1.NodeFacts{}
+
 func (n *node) read(f *fleet, object *corev1.Node) {
 	own := f.index.memo.annotationsOn(object)
 	n.Node, n.annotated, n.shielded, n.shieldedSince = object, own.grant, own.shielded, own.shieldedSince
+	n.previous = noFacts
 	n.ready, n.controlPlane, n.excluded = cluster.NodeReady(object), hasControlPlaneRole(object.Labels), exclusion(object) != nil
 	n.leftovers, n.badAnnotation = cluster.LeftByPeer(object), own.grant == nil && nodestate.HasLeftoverAnnotation(object)
 	n.impaired = len(cluster.ConditionsAgainstPods(object)) > 0

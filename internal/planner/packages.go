@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/patchset"
@@ -210,8 +211,8 @@ func packageFacts(n *node) v1.PackageFacts {
 		return v1.PackageFacts{}
 	}
 	facts := v1.PackageFacts{
-		Group: host.group.name, Kernel: host.Kernel, NoWayBack: host.NoWayBack,
-		Missing: int32(host.Missing), MissingSince: v1.TimestampOf(host.MissingSince), //nolint:gosec // The bus bounds the counts.
+		Group: host.group.name, Kernel: host.Kernel, NoWayBack: host.NoWayBack, Skipped: int32(host.Skipped), //nolint:gosec // The bus bounds the counts.
+		Missing: int32(host.Missing), MissingSince: v1.TimestampOf(host.MissingSince), //nolint:gosec // The same.
 		Security: int32(host.Security), SecuritySince: v1.TimestampOf(host.SecuritySince), //nolint:gosec // The same.
 	}
 	if len(host.Previous) > 0 {

@@ -16,6 +16,7 @@ func Plan(in Input) Decision {
 	f := readFleet(in, out)
 	if f.Frozen != "" {
 		explainFrozen(f)
+		assessCompliance(f, out)
 		return decide(f, out)
 	}
 	rollouts := rolloutTracker{f, out}
@@ -32,6 +33,7 @@ func Plan(in Input) Decision {
 	}
 	advanceGrants(f, out, func(step v1.Step) bool { return step == v1.StepDrain })
 	makePatchSets(f, out)
+	assessCompliance(f, out)
 	runHookSequences(f, out)
 	admitNodes(f, out)
 	noteUnfinishedInstalls(f)

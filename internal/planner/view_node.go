@@ -8,6 +8,7 @@ func nodeView(f *fleet, n *node) v1.NodeFacts {
 	facts := v1.NodeFacts{
 		Phase: n.status.phase, Reason: n.status.Reason, Message: n.status.Message,
 		Driver: n.shown.Driver, Version: n.version(), BootID: n.bootID(), Packages: packageFacts(n),
+		OS: n.Status.NodeInfo.OSImage, Kernel: n.Status.NodeInfo.KernelVersion, Compliance: complianceFacts(f, n),
 	}
 	facts.SelfUpdate = selfUpdateFacts(n)
 	facts.Message += selfUpdateNote(facts.SelfUpdate)
@@ -24,7 +25,7 @@ func nodeView(f *fleet, n *node) v1.NodeFacts {
 	case pol == nil:
 	case n.status.Reason == v1.ReasonAgentAbsent && reconnecting(f, n) && n.shown.Driver != "" && n.shown.Policy == pol.Name && !n.shown.Phase.HoldsSlot():
 		shown := n.shown
-		shown.BootID = facts.BootID
+		shown.BootID, shown.OS, shown.Kernel, shown.Compliance = facts.BootID, facts.OS, facts.Kernel, facts.Compliance
 		return shown
 	case n.rollout == nil:
 		facts.Target = n.shown.Target

@@ -27,18 +27,23 @@ func policyStatus(f *fleet, pol *policyState) v1.UpdatePolicyStatus {
 	if halt := pol.halt(); halt != nil {
 		halted = condition(v1.PolicyHalted, true, halt)
 	}
+	compliance, overdue, atRisk := deadlineStatus(f, pol)
 	return v1.UpdatePolicyStatus{
 		PolicyFacts: v1.PolicyFacts{
 			ObservedGeneration: pol.Generation,
 			Progress:           fmt.Sprintf("%d/%d", counts.UpToDate, counts.Total),
 			Target:             strings.Join(targets, ","),
 			Nodes:              counts,
+			Compliance:         compliance,
 			Rollouts:           pol.rolloutHistory(),
 			VersionsRun:        pol.record.VersionsRun,
 			Overrides:          overridesShown(f, pol),
 			NextWindows:        nextWindows(f, pol),
 		},
-		Conditions: []metav1.Condition{readyCondition(f, pol), withNoWayBack(f, pol, progressingCondition(f, pol, counts)), halted, stalledCondition(pol), suspectCondition(pol), paceCondition(pol, counts), newNodesCondition(f, pol)},
+		Conditions: []metav1.Condition{
+			readyCondition(f, pol), withNoWayBack(f, pol, progressingCondition(f, pol, counts)), halted, stalledCondition(pol), suspectCondition(pol),
+			paceCondition(pol, counts), newNodesCondition(f, pol), overdue, atRisk,
+		},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/refit-operator/refit/internal/compliance"
 	"github.com/refit-operator/refit/internal/drain"
 	"github.com/refit-operator/refit/internal/patchset"
 	"github.com/refit-operator/refit/internal/policy/gates"
@@ -34,6 +35,7 @@ type Rules struct {
 	PromoteAfter   time.Duration
 	Packages       patchset.Selection
 	NewSetEvery    time.Duration
+	Deadlines      compliance.Deadlines
 	MaxUnavailable Share
 	Gap            time.Duration
 	CanaryNodes    int
@@ -71,6 +73,7 @@ func Read(spec v1.UpdatePolicySpec) (Rules, error) {
 	read.versions(spec.Version, &r)
 	r.Packages = patchset.SelectionOf(spec.Packages)
 	read.duration("packages.newSetEvery", spec.Packages.NewSetEvery, &r.NewSetEvery)
+	r.Deadlines = read.deadlines(spec)
 	read.labelKey("budget.topologyKey", spec.Budget.TopologyKey)
 	if spec.Canary.Nodes != nil {
 		r.CanaryNodes = int(max(0, *spec.Canary.Nodes))

@@ -106,6 +106,9 @@ type API interface {
 	DeleteOverride(ctx context.Context, override *v1.UpdateOverride) error
 	CreatePatchSet(ctx context.Context, set *v1.PatchSet) error
 	DeletePatchSet(ctx context.Context, set *v1.PatchSet) error
+	Catalogs(ctx context.Context) ([]v1.UpdateCatalog, error)
+	// StoreCatalog creates one that has no resourceVersion, and otherwise updates it.
+	StoreCatalog(ctx context.Context, catalog *v1.UpdateCatalog) (*v1.UpdateCatalog, error)
 }
 
 // LedgerClient is the part of the generated client that the scheduler uses.

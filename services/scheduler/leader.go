@@ -45,6 +45,9 @@ type leader struct {
 	// deleteFailed is when an override could last not be deleted.
 	deleteFailed time.Time
 	sets         patchSetWriter
+	catalogs     catalogStore
+	// views are the nodes of the last decision.
+	views []planner.NodeView
 	// openTasks are those of the last decision.
 	openTasks []planner.Task
 	// These start anew with each connection to the bus.
@@ -137,6 +140,7 @@ func (l *leader) reconcile(ctx context.Context) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
+	l.readCatalogs(ctx)
 	cachesAllow := l.allowedByCaches()
 	in := l.input(session, ledger)
 	// Time without the API server, here or in a worker, counts against no deadline.
@@ -175,7 +179,8 @@ func (l *leader) reconcile(ctx context.Context) (time.Time, error) {
 		l.outage.Interrupt(readsBegan)
 	}
 	publishAgain := l.publish(decision)
-	return earliest(decision.Wake, readAgain, publishAgain, l.deleteSpent(ctx, decision.SpentOverrides), l.writePatchSets(ctx, in.PatchSets, decision)), nil
+	return earliest(decision.Wake, readAgain, publishAgain, l.deleteSpent(ctx, decision.SpentOverrides),
+		l.writePatchSets(ctx, in.PatchSets, decision), l.writeCatalogs(ctx, decision.Catalogs)), nil
 }
 
 func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) planner.Input {
@@ -187,6 +192,7 @@ func (l *leader) input(session bus.Session, ledger *v1.UpdateLedgerSpec) planner
 		Volumes: caches.Volumes, Overrides: caches.Overrides.List(),
 		UpdateBudgets: caches.UpdateBudgets.List(), Requests: caches.Requests.List(), Records: caches.Records.List(),
 		PatchSets: caches.PatchSets.List(), PatchSetRefused: l.sets.refused, Lists: l.Inbox.knownLists(),
+		Catalogs: l.catalogs.current, Previous: l.views,
 	}
 	unusable := caches.PatchSetsUnusable()
 	if l.sets.usable = unusable == nil; unusable != nil {
@@ -218,7 +224,7 @@ func (l *leader) store(ctx context.Context, in planner.Input, decision planner.D
 
 // publish acts on a decision whose ledger is stored, and says when something is next due to be sent.
 func (l *leader) publish(decision planner.Decision) (again time.Time) {
-	l.openTasks = decision.Tasks
+	l.openTasks, l.views = decision.Tasks, decision.Nodes
 	l.busy.Store(decision.Busy)
 	pages, askAgain := l.Inbox.listCommands(decision.WantedLists)
 	decision.Commands = append(decision.Commands, pages...)

@@ -42,6 +42,10 @@ var (
 	openDesc       = policyDesc("refit_policy_window_open", "1 if the policy's schedule lets nodes go now.")
 	opensDesc      = policyDesc("refit_policy_window_opens_timestamp_seconds", "When the closed schedule opens next.")
 	closesDesc     = policyDesc("refit_policy_window_closes_timestamp_seconds", "When the present or next window closes.")
+	complianceDesc = policyDesc("refit_nodes_by_compliance", "Nodes that are Compliant, Pending, InstalledNotRunning, Overdue or Unknown.", "state")
+	overdueDesc    = policyDesc("refit_nodes_overdue", "Nodes that have lacked an update for longer than the policy's deadline.")
+	atRiskDesc     = policyDesc("refit_nodes_deadline_at_risk", "Nodes that are not overdue yet, and are expected to miss their deadline.")
+	dueDesc        = policyDesc("refit_policy_next_due_timestamp_seconds", "The earliest deadline of any of the policy's nodes.")
 
 	budgetUsedDesc  = prometheus.NewDesc("refit_budget_unavailable", "Nodes of an UpdateBudget that are out of service.", []string{"budget"}, nil)
 	budgetLimitDesc = prometheus.NewDesc("refit_budget_max_unavailable", "How many nodes of an UpdateBudget may be out of service.", []string{"budget"}, nil)
@@ -59,6 +63,7 @@ func (*fleetCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		nodesDesc, versionsDesc, inFlightDesc, nodeDesc, readyDesc, pausedDesc, haltedDesc, haltReasonDesc,
 		suspectDesc, lastingDesc, openDesc, opensDesc, closesDesc, overridesDesc, budgetUsedDesc, budgetLimitDesc, requestsDesc,
+		complianceDesc, overdueDesc, atRiskDesc, dueDesc,
 	} {
 		out <- desc
 	}
@@ -76,6 +81,7 @@ func (c *fleetCollector) Collect(out chan<- prometheus.Metric) {
 	for _, view := range decision.Policies {
 		g.policy(view)
 		g.overrides(view)
+		g.compliance(view)
 	}
 	for _, budget := range decision.Budgets {
 		g.set(budgetUsedDesc, int64(budget.Status.Unavailable), budget.Name)
@@ -178,6 +184,18 @@ func (g gauges) policy(view planner.PolicyView) {
 	}
 	if !window.End.IsZero() {
 		g.set(closesDesc, window.End.Unix(), view.Name)
+	}
+}
+
+func (g gauges) compliance(view planner.PolicyView) {
+	counts := view.Status.Compliance
+	for _, state := range v1.ComplianceStates {
+		g.set(complianceDesc, int64(*counts.Of(state)), view.Name, string(state))
+	}
+	g.set(overdueDesc, int64(counts.Overdue), view.Name)
+	g.set(atRiskDesc, int64(counts.AtRisk), view.Name)
+	if counts.NextDue != "" {
+		g.set(dueDesc, counts.NextDue.Time().Unix(), view.Name)
 	}
 }
 

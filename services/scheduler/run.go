@@ -143,6 +143,22 @@ func (a realAPI) DeletePatchSet(ctx context.Context, set *v1.PatchSet) error {
 	return a.env.Refit.RefitV1().PatchSets().Delete(ctx, set.Name, *metav1.NewPreconditionDeleteOptions(string(set.UID)))
 }
 
+func (a realAPI) Catalogs(ctx context.Context) ([]v1.UpdateCatalog, error) {
+	list, err := a.env.Refit.RefitV1().UpdateCatalogs().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+func (a realAPI) StoreCatalog(ctx context.Context, catalog *v1.UpdateCatalog) (*v1.UpdateCatalog, error) {
+	client := a.env.Refit.RefitV1().UpdateCatalogs()
+	if catalog.ResourceVersion == "" {
+		return client.Create(ctx, catalog, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	}
+	return client.Update(ctx, catalog, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict})
+}
+
 type realBus struct {
 	*bus.Client
 	env *service.Env

@@ -31,6 +31,9 @@ func nextNodeStatus(stored *v1.NodeUpdate, view bus.View[v1.NodeUpdateStatus], n
 	if facts.SelfUpdate.Programs == "" {
 		meta.RemoveStatusCondition(&next.Conditions, v1.NodeSelfUpdating)
 	}
+	if facts.Compliance.Due == "" {
+		meta.RemoveStatusCondition(&next.Conditions, v1.NodeOverdue)
+	}
 	for _, condition := range nodeConditions(facts) {
 		condition.ObservedGeneration, condition.LastTransitionTime = stored.Generation, metav1.NewTime(now)
 		meta.SetStatusCondition(&next.Conditions, condition)
@@ -71,6 +74,13 @@ func nodeConditions(facts v1.NodeFacts) []metav1.Condition {
 			Message: "The host also patches or reboots itself, with " + own.Programs + ", outside Refit's canary, budget and schedule. " +
 				"To turn that off, run this as root on the host: " + own.DisableCommand,
 		})
+	}
+	if c := facts.Compliance; c.Due != "" {
+		overdue := metav1.Condition{Type: v1.NodeOverdue, Status: metav1.ConditionFalse, Reason: string(v1.ReasonWithinDeadline)}
+		if overdue.Message = "The deadline is " + string(c.Due) + ", and the node lacks " + c.Lacks; c.State == v1.Overdue {
+			overdue.Status, overdue.Reason = metav1.ConditionTrue, string(v1.ReasonDeadlinePassed)
+		}
+		conditions = append(conditions, overdue)
 	}
 	return conditions
 }

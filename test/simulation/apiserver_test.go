@@ -36,6 +36,7 @@ type apiServer struct {
 	updates       table[*v1.NodeUpdate]
 	overrides     table[*v1.UpdateOverride]
 	sets          table[*v1.PatchSet]
+	catalogs      table[*v1.UpdateCatalog]
 	updateBudgets table[*v1.UpdateBudget]
 	requests      table[*v1.MaintenanceRequest]
 	records       table[*v1.PromotionRecord]

@@ -10,6 +10,7 @@ import (
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
 	"github.com/refit-operator/refit/internal/planner"
+	"github.com/refit-operator/refit/internal/version"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -337,6 +338,13 @@ func (w *world) checkStatuses(in planner.Input, decision planner.Decision) {
 		})
 		if m := w.machine(node.Name); view.Phase == v1.PhaseUpToDate && (failed || m != nil && m.node == view.Node && !m.checked) {
 			w.fail("promise 6: %s could not be checked, and is shown as up to date", node.Name)
+		}
+		lacks := slices.ContainsFunc(in.Agents[node.UID], func(a planner.Agent) bool {
+			newer := func(offered string) bool { return version.Newer(offered, a.Host.Version) }
+			return a.BootID == node.Status.NodeInfo.BootID && a.Packages == nil && (slices.ContainsFunc(a.Check.Offered, newer) || !a.Host.Versioned && a.Check.Result == bus.CheckWanted)
+		})
+		if view.Compliance.State == v1.Compliant && (failed || lacks) && !view.Phase.HoldsSlot() && view.Reason != v1.ReasonAgentAbsent && in.Frozen == "" {
+			w.fail("promise 6: %s lacks an update or could not be checked, and is shown as compliant", node.Name)
 		}
 	}
 }

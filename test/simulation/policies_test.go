@@ -148,6 +148,10 @@ func (w *world) createPolicy(name string, selector *metav1.LabelSelector) {
 		w.removePolicy(name)
 	}
 	spec := v1.UpdatePolicySpec{NodeSelector: selector}
+	// A deadline overrides nothing, so every check must hold with nodes overdue too.
+	if w.hasDeadlines {
+		spec.Deadline, spec.DeadlineBySeverity = "4m", v1.DeadlineBySeverity{Critical: "30s", Important: "1m", Moderate: "1h", Low: "1d", Security: "2m"}
+	}
 	w.setAnyCanary(&spec)
 	spec.Budget.MaxUnavailable, spec.Version.AutoRollback = w.anyBudget(), w.chance(30)
 	spec.Drain.Timeout, spec.Reboot.Timeout, spec.Verify.Timeout = "1m", "2m", "1m"

@@ -221,6 +221,23 @@ func (s *schedulerProcess) CreatePatchSet(ctx context.Context, set *v1.PatchSet)
 	})
 }
 
+// The catalogs draw no fault and take no time, so that each seed stays the run that it was recorded for.
+func (s *schedulerProcess) Catalogs(context.Context) (catalogs []v1.UpdateCatalog, _ error) {
+	for _, catalog := range s.w.api.catalogs.objects {
+		catalogs = append(catalogs, *catalog.DeepCopy())
+	}
+	return catalogs, nil
+}
+
+func (s *schedulerProcess) StoreCatalog(_ context.Context, catalog *v1.UpdateCatalog) (*v1.UpdateCatalog, error) {
+	if old := s.w.api.catalogs.get(catalog.Name); old != nil && old.ResourceVersion != catalog.ResourceVersion {
+		return nil, errConflict
+	}
+	stored := catalog.DeepCopy()
+	s.w.api.catalogs.put(s.w, stored)
+	return stored.DeepCopy(), nil
+}
+
 func (s *schedulerProcess) DeletePatchSet(ctx context.Context, set *v1.PatchSet) error {
 	return s.w.request(ctx, func() error {
 		if stored := s.w.api.sets.get(set.Name); stored == nil || stored.UID != set.UID {

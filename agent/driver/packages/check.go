@@ -146,7 +146,7 @@ func updatesOf(inv *inventory, upgrade []step, kept func(bus.Package) bool) (upd
 			updates = append(updates, bus.Update{Package: s.Package, New: true, Reboot: needsReboot(s.Package)})
 		case have.candidate == s.Version:
 			updates = append(updates, bus.Update{
-				Package: s.Package, Security: have.fixedIn != "", Reboot: needsReboot(s.Package),
+				Package: s.Package, Installed: have.Version, Security: have.fixedIn != "", Reboot: needsReboot(s.Package),
 				NoWayBack: s.kind == replaces && !have.served && !kept(have.Package),
 			})
 		}
@@ -154,7 +154,7 @@ func updatesOf(inv *inventory, upgrade []step, kept func(bus.Package) bool) (upd
 	for _, have := range inv.packages {
 		if held := cmp.Or(have.fixedIn, have.heldBack); held != "" && have.candidate == "" {
 			p := bus.Package{Name: have.Name, Arch: have.Arch, Version: held}
-			updates = append(updates, bus.Update{Package: p, Held: true, Security: have.fixedIn != "", Reboot: needsReboot(p)})
+			updates = append(updates, bus.Update{Package: p, Installed: have.Version, Held: true, Security: have.fixedIn != "", Reboot: needsReboot(p)})
 		}
 	}
 	slices.SortFunc(updates, func(a, b bus.Update) int { return comparePackages(a.Package, b.Package) })

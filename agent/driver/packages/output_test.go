@@ -92,7 +92,7 @@ ported:
         100 /var/lib/dpkg/status`, policy.read)
 	upgrade := steps(replaces, "app=3")
 	inv.noteCandidates(upgrade)
-	want := []bus.Update{{Package: list("app=3")[0], Security: true, NoWayBack: true}, {Package: list("pinned=2")[0], Security: true, Held: true}}
+	want := []bus.Update{{Package: list("app=3")[0], Installed: "1", Security: true, NoWayBack: true}, {Package: list("pinned=2")[0], Installed: "1", Security: true, Held: true}}
 	if got := updatesOf(inv, upgrade, func(bus.Package) bool { return false }); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}

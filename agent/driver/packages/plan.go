@@ -45,6 +45,22 @@ func wantedFrom(set bus.PatchSet, inv *inventory, cached func(bus.Package) bool)
 	return wanted, nil
 }
 
+// skippedFrom counts the set's upgrades that the host cannot get. It then has the set's name, and may lack a
+// fix that the set holds without being offered it.
+func skippedFrom(set bus.PatchSet, inv *inventory, cached func(bus.Package) bool) (skipped int) {
+	for _, p := range slices.Concat(set.Unconfirmed, set.Carried) {
+		have := inv.newest(p)
+		if have == nil || inv.compare(p.Version, have.Version) <= 0 || cached(p) && have.candidate != "" && inv.compare(p.Version, have.candidate) <= 0 {
+			continue
+		}
+		// If this version or a later one is served, the host either installs it or reports it as missing.
+		if !slices.ContainsFunc(have.newer, func(served string) bool { return inv.compare(served, p.Version) >= 0 }) {
+			skipped++
+		}
+	}
+	return skipped
+}
+
 // dependenciesFrom returns the set's versions of the new packages that the steps need beyond those
 // wanted. Anything else that the steps would install is an error.
 func dependenciesFrom(set bus.PatchSet, wanted []bus.Package, steps []step) ([]bus.Package, error) {

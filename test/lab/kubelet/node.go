@@ -171,6 +171,7 @@ func (k *Kubelet) describe(status *corev1.NodeStatus) {
 	}
 	if !k.machine.Off {
 		status.NodeInfo.BootID, status.NodeInfo.OSImage = k.machine.BootID, "Simulated Linux "+k.machine.OSVersion
+		status.NodeInfo.KernelVersion = "6.1.0-simulated"
 	}
 	ready.LastHeartbeatTime, ready.LastTransitionTime = metav1.Now(), metav1.Now()
 	if i := slices.IndexFunc(status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i < 0 {

@@ -368,6 +368,9 @@ spec:
                   list:
                     description: list identifies the host's updates and advisories in its group's UpdateCatalog.
                     type: string
+                  needsReboot:
+                    description: needsReboot is true if the host has installed an update, and does not run it yet.
+                    type: boolean
                   since:
                     description: 'since says when those updates were first offered: the oldest of each severity.'
                     properties:
@@ -600,7 +603,7 @@ spec:
                   skipped:
                     description: |-
                       skipped counts the packages that stayed older than the host's patch set has them,
-                      since the host holds them back or its repositories did not serve that version.
+                      since its repositories did not serve that version.
                     format: int32
                     type: integer
                 type: object
@@ -1376,18 +1379,26 @@ spec:
                   description: OfferedUpdate is the update of one package, or of the whole operating system.
                   properties:
                     firstOffered:
-                      description: firstOffered is when Refit first saw a host with this offer.
+                      description: |-
+                        firstOffered is when Refit first saw a host with this offer, or with an earlier one
+                        that this replaces.
                       format: date-time
                       type: string
                     from:
                       description: from is the version of the package that the host had installed.
                       type: string
+                    held:
+                      description: held is true if the host would not install it, as because of a hold of its owner's.
+                      type: boolean
                     package:
                       description: package is the package's name. It is absent for a new version of the operating system.
                       type: string
-                    security:
-                      description: security is true if the update fixes a vulnerability.
-                      type: boolean
+                    securitySince:
+                      description: |-
+                        securitySince is the same for the offers that fix a vulnerability. It is absent if
+                        this update fixes none.
+                      format: date-time
+                      type: string
                     to:
                       description: to is the version that it was offered.
                       type: string

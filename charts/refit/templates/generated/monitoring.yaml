@@ -238,6 +238,21 @@ spec:
       annotations:
         summary: A {{ "{{" }} $labels.action }} of policy {{ "{{" }} $labels.policy }} has been in force for three days, and has no end.
         description: The policy's nodes get no new release meanwhile. Run "refit status" to see who asked for it, and how to end it or commit it.
+    - alert: RefitNodesOverdue
+      expr: max by (policy) (max_over_time(refit_nodes_overdue[5m])) > 0
+      labels:
+        severity: warning
+      annotations:
+        summary: Nodes of policy {{ "{{" }} $labels.policy }} have lacked an update for longer than its deadline.
+        description: Run "refit compliance" to see which nodes they are, what they lack and what holds them.
+    - alert: RefitDeadlineAtRisk
+      expr: max by (policy) (max_over_time(refit_nodes_deadline_at_risk[5m])) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Nodes of policy {{ "{{" }} $labels.policy }} are expected to miss their deadline.
+        description: The policy's DeadlineAtRisk condition says why. Run "refit status".
     - alert: RefitMaintenanceOverdue
       expr: max(max_over_time(refit_maintenance_requests{state="Overdue"}[5m])) > 0
       labels:

@@ -92,6 +92,14 @@ rules:
 - apiGroups:
   - refit.dev
   resources:
+  - updatecatalogs
+  verbs:
+  - list
+  - create
+  - update
+- apiGroups:
+  - refit.dev
+  resources:
   - updateledgers
   verbs:
   - get

@@ -30,6 +30,9 @@ type Compliance struct {
 	// is what the last check found.
 	// +optional
 	Lacks string `json:"lacks,omitempty"`
+	// needsReboot is true if the host has installed an update, and does not run it yet.
+	// +optional
+	NeedsReboot bool `json:"needsReboot,omitempty"`
 	// excluded names the packages whose security updates the node lacks because its policy
 	// excludes them. They have no deadline.
 	// +optional
@@ -88,4 +91,20 @@ type ComplianceCounts struct {
 	// nextDue is the earliest deadline of any node. It is in the past while a node is overdue.
 	// +optional
 	NextDue Timestamp `json:"nextDue,omitempty"`
+}
+
+// Of returns the count of one state. A state that this release does not know is unknown.
+func (c *ComplianceCounts) Of(state ComplianceState) *int32 {
+	switch state {
+	case Compliant:
+		return &c.Compliant
+	case CompliancePending:
+		return &c.Pending
+	case InstalledNotRunning:
+		return &c.InstalledNotRunning
+	case Overdue:
+		return &c.Overdue
+	default:
+		return &c.Unknown
+	}
 }

@@ -50,11 +50,16 @@ type OfferedUpdate struct {
 	From string `json:"from,omitempty"`
 	// to is the version that it was offered.
 	To string `json:"to"`
-	// security is true if the update fixes a vulnerability.
+	// held is true if the host would not install it, as because of a hold of its owner's.
 	// +optional
-	Security bool `json:"security,omitempty"`
-	// firstOffered is when Refit first saw a host with this offer.
+	Held bool `json:"held,omitempty"`
+	// firstOffered is when Refit first saw a host with this offer, or with an earlier one
+	// that this replaces.
 	FirstOffered metav1.Time `json:"firstOffered"`
+	// securitySince is the same for the offers that fix a vulnerability. It is absent if
+	// this update fixes none.
+	// +optional
+	SecuritySince *metav1.Time `json:"securitySince,omitempty"`
 }
 
 // OfferedAdvisory is a distribution's notice of a security update.

@@ -1146,6 +1146,10 @@ func (in *OfferedSince) DeepCopy() *OfferedSince {
 func (in *OfferedUpdate) DeepCopyInto(out *OfferedUpdate) {
 	*out = *in
 	in.FirstOffered.DeepCopyInto(&out.FirstOffered)
+	if in.SecuritySince != nil {
+		in, out := &in.SecuritySince, &out.SecuritySince
+		*out = (*in).DeepCopy()
+	}
 	return
 }
 

@@ -2,6 +2,7 @@ format: 1
 state:
   system: debian-12
   version: 2027.1.2-1
+  skipped: 1
   alike: [2027.1.1-1]
   wayBack:
     versions: [0.0.0]
@@ -11,6 +12,7 @@ state:
     target: 2027.1.3-1
     release: 2023.10.20260120
     back: true
+    skipped: 2
     change: {install: ["app:amd64=1:2-1"], remove: ["extra:all=1-1"], automatic: ["app:amd64"]}
     wayBack:
       versions: [2027.1.2-1]
@@ -21,6 +23,7 @@ state:
     target: 2027.1.3-1
     release: 2023.10.20260120
     back: true
+    skipped: 2
     change: {install: ["app:amd64=1:2-1"], remove: ["extra:all=1-1"], automatic: ["app:amd64"]}
     wayBack:
       versions: [2027.1.2-1]

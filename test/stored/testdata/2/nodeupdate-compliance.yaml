@@ -8,7 +8,8 @@ status:
   packages: {skipped: 1}
   compliance:
     state: Overdue
-    lacks: "6 updates, 5 for security: curl, glibc, kernel and 3 more"
+    lacks: "2 security updates (curl, openssl)"
+    needsReboot: true
     excluded: docker-ce
     since:
       critical: "2026-03-01T08:00:00Z"

@@ -11,6 +11,7 @@ packages:
   security: 3
   missingSince: "2027-01-01T06:00:00Z"
   securitySince: "2027-01-02T06:00:00Z"
+  skipped: 1
   noAdvisories: true
   rebootRequired: /run/reboot-required exists
   digest: 6adfaeec11c0a888e4cd2cb480397a5167cd52b01b05db2d2b6897586af73c06
@@ -21,7 +22,7 @@ packages:
     part:
       release: 2023.10.20260120
       updates:
-      - {package: "openssl:x86_64=1:3.0.8-1", security: true, forSecurity: true, new: true, held: true, reboot: true, noWayBack: true}
+      - {package: "openssl:x86_64=1:3.0.8-1", installed: "1:3.0.7-1", security: true, forSecurity: true, new: true, held: true, reboot: true, noWayBack: true}
       advisories:
       - {id: ALAS2023-2026-100, severity: Important, cves: [CVE-2026-1000], packages: [openssl]}
       abridged: true

@@ -17,6 +17,8 @@ type ComplianceApplyConfiguration struct {
 	// lacks describes the updates that the node does not run. If it cannot be checked, this
 	// is what the last check found.
 	Lacks *string `json:"lacks,omitempty"`
+	// needsReboot is true if the host has installed an update, and does not run it yet.
+	NeedsReboot *bool `json:"needsReboot,omitempty"`
 	// excluded names the packages whose security updates the node lacks because its policy
 	// excludes them. They have no deadline.
 	Excluded *string `json:"excluded,omitempty"`
@@ -49,6 +51,14 @@ func (b *ComplianceApplyConfiguration) WithState(value refitv1.ComplianceState) 
 // If called multiple times, the Lacks field is set to the value of the last call.
 func (b *ComplianceApplyConfiguration) WithLacks(value string) *ComplianceApplyConfiguration {
 	b.Lacks = &value
+	return b
+}
+
+// WithNeedsReboot sets the NeedsReboot field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the NeedsReboot field is set to the value of the last call.
+func (b *ComplianceApplyConfiguration) WithNeedsReboot(value bool) *ComplianceApplyConfiguration {
+	b.NeedsReboot = &value
 	return b
 }
 

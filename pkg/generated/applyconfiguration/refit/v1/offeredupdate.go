@@ -17,10 +17,14 @@ type OfferedUpdateApplyConfiguration struct {
 	From *string `json:"from,omitempty"`
 	// to is the version that it was offered.
 	To *string `json:"to,omitempty"`
-	// security is true if the update fixes a vulnerability.
-	Security *bool `json:"security,omitempty"`
-	// firstOffered is when Refit first saw a host with this offer.
+	// held is true if the host would not install it, as because of a hold of its owner's.
+	Held *bool `json:"held,omitempty"`
+	// firstOffered is when Refit first saw a host with this offer, or with an earlier one
+	// that this replaces.
 	FirstOffered *metav1.Time `json:"firstOffered,omitempty"`
+	// securitySince is the same for the offers that fix a vulnerability. It is absent if
+	// this update fixes none.
+	SecuritySince *metav1.Time `json:"securitySince,omitempty"`
 }
 
 // OfferedUpdateApplyConfiguration constructs a declarative configuration of the OfferedUpdate type for use with
@@ -53,11 +57,11 @@ func (b *OfferedUpdateApplyConfiguration) WithTo(value string) *OfferedUpdateApp
 	return b
 }
 
-// WithSecurity sets the Security field in the declarative configuration to the given value
+// WithHeld sets the Held field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
-// If called multiple times, the Security field is set to the value of the last call.
-func (b *OfferedUpdateApplyConfiguration) WithSecurity(value bool) *OfferedUpdateApplyConfiguration {
-	b.Security = &value
+// If called multiple times, the Held field is set to the value of the last call.
+func (b *OfferedUpdateApplyConfiguration) WithHeld(value bool) *OfferedUpdateApplyConfiguration {
+	b.Held = &value
 	return b
 }
 
@@ -66,5 +70,13 @@ func (b *OfferedUpdateApplyConfiguration) WithSecurity(value bool) *OfferedUpdat
 // If called multiple times, the FirstOffered field is set to the value of the last call.
 func (b *OfferedUpdateApplyConfiguration) WithFirstOffered(value metav1.Time) *OfferedUpdateApplyConfiguration {
 	b.FirstOffered = &value
+	return b
+}
+
+// WithSecuritySince sets the SecuritySince field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the SecuritySince field is set to the value of the last call.
+func (b *OfferedUpdateApplyConfiguration) WithSecuritySince(value metav1.Time) *OfferedUpdateApplyConfiguration {
+	b.SecuritySince = &value
 	return b
 }

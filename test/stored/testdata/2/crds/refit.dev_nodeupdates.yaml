@@ -105,6 +105,8 @@ spec:
                     type: string
                   list:
                     type: string
+                  needsReboot:
+                    type: boolean
                   since:
                     properties:
                       critical:

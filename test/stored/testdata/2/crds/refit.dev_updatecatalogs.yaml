@@ -94,10 +94,13 @@ spec:
                       type: string
                     from:
                       type: string
+                    held:
+                      type: boolean
                     package:
                       type: string
-                    security:
-                      type: boolean
+                    securitySince:
+                      format: date-time
+                      type: string
                     to:
                       type: string
                   required:
