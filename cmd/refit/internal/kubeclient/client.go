@@ -59,6 +59,9 @@ func New(config *rest.Config, namespace string) (*Client, error) {
 	return &Client{Config: config, Kube: kube, Refit: refit, namespace: namespace}, nil
 }
 
+// With returns a Client for the same installation of Refit that uses another config.
+func (c *Client) With(config *rest.Config) (*Client, error) { return New(config, c.namespace) }
+
 // Namespace is where Refit's services are installed.
 func (c *Client) Namespace(ctx context.Context) (string, error) {
 	if c.namespace != "" {

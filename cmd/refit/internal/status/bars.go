@@ -7,8 +7,8 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-// barsNotShownByAHalt leaves out the bars of a policy that is halted for a bad release, where the next step is a rollback.
-func (s Summary) barsNotShownByAHalt() []v1.Bar {
+// BarsNotShownByAHalt leaves out the bars of a policy that is halted for a bad release, where the next step is a rollback.
+func (s Summary) BarsNotShownByAHalt() []v1.Bar {
 	return slices.DeleteFunc(slices.Clone(s.Bars), func(bar v1.Bar) bool {
 		return slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.Name == bar.Policy && p.Reason == v1.ReasonBadRelease })
 	})

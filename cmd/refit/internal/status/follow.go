@@ -1,17 +1,16 @@
 package status
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"net/http"
 	"slices"
-	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -34,41 +33,83 @@ type feed struct {
 	changes chan change
 	loaded  []chan struct{}
 	health  connectionHealth
+	// denied says what is left out for lack of a permission, and incomplete for any other cause.
+	denied     []string
+	incomplete error
 }
 
-// follow starts informers that run until ctx ends, and returns the empty snapshot that they fill.
-func follow(ctx context.Context, client *kubeclient.Client, withZones bool) (*feed, *Snapshot, error) {
-	f, s := &feed{changes: make(chan change), health: connectionHealth{faults: map[string]error{}}}, newSnapshot()
+var theLedger = metav1.ListOptions{FieldSelector: "metadata.name=" + v1.LedgerName}
+
+// scope says what to watch. Each includes those before it.
+type scope int
+
+const (
+	// statuses are the policies, the NodeUpdates and Refit's services.
+	statuses scope = iota
+	nodeLabels
+	// everything adds the ledger, the UpdateBudgets and the MaintenanceRequests.
+	everything
+)
+
+func newFeed() *feed {
+	return &feed{changes: make(chan change), health: connectionHealth{faults: map[string]error{}, heard: time.Now()}}
+}
+
+// observed returns a client whose requests count for the feed's health.
+func (f *feed) observed(client *kubeclient.Client) (*kubeclient.Client, error) {
 	config := rest.CopyConfig(client.Config)
 	config.Wrap(f.health.observe)
-	observed, err := kubeclient.New(config, "")
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := inform(ctx, f, observed.Refit.RefitV1().UpdatePolicies(), &v1.UpdatePolicy{}, metav1.ListOptions{}); err != nil {
-		return nil, nil, fmt.Errorf("cannot watch the policies: %w", err)
-	}
-	if err := inform(ctx, f, observed.Refit.RefitV1().NodeUpdates(), &v1.NodeUpdate{}, metav1.ListOptions{}); err != nil {
-		return nil, nil, fmt.Errorf("cannot watch the NodeUpdates: %w", err)
-	}
+	return client.With(config)
+}
 
-	// A user who may not watch Nodes gets no zones, and one who may not watch the services gets no
-	// warnings about them.
-	if withZones {
+// follow starts informers that run until ctx ends, and returns the empty snapshot that they fill. It takes an observed client.
+func (f *feed) follow(ctx context.Context, client *kubeclient.Client, scope scope) (*Snapshot, error) {
+	s, api, all := newSnapshot(), client.Refit.RefitV1(), metav1.ListOptions{}
+	if err := inform(ctx, f, api.UpdatePolicies(), &v1.UpdatePolicy{}, all); err != nil {
+		return nil, fmt.Errorf("cannot watch the policies: %w", err)
+	}
+	if err := inform(ctx, f, api.NodeUpdates(), &v1.NodeUpdate{}, all); err != nil {
+		return nil, fmt.Errorf("cannot watch the NodeUpdates: %w", err)
+	}
+	if scope >= nodeLabels {
 		nodes := metadata.NewForConfigOrDie(client.Config).Resource(corev1.SchemeGroupVersion.WithResource("nodes"))
-		_ = inform(ctx, f, nodes, &metav1.PartialObjectMetadata{}, metav1.ListOptions{})
+		f.optional("Zones and node pools are not shown", "Nodes", inform(ctx, f, nodes, &metav1.PartialObjectMetadata{}, all))
 	}
-	if s.Services = findServices(ctx, client); s.Services.Namespace != "" {
-		s.Services.Ready = map[string]int32{}
-		for _, name := range statusServices {
-			if inform(ctx, f, client.Kube.AppsV1().Deployments(s.Services.Namespace), &appsv1.Deployment{}, kubeclient.Named(name)) != nil {
-				s.Services.Ready = nil
-				break
-			}
+	if scope >= everything {
+		f.optional("Barred releases and the details of a suspicion are not shown", "UpdateLedgers", inform(ctx, f, api.UpdateLedgers(), &v1.UpdateLedger{}, theLedger))
+		f.optional("Shared budgets are not shown", "UpdateBudgets", inform(ctx, f, api.UpdateBudgets(), &v1.UpdateBudget{}, all))
+		f.optional("Requests to borrow a node are not shown", "MaintenanceRequests", inform(ctx, f, api.MaintenanceRequests(), &v1.MaintenanceRequest{}, all))
+	}
+	f.optional("There is no warning if Refit's services stop", "Refit's Deployments and the scheduler's Lease", f.followServices(ctx, client, &s.Services))
+	// What was left out is not tried again, so its refusal would stay a fault.
+	f.health.forget()
+	return s, nil
+}
+
+func (f *feed) followServices(ctx context.Context, client *kubeclient.Client, s *Services) (err error) {
+	if *s, err = findServices(ctx, client); s.Gone {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.Ready = map[string]int32{}
+	for _, name := range statusServices {
+		if err = inform(ctx, f, client.Kube.AppsV1().Deployments(s.Namespace), &appsv1.Deployment{}, kubeclient.Named(name)); err != nil {
+			s.Ready = nil
+			break
 		}
-		_ = inform(ctx, f, client.Kube.CoordinationV1().Leases(s.Services.Namespace), &coordinationv1.Lease{}, schedulerLease)
 	}
-	return f, s, nil
+	return cmp.Or(err, inform(ctx, f, client.Kube.CoordinationV1().Leases(s.Namespace), &coordinationv1.Lease{}, schedulerLease))
+}
+
+// optional notes the outcome of starting a watch that the feed can do without. An older installation may lack the CRD.
+func (f *feed) optional(effect, resource string, err error) {
+	switch {
+	case apierrors.IsForbidden(err):
+		f.denied = append(f.denied, fmt.Sprintf("%s, since you may not list and watch %s.", effect, resource))
+	case err != nil && !apierrors.IsNotFound(err):
+		f.incomplete = fmt.Errorf("cannot watch %s: %w", resource, err)
+	}
 }
 
 type objectList interface {
@@ -161,8 +202,18 @@ func (s *Snapshot) apply(c change) {
 		put(s.Policies, object.Name, object, c.deleted)
 	case *v1.NodeUpdate:
 		put(s.Nodes, object.Name, nodeOf(object), c.deleted)
+		put(s.updates, object.Name, object, c.deleted)
 	case *metav1.PartialObjectMetadata:
 		put(s.Zones, object.Name, object.Labels[corev1.LabelTopologyZone], c.deleted)
+		put(s.Pools, object.Name, poolOf(object.Labels), c.deleted)
+	case *v1.UpdateLedger:
+		if s.Ledger = object.Spec; c.deleted {
+			s.Ledger = v1.UpdateLedgerSpec{}
+		}
+	case *v1.UpdateBudget:
+		s.Budgets = putSorted(s.Budgets, object, c.deleted)
+	case *v1.MaintenanceRequest:
+		s.Requests = putSorted(s.Requests, object, c.deleted)
 	case *appsv1.Deployment:
 		s.Services.note(object, c.deleted)
 	case *coordinationv1.Lease:
@@ -176,38 +227,27 @@ func put[T any](into map[string]T, name string, value T, deleted bool) {
 	}
 }
 
-// connectionHealth records whether the last request for each resource failed. Informers retry a
-// refused connection silently, so only the transport can see it.
-type connectionHealth struct {
-	mu     sync.Mutex
-	faults map[string]error
-}
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
-func (h *connectionHealth) observe(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
-		response, err := next.RoundTrip(request)
-		fault := err
-		// 410 Gone is no failure. It only tells the informer to list again.
-		if err == nil && response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusGone {
-			fault = errors.New(response.Status)
-		}
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		put(h.faults, request.URL.Path, fault, fault == nil)
-		return response, err
-	})
-}
-
-// fault returns the error of a failing watch, or nil if all work.
-func (h *connectionHealth) fault() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(h.faults) == 0 {
-		return nil
+// putSorted keeps a list in the order of names, as the API server lists it.
+func putSorted[T any, P interface {
+	*T
+	GetName() string
+}](list []T, object P, deleted bool) []T {
+	i, found := slices.BinarySearchFunc(list, object.GetName(), func(item T, name string) int { return cmp.Compare(P(&item).GetName(), name) })
+	if found {
+		list = slices.Delete(list, i, i+1)
 	}
-	return h.faults[slices.Min(slices.Collect(maps.Keys(h.faults)))]
+	if deleted {
+		return list
+	}
+	return slices.Insert(list, i, *object)
+}
+
+// poolLabels name a node's pool under Karpenter, EKS, GKE and AKS.
+var poolLabels = []string{"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool"}
+
+func poolOf(labels map[string]string) (pool string) {
+	for _, key := range poolLabels {
+		pool = cmp.Or(pool, labels[key])
+	}
+	return pool
 }

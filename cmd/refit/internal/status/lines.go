@@ -100,6 +100,7 @@ func (l *lines) node(n Node, deleted bool, now time.Time) error {
 	}
 	// Each check may change these counts, which is no event of a rollout.
 	n.Packages, n.SelfUpdate = v1.PackageFacts{}, v1.SelfUpdateFacts{}
+	n.Compliance, n.OS, n.Kernel = v1.Compliance{}, "", ""
 	return l.emit(Event{Kind: kindNode, Name: n.Name, Deleted: deleted, NodeFacts: n.NodeFacts}, now)
 }
 

@@ -14,7 +14,10 @@ import (
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
-const maxOverridesShown = 10
+const (
+	maxOverridesShown = 10
+	notYours          = " (add --everyone if the pause is not yours)"
+)
 
 // Override is one that is in force.
 type Override struct {
@@ -81,6 +84,29 @@ func (a act) summary() string {
 	return term.Text(strings.TrimSuffix(steering.Describe(a.OverrideRecord)+": "+text.List(a.nodes), ": "))
 }
 
+// howToEnd leads up to the command that ends the override.
+func (a act) howToEnd() string {
+	switch {
+	case a.Until != nil:
+		return "It ends by itself. To end it sooner"
+	case a.Action == v1.ActionRollback:
+		return "The policy takes no new release while it lasts. To end it"
+	}
+	return "To end it"
+}
+
+// EndActions describes the overrides, each with the command that ends it.
+func EndActions(overrides []Override, now time.Time) (actions []advice.Action) {
+	for _, a := range actsOf(overrides) {
+		how := a.howToEnd()
+		if a.Action == v1.ActionPause {
+			how += notYours
+		}
+		actions = append(actions, advice.Action{Text: fmt.Sprintf("%s ago: %s. %s", age(a.Started.Time, now), a.summary(), how), Command: a.End})
+	}
+	return actions
+}
+
 func overridesText(out term.Screen, overrides []Override, now time.Time) string {
 	acts := actsOf(overrides)
 	if len(acts) == 0 {
@@ -89,16 +115,9 @@ func overridesText(out term.Screen, overrides []Override, now time.Time) string 
 	written := "\nOverrides in force:\n"
 	for _, a := range acts[:min(len(acts), maxOverridesShown)] {
 		written += out.Paragraph("  ", fmt.Sprintf("%s ago: %s", age(a.Started.Time, now), a.summary()))
-		how := "To end it: "
-		if a.Action == v1.ActionRollback {
-			how = "The policy takes no new release while it lasts. To end it: "
-		}
-		if a.Until != nil {
-			how = "It ends by itself. To end it sooner: "
-		}
-		written += "    " + how + out.Paint(term.Cyan, term.Text(a.End))
+		written += "    " + a.howToEnd() + ": " + out.Paint(term.Cyan, term.Text(a.End))
 		if a.Action == v1.ActionPause {
-			written += " (add --everyone if the pause is not yours)"
+			written += notYours
 		}
 		written += "\n"
 		if a.Commit != "" {

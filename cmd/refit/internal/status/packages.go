@@ -100,7 +100,7 @@ func waitingText(several bool, since, now time.Time) string {
 	if several {
 		lead = ", the oldest since"
 	}
-	return fmt.Sprintf("%s %s (%s ago)", lead, clock(since, now), age(since, now))
+	return fmt.Sprintf("%s %s (%s ago)", lead, Clock(since, now), age(since, now))
 }
 
 // addPackagesOf shows one node's kernel, its missing updates and its way back.

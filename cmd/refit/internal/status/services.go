@@ -35,14 +35,14 @@ type Services struct {
 	Lease *coordinationv1.Lease
 }
 
-func findServices(ctx context.Context, client *kubeclient.Client) Services {
+func findServices(ctx context.Context, client *kubeclient.Client) (Services, error) {
 	namespace, err := client.Namespace(ctx)
-	return Services{Namespace: namespace, Gone: errors.Is(err, kubeclient.ErrNotInstalled)}
+	return Services{Namespace: namespace, Gone: errors.Is(err, kubeclient.ErrNotInstalled)}, err
 }
 
 func readServices(ctx context.Context, client *kubeclient.Client) Services {
-	s := findServices(ctx, client)
-	if s.Namespace == "" {
+	s, err := findServices(ctx, client)
+	if err != nil {
 		return s
 	}
 	s.Ready = map[string]int32{}
@@ -71,8 +71,8 @@ func (s *Services) note(deployment *appsv1.Deployment, deleted bool) {
 	}
 }
 
-// faults says why statuses may be stale. Each text stays the same while its cause does.
-func (s Services) faults(now time.Time) (faults []string) {
+// Faults says why statuses may be stale. Each text stays the same while its cause does.
+func (s Services) Faults(now time.Time) (faults []string) {
 	if s.Gone {
 		return []string{"the cluster has no Deployment " + kubeclient.SchedulerName}
 	}
@@ -85,7 +85,7 @@ func (s Services) faults(now time.Time) (faults []string) {
 		lease := s.Lease.Spec
 		lapses := lease.RenewTime.Add(time.Duration(ptr.Deref(lease.LeaseDurationSeconds, 0))*time.Second + clockSlack)
 		if ptr.Deref(lease.HolderIdentity, "") == "" || now.After(lapses) {
-			faults = append(faults, "no scheduler has held its Lease since "+clock(lease.RenewTime.Time, now))
+			faults = append(faults, "no scheduler has held its Lease since "+Clock(lease.RenewTime.Time, now))
 		}
 	}
 	return faults
@@ -95,7 +95,7 @@ func (s Services) faults(now time.Time) (faults []string) {
 // of refit status, it also counts what the user may not read.
 func WhyNotCurrent(ctx context.Context, client *kubeclient.Client, policy *v1.UpdatePolicy) []string {
 	s := readServices(ctx, client)
-	causes := append(s.faults(time.Now()), staleStatus(policy)...)
+	causes := append(s.Faults(time.Now()), staleStatus(policy)...)
 	if !s.Gone && (s.Ready == nil || s.Lease == nil) {
 		causes = append(causes, "Refit's Deployments or the scheduler's Lease could not be read, which the role refit-on-call allows")
 	}

@@ -66,17 +66,27 @@ func (s *Snapshot) requests(only string) (requests []Request) {
 	return requests
 }
 
-func budgetsText(out term.Screen, budgets []Budget) string {
+// BudgetTable has a header, and a row for each budget.
+func BudgetTable(budgets []Budget) [][]term.Cell {
 	rows := [][]term.Cell{term.Row("UPDATE BUDGET", "NODES", "UNAVAILABLE", "MESSAGE")}
 	for _, b := range budgets {
 		rows = append(rows, term.Row(b.Name, fmt.Sprint(b.Nodes), fmt.Sprintf("%d of %d", b.Unavailable, b.MaxUnavailable), cmp.Or(b.Message, "No status yet")))
 	}
-	return out.Folded(rows...)
+	return rows
 }
 
 func requestsText(out term.Screen, requests []Request, now time.Time) string {
+	table := out.Folded(RequestTable(requests[:min(len(requests), maxRequestsShown)], now)...)
+	if more := len(requests) - maxRequestsShown; more > 0 {
+		return table + fmt.Sprintf("and %d more, which -o yaml lists\n", more)
+	}
+	return table
+}
+
+// RequestTable has a header, and a row for each request.
+func RequestTable(requests []Request, now time.Time) [][]term.Cell {
 	rows := [][]term.Cell{term.Row("MAINTENANCE REQUEST", "NODE", "STATE", "AGE", "MESSAGE")}
-	for _, r := range requests[:min(len(requests), maxRequestsShown)] {
+	for _, r := range requests {
 		state, message := term.Cell{Text: "Waiting"}, cmp.Or(causeText(r.Cause), "No status yet")
 		switch {
 		case r.Overdue:
@@ -88,10 +98,7 @@ func requestsText(out term.Screen, requests []Request, now time.Time) string {
 		}
 		rows = append(rows, []term.Cell{{Text: r.Name}, {Text: r.Node}, state, {Text: age(r.Created, now)}, {Text: r.origin() + message}})
 	}
-	if more := len(requests) - maxRequestsShown; more > 0 {
-		return out.Folded(rows...) + fmt.Sprintf("and %d more, which -o yaml lists\n", more)
-	}
-	return out.Folded(rows...)
+	return rows
 }
 
 // origin is a sentence with the requester's own words in quotes, or empty.

@@ -1,4 +1,4 @@
-// Package status shows where rollouts stand, for refit status, watch and why. It reads policies,
+// Package status shows where rollouts stand, for refit status, watch, why and dashboard. It reads policies,
 // NodeUpdates, the ledger and the state of Refit's services, and changes nothing.
 package status
 
@@ -22,18 +22,23 @@ const maxWordBytes = 64
 type Snapshot struct {
 	Policies map[string]*v1.UpdatePolicy
 	Nodes    map[string]Node
-	// Zones is filled only for a watch.
-	Zones    map[string]string
-	Services Services
-	// Ledger is empty for a watch, and for a user who may not read it.
+	// Zones and Pools come from the Nodes' labels. Read leaves them empty.
+	Zones, Pools map[string]string
+	Services     Services
+	// Ledger is empty for refit watch, and for a user who may not read it.
 	Ledger v1.UpdateLedgerSpec
 	// Budgets and Requests are empty then too, and on a cluster without their CRDs.
 	Budgets  []v1.UpdateBudget
 	Requests []v1.MaintenanceRequest
+
+	// updates has the objects behind Nodes. Read leaves it empty.
+	updates map[string]*v1.NodeUpdate
 }
 
 func newSnapshot() *Snapshot {
-	return &Snapshot{Policies: map[string]*v1.UpdatePolicy{}, Nodes: map[string]Node{}, Zones: map[string]string{}}
+	return &Snapshot{
+		Policies: map[string]*v1.UpdatePolicy{}, Nodes: map[string]Node{}, Zones: map[string]string{}, Pools: map[string]string{}, updates: map[string]*v1.NodeUpdate{},
+	}
 }
 
 // Node is a NodeUpdate's status as plain text.
@@ -52,6 +57,7 @@ func nodeOf(update *v1.NodeUpdate) Node {
 	node := Node{Name: update.Name, took: nodetime.Last(update), NodeFacts: v1.NodeFacts{
 		Phase: cmp.Or(shortText(status.Phase), v1.PhaseUnknown), Reason: shortText(status.Reason), Message: term.Text(status.Message),
 		Policy: term.Text(status.Policy), Driver: shortText(status.Driver), Version: shortText(status.Version), Target: shortText(status.Target),
+		OS: term.Text(status.OS), Kernel: term.Text(status.Kernel), Compliance: plainCompliance(status.Compliance),
 		Packages:   plainPackages(status.Packages),
 		SelfUpdate: v1.SelfUpdateFacts{Programs: term.Text(status.SelfUpdate.Programs), DisableCommand: term.Text(status.SelfUpdate.DisableCommand)},
 	}}
@@ -95,6 +101,9 @@ func (n Node) state() state {
 	}
 	return unknown
 }
+
+// State is done, in flight, failed, blocked, unknown, waiting or unmanaged.
+func (n Node) State() string { return styles[n.state()].name }
 
 // Read takes a snapshot. If a policy is named, it must exist.
 func Read(ctx context.Context, client *kubeclient.Client, policy string) (*Snapshot, error) {

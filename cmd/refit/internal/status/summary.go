@@ -47,6 +47,8 @@ type Policy struct {
 	Paused bool          `json:"paused"`
 	Target string        `json:"target,omitempty"`
 	Counts v1.NodeCounts `json:"counts"`
+	// Compliance is missing until the scheduler has reported it.
+	Compliance v1.ComplianceCounts `json:"compliance,omitzero"`
 	// Suspicion is the condition Suspect, while that is true. Its message has the evidence.
 	Suspicion v1.Cause `json:"suspicion,omitzero"`
 	// Notices are the other conditions that someone should look at.
@@ -110,7 +112,7 @@ func (g Group) state() state { return g.Nodes[0].state() }
 
 // Summarize describes one policy or, given no name, the whole cluster.
 func (s *Snapshot) Summarize(only string, now time.Time) Summary {
-	summary := Summary{Time: now.Truncate(time.Second), Stale: s.Services.faults(now), Policies: []Policy{}, Bars: s.Ledger.Bars}
+	summary := Summary{Time: now.Truncate(time.Second), Stale: s.Services.Faults(now), Policies: []Policy{}, Bars: s.Ledger.Bars}
 	byPolicy := map[string][]Node{}
 	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
 		node, policy := s.Nodes[name], ""
@@ -175,7 +177,7 @@ func headline(object *v1.UpdatePolicy) Policy {
 	p := Policy{
 		Name: object.Name, Cause: causeOf(meta.FindStatusCondition(conditions, v1.PolicyProgressing)),
 		Halted: meta.IsStatusConditionTrue(conditions, v1.PolicyHalted), steered: inForce(object).OfPolicy(object.Name),
-		Target: shortText(object.Status.Target), Counts: object.Status.Nodes, current: staleStatus(object) == nil,
+		Target: shortText(object.Status.Target), Counts: object.Status.Nodes, Compliance: object.Status.Compliance, current: staleStatus(object) == nil,
 	}
 	p.Paused = object.Spec.Paused || len(p.steered.With(v1.ActionPause)) > 0
 	if p.Halted {

@@ -38,12 +38,12 @@ func (s Summary) Text(out term.Screen) string {
 		parts = append(parts, p.text(out, s.Time)+p.Nodes.text(out, s.Time))
 	}
 	if len(s.UpdateBudgets) > 0 {
-		parts = append(parts, budgetsText(out, s.UpdateBudgets))
+		parts = append(parts, out.Folded(BudgetTable(s.UpdateBudgets)...))
 	}
 	if len(s.MaintenanceRequests) > 0 {
 		parts = append(parts, requestsText(out, s.MaintenanceRequests, s.Time))
 	}
-	if bars := s.barsNotShownByAHalt(); len(bars) > 0 {
+	if bars := s.BarsNotShownByAHalt(); len(bars) > 0 {
 		parts = append(parts, barsText(out, bars))
 	}
 	if len(s.OverridesWithoutPolicy) > 0 {
@@ -63,23 +63,48 @@ func staleText(out term.Screen, causes []string) string {
 	return text
 }
 
+// Field is a labelled line of a policy or a node. One without a label continues the one before.
+type Field struct {
+	Label string
+	term.Cell
+}
+
 // form is a table of labels and values, which leaves out the empty ones.
-type form [][]term.Cell
+type form []Field
+
+func (f form) text(out term.Screen) string {
+	rows := make([][]term.Cell, len(f))
+	for i, field := range f {
+		rows[i] = []term.Cell{{Text: field.Label}, field.Cell}
+	}
+	return out.Folded(rows...)
+}
 
 func (f *form) add(label, value string, colour term.Colour) {
 	if value != "" {
-		*f = append(*f, []term.Cell{{Text: label}, {Text: value, Colour: colour}})
+		*f = append(*f, Field{label, term.Cell{Text: value, Colour: colour}})
 	}
 }
 
 func (p Policy) text(out term.Screen, now time.Time) string {
 	var f form
 	f.add("Policy:", p.Name, term.Bold)
+	f = append(append(f, Field{"State:", p.State()}), p.Fields(now)...)
+	return f.text(out) + actionsText(out, p.Actions) + overridesText(out, p.Overrides, now)
+}
+
+// State says in one line what the policy is doing.
+func (p Policy) State() term.Cell {
 	if p.suspect() && p.Reason == v1.ReasonReleaseSuspect {
 		// The next line says the same, and more.
 		p.Message = "No node starts until the cause of a failure is known"
 	}
-	f.add("State:", p.stateText(), p.colour())
+	return term.Cell{Text: p.stateText(), Colour: p.colour()}
+}
+
+// Fields are the lines that follow the policy's state.
+func (p Policy) Fields(now time.Time) []Field {
+	var f form
 	if !p.Halted || p.Suspicion.Message != p.Message {
 		f.add("Suspect:", causeText(p.Suspicion), term.Yellow)
 	}
@@ -89,11 +114,12 @@ func (p Policy) text(out term.Screen, now time.Time) string {
 	f.add("Progress:", progressText(p.Counts), term.Plain)
 	f.add("Target:", p.Target, term.Plain)
 	f.add("Versions:", versionsText(p.Versions), term.Plain)
+	f.addCompliance(p.Compliance, now)
 	f.addPackages(p.Packages, now)
 	f.addSelfUpdates(p.SelfUpdates)
 	f.add("Window:", p.Window.text(now), term.Plain)
 	f.add("Finish:", p.Finish.text(now), term.Plain)
-	return out.Folded(f...) + actionsText(out, p.Actions) + overridesText(out, p.Overrides, now)
+	return f
 }
 
 func (p Policy) stateText() string {
@@ -140,6 +166,20 @@ func actionsText(out term.Screen, actions []advice.Action) string {
 		}
 	}
 	return text
+}
+
+// Count is the number of nodes in one state, as Node.State names it.
+type Count struct {
+	State string `json:"state"`
+	Nodes int    `json:"nodes"`
+}
+
+// Progress counts the policy's nodes in each state.
+func (p Policy) Progress() (counts []Count) {
+	for s, count := range tallyOf(p.Counts) {
+		counts = append(counts, Count{styles[s].name, count})
+	}
+	return counts
 }
 
 func progressText(counts v1.NodeCounts) string {
@@ -223,7 +263,8 @@ func (g Group) names() string {
 	return text.List(names)
 }
 
-func (g Group) text(out term.Screen, now time.Time) string {
+// Describe returns the group's phase and reason, how many nodes have had them for how long, and their message.
+func (g Group) Describe(now time.Time) (title, extent, message string) {
 	oldest := slices.MinFunc(g.Nodes, func(a, b Node) int { return a.Since.Compare(b.Since) })
 	howLong, message := "for ", oldest.Message
 	if len(g.Nodes) > 1 {
@@ -232,16 +273,21 @@ func (g Group) text(out term.Screen, now time.Time) string {
 	if slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Message != message }) {
 		message = oldest.Name + ": " + message
 	}
-	title := strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", ")
-	head := out.Paragraph("", fmt.Sprintf("%s (%s, %s): %s", title, text.Count(len(g.Nodes), "node"), howLong+age(oldest.Since, now), g.names()))
-	return strings.Replace(head, title, out.Paint(styles[g.state()].colour, title), 1) + out.Paragraph("  ", cmp.Or(message, "No status yet"))
+	title = strings.TrimSuffix(fmt.Sprintf("%s, %s", g.Phase, g.Reason), ", ")
+	return title, text.Count(len(g.Nodes), "node") + ", " + howLong + age(oldest.Since, now), cmp.Or(message, "No status yet")
 }
 
-// clock writes a time in the zone of now.
-func clock(t, now time.Time) string { return t.In(now.Location()).Format("Mon 2006-01-02 15:04 MST") }
+func (g Group) text(out term.Screen, now time.Time) string {
+	title, extent, message := g.Describe(now)
+	head := out.Paragraph("", fmt.Sprintf("%s (%s): %s", title, extent, g.names()))
+	return strings.Replace(head, title, out.Paint(styles[g.state()].colour, title), 1) + out.Paragraph("  ", message)
+}
+
+// Clock writes a time in the zone of now.
+func Clock(t, now time.Time) string { return t.In(now.Location()).Format("Mon 2006-01-02 15:04 MST") }
 
 func soon(t, now time.Time) string {
-	return fmt.Sprintf("%s (in %s)", clock(t, now), duration.HumanDuration(max(0, t.Sub(now))))
+	return fmt.Sprintf("%s (in %s)", Clock(t, now), duration.HumanDuration(max(0, t.Sub(now))))
 }
 
 func age(since, now time.Time) string {

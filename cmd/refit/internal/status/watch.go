@@ -36,7 +36,15 @@ func Watch(ctx context.Context, client *kubeclient.Client, only string, untilDon
 		return err
 	}
 	tty, onTerminal := display.(*terminal)
-	feed, snapshot, err := follow(ctx, client, onTerminal)
+	feed, scope := newFeed(), statuses
+	if onTerminal {
+		scope = nodeLabels
+	}
+	client, err := feed.observed(client)
+	if err != nil {
+		return err
+	}
+	snapshot, err := feed.follow(ctx, client, scope)
 	if err != nil {
 		return err
 	}

@@ -48,10 +48,23 @@ func Why(ctx context.Context, client *kubeclient.Client, node string, now time.T
 	return explain(update, policy, readServices(ctx, client), now), nil
 }
 
+// Why explains a node from a snapshot that a Mirror keeps. It reports false if the node has no NodeUpdate.
+func (s *Snapshot) Why(node string, now time.Time) (Explanation, bool) {
+	update := s.updates[node]
+	if update == nil {
+		return Explanation{}, false
+	}
+	policy := s.Policies[update.Status.Policy]
+	if update.Status.Policy == "" {
+		policy = &v1.UpdatePolicy{}
+	}
+	return explain(update, policy, s.Services, now), true
+}
+
 // explain takes nil for a policy that was deleted.
 func explain(update *v1.NodeUpdate, policy *v1.UpdatePolicy, services Services, now time.Time) Explanation {
 	gone, policy := policy == nil, cmp.Or(policy, &v1.UpdatePolicy{})
-	e := Explanation{Node: nodeOf(update), Stale: append(services.faults(now), staleStatus(policy)...)}
+	e := Explanation{Node: nodeOf(update), Stale: append(services.Faults(now), staleStatus(policy)...)}
 	p := headline(policy)
 	subject := advice.Subject{
 		Reason: e.Reason, Phase: e.Phase, Node: e.Name, Policy: e.Policy, Namespace: services.Namespace,
@@ -98,6 +111,12 @@ func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	}
 	var f form
 	f.add("Node:", e.Name, term.Bold)
+	return written + append(f, e.Fields(now)...).text(out) + actionsText(out, e.Actions)
+}
+
+// Fields are the lines that follow the node's name.
+func (e Explanation) Fields(now time.Time) []Field {
+	var f form
 	f.add("Policy:", e.Policy, term.Plain)
 	f.add("Version:", e.Version, term.Plain)
 	if e.Target != e.Version {
@@ -107,7 +126,7 @@ func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	f.add("Reason:", strings.TrimPrefix(string(e.Reason)+": "+e.Meaning, ": "), term.Plain)
 	f.add("Message:", e.Message, term.Plain)
 	if !e.Since.IsZero() {
-		f.add("Since:", fmt.Sprintf("%s (%s ago)", clock(e.Since, now), age(e.Since, now)), term.Plain)
+		f.add("Since:", fmt.Sprintf("%s (%s ago)", Clock(e.Since, now), age(e.Since, now)), term.Plain)
 	}
 	switch {
 	case e.Evidence.Reason != v1.ReasonBadRelease:
@@ -121,6 +140,7 @@ func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 		}
 	}
 	f.add("Next:", e.Next, term.Plain)
+	f.addComplianceOf(e.Compliance, now)
 	f.addPackagesOf(e.Node, now)
 	if programs := e.SelfUpdate.Programs; programs != "" {
 		f.add("Self-update:", "The host patches or reboots itself with "+programs+", past Refit's canary, budget and schedule", term.Yellow)
@@ -128,13 +148,13 @@ func (e Explanation) Text(out term.Screen, now time.Time) (written string) {
 	if a := e.LastAttempt; a != nil {
 		f.addPrevious(*a, now)
 	}
-	return written + out.Folded(f...) + actionsText(out, e.Actions)
+	return f
 }
 
 // addPrevious shows the newest entry of a node's history. It is worded as the past, so that an
 // update which succeeded is not taken for the state of a node that has died since.
 func (f *form) addPrevious(a v1.Attempt, now time.Time) {
-	at, detail := clock(a.Finished.Time, now), causeText(a.Cause)
+	at, detail := Clock(a.Finished.Time, now), causeText(a.Cause)
 	if strings.HasPrefix(a.Grant, v1.UnplannedPrefix) {
 		f.add("Previous reboot:", "Noticed at "+at, term.Plain)
 		f.add("", detail, term.Plain)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/refit-operator/refit/internal/policy/steering"
@@ -179,7 +180,7 @@ func (c Cluster) barredRelease(pol *v1.UpdatePolicy, nodes []string) *Problem {
 			return &Problem{
 				Kind: BarredRelease, Policy: pol.Name, Nodes: barred,
 				Message: fmt.Sprintf("%s is barred as a bad release, and still runs on %s of policy %s: %s.", bar.Version, text.Count(len(barred), "node"), pol.Name, text.List(barred)),
-				Fix:     fmt.Sprintf(`To go back, run "refit rollback %s". If the OS was not the cause, run "refit resume %s --lift-bar --version %s".`, pol.Name, bar.Policy, bar.Version),
+				Fix:     fmt.Sprintf(`To go back, run "refit rollback %s". If the OS was not the cause, run "refit resume %s --lift-bar --version %s".`, pol.Name, bar.Policy, shellquote.Join(bar.Version)),
 			}
 		}
 	}
