@@ -41,6 +41,7 @@ func printAccess(l *lab.Lab) error {
     export KUBECONFIG=%s
     export PATH=%s:"$PATH"
     refit watch
+    refit dashboard
     kubectl get nodeupdates
     nats sub 'refit.v1.event.>'
 

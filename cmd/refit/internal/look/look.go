@@ -1,5 +1,5 @@
 // Package look holds the stylesheet that all of refit's HTML pages share: the palette in light and
-// dark, the type, tables, and tiles made of a dl.
+// dark, the type, tables, tiles made of a dl, and the colours of an update's steps.
 package look
 
 import (

@@ -1,0 +1,68 @@
+package dashboard
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/audit"
+	"github.com/refit-operator/refit/cmd/refit/internal/status"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+// row is what the page's map, table and filter know of a node. It has no ages, so that it changes only when the node does.
+type row struct {
+	Name    string    `json:"name"`
+	Zone    string    `json:"zone"`
+	Pool    string    `json:"pool"`
+	Policy  string    `json:"policy,omitempty"`
+	State   string    `json:"state"`
+	Phase   v1.Phase  `json:"phase"`
+	Reason  v1.Reason `json:"reason,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Version string    `json:"version,omitempty"`
+	Target  string    `json:"target,omitempty"`
+	OS      string    `json:"os,omitempty"`
+	Kernel  string    `json:"kernel,omitempty"`
+
+	Compliance v1.ComplianceState `json:"compliance"`
+	Lacks      string             `json:"lacks,omitempty"`
+	Severity   string             `json:"severity,omitempty"`
+	Due        time.Time          `json:"due,omitzero"`
+}
+
+func rowsOf(s *status.Snapshot, now time.Time) map[string]row {
+	rows, stale := make(map[string]row, len(s.Nodes)), whyStale(s, now)
+	for name, n := range s.Nodes {
+		c := audit.RowOf(name, n.NodeFacts, stale, now)
+		rows[name] = row{
+			Name: name, Zone: cmp.Or(s.Zones[name], "(no zone)"), Pool: cmp.Or(s.Pools[name], n.Policy, "(no policy)"), Policy: n.Policy,
+			State: n.State(), Phase: n.Phase, Reason: n.Reason, Message: n.Message, Since: n.Since, Version: n.Version, Target: n.Target,
+			OS: c.OS, Kernel: c.Kernel, Compliance: c.State, Lacks: c.Lacks, Severity: c.Severity, Due: c.Due,
+		}
+	}
+	return rows
+}
+
+func whyStale(s *status.Snapshot, now time.Time) string {
+	return strings.Join(s.Services.Faults(now), "; ")
+}
+
+// explanation is what refit why says. It is empty for a node that has no NodeUpdate.
+type explanation struct {
+	Fields  []field  `json:"fields,omitempty"`
+	Actions []action `json:"actions,omitempty"`
+}
+
+func (c Cluster) explain(s *status.Snapshot, node string, now time.Time) explanation {
+	why, found := s.Why(node, now)
+	if !found {
+		return explanation{}
+	}
+	e := explanation{Fields: fieldsOf(why.Fields(now)), Actions: c.actions(why.Actions)}
+	if patched := why.Compliance.LastPatched.Time(); !patched.IsZero() {
+		e.Fields = append(e.Fields, field{"Last patched", plain(status.Clock(patched, now))})
+	}
+	return e
+}

@@ -1,0 +1,73 @@
+package dashboard
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/status"
+	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/policy/steering"
+	"github.com/refit-operator/refit/internal/text"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const maxRequestsShown = 50
+
+// overview is all of the page but its nodes.
+type overview struct {
+	Cluster string `json:"cluster"`
+	// Stale says why Refit is not keeping the statuses current.
+	Stale    []string  `json:"stale,omitempty"`
+	Doctor   string    `json:"doctor"`
+	Denied   []string  `json:"denied,omitempty"`
+	Problems []problem `json:"problems,omitempty"`
+	Policies []policy  `json:"policies,omitempty"`
+	Tables   []table   `json:"tables,omitempty"`
+	// Leftovers are the bars and overrides that no policy shows.
+	Leftovers []action `json:"leftovers,omitempty"`
+}
+
+type problem struct {
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+func (c Cluster) overviewOf(m status.Mirrored, now time.Time) *overview {
+	summary := m.Summarize("", now)
+	o := &overview{Cluster: term.Text(c.Name), Stale: summary.Stale, Doctor: c.command("refit doctor"), Denied: m.Denied, Leftovers: c.actions(leftovers(summary))}
+	for _, p := range summary.Problems {
+		o.Problems = append(o.Problems, problem{term.Text(p.Message), term.Text(p.Fix)})
+	}
+	for _, p := range summary.Policies {
+		o.Policies = append(o.Policies, c.policyOf(p, m.Snapshot, now))
+	}
+	if budgets := summary.UpdateBudgets; len(budgets) > 0 {
+		o.Tables = append(o.Tables, tableOf("Shared budgets", status.BudgetTable(budgets)))
+	}
+	if requests := summary.MaintenanceRequests; len(requests) > 0 {
+		title := "Requests to borrow a node"
+		if len(requests) > maxRequestsShown {
+			title, requests = fmt.Sprintf("The first %d of %s to borrow a node", maxRequestsShown, text.Count(len(requests), "request")), requests[:maxRequestsShown]
+		}
+		o.Tables = append(o.Tables, tableOf(title, status.RequestTable(requests, now)))
+	}
+	return o
+}
+
+func leftovers(summary status.Summary) (actions []advice.Action) {
+	for _, bar := range summary.BarsNotShownByAHalt() {
+		actions = append(actions, advice.Action{Text: barText(bar), Command: advice.LiftBar(bar)})
+	}
+	for _, o := range summary.OverridesWithoutPolicy {
+		actions = append(actions, advice.Action{
+			Text:    fmt.Sprintf("%s. Its policy %s does not exist, and it applies again if one of that name is created. To end it", steering.Describe(o), o.Policy),
+			Command: advice.DeleteOverride(o),
+		})
+	}
+	return actions
+}
+
+func barText(bar v1.Bar) string {
+	return fmt.Sprintf("%s failed under policy %s, so no policy installs it on %s hosts. If it is sound after all", bar.Version, bar.Policy, bar.Group)
+}

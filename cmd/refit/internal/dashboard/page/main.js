@@ -1,0 +1,46 @@
+// Puts the page together, and draws it again when the data or the URL changes.
+import { draw, h } from './dom.js';
+import { banner, header } from './banner.js';
+import { fleet, follow } from './data.js';
+import { focusFilter, list } from './list.js';
+import { compliance, map } from './map.js';
+import { showNode } from './node.js';
+import { actions } from './parts.js';
+import { onMove, place } from './place.js';
+import { policies } from './policies.js';
+
+function show() {
+  if (!fleet.overview && !fleet.lost) return;
+  const { overview, lost } = fleet;
+  document.body.className = lost ? 'old' : overview.stale ? 'stale' : '';
+  document.title = [lost ? 'Not live' : overview.policies?.some(p => p.halted) && 'Halted', overview?.cluster, 'Refit'].filter(Boolean).join(' · ');
+  draw(document.getElementById('header'), header());
+  draw(document.getElementById('banner'), banner());
+  if (!overview) return;
+  draw(document.getElementById('main'),
+    overview.problems?.map(p => h('div', { class: 'halt' }, h('p', null, h('b', { class: 'bad' }, 'Needs attention: '), p.message), h('p', null, p.fix))),
+    h('div', { class: 'columns' },
+      h('div', null, policies(overview),
+        overview.leftovers && h('section', { id: 'leftovers' }, h('h2', null, 'Bars and overrides'), actions(overview.leftovers))),
+      fleet.nodes.length > 0 && h('div', null, compliance(fleet.nodes), map(fleet.nodes))),
+    overview.tables?.map(table),
+    list(),
+    overview.denied && h('section', { id: 'denied' }, h('h2', null, 'Missing permissions'), overview.denied.map(note => h('p', null, note)),
+      h('p', { class: 'faint' }, 'The ClusterRole refit-on-call has all that the dashboard needs. Once you have it, start refit dashboard again.')));
+  showNode();
+}
+
+function table({ title, header, rows }) {
+  return h('section', { class: 'plain-table' }, h('h2', null, title), h('div', { tabindex: 0, role: 'group', 'aria-label': title }, h('table', null,
+    h('thead', null, h('tr', null, header.map(name => h('th', { scope: 'col' }, name)))),
+    h('tbody', null, rows.map(row => h('tr', { key: row[0].text }, row.map(cell => h('td', { class: cell.tone }, cell.text))))))));
+}
+
+addEventListener('keydown', event => {
+  if (event.key === '/' && !place.node && !event.target.matches('input') && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    focusFilter();
+  }
+});
+onMove(show);
+follow(show);

@@ -1,0 +1,139 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit-operator/refit/cmd/refit/internal/status"
+	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
+	"github.com/refit-operator/refit/cmd/refit/internal/term"
+	"github.com/refit-operator/refit/internal/text"
+	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
+)
+
+const maxWindowsShown = 3
+
+// policy is one card of the page.
+type policy struct {
+	Name     string         `json:"name"`
+	State    cell           `json:"state"`
+	Halted   bool           `json:"halted,omitempty"`
+	Progress []status.Count `json:"progress"`
+	Fields   []field        `json:"fields"`
+	Groups   []group        `json:"groups,omitempty"`
+	Evidence []suspect      `json:"evidence,omitempty"`
+	// Actions are those that the policy needs, and Steering those that are merely possible.
+	Actions   []action `json:"actions,omitempty"`
+	Steering  []action `json:"steering,omitempty"`
+	Overrides []action `json:"overrides,omitempty"`
+}
+
+// group is the nodes that have one phase and reason, and are not in flight.
+type group struct {
+	State   string    `json:"state"`
+	Reason  v1.Reason `json:"reason"`
+	Title   string    `json:"title"`
+	Extent  string    `json:"extent"`
+	Message string    `json:"message"`
+}
+
+func (c Cluster) policyOf(p status.Policy, s *status.Snapshot, now time.Time) policy {
+	facts := s.Policies[p.Name].Status.PolicyFacts
+	card := policy{
+		Name: p.Name, State: cellOf(p.State()), Halted: p.Halted, Progress: p.Progress(), Evidence: evidenceOf(s.Ledger, p.Name, now),
+		Fields:  slices.Concat(fieldsOf(p.Fields(now)), windowFields(facts.NextWindows, now), rolloutFields(facts.Rollouts, now)),
+		Actions: c.actions(p.Actions), Overrides: c.actions(status.EndActions(p.Overrides, now)),
+	}
+	if p.Finish != nil && len(p.Actions) == 0 && !p.Paused {
+		card.Steering = c.actions(advice.ForRollout(p.Name))
+	}
+	for _, g := range p.Groups {
+		title, extent, message := g.Describe(now)
+		card.Groups = append(card.Groups, group{g.Nodes[0].State(), g.Reason, title, extent, message})
+	}
+	return card
+}
+
+// labelled puts the label on the first of some lines.
+func labelled(label string, lines []string) (fields []field) {
+	for _, line := range lines {
+		fields, label = append(fields, field{label, plain(line)}), ""
+	}
+	return fields
+}
+
+// windowFields leaves out the present window, which the line Window has.
+func windowFields(windows []v1.Opening, now time.Time) []field {
+	var lines []string
+	for _, w := range windows {
+		switch {
+		case !w.Start.After(now) || len(lines) == maxWindowsShown:
+		case w.End.IsZero():
+			lines = append(lines, "from "+status.Clock(w.Start.Time, now))
+		default:
+			lines = append(lines, status.Clock(w.Start.Time, now)+", for "+text.Duration(w.End.Sub(w.Start.Time)))
+		}
+	}
+	return labelled("Next windows", lines)
+}
+
+// rolloutFields lists the open rollouts, of which a policy has one for each kind of host.
+func rolloutFields(rollouts []v1.RolloutSummary, now time.Time) []field {
+	var lines []string
+	for _, r := range rollouts {
+		if r.Finished == nil {
+			lines = append(lines, fmt.Sprintf("%s to %s since %s, %s updated",
+				r.Group, cmp.Or(r.Target, "a reboot"), status.Clock(r.Started.Time, now), text.Count(r.Updated, "node")))
+		}
+	}
+	return labelled("Rollout", lines)
+}
+
+// suspect is a failure on an updated node, with what Refit has found out about it.
+type suspect struct {
+	Title  cell    `json:"title"`
+	Fields []field `json:"fields"`
+}
+
+var stages = map[v1.SuspectStage]term.Cell{
+	v1.SuspectWatching:  {Text: "Refit is waiting to see whether the failure lasts", Colour: term.Yellow},
+	v1.SuspectControl:   {Text: "Refit is trying the same pod on a node that is not updated", Colour: term.Yellow},
+	v1.SuspectRetrial:   {Text: "The pod ran well without the update, so Refit is trying it on an updated node again", Colour: term.Yellow},
+	v1.SuspectNoControl: {Text: "The failure lasts, and cannot be tried on another node", Colour: term.Yellow},
+	v1.SuspectConfirmed: {Text: "The release is the cause", Colour: term.Red},
+}
+
+// evidenceOf lists the suspects that are not cleared.
+func evidenceOf(ledger v1.UpdateLedgerSpec, policy string, now time.Time) (evidence []suspect) {
+	for _, record := range ledger.Policies {
+		for _, rollout := range record.Rollouts {
+			for _, s := range rollout.Suspects {
+				if record.Name == policy && s.Stage != v1.SuspectCleared {
+					evidence = append(evidence, suspectOf(s, now))
+				}
+			}
+		}
+	}
+	return evidence
+}
+
+func suspectOf(s v1.Suspect, now time.Time) suspect {
+	stage := cellOf(cmp.Or(stages[s.Stage], term.Cell{Text: string(s.Stage)}))
+	fields := []field{
+		{"Finding", stage},
+		{"Detail", plain(s.Detail)},
+		{"First seen", plain(status.Clock(s.Since.Time, now))},
+		{"Failed on", plain(cmp.Or(strings.Join(s.FailedOn, ", "), s.Node))},
+		{"Ran well on", plain(strings.Join(s.RanOn, ", "))},
+	}
+	if s.FailedElsewhere > 0 {
+		fields = append(fields, field{"Without the update", plain("It also failed " + text.Count(s.FailedElsewhere, "time"))})
+	}
+	return suspect{
+		Title:  cell{term.Text(s.Name + ": " + string(s.Symptom)), stage.Tone},
+		Fields: slices.DeleteFunc(fields, func(f field) bool { return f.Text == "" }),
+	}
+}
