@@ -185,7 +185,7 @@ func (v View[Status]) normalized(Subject) (View[Status], error) { return v, nil 
 
 // typedView reads a view's status, once its subject has told the type.
 func typedView[Status any](raw View[json.RawMessage]) (View[Status], error) {
-	view := View[Status]{Term: raw.Term, Sequence: raw.Sequence}
+	view := View[Status]{Term: raw.Term, Sequence: raw.Sequence, Deleted: raw.Deleted}
 	if len(raw.Status) == 0 || string(raw.Status) == "null" {
 		return view, errors.New("it has no status")
 	}

@@ -9,6 +9,8 @@ type View[Status any] struct {
 	Term     int64  `json:"term"`
 	Sequence int64  `json:"sequence"`
 	Status   Status `json:"status"`
+	// Deleted is set on the last view of a Node that has gone, to when the scheduler saw that.
+	Deleted time.Time `json:"deleted,omitzero"`
 }
 
 // The reasons of the events about a rollout as a whole.

@@ -241,7 +241,7 @@ func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 		"refit-on-call":                    {"create updateoverrides", "delete updateoverrides", "patch nodeupdates"},
 		"refit-scheduler":                  {"delete updateoverrides", "create patchsets", "delete patchsets", "create updateledgers", "update updateledgers"},
 		"refit-scheduler in refit-system":  {"create leases", "update leases refit-scheduler"},
-		"refit-status-writer":              {"create nodeupdates", "delete nodeupdates", "update nodeupdates/status updatepolicies/status updatebudgets/status maintenancerequests/status", "create events"},
+		"refit-status-writer":              {"create nodeupdates", "delete nodeupdates", "update nodeupdates/status updatepolicies/status updatebudgets/status maintenancerequests/status", "create nodehistories", "update nodehistories", "delete nodehistories", "create events"},
 		"refit-verifier":                   {},
 		"refit-verifier in refit-system":   {"create configmaps refit-gate-urls", "patch configmaps refit-gate-urls", "update configmaps refit-gate-urls"},
 		"refit-integrator":                 {},

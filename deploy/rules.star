@@ -62,6 +62,7 @@ rules = {
     podAntiAffinity=_map,
   )),
   "apiServer": _text("a URL such as https://10.0.0.1:6443", "|https://([-.a-zA-Z0-9]+|\\[[0-9a-fA-F:]+\\])(:(" + _port + "))?/?"),
+  "days": _number(0, 9999, "0|[1-9][0-9]{0,3}"),
   "driver": _choice("auto", "bottlerocket", "sentinel", "command", "apt", "dnf", "fleetlock"),
   "duration": _text("a duration such as 90s or 1h30m", "|([0-9]+(\\.[0-9]+)?(ms|s|m|h))+"),
   "image": _text("an image reference such as registry.example.com/refit:v1.0.0", "[a-zA-Z0-9\\[][-a-zA-Z0-9._:/@\\]]*"),

@@ -92,6 +92,13 @@ metrics:
     #@schema/validation rule("labels")
     labels: {}
 
+#@schema/desc "[The record](../guides/history.md#the-record-of-deleted-nodes) of deleted nodes and of all update attempts, which the status writer keeps."
+history:
+  #@schema/desc "How many days it keeps them, as far as its size limit allows. With 0, nothing more is recorded."
+  #@schema/type any=True
+  #@schema/validation rule("days"), not_null=True
+  days: 400
+
 #@schema/desc "[Notifications](../guides/notifications.md), which the status writer sends."
 notifications:
   #@schema/desc "A Secret in Refit's namespace with the key urls, which holds one shoutrrr URL per line. If empty, nothing is sent."

@@ -22,7 +22,6 @@ import (
 	"github.com/refit-operator/refit/services/internal/service"
 	"github.com/refit-operator/refit/services/scheduler"
 	"github.com/refit-operator/refit/services/statuswriter"
-	"github.com/refit-operator/refit/services/statuswriter/notify"
 	"github.com/refit-operator/refit/services/verifier"
 )
 
@@ -137,13 +136,14 @@ func integratorService(flags *pflag.FlagSet) service.Func {
 }
 
 func statusWriterService(flags *pflag.FlagSet) service.Func {
-	var opts notify.Options
-	flags.StringVar(&opts.URLsFile, "notify-urls-file", "", "`file` with a shoutrrr URL on each line, to send notices to")
-	flags.BoolVar(&opts.NodeSteps, "notify-node-steps", false, "also send a notice for each step of each node")
-	flags.StringVar(&opts.ClusterName, "notify-cluster-name", "", "`name` of this cluster in notices")
-	flags.StringVar(&opts.Templates.Drain, "notify-template-drain", "", "`text` to send when a drain starts; {node} is the node's name")
-	flags.StringVar(&opts.Templates.Reboot, "notify-template-reboot", "", "`text` to send when a node is told to reboot")
-	flags.StringVar(&opts.Templates.Uncordon, "notify-template-uncordon", "", "`text` to send when an updated node is back in service")
+	var opts statuswriter.Options
+	flags.Uint16Var(&opts.HistoryDays, "history-days", 400, "how many `days` to keep deleted nodes and update attempts in the NodeHistory, or 0 to record none")
+	flags.StringVar(&opts.Notices.URLsFile, "notify-urls-file", "", "`file` with a shoutrrr URL on each line, to send notices to")
+	flags.BoolVar(&opts.Notices.NodeSteps, "notify-node-steps", false, "also send a notice for each step of each node")
+	flags.StringVar(&opts.Notices.ClusterName, "notify-cluster-name", "", "`name` of this cluster in notices")
+	flags.StringVar(&opts.Notices.Templates.Drain, "notify-template-drain", "", "`text` to send when a drain starts; {node} is the node's name")
+	flags.StringVar(&opts.Notices.Templates.Reboot, "notify-template-reboot", "", "`text` to send when a node is told to reboot")
+	flags.StringVar(&opts.Notices.Templates.Uncordon, "notify-template-uncordon", "", "`text` to send when an updated node is back in service")
 	return func(ctx context.Context, env *service.Env) error { return statuswriter.Run(ctx, env, opts) }
 }
 

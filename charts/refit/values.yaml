@@ -68,6 +68,11 @@ metrics:
     # Labels that the sidecar looks for. If empty, the ConfigMap gets grafana_dashboard=1.
     labels: {}
 
+# [The record](../guides/history.md#the-record-of-deleted-nodes) of deleted nodes and of all update attempts, which the status writer keeps.
+history:
+  # How many days it keeps them, as far as its size limit allows. With 0, nothing more is recorded.
+  days: 400
+
 # [Notifications](../guides/notifications.md), which the status writer sends.
 notifications:
   # A Secret in Refit's namespace with the key urls, which holds one shoutrrr URL per line. If empty, nothing is sent.

@@ -354,6 +354,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              joined:
+                description: joined is when the Node was created.
+                format: date-time
+                type: string
               kernel:
                 description: kernel is the release of the running kernel, as the Node
                   reports it.

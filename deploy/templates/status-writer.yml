@@ -1,7 +1,7 @@
 #@ load("@ytt:data", "data")
 #@ load("@ytt:template", "template")
 #@ load("common.lib.yml", "bus_client_flags", "bus_client_mounts", "bus_client_volumes")
-#@ load("compute.star", "escape_dollars")
+#@ load("compute.star", "escape_dollars", "number")
 #@ load("rbac.lib.yml", "account", "role")
 #@ load("service.lib.yml", "deployment")
 
@@ -18,6 +18,13 @@
 - apiGroups: [refit.dev]
   resources: [nodeupdates/status, updatepolicies/status, updatebudgets/status, maintenancerequests/status]
   verbs: [update]
+- apiGroups: [refit.dev]
+  resources: [nodehistories]
+  verbs: [get, create, update, delete]
+#! A Node is read to confirm its deletion before that is recorded.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get]
 #! An Event about a pod or a PodDisruptionBudget goes into that object's namespace.
 - apiGroups: [""]
   resources: [events]
@@ -43,6 +50,7 @@
 #@ def container():
 flags:
 - #@ template.replace(bus_client_flags)
+- #@ "--history-days={}".format(number(data.values.history.days))
 #@ if/end notifications.secretName:
 - #@ template.replace(notification_flags())
 mounts:

@@ -179,6 +179,9 @@ func (l *leader) reconcile(ctx context.Context) (time.Time, error) {
 		l.outage.Interrupt(readsBegan)
 	}
 	publishAgain := l.publish(decision)
+	if ledger != nil {
+		l.statuses.publishDeleted(ledger.Grants, l.now())
+	}
 	return earliest(decision.Wake, readAgain, publishAgain, l.deleteSpent(ctx, decision.SpentOverrides),
 		l.writePatchSets(ctx, in.PatchSets, decision), l.writeCatalogs(ctx, decision.Catalogs)), nil
 }

@@ -32,6 +32,7 @@ type statusPublisher struct {
 	// is still on its way, so these hold the latest that were published.
 	nodes    map[bus.Node]*nodeStatus
 	policies map[string]sent[v1.UpdatePolicyStatus]
+	deleted  map[bus.Node]*deletedNode
 
 	nodeRepeats   repeats[bus.Node, v1.NodeUpdateStatus]
 	policyRepeats repeats[string, v1.UpdatePolicyStatus]
@@ -48,6 +49,8 @@ type nodeStatus struct {
 	unrecorded []v1.Attempt
 	// last is the latest desired status, which shown may lag behind.
 	last v1.NodeFacts
+	// history is the stored one, which the garbage collector may delete before the Node is seen to be gone.
+	history []v1.Attempt
 }
 
 func newStatusPublisher(deps Dependencies) *statusPublisher {
@@ -55,6 +58,7 @@ func newStatusPublisher(deps Dependencies) *statusPublisher {
 		log: deps.Log, announce: deps.Bus.Announce, nodeUpdate: deps.Caches.NodeUpdates.Get, policy: deps.Caches.Policies.Get,
 		sendNode: deps.Bus.PublishNodeStatus, sendPolicy: deps.Bus.PublishPolicyStatus,
 		stamp:   v1.Stamp{Term: deps.Runtime.Now().UnixMilli()},
+		deleted: map[bus.Node]*deletedNode{},
 		budgets: budgetStatuses(deps), requests: requestStatuses(deps),
 	}
 	p.nodeRepeats.longest, p.policyRepeats.longest = longestStatusRepeat, longestStatusRepeat
@@ -64,6 +68,9 @@ func newStatusPublisher(deps Dependencies) *statusPublisher {
 // forgetSent makes every status new, for a bus that may have lost them.
 func (p *statusPublisher) forgetSent() {
 	for _, node := range p.nodes {
+		node.published = false
+	}
+	for _, node := range p.deleted {
 		node.published = false
 	}
 	p.policies, p.nodeRepeats.now, p.policyRepeats.now = nil, nil, nil
@@ -97,7 +104,9 @@ func (p *statusPublisher) publishNodes(views []planner.NodeView, now time.Time) 
 			view.Finished = reboot
 			p.announce(bus.Topic{Node: view.Node}, bus.Event{Reason: string(reboot.Reason), Message: reboot.Message, Policy: view.Policy, Warning: true})
 		}
-		node.last = view.NodeFacts
+		if node.last = view.NodeFacts; len(stored.History) > 0 {
+			node.history = stored.History
+		}
 		node.unrecorded = notIn(stored.History, view.Finished, node.unrecorded)
 
 		before, delay := node.shown, time.Duration(0)
@@ -114,6 +123,7 @@ func (p *statusPublisher) publishNodes(views []planner.NodeView, now time.Time) 
 			publishStatus(p, p.sendNode, bus.Topic{Node: view.Node}, status, storedStamp)
 		}
 	}
+	p.noteDeleted(previous, now)
 	return earliest(again, p.nodeRepeats.next)
 }
 

@@ -29,6 +29,7 @@ type statusRig struct {
 func newStatusRig() *statusRig {
 	r := &statusRig{now: time.Unix(1e9, 0), updates: map[string]*v1.NodeUpdate{}}
 	r.statusPublisher = &statusPublisher{
+		deleted: map[bus.Node]*deletedNode{},
 		budgets: &otherStatuses[v1.UpdateBudgetStatus]{}, requests: &otherStatuses[v1.MaintenanceRequestStatus]{},
 		announce:   func(_ bus.Topic, event bus.Event) { r.announced = append(r.announced, event) },
 		nodeUpdate: func(name string) *v1.NodeUpdate { return r.updates[name] },

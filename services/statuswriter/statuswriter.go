@@ -1,5 +1,5 @@
 // Package statuswriter stores the statuses that the scheduler publishes (views, on the bus), and turns
-// the events of all parts into Kubernetes Events and notifications.
+// the events of all parts into Kubernetes Events and notifications. It also keeps the NodeHistory.
 //
 // It is the only service that writes NodeUpdates, the statuses of Refit's other objects, and Events. If it
 // lags or dies, what kubectl shows is stale and no MaintenanceRequest turns Ready, but rollouts go on.
@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/refit-operator/refit/bus"
+	"github.com/refit-operator/refit/internal/nodehistory"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 	"github.com/refit-operator/refit/services/internal/informer"
 	"github.com/refit-operator/refit/services/internal/service"
@@ -30,20 +31,30 @@ const (
 	strict = metav1.FieldValidationStrict
 )
 
+// Options are the status writer's own settings.
+type Options struct {
+	Notices notify.Options
+	// HistoryDays is how long the NodeHistory keeps deleted nodes and attempts. With 0, it is not written.
+	HistoryDays uint16
+}
+
 type writer struct {
 	env         *service.Env
 	nodeUpdates recentCache[*v1.NodeUpdate]
 	policies    recentCache[*v1.UpdatePolicy]
 	eventRate   *eventLimiter
 	refusals    *rate.Limiter
+	// history is nil if that is turned off.
+	history *recorder
 }
 
 // Run is the status writer service.
-func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
+func Run(ctx context.Context, env *service.Env, opts Options) error {
 	caches := informer.NewSet(env)
+	nodeUpdates := caches.WatchNodeUpdates()
 	w := &writer{
 		env:         env,
-		nodeUpdates: newRecentCache(caches.WatchNodeUpdates()),
+		nodeUpdates: newRecentCache(nodeUpdates),
 		policies:    newRecentCache(caches.WatchPolicies()),
 		eventRate:   newEventLimiter(),
 		refusals:    rate.NewLimiter(refusalsPerSecond, refusalBurst),
@@ -54,10 +65,19 @@ func Run(ctx context.Context, env *service.Env, notices notify.Options) error {
 		})
 	}
 	events := func(ctx context.Context) error { return env.Bus.ConsumeEvents(ctx, eventWorkers, w.writeEvent) }
+	loops := []func(context.Context) error{views, events}
+	if opts.HistoryDays > 0 {
+		w.history = newRecorder(env.Log, &historyStore{
+			histories: env.Refit.RefitV1().NodeHistories(), nodes: env.Kube.CoreV1().Nodes(), nodeUpdates: nodeUpdates,
+			limits: nodehistory.DefaultLimits(time.Duration(opts.HistoryDays) * 24 * time.Hour), now: time.Now, began: time.Now(),
+		})
+		nodeUpdates.OnChange(w.history.nodeUpdateChanged)
+		loops = append(loops, w.history.run)
+	}
 	return service.All(ctx,
-		func(ctx context.Context) error { return caches.Run(ctx, views, events) },
+		func(ctx context.Context) error { return caches.Run(ctx, loops...) },
 		// Notices need no API server, so they do not wait for the caches.
-		func(ctx context.Context) error { return notify.Run(ctx, env.Bus, env.Log, env.Metrics, notices) },
+		func(ctx context.Context) error { return notify.Run(ctx, env.Bus, env.Log, env.Metrics, opts.Notices) },
 	)
 }
 

@@ -13,6 +13,12 @@ import (
 )
 
 func (w *writer) writeNode(ctx context.Context, node bus.Node, view bus.View[v1.NodeUpdateStatus]) error {
+	if !view.Deleted.IsZero() {
+		if w.history != nil {
+			w.history.nodeDeleted(node, view)
+		}
+		return nil
+	}
 	// Writes that cannot succeed would take up every worker, and no policy could say what is wrong.
 	if stale := w.nodeUpdates.stale(); stale != nil {
 		return stale

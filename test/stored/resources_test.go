@@ -21,6 +21,7 @@ func TestStoredResourcesAreReadWhole(t *testing.T) {
 	Check(t, "maintenancerequest.yaml", unmarshal[v1.MaintenanceRequest])
 	Check(t, "promotionrecord.yaml", unmarshal[v1.PromotionRecord])
 	Check(t, "updatecatalog.yaml", unmarshal[v1.UpdateCatalog])
+	Check(t, "nodehistory.yaml", unmarshal[v1.NodeHistory])
 	Check(t, "updateoverride*.yaml", unmarshal[v1.UpdateOverride])
 	Check(t, "updatepolicy*.yaml", func(data []byte) (v1.UpdatePolicy, error) {
 		pol, err := unmarshal[v1.UpdatePolicy](data)

@@ -62,6 +62,12 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.GrantApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("GrantLabel"):
 		return &refitv1.GrantLabelApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("HistoryGap"):
+		return &refitv1.HistoryGapApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("HistoryIndex"):
+		return &refitv1.HistoryIndexApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("HistoryPart"):
+		return &refitv1.HistoryPartApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("Hook"):
 		return &refitv1.HookApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("HookRun"):
@@ -86,6 +92,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &refitv1.NodeCountsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeFacts"):
 		return &refitv1.NodeFactsApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("NodeHistory"):
+		return &refitv1.NodeHistoryApplyConfiguration{}
+	case v1.SchemeGroupVersion.WithKind("NodeHistorySpec"):
+		return &refitv1.NodeHistorySpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeLabels"):
 		return &refitv1.NodeLabelsApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("NodeRequests"):

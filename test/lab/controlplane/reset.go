@@ -35,6 +35,7 @@ var wiped = []schema.GroupVersionResource{
 	refitv1.SchemeGroupVersion.WithResource("maintenancerequests"),
 	refitv1.SchemeGroupVersion.WithResource("promotionrecords"),
 	refitv1.SchemeGroupVersion.WithResource("updatecatalogs"),
+	refitv1.SchemeGroupVersion.WithResource("nodehistories"),
 	rbacv1.SchemeGroupVersion.WithResource("rolebindings"),
 	batchv1.SchemeGroupVersion.WithResource("cronjobs"),
 	appsv1.SchemeGroupVersion.WithResource("deployments"),

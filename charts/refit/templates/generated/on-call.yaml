@@ -42,6 +42,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - refit.dev
+  resources:
+  - nodehistories
+  verbs:
+  - get
+  - list
+- apiGroups:
   - ""
   resources:
   - nodes

@@ -53,6 +53,21 @@ rules:
   verbs:
   - update
 - apiGroups:
+  - refit.dev
+  resources:
+  - nodehistories
+  verbs:
+  - get
+  - create
+  - update
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+- apiGroups:
   - ""
   resources:
   - events
@@ -159,6 +174,7 @@ spec:
         {{- end }}
         - --bus-dir=/etc/refit/bus
         - --token-file=/etc/refit/token/token
+        - {{ print "--history-days=" (int $.Values.history.days) | quote }}
         {{- if $.Values.notifications.secretName }}
         - --notify-urls-file=/etc/refit/notifications/urls
         {{- if $.Values.notifications.nodeSteps }}

@@ -17,16 +17,17 @@ func historyCommand() *cobra.Command {
 		Long: `List each time that Refit cordoned, drained, rebooted or uncordoned a node, and
 the node's last updates. Use it to find out whether Refit caused a disruption.
 If the bus cannot be reached, it uses what Kubernetes still has, and says on
-standard error what is missing.
+standard error what is missing. The node may have been deleted.
 
-Without a node, list each policy's last rollouts and the fleet's last updates.`,
+Without a node, list each policy's last rollouts, the fleet's last updates and the
+last nodes that were deleted.`,
 		Example: `  refit history
   refit history worker-3 --since 2d
   refit history --limit 0 -o json`,
 		Args: arguments(0, 1),
 	}
 	since := sinceFlag(cmd, "leave out what ended before this")
-	limit := cmd.Flags().Int("limit", 20, "how many of the fleet's updates to list, or 0 for all")
+	limit := cmd.Flags().Int("limit", 20, "how many of the fleet's updates, and of its deleted nodes, to list, or 0 for all")
 	format, connect := outputFlag(cmd), clusterFlags(cmd)
 	cmd.ValidArgsFunction = complete(connect, nodeNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

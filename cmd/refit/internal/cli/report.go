@@ -19,8 +19,9 @@ func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [POLICY]",
 		Short: "Write a rollout as one HTML page",
-		Long: `Write a page about a rollout, open or past: a summary, what was blocked or
-failed and why, and a timeline with a row for each node and a bar for each step.
+		Long: `Write a page about a rollout, open or past: a summary, what became of each node,
+also of those that joined or were deleted, what was blocked or failed and why, and
+a timeline with a row for each node and a bar for each step.
 The page has no script and loads nothing. The command needs no bus.
 
 Without a name, the page has the open or last rollout of every policy, on one
@@ -54,7 +55,7 @@ timeline. Nodes that a MaintenanceRequest borrowed meanwhile are shown too.`,
 			return errors.New(`--rollout counts the rollouts of one policy: name one of those that "refit history" lists`)
 		}
 		now := time.Now()
-		nodes, err := history.ReadNodes(cmd.Context(), client, now)
+		nodes, err := history.ReadNodes(cmd.Context(), client, report.Start(policies, *number, *target, now), now)
 		if err != nil {
 			return err
 		}

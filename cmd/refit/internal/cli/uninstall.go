@@ -19,10 +19,10 @@ workloads, roles and namespace, and remove its cordons, taints, labels and
 annotations from the Nodes. Each change is printed. It is safe to run again, and
 cleans the Nodes even if Refit is already gone.
 
-Policies, UpdateBudgets, PromotionRecords and the CRDs stay, unless
---delete-policies is given. Overrides, such as a rollback, are deleted, and so are
-patch sets and MaintenanceRequests. Of a Helm release only the workloads are
-deleted; "helm uninstall" does the rest.
+Policies, UpdateBudgets, PromotionRecords, UpdateCatalogs, the NodeHistory and the
+CRDs stay, unless --delete-policies is given. Overrides, such as a rollback, are
+deleted, and so are patch sets and MaintenanceRequests. Of a Helm release only the
+workloads are deleted; "helm uninstall" does the rest.
 
 It refuses while a MaintenanceRequest has a node. It deletes the hooks' Jobs and
 the placeholder pods, puts surged pods back into their ReplicaSets, and names each
@@ -33,7 +33,7 @@ closing hook that will not run. Silences lapse by themselves.`,
 	}
 	cmd.Flags().DurationVar(&opts.Timeout, "timeout", 30*time.Minute, "how long to wait for the nodes that are being updated")
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "do not wait for the nodes that are being updated, though one may be about to reboot")
-	cmd.Flags().BoolVar(&opts.DeletePolicies, "delete-policies", false, "also delete the CRDs, and with them every UpdatePolicy, UpdateBudget and PromotionRecord")
+	cmd.Flags().BoolVar(&opts.DeletePolicies, "delete-policies", false, "also delete the CRDs, and with them every UpdatePolicy, UpdateBudget, PromotionRecord, UpdateCatalog and NodeHistory")
 	cmd.Flags().BoolVar(&opts.UncordonBorrowed, "uncordon-borrowed", false, "also uncordon the nodes that a MaintenanceRequest has, though someone may be working on them")
 	connect := clusterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

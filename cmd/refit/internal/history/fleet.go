@@ -15,8 +15,11 @@ type Fleet struct {
 	// Overrides is what people did to steer, oldest first.
 	Overrides []v1.OverrideRecord `json:"overrides,omitempty"`
 	// Omitted counts the older updates that the limit left out.
-	Omitted int      `json:"omitted,omitempty"`
-	Missing []string `json:"missing,omitempty"`
+	Omitted int `json:"omitted,omitempty"`
+	// Deleted has the deleted nodes, oldest first, and OmittedDeleted counts those that the limit left out.
+	Deleted        []DeletedNode `json:"deleted,omitempty"`
+	OmittedDeleted int           `json:"omittedDeleted,omitempty"`
+	Missing        []string      `json:"missing,omitempty"`
 }
 
 // Rollout is one entry of a policy's status.rollouts.
@@ -98,9 +101,14 @@ func fleetOf(policies []v1.UpdatePolicy, nodes Nodes, since time.Time, limit int
 		}
 	}
 	f.Overrides = Overrides(since, policies...)
-	if limit > 0 && len(f.Updates) > limit {
-		f.Omitted = len(f.Updates) - limit
-		f.Updates = f.Updates[f.Omitted:]
-	}
+	f.Updates, f.Omitted = newest(f.Updates, limit)
+	f.Deleted, f.OmittedDeleted = newest(nodes.Deleted, limit)
 	return f
+}
+
+func newest[T any](all []T, limit int) (kept []T, omitted int) {
+	if limit > 0 {
+		omitted = max(0, len(all)-limit)
+	}
+	return all[omitted:], omitted
 }

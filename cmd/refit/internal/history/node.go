@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/text"
@@ -24,6 +25,11 @@ type Node struct {
 	Updates []Update  `json:"updates"`
 	// Overrides is what people did to steer the node and its policy, oldest first.
 	Overrides []v1.OverrideRecord `json:"overrides,omitempty"`
+	// Deleted is set if the Node has gone, and the NodeHistory has it.
+	Deleted *DeletedNode `json:"deleted,omitempty"`
+	// Earlier has the nodes that had this name before, and EarlierUpdates their updates. The answer counts neither.
+	Earlier        []DeletedNode `json:"earlier,omitempty"`
+	EarlierUpdates []Update      `json:"earlierUpdates,omitempty"`
 	// Missing says which sources could not be read, and why.
 	Missing []string `json:"missing,omitempty"`
 }
@@ -68,19 +74,67 @@ type records struct {
 	policies []v1.UpdatePolicy
 	stored   []bus.StoredEvent
 	events   []corev1.Event
+	record   record
 	missing  []string
+
+	// history is all attempts of the newest node of the name. from is when that joined, if another had the name before.
+	history []v1.Attempt
+	from    time.Time
 }
 
-func (r records) nodeHistory(since, now time.Time) Node {
-	n := Node{Name: r.name, Updates: []Update{}, Missing: r.missing}
-	known := now
+// attempts fills in the updates and the deleted nodes. It narrows the records to the newest node of the name, and
+// returns since when all attempts of that node are known.
+func (r *records) attempts(n *Node, since, now time.Time) (known time.Time) {
+	var statuses []v1.NodeUpdate
 	if r.status != nil {
-		n.Updates, known = Updates([]v1.NodeUpdate{*r.status}, r.grants, now), r.status.CreationTimestamp.Time
+		statuses = append(statuses, *r.status)
+		known = r.status.CreationTimestamp.Time
 		if history := r.status.Status.History; len(history) >= v1.KeptAttempts {
 			known = history[len(history)-1].Started.Time
 		}
 	}
-	n.Updates = endedSince(n.Updates, since)
+	statuses, others := r.record.join(statuses)
+	n.Earlier = r.record.deleted(time.Time{})
+	var uid types.UID
+	var joined time.Time
+	switch last := len(n.Earlier) - 1; {
+	case len(statuses) > 0:
+		r.status = &statuses[0]
+		uid, joined, r.history = r.status.NodeUID(), cmp.Or(r.status.Status.Joined.Time(), r.status.CreationTimestamp.Time), r.status.Status.History
+	case last >= 0:
+		r.status, n.Deleted, n.Earlier, known = nil, new(n.Earlier[last]), n.Earlier[:last], now
+		uid, joined, r.history = n.Deleted.UID, n.Deleted.Joined, r.record.nodes[n.Deleted.UID].Attempts
+	default:
+		n.Updates = append(n.Updates, endedSince(others, since)...)
+		return now
+	}
+	n.Updates = endedSince(Updates(statuses, r.grants, now), since)
+	for _, u := range endedSince(others, since) {
+		if u.NodeUID == uid {
+			n.Updates = append(n.Updates, u)
+		} else {
+			n.EarlierUpdates = append(n.EarlierUpdates, u)
+		}
+	}
+	if len(n.Earlier) > 0 {
+		// Kubernetes Events and the bus's query know a node only by its name.
+		r.from = joined
+		r.stored = slices.DeleteFunc(slices.Clone(r.stored), func(e bus.StoredEvent) bool { return e.About.Node.UID != string(uid) })
+		r.events = slices.DeleteFunc(slices.Clone(r.events), func(e corev1.Event) bool {
+			return e.FirstTimestamp.Time.Before(joined) || e.Reason == string(v1.ReasonNodeDeleted) && n.Deleted == nil
+		})
+	}
+	n.Earlier = slices.DeleteFunc(n.Earlier, func(d DeletedNode) bool { return d.Deleted.Before(since) })
+	if recorded := r.record.index.Since.Time; !recorded.IsZero() {
+		known = earlier(known, later(recorded, joined))
+	}
+	return known
+}
+
+func (r records) nodeHistory(since, now time.Time) Node {
+	n := Node{Name: r.name, Updates: []Update{}, Missing: r.missing}
+	known := r.attempts(&n, since, now)
+	n.Missing = append(n.Missing, r.record.lacksOfAll(since, now, now)...)
 	n.Overrides = slices.DeleteFunc(Overrides(since, r.policies...), func(o v1.OverrideRecord) bool {
 		return o.Node != r.name && (r.status == nil || o.Policy == "" || o.Policy != r.status.Status.Policy)
 	})
@@ -98,12 +152,13 @@ func (r records) nodeHistory(since, now time.Time) Node {
 	if len(n.Acts) > 0 {
 		known = earlier(known, n.Acts[0].Time)
 	}
-	if n.Since = known.UTC(); since.After(known) {
-		n.Since = since.UTC()
-	}
+	n.Since = later(later(known, r.from), since).UTC()
 	n.Answer = n.answer()
 	if r.status == nil {
 		n.Answer += " The node is no longer in the cluster."
+	}
+	if len(n.Earlier) > 0 {
+		n.Answer += " This does not count the " + text.Count(len(n.Earlier), "earlier node") + " of that name."
 	}
 	return n
 }
@@ -111,6 +166,8 @@ func (r records) nodeHistory(since, now time.Time) Node {
 const whileEventsLast = "cordons and evictions show only while Kubernetes keeps their Events"
 
 func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 func endedSince(updates []Update, since time.Time) []Update {
 	return slices.DeleteFunc(updates, func(u Update) bool { return !u.Open() && u.Finished.Before(since) })
@@ -153,13 +210,10 @@ func (r records) acts() []Act {
 // sentAt is the part of an Event's name after that of its object, which may be a pod or the node.
 func sentAt(e corev1.Event) string { return e.Name[strings.LastIndexByte(e.Name, '.')+1:] }
 
-// withUnplannedReboots adds the unplanned reboots that the NodeUpdate's history has and the events lack.
+// withUnplannedReboots adds the unplanned reboots that the node's history has and the events lack.
 func (r records) withUnplannedReboots(acts []Act) []Act {
-	if r.status == nil {
-		return acts
-	}
 	listed := len(slices.DeleteFunc(slices.Clone(acts), func(a Act) bool { return !a.unplanned() }))
-	for _, a := range r.status.Status.History {
+	for _, a := range r.history {
 		if strings.HasPrefix(a.Grant, v1.UnplannedPrefix) {
 			if listed--; listed < 0 {
 				acts = append(acts, Act{Time: a.Started.UTC(), Reason: string(a.Reason), Message: a.Message, Warning: true})

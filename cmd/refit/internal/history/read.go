@@ -19,8 +19,8 @@ import (
 
 const busWithin = 30 * time.Second
 
-// OfNode returns one node's history. It needs either the NodeUpdate or some events, and notes other
-// sources that it could not read.
+// OfNode returns one node's history. It needs the NodeUpdate, a record in the NodeHistory or some events, and
+// notes other sources that it could not read.
 func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, now time.Time) (Node, error) {
 	r := records{name: name}
 	r.grants, r.missing = readGrants(ctx, client)
@@ -31,6 +31,7 @@ func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, 
 	if len(found.Items) > 0 {
 		r.status = &found.Items[0]
 	}
+	r.record = readRecord(ctx, client.Refit.RefitV1().NodeHistories(), name, since)
 	if r.policies, err = client.Policies(ctx); err != nil {
 		r.missing = append(r.missing, fmt.Sprintf("Who steered the node's policy is missing: %v", kubeclient.Explain(err)))
 	}
@@ -52,8 +53,15 @@ func OfNode(ctx context.Context, client *kubeclient.Client, name string, since, 
 			r.missing = append(r.missing, fmt.Sprintf("Evictions are missing, since their Events are in the pods' namespaces: %v", kubeclient.Explain(evictionsErr)))
 		}
 	}
-	if r.status == nil && len(r.stored) == 0 && len(r.events) == 0 {
+	if r.status == nil && len(r.record.nodes) == 0 && !since.IsZero() {
+		// The node may have been deleted before that time.
+		r.record = readRecord(ctx, client.Refit.RefitV1().NodeHistories(), name, time.Time{})
+	}
+	if r.status == nil && len(r.stored) == 0 && len(r.events) == 0 && len(r.record.nodes) == 0 {
 		if r.status, err = client.NodeUpdate(ctx, name); err != nil {
+			if lacks := r.record.lacksOfAll(since, now, now); len(lacks) > 0 {
+				err = fmt.Errorf("%w. It may have been deleted. %s", err, strings.Join(lacks, " "))
+			}
 			return Node{}, err
 		}
 	}
@@ -116,29 +124,45 @@ func readGrants(ctx context.Context, client *kubeclient.Client) (_ []v1.Grant, m
 	}
 }
 
-// Nodes is the history of all nodes, as far as their NodeUpdates and the ledger hold it.
+// Nodes is the history of all nodes, as far as their NodeUpdates, the NodeHistory and the ledger hold it.
 type Nodes struct {
 	Statuses []v1.NodeUpdate
+	Deleted  []DeletedNode
 	Updates  []Update
 	Missing  []string
 }
 
-// ReadNodes makes two requests, and needs no bus.
-func ReadNodes(ctx context.Context, client *kubeclient.Client, now time.Time) (Nodes, error) {
-	grants, missing := readGrants(ctx, client)
-	nodes, err := client.NodeUpdates(ctx)
-	if err != nil {
-		return Nodes{}, err
-	}
-	return Nodes{Statuses: nodes, Updates: Updates(nodes, grants, now), Missing: missing}, nil
+// ReadNodes reads the NodeHistory back to since. It needs no bus.
+func ReadNodes(ctx context.Context, client *kubeclient.Client, since, now time.Time) (Nodes, error) {
+	nodes, r, err := readNodes(ctx, client, since, now)
+	nodes.Missing = append(nodes.Missing, r.lacks(since, now)...)
+	return nodes, err
 }
 
-// OfFleet returns the policies' rollouts and the newest updates, up to limit. A limit of 0 returns all.
+func readNodes(ctx context.Context, client *kubeclient.Client, since, now time.Time) (Nodes, record, error) {
+	grants, missing := readGrants(ctx, client)
+	statuses, err := client.NodeUpdates(ctx)
+	if err != nil {
+		return Nodes{}, record{}, err
+	}
+	r := readRecord(ctx, client.Refit.RefitV1().NodeHistories(), "", since)
+	statuses, others := r.join(statuses)
+	nodes := Nodes{Statuses: statuses, Deleted: r.deleted(since), Updates: append(Updates(statuses, grants, now), others...), Missing: missing}
+	sortUpdates(nodes.Updates)
+	return nodes, r, ctx.Err()
+}
+
+// OfFleet returns the policies' rollouts, and the newest updates and deleted nodes, up to limit of each. A limit of 0 returns all.
 func OfFleet(ctx context.Context, client *kubeclient.Client, since, now time.Time, limit int) (Fleet, error) {
 	policies, err := client.Policies(ctx)
 	if err != nil {
 		return Fleet{}, err
 	}
-	nodes, err := ReadNodes(ctx, client, now)
-	return fleetOf(policies, nodes, since, limit), err
+	nodes, r, err := readNodes(ctx, client, since, now)
+	fleet, known := fleetOf(policies, nodes, since, limit), now
+	for _, rollout := range fleet.Rollouts {
+		known = earlier(known, rollout.Started.Time)
+	}
+	fleet.Missing = append(fleet.Missing, r.lacksOfAll(since, known, now)...)
+	return fleet, err
 }

@@ -29,10 +29,20 @@ func (n Node) Text(s term.Screen) string {
 	if len(n.Updates) > 0 {
 		out += "\n" + updateTable(s, n.Updates)
 	}
-	return out + overrideTable(s, n.Overrides)
+	if n.Deleted != nil {
+		out += "\n" + deletedTable(s, []DeletedNode{*n.Deleted})
+	}
+	out += overrideTable(s, n.Overrides)
+	if len(n.Earlier) > 0 {
+		out += "\nEarlier nodes of this name:\n\n" + deletedTable(s, n.Earlier)
+	}
+	if len(n.EarlierUpdates) > 0 {
+		out += "\n" + updateTable(s, n.EarlierUpdates)
+	}
+	return out
 }
 
-// Text is a table each of rollouts, overrides and updates.
+// Text is a table each of rollouts, overrides, updates and deleted nodes.
 func (f Fleet) Text(s term.Screen, now time.Time) string {
 	out := "No policy has had a rollout in this period.\n"
 	if len(f.Rollouts) > 0 {
@@ -45,13 +55,33 @@ func (f Fleet) Text(s term.Screen, now time.Time) string {
 	}
 	out += overrideTable(s, f.Overrides)
 	if len(f.Updates) == 0 {
-		return out + "\nRefit has cordoned, drained or rebooted none of the cluster's nodes in this period.\n"
+		out += "\nRefit has cordoned, drained or rebooted none of the cluster's nodes in this period.\n"
+	} else {
+		out += "\n" + updateTable(s, f.Updates) + notShown(f.Omitted, "earlier update")
 	}
-	out += "\n" + updateTable(s, f.Updates)
-	if f.Omitted > 0 {
-		out += fmt.Sprintf("\nNot shown: %s. --limit 0 shows all.\n", text.Count(f.Omitted, "earlier update"))
+	if len(f.Deleted) > 0 {
+		out += "\n" + deletedTable(s, f.Deleted) + notShown(f.OmittedDeleted, "earlier deletion")
 	}
 	return out
+}
+
+func notShown(count int, noun string) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nNot shown: %s. --limit 0 shows all.\n", text.Count(count, noun))
+}
+
+func deletedTable(s term.Screen, nodes []DeletedNode) string {
+	rows := [][]term.Cell{term.Row("DELETED", "NODE", "POLICY", "JOINED", "VERSION", "TARGET", "LAST STATUS")}
+	for _, n := range nodes {
+		joined := "-"
+		if !n.Joined.IsZero() {
+			joined = text.Time(n.Joined)
+		}
+		rows = append(rows, term.Row(n.When(), n.Name, orDash(n.Last.Policy), joined, orDash(n.Last.Version), orDash(n.Last.Target), orDash(n.LastStatus())))
+	}
+	return s.Table(rows...)
 }
 
 func overrideTable(s term.Screen, overrides []v1.OverrideRecord) string {
@@ -76,7 +106,7 @@ func updateTable(s term.Screen, updates []Update) string {
 		if u.Unsuccessful() {
 			outcome = term.Cell{Text: u.Outcome() + ": " + u.Message, Colour: term.Yellow}
 		}
-		rows = append(rows, append(term.Row(text.Time(u.Started), u.Node, orDash(u.Policy), orDash(u.From), orDash(u.Target),
+		rows = append(rows, append(term.Row(text.Time(u.Started), u.NodeName(), orDash(u.Policy), orDash(u.From), orDash(u.Target),
 			seconds(u.Seconds.Drain), reboot, text.Duration(u.Took())), outcome))
 	}
 	return s.Table(rows...)

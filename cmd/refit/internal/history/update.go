@@ -1,5 +1,5 @@
-// Package history lists what Refit did to nodes, from the statuses, the ledger, Kubernetes Events and
-// the bus's events. It only reads.
+// Package history lists what Refit did to nodes, from the statuses, the NodeHistory, the ledger,
+// Kubernetes Events and the bus's events. It only reads.
 package history
 
 import (
@@ -8,17 +8,22 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
 // Update is one attempt to update a node or to lend it, finished or under way.
 type Update struct {
-	Node    string    `json:"node"`
-	Grant   string    `json:"grant,omitempty"`
-	Policy  string    `json:"policy,omitempty"`
-	From    string    `json:"from,omitempty"`
-	Target  string    `json:"target,omitempty"`
-	Started time.Time `json:"started"`
+	Node string `json:"node"`
+	// NodeUID tells a node from an earlier one of its name. NodeDeleted is when the Node was deleted, if it was.
+	NodeUID     types.UID `json:"nodeUID,omitempty"`
+	NodeDeleted time.Time `json:"nodeDeleted,omitzero"`
+	Grant       string    `json:"grant,omitempty"`
+	Policy      string    `json:"policy,omitempty"`
+	From        string    `json:"from,omitempty"`
+	Target      string    `json:"target,omitempty"`
+	Started     time.Time `json:"started"`
 	// Finished is zero while the update is under way.
 	Finished time.Time      `json:"finished,omitzero"`
 	Seconds  v1.StepSeconds `json:"seconds"`
@@ -38,6 +43,14 @@ type Update struct {
 
 // Open reports whether the update is still under way.
 func (u Update) Open() bool { return u.Finished.IsZero() }
+
+// NodeName is the node's name, with a mark if the Node has been deleted.
+func (u Update) NodeName() string {
+	if u.NodeDeleted.IsZero() {
+		return u.Node
+	}
+	return u.Node + " (deleted)"
+}
 
 // Took is how long the update took, or has taken so far.
 func (u Update) Took() time.Duration { return time.Duration(u.Seconds.Total()) * time.Second }
@@ -72,21 +85,17 @@ var phaseOfStep = map[v1.Step]v1.Phase{
 // Updates joins the nodes' attempts and the open grants, oldest first.
 func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
 	updates := []Update{}
-	statuses, ended, granted := map[string]*v1.NodeUpdateStatus{}, map[string]bool{}, map[string]bool{}
+	byName, ended, granted := map[string]*v1.NodeUpdate{}, map[string]bool{}, map[string]bool{}
 	for i, node := range nodes {
-		statuses[node.Name] = &nodes[i].Status
-		for _, attempt := range slices.Backward(node.Status.History) {
-			if strings.HasPrefix(attempt.Grant, v1.UnplannedPrefix) {
-				continue
-			}
-			ended[attempt.Grant] = true
-			updates = append(updates, ofAttempt(node.Name, attempt))
+		byName[node.Name] = &nodes[i]
+		for _, u := range ofAttempts(node.Name, node.NodeUID(), node.Status.History) {
+			ended[u.Grant], updates = true, append(updates, u)
 		}
 	}
 	for _, grant := range grants {
-		if status, listed := statuses[grant.Node]; listed && !ended[grant.ID] {
+		if node, listed := byName[grant.Node]; listed && node.IsFor(grant.NodeUID) && !ended[grant.ID] {
 			granted[grant.Node] = true
-			updates = append(updates, ofGrant(grant, status, now))
+			updates = append(updates, ofGrant(grant, node, now))
 		}
 	}
 	// A status may show an update that has no grant here: the ledger may be lost or unreadable, or may
@@ -94,18 +103,32 @@ func Updates(nodes []v1.NodeUpdate, grants []v1.Grant, now time.Time) []Update {
 	for _, node := range nodes {
 		if s := node.Status; s.Phase.HoldsSlot() && !granted[node.Name] && s.Since != nil {
 			updates = append(updates, Update{
-				Node: node.Name, Policy: s.Policy, Target: s.Target, Started: s.Since.UTC(), Phase: s.Phase, Reason: s.Reason, Message: s.Message,
+				Node: node.Name, NodeUID: node.NodeUID(), Policy: s.Policy, Target: s.Target, Started: s.Since.UTC(), Phase: s.Phase, Reason: s.Reason, Message: s.Message,
 				Maintenance: s.Phase == v1.PhaseMaintenance,
 			})
 		}
 	}
-	slices.SortStableFunc(updates, func(a, b Update) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Node, b.Node)) })
+	sortUpdates(updates)
 	return updates
 }
 
-func ofAttempt(node string, a v1.Attempt) Update {
+func sortUpdates(updates []Update) {
+	slices.SortStableFunc(updates, func(a, b Update) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Node, b.Node)) })
+}
+
+// ofAttempts leaves out the reboots that were not Refit's, and puts the oldest first.
+func ofAttempts(node string, uid types.UID, attempts []v1.Attempt) (updates []Update) {
+	for _, attempt := range slices.Backward(attempts) {
+		if !strings.HasPrefix(attempt.Grant, v1.UnplannedPrefix) {
+			updates = append(updates, ofAttempt(node, uid, attempt))
+		}
+	}
+	return updates
+}
+
+func ofAttempt(node string, uid types.UID, a v1.Attempt) Update {
 	return Update{
-		Node: node, Grant: a.Grant, Policy: a.Policy, From: a.From, Target: a.Target, Started: a.Started.UTC(), Finished: a.Finished.UTC(),
+		Node: node, NodeUID: uid, Grant: a.Grant, Policy: a.Policy, From: a.From, Target: a.Target, Started: a.Started.UTC(), Finished: a.Finished.UTC(),
 		Seconds: a.Seconds, Rebooted: a.Rebooted && a.Reason != v1.ReasonUnplannedReboot && a.Request == "", Rollback: a.Reason == v1.ReasonRolledBack,
 		Quarantine: wasQuarantine(a), Maintenance: a.Request != "", Request: a.Request, Reason: a.Reason, Message: a.Message,
 	}
@@ -116,9 +139,9 @@ func wasQuarantine(a v1.Attempt) bool {
 	return a.Request == "" && (a.Reason == v1.ReasonResumed || a.Reason == v1.ReasonPodUnschedulable)
 }
 
-func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {
+func ofGrant(g v1.Grant, node *v1.NodeUpdate, now time.Time) Update {
 	u := Update{
-		Node: g.Node, Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started.UTC(), Seconds: g.Seconds,
+		Node: g.Node, NodeUID: node.NodeUID(), Grant: g.ID, Policy: g.Policy, From: g.From, Target: g.Target, Started: g.Started.UTC(), Seconds: g.Seconds,
 		Rollback: g.Purpose == v1.PurposeRollback, Quarantine: g.Purpose == v1.PurposeQuarantine, Phase: cmp.Or(phaseOfStep[g.Step], v1.Phase(g.Step)),
 	}
 	if g.Request != nil {
@@ -133,7 +156,7 @@ func ofGrant(g v1.Grant, status *v1.NodeUpdateStatus, now time.Time) Update {
 	}
 	if g.Failure != nil {
 		u.Phase, u.Reason, u.Message = v1.PhaseFailed, g.Failure.Reason, g.Failure.Message
-	} else if status.Phase == u.Phase {
+	} else if status := node.Status; status.Phase == u.Phase {
 		u.Reason, u.Message = status.Reason, status.Message
 	}
 	return u

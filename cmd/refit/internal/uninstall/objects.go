@@ -68,6 +68,8 @@ var (
 	budgetKind     = kind{"UpdateBudget", v1.SchemeGroupVersion.WithResource("updatebudgets")}
 	requestKind    = kind{"MaintenanceRequest", v1.SchemeGroupVersion.WithResource("maintenancerequests")}
 	recordKind     = kind{"PromotionRecord", v1.SchemeGroupVersion.WithResource("promotionrecords")}
+	catalogKind    = kind{"UpdateCatalog", v1.SchemeGroupVersion.WithResource("updatecatalogs")}
+	historyKind    = kind{"NodeHistory", v1.SchemeGroupVersion.WithResource("nodehistories")}
 	ledgerKind     = kind{"UpdateLedger", v1.SchemeGroupVersion.WithResource("updateledgers")}
 )
 
@@ -149,7 +151,7 @@ func (u *uninstaller) deleteState(ctx context.Context) error {
 		}
 		return nil
 	}
-	for _, k := range []kind{policyKind, nodeUpdateKind, overrideKind, patchSetKind, budgetKind, requestKind, recordKind, ledgerKind} {
+	for _, k := range []kind{policyKind, nodeUpdateKind, overrideKind, patchSetKind, budgetKind, requestKind, recordKind, catalogKind, historyKind, ledgerKind} {
 		if err := u.delete(ctx, definitionKind, cache.ObjectName{Name: k.resource.GroupResource().String()}); err != nil {
 			return err
 		}

@@ -1,7 +1,8 @@
 // Package uninstall removes Refit from a cluster. It pauses every UpdatePolicy, undoes Refit's changes
 // to Nodes, and deletes Refit's workloads, roles, admission policies, namespace, ledger, NodeUpdates,
 // UpdateOverrides, PatchSets and MaintenanceRequests, and what the integrator has made. It deletes the
-// CRDs, and with them the policies, UpdateBudgets and PromotionRecords, only if asked to.
+// CRDs, and with them the policies, UpdateBudgets, PromotionRecords, UpdateCatalogs and the NodeHistory,
+// only if asked to.
 package uninstall
 
 import (

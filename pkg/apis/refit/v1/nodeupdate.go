@@ -42,12 +42,18 @@ type NodeUpdate struct {
 
 // IsFor is false if the object belongs to another Node of the same name.
 func (u *NodeUpdate) IsFor(node types.UID) bool {
+	owner := u.NodeUID()
+	return owner == "" || owner == node
+}
+
+// NodeUID is the UID of the Node that owns the object, or empty if none does.
+func (u *NodeUpdate) NodeUID() types.UID {
 	for _, owner := range u.OwnerReferences {
 		if owner.Kind == "Node" {
-			return owner.UID == node
+			return owner.UID
 		}
 	}
-	return true
+	return ""
 }
 
 // NodeUpdateSpec holds a user's overrides for one node.
@@ -185,6 +191,9 @@ type NodeFacts struct {
 	// target is the version that the node should run, if its driver has versions.
 	// +optional
 	Target string `json:"target,omitempty"`
+	// joined is when the Node was created.
+	// +optional
+	Joined Timestamp `json:"joined,omitempty"`
 	// bootID is the host's current boot ID, as its Node reports it.
 	// +optional
 	BootID string `json:"bootID,omitempty"`

@@ -25,6 +25,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&MaintenanceRequest{}, &MaintenanceRequestList{},
 		&PromotionRecord{}, &PromotionRecordList{},
 		&UpdateCatalog{}, &UpdateCatalogList{},
+		&NodeHistory{}, &NodeHistoryList{},
 		&UpdateLedger{}, &UpdateLedgerList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

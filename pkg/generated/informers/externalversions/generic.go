@@ -39,6 +39,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 	// Group=refit.dev, Version=v1
 	case v1.SchemeGroupVersion.WithResource("maintenancerequests"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().MaintenanceRequests().Informer()}, nil
+	case v1.SchemeGroupVersion.WithResource("nodehistories"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().NodeHistories().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("nodeupdates"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Refit().V1().NodeUpdates().Informer()}, nil
 	case v1.SchemeGroupVersion.WithResource("patchsets"):

@@ -45,6 +45,7 @@ type problem struct {
 }
 
 type instance struct {
+	id      nodeID
 	Node    string
 	Time    time.Time
 	Message string
@@ -62,42 +63,43 @@ var causesElsewhere = []v1.Reason{
 // problems groups the nodes that had a problem, and those that still wait, by cause. It also counts
 // the nodes with a problem of their own that no later update has mended. updates has the oldest first.
 func problems(updates []history.Update, statuses []v1.NodeUpdate) (wrong, waits []problem, nodes int) {
-	cases, troubled := map[cause][]instance{}, map[string]bool{}
+	cases, troubled := map[cause][]instance{}, map[nodeID]bool{}
 	add := func(c cause, i instance) {
 		cases[c] = append(cases[c], i)
 		if c.Rank == failed || c.Rank != waiting && !slices.Contains(causesElsewhere, c.Reason) {
-			troubled[i.Node] = true
+			troubled[i.id] = true
 		}
 	}
-	holdsSlot := map[string]bool{}
+	holdsSlot := map[nodeID]bool{}
 	for _, u := range updates {
-		holdsSlot[u.Node] = u.Open()
-		switch at := (instance{u.Node, u.Started, u.Message}); {
+		holdsSlot[nodeOf(u)] = u.Open()
+		switch at := (instance{nodeOf(u), u.NodeName(), u.Started, u.Message}); {
 		case u.Phase == v1.PhaseFailed:
 			add(cause{failed, u.Reason}, at)
 		case u.Quarantine && !u.Open():
 			// The attempt keeps only why the cordon ended.
-			add(cause{failed, v1.ReasonBadRelease}, instance{u.Node, u.Started, "Cordoned, since pods failed on this release. " + u.Message})
+			add(cause{failed, v1.ReasonBadRelease}, instance{nodeOf(u), u.NodeName(), u.Started, "Cordoned, since pods failed on this release. " + u.Message})
 		case u.Reason == v1.ReasonRolledBack:
-			add(cause{failed, v1.ReasonBadRelease}, instance{u.Node, u.Started, "The release failed on this node. " + u.Message})
+			add(cause{failed, v1.ReasonBadRelease}, instance{nodeOf(u), u.NodeName(), u.Started, "The release failed on this node. " + u.Message})
 		case u.Unsuccessful():
 			add(cause{abandoned, u.Reason}, at)
 		case slices.Contains(drainObstacles, u.Reason):
 			add(cause{blocked, u.Reason}, at)
 		case !u.Open() && u.Reason == v1.ReasonUpdated:
-			delete(troubled, u.Node)
+			delete(troubled, nodeOf(u))
 		}
 	}
 	ranks := map[v1.Phase]rank{
 		v1.PhaseFailed: failed, v1.PhaseBlocked: blocked, v1.PhaseUnknown: unknown, v1.PhaseWaiting: waiting, v1.PhaseStaging: waiting,
 	}
 	for _, n := range statuses {
-		if rank, listed := ranks[n.Status.Phase]; listed && !holdsSlot[n.Name] {
+		id := nodeID{n.Name, n.NodeUID()}
+		if rank, listed := ranks[n.Status.Phase]; listed && !holdsSlot[id] {
 			if n.Status.Reason == v1.ReasonBarred {
 				// The bar has spared this node.
 				rank = waiting
 			}
-			add(cause{rank, n.Status.Reason}, instance{n.Name, cmp.Or(n.Status.Since, &n.CreationTimestamp).Time, n.Status.Message})
+			add(cause{rank, n.Status.Reason}, instance{id, n.Name, cmp.Or(n.Status.Since, &n.CreationTimestamp).Time, n.Status.Message})
 		}
 	}
 	for _, c := range slices.SortedFunc(maps.Keys(cases), func(a, b cause) int {

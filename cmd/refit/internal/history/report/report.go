@@ -56,9 +56,12 @@ type page struct {
 	Troubled   int
 	Waiting    []problem
 	Overrides  []v1.OverrideRecord
-	Overview   *chart
-	Charts     []chart
-	Missing    []string
+	// Tallies account for every node of the rollout.
+	Tallies  []tally
+	Members  []member
+	Overview *chart
+	Charts   []chart
+	Missing  []string
 	// Borrowed has the attempts for MaintenanceRequests. They are on the timeline, and count as no updates.
 	Borrowed []history.Update
 	// Parts is set on the page of all policies, and has the page of each rollout.
@@ -116,6 +119,7 @@ func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nod
 	}
 	p.Overrides = slices.DeleteFunc(history.Overrides(p.Started.Time, *policy), func(o v1.OverrideRecord) bool { return o.Started.After(p.End(now)) })
 	p.updates, p.Borrowed = updates, slices.DeleteFunc(p.borrowedMeanwhile(nodes), func(u history.Update) bool { return u.Policy != policy.Name })
+	p.Members = p.membersOf(nodes, updates)
 	p.summarize()
 	return p
 }
@@ -129,6 +133,7 @@ func (p *page) borrowedMeanwhile(nodes history.Nodes) []history.Update {
 // summarize fills in all that follows from the page's attempts and statuses.
 func (p *page) summarize() {
 	p.Problems, p.Waiting, p.Troubled = problems(p.updates, p.statuses)
+	p.Tallies = tallies(p.Members)
 	p.MostAtOnce, p.Steps = mostAtOnce(p.updates), timesOfSteps(p.updates)
 	attempts := slices.Concat(p.updates, p.Borrowed)
 	slices.SortStableFunc(attempts, func(a, b history.Update) int { return a.Started.Compare(b.Started) })

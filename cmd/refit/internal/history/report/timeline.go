@@ -139,13 +139,13 @@ func split(updates []history.Update) (parts [][]history.Update) {
 
 func newChart(number int, updates []history.Update) chart {
 	c := chart{Number: number, axis: newAxis(updates[0].Started, lastEnd(updates))}
-	rowOf := map[string]int{}
+	rowOf := map[nodeID]int{}
 	for _, u := range updates {
-		if _, seen := rowOf[u.Node]; !seen {
-			rowOf[u.Node] = len(c.Rows)
-			c.Rows = append(c.Rows, row{Name: u.Node, policy: u.Policy})
+		if _, seen := rowOf[nodeOf(u)]; !seen {
+			rowOf[nodeOf(u)] = len(c.Rows)
+			c.Rows = append(c.Rows, row{Name: u.NodeName(), policy: u.Policy})
 		}
-		r := &c.Rows[rowOf[u.Node]]
+		r := &c.Rows[rowOf[nodeOf(u)]]
 		r.Outcome, r.Troubled, r.Took = u.Outcome(), u.Unsuccessful(), r.Took+end(u).Sub(u.Started)
 		r.Bars = append(r.Bars, c.bars(u)...)
 	}

@@ -43,7 +43,7 @@ func latest(policy *v1.UpdatePolicy, target string) (chosen []history.Rollout) {
 func joined(parts []page, nodes history.Nodes, now time.Time) page {
 	p := page{Now: now, Parts: parts, Missing: nodes.Missing}
 	p.Started, p.Finished = parts[0].Started, parts[0].Finished
-	seen := map[[2]string]bool{}
+	seen, listed := map[[2]string]bool{}, map[nodeID]int{}
 	for i, part := range parts {
 		p.include(part.Rollout)
 		p.Forgotten += max(0, part.Forgotten)
@@ -51,6 +51,14 @@ func joined(parts []page, nodes history.Nodes, now time.Time) page {
 			// A rollback belongs to the rollout that it leaves, and to the one that goes back.
 			if key := [2]string{u.Node, u.Grant}; !seen[key] {
 				seen[key], p.updates = true, append(p.updates, u)
+			}
+		}
+		for _, m := range part.Members {
+			// A node that two of its policy's rollouts cover counts once, under the one that did most to it.
+			if at, ok := listed[nodeID{m.Name, m.UID}]; !ok {
+				listed[nodeID{m.Name, m.UID}], p.Members = len(p.Members), append(p.Members, m)
+			} else if m.Fate < p.Members[at].Fate {
+				p.Members[at] = m
 			}
 		}
 		for _, o := range part.Overrides {

@@ -34,6 +34,8 @@ type NodeFactsApplyConfiguration struct {
 	Version *string `json:"version,omitempty"`
 	// target is the version that the node should run, if its driver has versions.
 	Target *string `json:"target,omitempty"`
+	// joined is when the Node was created.
+	Joined *refitv1.Timestamp `json:"joined,omitempty"`
 	// bootID is the host's current boot ID, as its Node reports it.
 	BootID *string `json:"bootID,omitempty"`
 	// os is the name of the operating system, as the Node reports it.
@@ -108,6 +110,14 @@ func (b *NodeFactsApplyConfiguration) WithVersion(value string) *NodeFactsApplyC
 // If called multiple times, the Target field is set to the value of the last call.
 func (b *NodeFactsApplyConfiguration) WithTarget(value string) *NodeFactsApplyConfiguration {
 	b.Target = &value
+	return b
+}
+
+// WithJoined sets the Joined field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Joined field is set to the value of the last call.
+func (b *NodeFactsApplyConfiguration) WithJoined(value refitv1.Timestamp) *NodeFactsApplyConfiguration {
+	b.Joined = &value
 	return b
 }
 

@@ -93,6 +93,14 @@ func (b *NodeUpdateStatusApplyConfiguration) WithTarget(value string) *NodeUpdat
 	return b
 }
 
+// WithJoined sets the Joined field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Joined field is set to the value of the last call.
+func (b *NodeUpdateStatusApplyConfiguration) WithJoined(value refitv1.Timestamp) *NodeUpdateStatusApplyConfiguration {
+	b.NodeFactsApplyConfiguration.Joined = &value
+	return b
+}
+
 // WithBootID sets the BootID field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the BootID field is set to the value of the last call.

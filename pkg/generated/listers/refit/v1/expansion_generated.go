@@ -6,6 +6,10 @@ package v1
 // MaintenanceRequestLister.
 type MaintenanceRequestListerExpansion interface{}
 
+// NodeHistoryListerExpansion allows custom methods to be added to
+// NodeHistoryLister.
+type NodeHistoryListerExpansion interface{}
+
 // NodeUpdateListerExpansion allows custom methods to be added to
 // NodeUpdateLister.
 type NodeUpdateListerExpansion interface{}

@@ -223,6 +223,9 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              joined:
+                format: date-time
+                type: string
               kernel:
                 type: string
               message:

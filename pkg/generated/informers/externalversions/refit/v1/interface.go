@@ -10,6 +10,8 @@ import (
 type Interface interface {
 	// MaintenanceRequests returns a MaintenanceRequestInformer.
 	MaintenanceRequests() TypedMaintenanceRequestInformer
+	// NodeHistories returns a NodeHistoryInformer.
+	NodeHistories() TypedNodeHistoryInformer
 	// NodeUpdates returns a NodeUpdateInformer.
 	NodeUpdates() TypedNodeUpdateInformer
 	// PatchSets returns a PatchSetInformer.
@@ -42,6 +44,11 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 // MaintenanceRequests returns a TypedMaintenanceRequestInformer.
 func (v *version) MaintenanceRequests() TypedMaintenanceRequestInformer {
 	return &maintenanceRequestInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// NodeHistories returns a TypedNodeHistoryInformer.
+func (v *version) NodeHistories() TypedNodeHistoryInformer {
+	return &nodeHistoryInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }
 
 // NodeUpdates returns a TypedNodeUpdateInformer.

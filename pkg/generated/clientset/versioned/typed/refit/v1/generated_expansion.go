@@ -4,6 +4,8 @@ package v1
 
 type MaintenanceRequestExpansion interface{}
 
+type NodeHistoryExpansion interface{}
+
 type NodeUpdateExpansion interface{}
 
 type PatchSetExpansion interface{}

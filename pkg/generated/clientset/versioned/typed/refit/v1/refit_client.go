@@ -13,6 +13,7 @@ import (
 type RefitV1Interface interface {
 	RESTClient() rest.Interface
 	MaintenanceRequestsGetter
+	NodeHistoriesGetter
 	NodeUpdatesGetter
 	PatchSetsGetter
 	PromotionRecordsGetter
@@ -30,6 +31,10 @@ type RefitV1Client struct {
 
 func (c *RefitV1Client) MaintenanceRequests() MaintenanceRequestInterface {
 	return newMaintenanceRequests(c)
+}
+
+func (c *RefitV1Client) NodeHistories() NodeHistoryInterface {
+	return newNodeHistories(c)
 }
 
 func (c *RefitV1Client) NodeUpdates() NodeUpdateInterface {

@@ -16,6 +16,10 @@ func (c *FakeRefitV1) MaintenanceRequests() v1.MaintenanceRequestInterface {
 	return newFakeMaintenanceRequests(c)
 }
 
+func (c *FakeRefitV1) NodeHistories() v1.NodeHistoryInterface {
+	return newFakeNodeHistories(c)
+}
+
 func (c *FakeRefitV1) NodeUpdates() v1.NodeUpdateInterface {
 	return newFakeNodeUpdates(c)
 }
