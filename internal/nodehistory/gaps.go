@@ -18,6 +18,9 @@ const (
 	maxGaps  = 20
 )
 
+// WhyNotWritten says what to do about a record that is absent, or out of date.
+const WhyNotWritten = "Unless the install value history.days is 0, the status writer's log says why."
+
 func (c *Current) noteGaps(lostSince, now time.Time) {
 	from := lostSince
 	if written := c.index.Written.Time; !written.IsZero() && (now.Sub(written) > gapAfter || !lostSince.IsZero() && written.Before(lostSince)) {
@@ -59,7 +62,7 @@ func Lacks(index v1.HistoryIndex, from, now time.Time) (notes []string) {
 		}
 	}
 	if now.Sub(index.Written.Time) > gapAfter {
-		notes = append(notes, fmt.Sprintf(`Nodes that were deleted since %s are missing, since the status writer has recorded nothing. Check that the install value history.days is not 0, and run "refit doctor".`, text.Time(index.Written.Time)))
+		notes = append(notes, fmt.Sprintf("Nodes that were deleted after %s are missing, since the status writer has recorded nothing. %s", text.Time(index.Written.Time), WhyNotWritten))
 	}
 	return notes
 }

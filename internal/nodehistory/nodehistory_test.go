@@ -197,7 +197,7 @@ func TestGapsAreSaid(t *testing.T) {
 	}{
 		"an idle year":                {func(s *store) { s.pass(365 * day) }, ""},
 		"a restart":                   {func(s *store) { s.now = minute(90); s.write() }, ""},
-		"a downgrade, while it lasts": {func(s *store) { s.now = start.Add(day) }, "deleted since 2027-01-04T00:00:00Z are missing"},
+		"a downgrade, while it lasts": {func(s *store) { s.now = start.Add(day) }, "deleted after 2027-01-04T00:00:00Z are missing"},
 		"a downgrade, afterwards":     {func(s *store) { s.now = start.Add(day); s.write() }, "no record from 2027-01-04T00:00:00Z to 2027-01-05T00:00:00Z"},
 		"a damaged object":            {func(s *store) { s.now, s.current.Records = minute(1), []byte("x"); s.write() }, "no record from 2027-01-04T00:00:00Z to 2027-01-04T00:01:00Z"},
 		"records that were discarded": {func(s *store) { s.current = *Open(s.current, s.limits, start).Apply(nil, minute(1), minute(2)).Current }, "to 2027-01-04T00:02:00Z"},

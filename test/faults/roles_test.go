@@ -85,6 +85,12 @@ func TestEachRoleHoldsOnlyTheVerbsThatItUses(t *testing.T) {
 	l.Apply(`{apiVersion: refit.dev/v1, kind: UpdateOverride, metadata: {name: brief}, spec: {action: Hold, node: n1, for: 1s}}`)
 	waitForUse("refit-scheduler delete updateoverrides")
 
+	// The status writer checks whether a Node has gone with its NodeUpdate.
+	l.WaitForNode("n2", v1.PhaseUnmanaged, "")
+	l.Kubectl("delete", "nodeupdate", "n2")
+	waitForUse("refit-status-writer get nodes")
+	waitForUse("refit-status-writer update nodehistories")
+
 	// The status writer meets a NodeUpdate of another Node, and a view of a policy that has gone.
 	l.Service(lab.StatusWriter).Kill()
 	l.Apply(fmt.Sprintf(`{apiVersion: refit.dev/v1, kind: NodeUpdate, metadata: {name: n3, finalizers: [example.com/hold],
@@ -93,8 +99,11 @@ func TestEachRoleHoldsOnlyTheVerbsThatItUses(t *testing.T) {
 	l.ApplyPolicy("all", "gates: [{name: g, prometheusAlerts: {url: 'http://"+l.BusAddress()+"', credentials: absent}}]")
 	waitForUse("refit-verifier get secrets")
 	l.Kubectl("delete", "updatepolicy", "all")
+	// It also finds an expired part of the NodeHistory.
+	l.Kubectl("patch", "nodehistory", v1.CurrentHistoryName, "--type=merge", "-p", `{"spec":{"index":{"parts":[{"name":"old","until":"2001-01-01T00:00:00Z","bytes":1}]}}}`)
 	l.Service(lab.StatusWriter).Start()
 	waitForUse("refit-status-writer get nodeupdates")
+	waitForUse("refit-status-writer delete nodehistories")
 	l.Kubectl("patch", "nodeupdate", "n3", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 
 	// A node is drained past a budget, and its workloads are gone when it returns.

@@ -72,7 +72,7 @@ func readRecord(ctx context.Context, histories typedv1.NodeHistoryInterface, nam
 	case kubeclient.NotInstalled(err):
 		return record{unread: []string{recordMissing + ", since the cluster has no CRD for NodeHistory. Apply the manifests of this release of Refit."}}
 	case apierrors.IsNotFound(err):
-		return record{unread: []string{recordMissing + `, since the cluster has no NodeHistory. Check that the install value history.days is not 0, and run "refit doctor".`}}
+		return record{unread: []string{recordMissing + ", since the cluster has no NodeHistory. " + nodehistory.WhyNotWritten}}
 	case err != nil:
 		return record{unread: []string{fmt.Sprintf("%s: %v", recordMissing, kubeclient.Explain(err))}}
 	}
