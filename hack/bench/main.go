@@ -38,6 +38,7 @@ var scenarios = []scenario{
 	{"fleet", "a large fleet with 2 pods a node: after a bus restart, rolled at 10% with 60 s reboots, and idle", fleet},
 	{"patchsets", "a large fleet of hosts with 300 updates each, through the planner alone: the largest messages and objects", patchSets},
 	{"size", "a large fleet with 30 pods a node and no kubelets: memory, refit status and refit plan", size},
+	{"dashboard", "refit dashboard in Chromium, on a large fleet whose statuses keep changing (needs chromium)", dashboard},
 }
 
 // bench is what a scenario is given.

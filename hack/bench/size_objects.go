@@ -40,9 +40,13 @@ func metaLike(template metav1.ObjectMeta, namespace, name string) metav1.ObjectM
 	return meta
 }
 
+func nodeName(i int) string {
+	return fmt.Sprintf("ip-10-0-%d-%d.eu-west-1.compute.internal", i/250, i%250)
+}
+
 func fullNode(i int, bootID string) *corev1.Node {
 	node := nodeTemplate
-	node.ObjectMeta = metaLike(node.ObjectMeta, "", fmt.Sprintf("ip-10-0-%d-%d.eu-west-1.compute.internal", i/250, i%250))
+	node.ObjectMeta = metaLike(node.ObjectMeta, "", nodeName(i))
 	node.Labels[corev1.LabelHostname], node.Labels[corev1.LabelTopologyZone] = node.Name, fmt.Sprintf("eu-west-1%c", 'a'+i%3)
 	node.Status.NodeInfo.BootID, node.Status.Images = bootID, nil
 	for image := range 30 {

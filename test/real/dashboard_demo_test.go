@@ -23,13 +23,9 @@ import (
 
 // TestDashboardDuringTheDemo follows each scenario of make demo KEEP=1. It logs how far the page was behind, and does not judge that.
 func TestDashboardDuringTheDemo(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "refit-demo")
-	if _, err := process.Run(t.Context(), "", "", "go", "build", "-o", program, "../../hack/demo"); err != nil {
-		t.Fatal(err)
-	}
 	for scenario, follow := range map[string]func(*dashboardPage){
 		"rollout": func(p *dashboardPage) {
-			p.must(p.Resize(1100, 720))
+			p.must(p.Resize(1100, 760))
 			p.must(p.Wait("/[3-6]\\/9 up to date, . in flight[^]*Finish\\s+about/.test(document.querySelector('.policy')?.innerText)"))
 			p.screenshot("dashboard")
 			p.shows(".policy", "9/9 up to date")
@@ -54,7 +50,9 @@ func TestDashboardDuringTheDemo(t *testing.T) {
 	} {
 		t.Run(scenario, func(t *testing.T) {
 			p := newDashboardPage(t)
-			demo, err := process.Start(process.Spec{Path: program, Args: []string{"--keep", "--scenario", scenario}, Log: filepath.Join(t.TempDir(), "demo.log"), Env: os.Environ()})
+			demo, err := process.Start(process.Spec{
+				Path: "make", Args: []string{"-C", "../..", "demo", "SCENARIO=" + scenario, "KEEP=1"}, Env: os.Environ(), Log: filepath.Join(t.TempDir(), "demo.log"),
+			})
 			p.must(err)
 			defer func() { _ = demo.Terminate(time.Minute) }()
 			await := func(pattern string) (found []string) {

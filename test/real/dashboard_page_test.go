@@ -74,11 +74,18 @@ func (p *dashboardPage) shows(selector string, texts ...string) {
 	}
 }
 
-// expect checks a JavaScript expression once.
+// holds checks a JavaScript expression once.
+func (p *dashboardPage) holds(expression string) bool {
+	p.t.Helper()
+	holds, err := browser.Eval[bool](p.Page, "Boolean("+expression+")")
+	p.must(err)
+	return holds
+}
+
 func (p *dashboardPage) expect(expression string) {
 	p.t.Helper()
-	if holds, err := browser.Eval[bool](p.Page, "Boolean("+expression+")"); !holds {
-		p.t.Errorf("this does not hold: %s (%v)", expression, err)
+	if !p.holds(expression) {
+		p.t.Errorf("this does not hold: %s", expression)
 	}
 }
 

@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -86,8 +88,22 @@ func (p *Page) Prefer(feature, value string) error {
 	return err
 }
 
-// Press types keys, which chromedp's package kb names.
-func (p *Page) Press(keys string) error { return chromedp.Do(p.ctx, chromedp.KeyEvent(keys)) }
+// Press types keys, which chromedp's package kb names. Unlike chromedp.KeyEvent, it types no character if the page handles the key.
+func (p *Page) Press(keys string) error {
+	for _, r := range keys {
+		key := kb.Keys[r]
+		for _, kind := range []input.DispatchKeyEventType{input.DispatchKeyEventTypeKeyDown, input.DispatchKeyEventTypeKeyUp} {
+			event := input.DispatchKeyEventParams{Type: kind, Key: key.Key, Code: key.Code, WindowsVirtualKeyCode: key.Windows}
+			if key.Print {
+				event.Text = key.Text
+			}
+			if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, event); err != nil {
+				return fmt.Errorf("cannot press %s: %w", key.Key, err)
+			}
+		}
+	}
+	return nil
+}
 
 // Screenshot writes what the window shows as a PNG.
 func (p *Page) Screenshot(path string) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
@@ -63,13 +64,20 @@ func pinCluster(cmd *cobra.Command) (cluster dashboard.Cluster, _ error) {
 	}
 	context := cmp.Or(value(clientcmd.FlagContext), config.CurrentContext)
 	cluster.Name = cmp.Or(value(clientcmd.FlagAPIServer), value(clientcmd.FlagClusterName), context)
+	cluster.Namespace = value("namespace")
 	if err := cmd.Flags().Set(clientcmd.FlagContext, context); err != nil {
 		return cluster, err
 	}
+	// The terminal that a command is pasted into may have another directory, and another KUBECONFIG with the same context names.
+	if paths := files.GetLoadingPrecedence(); len(paths) == 1 && paths[0] != clientcmd.RecommendedHomeFile {
+		path, err := filepath.Abs(paths[0])
+		if err != nil {
+			return cluster, fmt.Errorf("cannot find the kubeconfig: %w", err)
+		}
+		cluster.Flags = []string{"--" + clientcmd.RecommendedConfigPathFlag, path}
+	}
 	// Flags that hold credentials are left out.
-	for _, flag := range []string{
-		clientcmd.RecommendedConfigPathFlag, clientcmd.FlagContext, clientcmd.FlagClusterName, clientcmd.FlagAPIServer, clientcmd.FlagAuthInfoName, clientcmd.FlagImpersonate,
-	} {
+	for _, flag := range []string{clientcmd.FlagContext, clientcmd.FlagClusterName, clientcmd.FlagAPIServer, clientcmd.FlagAuthInfoName, clientcmd.FlagImpersonate} {
 		if value(flag) != "" {
 			cluster.Flags = append(cluster.Flags, "--"+flag, value(flag))
 		}

@@ -14,6 +14,8 @@ type Cluster struct {
 	Name string
 	// Flags make refit and kubectl choose it.
 	Flags []string
+	// Namespace is Refit's, if the user had to name it.
+	Namespace string
 }
 
 // action has a command only if that is safe to paste.
@@ -32,7 +34,11 @@ func (c Cluster) actions(advised []advice.Action) (actions []action) {
 // command points a quoted command at this cluster. One with a line break or a hidden character is
 // dropped rather than cleaned, since cleaning could remove a quote.
 func (c Cluster) command(command string) string {
-	if program, _, _ := strings.Cut(command, " "); len(c.Flags) > 0 && (program == "refit" || program == "kubectl") {
+	program, _, _ := strings.Cut(command, " ")
+	if program == "refit" && c.Namespace != "" {
+		command += " " + shellquote.Join("--namespace", c.Namespace)
+	}
+	if len(c.Flags) > 0 && (program == "refit" || program == "kubectl") {
 		command += " " + shellquote.Join(c.Flags...)
 	}
 	if term.Text(command) != command {

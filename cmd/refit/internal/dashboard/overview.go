@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/refit-operator/refit/cmd/refit/internal/status"
 	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
@@ -24,6 +27,8 @@ type overview struct {
 	Problems []problem `json:"problems,omitempty"`
 	Policies []policy  `json:"policies,omitempty"`
 	Tables   []table   `json:"tables,omitempty"`
+	// Deadlines names the policies that have missed one, or are expected to.
+	Deadlines []field `json:"deadlines,omitempty"`
 	// Leftovers are the bars and overrides that no policy shows.
 	Leftovers []action `json:"leftovers,omitempty"`
 }
@@ -41,6 +46,7 @@ func (c Cluster) overviewOf(m status.Mirrored, now time.Time) *overview {
 	}
 	for _, p := range summary.Policies {
 		o.Policies = append(o.Policies, c.policyOf(p, m.Snapshot, now))
+		o.Deadlines = append(o.Deadlines, deadlinesOf(m.Policies[p.Name])...)
 	}
 	if budgets := summary.UpdateBudgets; len(budgets) > 0 {
 		o.Tables = append(o.Tables, tableOf("Shared budgets", status.BudgetTable(budgets)))
@@ -53,6 +59,17 @@ func (c Cluster) overviewOf(m status.Mirrored, now time.Time) *overview {
 		o.Tables = append(o.Tables, tableOf(title, status.RequestTable(requests, now)))
 	}
 	return o
+}
+
+func deadlinesOf(policy *v1.UpdatePolicy) (fields []field) {
+	add := func(conditionType, label string, tone tone) {
+		if c := meta.FindStatusCondition(policy.Status.Conditions, conditionType); c != nil && c.Status == metav1.ConditionTrue {
+			fields = append(fields, field{label, cell{term.Text("Policy " + policy.Name + ": " + c.Message), tone}})
+		}
+	}
+	add(v1.PolicyOverdue, "Overdue", bad)
+	add(v1.PolicyDeadlineAtRisk, "At risk", warn)
+	return fields
 }
 
 func leftovers(summary status.Summary) (actions []advice.Action) {

@@ -20,6 +20,7 @@ const maxWindowsShown = 3
 type policy struct {
 	Name     string         `json:"name"`
 	State    cell           `json:"state"`
+	Message  string         `json:"message,omitempty"`
 	Halted   bool           `json:"halted,omitempty"`
 	Progress []status.Count `json:"progress"`
 	Fields   []field        `json:"fields"`
@@ -47,6 +48,7 @@ func (c Cluster) policyOf(p status.Policy, s *status.Snapshot, now time.Time) po
 		Fields:  slices.Concat(fieldsOf(p.Fields(now)), windowFields(facts.NextWindows, now), rolloutFields(facts.Rollouts, now)),
 		Actions: c.actions(p.Actions), Overrides: c.actions(status.EndActions(p.Overrides, now)),
 	}
+	card.State.Text, card.Message, _ = strings.Cut(card.State.Text, ": ")
 	if p.Finish != nil && len(p.Actions) == 0 && !p.Paused {
 		card.Steering = c.actions(advice.ForRollout(p.Name))
 	}
@@ -82,14 +84,16 @@ func windowFields(windows []v1.Opening, now time.Time) []field {
 
 // rolloutFields lists the open rollouts, of which a policy has one for each kind of host.
 func rolloutFields(rollouts []v1.RolloutSummary, now time.Time) []field {
-	var lines []string
-	for _, r := range rollouts {
-		if r.Finished == nil {
-			lines = append(lines, fmt.Sprintf("%s to %s since %s, %s updated",
-				r.Group, cmp.Or(r.Target, "a reboot"), status.Clock(r.Started.Time, now), text.Count(r.Updated, "node")))
-		}
+	open := slices.DeleteFunc(slices.Clone(rollouts), func(r v1.RolloutSummary) bool { return r.Finished != nil })
+	if len(open) == 1 {
+		return []field{{"Started", plain(status.Clock(open[0].Started.Time, now))}}
 	}
-	return labelled("Rollout", lines)
+	var lines []string
+	for _, r := range open {
+		lines = append(lines, fmt.Sprintf("%s: %s updated since %s",
+			strings.TrimSuffix(r.Group+" to "+r.Target, " to "), text.Count(r.Updated, "node"), status.Clock(r.Started.Time, now)))
+	}
+	return labelled("Rollouts", lines)
 }
 
 // suspect is a failure on an updated node, with what Refit has found out about it.
@@ -106,12 +110,13 @@ var stages = map[v1.SuspectStage]term.Cell{
 	v1.SuspectConfirmed: {Text: "The release is the cause", Colour: term.Red},
 }
 
-// evidenceOf lists the suspects that are not cleared.
+// evidenceOf lists the suspects that are not cleared. Once one is confirmed, the others decide nothing.
 func evidenceOf(ledger v1.UpdateLedgerSpec, policy string, now time.Time) (evidence []suspect) {
 	for _, record := range ledger.Policies {
 		for _, rollout := range record.Rollouts {
+			decided := slices.ContainsFunc(rollout.Suspects, isConfirmed)
 			for _, s := range rollout.Suspects {
-				if record.Name == policy && s.Stage != v1.SuspectCleared {
+				if record.Name == policy && s.Stage != v1.SuspectCleared && decided == isConfirmed(s) {
 					evidence = append(evidence, suspectOf(s, now))
 				}
 			}
@@ -120,14 +125,25 @@ func evidenceOf(ledger v1.UpdateLedgerSpec, policy string, now time.Time) (evide
 	return evidence
 }
 
+func isConfirmed(s v1.Suspect) bool { return s.Stage == v1.SuspectConfirmed }
+
+// trials names each node once, and counts the trials on them.
+func trials(nodes []string) string {
+	list := text.List(slices.Compact(slices.Sorted(slices.Values(nodes))))
+	if len(nodes) > 1 {
+		list += " (" + text.Count(len(nodes), "time") + ")"
+	}
+	return list
+}
+
 func suspectOf(s v1.Suspect, now time.Time) suspect {
 	stage := cellOf(cmp.Or(stages[s.Stage], term.Cell{Text: string(s.Stage)}))
 	fields := []field{
 		{"Finding", stage},
 		{"Detail", plain(s.Detail)},
 		{"First seen", plain(status.Clock(s.Since.Time, now))},
-		{"Failed on", plain(cmp.Or(strings.Join(s.FailedOn, ", "), s.Node))},
-		{"Ran well on", plain(strings.Join(s.RanOn, ", "))},
+		{"Failed on", plain(cmp.Or(trials(s.FailedOn), s.Node))},
+		{"Ran well on", plain(trials(s.RanOn))},
 	}
 	if s.FailedElsewhere > 0 {
 		fields = append(fields, field{"Without the update", plain("It also failed " + text.Count(s.FailedElsewhere, "time"))})

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -18,6 +17,11 @@ type connectionHealth struct {
 	heard  time.Time
 }
 
+// refusal is a fault for which the API server did answer.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
@@ -28,7 +32,7 @@ func (h *connectionHealth) observe(next http.RoundTripper) http.RoundTripper {
 		fault := err
 		// 410 Gone is no failure. It only tells the informer to list again.
 		if err == nil && response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusGone {
-			fault = errors.New(response.Status)
+			fault = refusal(response.Status)
 		}
 		if fault == nil {
 			response.Body = heardBody{response.Body, h}

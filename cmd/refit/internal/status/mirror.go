@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"sync"
 	"time"
 
@@ -134,13 +135,8 @@ func (m *Mirror) keep(ctx context.Context, connect func() (*kubeclient.Client, e
 		case c := <-changes:
 			m.write(func(*Mirrored) { snapshot.apply(c) })
 		case now := <-ticker.C:
-			lost, heard := feed.health.fault(), feed.health.lastHeard()
-			if now.Sub(heard) > silentAfter {
-				lost = errSilent
-			} else if snapshot == nil {
-				// While the watches start, a refusal may be of one that the feed can do without.
-				lost = nil
-			}
+			heard := feed.health.lastHeard()
+			lost := whyLost(feed.health.fault(), now.Sub(heard), snapshot == nil, config.Host)
 			switch {
 			case lost == nil:
 				if lastWell = now; snapshot != nil && feed.complete() {
@@ -158,6 +154,21 @@ func (m *Mirror) keep(ctx context.Context, connect func() (*kubeclient.Client, e
 			}
 		}
 	}
+}
+
+// whyLost is nil while the watches work.
+func whyLost(fault error, silence time.Duration, starting bool, server string) error {
+	_, refused := errors.AsType[refusal](fault)
+	switch {
+	case fault != nil && !refused:
+		return &url.Error{Op: "Get", URL: server, Err: fault}
+	// While the watches start, a refusal may be of one that the feed can do without.
+	case refused && !starting:
+		return fmt.Errorf("the API server refuses a request: %w", fault)
+	case silence > silentAfter:
+		return errSilent
+	}
+	return nil
 }
 
 // followAndProbe starts the watches, and then makes a small request again and again, until one fails.

@@ -40,6 +40,15 @@ function showMore() {
   rows[before]?.querySelector('a').focus();
 }
 
+// holdingListStill keeps the list where it is on the screen while the user is at it, however the sections above it grow or shrink.
+export function holdingListStill(change) {
+  const section = document.getElementById('nodes'), top = section?.getBoundingClientRect().top;
+  const hold = section && scrollY > 0 && (top <= 0 || (inUse(section) && top < innerHeight));
+  change();
+  const moved = hold ? section.getBoundingClientRect().top - top : 0;
+  if (Math.abs(moved) >= 1) scrollBy(0, moved);
+}
+
 export const focusFilter = () => document.getElementById('filter')?.focus();
 
 function controls() {

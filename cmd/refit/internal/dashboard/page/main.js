@@ -2,7 +2,7 @@
 import { draw, h } from './dom.js';
 import { banner, header } from './banner.js';
 import { fleet, follow } from './data.js';
-import { focusFilter, list } from './list.js';
+import { focusFilter, holdingListStill, list } from './list.js';
 import { compliance, map } from './map.js';
 import { showNode } from './node.js';
 import { actions } from './parts.js';
@@ -22,7 +22,7 @@ function show() {
     h('div', { class: 'columns' },
       h('div', null, policies(overview),
         overview.leftovers && h('section', { id: 'leftovers' }, h('h2', null, 'Bars and overrides'), actions(overview.leftovers))),
-      fleet.nodes.length > 0 && h('div', null, compliance(fleet.nodes), map(fleet.nodes))),
+      fleet.nodes.length > 0 && h('div', null, map(fleet.nodes), compliance(fleet.nodes, overview.deadlines))),
     overview.tables?.map(table),
     list(),
     overview.denied && h('section', { id: 'denied' }, h('h2', null, 'Missing permissions'), overview.denied.map(note => h('p', null, note)),
@@ -43,4 +43,4 @@ addEventListener('keydown', event => {
   }
 });
 onMove(show);
-follow(show);
+follow(() => holdingListStill(show));

@@ -1,7 +1,7 @@
 // The fleet by pool and zone, and its compliance. Everything here is a link to the list of nodes.
 import { h } from './dom.js';
 import { sorted } from './data.js';
-import { bar, complianceStates, count, fraction, number, sign, states, tally } from './parts.js';
+import { bar, complianceOf, complianceStates, count, fields, fraction, number, sign, states, tally } from './parts.js';
 import { linkToList, linkToNode } from './place.js';
 
 // Above these, a tile has a bar in place of a square for each node, and pools are not split by zone.
@@ -39,11 +39,13 @@ function square(node) {
   return h('a', { key: node.name, ...linkToNode(node.name), tabindex: -1, title: label, 'aria-label': label }, sign(node.state));
 }
 
-export function compliance(nodes) {
+export function compliance(nodes, deadlines) {
   const groups = Map.groupBy(nodes, node => node.compliance);
-  return h('section', { id: 'compliance' }, h('h2', null, 'Compliance'), h('dl', null, [...complianceStates].map(([state, { name, tone }]) => {
-    const n = groups.get(state)?.length ?? 0;
+  // A later release of Refit may have further states.
+  const all = [...new Set([...complianceStates.keys(), ...groups.keys()])];
+  return h('section', { id: 'compliance' }, h('h2', null, 'Compliance'), h('dl', { class: 'counts' }, all.map(state => {
+    const { name, tone } = complianceOf(state), n = groups.get(state)?.length ?? 0;
     return h('div', null, h('dt', null, name),
       h('dd', null, n === 0 ? h('span', { class: 'faint' }, 0) : h('a', { ...linkToList({ compliance: state }), class: tone, 'aria-label': `${name}: ${count(n, 'node')}` }, number(n))));
-  })));
+  })), deadlines && fields(deadlines));
 }

@@ -63,7 +63,7 @@ export function fields(list = []) {
   // A label may repeat, or be empty.
   const nth = i => list.slice(0, i).filter(field => field.label === list[i].label).length;
   return h('dl', { class: 'fields' }, list.map(({ label, text, tone }, i) =>
-    h('div', { key: label + nth(i) }, h('dt', null, label), h('dd', { class: tone }, text))));
+    h('div', { key: label + nth(i) }, h('dt', { class: tone }, label), h('dd', null, text))));
 }
 
 export function command(text) {

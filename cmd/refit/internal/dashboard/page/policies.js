@@ -20,7 +20,7 @@ function card(policy, open) {
     h('summary', null,
       h('span', { class: 'line' }, h('b', { class: 'name' }, policy.name), h('span', { class: 'fraction' }, fraction(policy.progress))),
       bar(policy.progress),
-      h('span', { class: `state ${policy.state.tone}` }, policy.state.text)),
+      h('span', null, h('b', { class: policy.state.tone }, policy.state.text), policy.message && `: ${policy.message}`)),
     titled('What you can do', policy.actions, actions),
     titled('Evidence', policy.evidence, list => list.map(suspect)),
     fields(policy.fields),
