@@ -73,7 +73,7 @@ func (w *aptWorld) check(name string) {
 	host.list, report.Missing, report.Security, agent.Check = bus.UpdateList{Release: w.release}, 0, 0, bus.Check{Result: bus.CheckCurrent}
 	for _, pkg := range slices.Sorted(maps.Keys(w.mirror)) {
 		if update := w.mirror[pkg]; host.installed[pkg] != "" && host.installed[pkg] < update.Package.Version {
-			update.Held = slices.Contains(host.held, pkg)
+			update.Held, update.Installed = slices.Contains(host.held, pkg), host.installed[pkg]
 			host.list.Updates = append(host.list.Updates, update)
 			if report.Missing++; !update.Held {
 				agent.Check.Result = bus.CheckWanted

@@ -3,6 +3,7 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/cluster"
+	"github.com/refit-operator/refit/internal/compliance"
 	"github.com/refit-operator/refit/internal/drain"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
@@ -49,7 +51,7 @@ func newWorld(t *testing.T, spec string, nodes ...string) *world {
 	w := &world{t: t, silent: map[string]bool{}, fresh: func(*Live) {}, Input: Input{
 		Now: monday, Listening: monday.Add(-time.Hour), Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
 		NewID:  func() string { ids++; return fmt.Sprintf("g%03d", ids) },
-		Agents: map[types.UID][]Agent{}, Results: map[bus.Ticket]bus.Result{},
+		Agents: map[types.UID][]Agent{}, Catalogs: map[string]*compliance.Catalog{}, Results: map[bus.Ticket]bus.Result{},
 		Ledger: &v1.UpdateLedgerSpec{SchemaVersion: v1.LedgerSchemaVersion},
 	}}
 	w.setPolicy("main", spec)
@@ -183,7 +185,13 @@ func (w *world) onePass() {
 	if diff := cmp.Diff(before, w.Ledger); diff != "" {
 		w.t.Fatalf("Plan changed its input:\n%s", diff)
 	}
-	w.Ledger = w.last.Ledger.DeepCopy()
+	w.Ledger, w.Catalogs = w.last.Ledger.DeepCopy(), maps.Clone(w.Catalogs)
+	for group, catalog := range w.last.Catalogs {
+		// Reading back what would be stored makes each pass that of a new leader.
+		if catalog != w.Catalogs[group] {
+			w.Catalogs[group] = compliance.Read(catalog.Stored())
+		}
+	}
 	if w.last.OutageSettled {
 		w.Outage = Outage{}
 	}

@@ -80,6 +80,29 @@ func TestAHostTakesOnlyUpgradesThatItsOwnRepositoriesVouchFor(t *testing.T) {
 	}
 }
 
+func TestAHostCountsTheUpgradesThatItCannotGet(t *testing.T) {
+	for name, c := range map[string]struct {
+		carried, served, candidate string
+		want                       int
+	}{
+		"the mirror is behind":   {carried: "app=3", want: 1},
+		"it is part of the way":  {carried: "app=4", served: "app=3", candidate: "app=3", want: 1},
+		"served":                 {carried: "app=3", served: "app=3", candidate: "app=3"},
+		"a later one is missing": {carried: "app=3", served: "app=4", candidate: "app=4"},
+		"installed already":      {carried: "app=2"},
+		"not installed at all":   {carried: "other=3"},
+	} {
+		inv := hostWith("app=2")
+		for _, p := range list(c.served) {
+			inv.noteServed(p)
+		}
+		inv.noteCandidates(steps(replaces, c.candidate))
+		if got := skippedFrom(bus.PatchSet{Carried: list(c.carried)}, inv, func(bus.Package) bool { return false }); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
 func TestDependenciesComeFromTheSetAlone(t *testing.T) {
 	set := bus.PatchSet{Packages: list("app=2 extra=1 held=2")}
 	for name, c := range map[string]struct {

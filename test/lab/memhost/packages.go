@@ -106,6 +106,7 @@ func (p *Packages) Check(context.Context) (bus.Check, error) {
 	p.list = bus.UpdateList{}
 	for _, update := range mirror.Updates {
 		if have, ok := p.now.packages[update.Package.Name]; ok && have < update.Package.Version {
+			update.Installed = have
 			p.list.Updates, missing[update.Package.Name] = append(p.list.Updates, update), true
 		}
 	}

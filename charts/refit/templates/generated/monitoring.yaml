@@ -478,7 +478,7 @@ data:
           "id": 17,
           "type": "timeseries",
           "title": "Step time, 90th percentile over an hour",
-          "gridPos": {"x": 0, "y": 26, "w": 12, "h": 8},
+          "gridPos": {"x": 0, "y": 26, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "targets": [{"refId": "A", "expr": "histogram_quantile(0.9, sum by (step, le) (rate(refit_step_duration_seconds_bucket{policy=~\"$policy\"}[1h])))", "legendFormat": "{{ "{{" }}step}}"}],
           "fieldConfig": {"defaults": {"unit": "s", "min": 0}}
@@ -487,9 +487,18 @@ data:
           "id": 18,
           "type": "timeseries",
           "title": "Halts",
-          "gridPos": {"x": 12, "y": 26, "w": 12, "h": 8},
+          "gridPos": {"x": 8, "y": 26, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "targets": [{"refId": "A", "expr": "max by (policy, reason) (refit_policy_halt_reason{policy=~\"$policy\"})", "legendFormat": "{{ "{{" }}policy}}: {{ "{{" }}reason}}"}],
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "custom": {"stacking": {"mode": "normal"}, "fillOpacity": 60, "lineInterpolation": "stepAfter"}}}
+        },
+        {
+          "id": 30,
+          "type": "timeseries",
+          "title": "Nodes by compliance",
+          "gridPos": {"x": 16, "y": 26, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "targets": [{"refId": "A", "expr": "sum by (state) (max by (policy, state) (refit_nodes_by_compliance{policy=~\"$policy\"}))", "legendFormat": "{{ "{{" }}state}}"}],
           "fieldConfig": {"defaults": {"unit": "short", "min": 0, "custom": {"stacking": {"mode": "normal"}, "fillOpacity": 60, "lineInterpolation": "stepAfter"}}}
         },
         {

@@ -4,6 +4,7 @@ package audit
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
@@ -28,9 +29,14 @@ type Row struct {
 	Due      time.Time `json:"due,omitzero"`
 	// Excluded names the packages whose security updates the policy excludes.
 	Excluded string `json:"excluded,omitempty"`
-	// Cause says why a node that is not compliant is where it is.
+	// Reason and Message say why a node that is not compliant is where it is.
 	Reason  v1.Reason `json:"reason,omitempty"`
 	Message string    `json:"message,omitempty"`
+	// Joined is when the Node was created. Deleted is set for one that is gone, and the rest is then what was last known of it.
+	Joined  time.Time `json:"joined,omitzero"`
+	Deleted time.Time `json:"deleted,omitzero"`
+	// CVE is set if one was asked about.
+	CVE *compliance.Finding `json:"cve,omitempty"`
 }
 
 // RowOf reads a node's status. If that is not being kept current, stale says why. Only a missed deadline is certain then.
@@ -38,7 +44,7 @@ func RowOf(name string, facts v1.NodeFacts, stale string, now time.Time) Row {
 	c := facts.Compliance
 	since := compliance.SinceOf(c.Since)
 	row := Row{
-		Node: term.Text(name), Policy: term.Text(facts.Policy), State: cmp.Or(v1.ComplianceState(term.Text(string(c.State))), v1.ComplianceUnknown),
+		Node: term.Text(name), Policy: term.Text(facts.Policy), State: c.State,
 		OS: term.Text(facts.OS), Version: term.Text(facts.Version), Kernel: term.Text(cmp.Or(facts.Kernel, facts.Packages.Kernel)),
 		LastPatched: c.LastPatched.Time(), Lacks: term.Text(c.Lacks), Since: since.Oldest(), Due: c.Due.Time(), Excluded: term.Text(c.Excluded),
 	}
@@ -53,8 +59,8 @@ func RowOf(name string, facts v1.NodeFacts, stale string, now time.Time) Row {
 		row.State = v1.Overdue
 	case stale != "":
 		row.State, row.Reason, row.Message = v1.ComplianceUnknown, "", "The node's status may be out of date: "+stale
-	case c.State == "":
-		row.Reason, row.Message = "", `Refit has not reported on this node's compliance. If that lasts, run "refit doctor"`
+	case !slices.Contains(v1.ComplianceStates, c.State):
+		row.State, row.Reason, row.Message = v1.ComplianceUnknown, "", `Refit has not reported on this node's compliance. If that lasts, run "refit doctor"`
 	}
 	return row
 }

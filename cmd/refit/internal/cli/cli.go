@@ -41,7 +41,7 @@ func Run(ctx context.Context, program string, args []string, stdin io.Reader, st
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
 	}
-	addGroup(root, "Inspect:", planCommand(), statusCommand(), watchCommand(), dashboardCommand(), whyCommand(), patchesCommand(), windowsCommand())
+	addGroup(root, "Inspect:", planCommand(), statusCommand(), watchCommand(), dashboardCommand(), whyCommand(), patchesCommand(), complianceCommand(), windowsCommand())
 	addGroup(root, "Control a rollout:", pauseCommand(), resumeCommand(), approveCommand(), rollbackCommand(), expediteCommand(), holdCommand(), releaseCommand(), retryCommand(), rebootCommand())
 	addGroup(root, "Work with other tools and clusters:", maintainCommand(), exportCommand())
 	addGroup(root, "History and events:", historyCommand(), reportCommand(), tailCommand(), natsCommand())

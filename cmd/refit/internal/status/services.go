@@ -33,6 +33,9 @@ type Services struct {
 	// Ready counts the ready replicas by Deployment. It is nil if they could not be read.
 	Ready map[string]int32
 	Lease *coordinationv1.Lease
+
+	// downSince has each Deployment that should have pods, and since when it has too few, if it says so.
+	downSince map[string]time.Time
 }
 
 func findServices(ctx context.Context, client *kubeclient.Client) (Services, error) {
@@ -66,6 +69,7 @@ func (s *Services) note(deployment *appsv1.Deployment, deleted bool) {
 	if s.Ready == nil {
 		return
 	}
+	s.noteDowntime(deployment, deleted)
 	if s.Ready[deployment.Name] = deployment.Status.ReadyReplicas; deleted {
 		s.Ready[deployment.Name] = 0
 	}
@@ -94,8 +98,11 @@ func (s Services) Faults(now time.Time) (faults []string) {
 // WhyNotCurrent is empty only if a policy's status is known to be current. Unlike the warnings
 // of refit status, it also counts what the user may not read.
 func WhyNotCurrent(ctx context.Context, client *kubeclient.Client, policy *v1.UpdatePolicy) []string {
-	s := readServices(ctx, client)
-	causes := append(s.Faults(time.Now()), staleStatus(policy)...)
+	return append(readServices(ctx, client).doubts(time.Now()), staleStatus(policy)...)
+}
+
+func (s Services) doubts(now time.Time) []string {
+	causes := s.Faults(now)
 	if !s.Gone && (s.Ready == nil || s.Lease == nil) {
 		causes = append(causes, "Refit's Deployments or the scheduler's Lease could not be read, which the role refit-on-call allows")
 	}
