@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,7 +73,11 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 		_, kernel := mirror.Distribution.Kernel(1)
 		mirror.Publish(fix("tool", "3-1"))
 		set = f.waitForSet(pkg("tool", "3-1")).Spec.Version
-		f.Wait("n1 to run "+set, func() bool { return f.runs("n1", set) })
+		// A node that joins within the rollout's last second would wait for the next.
+		f.Wait("the rollout of "+set+" to be over", func() bool {
+			last := f.Policy("all").Status.Rollouts[0]
+			return last.Target == set && last.Finished != nil && time.Since(last.Finished.Time) > 2*time.Second
+		})
 		f.AddNodes(lab.NodeSpec{Name: "n3", Image: behind.NewHost(append(kernel, old)...)})
 		f.Wait("n3 to take the set's name", func() bool { return f.runs("n3", set) })
 		waitFor("state", "n1=Compliant n2=Deleted n3=Compliant")

@@ -51,7 +51,7 @@ func complianceOf(t *testing.T, l *labtest.Lab, node string) audit.Row {
 func TestADeadlineWarnsAndComplianceAccountsForEveryNodeOfARollout(t *testing.T) {
 	t.Parallel()
 	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: lab.Nodes(3, lab.NodeSpec{})})
-	const frozen = "\nschedule: {freezes: [{start: '2020-01-01T00:00:00Z', end: '2999-01-01T00:00:00Z'}]}"
+	const frozen = "\nschedule: {freezes: [{from: '2020-01-01T00:00:00Z', until: '2999-01-01T00:00:00Z'}]}"
 	l.ApplyPolicy("all", "deadline: 30d"+frozen)
 	l.WaitForPolicy("all", v1.PolicyDeadlineAtRisk, metav1.ConditionTrue, v1.ReasonTooSlowForDeadline)
 	if code := waitForColumn(t, l, "state", "n1=Pending n2=Pending n3=Pending"); code != 0 {
@@ -61,7 +61,7 @@ func TestADeadlineWarnsAndComplianceAccountsForEveryNodeOfARollout(t *testing.T)
 
 	l.ApplyPolicy("all", "deadline: 1s"+frozen)
 	l.WaitForPolicy("all", v1.PolicyOverdue, metav1.ConditionTrue, v1.ReasonDeadlinePassed)
-	l.Kubectl("wait", "nodeupdate/n1", "--for=condition=Overdue")
+	l.Kubectl("wait", "nodeupdates", "--all", "--for=condition=Overdue")
 	l.Wait("the metric", func() bool { return l.Service(lab.Scheduler).Metric("refit_nodes_overdue") == 3 })
 	l.ExpectReboots()
 
@@ -83,7 +83,7 @@ func TestADeadlineWarnsAndComplianceAccountsForEveryNodeOfARollout(t *testing.T)
 	golden(t, "compliance", carol.refit(2, "compliance")+"\n"+carol.refit(2, "compliance", "--cve", "cve-2027-0001", "--fixed-in", lab.NewVersion))
 
 	l.Host("n1").StayOff()
-	l.ApplyN1First("deadline: 1s")
+	l.ApplyPolicy("all", "deadline: 1s")
 	l.Wait("n1 to go down", l.Host("n1").Off)
 	l.Host("n1").DeleteNode()
 	l.Host("n5").DeleteNode()
@@ -98,7 +98,8 @@ func TestADeadlineWarnsAndComplianceAccountsForEveryNodeOfARollout(t *testing.T)
 		t.Errorf("n4 was last patched at %v", patched)
 	}
 	expectMentions(t, carol.refit(0, "compliance", "-o", "html"), "<td>n1</td>", "<td>n2</td>", "<td>n3</td>", "<td>n4</td>", "<td>n5</td>", "<td>n6</td>")
-	expectMentions(t, carol.refit(0, "report"), "n1", "n2", "n3", "n4", "n5", "n6")
+	// The rollout began again with the new ledger, after n3 had gone.
+	expectMentions(t, carol.refit(0, "report"), "n1", "n2", "n4", "n5", "n6")
 }
 
 func TestAHostWithPackagesIsFixedOnceItRunsASetWithTheFix(t *testing.T) {

@@ -14,12 +14,10 @@ import (
 
 // Text is the Report for a terminal. It has a line for every node.
 func (r Report) Text(out term.Screen) string {
-	var parts []string
 	if r.CVE != "" {
-		parts = append(parts, out.Paragraph("", r.CVE+": "+summary(r.CVECounts())), r.exposureTable(out))
-	} else {
-		parts = append(parts, r.header(out), r.nodeTable(out))
+		return out.Paragraph("", r.CVE+": "+summary(r.CVECounts())) + "\n" + r.exposureTable(out)
 	}
+	parts := []string{r.header(out), r.nodeTable(out)}
 	if len(r.DeletedNodes) > 0 {
 		parts = append(parts, out.Paragraph("", fmt.Sprintf("%s deleted since %s, as last known:", text.Count(len(r.DeletedNodes), "node"), minute(r.DeletedSince))), r.deletedTable(out))
 	}

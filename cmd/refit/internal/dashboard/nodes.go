@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/audit"
@@ -33,7 +32,7 @@ type row struct {
 }
 
 func rowsOf(s *status.Snapshot, now time.Time) map[string]row {
-	rows, stale := make(map[string]row, len(s.Nodes)), whyStale(s, now)
+	rows, stale := make(map[string]row, len(s.Nodes)), s.Services.Outdated(now)
 	for name, n := range s.Nodes {
 		c := audit.RowOf(name, n.NodeFacts, stale, now)
 		rows[name] = row{
@@ -43,10 +42,6 @@ func rowsOf(s *status.Snapshot, now time.Time) map[string]row {
 		}
 	}
 	return rows
-}
-
-func whyStale(s *status.Snapshot, now time.Time) string {
-	return strings.Join(s.Services.Faults(now), "; ")
 }
 
 // explanation is what refit why says. It is empty for a node that has no NodeUpdate.
