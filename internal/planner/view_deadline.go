@@ -24,7 +24,7 @@ const (
 var endsInTime = []v1.Reason{
 	v1.ReasonDownloading, v1.ReasonStageQueued, v1.ReasonWaitingForSlot, v1.ReasonWaitingForCanary, v1.ReasonSoaking, v1.ReasonOtherDomain,
 	v1.ReasonControlPlaneBusy, v1.ReasonLedgerFull, v1.ReasonWindowClosed, v1.ReasonWindowClosing, v1.ReasonFrozen, v1.ReasonTooNew,
-	v1.ReasonAwaitingPatchSet, v1.ReasonNextRollout,
+	v1.ReasonAwaitingPatchSet,
 }
 
 // deadlineStatus returns a policy's counts, and its conditions Overdue and DeadlineAtRisk. The nodes must have their views.
