@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/refit-operator/refit/internal/nodehistory"
@@ -39,6 +40,8 @@ type historyStore struct {
 	began time.Time
 	// current is the object as last read or written, or nil.
 	current *v1.NodeHistory
+	// gone has the deletions that are confirmed and not yet stored, so that a further write reads no Node again.
+	gone map[types.UID]bool
 }
 
 func (s *historyStore) size() int {
@@ -54,6 +57,7 @@ func (s *historyStore) add(ctx context.Context, news nodehistory.Records, lostSi
 		left, err := s.write(ctx, news, lostSince)
 		switch {
 		case err == nil && len(left) == 0:
+			s.gone = nil
 			return nil, nil
 		case err == nil:
 			news, lostSince, races = left, time.Time{}, 0
@@ -137,14 +141,20 @@ func (s *historyStore) confirmDeletions(ctx context.Context, current *nodehistor
 	for _, record := range current.Missing(s.hasNodeUpdate, now) {
 		news.Add(record)
 	}
+	if s.gone == nil {
+		s.gone = map[types.UID]bool{}
+	}
 	for uid, record := range news {
-		if record.Deleted == "" || current.HasDeleted(record) {
+		if record.Deleted == "" || s.gone[uid] || current.HasDeleted(record) {
 			continue
 		}
-		if node, err := s.nodes.Get(ctx, record.Name, metav1.GetOptions{}); err == nil && node.UID == uid {
+		switch node, err := s.nodes.Get(ctx, record.Name, metav1.GetOptions{}); {
+		case err == nil && node.UID == uid:
 			record.Deleted, record.LastSeen = "", ""
 			news[uid] = record
-		} else if err != nil && !apierrors.IsNotFound(err) {
+		case err == nil || apierrors.IsNotFound(err):
+			s.gone[uid] = true
+		default:
 			return fmt.Errorf("cannot check that Node %s is deleted: %w", record.Name, err)
 		}
 	}

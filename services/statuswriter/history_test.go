@@ -180,6 +180,9 @@ func TestEveryDeletionIsRecordedOnce(t *testing.T) {
 			if r.refuse = failOnce("update"); r.running[0].flush(r.t.Context()) == nil {
 				r.t.Error("the write did not fail")
 			}
+			if r.flush(); len(r.kube.Actions()) != 1 {
+				r.t.Errorf("the Node was read %d times", len(r.kube.Actions()))
+			}
 		}, []string{gone}},
 		"after a crash between a new part and the index": {func(r *recordRig) {
 			r.limits.PartBytes, r.running, r.refuse = 1, nil, failOnce("update")

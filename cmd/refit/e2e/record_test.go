@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -158,10 +159,13 @@ func TestHistoryAndReportAccountForEveryNodeThatCameOrWent(t *testing.T) {
 	}
 }
 
-func TestRolloutsGoOnWithoutTheRecordsCRDOrRight(t *testing.T) {
+func TestTheRecordStopsNoRolloutAndOutlastsAnUninstall(t *testing.T) {
 	t.Parallel()
 	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: lab.Nodes(2, lab.NodeSpec{}), Stopped: []lab.ServiceName{lab.StatusWriter}})
-	l.Observer.Allow(observer.Forbidden, lab.StatusWriter.Account())
+	for _, name := range lab.ServiceNames {
+		// The status writer loses a right, and any service may outlive its role by a moment.
+		l.Observer.Allow(observer.Forbidden, name.Account())
+	}
 	const crd, role = "crd/nodehistories.refit.dev", "clusterrole/refit-status-writer"
 	l.Kubectl("delete", crd)
 	l.Service(lab.StatusWriter).Start()
@@ -189,4 +193,20 @@ func TestRolloutsGoOnWithoutTheRecordsCRDOrRight(t *testing.T) {
 	expectMentions(t, refit(t, l, 0, "history").stderr, "the cluster has no NodeHistory")
 	l.Apply(strings.Join(installed, "\n---\n"))
 	waitForDeletion(l, "n1", 1)
+
+	// With no days, the status writer makes no request for the record.
+	off := l.Service(lab.StatusWriter).Restart("--history-days=0")
+	version := l.Kubectl("get", "nodehistory", v1.CurrentHistoryName, "-o", "jsonpath={.metadata.resourceVersion}")
+	deleteNode(l, "n3")
+	l.AddNodes(lab.NodeSpec{Name: "n4", Version: lab.NewVersion})
+	l.WaitForNode("n4", v1.PhaseUpToDate, "")
+	l.Must(off.Terminate(10 * time.Second))
+	expectMentions(t, l.Kubectl("get", "nodehistory", v1.CurrentHistoryName, "-o", "jsonpath={.metadata.resourceVersion}"), version)
+
+	for _, name := range lab.ServiceNames {
+		l.Service(name).Kill()
+	}
+	refit(t, l, 0, "uninstall")
+	expectMentions(t, refit(t, l, 0, "history").stdout, "n1 (deleted)")
+	expectMentions(t, refit(t, l, 0, "uninstall", "--delete-policies").stdout, "nodehistories.refit.dev", "updatecatalogs.refit.dev")
 }
