@@ -114,7 +114,7 @@ spec:
                     type: string
                   written:
                     description: written is when the status writer last wrote this
-                      object. It does so at least once an hour.
+                      object. It does so about once an hour, or more often.
                     format: date-time
                     type: string
                 required:

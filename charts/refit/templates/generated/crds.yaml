@@ -323,7 +323,7 @@ spec:
                     format: date-time
                     type: string
                   written:
-                    description: written is when the status writer last wrote this object. It does so at least once an hour.
+                    description: written is when the status writer last wrote this object. It does so about once an hour, or more often.
                     format: date-time
                     type: string
                 required:

@@ -54,7 +54,7 @@ type HistoryIndex struct {
 	// the record began then.
 	// +optional
 	DroppedFor HistoryLimit `json:"droppedFor,omitempty"`
-	// written is when the status writer last wrote this object. It does so at least once an hour.
+	// written is when the status writer last wrote this object. It does so about once an hour, or more often.
 	Written metav1.Time `json:"written"`
 	// gaps are the periods in which nothing was recorded, oldest first.
 	// +listType=atomic

@@ -17,7 +17,7 @@ type HistoryIndexApplyConfiguration struct {
 	// droppedFor is Age or Size if records from before that time were dropped. It is absent if
 	// the record began then.
 	DroppedFor *refitv1.HistoryLimit `json:"droppedFor,omitempty"`
-	// written is when the status writer last wrote this object. It does so at least once an hour.
+	// written is when the status writer last wrote this object. It does so about once an hour, or more often.
 	Written *metav1.Time `json:"written,omitempty"`
 	// gaps are the periods in which nothing was recorded, oldest first.
 	Gaps []HistoryGapApplyConfiguration `json:"gaps,omitempty"`
