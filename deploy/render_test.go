@@ -239,7 +239,7 @@ func TestEachAccountWritesOnlyWhatItOwns(t *testing.T) {
 		"refit-bus in refit-system":        {"create secrets configmaps", "update secrets refit-bus-ca", "update configmaps refit-bus"},
 		"refit-drainer":                    {"patch nodes", "delete pods", "create pods/eviction"},
 		"refit-on-call":                    {"create updateoverrides", "delete updateoverrides", "patch nodeupdates"},
-		"refit-scheduler":                  {"delete updateoverrides", "create patchsets", "delete patchsets", "create updateledgers", "update updateledgers"},
+		"refit-scheduler":                  {"delete updateoverrides", "create patchsets", "delete patchsets", "create updatecatalogs", "update updatecatalogs", "create updateledgers", "update updateledgers"},
 		"refit-scheduler in refit-system":  {"create leases", "update leases refit-scheduler"},
 		"refit-status-writer":              {"create nodeupdates", "delete nodeupdates", "update nodeupdates/status updatepolicies/status updatebudgets/status maintenancerequests/status", "create nodehistories", "update nodehistories", "delete nodehistories", "create events"},
 		"refit-verifier":                   {},

@@ -27,7 +27,7 @@ type fleetShape struct {
 	budgeted bool
 }
 
-// BenchmarkPlan times one pass, under a policy with a budget of 10%.
+// BenchmarkPlan times one pass, under a policy with a budget of 10% and a deadline.
 func BenchmarkPlan(b *testing.B) {
 	shapes := []fleetShape{
 		{podsPerNode: 30, daemonSets: 4, replicas: []int{2, 3, 3, 5, 10, 10, 20, 50, 200}, budgeted: true},
@@ -55,7 +55,8 @@ func BenchmarkPlan(b *testing.B) {
 					state.enter(f)
 					f.show()
 					b.ReportAllocs()
-					var decision Decision
+					decision := Plan(f.Input)
+					f.Catalogs, f.Previous = decision.Catalogs, decision.Nodes
 					for b.Loop() {
 						decision = Plan(f.Input)
 					}
@@ -77,7 +78,7 @@ type largeFleet struct {
 func newLargeFleet(nodes int, shape fleetShape) *largeFleet {
 	ids, began := 0, metav1.NewTime(monday.Add(-time.Hour))
 	policy := &v1.UpdatePolicy{ObjectMeta: metav1.ObjectMeta{Name: "main"}}
-	policy.Spec.Budget.MaxUnavailable = new(intstr.FromString("10%"))
+	policy.Spec.Budget.MaxUnavailable, policy.Spec.Deadline = new(intstr.FromString("10%")), "30d"
 	f := &largeFleet{Input: Input{
 		Now: monday, Listening: began.Time, Epoch: "e1", Memo: &Memo{}, Namespace: "refit-system",
 		NewID:    func() string { ids++; return fmt.Sprintf("g%011d", ids) },

@@ -77,7 +77,8 @@ func versionsOffered(f *fleet) map[string]compliance.Versions {
 		versions := groups[group]
 		versions.Running[running] = versions.Running[running] || n.newest == ""
 		for _, offered := range append([]string{n.newest}, f.index.newerVersions(n.agent)...) {
-			if seen, _ := firstSeen(f, n, offered); offered != "" {
+			if offered != "" && versions.Offered[offered].IsZero() {
+				seen, _ := firstSeen(f, n, offered)
 				versions.Offered[offered] = seen.Time
 			}
 		}

@@ -57,7 +57,6 @@ func decide(f *fleet, out *output) Decision {
 	out.Nodes = make([]NodeView, len(f.nodes))
 	for i, n := range f.nodes {
 		out.Nodes[i] = NodeView{Node: n.ref(), NodeFacts: nodeView(f, n), Finished: n.finished}
-		out.Nodes[i].Joined = v1.TimestampOf(n.CreationTimestamp.Time)
 		n.shown = out.Nodes[i].NodeFacts
 	}
 	for _, pol := range f.policies {

@@ -10,6 +10,9 @@ func nodeView(f *fleet, n *node) v1.NodeFacts {
 		Driver: n.shown.Driver, Version: n.version(), BootID: n.bootID(), Packages: packageFacts(n),
 		OS: n.Status.NodeInfo.OSImage, Kernel: n.Status.NodeInfo.KernelVersion, Compliance: complianceFacts(f, n),
 	}
+	if facts.Joined = n.previous.Joined; facts.Joined == "" {
+		facts.Joined = v1.TimestampOf(n.CreationTimestamp.Time)
+	}
 	facts.SelfUpdate = selfUpdateFacts(n)
 	facts.Message += selfUpdateNote(facts.SelfUpdate)
 	pol := n.policy()
@@ -25,7 +28,7 @@ func nodeView(f *fleet, n *node) v1.NodeFacts {
 	case pol == nil:
 	case n.status.Reason == v1.ReasonAgentAbsent && reconnecting(f, n) && n.shown.Driver != "" && n.shown.Policy == pol.Name && !n.shown.Phase.HoldsSlot():
 		shown := n.shown
-		shown.BootID, shown.OS, shown.Kernel, shown.Compliance = facts.BootID, facts.OS, facts.Kernel, facts.Compliance
+		shown.BootID, shown.OS, shown.Kernel, shown.Joined, shown.Compliance = facts.BootID, facts.OS, facts.Kernel, facts.Joined, facts.Compliance
 		return shown
 	case n.rollout == nil:
 		facts.Target = n.shown.Target
