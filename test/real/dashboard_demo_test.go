@@ -91,7 +91,7 @@ func (p *dashboardPage) timePhases() (report func() string) {
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", p.kubeconfig)
 	p.must(err)
-	watch, err := versioned.NewForConfigOrDie(config).RefitV1().NodeUpdates().Watch(p.t.Context(), metav1.ListOptions{})
+	watch, err := versioned.NewForConfigOrDie(config).RefitV1().NodeUpdates().Watch(p.t.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	p.must(err)
 	var watching sync.WaitGroup
 	changes := map[string][]sighting{}
@@ -116,14 +116,18 @@ func (p *dashboardPage) timePhases() (report func() string) {
 		timed := 0
 		for _, s := range shown {
 			var since int64
-			for _, change := range changes[s.Node][1:] {
-				if change.Phase == s.Phase && change.At <= s.At {
+			for i, change := range changes[s.Node] {
+				// The first is the phase that the node already had.
+				if i > 0 && change.Phase == s.Phase && change.At <= s.At {
 					since = change.At
 				}
 			}
 			if since > 0 {
 				worst, timed = max(worst, s.At-since), timed+1
 			}
+		}
+		if timed == 0 {
+			p.t.Errorf("the page showed %v, and the watch %v", shown, changes)
 		}
 		return fmt.Sprintf("The page showed %d changes of phase, each within %d ms of a watch", timed, worst)
 	}

@@ -23,7 +23,7 @@ type policy struct {
 	Message  string         `json:"message,omitempty"`
 	Halted   bool           `json:"halted,omitempty"`
 	Progress []status.Count `json:"progress"`
-	Fields   []field        `json:"fields"`
+	Fields   []field        `json:"fields,omitempty"`
 	Groups   []group        `json:"groups,omitempty"`
 	Evidence []suspect      `json:"evidence,omitempty"`
 	// Actions are those that the policy needs, and Steering those that are merely possible.

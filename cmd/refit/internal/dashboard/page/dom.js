@@ -7,11 +7,14 @@ export const h = (tag, attributes, ...children) => ({ tag, attributes: attribute
 
 const drawn = new WeakMap();
 
+// selected is noted as it changes, since asking for it while drawing would make the browser lay the page out each time.
+let selected = null;
+document.addEventListener('selectionchange', () => {
+  selected = getSelection().isCollapsed ? null : getSelection().anchorNode;
+});
+
 // inUse reports whether a node holds the focus, or the start of selected text.
-export function inUse(node) {
-  const selection = getSelection();
-  return node.contains(document.activeElement) || (!selection.isCollapsed && node.contains(selection.anchorNode));
-}
+export const inUse = node => node.contains(document.activeElement) || node.contains(selected);
 
 // draw makes the children of an element match the descriptions.
 export function draw(parent, ...children) {

@@ -17,16 +17,23 @@ function show() {
   draw(document.getElementById('header'), header());
   draw(document.getElementById('banner'), banner());
   if (!overview) return;
-  draw(document.getElementById('main'),
+  draw(document.getElementById('overview'),
     overview.problems?.map(p => h('div', { class: 'halt' }, h('p', null, h('b', { class: 'bad' }, 'Needs attention: '), p.message), h('p', null, p.fix))),
     h('div', { class: 'columns' },
       h('div', null, policies(overview),
         overview.leftovers && h('section', { id: 'leftovers' }, h('h2', null, 'Bars and overrides'), actions(overview.leftovers))),
       fleet.nodes.length > 0 && h('div', null, map(fleet.nodes), compliance(fleet.nodes, overview.deadlines))),
-    overview.tables?.map(table),
-    list(),
+    overview.tables?.map(table));
+  draw(document.getElementById('notes'),
     overview.denied && h('section', { id: 'denied' }, h('h2', null, 'Missing permissions'), overview.denied.map(note => h('p', null, note)),
       h('p', { class: 'faint' }, 'The ClusterRole refit-on-call has all that the dashboard needs. Once you have it, start refit dashboard again.')));
+  showPlace();
+}
+
+// showPlace draws the parts that depend on the URL.
+function showPlace() {
+  if (!fleet.overview) return;
+  draw(document.getElementById('list'), list());
   showNode();
 }
 
@@ -42,5 +49,5 @@ addEventListener('keydown', event => {
     focusFilter();
   }
 });
-onMove(show);
+onMove(showPlace);
 follow(() => holdingListStill(show));

@@ -18,7 +18,7 @@ export function map(nodes) {
   const tiles = (nodes, field, filter) => h('div', { class: 'tiles' }, by(nodes, field).map(([name, members]) => tile(name, members, { ...filter, [field]: name }, squares)));
   const pools = by(nodes, 'pool');
   const split = pools.reduce((sum, [, members]) => sum + new Set(members.map(node => node.zone)).size, 0) <= maxTiles;
-  return h('section', { id: 'fleet' }, h('h2', null, 'Fleet ', h('span', { class: 'faint' }, count(nodes.length, 'node'))),
+  return h('section', { id: 'fleet' }, h('h2', null, 'Fleet ', h('a', { class: 'faint', ...linkToList({}) }, count(nodes.length, 'node'))),
     h('p', { class: 'legend' }, tally(nodes).map(({ state, nodes }) =>
       h('a', { key: state, ...linkToList({ state }) }, sign(state), `${number(nodes)} ${states.get(state).name}`))),
     split && pools.map(([pool, members]) =>

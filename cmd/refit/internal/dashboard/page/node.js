@@ -68,9 +68,10 @@ function drawPanel() {
   if (!chosen) return;
   const node = fleet.byName.get(chosen.name);
   draw(document.getElementById('node-content'),
-    h('header', null, h('h2', { id: 'node-name' }, node && sign(node.state), chosen.name), h('button', { type: 'button', onclick: close }, 'Close')),
+    h('div', { class: 'top' },
+      h('header', null, h('h2', { id: 'node-name' }, node && sign(node.state), chosen.name), h('button', { type: 'button', onclick: close }, 'Close')),
+      h('div', { class: 'banners', role: 'alert' }, banner())),
     node && h('p', { class: 'faint' }, [node.pool, node.zone, node.os, node.kernel].filter(Boolean).join(' · ')),
-    h('div', { class: 'banners', role: 'alert' }, banner()),
     h('div', { class: 'data' }, h('div', { id: 'why' }, why(chosen.why, node)), h('div', { id: 'timeline' }, timeline(chosen))));
 }
 

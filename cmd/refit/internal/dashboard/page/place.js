@@ -27,19 +27,24 @@ export function go(to, remember = true) {
 }
 
 // linkTo returns the attributes of a link within the page.
-export function linkTo(to, after) {
+export const linkTo = (to, after) => link(to, () => {
+  go(to);
+  after();
+});
+
+// linkToNode keeps whatever the filter is when it is followed.
+export const linkToNode = node => link({ node }, () => go({ ...place, node }));
+
+function link(to, follow) {
   return {
     href: fragment(to),
     onclick(event) {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      go(to);
-      after?.();
+      follow();
     },
   };
 }
-
-export const linkToNode = name => linkTo({ ...place, node: name });
 
 // linkToList replaces the filter, and takes the user to the list of nodes.
 export function linkToList(filter) {

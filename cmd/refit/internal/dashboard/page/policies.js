@@ -16,11 +16,13 @@ export function policies({ policies = [] }) {
 const needsAPerson = policy => Boolean(policy.halted || policy.actions || policy.evidence);
 
 function card(policy, open) {
+  const finish = policy.fields?.find(field => field.label === 'Finish');
   return h('details', { key: policy.name, class: `card policy${policy.halted ? ' halted' : ''}`, open },
     h('summary', null,
       h('span', { class: 'line' }, h('b', { class: 'name' }, policy.name), h('span', { class: 'fraction' }, fraction(policy.progress))),
       bar(policy.progress),
-      h('span', null, h('b', { class: policy.state.tone }, policy.state.text), policy.message && `: ${policy.message}`)),
+      h('span', null, h('b', { class: policy.state.tone }, policy.state.text), policy.message && `: ${policy.message}`),
+      finish && h('span', { class: 'finish faint small' }, `Finish: ${finish.text}`)),
     titled('What you can do', policy.actions, actions),
     titled('Evidence', policy.evidence, list => list.map(suspect)),
     fields(policy.fields),
