@@ -25,8 +25,11 @@ import (
 func TestDashboardDuringTheDemo(t *testing.T) {
 	for scenario, follow := range map[string]func(*dashboardPage){
 		"rollout": func(p *dashboardPage) {
-			p.must(p.Resize(1100, 760))
-			p.must(p.Wait("/[3-6]\\/9 up to date, . in flight[^]*Finish\\s+about/.test(document.querySelector('.policy')?.innerText)"))
+			p.must(p.Resize(1100, 724))
+			p.shows(".policy", "Finish")
+			// The statuses of a policy and of its nodes are written apart, so the picture waits for a moment at which they agree.
+			p.must(p.Wait(`(legend => legend.includes('in flight') && parseInt(legend) > 1 && legend === document.querySelector('.policy .bar').ariaLabel)(
+				[...document.querySelectorAll('.legend a')].map(count => count.lastChild.data).join(', '))`))
 			p.screenshot("dashboard")
 			p.shows(".policy", "9/9 up to date")
 		},

@@ -43,17 +43,15 @@ func (f *form) addComplianceOf(c v1.Compliance, now time.Time) {
 		if since := compliance.SinceOf(c.Since).Oldest(); !since.IsZero() {
 			lacks += fmt.Sprintf(", since %s (%s ago)", Clock(since, now), age(since, now))
 		}
-		f.add("Lacks:", lacks+lacksNotes[c.State], term.Plain)
+		if c.State == v1.ComplianceUnknown {
+			lacks += ", as of the last check that succeeded"
+		}
+		f.add("Lacks:", lacks, term.Plain)
 	}
 	f.addDue("Due:", c.Due.Time(), now)
 	if c.Excluded != "" {
 		f.add("Excluded:", "The policy excludes the security updates of "+c.Excluded, term.Yellow)
 	}
-}
-
-var lacksNotes = map[v1.ComplianceState]string{
-	v1.ComplianceUnknown:   ", as of the last check that succeeded",
-	v1.InstalledNotRunning: ". It is installed, and takes effect with a reboot",
 }
 
 func (f *form) addDue(label string, due, now time.Time) {
