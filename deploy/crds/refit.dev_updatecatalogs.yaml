@@ -137,9 +137,8 @@ spec:
                     whole operating system.
                   properties:
                     firstOffered:
-                      description: |-
-                        firstOffered is when Refit first saw a host with this offer, or with an earlier one
-                        that this replaces.
+                      description: firstOffered is when Refit first saw a host with
+                        this offer.
                       format: date-time
                       type: string
                     from:
@@ -150,13 +149,18 @@ spec:
                       description: held is true if the host would not install it,
                         as because of a hold of its owner's.
                       type: boolean
+                    outdatedSince:
+                      description: outdatedSince is when the first of the package's
+                        versions after from was offered.
+                      format: date-time
+                      type: string
                     package:
                       description: package is the package's name. It is absent for
                         a new version of the operating system.
                       type: string
                     securitySince:
                       description: |-
-                        securitySince is the same for the offers that fix a vulnerability. It is absent if
+                        securitySince is the same for the versions that fix a vulnerability. It is absent if
                         this update fixes none.
                       format: date-time
                       type: string

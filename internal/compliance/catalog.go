@@ -139,7 +139,7 @@ func (r *recorder) addList(content *patchset.List) *List {
 }
 
 // addUpdate returns the update's place. A new one takes over the times of each earlier offer that the host
-// lacks too, so that neither a later version nor a later node begins the deadline again.
+// lacks too, so that neither a later version nor a later node restarts the deadline.
 func (r *recorder) addUpdate(update *bus.Update) int {
 	name := update.Package.Name
 	next := v1.OfferedUpdate{Package: name, From: update.Installed, To: update.Package.Version, Held: update.Held, FirstOffered: r.now}
@@ -149,21 +149,33 @@ func (r *recorder) addUpdate(update *bus.Update) int {
 	}); place >= 0 {
 		return r.byPackage[name][place]
 	}
-	if update.Security {
-		next.SecuritySince = new(r.now)
-	}
+	outdated, vulnerable := r.now.Time, r.now.Time
 	for _, i := range r.byPackage[name] {
-		known := &r.updates[i]
-		if known.To != next.To && (r.compare(known.From, next.From) < 0 || r.compare(known.To, next.To) > 0) {
-			continue
+		switch known := &r.updates[i]; {
+		case r.compare(known.To, next.From) <= 0 || r.compare(known.To, next.To) > 0:
+		case r.compare(known.From, next.From) >= 0:
+			// The host lacks every version that the other did.
+			outdated, vulnerable = earlier(outdated, timeOf(known.OutdatedSince)), earlier(vulnerable, timeOf(known.SecuritySince))
+		default:
+			// The other host's times may be those of a version that this one has.
+			outdated = earlier(outdated, known.FirstOffered.Time)
+			if known.To == next.To && known.SecuritySince != nil {
+				vulnerable = earlier(vulnerable, slices.MaxFunc([]time.Time{known.FirstOffered.Time, known.SecuritySince.Time}, time.Time.Compare))
+			}
 		}
-		next.FirstOffered.Time = earlier(next.FirstOffered.Time, known.FirstOffered.Time)
-		if update.Security && known.SecuritySince != nil {
-			next.SecuritySince.Time = earlier(next.SecuritySince.Time, known.SecuritySince.Time)
-		}
+	}
+	if next.OutdatedSince = new(metav1.NewTime(outdated)); update.Security {
+		next.SecuritySince = new(metav1.NewTime(vulnerable))
 	}
 	r.byPackage[name], r.updates = append(r.byPackage[name], len(r.updates)), append(r.updates, next)
 	return len(r.updates) - 1
+}
+
+func timeOf(t *metav1.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.Time
 }
 
 // addAdvisory returns the advisory's place. Hosts that disagree on its rating or its CVEs get an

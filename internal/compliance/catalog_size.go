@@ -18,7 +18,7 @@ const (
 )
 
 // These are at least what JSON adds to the text of each entry.
-const updateOverhead, advisoryOverhead, listOverhead, fixOverhead, wordOverhead = 128, 96, 64, 26, 3
+const updateOverhead, advisoryOverhead, listOverhead, fixOverhead, wordOverhead = 168, 96, 64, 26, 3
 
 func updateBytes(u v1.OfferedUpdate) int {
 	return updateOverhead + len(u.Package) + len(u.From) + len(u.To)

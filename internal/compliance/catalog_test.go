@@ -53,6 +53,9 @@ func TestSinceWhenAHostLacksAnUpdate(t *testing.T) {
 		"AnOlderHost":                {[]string{"ssl:2:3:-", "ssl:1:4:-"}, "Security=0"},
 		"ANewerHostWithTheSameOffer": {[]string{"ssl:1:3:-", "ssl:2:3:-"}, "Security=0"},
 		"AHostThatHasTheEarlierOne":  {[]string{"ssl:1:2:-", "ssl:2:3:-"}, "Security=1"},
+		"AHostPatchedInBetween":      {[]string{"ssl:1:2:-", "ssl:1:3:-", "ssl:2:3:-"}, "Security=1"},
+		"AndAgain":                   {[]string{"ssl:1:2", "ssl:1:3", "ssl:2:3", "ssl:2:4", "ssl:3:4"}, "Other=3"},
+		"AVersionInBetween":          {[]string{"ssl:1:3", "ssl:2:4"}, "Other=0"},
 		"InTheManagersOwnOrder":      {[]string{"ssl:9:10:-", "ssl:10:11:-"}, "Security=1"},
 		"AnInventedVersion":          {[]string{"ssl:1:99:-", "ssl:1:2:-"}, "Security=1"},
 		"AnotherPackage":             {[]string{"ssl:1:2:-", "curl:1:2:-"}, "Security=1"},
@@ -142,7 +145,7 @@ func TestACatalogForgetsItsOldestEntries(t *testing.T) {
 		lists = append(lists, manyUpdates(fmt.Sprint("day", i), 500))
 	}
 	c := history(lists...)
-	if first, last := c.updates[0].Package, c.updates[len(c.updates)-1].Package; strings.HasPrefix(first, "day0") || !strings.HasPrefix(last, "day11") || len(c.updates) < 2000 {
+	if first, last := c.updates[0].Package, c.updates[len(c.updates)-1].Package; strings.HasPrefix(first, "day0") || !strings.HasPrefix(last, "day11") || len(c.updates) < 1900 {
 		t.Errorf("it has %d updates, from %s to %s", len(c.updates), first, last)
 	}
 

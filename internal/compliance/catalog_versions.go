@@ -15,20 +15,20 @@ import (
 type Versions struct {
 	// Offered has the versions that some host lacks, and when each was first seen as far as the caller knows.
 	Offered map[string]time.Time
-	// Running has the versions that some host runs. The value is true if such a host lacks nothing.
+	// Running has the versions that some host runs. The value is true if such a host lacked a newer one until just now.
 	Running map[string]bool
 }
 
 // WithVersions records the versions on offer, and forgets those that were withdrawn.
 func (c *Catalog) WithVersions(current Versions, order version.Order) *Catalog {
-	// A host on an older version is offered nothing, and no host knows of this one any more.
+	// A host that was never offered a version says nothing about it, since its repository may be behind.
 	withdrawn := func(u v1.OfferedUpdate) bool {
 		_, offered := current.Offered[u.To]
 		if _, runs := current.Running[u.To]; offered || runs {
 			return false
 		}
-		for running, lacksNothing := range current.Running {
-			if lacksNothing && order.Newer(u.To, running) {
+		for running, lostItsOffer := range current.Running {
+			if lostItsOffer && order.Newer(u.To, running) {
 				return true
 			}
 		}

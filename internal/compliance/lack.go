@@ -69,8 +69,8 @@ func (c *Catalog) LackOfPackages(list *List, selection patchset.Selection) (lack
 			lack.Since.Note(Security, u.SecuritySince.Time)
 		}
 		// An update that was on offer before it became a security update keeps that deadline too.
-		if selection.Updates == v1.UpdatesAll && (u.SecuritySince == nil || u.FirstOffered.Before(u.SecuritySince)) {
-			lack.Since.Note(Other, u.FirstOffered.Time)
+		if selection.Updates == v1.UpdatesAll && (u.SecuritySince == nil || u.OutdatedSince.Before(u.SecuritySince)) {
+			lack.Since.Note(Other, timeOf(u.OutdatedSince))
 		}
 	}
 	lack.Text, lack.Excluded = describe(security, others), text.List(excluded)

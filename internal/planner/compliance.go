@@ -2,10 +2,14 @@ package planner
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/internal/compliance"
+	"github.com/refit-operator/refit/internal/patchset"
+	"github.com/refit-operator/refit/internal/policy"
+	"github.com/refit-operator/refit/internal/text"
 	v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 )
 
@@ -27,11 +31,24 @@ func assessCompliance(f *fleet, out *output) {
 		out.Catalogs = recordOffers(f)
 	}
 	for _, n := range f.nodes {
-		n.standing = standingOf(f, n, out.Catalogs)
-		if pol := n.policy(); pol != nil {
-			n.standing.due, n.standing.allowed = n.standing.Since.Due(pol.rules.Deadlines)
+		if len(n.policies) == 0 {
+			n.standing = standingOf(f, n, &defaultRules, out.Catalogs)
+		}
+		// A policy that is invalid, or shares the node with another, updates nothing. Its deadline goes on.
+		for i, pol := range n.policies {
+			s := standingOf(f, n, &pol.rules, out.Catalogs)
+			if s.due, s.allowed = s.Since.Due(pol.rules.Deadlines); i == 0 || s.worseThan(&n.standing) {
+				n.standing = s
+			}
 		}
 	}
+}
+
+func (s *standing) worseThan(other *standing) bool {
+	if s.due.IsZero() && other.due.IsZero() {
+		return s.unchecked || other.Text == "" && !other.unchecked
+	}
+	return other.due.IsZero() || !s.due.IsZero() && s.due.Before(other.due)
 }
 
 // recordOffers returns the catalog of each group that has a checked host.
@@ -65,8 +82,10 @@ func versionsOffered(f *fleet) map[string]compliance.Versions {
 		if !n.checked() || n.packages != nil || !n.agent.Host.Versioned {
 			continue
 		}
+		n.newest = newestOffer(f, n)
+		lostItsOffer := n.newest == "" && n.previous.Compliance.Lacks != "" && n.previous.Version == n.agent.Host.Version
 		// Most hosts are like the one before.
-		if n.newest = newestOffer(f, n); last != nil && last.agent.Host == n.agent.Host && last.newest == n.newest {
+		if !lostItsOffer && last != nil && last.agent.Host == n.agent.Host && last.newest == n.newest {
 			continue
 		}
 		last = n
@@ -75,9 +94,13 @@ func versionsOffered(f *fleet) map[string]compliance.Versions {
 			groups[group] = compliance.Versions{Offered: map[string]time.Time{}, Running: map[string]bool{}}
 		}
 		versions := groups[group]
-		versions.Running[running] = versions.Running[running] || n.newest == ""
+		versions.Running[running] = versions.Running[running] || lostItsOffer
 		for _, offered := range append([]string{n.newest}, f.index.newerVersions(n.agent)...) {
-			if offered != "" && versions.Offered[offered].IsZero() {
+			if offered == "" || !versions.Offered[offered].IsZero() {
+				continue
+			}
+			// The ledger's times are of all groups together, and serve only for a group that has no catalog yet.
+			if versions.Offered[offered] = f.Now; f.Catalogs[group] == nil {
 				seen, _ := firstSeen(f, n, offered)
 				versions.Offered[offered] = seen.Time
 			}
@@ -98,10 +121,13 @@ func newestOffer(f *fleet, n *node) (newest string) {
 	return newest
 }
 
-func standingOf(f *fleet, n *node, catalogs map[string]*compliance.Catalog) standing {
-	s, checked := checkedStanding(f, n, catalogs)
-	before := &n.previous.Compliance
-	sameVersion := n.previous.Version == n.version()
+func standingOf(f *fleet, n *node, rules *policy.Rules, catalogs map[string]*compliance.Catalog) standing {
+	s, checked := checkedStanding(f, n, rules, catalogs)
+	before, sameVersion := n.previous.Compliance, n.previous.Version == n.version()
+	// A host without versions has had the reboot that it asked for.
+	if n.previous.BootID != n.bootID() && before.NeedsReboot && n.previous.Target == "" && n.previous.Packages.Group == "" {
+		before.Since = v1.OfferedSince{}
+	}
 	switch {
 	case !checked && (sameVersion || n.grant != nil):
 		s = standing{Lack: compliance.Lack{Text: before.Lacks, Since: f.index.memo.since(before.Since), Excluded: before.Excluded}, needsReboot: before.NeedsReboot, unchecked: true}
@@ -130,12 +156,12 @@ func standingOf(f *fleet, n *node, catalogs map[string]*compliance.Catalog) stan
 }
 
 // checkedStanding returns false if what the host lacks is not known now.
-func checkedStanding(f *fleet, n *node, catalogs map[string]*compliance.Catalog) (s standing, checked bool) {
+func checkedStanding(f *fleet, n *node, rules *policy.Rules, catalogs map[string]*compliance.Catalog) (s standing, checked bool) {
 	switch {
 	case f.Frozen != "" || n.agent == nil:
 		return s, false
 	case n.packages != nil:
-		return packageStanding(f, n, catalogs[n.packages.group.name])
+		return packageStanding(f, n, rules.Packages, catalogs[n.packages.group.name])
 	case !n.checked():
 		return s, false
 	case !n.agent.Host.Versioned:
@@ -151,10 +177,10 @@ func checkedStanding(f *fleet, n *node, catalogs map[string]*compliance.Catalog)
 	return s, true
 }
 
-func packageStanding(f *fleet, n *node, catalog *compliance.Catalog) (s standing, checked bool) {
+func packageStanding(f *fleet, n *node, selection patchset.Selection, catalog *compliance.Catalog) (s standing, checked bool) {
 	host, series := n.packages, n.packages.series
 	if series == nil {
-		series = &setSeries{selection: defaultRules.Packages, key: defaultRules.Packages.Key()}
+		series = &setSeries{selection: selection, key: selection.Key()}
 	}
 	if !host.hasList() || host.NoAdvisories && series.selection.Updates == v1.UpdatesSecurity {
 		return s, false
@@ -172,7 +198,23 @@ func packageStanding(f *fleet, n *node, catalog *compliance.Catalog) (s standing
 		}
 		s.Text = reboot
 	}
+	if s.Text == "" && mirrorIsBehind(n) {
+		s.Text, s.unchecked = fmt.Sprintf("%s of its patch set, which its repositories do not serve", text.Count(host.Skipped, "package")), true
+	}
 	return s, true
+}
+
+// mirrorIsBehind passes over the versions that only one host was offered, which may come from a repository of its own.
+func mirrorIsBehind(n *node) bool {
+	skipped := n.packages.Skipped
+	if set := n.patchSet(n.version()); set != nil && skipped > 0 {
+		for _, p := range set.Spec.Packages {
+			if p.Unconfirmed {
+				skipped--
+			}
+		}
+	}
+	return skipped > 0
 }
 
 // state is Overdue even for a node that cannot be checked, so that losing an agent ends no alert.

@@ -43,7 +43,7 @@ func TestADeadlineOverridesNothing(t *testing.T) {
 				t.Errorf("the planner wakes at %v, and not at the deadline", w.last.Wake)
 			}
 			w.after(time.Second).expect(want).expectCompliance("a", v1.Overdue, 0, 48)
-			w.expectCondition(v1.PolicyOverdue, "True/DeadlinePassed", "2026-03-04T12:00:00Z: a.").expectCondition(v1.PolicyDeadlineAtRisk, "False/WithinDeadline")
+			w.expectCondition(v1.PolicyOverdue, "True/DeadlinePassed", "deadline: a.", "2026-03-04T12:00:00Z").expectCondition(v1.PolicyDeadlineAtRisk, "False/WithinDeadline")
 		})
 	}
 }
@@ -65,14 +65,21 @@ func TestWhatBeginsADeadlineAgain(t *testing.T) {
 		state v1.ComplianceState
 		since int
 	}{
-		"NotANewerVersion":       {func(w *world) { w.offer("1.2.0") }, v1.Overdue, 0},
-		"NotANewNodeOnOldImage":  {replaceNode, v1.Overdue, 0},
-		"NotBothAtOnce":          {func(w *world) { replaceNode(w); w.offer("1.2.0") }, v1.Overdue, 0},
-		"NotALostLedger":         {func(w *world) { w.Ledger = nil; replaceNode(w) }, v1.Overdue, 0},
-		"NotALostCatalog":        {func(w *world) { w.Ledger = nil; clear(w.Catalogs) }, v1.Overdue, 0},
-		"NotAnAgentThatDies":     {func(w *world) { w.silent["a"] = true }, v1.Overdue, 0},
-		"NotACheckThatFails":     {func(w *world) { w.agent("a").Check.Result = bus.CheckFailed }, v1.Overdue, 0},
-		"NotAReappliedPolicy":    {func(w *world) { w.Policies = nil; w.plan().setPolicy("main", "{deadline: 2d, paused: true}") }, v1.Overdue, 0},
+		"NotANewerVersion":      {func(w *world) { w.offer("1.2.0") }, v1.Overdue, 0},
+		"NotANewNodeOnOldImage": {replaceNode, v1.Overdue, 0},
+		"NotBothAtOnce":         {func(w *world) { replaceNode(w); w.offer("1.2.0") }, v1.Overdue, 0},
+		"NotALostLedger":        {func(w *world) { w.Ledger = nil; replaceNode(w) }, v1.Overdue, 0},
+		"NotALostCatalog":       {func(w *world) { w.Ledger = nil; clear(w.Catalogs) }, v1.Overdue, 0},
+		"NotAnAgentThatDies":    {func(w *world) { w.silent["a"] = true }, v1.Overdue, 0},
+		"NotACheckThatFails":    {func(w *world) { w.agent("a").Check.Result = bus.CheckFailed }, v1.Overdue, 0},
+		"NotAReappliedPolicy":   {func(w *world) { w.Policies = nil; w.plan().setPolicy("main", "{deadline: 2d, paused: true}") }, v1.Overdue, 0},
+		"NotAHostThatLagsBehind": {func(w *world) {
+			w.deleteNode("a")
+			w.addNode("lagging")
+			w.offer("1.0.0").addNode("a")
+			w.agent("a").Check.Offered = []string{"1.2.0"}
+		}, v1.Overdue, 0},
+		"NotASecondPolicy":       {func(w *world) { w.setPolicy("lax", "deadline: 90d"); w.setPolicy("none", "{}") }, v1.Overdue, 0},
 		"AVersionThatIsTakenOff": {func(w *world) { w.offer("1.0.0"); w.plan().offer("1.2.0") }, v1.CompliancePending, 72},
 		"AnUpdateByHand":         {func(w *world) { w.agent("a").Host.Version = "1.1.0"; w.offer("1.2.0") }, v1.CompliancePending, 72},
 	} {
@@ -82,6 +89,12 @@ func TestWhatBeginsADeadlineAgain(t *testing.T) {
 			w.after(5*time.Minute).expectCompliance("a", tc.state, tc.since, tc.since+48)
 		})
 	}
+}
+
+func TestEachGroupHasItsOwnTimes(t *testing.T) {
+	w := newWorld(t, "{deadline: 2d, paused: true}", "a", "b", "arm")
+	w.agent("arm").Host.Arch, w.agent("arm").Check.Offered = "aarch64", nil
+	w.plan().after(3*day).offer("1.1.0").expectCompliance("arm", v1.CompliancePending, 72, 120)
 }
 
 func TestAnUpgradeOfRefitKeepsWhenAVersionWasFirstSeen(t *testing.T) {
@@ -117,7 +130,9 @@ func TestAHostThatAsksForARebootHasInstalledItsUpdate(t *testing.T) {
 	// The status writer is behind.
 	w.Previous, w.update("a").Status.Compliance = w.last.Nodes, v1.Compliance{}
 	w.after(day).expectCompliance("a", v1.Overdue, 0, 48)
-	w.Previous, w.agent("a").Check.Result = nil, bus.CheckCurrent
+	w.Previous, w.agent("a").BootID, w.node("a").Status.NodeInfo.BootID = nil, "boot1", "boot1"
+	w.plan().expectCompliance("a", v1.InstalledNotRunning, 48, 96)
+	w.agent("a").Check.Result = bus.CheckCurrent
 	w.plan().expectCompliance("a", v1.Compliant, -1, -1)
 }
 
@@ -168,6 +183,45 @@ func TestAWarningComesBeforeADeadlineThatCannotBeMet(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNodesThatAreHeldTakeNoPlaceInTheForecast(t *testing.T) {
+	w := newWorld(t, "deadline: 20h\nschedule: {windows: [{start: \"01:00\", end: \"01:15\"}]}", "a", "b", "c", "free")
+	w.Ledger.Policies = []v1.PolicyRecord{{Name: "main", Past: []v1.RolloutSummary{{Updated: 4, NodeSeconds: 600}}}}
+	for _, name := range []string{"a", "b", "c"} {
+		w.update(name).Spec.Hold = true
+	}
+	w.plan().expectCondition(v1.PolicyDeadlineAtRisk, "False/WithinDeadline")
+}
+
+func TestADrainThatDoesNotEndIsAtRiskWithTheNodesBehindIt(t *testing.T) {
+	w := newWorld(t, "{deadline: 4h, drain: {timeout: 24h}}", "a", "b").plan().cordon("a")
+	w.after(3*time.Hour-time.Second).expectCondition(v1.PolicyDeadlineAtRisk, "False/WithinDeadline")
+	w.after(time.Second).expect("a=Draining b=Waiting/WaitingForSlot").expectCondition(v1.PolicyDeadlineAtRisk, "True/StuckNearDeadline", "a, b")
+
+	// A rollout whose window lies in the last quarter is not stuck.
+	w = newWorld(t, "{deadline: 4h, paused: true}", "a", "b").plan().after(3 * time.Hour)
+	w.setPolicy("main", "deadline: 4h")
+	w.plan().cordon("a").after(5*time.Minute).expect("a=Draining").expectCondition(v1.PolicyDeadlineAtRisk, "False/WithinDeadline")
+}
+
+func TestAMistakeInAPolicyDoesNotChangeWhatCounts(t *testing.T) {
+	const spec = "deadline: 1d\npaused: true\npackages: {updates: All, exclude: [openssl]}"
+	w := newAptWorld(t, spec, "a", "b")
+	w.hosts["b"].installed["vim"] = "2"
+	w.publish("openssl=2 vim=2").plan().after(day).setPolicy("main", spec+"\nschedule: {timeZone: Mars/Olympus}")
+	w.plan().expect("a=Blocked/InvalidPolicy").expectCompliance("a", v1.Overdue, 0, 24).expectCompliance("b", v1.Compliant, -1, -1)
+}
+
+func TestAHostThatCouldNotGetItsWholeSetIsNotCompliant(t *testing.T) {
+	w := newAptWorld(t, "{}", "a")
+	w.publish("curl=2").plan()
+	w.patch("a").expectCompliance("a", v1.Compliant, -1, -1)
+	// Only this host was offered curl, so another need not have been.
+	w.agent("a").Packages.Skipped = 1
+	w.plan().expectCompliance("a", v1.Compliant, -1, -1)
+	w.agent("a").Packages.Skipped = 2
+	w.plan().expectCompliance("a", v1.ComplianceUnknown, -1, -1)
 }
 
 func TestWhichPackagesHaveADeadline(t *testing.T) {

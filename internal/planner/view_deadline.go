@@ -16,6 +16,8 @@ import (
 const (
 	// Nobody can tell when a node that needs help will go. It is at risk in the last quarter of its deadline.
 	lastPartOfDeadline = 4
+	// usualUpdate is how long any node may be in flight before it counts as stuck.
+	usualUpdate = 30 * time.Minute
 	// forecastEvery is how often time alone renews the forecast.
 	forecastEvery = time.Minute
 )
@@ -26,6 +28,9 @@ var endsInTime = []v1.Reason{
 	v1.ReasonControlPlaneBusy, v1.ReasonLedgerFull, v1.ReasonWindowClosed, v1.ReasonWindowClosing, v1.ReasonFrozen, v1.ReasonTooNew,
 	v1.ReasonAwaitingPatchSet,
 }
+
+// outOfQueue lists the reasons for which a Waiting node lets the others go first.
+var outOfQueue = []v1.Reason{v1.ReasonHeld, v1.ReasonNotOffered, v1.ReasonNodeLeaving, v1.ReasonRebootRequired}
 
 // deadlineStatus returns a policy's counts, and its conditions Overdue and DeadlineAtRisk. The nodes must have their views.
 func deadlineStatus(f *fleet, pol *policyState) (counts v1.ComplianceCounts, overdue, atRisk metav1.Condition) {
@@ -48,18 +53,18 @@ func deadlineStatus(f *fleet, pol *policyState) (counts v1.ComplianceCounts, ove
 	overdue, atRisk = condition(v1.PolicyOverdue, false, quiet), condition(v1.PolicyDeadlineAtRisk, false, quiet)
 	if len(late) > 0 {
 		overdue = condition(v1.PolicyOverdue, true, because(v1.ReasonDeadlinePassed,
-			`Past the deadline, the first since %s: %s. "refit compliance %s" says what each lacks, and why`, firstDue(late), listNodes(late), pol.Name))
+			`These nodes are past their deadline: %s. The earliest was due at %s. "refit compliance %s" says what each lacks, and why`, listNodes(late), firstDue(late), pol.Name))
 	}
 	slow, stuck := nodesAtRisk(f, pol, coming)
 	switch counts.AtRisk = int32(len(slow) + len(stuck)); { //nolint:gosec // These count nodes.
 	case len(slow) > 0:
 		atRisk = condition(v1.PolicyDeadlineAtRisk, true, because(v1.ReasonTooSlowForDeadline,
-			`The schedule, the pace and version.minAge will not let these nodes meet their deadline, the first at %s: %s. Add a window, raise the budget, or run "refit expedite %s"`,
-			firstDue(slow), listNodes(slow), pol.Name))
+			`The schedule, the pace and version.minAge will not let these nodes meet their deadline: %s. The earliest is due at %s. Add a window, raise the budget, or run "refit expedite %s"`,
+			listNodes(slow), firstDue(slow), pol.Name))
 	case len(stuck) > 0:
 		atRisk = condition(v1.PolicyDeadlineAtRisk, true, because(v1.ReasonStuckNearDeadline,
-			`These nodes are in the last quarter of their deadline, the first ending at %s, and wait for more than their turn: %s. "refit why NODE" says what holds each`,
-			firstDue(stuck), listNodes(stuck)))
+			`These nodes are in the last quarter of their deadline, and are held by something with no known end: %s. The earliest is due at %s. "refit why NODE" says what holds each`,
+			listNodes(stuck), firstDue(stuck)))
 	}
 	return counts, overdue, atRisk
 }
@@ -72,32 +77,66 @@ func nodesAtRisk(f *fleet, pol *policyState, nodes []*node) (slow, stuck []*node
 	}
 	f.clock.wake(f.Now.Truncate(forecastEvery).Add(forecastEvery))
 	slices.SortStableFunc(nodes, func(a, b *node) int { return a.standing.due.Compare(b.standing.due) })
-	waves := pol.rules.Waves(paceOf(pol, nodes), f.Now, pol.record.RunningToEnd)
-	var room int
-	var noWave error
+	pace := paceOf(pol, nodes)
+	for _, n := range pol.granted {
+		if n.grant != nil && !underWay(f, n, pace.PerNode) {
+			pace.Limit--
+		}
+	}
+	line := waveLine{Waves: pol.rules.Waves(pace, f.Now, pol.record.RunningToEnd), lastDue: nodes[len(nodes)-1].standing.due}
+	inFlightEnd := line.Now
 	for _, n := range nodes {
-		s, updating := &n.standing, n.grant != nil && n.grant.Failure == nil && n.grant.Request == nil && n.grant.Undo == nil
-		if updating {
-			continue
+		s, late, moves := &n.standing, false, false
+		if n.grant != nil {
+			moves = underWay(f, n, pace.PerNode)
+			late = moves && inFlightEnd.After(s.due)
+		} else if inQueue(n) {
+			moves, late = pace.Limit > 0 && slices.Contains(endsInTime, n.shown.Reason), !line.add(earliestStart(f, n), s.due)
 		}
-		if opens := earliestStart(f, n); opens.After(waves.Now) {
-			waves.Delay(opens)
-			room = 0
-		}
-		// Once the last deadline has passed, all that follow are late.
-		if room == 0 && noWave == nil && !waves.Now.After(nodes[len(nodes)-1].standing.due) {
-			room, noWave = waves.Next()
-		}
-		room = max(0, room-1)
 		switch {
 		case n.shown.Compliance.State == v1.Overdue:
-		case noWave != nil || waves.Now.After(s.due):
+		case late:
 			slow = append(slow, n)
-		case !slices.Contains(endsInTime, n.shown.Reason) && f.clock.Reached(s.due.Add(-s.allowed/lastPartOfDeadline)):
+		case !moves && f.clock.Reached(s.due.Add(-s.allowed/lastPartOfDeadline)):
 			stuck = append(stuck, n)
 		}
 	}
 	return slow, stuck
+}
+
+// underWay reports whether a node with a grant is being updated at about the usual pace, and has not been tried in vain before.
+func underWay(f *fleet, n *node, perNode time.Duration) bool {
+	g := n.grant
+	if g.Failure != nil || g.Request != nil || g.Undo != nil || n.backoff != nil && n.backoff.Reason != v1.ReasonUpdated {
+		return false
+	}
+	return g.Witness || !f.clock.Reached(g.Started.Add(max(3*perNode, usualUpdate)))
+}
+
+// inQueue holds for a node that would take a turn if its policy let any node go.
+func inQueue(n *node) bool {
+	return (n.shown.Phase == v1.PhaseWaiting || n.shown.Phase == v1.PhaseStaging) && !slices.Contains(outOfQueue, n.shown.Reason)
+}
+
+// waveLine gives nodes their place in the coming waves.
+type waveLine struct {
+	*policy.Waves
+	lastDue time.Time
+	room    int
+	noWave  error
+}
+
+// add reports whether the next node is done when it is due.
+func (l *waveLine) add(earliestStart, due time.Time) bool {
+	if earliestStart.After(l.Now) {
+		l.Now, l.room = earliestStart, 0
+	}
+	// Once the last deadline has passed, all that follow are late.
+	if l.room == 0 && l.noWave == nil && !l.Now.After(l.lastDue) {
+		l.room, l.noWave = l.Next()
+	}
+	l.room = max(0, l.room-1)
+	return l.noWave == nil && !l.Now.After(due)
 }
 
 // paceOf goes by how long the last node took. Until one has been updated, only the schedule, the soak and the gap count.

@@ -76,10 +76,3 @@ func (w *Waves) Next() (int, error) {
 	w.Now, p.Updated = w.Now.Add(p.PerNode), p.Updated+nodes
 	return nodes, nil
 }
-
-// Delay keeps the next wave from starting before a time.
-func (w *Waves) Delay(until time.Time) {
-	if w.Now.Before(until) {
-		w.Now = until
-	}
-}

@@ -27,6 +27,8 @@ const (
 type catalogStore struct {
 	// current has the catalog of each group that is stored, or has hosts.
 	current map[string]*compliance.Catalog
+	// withHosts has those of the last decision.
+	withHosts map[string]*compliance.Catalog
 	// stored is nil unless what the API server has is known.
 	stored              map[string]storedCatalog
 	nextRead, nextWrite time.Time
@@ -66,6 +68,11 @@ func (l *leader) readCatalogs(ctx context.Context) {
 			s.stored[group] = storedCatalog{object.ObjectMeta, s.current[group]}
 		}
 	}
+	for group := range before {
+		if _, stays := s.stored[group]; !stays && s.withHosts[group] == nil {
+			delete(s.current, group)
+		}
+	}
 }
 
 // writeCatalogs takes a decision's catalogs, stores one that has changed, and says when to go on.
@@ -81,13 +88,13 @@ func (l *leader) writeCatalogs(ctx context.Context, decided map[string]*complian
 			next[group] = s.current[group]
 		}
 	}
-	if s.current = next; s.stored == nil {
+	if s.current, s.withHosts = next, decided; s.stored == nil {
 		return s.nextRead
 	}
 	for _, group := range slices.Sorted(maps.Keys(s.current)) {
 		stored, exists := s.stored[group]
 		switch catalog := s.current[group]; {
-		case catalog == stored.content, !exists && catalog.Empty():
+		case catalog == stored.content, !exists && (catalog.Empty() || decided[group] == nil):
 		case !exists && len(s.stored) >= maxCatalogs:
 			l.Log.Warn("cannot store another UpdateCatalog; delete those of hosts that the cluster no longer has", "limit", maxCatalogs)
 		case l.now().Before(s.nextWrite):

@@ -114,4 +114,9 @@ func TestAHostThatNamesEverNewGroupsFillsNothing(t *testing.T) {
 	if since := w.run(t, l, time.Second, "1.1.0", "os/scaled-to-zero/amd64"); !since.Equal(first) {
 		t.Errorf("a pool that comes back counts from %v", since)
 	}
+	delete(w.objects, "os-a-1-amd64")
+	w.run(t, l, readCatalogsEvery, "1.1.0", "os/real/amd64")
+	if _, stored := w.objects["os-real-amd64"]; !stored || len(w.objects) != maxCatalogs {
+		t.Errorf("after a deletion, %d catalogs are stored, and that of the real hosts: %v", len(w.objects), stored)
+	}
 }

@@ -43,7 +43,7 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 	withAptAndDnf(t, func(t *testing.T, mirror *packagehost.Mirror) {
 		old := pkg("ssl", "1-1")
 		mirror.Publish(old, pkg("tool", "1-1"))
-		f := newFleet(t, mirror, 2, old, pkg("tool", "1-1"))
+		f := newFleet(t, mirror, 3, old, pkg("tool", "1-1"))
 		ask := []string{"--cve", "CVE-2027-0001"}
 		if mirror.Distribution.Driver() == "apt" {
 			ask = append(ask, "--fixed-in", "ssl=2-1")
@@ -56,12 +56,12 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 		f.ApplyPolicy("all", "paused: true\n"+spec)
 		f.Host("n2").Packages.Hold("ssl")
 		mirror.Publish(fix("ssl", "2-1", "CVE-2027-0001"))
-		waitFor("state", "n1=Overdue n2=Overdue")
-		waitFor("cve_state", "n1=Affected n2=Affected")
+		waitFor("state", "n1=Overdue n2=Overdue n3=Overdue")
+		waitFor("cve_state", "n1=Affected n2=Affected n3=Affected")
 
 		f.ApplyPolicy("all", spec)
-		waitFor("cve_state", "n1=Fixed n2=Affected")
-		waitFor("state", "n1=Compliant n2=Overdue")
+		waitFor("cve_state", "n1=Fixed n2=Affected n3=Fixed")
+		waitFor("state", "n1=Compliant n2=Overdue n3=Compliant")
 
 		// A later set only carries the fix. A host whose mirror has neither takes that set's name, and is offered nothing.
 		mirror.Publish(fix("tool", "2-1"))
@@ -78,13 +78,14 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 			last := f.Policy("all").Status.Rollouts[0]
 			return last.Target == set && last.Finished != nil && time.Since(last.Finished.Time) > 2*time.Second
 		})
-		f.AddNodes(lab.NodeSpec{Name: "n3", Image: behind.NewHost(append(kernel, old)...)})
-		f.Wait("n3 to take the set's name", func() bool { return f.runs("n3", set) })
-		waitFor("state", "n1=Compliant n2=Deleted n3=Compliant")
-		if got := column(f.Lab, complianceCSV(t, f.Lab, ask...), "cve_evidence"); !strings.Contains(got, "n3=The host's repositories did not serve all") {
-			t.Errorf("the evidence is %s", got)
-		}
-		waitFor("cve_state", "n1=Fixed n2= n3=Unknown")
+		f.AddNodes(lab.NodeSpec{Name: "n4", Image: behind.NewHost(append(kernel, old)...), AgentFlags: []string{"--check-interval=5s"}})
+		f.Wait("n4 to take the set's name", func() bool { return f.runs("n4", set) })
+		waitFor("state", "n1=Compliant n2=Deleted n3=Compliant n4=Unknown")
+		waitFor("lacks", "n1= n2=1 security update (ssl) n3= n4=1 package of its patch set, which its repositories do not serve")
+		waitFor("cve_state", "n1=Fixed n2= n3=Fixed n4=Unknown")
+
+		behind.Publish(fix("ssl", "2-1", "CVE-2027-0001"))
+		waitFor("cve_state", "n1=Fixed n2= n3=Fixed n4=Fixed")
 	})
 }
 

@@ -33,7 +33,7 @@ func (d *Driver) Check(ctx context.Context) (bus.Check, error) {
 		return bus.Check{}, err
 	}
 	next.Findings.Missing = missingFrom(list, inv, next.Findings.Missing, time.Now().UTC().Truncate(time.Second))
-	next.Findings.NoAdvisories = !inv.hasAdvisories
+	next.Findings.NoAdvisories, next.Skipped = !inv.hasAdvisories, unserved(next.Skipped, inv)
 	if err := d.save(next); err != nil {
 		return bus.Check{}, err
 	}

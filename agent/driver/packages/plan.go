@@ -45,17 +45,14 @@ func wantedFrom(set bus.PatchSet, inv *inventory, cached func(bus.Package) bool)
 	return wanted, nil
 }
 
-// skippedFrom counts the set's upgrades that the host cannot get. It then has the set's name, and may lack a
-// fix that the set holds without being offered it.
-func skippedFrom(set bus.PatchSet, inv *inventory, cached func(bus.Package) bool) (skipped int) {
-	for _, p := range slices.Concat(set.Unconfirmed, set.Carried) {
+// unserved picks the upgrades that the host lacks and cannot get. It may then have a set's name, and lack a fix that the set
+// holds, without being offered it. If that version or a later one is served, the host installs it or reports it as missing.
+func unserved(upgrades []bus.Package, inv *inventory) (skipped []bus.Package) {
+	for _, p := range upgrades {
 		have := inv.newest(p)
-		if have == nil || inv.compare(p.Version, have.Version) <= 0 || cached(p) && have.candidate != "" && inv.compare(p.Version, have.candidate) <= 0 {
-			continue
-		}
-		// If this version or a later one is served, the host either installs it or reports it as missing.
-		if !slices.ContainsFunc(have.newer, func(served string) bool { return inv.compare(served, p.Version) >= 0 }) {
-			skipped++
+		serves := func(version string) bool { return inv.compare(version, p.Version) >= 0 }
+		if have != nil && !serves(have.Version) && !slices.ContainsFunc(have.newer, serves) {
+			skipped = append(skipped, p)
 		}
 	}
 	return skipped

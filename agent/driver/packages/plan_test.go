@@ -97,7 +97,7 @@ func TestAHostCountsTheUpgradesThatItCannotGet(t *testing.T) {
 			inv.noteServed(p)
 		}
 		inv.noteCandidates(steps(replaces, c.candidate))
-		if got := skippedFrom(bus.PatchSet{Carried: list(c.carried)}, inv, func(bus.Package) bool { return false }); got != c.want {
+		if got := len(unserved(list(c.carried), inv)); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

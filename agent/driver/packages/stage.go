@@ -169,7 +169,7 @@ func (d *Driver) download(ctx context.Context, target string, set bus.PatchSet) 
 	if err != nil {
 		return plan{}, nil, err
 	}
-	p := plan{Target: target, Release: set.Release, Skipped: skippedFrom(set, inv, cached.has)}
+	p := plan{Target: target, Release: set.Release, Skipped: unserved(slices.Concat(set.Unconfirmed, set.Carried), inv)}
 	p.Change, p.WayBack.Change = changeOf(steps, inv)
 	var served, kept []bus.Package
 	for _, old := range cached.lacking(p.WayBack.Change.Install) {

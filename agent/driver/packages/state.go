@@ -17,8 +17,8 @@ type state struct {
 	System string `json:"system"`
 	// Version is the last patch set that was proven.
 	Version string `json:"version"`
-	// Skipped is that of the last plan that went forward.
-	Skipped int `json:"skipped,omitempty"`
+	// Skipped is that of the last plan that went forward, less what the host has been served since.
+	Skipped []bus.Package `json:"skipped,omitempty"`
 	// Alike are earlier versions with the same packages, newest first.
 	Alike   []string `json:"alike,omitempty"`
 	WayBack wayBack  `json:"wayBack,omitzero"`
@@ -57,8 +57,8 @@ type plan struct {
 	Change    change  `json:"change,omitzero"`
 	WayBack   wayBack `json:"wayBack,omitzero"`
 	RebootFor string  `json:"rebootFor,omitempty"`
-	// Skipped counts the set's upgrades that the repositories did not serve.
-	Skipped int `json:"skipped,omitempty"`
+	// Skipped has the set's upgrades that the repositories did not serve.
+	Skipped []bus.Package `json:"skipped,omitempty"`
 }
 
 // install is a plan that has begun.
@@ -177,7 +177,7 @@ func (s state) needed() []bus.Package {
 func (s state) report() bus.Packages {
 	report := bus.Packages{
 		Kernel: s.Findings.Kernel, Missing: len(s.Findings.Missing), NoAdvisories: s.Findings.NoAdvisories, RebootRequired: s.Findings.RebootRequired,
-		Skipped: s.Skipped, Previous: s.previous(), NoWayBack: s.WayBack.Impossible,
+		Skipped: len(s.Skipped), Previous: s.previous(), NoWayBack: s.WayBack.Impossible,
 		Plan: bus.InstallPlan{
 			Target: s.Staged.Target, Packages: len(s.Staged.Change.Install) + len(s.Staged.Change.Remove),
 			RebootFor: s.Staged.RebootFor, NoWayBack: s.Staged.WayBack.Impossible,

@@ -43,7 +43,7 @@ type Policy struct {
 	AtRisk string `json:"atRisk,omitempty"`
 }
 
-// Report fails if a version that the user has given cannot be meant for all of the nodes.
+// Report fails if the selector matches nothing, or a version that the user has given cannot be meant for all of the nodes.
 func (c Cluster) Report(q Query, now time.Time) (Report, error) {
 	r := Report{
 		Time: now.UTC().Truncate(time.Second), CVE: q.Vulnerability.ID, Warnings: c.Missing, DeletedSince: q.deletedSince(c.Policies, now).UTC().Truncate(time.Second),
@@ -53,6 +53,9 @@ func (c Cluster) Report(q Query, now time.Time) (Report, error) {
 		r.Warnings = append([]string{"No node counts as compliant, since the statuses may be out of date: " + c.Stale}, r.Warnings...)
 	}
 	nodes := c.selected(q)
+	if len(nodes) == 0 && !q.Selector.Empty() {
+		return Report{}, fmt.Errorf(`no node matches --selector %s: "kubectl get nodes --show-labels" lists their labels`, q.Selector)
+	}
 	if err := checkOneSystem(q.Vulnerability, nodes); err != nil {
 		return Report{}, err
 	}
@@ -67,7 +70,7 @@ func (c Cluster) Report(q Query, now time.Time) (Report, error) {
 	slices.SortFunc(r.Nodes, worstFirst)
 	for _, n := range c.Deleted {
 		if q.Policy == "" || n.Last.Policy == q.Policy {
-			row := RowOf(n.Name, n.Last, "", n.Deleted)
+			row := RowOf(n.Name, n.Last, "", cmp.Or(n.LastSeen, n.Deleted))
 			row.Joined, row.Deleted = n.Joined.UTC(), n.Deleted.UTC()
 			r.DeletedNodes = append(r.DeletedNodes, row)
 		}
@@ -135,7 +138,7 @@ func checkOneSystem(v compliance.Vulnerability, nodes []node) error {
 	}
 	for _, systems := range [][]string{images, distributions} {
 		if slices.ContainsFunc(systems, func(other string) bool { return other != systems[0] }) {
-			return fmt.Errorf("--fixed-in cannot be right for all of %s, which number their versions apart: choose the nodes of one with a policy's name or --selector", text.List(systems))
+			return fmt.Errorf("--fixed-in cannot be right for all of %s, which use different version numbers: choose the nodes of one with a policy's name or --selector", text.List(systems))
 		}
 	}
 	return nil

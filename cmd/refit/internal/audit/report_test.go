@@ -48,7 +48,7 @@ func TestEveryNodeIsAccountedFor(t *testing.T) {
 		"RefitIsDown":             {func(c *Cluster, _ *Query) { c.add("b").Compliance, c.Stale = pending(0), "down" }, "b=Overdue a=Unknown", true},
 		"AnIgnoredNode":           {func(c *Cluster, _ *Query) { *c.add("b") = v1.NodeFacts{Phase: v1.PhaseUnmanaged} }, "b=Unknown a=Compliant", true},
 		"ButNotUnderAPolicy":      {func(c *Cluster, q *Query) { *c.add("b"), q.Policy = v1.NodeFacts{Phase: v1.PhaseUnmanaged}, "web" }, "a=Compliant", false},
-		"NorOutsideTheSelector":   {func(c *Cluster, q *Query) { q.Selector = labels.SelectorFromSet(labels.Set{"pool": "db"}) }, "", false},
+		"NorOutsideTheSelector":   {func(c *Cluster, q *Query) { q.Selector = labels.SelectorFromSet(labels.Set{"pool": "db"}) }, "error", false},
 		"ACVEWithoutData":         {func(_ *Cluster, q *Query) { q.Vulnerability.ID = "CVE-2027-0001" }, "a=Compliant/Unknown", true},
 		"ACVEThatIsFixed":         {func(_ *Cluster, q *Query) { q.Vulnerability = fixedIn("1.22.0") }, "a=Compliant/Fixed", false},
 		"ACVEWhileRefitIsDown":    {func(c *Cluster, q *Query) { q.Vulnerability, c.Stale = fixedIn("1.22.0"), "down" }, "a=Unknown/Unknown", true},

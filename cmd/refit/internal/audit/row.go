@@ -29,7 +29,7 @@ type Row struct {
 	Due      time.Time `json:"due,omitzero"`
 	// Excluded names the packages whose security updates the policy excludes.
 	Excluded string `json:"excluded,omitempty"`
-	// Reason and Message say why a node that is not compliant is where it is.
+	// Reason and Message say why a node that is not compliant is where it is, or how little Compliant means for it.
 	Reason  v1.Reason `json:"reason,omitempty"`
 	Message string    `json:"message,omitempty"`
 	// Joined is when the Node was created. Deleted is set for one that is gone, and the rest is then what was last known of it.
@@ -53,6 +53,12 @@ func RowOf(name string, facts v1.NodeFacts, stale string, now time.Time) Row {
 	}
 	if row.State != v1.Compliant {
 		row.Reason, row.Message = v1.Reason(term.Text(string(facts.Reason))), term.Text(facts.Message)
+	}
+	switch {
+	case row.State == v1.ComplianceUnknown && facts.Phase == v1.PhaseUnmanaged:
+		row.Message = "No agent has a current check of this node. " + row.Message
+	case row.State == v1.Compliant && facts.Packages.Group == "" && (facts.Driver == "sentinel" || facts.Phase == v1.PhaseUpToDate && facts.Target == ""):
+		row.Message = "The host asks for no reboot. Its driver does not show Refit which updates it has"
 	}
 	switch {
 	case !row.Due.IsZero() && !now.Before(row.Due):

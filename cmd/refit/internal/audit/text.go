@@ -80,7 +80,7 @@ func (n Row) Details() string {
 	if n.Excluded != "" {
 		parts = append(parts, "the policy excludes the security updates of "+n.Excluded)
 	}
-	if n.State == v1.ComplianceUnknown {
+	if n.State == v1.ComplianceUnknown || n.State == v1.Compliant && n.Message != "" {
 		parts = append(parts, n.Message)
 	}
 	return strings.Join(parts, "; ")

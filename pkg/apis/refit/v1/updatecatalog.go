@@ -53,10 +53,12 @@ type OfferedUpdate struct {
 	// held is true if the host would not install it, as because of a hold of its owner's.
 	// +optional
 	Held bool `json:"held,omitempty"`
-	// firstOffered is when Refit first saw a host with this offer, or with an earlier one
-	// that this replaces.
+	// firstOffered is when Refit first saw a host with this offer.
 	FirstOffered metav1.Time `json:"firstOffered"`
-	// securitySince is the same for the offers that fix a vulnerability. It is absent if
+	// outdatedSince is when the first of the package's versions after from was offered.
+	// +optional
+	OutdatedSince *metav1.Time `json:"outdatedSince,omitempty"`
+	// securitySince is the same for the versions that fix a vulnerability. It is absent if
 	// this update fixes none.
 	// +optional
 	SecuritySince *metav1.Time `json:"securitySince,omitempty"`

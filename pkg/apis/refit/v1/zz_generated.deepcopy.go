@@ -1325,6 +1325,10 @@ func (in *OfferedSince) DeepCopy() *OfferedSince {
 func (in *OfferedUpdate) DeepCopyInto(out *OfferedUpdate) {
 	*out = *in
 	in.FirstOffered.DeepCopyInto(&out.FirstOffered)
+	if in.OutdatedSince != nil {
+		in, out := &in.OutdatedSince, &out.OutdatedSince
+		*out = (*in).DeepCopy()
+	}
 	if in.SecuritySince != nil {
 		in, out := &in.SecuritySince, &out.SecuritySince
 		*out = (*in).DeepCopy()

@@ -2,7 +2,7 @@ format: 1
 state:
   system: debian-12
   version: 2027.1.2-1
-  skipped: 1
+  skipped: ["old:all=2-1"]
   alike: [2027.1.1-1]
   wayBack:
     versions: [0.0.0]
@@ -12,7 +12,7 @@ state:
     target: 2027.1.3-1
     release: 2023.10.20260120
     back: true
-    skipped: 2
+    skipped: ["old:all=2-1"]
     change: {install: ["app:amd64=1:2-1"], remove: ["extra:all=1-1"], automatic: ["app:amd64"]}
     wayBack:
       versions: [2027.1.2-1]
@@ -23,7 +23,7 @@ state:
     target: 2027.1.3-1
     release: 2023.10.20260120
     back: true
-    skipped: 2
+    skipped: ["old:all=2-1"]
     change: {install: ["app:amd64=1:2-1"], remove: ["extra:all=1-1"], automatic: ["app:amd64"]}
     wayBack:
       versions: [2027.1.2-1]

@@ -140,7 +140,7 @@ func (t tally) Listed() []member {
 func Start(policies []*v1.UpdatePolicy, number int, target string, now time.Time) time.Time {
 	start := now
 	for _, policy := range policies {
-		chosen := latest(policy, target)
+		chosen := latest(policy, target, now)
 		if r, err := Choose(policy, number, target); err == nil {
 			chosen = append(chosen, r)
 		}

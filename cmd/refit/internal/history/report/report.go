@@ -95,9 +95,13 @@ func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nod
 	p := page{Rollout: rollout, Now: now, Groups: []string{rollout.Group}, Missing: nodes.Missing}
 	// An attempt does not name its group, so groups that went to one target together share a page.
 	for _, other := range history.Rollouts(policy) {
-		if other.Target == rollout.Target && other.Group != rollout.Group &&
-			!other.Started.After(rollout.End(now)) && !rollout.Started.After(other.End(now)) {
+		switch {
+		case !sideBySide(rollout, other, now):
+		case other.Target == rollout.Target:
 			p.include(other)
+		default:
+			p.Missing = append(slices.Clip(p.Missing), fmt.Sprintf(`The policy's %s hosts had a rollout of their own meanwhile, which this page leaves out. "refit report %s --rollout %d" shows it.`,
+				other.Group, policy.Name, other.Number))
 		}
 	}
 	updates := slices.DeleteFunc(slices.Clone(nodes.Updates), func(u history.Update) bool { return u.Maintenance || !p.covers(u) })
@@ -122,6 +126,11 @@ func newPage(policy *v1.UpdatePolicy, rollout history.Rollout, nodes history.Nod
 	p.Members = p.membersOf(nodes, updates)
 	p.summarize()
 	return p
+}
+
+// sideBySide reports whether two rollouts were of different hosts, at the same time.
+func sideBySide(a, b history.Rollout, now time.Time) bool {
+	return a.Group != b.Group && !b.Started.After(a.End(now)) && !a.Started.After(b.End(now))
 }
 
 func (p *page) borrowedMeanwhile(nodes history.Nodes) []history.Update {

@@ -15,7 +15,7 @@ import (
 func WriteTogether(w io.Writer, policies []*v1.UpdatePolicy, target string, nodes history.Nodes, now time.Time) error {
 	var parts []page
 	for _, policy := range policies {
-		for _, rollout := range latest(policy, target) {
+		for _, rollout := range latest(policy, target, now) {
 			parts = append(parts, newPage(policy, rollout, nodes, now))
 		}
 	}
@@ -30,10 +30,10 @@ func WriteTogether(w io.Writer, policies []*v1.UpdatePolicy, target string, node
 }
 
 // latest has one rollout for each target, since the groups that share a target share a page.
-func latest(policy *v1.UpdatePolicy, target string) (chosen []history.Rollout) {
+func latest(policy *v1.UpdatePolicy, target string, now time.Time) (chosen []history.Rollout) {
 	for _, r := range history.Rollouts(policy) {
 		listed := slices.ContainsFunc(chosen, func(other history.Rollout) bool { return other.Target == r.Target })
-		if !listed && (target == "" || target == r.Target) && (len(chosen) == 0 || r.Finished == nil) {
+		if !listed && (target == "" || target == r.Target) && (len(chosen) == 0 || r.Finished == nil || sideBySide(chosen[0], r, now)) {
 			chosen = append(chosen, r)
 		}
 	}

@@ -37,3 +37,16 @@ func TestThePageOfAllPoliciesSaysWhichIsHalted(t *testing.T) {
 		t.Errorf("got %v and:\n%s", err, got)
 	}
 }
+
+func TestARolloutOfOtherHostsAtTheSameTimeIsNamedOrShown(t *testing.T) {
+	policy, rollout, nodes, now := newFleet(2, 1).read()
+	other := policy.Status.Rollouts[0]
+	other.Group, other.Target, other.Finished = "apt/debian-12/amd64", "2027.1.4-1", &other.Started
+	policy.Status.Rollouts = append(policy.Status.Rollouts, other)
+	if missing := newPage(policy, rollout, nodes, now).Missing; len(missing) != 1 || !strings.Contains(missing[0], "refit report workers --rollout 2") {
+		t.Errorf("the page of one says %q", missing)
+	}
+	if chosen := latest(policy, "", now); len(chosen) != 2 {
+		t.Errorf("the page of all has %+v", chosen)
+	}
+}

@@ -19,10 +19,11 @@ type OfferedUpdateApplyConfiguration struct {
 	To *string `json:"to,omitempty"`
 	// held is true if the host would not install it, as because of a hold of its owner's.
 	Held *bool `json:"held,omitempty"`
-	// firstOffered is when Refit first saw a host with this offer, or with an earlier one
-	// that this replaces.
+	// firstOffered is when Refit first saw a host with this offer.
 	FirstOffered *metav1.Time `json:"firstOffered,omitempty"`
-	// securitySince is the same for the offers that fix a vulnerability. It is absent if
+	// outdatedSince is when the first of the package's versions after from was offered.
+	OutdatedSince *metav1.Time `json:"outdatedSince,omitempty"`
+	// securitySince is the same for the versions that fix a vulnerability. It is absent if
 	// this update fixes none.
 	SecuritySince *metav1.Time `json:"securitySince,omitempty"`
 }
@@ -70,6 +71,14 @@ func (b *OfferedUpdateApplyConfiguration) WithHeld(value bool) *OfferedUpdateApp
 // If called multiple times, the FirstOffered field is set to the value of the last call.
 func (b *OfferedUpdateApplyConfiguration) WithFirstOffered(value metav1.Time) *OfferedUpdateApplyConfiguration {
 	b.FirstOffered = &value
+	return b
+}
+
+// WithOutdatedSince sets the OutdatedSince field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the OutdatedSince field is set to the value of the last call.
+func (b *OfferedUpdateApplyConfiguration) WithOutdatedSince(value metav1.Time) *OfferedUpdateApplyConfiguration {
+	b.OutdatedSince = &value
 	return b
 }
 

@@ -96,6 +96,9 @@ spec:
                       type: string
                     held:
                       type: boolean
+                    outdatedSince:
+                      format: date-time
+                      type: string
                     package:
                       type: string
                     securitySince:
