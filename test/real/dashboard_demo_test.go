@@ -25,12 +25,10 @@ import (
 func TestDashboardDuringTheDemo(t *testing.T) {
 	for scenario, follow := range map[string]func(*dashboardPage){
 		"rollout": func(p *dashboardPage) {
-			p.must(p.Resize(1100, 724))
-			p.shows(".policy", "Finish")
-			// The statuses of a policy and of its nodes are written apart, so the picture waits for a moment at which they agree.
-			p.must(p.Wait(`(legend => legend.includes('in flight') && parseInt(legend) > 1 && legend === document.querySelector('.policy .bar').ariaLabel)(
-				[...document.querySelectorAll('.legend a')].map(count => count.lastChild.data).join(', '))`))
-			p.screenshot("dashboard")
+			p.shows(".policy", "RollingOut", "Finish")
+			if *screenshots != "" {
+				p.takeThePictureForTheReadme()
+			}
 			p.shows(".policy", "9/9 up to date")
 		},
 		"bad-release": func(p *dashboardPage) {
@@ -75,6 +73,14 @@ func TestDashboardDuringTheDemo(t *testing.T) {
 			p.expect("neverReloaded")
 		})
 	}
+}
+
+// takeThePictureForTheReadme waits for a moment without a warning, at which the statuses of the policy and of its nodes agree.
+func (p *dashboardPage) takeThePictureForTheReadme() {
+	p.must(p.Resize(1100, 724))
+	p.must(p.Wait(`(legend => !document.body.className && /^[2-8] up to date, . in flight/.test(legend) && legend === document.querySelector('.policy .bar').ariaLabel)(
+		[...document.querySelectorAll('.legend a')].map(count => count.lastChild.data).join(', '))`))
+	p.screenshot("dashboard")
 }
 
 // timePhases notes when each change of a node's phase reaches a watch, and when the page.
