@@ -18,9 +18,9 @@ type Packages struct {
 	// MissingSince and SecuritySince are when the agent first saw the package that has waited longest.
 	MissingSince  time.Time `json:"missingSince,omitzero"`
 	SecuritySince time.Time `json:"securitySince,omitzero"`
-	// Skipped counts the packages that stayed older than the host's patch set has them, since its
-	// repositories did not serve that version.
-	Skipped int `json:"skipped,omitempty"`
+	// Skipped names up to MaxSkipped packages that stayed older than the host's patch set has them, since its
+	// repositories do not serve that version.
+	Skipped []string `json:"skipped,omitempty"`
 	// NoAdvisories means that no repository of the host says which updates fix a vulnerability.
 	NoAdvisories bool `json:"noAdvisories,omitempty"`
 	// RebootRequired says why the host needs a drain and a reboot even with nothing new to install, such

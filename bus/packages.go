@@ -21,6 +21,8 @@ const (
 	MaxPages = 2*MaxListSize/pageSize + 1
 	// MaxAdvisoryItems is how many CVEs, and how many packages, one Advisory can name.
 	MaxAdvisoryItems = 200
+	// MaxSkipped is how many skipped packages a State names.
+	MaxSkipped = 16
 
 	pageSize    = 24 << 10
 	maxPrevious = 16
@@ -209,12 +211,17 @@ func (p Packages) normalized() *Packages {
 	clean(maxWord, &p.Kernel, &p.Digest, &p.CheckedFor, &p.Fetch.Target, &p.Plan.Target, &p.Unfinished.Target)
 	clean(maxWord, &p.Fetch.Phase)
 	clean(maxPackagesMessage, &p.RebootRequired, &p.Fetch.Message, &p.Plan.RebootFor, &p.Plan.NoWayBack, &p.NoWayBack, &p.Unfinished.Message)
-	for _, count := range []*int{&p.Missing, &p.Security, &p.Skipped, &p.Plan.Packages} {
+	for _, count := range []*int{&p.Missing, &p.Security, &p.Plan.Packages} {
 		*count = min(max(*count, 0), maxCount)
 	}
-	p.Previous = slices.Clone(p.Previous[:min(len(p.Previous), maxPrevious)])
-	for i := range p.Previous {
-		clean(maxWord, &p.Previous[i])
-	}
+	p.Previous, p.Skipped = firstWords(p.Previous, maxPrevious), firstWords(p.Skipped, MaxSkipped)
 	return &p
+}
+
+func firstWords(words []string, limit int) []string {
+	words = slices.Clone(words[:min(len(words), limit)])
+	for i := range words {
+		clean(maxWord, &words[i])
+	}
+	return words
 }

@@ -415,7 +415,7 @@ spec:
                   skipped:
                     description: |-
                       skipped counts the packages that stayed older than the host's patch set has them,
-                      since its repositories did not serve that version.
+                      since its repositories do not serve that version. It counts up to 16.
                     format: int32
                     type: integer
                 type: object

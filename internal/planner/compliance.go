@@ -2,7 +2,7 @@ package planner
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/refit-operator/refit/bus"
@@ -199,22 +199,17 @@ func packageStanding(f *fleet, n *node, selection patchset.Selection, catalog *c
 		s.Text = reboot
 	}
 	if s.Text == "" && mirrorIsBehind(n) {
-		s.Text, s.unchecked = fmt.Sprintf("%s of its patch set, which its repositories do not serve", text.Count(host.Skipped, "package")), true
+		s.Text, s.unchecked = "updates of its patch set that its repositories do not serve ("+text.List(host.Skipped)+")", true
 	}
 	return s, true
 }
 
 // mirrorIsBehind passes over the versions that only one host was offered, which may come from a repository of its own.
 func mirrorIsBehind(n *node) bool {
-	skipped := n.packages.Skipped
-	if set := n.patchSet(n.version()); set != nil && skipped > 0 {
-		for _, p := range set.Spec.Packages {
-			if p.Unconfirmed {
-				skipped--
-			}
-		}
-	}
-	return skipped > 0
+	skipped, set := n.packages.Skipped, n.patchSet(n.version())
+	return len(skipped) > 0 && (set == nil || len(skipped) == bus.MaxSkipped || slices.ContainsFunc(set.Spec.Packages, func(p v1.PatchedPackage) bool {
+		return !p.Unconfirmed && slices.Contains(skipped, p.Name)
+	}))
 }
 
 // state is Overdue even for a node that cannot be checked, so that losing an agent ends no alert.

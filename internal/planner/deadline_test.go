@@ -214,14 +214,15 @@ func TestAMistakeInAPolicyDoesNotChangeWhatCounts(t *testing.T) {
 }
 
 func TestAHostThatCouldNotGetItsWholeSetIsNotCompliant(t *testing.T) {
-	w := newAptWorld(t, "{}", "a")
-	w.publish("curl=2").plan()
-	w.patch("a").expectCompliance("a", v1.Compliant, -1, -1)
-	// Only this host was offered curl, so another need not have been.
-	w.agent("a").Packages.Skipped = 1
-	w.plan().expectCompliance("a", v1.Compliant, -1, -1)
-	w.agent("a").Packages.Skipped = 2
-	w.plan().expectCompliance("a", v1.ComplianceUnknown, -1, -1)
+	w := newAptWorld(t, "{}", "a", "b")
+	w.hosts["b"].installed["curl"] = "2"
+	w.publish("curl=2 openssl=2").plan()
+	w.patch("a", "b").expectCompliance("b", v1.Compliant, -1, -1)
+	// Only one host was offered curl, so another need not be.
+	w.agent("b").Packages.Skipped = []string{"curl"}
+	w.plan().expectCompliance("b", v1.Compliant, -1, -1)
+	w.agent("b").Packages.Skipped = []string{"curl", "openssl"}
+	w.plan().expectCompliance("b", v1.ComplianceUnknown, -1, -1)
 }
 
 func TestWhichPackagesHaveADeadline(t *testing.T) {

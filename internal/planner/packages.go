@@ -211,7 +211,7 @@ func packageFacts(n *node) v1.PackageFacts {
 		return v1.PackageFacts{}
 	}
 	facts := v1.PackageFacts{
-		Group: host.group.name, Kernel: host.Kernel, NoWayBack: host.NoWayBack, Skipped: int32(host.Skipped), //nolint:gosec // The bus bounds the counts.
+		Group: host.group.name, Kernel: host.Kernel, NoWayBack: host.NoWayBack, Skipped: int32(len(host.Skipped)), //nolint:gosec // The bus bounds the counts.
 		Missing: int32(host.Missing), MissingSince: v1.TimestampOf(host.MissingSince), //nolint:gosec // The same.
 		Security: int32(host.Security), SecuritySince: v1.TimestampOf(host.SecuritySince), //nolint:gosec // The same.
 	}

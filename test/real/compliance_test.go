@@ -42,7 +42,7 @@ func column(l *labtest.Lab, table, name string) string {
 func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 	withAptAndDnf(t, func(t *testing.T, mirror *packagehost.Mirror) {
 		old := pkg("ssl", "1-1")
-		mirror.Publish(old, pkg("tool", "1-1"))
+		mirror.Publish(old, pkg("tool", "1-1"), fix("ssl", "2-1", "CVE-2027-0001"))
 		f := newFleet(t, mirror, 3, old, pkg("tool", "1-1"))
 		ask := []string{"--cve", "CVE-2027-0001"}
 		if mirror.Distribution.Driver() == "apt" {
@@ -54,9 +54,10 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 		}
 		const spec = "packages: {newSetEvery: 1s}\ndeadline: 30d\ndeadlineBySeverity: {security: 1s}"
 		f.ApplyPolicy("all", "paused: true\n"+spec)
-		f.Host("n2").Packages.Hold("ssl")
-		mirror.Publish(fix("ssl", "2-1", "CVE-2027-0001"))
 		waitFor("state", "n1=Overdue n2=Overdue n3=Overdue")
+		before := f.Status("n2").Compliance.List
+		f.Host("n2").Packages.Hold("ssl")
+		f.Wait("n2 to report its hold", func() bool { return !slices.Contains([]string{"", before}, f.Status("n2").Compliance.List) })
 		waitFor("cve_state", "n1=Affected n2=Affected n3=Affected")
 
 		f.ApplyPolicy("all", spec)
@@ -81,7 +82,7 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 		f.AddNodes(lab.NodeSpec{Name: "n4", Image: behind.NewHost(append(kernel, old)...), AgentFlags: []string{"--check-interval=5s"}})
 		f.Wait("n4 to take the set's name", func() bool { return f.runs("n4", set) })
 		waitFor("state", "n1=Compliant n2=Deleted n3=Compliant n4=Unknown")
-		waitFor("lacks", "n1= n2=1 security update (ssl) n3= n4=1 package of its patch set, which its repositories do not serve")
+		waitFor("lacks", "n1= n2=1 security update (ssl) n3= n4=updates of its patch set that its repositories do not serve (ssl)")
 		waitFor("cve_state", "n1=Fixed n2= n3=Fixed n4=Unknown")
 
 		behind.Publish(fix("ssl", "2-1", "CVE-2027-0001"))

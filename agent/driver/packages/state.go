@@ -177,7 +177,7 @@ func (s state) needed() []bus.Package {
 func (s state) report() bus.Packages {
 	report := bus.Packages{
 		Kernel: s.Findings.Kernel, Missing: len(s.Findings.Missing), NoAdvisories: s.Findings.NoAdvisories, RebootRequired: s.Findings.RebootRequired,
-		Skipped: len(s.Skipped), Previous: s.previous(), NoWayBack: s.WayBack.Impossible,
+		Previous: s.previous(), NoWayBack: s.WayBack.Impossible,
 		Plan: bus.InstallPlan{
 			Target: s.Staged.Target, Packages: len(s.Staged.Change.Install) + len(s.Staged.Change.Remove),
 			RebootFor: s.Staged.RebootFor, NoWayBack: s.Staged.WayBack.Impossible,
@@ -186,6 +186,9 @@ func (s state) report() bus.Packages {
 	}
 	if s.unfinished() {
 		report.NoWayBack = s.Install.WayBack.Impossible
+	}
+	for _, p := range s.Skipped[:min(len(s.Skipped), bus.MaxSkipped)] {
+		report.Skipped = append(report.Skipped, p.Name)
 	}
 	for _, m := range s.Findings.Missing {
 		report.MissingSince = earlier(report.MissingSince, m.Since)

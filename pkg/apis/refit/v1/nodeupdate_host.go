@@ -26,7 +26,7 @@ type PackageFacts struct {
 	// +optional
 	SecuritySince Timestamp `json:"securitySince,omitempty"`
 	// skipped counts the packages that stayed older than the host's patch set has them,
-	// since its repositories did not serve that version.
+	// since its repositories do not serve that version. It counts up to 16.
 	// +optional
 	Skipped int32 `json:"skipped,omitempty"`
 	// previous is the version to which refit rollback can take the host back.

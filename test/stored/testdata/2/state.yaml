@@ -11,7 +11,7 @@ packages:
   security: 3
   missingSince: "2027-01-01T06:00:00Z"
   securitySince: "2027-01-02T06:00:00Z"
-  skipped: 1
+  skipped: [curl]
   noAdvisories: true
   rebootRequired: /run/reboot-required exists
   digest: 6adfaeec11c0a888e4cd2cb480397a5167cd52b01b05db2d2b6897586af73c06

@@ -27,7 +27,7 @@ type PackageFactsApplyConfiguration struct {
 	// securitySince is when the agent first saw the one of them that has waited longest.
 	SecuritySince *refitv1.Timestamp `json:"securitySince,omitempty"`
 	// skipped counts the packages that stayed older than the host's patch set has them,
-	// since its repositories did not serve that version.
+	// since its repositories do not serve that version. It counts up to 16.
 	Skipped *int32 `json:"skipped,omitempty"`
 	// previous is the version to which refit rollback can take the host back.
 	Previous *string `json:"previous,omitempty"`
