@@ -20,7 +20,7 @@ const briefOutage = 5 * time.Minute
 func (s Services) Outdated(now time.Time) string {
 	s.Ready = maps.Clone(s.Ready)
 	for name, since := range s.downSince {
-		if since.IsZero() || now.Sub(since) < briefOutage {
+		if s.Ready != nil && (since.IsZero() || now.Sub(since) < briefOutage) {
 			s.Ready[name] = 1
 		}
 	}

@@ -33,3 +33,13 @@ func TestOnlyALastingOutageOutdatesTheStatuses(t *testing.T) {
 		}
 	}
 }
+
+func TestDeploymentsThatWereOnlyPartlyReadOutdateNothing(t *testing.T) {
+	s := Services{Ready: map[string]int32{}}
+	s.note(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "refit-scheduler"}}, false)
+	// readServices does this when it cannot read the next one.
+	s.Ready = nil
+	if got := s.Outdated(noon); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
