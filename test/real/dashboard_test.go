@@ -89,6 +89,50 @@ func TestDashboardWorksByKeyboardWhileNodesChange(t *testing.T) {
 	p.shows("#why", "It may have been deleted")
 }
 
+func TestDashboardOnAnUntidyCluster(t *testing.T) {
+	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: lab.Nodes(2, lab.NodeSpec{})})
+	l.ApplyPolicy("all", "")
+	l.WaitUntilUpdated()
+
+	// Refit is installed after the dashboard has started.
+	scheduler := l.Kubectl("-n", lab.Namespace, "get", "deployment", "refit-scheduler", "-o", "yaml")
+	l.Kubectl("-n", lab.Namespace, "delete", "deployment", "refit-scheduler")
+	p := newDashboardPage(t).open(l.Kubeconfig())
+	p.shows("#banner", "has no Deployment refit-scheduler")
+	p.must(p.Do("window.lost = false; new MutationObserver(() => lost ||= document.body.matches('.old')).observe(document.body, { attributes: true })"))
+	_, err := l.Lab.Kubectl(l.Context(), scheduler, "create", "-f", "-")
+	l.Must(err)
+	p.shows("#liveness", "Live")
+	p.expect("!lost")
+
+	l.Host("n2").DeleteNode()
+	l.Wait("the deletion to be recorded", func() bool { return strings.Contains(l.Admin().Refit("history", "n2", "-o", "json"), `"deleted":`) })
+	p.must(p.Do("location.hash = 'node=n2'"))
+	p.shows("#timeline", "The node was deleted")
+	l.Host("n2").RegisterNode()
+	p.shows("#timeline", "An earlier node of this name was deleted", "An earlier node of this name: 1.20.0 to 1.21.0: Updated")
+	p.must(p.Press(kb.Escape))
+
+	l.Service(lab.StatusWriter).Kill()
+	l.Apply("{apiVersion: v1, kind: Node, metadata: {name: bare}}")
+	p.shows(rowOf("bare"), "Refit has not reported on this node yet")
+	p.click(rowOf("bare") + " a")
+	p.shows("#why", "Refit has not reported on this node yet", "refit doctor")
+	p.must(p.Press(kb.Escape))
+	p.must(p.Wait("!location.hash"))
+
+	const needsAReboot = `{"status":{"phase":"Failed","policy":"gone","compliance":{"state":"InstalledNotRunning"}}}`
+	l.Kubectl("patch", "nodeupdate", "n1", "--subresource=status", "--type=merge", "-p", needsAReboot)
+	p.shows("#overview .halt", "Needs attention", "refit retry n1 --kubeconfig")
+	p.fitsEverywhere("untidy")
+	p.must(p.Do("location.hash = 'q=needs a reboot'"))
+	p.shows("#matches", "1 of 3")
+	p.must(p.Do("location.hash = 'compliance=Unknown&q=bare'"))
+	p.must(p.Wait(`document.querySelector('#nodes tbody tr')?.dataset.node === 'bare'`))
+	l.Kubectl("delete", "node", "bare")
+	p.shows("#matches", "0 of 2")
+}
+
 func TestDashboardKeepsTextAsText(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><b id=x>"'&amp;</b>`
 	long := strings.Repeat("a-very-long-name.", 3) + strings.Repeat("x", 12)

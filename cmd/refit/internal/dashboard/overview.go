@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit-operator/refit/cmd/refit/internal/status"
 	"github.com/refit-operator/refit/cmd/refit/internal/status/advice"
+	"github.com/refit-operator/refit/cmd/refit/internal/status/attention"
 	"github.com/refit-operator/refit/cmd/refit/internal/term"
 	"github.com/refit-operator/refit/internal/policy/steering"
 	"github.com/refit-operator/refit/internal/text"
@@ -36,13 +37,25 @@ type overview struct {
 type problem struct {
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// Commands are those that Fix quotes, pointed at this cluster.
+	Commands []string `json:"commands,omitempty"`
+}
+
+func (c Cluster) problemOf(p attention.Problem) problem {
+	shown := problem{Message: term.Text(p.Message), Fix: term.Text(p.Fix)}
+	for _, quoted := range p.Commands {
+		if command := c.command(quoted); command != "" {
+			shown.Commands = append(shown.Commands, command)
+		}
+	}
+	return shown
 }
 
 func (c Cluster) overviewOf(m status.Mirrored, now time.Time) *overview {
 	summary := m.Summarize("", now)
-	o := &overview{Cluster: term.Text(c.Name), Stale: summary.Stale, Doctor: c.command("refit doctor"), Denied: m.Denied, Leftovers: c.actions(leftovers(summary))}
+	o := &overview{Cluster: term.Text(c.Name), Stale: summary.Stale, Doctor: c.command("refit doctor"), Denied: m.Denied, Leftovers: c.actions(leftovers(summary, m.Policies))}
 	for _, p := range summary.Problems {
-		o.Problems = append(o.Problems, problem{term.Text(p.Message), term.Text(p.Fix)})
+		o.Problems = append(o.Problems, c.problemOf(p))
 	}
 	for _, p := range summary.Policies {
 		o.Policies = append(o.Policies, c.policyOf(p, m.Snapshot, now))
@@ -72,9 +85,9 @@ func deadlinesOf(policy *v1.UpdatePolicy) (fields []field) {
 	return fields
 }
 
-func leftovers(summary status.Summary) (actions []advice.Action) {
+func leftovers(summary status.Summary, policies map[string]*v1.UpdatePolicy) (actions []advice.Action) {
 	for _, bar := range summary.BarsNotShownByAHalt() {
-		actions = append(actions, advice.Action{Text: barText(bar), Command: advice.LiftBar(bar)})
+		actions = append(actions, liftBar(bar, policies[bar.Policy] != nil))
 	}
 	for _, o := range summary.OverridesWithoutPolicy {
 		actions = append(actions, advice.Action{
@@ -85,6 +98,11 @@ func leftovers(summary status.Summary) (actions []advice.Action) {
 	return actions
 }
 
-func barText(bar v1.Bar) string {
-	return fmt.Sprintf("%s failed under policy %s, so no policy installs it on %s hosts. If it is sound after all", bar.Version, bar.Policy, bar.Group)
+func liftBar(bar v1.Bar, policyExists bool) advice.Action {
+	barred := fmt.Sprintf("%s failed under policy %s, so no policy installs it on %s hosts. ", bar.Version, bar.Policy, bar.Group)
+	if policyExists {
+		return advice.Action{Text: barred + "If the release is sound after all, lift the bar", Command: advice.LiftBar(bar)}
+	}
+	bar.Policy = "POLICY"
+	return advice.Action{Text: barred + "That policy was deleted. If the release is sound after all, lift the bar by resuming any policy that exists", Command: advice.LiftBar(bar)}
 }

@@ -50,7 +50,8 @@ func (c Cluster) policyOf(p status.Policy, s *status.Snapshot, now time.Time) po
 	}
 	card.State.Text, card.Message, _ = strings.Cut(card.State.Text, ": ")
 	if p.Finish != nil && len(p.Actions) == 0 && !p.Paused {
-		card.Steering = c.actions(advice.ForRollout(p.Name))
+		rollingBack := slices.ContainsFunc(p.Overrides, func(o status.Override) bool { return o.Action == v1.ActionRollback })
+		card.Steering = c.actions(advice.ForRollout(p.Name, rollingBack))
 	}
 	for _, g := range p.Groups {
 		title, extent, message := g.Describe(now)

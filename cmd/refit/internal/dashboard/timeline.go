@@ -63,6 +63,14 @@ func timelineOf(n history.Node) timeline {
 	for _, u := range n.Updates {
 		t.Entries = append(t.Entries, entryOf(u))
 	}
+	for _, u := range n.EarlierUpdates {
+		e := entryOf(u)
+		e.Title.Text = "An earlier node of this name: " + e.Title.Text
+		t.Entries = append(t.Entries, e)
+	}
+	for _, earlier := range n.Earlier {
+		t.Entries = append(t.Entries, deletion("An earlier node of this name", earlier))
+	}
 	for _, o := range n.Overrides {
 		t.Entries = append(t.Entries, entry{Time: o.Started.Time, Title: plain(steering.Describe(o)), Message: term.Text(history.Fate(o))})
 	}
@@ -73,9 +81,20 @@ func timelineOf(n history.Node) timeline {
 		}
 		t.Entries = append(t.Entries, e)
 	}
+	if n.Deleted != nil {
+		t.Entries = append(t.Entries, deletion("The node", *n.Deleted))
+	}
 	slices.SortStableFunc(t.Entries, func(a, b entry) int { return a.Time.Compare(b.Time) })
 	slices.Reverse(t.Entries)
 	return t
+}
+
+func deletion(subject string, n history.DeletedNode) entry {
+	e := entry{Time: n.Deleted, Title: plain(subject + " was deleted")}
+	if !n.LastSeen.IsZero() {
+		e.Message = "Refit was not running. The deletion was " + n.When()
+	}
+	return e
 }
 
 func entryOf(u history.Update) entry {

@@ -204,6 +204,7 @@ func (s *Snapshot) apply(c change) {
 		put(s.Nodes, object.Name, nodeOf(object), c.deleted)
 		put(s.updates, object.Name, object, c.deleted)
 	case *metav1.PartialObjectMetadata:
+		put(s.uids, object.Name, object.UID, c.deleted)
 		put(s.Zones, object.Name, object.Labels[corev1.LabelTopologyZone], c.deleted)
 		put(s.Pools, object.Name, poolOf(object.Labels), c.deleted)
 	case *v1.UpdateLedger:

@@ -77,6 +77,10 @@ func NewMirror(ctx context.Context, connect func() (*kubeclient.Client, error)) 
 		})
 		for {
 			err := m.keep(ctx, connect, loaded)
+			if errors.Is(err, errInstalled) {
+				// Nothing is lost. The watches start again, to take in Refit's services.
+				continue
+			}
 			if !started {
 				first <- err
 				return

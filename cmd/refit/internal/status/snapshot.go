@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-operator/refit/bus"
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
@@ -33,12 +34,22 @@ type Snapshot struct {
 
 	// updates has the objects behind Nodes. Read leaves it empty.
 	updates map[string]*v1.NodeUpdate
+	// uids has every Node. Read leaves it empty too.
+	uids map[string]types.UID
 }
 
 func newSnapshot() *Snapshot {
 	return &Snapshot{
-		Policies: map[string]*v1.UpdatePolicy{}, Nodes: map[string]Node{}, Zones: map[string]string{}, Pools: map[string]string{}, updates: map[string]*v1.NodeUpdate{},
+		Policies: map[string]*v1.UpdatePolicy{}, Nodes: map[string]Node{}, Zones: map[string]string{}, Pools: map[string]string{},
+		updates: map[string]*v1.NodeUpdate{}, uids: map[string]types.UID{},
 	}
+}
+
+// Unreported reports whether a Node exists, but has no NodeUpdate, or only that of an earlier Node of its name.
+func (s *Snapshot) Unreported(node string) bool {
+	uid, exists := s.uids[node]
+	update := s.updates[node]
+	return exists && (update == nil || !update.IsFor(uid))
 }
 
 // Node is a NodeUpdate's status as plain text.

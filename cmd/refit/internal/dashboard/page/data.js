@@ -1,4 +1,5 @@
 // Holds what the page knows of the cluster, and keeps it current.
+import { complianceOf } from './parts.js';
 
 const pollEvery = 500;
 const answerWithin = 5000;
@@ -61,5 +62,5 @@ function apply({ time, lost, overview, whole, nodes = [], deleted = [] }) {
 
 // wordsOf is the text that the filter searches.
 function wordsOf({ since, due, ...text }) {
-  return Object.values(text).join(' ').toLowerCase();
+  return [...Object.values(text), complianceOf(text.compliance).name].join(' ').toLowerCase();
 }

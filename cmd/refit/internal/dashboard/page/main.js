@@ -5,7 +5,7 @@ import { fleet, follow } from './data.js';
 import { focusFilter, holdingListStill, list } from './list.js';
 import { compliance, map } from './map.js';
 import { showNode } from './node.js';
-import { actions } from './parts.js';
+import { actions, command } from './parts.js';
 import { onMove, place } from './place.js';
 import { policies } from './policies.js';
 
@@ -18,10 +18,10 @@ function show() {
   draw(document.getElementById('banner'), banner());
   if (!overview) return;
   draw(document.getElementById('overview'),
-    overview.problems?.map(p => h('div', { class: 'halt' }, h('p', null, h('b', { class: 'bad' }, 'Needs attention: '), p.message), h('p', null, p.fix))),
+    overview.problems?.map(p => h('div', { class: 'halt' }, h('p', null, h('b', { class: 'bad' }, 'Needs attention: '), p.message), h('p', null, p.fix), p.commands?.map(command))),
     h('div', { class: 'columns' },
       h('div', null, policies(overview),
-        overview.leftovers && h('section', { id: 'leftovers' }, h('h2', null, 'Bars and overrides'), actions(overview.leftovers))),
+        overview.leftovers && h('section', { id: 'leftovers' }, h('h2', null, 'Barred releases and leftover overrides'), actions(overview.leftovers))),
       fleet.nodes.length > 0 && h('div', null, map(fleet.nodes), compliance(fleet.nodes, overview.deadlines))),
     overview.tables?.map(table));
   draw(document.getElementById('notes'),

@@ -27,7 +27,7 @@ function card(policy, open) {
     titled('Evidence', policy.evidence, list => list.map(suspect)),
     fields(policy.fields),
     titled('Overrides in force', policy.overrides, actions),
-    titled('Other nodes', policy.groups, list => h('ul', { class: 'groups' }, list.map(g => group(g, policy)))),
+    titled('Remaining nodes', policy.groups, list => h('ul', { class: 'groups' }, list.map(g => group(g, policy)))),
     policy.steering && h('details', { class: 'steering' }, h('summary', null, 'Steer this rollout'), actions(policy.steering)));
 }
 

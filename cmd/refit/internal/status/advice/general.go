@@ -3,12 +3,13 @@ package advice
 import v1 "github.com/refit-operator/refit/pkg/apis/refit/v1"
 
 // ForRollout returns what a person can do to a rollout that needs nobody.
-func ForRollout(policy string) []Action {
+func ForRollout(policy string, rollingBack bool) []Action {
 	s := Subject{Policy: policy}
-	return []Action{
-		s.fill(Action{"To keep further nodes from starting", "refit pause POLICY"}),
-		s.fill(Action{"To go back to the previous version", "refit rollback POLICY"}),
+	actions := []Action{s.fill(Action{"To keep further nodes from starting", "refit pause POLICY"})}
+	if rollingBack {
+		return actions
 	}
+	return append(actions, s.fill(Action{"To go back to the previous version", "refit rollback POLICY"}))
 }
 
 // LiftBar returns the command that lets policies install a barred release again.

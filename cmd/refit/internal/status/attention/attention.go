@@ -37,10 +37,26 @@ const (
 type Problem struct {
 	Kind Kind `json:"kind"`
 	// Policy may name one that was deleted. It is empty for an UpdateBudget, and for a node that has none.
-	Policy  string   `json:"policy"`
-	Message string   `json:"message"`
-	Fix     string   `json:"fix"`
-	Nodes   []string `json:"nodes,omitempty"`
+	Policy  string `json:"policy"`
+	Message string `json:"message"`
+	Remedy
+	Nodes []string `json:"nodes,omitempty"`
+}
+
+// Remedy says what to do about a problem.
+type Remedy struct {
+	Fix string `json:"fix"`
+	// Commands are those that Fix quotes.
+	Commands []string `json:"-"`
+}
+
+// remedy puts a command in quotes for each %s of the format.
+func remedy(format string, commands ...string) Remedy {
+	quoted := make([]any, len(commands))
+	for i, command := range commands {
+		quoted[i] = `"` + command + `"`
+	}
+	return Remedy{fmt.Sprintf(format, quoted...), commands}
 }
 
 // Cluster is what Find goes by, by name.
@@ -106,14 +122,14 @@ func (c Cluster) ofDeletedPolicy(name string, nodes []string) (problems []Proble
 		problems = append(problems, Problem{
 			Kind: OutOfService, Policy: name, Nodes: failed,
 			Message: fmt.Sprintf("Policy %s was deleted, and %s that failed under it may still be cordoned: %s.", name, text.Count(len(failed), "node"), text.List(failed)),
-			Fix:     fmt.Sprintf(`Create the policy again. To return a node to service as it is, run "refit retry %s".`, failed[0]),
+			Remedy:  remedy("Create the policy again. To return a node to service as it is, run %s.", "refit retry "+failed[0]),
 		})
 	}
 	if barred := c.where(nodes, func(n v1.NodeFacts) bool { return c.barOfDeletedPolicy(n) != nil }); len(barred) > 0 {
 		problems = append(problems, Problem{
 			Kind: BarredRelease, Policy: name, Nodes: barred,
 			Message: fmt.Sprintf("Policy %s was deleted, and no policy takes these nodes off the release that it barred: %s.", name, text.List(barred)),
-			Fix:     fmt.Sprintf(`Create the policy again, and run "refit rollback %s".`, name),
+			Remedy:  remedy("Create the policy again, and run %s.", "refit rollback "+name),
 		})
 	}
 	return problems
@@ -135,7 +151,7 @@ func (c Cluster) ofPolicy(pol *v1.UpdatePolicy, nodes []string) []Problem {
 	if progress != nil && progress.Reason == string(v1.ReasonBudgetSpent) {
 		return []Problem{{
 			Kind: BudgetSpent, Policy: pol.Name, Message: fmt.Sprintf("Policy %s can update no node. %s.", pol.Name, progress.Message),
-			Fix: `Run "refit why NODE" for each of those nodes, or raise spec.budget.maxUnavailable.`,
+			Remedy: remedy("Run %s for each of those nodes, or raise spec.budget.maxUnavailable.", "refit why NODE"),
 		}}
 	}
 	return nil
@@ -156,15 +172,15 @@ func (c Cluster) rollbackWaiting(pol *v1.UpdatePolicy, nodes []string) *Problem 
 	}
 	// A Failed node shows its failure, and not what the rollback waits for.
 	example := append(c.where(left, func(n v1.NodeFacts) bool { return n.Phase == v1.PhaseWaiting }), left...)[0]
-	fix := fmt.Sprintf(`Run "refit why %s".`, example)
+	fix := remedy("Run %s.", "refit why "+example)
 	switch c.Nodes[example].Reason {
 	case v1.ReasonWindowClosed, v1.ReasonWindowClosing, v1.ReasonFrozen:
-		fix = fmt.Sprintf(`To go back outside the schedule, run "refit rollback %s --now".`, pol.Name)
+		fix = remedy("To go back outside the schedule, run %s.", "refit rollback "+pol.Name+" --now")
 	case v1.ReasonPaused:
-		fix = fmt.Sprintf(`To go on, run "refit resume %s".`, pol.Name)
+		fix = remedy("To go on, run %s.", "refit resume "+pol.Name)
 	}
 	return &Problem{
-		Kind: RollbackWaiting, Policy: pol.Name, Nodes: left, Fix: fix,
+		Kind: RollbackWaiting, Policy: pol.Name, Nodes: left, Remedy: fix,
 		Message: fmt.Sprintf("The rollback of policy %s to %s is not moving, with %s still to go back: %s. Node %s shows %s.",
 			pol.Name, rules.Pin, text.Count(len(left), "node"), text.List(left), example, c.Nodes[example].Reason),
 	}
@@ -180,7 +196,8 @@ func (c Cluster) barredRelease(pol *v1.UpdatePolicy, nodes []string) *Problem {
 			return &Problem{
 				Kind: BarredRelease, Policy: pol.Name, Nodes: barred,
 				Message: fmt.Sprintf("%s is barred as a bad release, and still runs on %s of policy %s: %s.", bar.Version, text.Count(len(barred), "node"), pol.Name, text.List(barred)),
-				Fix:     fmt.Sprintf(`To go back, run "refit rollback %s". If the OS was not the cause, run "refit resume %s --lift-bar --version %s".`, pol.Name, bar.Policy, shellquote.Join(bar.Version)),
+				Remedy: remedy("To go back, run %s. If the OS was not the cause, run %s.",
+					"refit rollback "+pol.Name, shellquote.Join("refit", "resume", bar.Policy, "--lift-bar", "--version", bar.Version)),
 			}
 		}
 	}
@@ -194,7 +211,7 @@ func (c Cluster) outOfService(pol *v1.UpdatePolicy, nodes []string) *Problem {
 		return nil
 	}
 	return &Problem{
-		Kind: OutOfService, Policy: pol.Name, Nodes: failed, Fix: fmt.Sprintf(`Run "refit why %s".`, failed[0]),
+		Kind: OutOfService, Policy: pol.Name, Nodes: failed, Remedy: remedy("Run %s.", "refit why "+failed[0]),
 		Message: fmt.Sprintf("Refit keeps %s of policy %s out of service after a failure: %s.", text.Count(len(failed), "node"), pol.Name, text.List(failed)),
 	}
 }

@@ -16,7 +16,7 @@ func (c Cluster) FindShared() (problems []Problem) {
 		if _, invalid := policy.ReadBudget(budget.Spec); invalid != nil {
 			problems = append(problems, Problem{
 				Kind: InvalidBudget, Message: fmt.Sprintf("UpdateBudget %s is invalid, and lets no node start: %v.", budget.Name, invalid),
-				Fix: fmt.Sprintf(`Correct it with "kubectl edit updatebudget %s".`, budget.Name),
+				Remedy: remedy("Correct it with %s.", "kubectl edit updatebudget "+budget.Name),
 			})
 		}
 	}
@@ -29,10 +29,10 @@ func (c Cluster) FindShared() (problems []Problem) {
 			problem.Fix = "Ask the requester. Refit never takes the node back, and it counts against the budgets meanwhile."
 		case node.Phase == v1.PhaseMaintenance && node.Reason != v1.ReasonBorrowed:
 			problem.Kind, problem.Message = MaintenanceUnsafe, fmt.Sprintf("Node %s is borrowed, but no longer safe to work on. %s.", name, node.Message)
-			problem.Fix = `Tell the requester, whom "kubectl get maintenancerequests" names.`
+			problem.Remedy = remedy("Tell the requester, whom %s names.", "kubectl get maintenancerequests")
 		case node.Phase == v1.PhaseFailed && node.Policy == "" && c.failedAfterMaintenance(name):
 			problem.Kind, problem.Message = OutOfService, fmt.Sprintf("Node %s has failed after its maintenance. %s.", name, node.Message)
-			problem.Fix = fmt.Sprintf(`Repair it. To return it to service as it is, run "refit retry %s".`, name)
+			problem.Remedy = remedy("Repair it. To return it to service as it is, run %s.", "refit retry "+name)
 		default:
 			continue
 		}
