@@ -64,23 +64,20 @@ func TestOnlyAHostThatIsProvenToHaveAFixIsFixed(t *testing.T) {
 		waitFor("cve_state", "n1=Fixed n2=Affected n3=Fixed")
 		waitFor("state", "n1=Compliant n2=Overdue n3=Compliant")
 
-		// A later set only carries the fix. A host whose mirror has neither takes that set's name, and is offered nothing.
-		mirror.Publish(fix("tool", "2-1"))
-		set := f.waitForSet(pkg("ssl", "2-1"), pkg("tool", "2-1")).Spec.Version
-		f.waitUntilAllRun(set)
+		// A later set only carries the fix. A host whose mirror lacks it takes that set's name, and is offered nothing.
 		f.Host("n2").DeleteNode()
+		mirror.Publish(fix("tool", "2-1"))
+		f.waitForSet(pkg("ssl", "2-1"), pkg("tool", "2-1"))
+		// A node that joins during a rollout, or within its last second, would wait for the next.
+		f.Wait("the last rollout to be over", func() bool {
+			last := f.Policy("all").Status.Rollouts[0]
+			return f.Host("n1").Packages.Installed()["tool"] == "2-1" && last.Finished != nil && time.Since(last.Finished.Time) > 2*time.Second
+		})
 		behind := packagehost.NewMirror(t, mirror.Distribution)
 		behind.Publish(old, fix("other", "1-1"))
 		_, kernel := mirror.Distribution.Kernel(1)
-		mirror.Publish(fix("tool", "3-1"))
-		set = f.waitForSet(pkg("tool", "3-1")).Spec.Version
-		// A node that joins within the rollout's last second would wait for the next.
-		f.Wait("the rollout of "+set+" to be over", func() bool {
-			last := f.Policy("all").Status.Rollouts[0]
-			return last.Target == set && last.Finished != nil && time.Since(last.Finished.Time) > 2*time.Second
-		})
 		f.AddNodes(lab.NodeSpec{Name: "n4", Image: behind.NewHost(append(kernel, old)...), AgentFlags: []string{"--check-interval=5s"}})
-		f.Wait("n4 to take the set's name", func() bool { return f.runs("n4", set) })
+		f.Wait("n4 to take the set's name", func() bool { return f.runs("n4", f.Status("n1").Version) })
 		waitFor("state", "n1=Compliant n2=Deleted n3=Compliant n4=Unknown")
 		waitFor("lacks", "n1= n2=1 security update (ssl) n3= n4=updates of its patch set that its repositories do not serve (ssl)")
 		waitFor("cve_state", "n1=Fixed n2= n3=Fixed n4=Unknown")
