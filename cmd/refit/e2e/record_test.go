@@ -82,6 +82,8 @@ func TestHistoryAndReportAccountForEveryNodeThatCameOrWent(t *testing.T) {
 	l.Kubectl("delete", "updateoverride", "during")
 	l.WaitForNode("during", v1.PhaseDraining, v1.ReasonDisruptionBudget)
 	deleteNode(l, "during")
+	// Its replacement would block the next drain.
+	l.Kubectl("delete", "--namespace=default", "poddisruptionbudget/db")
 	// A NodeUpdate that a person deletes is no deleted node, and its attempt stays on record.
 	l.Kubectl("delete", "nodeupdate", "stays")
 	l.AddNodes(lab.NodeSpec{Name: "joins"})

@@ -17,7 +17,7 @@ import (
 var (
 	// aboutANode and aboutTheCluster are all command lines that need a cluster with Refit.
 	aboutANode      = []string{"why NODE", "hold NODE", "release NODE", "retry NODE", "reboot NODE", "history NODE", "tail --node NODE", "patches --node NODE", "maintain NODE -- true"}
-	aboutTheCluster = []string{"plan", "patches", "status", "watch", "pause", "resume", "approve", "rollback", "expedite --for 1h --reason x", "history", "report", "tail", "nats", "doctor", "export all"}
+	aboutTheCluster = []string{"plan", "patches", "compliance", "status", "watch", "dashboard --listen 127.0.0.1:0", "pause", "resume", "approve", "rollback", "expedite --for 1h --reason x", "history", "report", "tail", "nats", "doctor", "export all"}
 	needNoRefit     = []string{"windows", "import", "manifests", "uninstall", "version", "completion", "help"}
 )
 
@@ -87,7 +87,7 @@ func TestWithoutPermissionOrTheNodeEachCommandSaysWhatToDo(t *testing.T) {
 
 	expectRefusals(t, account(t, l.ControlPlane, "nobody", "[]"), slices.Concat(aboutANode, aboutTheCluster), "forbidden", "ask an administrator")
 	expectRefusals(t, l.Kubeconfig(), aboutANode, `no node "nowhere"`, "kubectl get nodeupdates")
-	expectRefusals(t, l.Kubeconfig(), []string{"plan x", "status x", "watch x", "pause x", "resume x", "approve x", "rollback x", "expedite x --cancel", "report x", "export x"}, `no policy "x"`, "all")
+	expectRefusals(t, l.Kubeconfig(), []string{"plan x", "status x", "watch x", "pause x", "resume x", "approve x", "rollback x", "expedite x --cancel", "report x", "export x", "compliance x"}, `no policy "x"`, "all")
 
 	expectMentions(t, refit(t, l, 0, "__complete", "why", "").stdout, "n1\n")
 	expectMentions(t, refit(t, l, 0, "__complete", "pause", "a").stdout, "all\n")
