@@ -31,12 +31,13 @@ func TestMetricsFollowARolloutAndAHalt(t *testing.T) {
 	l.Apply(`{apiVersion: refit.dev/v1, kind: UpdateBudget, metadata: {name: cluster}, spec: {maxUnavailable: 2}}`)
 	seen.waitFor(leader, `refit_budget_max_unavailable{budget="cluster"} 2`, `refit_budget_unavailable{budget="cluster"} 0`)
 	opens := time.Now().UTC().Add(3 * time.Hour).Truncate(time.Minute)
-	l.ApplyPolicy("all", fmt.Sprintf(`{paused: true, schedule: {windows: [{cron: "%d %d * * *", duration: 1h}]}}`, opens.Minute(), opens.Hour()))
+	l.ApplyPolicy("all", fmt.Sprintf(`{paused: true, deadline: 2h, schedule: {windows: [{cron: "%d %d * * *", duration: 1h}]}}`, opens.Minute(), opens.Hour()))
 	seen.waitFor(leader,
 		`refit_nodes{phase="Waiting",policy="all",reason="Paused"} 2`,
 		fmt.Sprintf(`refit_nodes_by_version{policy="all",version=%q} 2`, lab.OldVersion),
 		`refit_nodes_in_flight{policy="all"} 0`, `refit_policy_paused{policy="all"} 1`, `refit_policy_ready{policy="all"} 1`,
 		`refit_policy_window_open{policy="all"} 0`,
+		`refit_nodes_by_compliance{policy="all",state="Pending"} 2`, `refit_nodes_deadline_at_risk{policy="all"} 2`, `refit_nodes_overdue{policy="all"} 0`,
 		fmt.Sprintf(`refit_policy_window_opens_timestamp_seconds{policy="all"} %g`, float64(opens.Unix())),
 		fmt.Sprintf(`refit_policy_window_closes_timestamp_seconds{policy="all"} %g`, float64(opens.Add(time.Hour).Unix())))
 	seen.scrapeAll()
