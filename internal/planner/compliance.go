@@ -124,8 +124,9 @@ func newestOffer(f *fleet, n *node) (newest string) {
 func standingOf(f *fleet, n *node, rules *policy.Rules, catalogs map[string]*compliance.Catalog) standing {
 	s, checked := checkedStanding(f, n, rules, catalogs)
 	before, sameVersion := n.previous.Compliance, n.previous.Version == n.version()
-	// A host without versions has had the reboot that it asked for.
-	if n.previous.BootID != n.bootID() && before.NeedsReboot && n.previous.Target == "" && n.previous.Packages.Group == "" {
+	// A host without packages that has a new version, or the reboot that it asked for, has left its old times behind.
+	rebooted := n.previous.BootID != n.bootID() && before.NeedsReboot && n.previous.Target == ""
+	if n.previous.Packages.Group == "" && (rebooted || !sameVersion) {
 		before.Since = v1.OfferedSince{}
 	}
 	switch {

@@ -91,6 +91,15 @@ func TestWhatBeginsADeadlineAgain(t *testing.T) {
 	}
 }
 
+func TestANodeThatIsUpdatedKeepsNoTimeOfTheVersionThatItGot(t *testing.T) {
+	w := newWorld(t, "{deadline: 10d, version: {minAge: 192h}}", "a").plan().after(7*day).offer("1.2.0", "1.1.0").after(day)
+	w.drain("a").boot("a")
+	w.update("a").Status.Version, w.update("a").Status.Compliance.Since.Other = "1.0.0", v1.TimestampOf(monday)
+	w.agent("a").Check.Result = bus.CheckPending
+	w.plan().agent("a").Check = bus.Check{Result: bus.CheckWanted, Offered: []string{"1.2.0", "1.1.0"}}
+	w.plan().expectCompliance("a", v1.CompliancePending, 7*24, 17*24)
+}
+
 func TestEachGroupHasItsOwnTimes(t *testing.T) {
 	w := newWorld(t, "{deadline: 2d, paused: true}", "a", "b", "arm")
 	w.agent("arm").Host.Arch, w.agent("arm").Check.Offered = "aarch64", nil
