@@ -30,12 +30,12 @@ func TestTheListSaysWhatEachUpdateIs(t *testing.T) {
 		arch := list.Updates[0].Package.Arch
 		named := func(name, version string) bus.Package { return bus.Package{Name: name, Arch: arch, Version: version} }
 		want := bus.UpdateList{Updates: []bus.Update{
-			{Package: named("app", "1:2-1"), Security: true},
+			{Package: named("app", "1:2-1"), Installed: "1:1-1", Security: true},
 			{Package: named("extra", "1-1"), New: true, ForSecurity: true},
-			{Package: named("gone", "2-1"), NoWayBack: true},
-			{Package: named("held", "2-1"), Security: true, Held: true},
-			{Package: named("lib", "2-1"), ForSecurity: true},
-			{Package: named("systemd", "2-1"), Reboot: true},
+			{Package: named("gone", "2-1"), Installed: "1-1", NoWayBack: true},
+			{Package: named("held", "2-1"), Installed: "1-1", Security: true, Held: true},
+			{Package: named("lib", "2-1"), Installed: "1-1", ForSecurity: true},
+			{Package: named("systemd", "2-1"), Installed: "1-1", Reboot: true},
 		}}
 		if d == packagehost.RHEL {
 			want.Advisories = []bus.Advisory{{ID: fix.ID, Severity: fix.Severity, CVEs: fix.CVEs, Packages: []string{"app", "held"}}}
