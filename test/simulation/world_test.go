@@ -93,7 +93,7 @@ func (t *tally) add(o tally) {
 
 // simulate runs one seed until it converges or breaks a promise.
 func simulate(seed uint64, trace func(string)) (w *world) {
-	w = &world{clock: clock{now: runStart, random: rand.New(rand.NewPCG(seed, 0))}, trace: trace, hasDeadlines: seed%4 == 3}
+	w = &world{clock: clock{now: runStart, random: rand.New(rand.NewPCG(seed, 0))}, trace: trace, hasDeadlines: seed%4 == 1}
 	defer w.shutDown()
 	w.chooseFleet(seed)
 	w.chooseFeatures()

@@ -32,7 +32,7 @@ type onCall struct {
 
 func newOnCall(t *testing.T, l *labtest.Lab) onCall {
 	kubeconfig := account(t, l.ControlPlane, "carol", "[]")
-	l.Kubectl("create", "clusterrolebinding", "on-call", "--clusterrole=refit-on-call", "--user="+onCallUser)
+	l.Kubectl("create", "clusterrolebinding", "on-call-carol", "--clusterrole=refit-on-call", "--user="+onCallUser)
 	l.Wait("the role to apply", func() bool { return run(t, kubeconfig, "", "status").code == 0 })
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	l.Must(err)

@@ -62,7 +62,7 @@ func TestOnCallStaffSteerWithoutEditingThePolicy(t *testing.T) {
 	t.Parallel()
 	l := labtest.New(t, lab.Options{Nodes: lab.Nodes(2, lab.NodeSpec{Labels: map[string]string{"pool": "workers"}})})
 	l.ApplyPolicy("workers", "{canary: {requireApproval: true, soak: 0s}, "+frozenAndTooNew+"}")
-	l.Kubectl("create", "clusterrolebinding", "on-call", "--clusterrole=refit-on-call", "--serviceaccount=default:alice")
+	l.Kubectl("create", "clusterrolebinding", "on-call-alice", "--clusterrole=refit-on-call", "--serviceaccount=default:alice")
 	kubeconfig := account(t, l.ControlPlane, "alice", "[]")
 	alice, admin := as(t, kubeconfig), as(t, l.Kubeconfig())
 	released := as(t, account(t, l.ControlPlane, "released", `[{apiGroups: [refit.dev], resources: [updatepolicies, nodeupdates], verbs: [get, list, patch]},
@@ -97,7 +97,11 @@ func TestOnCallStaffSteerWithoutEditingThePolicy(t *testing.T) {
 	expectMentions(t, alice(2, "resume", "--everyone"), "you may not edit policies")
 	admin(0, "resume")
 
-	generation := l.Policy("workers").Generation
+	// The lab's cache may not have that resume yet.
+	storedGeneration := func() string {
+		return l.Kubectl("get", "updatepolicy", "workers", "-o", "jsonpath={.metadata.generation}")
+	}
+	generation := storedGeneration()
 	alice(0, "hold", "n2")
 	l.WaitForNode("n1", v1.PhaseWaiting, v1.ReasonTooNew)
 	expectMentions(t, admin(0, "expedite", "--for=6h", "--reason=CVE", "--dry-run"), "about 1 of 2 nodes start in that time", "action: Expedite")
@@ -117,8 +121,8 @@ func TestOnCallStaffSteerWithoutEditingThePolicy(t *testing.T) {
 	waitUntilAllRun(l, lab.OldVersion)
 	alice(0, "rollback", "--cancel")
 	l.Wait("every override to end", func() bool { return l.Kubectl("get", "updateoverrides", "-o", "name") == "" })
-	if got := l.Policy("workers").Generation; got != generation {
-		t.Errorf("the policy's generation went from %d to %d", generation, got)
+	if got := storedGeneration(); got != generation {
+		t.Errorf("the policy's generation went from %s to %s", generation, got)
 	}
 }
 
