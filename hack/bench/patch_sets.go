@@ -93,7 +93,12 @@ func (r *patchRun) round() planner.Decision {
 	began := time.Now()
 	decision := planner.Plan(*in)
 	r.plans = append(r.plans, time.Since(began))
-	in.Ledger = &decision.Ledger
+	for group, catalog := range decision.Catalogs {
+		if catalog != in.Catalogs[group] {
+			r.store("UpdateCatalog", v1.UpdateCatalog{Spec: catalog.Stored()})
+		}
+	}
+	in.Ledger, in.Catalogs = &decision.Ledger, decision.Catalogs
 	r.store("UpdateLedger", v1.UpdateLedger{Spec: decision.Ledger})
 
 	for _, set := range decision.NewSets {
