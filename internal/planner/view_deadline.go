@@ -53,18 +53,18 @@ func deadlineStatus(f *fleet, pol *policyState) (counts v1.ComplianceCounts, ove
 	overdue, atRisk = condition(v1.PolicyOverdue, false, quiet), condition(v1.PolicyDeadlineAtRisk, false, quiet)
 	if len(late) > 0 {
 		overdue = condition(v1.PolicyOverdue, true, because(v1.ReasonDeadlinePassed,
-			`These nodes are past their deadline: %s. The earliest was due at %s. "refit compliance %s" says what each lacks, and why`, listNodes(late), firstDue(late), pol.Name))
+			`These nodes are past their deadline: %s. The earliest was due at %s. "refit compliance %s" says what each lacks, and why`, text.List(namesOf(late)), firstDue(late), pol.Name))
 	}
 	slow, stuck := nodesAtRisk(f, pol, coming)
 	switch counts.AtRisk = int32(len(slow) + len(stuck)); { //nolint:gosec // These count nodes.
 	case len(slow) > 0:
 		atRisk = condition(v1.PolicyDeadlineAtRisk, true, because(v1.ReasonTooSlowForDeadline,
 			`The schedule, the pace and version.minAge will not let these nodes meet their deadline: %s. The earliest is due at %s. Add a window, raise the budget, or run "refit expedite %s"`,
-			listNodes(slow), firstDue(slow), pol.Name))
+			text.List(namesOf(slow)), firstDue(slow), pol.Name))
 	case len(stuck) > 0:
 		atRisk = condition(v1.PolicyDeadlineAtRisk, true, because(v1.ReasonStuckNearDeadline,
 			`These nodes are in the last quarter of their deadline, and are held by something with no known end: %s. The earliest is due at %s. "refit why NODE" says what holds each`,
-			listNodes(stuck), firstDue(stuck)))
+			text.List(namesOf(stuck)), firstDue(stuck)))
 	}
 	return counts, overdue, atRisk
 }
@@ -179,12 +179,4 @@ func earliestStart(f *fleet, n *node) time.Time {
 
 func firstDue(nodes []*node) string {
 	return text.Time(slices.MinFunc(nodes, func(a, b *node) int { return a.standing.due.Compare(b.standing.due) }).standing.due)
-}
-
-func listNodes(nodes []*node) string {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.Name
-	}
-	return text.List(names)
 }

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/metadata"
 
 	"github.com/refit-operator/refit/cmd/refit/internal/history"
 	"github.com/refit-operator/refit/cmd/refit/internal/kubeclient"
@@ -47,12 +45,13 @@ func Read(ctx context.Context, client *kubeclient.Client, q Query, now time.Time
 	if c.Policies, err = client.Policies(ctx); err != nil {
 		return c, err
 	}
-	if q.Policy != "" {
+	// The second list is only for its error, which names the policies that exist.
+	if q.Policy != "" && !slices.ContainsFunc(c.Policies, func(p v1.UpdatePolicy) bool { return p.Name == q.Policy }) {
 		if _, err := client.Policy(ctx, q.Policy); err != nil {
 			return c, err
 		}
 	}
-	nodes, err := metadata.NewForConfigOrDie(client.Config).Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{})
+	nodes, err := client.NodeMetadata().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return c, fmt.Errorf("cannot list the Nodes: %w", err)
 	}

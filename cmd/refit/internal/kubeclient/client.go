@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/refit-operator/refit/internal/text"
@@ -92,6 +94,11 @@ func (c *Client) Policies(ctx context.Context) ([]v1.UpdatePolicy, error) {
 		return nil, fmt.Errorf("cannot list the policies: %w", err)
 	}
 	return list.Items, nil
+}
+
+// NodeMetadata reads Nodes without their spec and status, which are most of their size.
+func (c *Client) NodeMetadata() metadata.ResourceInterface {
+	return metadata.NewForConfigOrDie(c.Config).Resource(corev1.SchemeGroupVersion.WithResource("nodes"))
 }
 
 // NodeUpdates reads every NodeUpdate.

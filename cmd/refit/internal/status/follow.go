@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -72,8 +71,7 @@ func (f *feed) follow(ctx context.Context, client *kubeclient.Client, scope scop
 		return nil, fmt.Errorf("cannot watch the NodeUpdates: %w", err)
 	}
 	if scope >= nodeLabels {
-		nodes := metadata.NewForConfigOrDie(client.Config).Resource(corev1.SchemeGroupVersion.WithResource("nodes"))
-		f.optional("Zones and node pools are not shown", "Nodes", inform(ctx, f, nodes, &metav1.PartialObjectMetadata{}, all))
+		f.optional("Zones and node pools are not shown", "Nodes", inform(ctx, f, client.NodeMetadata(), &metav1.PartialObjectMetadata{}, all))
 	}
 	if scope >= everything {
 		f.optional("Barred releases and the details of a suspicion are not shown", "UpdateLedgers", inform(ctx, f, api.UpdateLedgers(), &v1.UpdateLedger{}, theLedger))
