@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -71,8 +72,30 @@ func TestDashboardDuringTheDemo(t *testing.T) {
 			await("The cluster is still running")
 			t.Log(delays())
 			p.expect("neverReloaded")
+			p.losesTheClusterAndRecovers()
 		})
 	}
+}
+
+// losesTheClusterAndRecovers moves the command onto a link to the same cluster, and cuts that for a while.
+func (p *dashboardPage) losesTheClusterAndRecovers() {
+	config, err := clientcmd.LoadFromFile(p.kubeconfig)
+	p.must(err)
+	cluster := config.Clusters[config.Contexts[config.CurrentContext].Cluster]
+	link := newLink(p.t, strings.TrimPrefix(cluster.Server, "https://"))
+	defer func() { _ = link.Close() }()
+	cluster.Server, p.kubeconfig = "https://"+link.Addr().String(), filepath.Join(p.t.TempDir(), "kubeconfig")
+	p.must(clientcmd.WriteToFile(*config, p.kubeconfig))
+	p.must(p.command.Terminate(time.Minute))
+	p.shows("#banner", "Start it again")
+	p.startCommand(p.command.Address)
+	p.shows("#liveness", "Live")
+
+	link.cut()
+	p.shows("#banner", "does not answer", "What you see is old")
+	link.mend()
+	p.shows("#liveness", "Live")
+	p.expect("neverReloaded")
 }
 
 // takeThePictureForTheReadme waits for a moment without a warning, at which the statuses of the policy and of its nodes agree.

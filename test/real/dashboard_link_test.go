@@ -6,8 +6,7 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
-
-	"github.com/refit-operator/refit/test/lab/labtest"
+	"testing"
 )
 
 // link passes TCP on, as a VPN does. Connections that were open while it was cut stay open, and never carry anything again.
@@ -17,9 +16,11 @@ type link struct {
 	era atomic.Int32
 }
 
-func newLink(l *labtest.Lab, target string) *link {
+func newLink(t *testing.T, target string) *link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	l.Must(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	k := &link{Listener: listener}
 	go func() {
 		for {

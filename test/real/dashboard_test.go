@@ -190,7 +190,7 @@ func TestDashboardSaysWhenItsDataIsOldAndRecovers(t *testing.T) {
 	l := labtest.NewAlone(t, controlplane.Options{}, lab.Options{Nodes: lab.Nodes(1, lab.NodeSpec{}), Stopped: []lab.ServiceName{lab.Drainer, lab.Verifier, lab.Integrator}})
 	l.ApplyPolicy("all", "paused: true")
 	l.OnCall()
-	kubeconfig, link := filepath.Join(t.TempDir(), "kubeconfig"), newLink(l, strings.TrimPrefix(l.Config.Host, "https://"))
+	kubeconfig, link := filepath.Join(t.TempDir(), "kubeconfig"), newLink(t, strings.TrimPrefix(l.Config.Host, "https://"))
 	defer func() { _ = link.Close() }()
 	logIn := func() {
 		l.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: on-call}}")
